@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coachbox.cli.output import Output, print_note, short_path
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.environments import ENV_CONFIGS
+from coachbox.configs.environments import ENV_CHOICES
 from coachbox.configs.layers import Layer, assignment_layer
 from coachbox.configs.loader import resolve_env
 from coachbox.configs.schema import checked_device
@@ -32,7 +32,7 @@ def set_up(
     elif env_id:
         base = Layer("--env", {"env_id": env_id})
     else:
-        raise ConfigError(f"{name} needs an environment. Add --env {' or '.join(ENV_CONFIGS)}.")
+        raise ConfigError(f"{name} needs an environment. Add --env with {ENV_CHOICES}.")
     environment = resolve_env([base, *overrides])
     if player.needs_jax:
         start_jax(device, print_note)

@@ -19,7 +19,6 @@ from coachbox.runlog import Follower, RunDirectory, RunError, commands, find_run
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import HostLock
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.inputs import grant_trust, require_trust
 from coachbox.trainers.host.serving import (
     create_run,
     default_name,
@@ -29,6 +28,7 @@ from coachbox.trainers.host.serving import (
 )
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
+from coachbox.trainers.trust import grant_trust, require_trust
 
 _FREE_ON_REQUEUE = {
     *("device", "base_url", "max_concurrency"),
@@ -74,7 +74,7 @@ def train(
         run_name = default_name(config) if run_name is None else run_name
         if is_run(folder / run_name):
             run = RunDirectory.open(folder / run_name)
-            grant_trust(config)
+            grant_trust(config.code)
             return _continue(run, _requeued(run, config), launch)
     _require_models(config)
     run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
@@ -99,7 +99,7 @@ def resume(
             )
         return _unpause(follower, config if _changes(follower, config) else None, launch)
     if trust:
-        grant_trust(config)
+        grant_trust(config.code)
     return _continue(run, config, launch)
 
 
@@ -143,7 +143,7 @@ def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
         print_note(f"{run.name} has already finished. To train it further: {more}")
         print_summary(run, follower.view.ended, follower.view, launch.output)
         return 0
-    require_trust(config, run)
+    require_trust(config.code, run.name)
     _require_models(config)
     return _host(take_run(run), config, launch)
 

@@ -1,47 +1,31 @@
-"""Settings of the environments, and their place in a config."""
+"""Finding an environment's settings by id, and their place in a config."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any
 
-from pydantic import Field, SerializeAsAny, model_validator
+from pydantic import SerializeAsAny, model_validator
 
-from coachbox.configs.schema import Count, Integer, RunConfig, SettingError, Settings
-from coachbox.configs.suggestions import one_of
+from coachbox.configs.builtin_envs import BUILTIN_ENVS, Pistonball
+from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.external_envs import ExternalEnv, is_external
+from coachbox.configs.schema import RunConfig, SettingError
+from coachbox.configs.suggestions import nearest
 
-
-class EnvConfig(Settings):
-    """The settings of one environment."""
-
-    env_id: ClassVar[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"env_id": self.env_id, **super().to_dict()}
-
-
-class Pistonball(EnvConfig):
-    """A row of pistons must roll a ball to the left wall."""
-
-    env_id: ClassVar[str] = "pistonball"
-
-    num_pistons: Annotated[Integer, Field(ge=2)] = 20
-    """Pistons in the row. Each is an agent."""
-    max_cycles: Count = 125
-    """Turns of the whole row after which an episode is cut off."""
-    action_mode: Literal["discrete", "continuous"] = "discrete"
-    """`discrete`: 0 down, 1 stay, 2 up. `continuous`: a number from -1 (down) to 1 (up)."""
-    observation: Literal["state", "pixels"] = "state"
-    """Named state fields, or PettingZoo's image of the space above a piston."""
-
-
-ENV_CONFIGS: dict[str, type[EnvConfig]] = {Pistonball.env_id: Pistonball}
+ENV_CHOICES = (
+    f"{', '.join(BUILTIN_ENVS)}, a Gymnasium id such as Pendulum-v1, LIBRARY:ID or FILE.py:FACTORY"
+)
 
 
 def env_schema(env_id: object) -> type[EnvConfig]:
     """The settings class of the environment with this id."""
     if env_id is None:
-        raise SettingError("env_id", f"is required; choose from {', '.join(ENV_CONFIGS)}")
-    if not isinstance(env_id, str) or env_id not in ENV_CONFIGS:
-        raise SettingError("env_id", one_of(env_id, ENV_CONFIGS))
-    return ENV_CONFIGS[env_id]
+        raise SettingError("env_id", f"is required; choose from {ENV_CHOICES}")
+    if isinstance(env_id, str) and env_id in BUILTIN_ENVS:
+        return BUILTIN_ENVS[env_id]
+    if callable(env_id) or (isinstance(env_id, str) and is_external(env_id)):
+        return ExternalEnv
+    match = nearest(env_id, BUILTIN_ENVS)
+    hint = f". Did you mean {match}?" if match else ""
+    raise SettingError("env_id", f"should be {ENV_CHOICES}, not {env_id!r}{hint}")
 
 
 class EnvRunConfig(RunConfig):
@@ -59,6 +43,10 @@ class EnvRunConfig(RunConfig):
         """The id of the environment."""
         return self.env.env_id
 
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (self.env.code,) if self.env.code else ()
+
     @model_validator(mode="before")
     @classmethod
     def _gather_env(cls, values: Any) -> Any:
@@ -67,7 +55,7 @@ class EnvRunConfig(RunConfig):
         if "env" in values:
             raise SettingError("env", "should be an object such as Pistonball(); or give env_id")
         rest = cls._with_env_defaults(values)
-        schema = env_schema(rest.pop("env_id", None))
+        schema = env_schema(rest.get("env_id"))
         own = {key: rest.pop(key) for key in schema.model_fields if key in rest}
         return {**rest, "env": schema.model_validate(own)}
 
@@ -76,16 +64,20 @@ class EnvRunConfig(RunConfig):
         return dict(values)
 
     def require_state_fields(self, reason: str) -> None:
-        """Refuse an environment that is set to give pixels."""
-        if isinstance(self.env, Pistonball) and self.env.observation != "state":
+        """Refuse an environment that can't be told in words, or is set to give pixels."""
+        if not isinstance(self.env, Pistonball):
+            raise SettingError("env_id", f"should be pistonball for the {self.trainer} trainer")
+        if self.env.observation != "state":
             raise SettingError("observation", f"should be state: {reason}")
 
     @classmethod
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
-        chosen = ENV_CONFIGS.get(str(values.get("env_id")))
-        schemas = [chosen] if chosen else ENV_CONFIGS.values()
+        try:
+            schemas = [env_schema(values.get("env_id"))]
+        except SettingError:
+            schemas = [*BUILTIN_ENVS.values(), ExternalEnv]
         keys = [key for key in cls.model_fields if key != "env"]
-        return [*keys, "env_id", *(key for schema in schemas for key in schema.model_fields)]
+        return [*keys, *dict.fromkeys(key for schema in schemas for key in schema.model_fields)]
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.model_dump(mode="json", exclude={"env"}), **self.env.to_dict()}

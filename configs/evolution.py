@@ -147,8 +147,8 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
         return self.metric is None if self.rater is None else self.rater
 
     @property
-    def code(self) -> str | None:
-        return self.metric.code if self.metric else None
+    def code(self) -> tuple[str, ...]:
+        return (self.metric.code,) if self.metric and self.metric.code else ()
 
     @property
     def bootstrap_steps(self) -> int:

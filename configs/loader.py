@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from coachbox.configs.environments import EnvConfig, env_schema
+from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.environments import env_schema
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.configs.files import read_layer
@@ -81,7 +82,7 @@ def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
     """Merge layers that hold only `env_id` and that environment's settings."""
     values = merge(layers)
     try:
-        return env_schema(values.pop("env_id", None)).model_validate(values)
+        return env_schema(values.get("env_id")).model_validate(values)
     except SettingError as error:
         keys = (error.key,)
         raise ConfigError(problem_line(locate(layers, keys), keys, str(error))) from None
@@ -104,11 +105,11 @@ def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, An
 
 
 def _anchored(layer: Layer, folder: Path) -> Layer:
-    """A data set or a metric's file that lies beside a config is found from any folder."""
+    """A file that lies beside a config is found from any folder."""
     values = dict(layer.values)
-    for key in "dataset", "metric":
+    for key in "dataset", "metric", "checkpoint", "env_id":
         if isinstance(given := values.get(key), str):
-            file = given.rpartition(":")[0] if key == "metric" else given
+            file = given.rpartition(":")[0] if key in ("metric", "env_id") else given
             if os.path.isfile(folder / file):  # noqa: PTH113  It takes a name that is too long.
                 values[key] = str((folder / given).absolute())
     return replace(layer, values=values)

@@ -123,6 +123,6 @@ class RunConfig(Settings):
         return steps
 
     @property
-    def code(self) -> str | None:
-        """The user's Python code that the run calls."""
-        return None
+    def code(self) -> tuple[str, ...]:
+        """References to the user's Python code that the run calls."""
+        return ()

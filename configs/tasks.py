@@ -1,6 +1,5 @@
 """The settings of a task: which data set, how it is split, and what scores a response."""
 
-import inspect
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from coachbox.configs.code import absolute_path, checked_reference
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.files import read_json
 from coachbox.configs.schema import NonNegative, Number, SettingError, Settings
@@ -35,14 +35,6 @@ _OPTIONS = {
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
-def _absolute(path: str | Path) -> str:
-    """A path that means the same from any folder in which the run is resumed."""
-    try:
-        return str(Path(path).expanduser().absolute())
-    except RuntimeError:
-        raise ValueError("should start at a home folder that exists") from None
-
-
 def checked_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
@@ -55,29 +47,9 @@ def _read_schema(value: Any) -> Any:
     if not isinstance(value, str | Path):
         return value
     try:
-        return read_json(Path(_absolute(value)), str(value))
+        return read_json(Path(absolute_path(value)), str(value))
     except ConfigError as error:
         raise SettingError("", f"is unusable: {str(error).rstrip('.')}") from None
-
-
-def _reference_to(function: Any) -> str:
-    """Where another process finds this function."""
-    function = inspect.unwrap(function)
-    if inspect.isfunction(function) and function.__qualname__.isidentifier():
-        if function.__globals__.get("__package__") and function.__module__ != "__main__":
-            return f"{function.__module__}:{function.__name__}"
-        if Path(file := function.__code__.co_filename).is_file():
-            return f"{file}:{function.__name__}"
-    raise SettingError("", "should be a function defined with `def` at the top level of a file")
-
-
-def _checked_reference(value: Any) -> str:
-    home, _, name = (_reference_to(value) if callable(value) else str(value)).rpartition(":")
-    if name.isidentifier() and home.endswith(".py"):
-        return f"{_absolute(home)}:{name}"
-    if all(part.isidentifier() for part in (*home.split("."), name)):
-        return f"{home}:{name}"
-    raise ValueError("should be FILE.py:FUNCTION or PACKAGE.MODULE:FUNCTION")
 
 
 class MetricConfig(Settings):
@@ -106,7 +78,7 @@ class MetricConfig(Settings):
     """For `json_schema`: the schema, or a JSON file, which the run then needs no more."""
     rubric: Annotated[str, Field(min_length=1)] | None = None
     """For `judge`: what a good response is like."""
-    function: Annotated[str, BeforeValidator(_checked_reference)] | None = None
+    function: Annotated[str, BeforeValidator(checked_reference)] | None = None
     """For `python`: `FILE.py:FUNCTION`, `PACKAGE.MODULE:FUNCTION` or the function itself."""
 
     @classmethod
@@ -163,7 +135,7 @@ class MetricConfig(Settings):
 
 def _read_metric(choice: Any) -> Any:
     if callable(choice) or (isinstance(choice, str) and (":" in choice or choice.endswith(".py"))):
-        return {"function": _checked_reference(choice)}
+        return {"function": checked_reference(choice)}
     if not isinstance(choice, str):
         return choice
     kind = choice.strip().lower().replace("-", "_")
@@ -180,7 +152,7 @@ MetricChoice = Annotated[MetricConfig, BeforeValidator(_read_metric)]
 def _settled_dataset(value: Any) -> Any:
     if value == "" or not isinstance(value, str | Path):
         raise ValueError(f"should be a file, or one of {', '.join(SHIPPED_DATASETS)}")
-    return value if value in SHIPPED_DATASETS else _absolute(value)
+    return value if value in SHIPPED_DATASETS else absolute_path(value)
 
 
 def _checked_size(size: float) -> int | float:

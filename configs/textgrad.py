@@ -6,7 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from coachbox.configs.environments import EnvConfig, EnvRunConfig, Pistonball
+from coachbox.configs.builtin_envs import Pistonball
+from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.environments import EnvRunConfig
 from coachbox.configs.llm import LLMConfig, LLMRunConfig, ModelChoice, list_available_models
 from coachbox.configs.schema import (
     Count,
@@ -186,7 +188,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     @classmethod
     def _with_env_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
         """LangMARL's files name no environment, and may say `continuous` for `action_mode`."""
-        values = {"env_id": Pistonball.env_id, **values}
+        values = {"env_id": Pistonball().env_id, **values}
         if (continuous := values.pop("continuous", None)) is not None:
             if not isinstance(continuous, bool):
                 raise SettingError("continuous", "should be true or false")

@@ -1,15 +1,40 @@
 """Environments: in JAX for training, and on the host for scores, recordings and pictures."""
 
-from coachbox.configs.environments import EnvConfig, Pistonball
-from coachbox.envs.registry import create_env, create_host_env
-from coachbox.envs.spec import Briefing, EnvSpec, ObservationField
+from coachbox.configs.builtin_envs import (
+    CartPole,
+    ConnectFour,
+    MemorySequence,
+    NavigationMaze,
+    NavigationWalls,
+    Pistonball,
+)
+from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.external_envs import ExternalEnv
+from coachbox.envs.errors import EnvError
+from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.envs.registry import create_env, create_host_env, create_vector_env, is_jax_env
+from coachbox.envs.spec import Briefing, EnvSpec, ObservationField, Sight
+from coachbox.envs.vector_env import VectorEnv
 
 __all__ = [
     "Briefing",
+    "CartPole",
+    "ConnectFour",
     "EnvConfig",
+    "EnvError",
     "EnvSpec",
+    "ExternalEnv",
+    "HostEnv",
+    "HostStep",
+    "MemorySequence",
+    "NavigationMaze",
+    "NavigationWalls",
     "ObservationField",
     "Pistonball",
+    "Sight",
+    "VectorEnv",
     "create_env",
     "create_host_env",
+    "create_vector_env",
+    "is_jax_env",
 ]

@@ -1,48 +1,79 @@
 """The interface of an environment that runs in ordinary Python."""
 
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs.spec import EnvSpec
+from coachbox.envs.spec import EnvSpec, Observations
 from coachbox.runlog.scene import Scene
 
 
 class HostStep(NamedTuple):
     """What came of one action by every agent."""
 
-    observations: NDArray[Any]  # [agent, ...]
+    observations: Observations  # [agent, ...]
     reward: float
+    """The team's. With `rewards`: the mean of the agents', or that of the seat that moved."""
     terminated: bool
     truncated: bool
     success: bool
     """Whether this step reached the environment's goal."""
+    rewards: NDArray[np.float32] | None = None  # [player], if `spec.reward_count` is above 1
 
 
-class HostEnv(Protocol):
-    """One seeded episode at a time. The same seed and actions give the same episode."""
+class HostEnv(ABC):
+    """One seeded episode at a time. The same seed and actions give the same episode.
+
+    An array that it returns is the caller's to keep: a later step never changes it.
+    """
 
     spec: EnvSpec
-    backend: str
+    backend: str = "python"
     """The library that runs the environment, as reported beside a score."""
-    frames_per_second: float
+    frames_per_second: float = 8.0
     """The speed at which a person can follow its steps."""
 
-    def reset(self, seed: int) -> NDArray[Any]:
+    @abstractmethod
+    def reset(self, seed: int) -> Observations:
         """Start an episode, and return each agent's observation."""
 
+    @abstractmethod
     def step(self, actions: NDArray[Any]) -> HostStep:
-        """Take one action for each agent."""
+        """Take one action for each agent. An episode that ends is not restarted."""
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        """What each agent may do now, as [agent, action], if `spec.masked`."""
+        return None
+
+    def seat(self) -> int:
+        """The player who moves next, and whose observation was the last returned."""
+        return 0
+
+    def present(self) -> NDArray[np.bool_] | None:
+        """Which agents are in the episode now, if `spec.agents_leave`. Others' actions are void."""
+        return None
+
+    def action_scores(self) -> NDArray[np.float64] | None:
+        """How good each action looks one step ahead, as [agent, action], for `greedy`."""
+        return None
+
+    def scripted_actions(self) -> NDArray[Any] | None:
+        """What the environment's own scripted player would do now, for `rule`."""
+        return None
 
     def overview(self) -> dict[str, float]:
         """The few numbers that tell an onlooker how things stand."""
+        return {}
 
-    def scene(self) -> Scene:
-        """Describe this moment in drawing primitives."""
+    def scene(self) -> Scene | None:
+        """Describe this moment in drawing primitives, if the environment can."""
+        return None
 
-    def render(self) -> NDArray[np.uint8]:
-        """Picture this moment as [height, width, RGB]."""
+    def render(self) -> NDArray[np.uint8] | None:
+        """Picture this moment as [height, width, RGB], if the environment can."""
+        return None
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027  Most hold nothing.
         """Release what the environment holds. Other environments are not affected."""

@@ -3,14 +3,33 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from coachbox.configs.environments import EnvConfig
+from coachbox.configs.builtin_envs import Pistonball
+from coachbox.configs.env_config import EnvConfig
 from coachbox.envs.host_env import HostEnv
+from coachbox.envs.vector_env import VectorEnv
 
 if TYPE_CHECKING:
     from coachbox.envs.jax_env import JaxEnv
 
-_JAX_ENVS = {"pistonball": "coachbox.envs.pistonball.twin:PistonballTwin"}
-_HOST_ENVS = {"pistonball": "coachbox.envs.pistonball.real:RealPistonball"}
+_JAX_ENVS = {
+    "pistonball": "coachbox.envs.pistonball.twin:PistonballTwin",
+    "cartpole": "coachbox.envs.cartpole:CartPoleEnv",
+    "navigation": "coachbox.envs.grids.navigation:NavigationEnv",
+    "navigation/maze": "coachbox.envs.grids.navigation:NavigationEnv",
+    "memory": "coachbox.envs.grids.memory:MemoryEnv",
+    "connect4": "coachbox.envs.connect_four:ConnectFourEnv",
+}
+_HOST_ENVS = {
+    "pistonball": "coachbox.envs.pistonball.real:RealPistonball",
+    "cartpole": "coachbox.envs.real_cartpole:RealCartPole",
+}
+
+
+def is_jax_env(config: EnvConfig) -> bool:
+    """Whether `create_env` can make this environment."""
+    if isinstance(config, Pistonball):
+        return config.observation == "state"
+    return config.env_id in _JAX_ENVS
 
 
 def create_env(config: EnvConfig) -> "JaxEnv[Any]":
@@ -21,5 +40,22 @@ def create_env(config: EnvConfig) -> "JaxEnv[Any]":
 
 def create_host_env(config: EnvConfig) -> HostEnv:
     """The original environment, from which every reported score comes."""
+    if config.env_id not in _HOST_ENVS:
+        from coachbox.envs.hosted import hosted
+
+        return hosted(config, create_env)
     env: HostEnv = resolve_name(_HOST_ENVS[config.env_id])(config)
+    return env
+
+
+def create_vector_env(
+    config: EnvConfig, num_envs: int, *, workers: int = 1, timeout: float = 600.0
+) -> VectorEnv:
+    """Host environments to train on, in `workers` processes, or with 0 in the caller's thread.
+
+    One that takes more than `timeout` seconds over a step is taken for hung.
+    """
+    env: VectorEnv = resolve_name("coachbox.envs.vector.create:create")(
+        config, num_envs, workers, timeout
+    )
     return env

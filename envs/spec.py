@@ -2,9 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
+
+Observations = Any
+"""An array, or a flat dict of arrays, in NumPy or JAX."""
+
+
+class Sight(NamedTuple):
+    """All that a network is shown at one step. What the spec does not call for is None."""
+
+    observations: Observations  # [agent, ...]
+    masks: Any = None  # [agent, action], true where legal
+    seat: Any = None  # a scalar: who is to move
+    present: Any = None  # [agent], true while in the episode
+    state: Any = None  # [feature], for a central critic
 
 
 @dataclass(frozen=True)
@@ -39,18 +53,41 @@ class Briefing:
 
 @dataclass(frozen=True)
 class EnvSpec:
-    """The spaces of a team of like agents who share one reward. A team may have one member."""
+    """The spaces of like agents who act at once, or of players who take turns."""
 
     num_agents: int
-    observation_space: Box
-    """What one agent sees."""
-    action_space: Box | Discrete
-    """What one agent may do."""
+    """How many act at each step. In a turn-based game, one."""
+    observation_space: Box | Dict
+    """What one agent sees. A `Dict` holds boxes. A box of three axes is [height, width, channel].
+
+    Vectors of floats are centred within their bounds. Other boxes are only scaled, so 0 stays 0.
+    """
+    action_space: Box | Discrete | MultiDiscrete
+    """What one agent may do. It has at most one axis, and choices count from 0."""
     state_space: Box | None = None
     """The whole world, which a central critic may see. Only JAX environments give it."""
     fields: tuple[ObservationField, ...] = ()
     """The names of an observation's entries, in order, where it has names."""
     briefing: Briefing | None = None
+    seats: int = 1
+    """How many players take turns. One may move several times in a row."""
+    zero_sum: bool = True
+    """Whether what one seat wins, the others lose."""
+    own_rewards: bool = False
+    """Whether each agent has its own reward, in place of the team's."""
+    masked: bool = False
+    """Whether some actions are at times illegal. Only `Discrete` actions can be."""
+    agents_leave: bool = False
+    """Whether an agent can be out of an episode that goes on."""
+    has_goal: bool = False
+    """Whether an episode can succeed."""
+    action_names: tuple[str, ...] = ()
+    """What a person calls each discrete action. `up`, `down`, `left` and `right` get the arrows."""
+
+    @property
+    def reward_count(self) -> int:
+        """How many rewards a step gives: one for each seat, for each agent, or for the team."""
+        return self.num_agents if self.own_rewards else self.seats
 
 
 def box_of(fields: Sequence[ObservationField]) -> Box:

@@ -1,5 +1,9 @@
-"""The error of a run that can't be found, read or used as asked."""
+"""Errors whose messages are written for the user."""
 
 
-class RunError(Exception):
-    """Its message names the run or file and says what to do."""
+class ExplainedError(Exception):
+    """Its message says what went wrong and what to do, and is shown as it is."""
+
+
+class RunError(ExplainedError):
+    """A run can't be found, read or used as asked."""

@@ -2,14 +2,14 @@
 
 from coachbox.configs import ConfigError
 from coachbox.llm.errors import ModelError
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import ExplainedError, RunError
 
 
-class StartError(Exception):
+class StartError(ExplainedError):
     """An environment, device or model could not start."""
 
 
-class TrainingError(Exception):
+class TrainingError(ExplainedError):
     """Training can't go on. The message says why, and what to try."""
 
 
@@ -29,7 +29,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 def explain(error: BaseException) -> str:
     """An error in a line or two, without its traceback."""
-    if isinstance(error, ConfigError | RunError | StartError | TrainingError | ModelError):
+    if isinstance(error, ExplainedError | ConfigError | ModelError):
         return str(error)
     if is_out_of_memory(error):
         return (

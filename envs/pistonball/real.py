@@ -7,8 +7,8 @@ import numpy as np
 import pettingzoo
 from numpy.typing import NDArray
 
-from coachbox.configs.environments import Pistonball
-from coachbox.envs.host_env import HostStep
+from coachbox.configs.builtin_envs import Pistonball
+from coachbox.envs.host_env import HostEnv, HostStep
 from coachbox.envs.pistonball import world
 from coachbox.envs.pistonball.scene import describe
 from coachbox.envs.pistonball.world import World
@@ -21,7 +21,7 @@ _LOWEST_PISTON = 491
 _LOWEST_BALL = 446
 
 
-class RealPistonball:
+class RealPistonball(HostEnv):
     """Steps the turn-based game, since the parallel one crops every piston's image each step."""
 
     backend = "pettingzoo"
@@ -48,6 +48,8 @@ class RealPistonball:
             action_space=world.action_space(config),
             fields=fields,
             briefing=world.briefing(config) if fields else None,
+            has_goal=True,
+            action_names=("down", "stay", "up") if config.action_mode == "discrete" else (),
         )
         self._heights = self._heights_before = np.zeros(config.num_pistons)
 

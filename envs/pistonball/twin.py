@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium.spaces import Box
 from jax import Array
 
-from coachbox.configs.environments import Pistonball
-from coachbox.envs.jax_env import Outcome
+from coachbox.configs.builtin_envs import Pistonball
+from coachbox.envs.jax_env import JaxEnv, Outcome
 from coachbox.envs.one_kernel import run_as_one_kernel
 from coachbox.envs.pistonball import physics, world
 from coachbox.envs.pistonball.physics import Ball, Memory
@@ -31,7 +31,7 @@ class TwinState(NamedTuple):
     cycle: Array
 
 
-class PistonballTwin:
+class PistonballTwin(JaxEnv[TwinState]):
     """A `JaxEnv` with the starts, rewards and endings of PettingZoo's Pistonball."""
 
     def __init__(self, config: Pistonball) -> None:
@@ -46,6 +46,7 @@ class PistonballTwin:
             state_space=Box(-np.inf, np.inf, (7 + len(_NEAR_BALL) + config.num_pistons,)),
             fields=fields,
             briefing=world.briefing(config),
+            has_goal=True,
         )
 
     def reset(self, key: Array) -> TwinState:

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from gymnasium.spaces import Box, Discrete
 
-from coachbox.configs.environments import Pistonball
+from coachbox.configs.builtin_envs import Pistonball
 from coachbox.envs.spec import Briefing, ObservationField
 
 PISTON_WIDTH = 40

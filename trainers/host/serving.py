@@ -19,11 +19,12 @@ from coachbox.runlog.lock import HostLock
 from coachbox.runlog.provenance import gather_provenance
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
-from coachbox.trainers.host.inputs import checked_data_files, grant_trust
+from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.host.settings import change_config, hold_secrets, private_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.trainer import TrainerFactory, create_trainer
+from coachbox.trainers.trust import grant_trust
 
 
 def default_name(config: RunConfig) -> str:
@@ -36,7 +37,7 @@ def create_run(
 ) -> RunDirectory:
     """Make a run's directory. Without a name it gets the first free one."""
     provenance = gather_provenance([*inputs, *checked_data_files(config)])
-    grant_trust(config)
+    grant_trust(config.code)
 
     def create(name: str) -> RunDirectory:
         run = RunDirectory.create(runs_dir, name, config.trainer, config.to_dict(), provenance)

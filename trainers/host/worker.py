@@ -15,9 +15,9 @@ from coachbox.runlog.spending import OverBudgetError
 from coachbox.trainers.errors import StartError, explain, is_out_of_memory
 from coachbox.trainers.host.controls import RefusedError, Stopped
 from coachbox.trainers.host.host import Host
-from coachbox.trainers.host.inputs import require_trust
 from coachbox.trainers.host.settings import change_config, stored_config
 from coachbox.trainers.trainer import Trainer, TrainerFactory
+from coachbox.trainers.trust import require_trust
 
 
 class _Reconfigured(BaseException):
@@ -91,7 +91,7 @@ class Worker:
     def _start(self) -> None:
         run = self._host.run
         self._config = stored_config(run)
-        require_trust(self._config, run)
+        require_trust(self._config.code, run.name)
         self._context.emit(events.Status(state="starting", detail="loading"))
         try:
             self._host.recorder.add_tensorboard(run.tensorboard)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
 from coachbox.envs.pistonball.formula import formula_actions
-from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.policies.policy import PolicySource, Turn
 
 
 class RandomPolicy:
@@ -20,9 +20,8 @@ class RandomPolicy:
     def __init__(self, spec: EnvSpec) -> None:
         self._spec = spec
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        generators = [turn.generator for turn in turns]
         space, agents = self._spec.action_space, self._spec.num_agents
         if isinstance(space, Discrete):
             return np.stack([rng.integers(space.n, size=agents) for rng in generators])
@@ -38,9 +37,8 @@ class FormulaPolicy:
             raise ConfigError("rule reads named fields, not pixels. Use --set observation=state.")
         self._formula = partial(formula_actions, spec=spec, k=k, tau=tau)
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        observations = np.stack([turn.observations for turn in turns])
         return self._formula(observations)
 
 

@@ -13,7 +13,7 @@ from coachbox.configs import EnvConfig
 from coachbox.envs import EnvSpec, create_host_env
 from coachbox.envs.host_env import HostEnv
 from coachbox.trainers.errors import StartError, explain
-from coachbox.trainers.policies.policy import Policy, PolicyFactory
+from coachbox.trainers.policies.policy import Policy, PolicyFactory, Turn
 
 DEFAULT_NUM_ENVS = 16
 _POLICY_STREAM = 1
@@ -84,11 +84,13 @@ def _play_together(
     max_steps: int | None,
     check: Callable[[], None],
 ) -> None:
-    generators = [np.random.default_rng([_POLICY_STREAM, episode.seed]) for episode in episodes]
-    playing = {index: envs[index].reset(episode.seed) for index, episode in enumerate(episodes)}
+    playing = {
+        index: Turn(env, env.reset(one.seed), np.random.default_rng([_POLICY_STREAM, one.seed]))
+        for index, (env, one) in enumerate(zip(envs, episodes, strict=False))
+    }
     while playing:
         check()
-        chosen = policy.act(np.stack(list(playing.values())), [generators[i] for i in playing])
+        chosen = policy.act(list(playing.values()))
         for index, actions in zip(list(playing), chosen, strict=True):
             episode, space = episodes[index], envs[index].spec.action_space
             if isinstance(space, Box):
@@ -98,6 +100,6 @@ def _play_together(
             episode.actions.append(actions)
             episode.total_return += step.reward
             episode.success = step.success
-            playing[index] = step.observations
+            playing[index].observations = step.observations
             if step.terminated or step.truncated or len(episode.actions) == max_steps:
                 del playing[index]

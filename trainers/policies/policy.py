@@ -10,18 +10,30 @@ from numpy.typing import NDArray
 
 from coachbox.configs import EnvConfig
 from coachbox.envs import EnvSpec
+from coachbox.envs.host_env import HostEnv
+from coachbox.envs.spec import Observations
 from coachbox.runlog.events import Usage
+
+
+@dataclass
+class Turn:
+    """One player's part in one episode. The same object comes back at each of its moves."""
+
+    env: HostEnv
+    """Tells what is legal. A player never steps it."""
+    observations: Observations  # [agent, ...]
+    generator: np.random.Generator
+    memory: Any = None
+    """The player's own, for whatever it carries from move to move."""
 
 
 class Policy(Protocol):
     """Chooses for every agent of several episodes at once."""
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
-        """Actions of [episode, agent, ...] for observations of [episode, agent, ...].
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        """Actions of [turn, agent, ...].
 
-        Chance must come from each episode's own generator, so that an episode goes the same way
+        Chance must come from each turn's own generator, so that an episode goes the same way
         whichever others are played beside it.
         """
 
@@ -42,3 +54,5 @@ class PolicySource:
     mock: bool = False
     needs_jax: bool = False
     checkpoint: Path | None = None
+    code: tuple[str, ...] = ()
+    """References to the user's Python code that `create` runs."""

@@ -9,6 +9,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from coachbox.envs import EnvSpec
+from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules import MAX_RULES, Rules, action_value
 
 
@@ -51,9 +52,8 @@ class RulePolicy:
         self._table = RuleTable.of(team, spec)
         self._spec = spec
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        observations = np.stack([turn.observations for turn in turns])
         return np.asarray(self._table.act(observations, self._spec))
 
 

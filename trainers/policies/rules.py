@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box
 
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import Briefing, EnvSpec
@@ -102,7 +102,7 @@ def action_value(action: str | float, spec: EnvSpec) -> float | None:
     if isinstance(action, str):
         return briefing_of(spec).actions.get(action)
     space = spec.action_space
-    allowed = not isinstance(space, Discrete) and space.low[0] <= action <= space.high[0]
+    allowed = isinstance(space, Box) and space.low[0] <= action <= space.high[0]
     return action if allowed else None
 
 
@@ -119,7 +119,7 @@ def _problem(rule: Rule, spec: EnvSpec) -> str | None:
             return f"{field} should be compared with an ordinary number"
     if action_value(rule.action, spec) is None:
         space, choices = spec.action_space, ", ".join(briefing_of(spec).actions)
-        if not isinstance(space, Discrete):
+        if isinstance(space, Box):
             choices += f", or a number from {space.low[0]:g} to {space.high[0]:g}"
         return f"the action should be one of {choices}"
     return None

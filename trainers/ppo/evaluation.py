@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from coachbox.trainers.policies.episodes import play_episodes
 from coachbox.trainers.policies.evaluation import Evaluation, evaluate
-from coachbox.trainers.policies.policy import PolicyFactory
+from coachbox.trainers.policies.policy import PolicyFactory, Turn
 from coachbox.trainers.ppo.agent import Agent, Params
 from coachbox.trainers.ppo.state import TrainState
 
@@ -27,9 +27,9 @@ class NetworkPolicy:
         self._distribution = partial(_distribution, agent, jax.device_put(params))
         self._temperature = temperature
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        observations = np.stack([turn.observations for turn in turns])
+        generators = [turn.generator for turn in turns]
         actions = []
         for start in range(0, len(observations), _BATCH):
             batch = np.resize(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from random import Random
 
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box
 
 from coachbox.envs import EnvSpec, ObservationField
 from coachbox.trainers.policies.rules import (
@@ -66,7 +66,7 @@ class Mutator:
 
     def _new_action(self) -> str | float:
         space = self._spec.action_space
-        if isinstance(space, Discrete) or self._random.random() < 0.5:
+        if not isinstance(space, Box) or self._random.random() < 0.5:
             return self._random.choice(list(briefing_of(self._spec).actions))
         return round(self._random.uniform(float(space.low[0]), float(space.high[0])), 1)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from coachbox.configs import ConfigError
 from coachbox.configs.suggestions import one_of
 from coachbox.llm import LLMClient, Request
+from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules import action_value, briefing_of
 from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
 from coachbox.trainers.textgrad.replies import action_schema, object_of, read_action
@@ -117,7 +118,7 @@ class TextPolicy:
     actor: Actor
     texts: Sequence[str]
 
-    def act(
-        self, observations: NDArray[Any], generators: Sequence[np.random.Generator]
-    ) -> NDArray[Any]:
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        observations = np.stack([turn.observations for turn in turns])
+        generators = [turn.generator for turn in turns]
         return self.actor.choose(self.texts, observations, generators)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 
 from coachbox.envs import EnvSpec
 from coachbox.trainers.policies.rules import briefing_of
@@ -28,7 +28,7 @@ def choice_of(*names: str) -> Schema:
 def action_schema(spec: EnvSpec) -> Schema:
     """An action's name, or its number where actions are continuous."""
     space = spec.action_space
-    if isinstance(space, Discrete):
+    if not isinstance(space, Box):
         return choice_of(*briefing_of(spec).actions)
     return {"type": "number", "minimum": float(space.low[0]), "maximum": float(space.high[0])}
 

@@ -64,8 +64,8 @@ def frames_of(episode: Episode, count: int, size: tuple[int, int]) -> tuple[byte
     wanted = np.linspace(len(episode.actions), 0, count).round()
     frames = []
     for timestep, env in enumerate(replay(episode)):
-        if timestep in wanted:
-            picture, file = Image.fromarray(env.render()), io.BytesIO()
+        if timestep in wanted and (frame := env.render()) is not None:
+            picture, file = Image.fromarray(frame), io.BytesIO()
             picture.thumbnail(size)
             picture.save(file, "PNG")
             frames.append(file.getvalue())

@@ -6,7 +6,7 @@ A file maps a part's name to its text, which is a string or a list of lines. `$n
 from pathlib import Path
 from string import Template
 
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 
 from coachbox.configs import ConfigError
 from coachbox.configs.files import read_json
@@ -69,7 +69,7 @@ def describe_fields(spec: EnvSpec, names: list[str] | None = None) -> str:
 
 def _describe_actions(spec: EnvSpec) -> str:
     actions, space = briefing_of(spec).actions, spec.action_space
-    if isinstance(space, Discrete):
+    if not isinstance(space, Box):
         return "one of " + ", ".join(f'"{name}"' for name in actions)
     landmarks = ", ".join(f"{value:g} is {name}" for name, value in actions.items())
     return f"a number from {space.low[0]:g} to {space.high[0]:g} ({landmarks})"

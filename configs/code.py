@@ -1,0 +1,111 @@
+"""References to the user's own Python, as `FILE.py:NAME` or `PACKAGE.MODULE:NAME`.
+
+A run stores the reference, and only `load_code` runs anything.
+"""
+
+import importlib
+import inspect
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schema import SettingError
+from coachbox.configs.suggestions import nearest
+
+_loading = threading.RLock()
+_files: dict[Path, tuple[bytes, ModuleType]] = {}
+"""Each file runs once while it is unchanged, however many environments are made from it."""
+
+
+def absolute_path(path: str | Path) -> str:
+    """A path that means the same from any folder in which the run is resumed."""
+    try:
+        return str(Path(path).expanduser().absolute())
+    except RuntimeError:
+        raise ValueError("should start at a home folder that exists") from None
+
+
+def checked_reference(value: Any) -> str:
+    """A reference, or a function or class itself, as a reference that holds in any process."""
+    home, _, name = (_reference_to(value) if callable(value) else str(value)).rpartition(":")
+    if name.isidentifier() and home.endswith(".py"):
+        return f"{absolute_path(home)}:{name}"
+    if all(part.isidentifier() for part in (*home.split("."), name)):
+        return f"{home}:{name}"
+    raise ValueError("should be FILE.py:FUNCTION or PACKAGE.MODULE:FUNCTION")
+
+
+def load_code(reference: str, role: str) -> Callable[..., Any]:
+    """The function or class that a reference names. `role` is what an error calls it."""
+    home, _, name = reference.rpartition(":")
+    is_file = home.endswith(".py")
+    if is_file and not Path(home).is_file():
+        raise ConfigError(f"{role}: there is no file {home}.")
+    # Last, so that a user's `random.py` or `configs/` hides nothing that is installed.
+    if (folder := str(Path(home).parent if is_file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        module = _run_file(Path(home)) if is_file else importlib.import_module(home)
+    except (Exception, SystemExit) as error:
+        where = line_of(error, home) or home
+        raise ConfigError(f"{where}: the {role} can't be loaded: {described(error)}.") from error
+    found: Callable[..., Any] | None = getattr(module, name, None)
+    if found is None or not callable(found):
+        match = nearest(name, [key for key, value in vars(module).items() if callable(value)])
+        hint = f"Did you mean {match}?" if match else "Define it at the top level."
+        raise ConfigError(f"{home}: has no function or class {name}. {hint}")
+    if inspect.iscoroutinefunction(found):
+        raise ConfigError(f"{home}: {name} is async. Make it a plain function.")
+    return found
+
+
+def line_of(error: BaseException, file: str) -> str | None:
+    """The last line of a file through which an error passed."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    if isinstance(error, SyntaxError) and error.filename == file:
+        lines.append(error.lineno)
+    return f"{file}, line {lines[-1]}" if lines else None
+
+
+def described(error: BaseException) -> str:
+    """An error's type and first line, to stand inside a sentence."""
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    first_line = text.strip().partition("\n")[0][:200].rstrip(".")
+    return f"{type(error).__name__}: {first_line}".removesuffix(": ")
+
+
+def _reference_to(code: Any) -> str:
+    # A class does not know its file once its module is gone, as a config's is. Its methods do.
+    members = [code, *vars(code).values()] if inspect.isclass(code) else [code]
+    functions = (inspect.unwrap(member) for member in members if callable(member))
+    for function in filter(inspect.isfunction, functions):
+        if function.__globals__.get("__name__") != code.__module__:
+            continue
+        if not code.__qualname__.isidentifier():
+            break
+        if function.__globals__.get("__package__") and code.__module__ != "__main__":
+            return f"{code.__module__}:{code.__name__}"
+        if Path(file := function.__code__.co_filename).is_file():
+            return f"{file}:{code.__name__}"
+    kind = "a class defined" if inspect.isclass(code) else "a function defined with `def`"
+    raise SettingError("", f"should be {kind} at the top level of a file")
+
+
+def _run_file(path: Path) -> ModuleType:
+    script = sys.modules["__main__"]
+    if Path(getattr(script, "__file__", None) or "").absolute() == path:
+        return script  # Running it again would start its training again.
+    source = path.read_bytes()
+    with _loading:
+        if path not in _files or _files[path][0] != source:
+            module = ModuleType(f"coachbox_user_{path.stem}")
+            module.__file__ = str(path)
+            sys.modules[module.__name__] = module  # Dataclasses look their module up there.
+            exec(compile(source, path, "exec"), vars(module))
+            _files[path] = source, module
+        return _files[path][1]

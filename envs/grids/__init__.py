@@ -1,0 +1,1 @@
+"""Worlds of square cells, seen through a window."""

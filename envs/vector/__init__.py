@@ -1,0 +1,1 @@
+"""Many host environments at once, in this thread or in worker processes."""

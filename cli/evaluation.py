@@ -1,7 +1,6 @@
 """`eval`."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 from coachbox.cli.output import Output, print_note, short_path
@@ -75,7 +74,7 @@ def score(
     if json:
         unknown = {"cost_usd": None} if usage and usage.unpriced_calls else {}
         spent = {**dict(usage), **unknown} if usage else {}
-        output.record(asdict(result) | spent | ({"mock": True} if player.mock else {}))
+        output.record(result.to_dict() | spent | ({"mock": True} if player.mock else {}))
         return 0
     output.line(
         f"{result.episodes} episodes of {env.env_id} on {result.backend}, "
@@ -83,7 +82,7 @@ def score(
     )
     rows = {
         "return": f"{result.mean_return:.2f} ± {result.std_return:.2f}",
-        "won": f"{round(result.success_rate * result.episodes)} of {result.episodes}",
+        "won": f"{round((result.success_rate or 0) * result.episodes)} of {result.episodes}",
         "length": f"{result.mean_length:.1f} steps",
         "policy": player.checkpoint and short_path(player.checkpoint),
         "model": player.mock and "the mock, which learns nothing",

@@ -126,6 +126,11 @@ class Evaluated(_Event):
     backend: str
     unit: str = "episode"
     """What `count` counts."""
+    opponent: str | None = None
+    win_rate: float | None = None
+    draw_rate: float | None = None
+    aside: bool = False
+    """True against a game's further opponents. Only the first gives the run's score."""
 
 
 class Log(_Event):

@@ -110,6 +110,12 @@ def _words(event: Event, unit: str) -> str | None:
             return f"Training {event.subject}".rstrip() + length
         case events.Status(state="paused"):
             return "Paused"
+        case events.Evaluated(win_rate=float(rate)):
+            drawn = f", {event.draw_rate:.0%} drawn" if event.draw_rate else ""
+            return (
+                f"{_ROLES[event.role]} against {event.opponent}: {rate:.0%} won{drawn}, return "
+                f"{event.score:.2f} ({event.count} game{'s' * (event.count != 1)})"
+            )
         case events.Evaluated():
             won = "" if event.success_rate is None else f", {event.success_rate:.0%} won"
             return (

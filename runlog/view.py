@@ -11,6 +11,8 @@ from coachbox.runlog.series import Series
 MAX_LOG_LINES = 1000
 SCORE = "eval/score"
 """The metric under which evaluations are charted."""
+WIN_RATE = "charts/win_rate"
+"""Against a game's first opponent. Against another, that one's name is added."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,10 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
     match event:
         case events.Metrics():
             return event.step, event.values
+        case events.Evaluated(win_rate=float(rate), aside=True):
+            return event.step, {f"{WIN_RATE}_{event.opponent}": rate}
+        case events.Evaluated(win_rate=float(rate)):
+            return event.step, {SCORE: event.score, WIN_RATE: rate}
         case events.Evaluated():
             return event.step, {SCORE: event.score}
     return None
@@ -109,7 +115,7 @@ def _apply(view: RunView, event: Event) -> RunView:
         case events.Status():
             pace = replace(view.pace, since=event.time)
             return replace(view, state=event.state, detail=event.detail, pace=pace)
-        case events.Evaluated():
+        case events.Evaluated(aside=False):
             return replace(view, scores={**view.scores, event.role: event})
         case events.Saved():
             return replace(view, saved={**view.saved, event.what: event})

@@ -5,28 +5,73 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, MultiDiscrete
 from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
 from coachbox.envs.pistonball.formula import formula_actions
-from coachbox.trainers.policies.policy import PolicySource, Turn
+from coachbox.trainers.policies.policy import Policy, PolicySource, Turn
+
+
+class NoSuchPlayerError(ConfigError):
+    """The environment does not give what a built-in player goes by."""
 
 
 class RandomPolicy:
-    """Every agent draws its action uniformly."""
+    """Every agent draws uniformly from what it may do."""
 
     def __init__(self, spec: EnvSpec) -> None:
         self._spec = spec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
-        generators = [turn.generator for turn in turns]
-        space, agents = self._spec.action_space, self._spec.num_agents
-        if isinstance(space, Discrete):
-            return np.stack([rng.integers(space.n, size=agents) for rng in generators])
-        shape = (agents, *space.shape)
-        return np.stack([rng.uniform(space.low, space.high, shape) for rng in generators])
+        return np.stack([self._draw(turn) for turn in turns])
+
+    def _draw(self, turn: Turn) -> NDArray[Any]:
+        space, agents, rng = self._spec.action_space, self._spec.num_agents, turn.generator
+        if isinstance(space, Box):
+            return _draw_from_box(space, (agents, *space.shape), rng)
+        if isinstance(space, MultiDiscrete):
+            return rng.integers(space.nvec, size=(agents, *space.shape))
+        if (legal := turn.env.legal_actions()) is not None:
+            return _any_of(legal, rng)
+        return rng.integers(space.n, size=agents)
+
+
+class GreedyPolicy:
+    """The legal action that the environment scores best one step ahead. Ties fall by chance."""
+
+    def __init__(self, spec: EnvSpec) -> None:
+        pass
+
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        return np.stack([self._choose(turn) for turn in turns])
+
+    def _choose(self, turn: Turn) -> NDArray[Any]:
+        if (scores := turn.env.action_scores()) is None:
+            raise NoSuchPlayerError(
+                "greedy can't play this environment, which gives no scores for its actions. "
+                "Use random."
+            )
+        legal = turn.env.legal_actions()
+        allowed = np.ones(scores.shape, bool) if legal is None else np.asarray(legal, bool)
+        scores = np.where(allowed & ~np.isnan(scores), scores, -np.inf)
+        return _any_of(allowed & (scores == scores.max(axis=1, keepdims=True)), turn.generator)
+
+
+class ScriptedPolicy:
+    """The environment's own scripted player."""
+
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        return np.stack([self._ask(turn) for turn in turns])
+
+    def _ask(self, turn: Turn) -> NDArray[Any]:
+        if (actions := turn.env.scripted_actions()) is None:
+            raise NoSuchPlayerError(
+                "rule can't play this environment, which has no scripted player"
+                " (Pistonball has one with --set observation=state). Use random."
+            )
+        return actions
 
 
 class FormulaPolicy:
@@ -42,7 +87,30 @@ class FormulaPolicy:
         return self._formula(observations)
 
 
+def _rule_player(spec: EnvSpec) -> Policy:
+    is_pistonball = spec.briefing and spec.briefing.agent_names[0].startswith("piston")
+    return FormulaPolicy(spec) if is_pistonball else ScriptedPolicy()
+
+
+def _any_of(allowed: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[Any]:
+    """One true index of each row. An agent that has left may have none, and gets 0."""
+    return np.asarray(np.where(allowed, rng.random(allowed.shape), -1).argmax(axis=1))
+
+
+def _draw_from_box(space: Box, shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[Any]:
+    if space.low.dtype.kind != "f":
+        return rng.integers(space.low.astype(int), space.high.astype(int), shape, endpoint=True)
+    if space.is_bounded():
+        return rng.uniform(space.low, space.high, shape)
+    below, above = space.bounded_below, space.bounded_above
+    low, high = np.where(below, space.low, 0), np.where(above, space.high, 0)
+    within, noise = low + (high - low) * rng.random(shape), rng.normal(size=shape)
+    draws = [within, low + abs(noise), high - abs(noise)]
+    return np.asarray(np.select([below & above, below, above], draws, noise))
+
+
 BUILTIN_POLICIES = {
     "random": PolicySource(env=None, create=RandomPolicy),
-    "rule": PolicySource(env=Pistonball(), create=FormulaPolicy),
+    "greedy": PolicySource(env=None, create=GreedyPolicy),
+    "rule": PolicySource(env=Pistonball(), create=_rule_player),
 }

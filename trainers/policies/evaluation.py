@@ -1,11 +1,13 @@
 """Turning episodes into a score."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from coachbox.trainers.policies.episodes import Episode
+from coachbox.trainers.policies.intervals import Interval, mean_interval, rate_interval
 
 # `coachbox eval` counts seeds up from 0. A run's own measurements keep clear of those, and the
 # seeds behind its score are used for nothing else.
@@ -16,28 +18,115 @@ TRAINING_SEED = 4_000_000_000
 
 
 @dataclass(frozen=True)
+class Tally:
+    """How some games went for the first policy. A draw is not a win."""
+
+    wins: int
+    draws: int
+    losses: int
+
+    @classmethod
+    def of(cls, episodes: Iterable[Episode]) -> "Tally":
+        results = [episode.result for episode in episodes]
+        return cls(results.count("win"), results.count("draw"), results.count("loss"))
+
+    @property
+    def count(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def win_rate(self) -> float:
+        return self.wins / self.count
+
+    @property
+    def win_rate_interval(self) -> Interval:
+        return rate_interval(self.wins, self.count)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "win_rate": self.win_rate,
+            "win_rate_interval": self.win_rate_interval,
+            "wins": self.wins,
+            "draws": self.draws,
+            "losses": self.losses,
+        }
+
+
+@dataclass(frozen=True)
 class Evaluation:
-    """A policy's results over some episodes."""
+    """A policy's results over some episodes. Intervals are at 95%."""
 
     episodes: int
     mean_return: float
     std_return: float
     mean_length: float
-    success_rate: float
+    success_rate: float | None
+    """None in a game, and where there is no goal."""
     backend: str
+    return_interval: Interval | None = None
+    cut_off: int = 0
+    """Episodes that our limit on steps ended. Their returns count as far as they got."""
+    games: Tally | None = None
+    by_seat: dict[int, Tally] | None = None
+    """The same games, by the seat that the policy had."""
+
+    @property
+    def win_rate(self) -> float | None:
+        return self.games.win_rate if self.games else None
+
+    @property
+    def success_interval(self) -> Interval | None:
+        if self.success_rate is None:
+            return None
+        return rate_interval(round(self.success_rate * self.episodes), self.episodes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary of `eval --json`. What does not apply is left out."""
+        seats = [
+            {"seat": seat, "episodes": tally.count, **tally.to_dict()}
+            for seat, tally in (self.by_seat or {}).items()
+        ]
+        values = {
+            "episodes": self.episodes,
+            "mean_return": self.mean_return,
+            "std_return": self.std_return,
+            "return_interval": self.return_interval,
+            "mean_length": self.mean_length,
+            "success_rate": self.success_rate,
+            "success_interval": self.success_interval,
+            **(self.games.to_dict() if self.games else {}),
+            "seats": seats or None,
+            "cut_off": self.cut_off or None,
+            "backend": self.backend,
+        }
+        return {key: value for key, value in values.items() if value is not None}
 
 
 def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     """Sum up episodes as they come, without keeping their actions."""
-    results = [(one.total_return, len(one.actions), one.success, one.backend) for one in episodes]
-    if not results:
+    played, lengths = [], []
+    for episode in episodes:
+        played.append(replace(episode, actions=[]))
+        lengths.append(len(episode.actions))
+    if not played:
         raise ValueError("an evaluation needs at least one episode")
-    returns, lengths, successes, backends = zip(*results, strict=True)
+    returns = [one.total_return for one in played]
+    successes = [one.success for one in played if one.has_goal]
+    games = [one for one in played if one.result]
     return Evaluation(
-        episodes=len(results),
+        episodes=len(played),
         mean_return=float(np.mean(returns)),
         std_return=float(np.std(returns)),
         mean_length=float(np.mean(lengths)),
-        success_rate=float(np.mean(successes)),
-        backend=backends[0],
+        success_rate=float(np.mean(successes)) if successes else None,
+        backend=played[0].backend,
+        return_interval=mean_interval(returns),
+        cut_off=sum(one.cut_off for one in played),
+        games=Tally.of(games) if games else None,
+        by_seat=_by_seat(games) if games else None,
     )
+
+
+def _by_seat(games: Sequence[Episode]) -> dict[int, Tally]:
+    seats = sorted({game.seat for game in games})
+    return {seat: Tally.of(game for game in games if game.seat == seat) for seat in seats}

@@ -12,6 +12,7 @@ from coachbox.runlog.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.trust import grant_trust, require_trust
 
 _LOADERS = {
     "ppo": "coachbox.trainers.ppo.checkpoints:policy_from_checkpoint",
@@ -24,8 +25,25 @@ def load_policy(
     name_or_path: str | Path,
     runs_dir: Path | str | None = None,
     warn: Callable[[str], object] = warnings.warn,
+    *,
+    trust: bool = False,
 ) -> PolicySource:
-    """The player that `coachbox eval` would use. A run stands for its last whole checkpoint."""
+    """The player that `coachbox eval` would use. A run stands for its last whole checkpoint.
+
+    One whose network or environment is Python code that this user has never named needs `trust`.
+    """
+    source = read_policy(name_or_path, runs_dir, warn)
+    code = [*source.code, *([source.env.code] if source.env and source.env.code else [])]
+    if trust:
+        grant_trust(code)
+    require_trust(code, str(name_or_path), "load it with trust=True, or evaluate it")
+    return source
+
+
+def read_policy(
+    name_or_path: str | Path, runs_dir: Path | str | None, warn: Callable[[str], object]
+) -> PolicySource:
+    """`load_policy` for a caller that sees to trust itself. Reading runs none of the code."""
     name = str(name_or_path)
     folder = runs_folder(runs_dir)
     if name in BUILTIN_POLICIES:

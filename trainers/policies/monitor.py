@@ -1,16 +1,29 @@
 """Measuring and showing a policy on the original environment while it is being trained."""
 
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from typing import Literal
 
-from coachbox.configs import EnvConfig
+from coachbox.configs import ConfigError, EnvConfig
 from coachbox.runlog import events
 from coachbox.runlog.narration import short_count
+from coachbox.trainers.errors import explain
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.policies.episodes import Episode, play_episodes
-from coachbox.trainers.policies.evaluation import MONITOR_SEED, SCENE_SEED, SCORE_SEED, evaluate
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.episodes import MAX_STEPS, Episode, play_episodes
+from coachbox.trainers.policies.evaluation import (
+    MONITOR_SEED,
+    SCENE_SEED,
+    SCORE_SEED,
+    Evaluation,
+    evaluate,
+)
 from coachbox.trainers.policies.policy import PolicyFactory
-from coachbox.trainers.policies.recordings import as_clip, as_gif
+from coachbox.trainers.policies.recordings import NothingToDrawError, as_clip, as_gif
+
+Role = Literal["baseline", "periodic", "final"]
 
 _SCENE_STEPS = 30
 _SCENE_SECONDS = 1.0
@@ -21,24 +34,100 @@ _SCENE_SHARE = 0.04
 class Monitor:
     """Nothing here feeds back into training, so it may depend on the clock."""
 
-    def __init__(self, context: RunContext, env: EnvConfig) -> None:
+    def __init__(
+        self, context: RunContext, env: EnvConfig, opponents: Sequence[str] = ("random",)
+    ) -> None:
+        """`opponents` are the built-in players to meet in a game. The first gives the score."""
+        if not opponents or not set(opponents) <= BUILTIN_POLICIES.keys():
+            raise ConfigError(
+                f"Opponents should be some of {', '.join(BUILTIN_POLICIES)}, not {list(opponents)}."
+            )
         self._context = context
         self._env = env
+        self._opponent, *self._further_opponents = dict.fromkeys(opponents)
         self._next_scene = 0.0
         self._shown_step = 0
+        self._cannot_draw: set[str] = set()
 
-    def score(
-        self,
-        role: Literal["baseline", "periodic", "final"],
-        step: int,
-        create_policy: PolicyFactory,
-        count: int,
-    ) -> Episode:
-        """Put an evaluation in the run's events, and return its first episode."""
-        first = MONITOR_SEED if role == "periodic" else SCORE_SEED
-        seeds = range(first, first + count)
-        episodes = list(play_episodes(create_policy, self._env, seeds, check=self._context.check))
-        result = evaluate(episodes)
+    def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
+        """Put an evaluation in the run's events, and return it: in a game, the first opponent's."""
+        return self._score(role, step, create_policy, count)[0]
+
+    def score_baseline(self, create_policy: PolicyFactory, count: int) -> None:
+        """Score the starting policy, unless an earlier host has."""
+        known = self._context.view.scores.get("baseline")
+        if known is None or known.count != count or known.opponent not in (None, self._opponent):
+            self.score("baseline", 0, create_policy, count)
+
+    def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> Evaluation:
+        """Score the result, and leave its first episode as a GIF and as the last scene."""
+        with self._context.activity("measuring the final score"):
+            result, episode = self._score("final", step, create_policy, count)
+            self.show(episode, step)
+            with self._drawing("GIF"):
+                self._context.save_media("final.gif", as_gif(episode))
+        return result
+
+    def show_if_due(self, create_policy: PolicyFactory, step: int) -> None:
+        """Now and then, give viewers the start of an episode under the present policy."""
+        started = time.monotonic()
+        # Early on, a policy changes faster than any clock would show.
+        due = started >= self._next_scene or step > 3 * self._shown_step
+        if due and "scene" not in self._cannot_draw:
+            self._shown_step = step
+            [episode] = play_episodes(
+                create_policy,
+                self._env,
+                [SCENE_SEED + step],
+                opponent=BUILTIN_POLICIES[self._opponent].create,
+                max_steps=_SCENE_STEPS,
+            )
+            self.show(episode, step)
+            took = time.monotonic() - started
+            self._next_scene = started + max(_SCENE_SECONDS, min(took / _SCENE_SHARE, 30))
+
+    def show(self, episode: Episode, step: int) -> None:
+        """Give viewers an episode of the policy at this step, if the environment has scenes."""
+        if "scene" in self._cannot_draw:
+            return
+        unit = self._context.view.plan.unit + "s" * (step != 1)
+        when = f"after {short_count(step)} {unit}" if step else "before training"
+        if episode.result:
+            when += f", in seat {episode.seat} against {self._opponent}"
+        with self._drawing("scene"):
+            self._context.show(as_clip(episode, f"{self._env.env_id} {when}"))
+
+    def _score(
+        self, role: Role, step: int, create_policy: PolicyFactory, count: int
+    ) -> tuple[Evaluation, Episode]:
+        start = MONITOR_SEED if role == "periodic" else SCORE_SEED
+
+        def episodes_against(name: str) -> Iterator[Episode]:
+            return play_episodes(
+                create_policy,
+                self._env,
+                range(start, start + count),
+                opponent=BUILTIN_POLICIES[name].create,
+                check=self._context.check,
+            )
+
+        episodes = episodes_against(self._opponent)
+        first = next(episodes)
+        result = evaluate(chain([first], episodes))
+        for name in self._further_opponents if result.games else ():
+            self._report(role, step, evaluate(episodes_against(name)), name)
+        # Last, so that a run which has its score has all the others too.
+        self._report(role, step, result, self._opponent)
+        return result, first
+
+    def _report(self, role: Role, step: int, result: Evaluation, opponent: str) -> None:
+        games = result.games
+        if result.cut_off:
+            self._context.log(
+                f"{result.cut_off} of {result.episodes} episodes had not ended after "
+                f"{MAX_STEPS:,} steps, and were cut off. Give the environment a time limit.",
+                "warning",
+            )
         self._context.emit(
             events.Evaluated(
                 role=role,
@@ -48,38 +137,19 @@ class Monitor:
                 count=result.episodes,
                 success_rate=result.success_rate,
                 backend=result.backend,
+                opponent=opponent if games else None,
+                win_rate=result.win_rate,
+                draw_rate=games.draws / games.count if games else None,
+                aside=opponent != self._opponent,
             )
         )
-        return episodes[0]
 
-    def score_baseline(self, create_policy: PolicyFactory, count: int) -> None:
-        """Score the starting policy, unless an earlier host has."""
-        known = self._context.view.scores.get("baseline")
-        if known is None or known.count != count:
-            self.score("baseline", 0, create_policy, count)
-
-    def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> None:
-        """Score the result, and leave its first episode as a GIF and as the last scene."""
-        with self._context.activity("measuring the final score"):
-            episode = self.score("final", step, create_policy, count)
-            self.show(episode, step)
-            self._context.save_media("final.gif", as_gif(episode))
-
-    def show_if_due(self, create_policy: PolicyFactory, step: int) -> None:
-        """Now and then, give viewers the start of an episode under the present policy."""
-        started = time.monotonic()
-        # Early on, a policy changes faster than any clock would show.
-        if started >= self._next_scene or step > 3 * self._shown_step:
-            self._shown_step = step
-            [episode] = play_episodes(
-                create_policy, self._env, [SCENE_SEED + step], max_steps=_SCENE_STEPS
-            )
-            self.show(episode, step)
-            took = time.monotonic() - started
-            self._next_scene = started + max(_SCENE_SECONDS, min(took / _SCENE_SHARE, 30))
-
-    def show(self, episode: Episode, step: int) -> None:
-        """Give viewers an episode of the policy at this step."""
-        unit = self._context.view.plan.unit + "s" * (step != 1)
-        when = f"after {short_count(step)} {unit}" if step else "before training"
-        self._context.show(as_clip(episode, f"{self._env.env_id} {when}"))
+    @contextmanager
+    def _drawing(self, what: str) -> Iterator[None]:
+        """A picture is not worth a run."""
+        try:
+            yield
+        except Exception as error:
+            self._cannot_draw.add(what)
+            if not isinstance(error, NothingToDrawError):
+                self._context.log(f"Can't draw the {what}: {explain(error)}", "warning")

@@ -1,19 +1,49 @@
 """An episode in forms to keep: a record for machines, a GIF and a clip for people."""
 
 import json
+import math
+from contextlib import closing
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coachbox.runlog.scene import Clip
+from coachbox.configs import ConfigError
+from coachbox.configs.layers import Layer
+from coachbox.configs.loader import resolve_env
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.scene import Clip, Scene
 from coachbox.trainers.policies.episodes import Episode, replay
+from coachbox.trainers.trust import grant_trust, require_trust
 
 RECORD_VERSION = 1
 _LAST_FRAME_MS = 1000
+_SHORTEST_FRAME_MS = 20
+"""Browsers slow down anything faster."""
+_LONGEST_SKIP_MS = 200
+_GIF_FRAMES = 250
+_GIF_BYTES = 200_000_000
+_GIF_SIDES = (200, 1000)
+_CLIP_SCENES = 500
+_CLIP_SHAPES = 20_000
 
 
-def as_record(episode: Episode) -> bytes:
-    """JSON that holds all it takes to play the episode again. An action of one number is bare."""
+class NothingToDrawError(ConfigError):
+    """The environment gives no picture, or no scene."""
+
+
+def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent")) -> bytes:
+    """JSON that holds all it takes to play the episode again. An action of one number is bare.
+
+    `players` names the first policy and its opponent, for a game.
+    """
     settings = episode.env.to_dict()
+    game = {
+        "seat": episode.seat,
+        "players": [players[seat != episode.seat] for seat in range(len(episode.seat_returns))],
+        "seat_returns": episode.seat_returns,
+        "result": episode.result,
+    }
     record = {
         "format_version": RECORD_VERSION,
         "env": settings.pop("env_id"),
@@ -22,7 +52,9 @@ def as_record(episode: Episode) -> bytes:
         "seed": episode.seed,
         "return": episode.total_return,
         "length": len(episode.actions),
-        "success": episode.success,
+        **({"success": episode.success} if episode.has_goal else {}),
+        **({"cut_off": True} if episode.cut_off else {}),
+        **(game if episode.result else {}),
         "actions": [
             (step[:, 0] if step.shape[1:] == (1,) else step).tolist() for step in episode.actions
         ],
@@ -30,23 +62,75 @@ def as_record(episode: Episode) -> bytes:
     return (json.dumps(record) + "\n").encode()
 
 
+def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -> Episode:
+    """A record as an episode to `replay`. One of an environment in Python code needs trust."""
+    try:
+        record = json.loads(data)
+        if record["format_version"] > RECORD_VERSION:
+            raise RunError(f"{name} is from a newer coachbox. Upgrade to read it.")
+        episode = Episode(
+            resolve_env([Layer(name, {**record["env_settings"], "env_id": record["env"]})]),
+            str(record["backend"]),
+            int(record["seed"]),
+            [np.asarray(step) for step in record["actions"]],
+            total_return=float(record["return"]),
+            success=bool(record.get("success")),
+            has_goal="success" in record,
+            cut_off=bool(record.get("cut_off")),
+            seat=int(record.get("seat", 0)),
+            seat_returns=[float(total) for total in record.get("seat_returns", [])],
+        )
+    except (ValueError, TypeError, LookupError) as error:
+        raise RunError(f"{name} is not an episode as `eval --record` writes it.") from error
+    code = [episode.env.code] if episode.env.code else []
+    if trust:
+        grant_trust(code)
+    require_trust(code, name, "read it with trust=True, or replay it")
+    return episode
+
+
 def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
-    """The environment's own pictures of the episode, looping, with a rest on the last."""
+    """The environment's own pictures of the episode, looping, with a rest on the last.
+
+    A long episode is shown by evenly spaced steps, which bounds the time and the memory.
+    """
     import imageio.v3 as imageio
 
-    frames, durations = [], []
-    for env in replay(episode):
-        frames.append(env.render())
-        durations.append(round(1000 / (frames_per_second or env.frames_per_second)))
-    durations[-1] = _LAST_FRAME_MS
+    frames: list[NDArray[Any]] = []
+    last, stride = len(episode.actions), 1
+    with closing(replay(episode)) as moments:
+        for step, env in enumerate(moments):
+            if step % stride and step != last:
+                continue
+            if (picture := env.render()) is None:
+                raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
+            frames.append(_sized(picture))
+            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // frames[0].nbytes))
+    step_ms = 1000 / (frames_per_second or env.frames_per_second)
+    frame_ms = max(_SHORTEST_FRAME_MS, step_ms, min(stride * step_ms, _LONGEST_SKIP_MS))
+    durations = [round(frame_ms)] * (len(frames) - 1) + [_LAST_FRAME_MS]
     return imageio.imwrite(
         "<bytes>", np.stack(frames), extension=".gif", duration=durations, loop=0
     )
 
 
 def as_clip(episode: Episode, caption: str) -> Clip:
-    """The episode in drawing primitives, for the TUI."""
-    scenes = []
-    for env in replay(episode):
-        scenes.append(env.scene())
+    """The episode in drawing primitives, for the TUI. Of a long one, only the start."""
+    scenes: list[Scene] = []
+    shapes = 0
+    with closing(replay(episode)) as moments:
+        for env in moments:
+            if (scene := env.scene()) is None:
+                raise NothingToDrawError(f"{episode.env.env_id} describes no scene.")
+            scenes.append(scene)
+            shapes += len(scene.shapes)
+            if len(scenes) >= _CLIP_SCENES or shapes >= _CLIP_SHAPES:
+                break
     return Clip(caption=caption, scenes=tuple(scenes), scenes_per_second=env.frames_per_second)
+
+
+def _sized(picture: NDArray[Any]) -> NDArray[Any]:
+    """A copy, scaled by a whole number toward a size that is easy to look at."""
+    side, (least, most) = max(picture.shape[:2]), _GIF_SIDES
+    shrink, grow = math.ceil(side / most), math.ceil(least / side)
+    return picture[::shrink, ::shrink].repeat(grow, axis=0).repeat(grow, axis=1)

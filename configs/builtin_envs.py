@@ -28,6 +28,9 @@ class CartPole(EnvConfig):
 
     env_id: Literal["cartpole"] = "cartpole"
 
+    max_steps: Count = 500
+    """Steps after which an episode is cut off, as a success if the pole still stands."""
+
 
 class NavigationWalls(EnvConfig):
     """An agent that sees only its surroundings must find altars among walls."""

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from coachbox.configs.builtin_envs import Pistonball
 from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.external_envs import ExternalEnv
+from coachbox.envs.adapters import external
 from coachbox.envs.host_env import HostEnv
 from coachbox.envs.vector_env import VectorEnv
 
@@ -26,7 +29,9 @@ _HOST_ENVS = {
 
 
 def is_jax_env(config: EnvConfig) -> bool:
-    """Whether `create_env` can make this environment."""
+    """Whether `create_env` can make this environment. A user's factory is called to find out."""
+    if isinstance(config, ExternalEnv):
+        return external.is_jax(config)
     if isinstance(config, Pistonball):
         return config.observation == "state"
     return config.env_id in _JAX_ENVS
@@ -34,17 +39,30 @@ def is_jax_env(config: EnvConfig) -> bool:
 
 def create_env(config: EnvConfig) -> "JaxEnv[Any]":
     """The environment in JAX, to train on."""
-    env: JaxEnv[Any] = resolve_name(_JAX_ENVS[config.env_id])(config)
+    if not is_jax_env(config):
+        raise ConfigError(
+            f"{config.env_id} is not a JAX environment with these settings. "
+            "Use create_vector_env to train on it, or create_host_env for one episode at a time."
+        )
+    make = (
+        external.make if isinstance(config, ExternalEnv) else resolve_name(_JAX_ENVS[config.env_id])
+    )
+    env: JaxEnv[Any] = make(config)
     return env
 
 
 def create_host_env(config: EnvConfig) -> HostEnv:
     """The original environment, from which every reported score comes."""
-    if config.env_id not in _HOST_ENVS:
+    if config.env_id not in _HOST_ENVS and is_jax_env(config):
         from coachbox.envs.hosted import hosted
 
         return hosted(config, create_env)
-    env: HostEnv = resolve_name(_HOST_ENVS[config.env_id])(config)
+    make = (
+        external.make
+        if isinstance(config, ExternalEnv)
+        else resolve_name(_HOST_ENVS[config.env_id])
+    )
+    env: HostEnv = make(config)
     return env
 
 

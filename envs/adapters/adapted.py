@@ -1,0 +1,23 @@
+"""What the adapters of host environments share."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from coachbox.envs.host_env import HostEnv
+from coachbox.envs.spec import Observations
+
+
+class AdaptedEnv(HostEnv):
+    """A host environment around another."""
+
+    def restart(self, seed: int) -> Observations:
+        """`reset`, except that it may draw on from the last seed, where seeding is slow."""
+        return self.reset(seed)
+
+    def _succeeded(self, info: Mapping[str, Any]) -> bool:
+        """Read success from an info. Many environments tell that they have a goal only late."""
+        success = info.get("is_success", info.get("success"))
+        if success is not None and not self.spec.has_goal:
+            self.spec = replace(self.spec, has_goal=True)
+        return bool(success)

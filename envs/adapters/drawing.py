@@ -1,0 +1,55 @@
+"""Pictures from Gymnasium and PettingZoo environments, which mostly draw with pygame."""
+
+import os
+import sys
+import threading
+from typing import Any
+
+import numpy as np
+from gymnasium.error import DependencyNotInstalled
+from numpy.typing import NDArray
+
+_closing = threading.Lock()
+
+
+def go_without_display() -> None:
+    """Have pygame open no window, print no greeting and catch no signal."""
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+
+
+def can_draw(env: Any) -> bool:
+    """Whether an environment says that it gives RGB frames."""
+    return "rgb_array" in getattr(env, "metadata", {}).get("render_modes", ())
+
+
+def frame_of(env: Any) -> NDArray[np.uint8] | None:
+    """One frame. Drawing is on for this frame alone, as some environments draw at every step."""
+    if not can_draw(env):
+        return None
+    core = env.unwrapped
+    mode, core.render_mode = getattr(core, "render_mode", None), "rgb_array"
+    try:
+        frame = env.render()
+    except DependencyNotInstalled:
+        return None
+    finally:
+        core.render_mode = mode
+    return np.array(np.asarray(frame)[..., :3], np.uint8) if np.ndim(frame) == 3 else None
+
+
+def close_alone(env: Any) -> None:
+    """Close an environment without letting it quit pygame, which others may still be using."""
+    pygame: Any = sys.modules.get("pygame")
+    if pygame is None:
+        env.close()
+        return
+    with _closing:
+        quits = pygame.quit, pygame.display.quit
+        pygame.quit = pygame.display.quit = lambda: None
+        try:
+            env.close()
+        finally:
+            pygame.quit, pygame.display.quit = quits

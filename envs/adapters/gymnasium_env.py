@@ -1,0 +1,106 @@
+"""Gymnasium environments."""
+
+import importlib
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.external_envs import LIBRARIES, ExternalEnv
+from coachbox.configs.suggestions import nearest
+from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.failures import unknown_id
+from coachbox.envs.adapters.masks import mask_width, reported_mask, usable_mask
+from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.host_env import HostStep
+from coachbox.envs.spec import EnvSpec, Observations
+
+# Others may build a generator from each seed that they are given, and so need one every time.
+_KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
+
+
+class GymnasiumEnv(AdaptedEnv):
+    """One agent. It is reset once when made, to see whether it reports masks."""
+
+    backend = "gymnasium"
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        self._env = env
+        self._observations = ObservationMap(env.observation_space)
+        self._actions = ActionMap(env.action_space)
+        self._draws_on = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
+        self.frames_per_second = env.metadata.get("render_fps") or self.frames_per_second
+        try:
+            self._ask_for_mask = env.get_wrapper_attr("action_masks")
+        except AttributeError:
+            self._ask_for_mask = None
+        self._seen, self._info = env.reset(seed=0)
+        masked = self._mask() is not None
+        self._mask_width = mask_width(self._actions.space) if masked else 0
+        self.spec = EnvSpec(1, self._observations.space, self._actions.space, masked=masked)
+        self._succeeded(self._info)
+
+    def reset(self, seed: int) -> Observations:
+        return self._start(int(seed))
+
+    def restart(self, seed: int) -> Observations:
+        return self._start(None if self._draws_on else seed)
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        seen, reward, terminated, truncated, info = self._env.step(
+            self._actions.original(actions[0])
+        )
+        self._seen, self._info = seen, info
+        return HostStep(
+            self._observations.stack((seen,)),
+            float(reward.item() if isinstance(reward, np.ndarray) else reward),
+            bool(terminated),
+            bool(truncated and not terminated),
+            self._succeeded(info) if info else False,
+        )
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        return usable_mask(self._mask(), self._mask_width)[None] if self.spec.masked else None
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        close_alone(self._env)
+
+    def _start(self, seed: int | None) -> Observations:
+        self._seen, self._info = self._env.reset(seed=seed)
+        return self._observations.stack((self._seen,))
+
+    def _mask(self) -> Any:
+        mask = reported_mask(self._seen, self._info)
+        return self._ask_for_mask() if mask is None and self._ask_for_mask else mask
+
+
+def make(config: ExternalEnv) -> GymnasiumEnv:
+    """A registered environment, after importing the module that its id may name."""
+    module, _, name = config.name.rpartition(":")
+    if module:
+        _import(module)
+    if name not in gymnasium.registry:
+        advice = "If a package registers it, write MODULE:ID."
+        raise unknown_id("Gymnasium", name, gymnasium.registry, advice)
+    options: dict[str, Any] = {"disable_env_checker": True, **config.env_kwargs}
+    if config.max_steps:
+        options["max_episode_steps"] = config.max_steps
+    return GymnasiumEnv(gymnasium.make(name, **options))
+
+
+def _import(module: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        match = nearest(module, LIBRARIES)
+        advice = f"Did you mean {match}?" if match else "Install it."
+        raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None

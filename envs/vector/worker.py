@@ -1,0 +1,55 @@
+"""A process that holds a share of the environments: `python -m ... SOCKET_FD STACK_FD`."""
+
+import faulthandler
+import os
+import signal
+import socket
+import sys
+import traceback
+from contextlib import closing, suppress
+
+from coachbox.configs.errors import ConfigError
+from coachbox.envs.errors import EnvError
+from coachbox.envs.vector.channel import Channel
+from coachbox.envs.vector.create import create_share
+from coachbox.envs.vector.worker_process import JOB_SIGNALS, STACK_SIGNAL
+
+
+def main() -> None:
+    link, stacks = map(int, sys.argv[1:])
+    for number in JOB_SIGNALS:
+        # A handler, since what an environment starts would inherit `SIG_IGN`.
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, JOB_SIGNALS)
+    faulthandler.enable(stacks)
+    faulthandler.register(STACK_SIGNAL, stacks)
+    os.set_inheritable(link, False)
+    # Without this part, which is optional and which we don't use, envpool leaves JAX unloaded.
+    sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
+    with suppress(EOFError, ConnectionError):
+        _serve(Channel(socket.socket(fileno=link)))
+
+
+def _serve(channel: Channel) -> None:
+    sys.path[:], config, share = channel.receive()
+    try:
+        with closing(create_share(config, share)) as envs:
+            channel.send(envs.spec)
+            while True:
+                method, argument = channel.receive()
+                try:
+                    channel.send(getattr(envs, method)(argument))
+                except (ConfigError, EnvError) as error:
+                    channel.send(_with_traceback(error))  # Before closing, which may hang.
+    except (ConfigError, EnvError) as error:
+        channel.send(_with_traceback(error))
+
+
+def _with_traceback(error: Exception) -> Exception:
+    """A pickle keeps an error's notes, but not its traceback or its cause."""
+    error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
+    return error
+
+
+if __name__ == "__main__":
+    main()

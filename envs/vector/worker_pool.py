@@ -1,0 +1,93 @@
+"""Host environments in worker processes, each of which holds a share."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.configs.env_config import EnvConfig
+from coachbox.envs.errors import EnvError
+from coachbox.envs.spec import Sight
+from coachbox.envs.vector.sights import leafwise
+from coachbox.envs.vector.worker_process import IN_WORKER, WorkerProcess
+from coachbox.envs.vector_env import VectorEnv, VectorStep
+
+_START_SECONDS = 60.0
+"""The least that a worker is given to import its libraries and make its environments."""
+_CLOSE_SECONDS = 2.0
+
+
+class WorkerPool(VectorEnv):
+    """One message goes to each worker for a step, and one comes back. A failure closes it."""
+
+    def __init__(self, config: EnvConfig, shares: Sequence[range], timeout: float) -> None:
+        if IN_WORKER in os.environ:
+            raise EnvError(
+                f"{config.env_id} starts training when it is loaded. "
+                'Put that part under `if __name__ == "__main__":`.'
+            )
+        self._env_id = config.env_id
+        self._shares = shares
+        self._timeout = timeout
+        self._busy = threading.Lock()
+        self._closed = False
+        self._workers = [WorkerProcess(config) for _ in shares]
+        requests = [(sys.path, config, share) for share in shares]
+        self.spec = self._exchange(requests, max(timeout, _START_SECONDS))[0]
+        self.num_envs = shares[-1].stop
+
+    def reset(self, seed: int) -> Sight:
+        sights = self._exchange([("reset", seed)] * len(self._shares), self._timeout)
+        sight: Sight = leafwise(np.concatenate, sights)
+        return sight
+
+    def step(self, actions: NDArray[Any]) -> VectorStep:
+        actions = np.asarray(actions)
+        requests = [("step", actions[share.start : share.stop]) for share in self._shares]
+        steps: list[VectorStep] = self._exchange(requests, self._timeout)
+        if len(steps) == 1:
+            return steps[0]
+        if any(step.reached for step in steps):
+            steps = [step._replace(reached=step.reached or step.sight) for step in steps]
+        return VectorStep(*(leafwise(np.concatenate, parts) for parts in zip(*steps, strict=True)))
+
+    def close(self) -> None:
+        self._closed = True
+        if not self._busy.acquire(blocking=False):
+            for worker in self._workers:
+                worker.kill()  # The thread that waits for them releases the rest.
+            return
+        try:
+            self._end(_CLOSE_SECONDS)
+        finally:
+            self._busy.release()
+
+    def _exchange(self, requests: Sequence[object], patience: float) -> list[Any]:
+        with self._busy:
+            try:
+                if not self._closed:
+                    for worker, request in zip(self._workers, requests, strict=True):
+                        worker.ask(request, patience)
+                    answers = [worker.answer() for worker in self._workers]
+                    if not self._closed:
+                        return answers
+            except BaseException as error:
+                closed_meanwhile, self._closed = self._closed, True
+                if not (closed_meanwhile and isinstance(error, EnvError)):
+                    self._end(_CLOSE_SECONDS / 4)
+                    raise
+            self._end(0)
+            raise EnvError(f"{self._env_id} was closed.")
+
+    def _end(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for worker in self._workers:
+            worker.dismiss()
+        for worker in self._workers:
+            worker.wait(max(deadline - time.monotonic(), 0))
+            worker.release()

@@ -1,1 +1,1 @@
-"""Worlds of square cells, seen through a window."""
+"""Worlds of square cells: navigation among walls or in a maze, and a test of memory."""

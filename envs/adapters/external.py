@@ -28,11 +28,10 @@ _MAKERS = {
     "pgx": f"{_HERE}.pgx_env:make",
     "mettagrid": f"{_HERE}.mettagrid_env:make",
 }
-# mettagrid's environments come first, as they are also PettingZoo's or Gymnasium's.
+# mettagrid's environment comes before PettingZoo's, since it is one of those too.
 _ADAPTERS = (
-    ("mettagrid.config.mettagrid_config", "MettaGridConfig", "mettagrid_env:MettaGridEnv"),
-    ("mettagrid.envs.pettingzoo_env", "MettaGridPettingZooEnv", "mettagrid_env:adapt"),
-    ("mettagrid.envs.mettagrid_puffer_env", "MettaGridPufferEnv", "mettagrid_env:adapt"),
+    ("mettagrid.config.mettagrid_config", "MettaGridConfig", "mettagrid_env:from_config"),
+    ("mettagrid.envs.pettingzoo_env", "MettaGridPettingZooEnv", "mettagrid_env:MettaGridEnv"),
     ("pettingzoo", "ParallelEnv", "pettingzoo_env:adapt"),
     ("pettingzoo", "AECEnv", "pettingzoo_env:adapt"),
     ("pgx", "Env", "pgx_env:PgxEnv"),

@@ -1,0 +1,94 @@
+"""PettingZoo environments whose agents act at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.masks import mask_width, reported_mask
+from coachbox.envs.adapters.roster import Roster
+from coachbox.envs.host_env import HostStep
+from coachbox.envs.spec import EnvSpec, Observations
+
+
+class ParallelAgents(AdaptedEnv):
+    """An episode lasts while any agent is in it. Those whom a time limit ends stay `present`."""
+
+    backend = "pettingzoo"
+
+    def __init__(self, env: Any, roster: Roster) -> None:
+        self._env = env
+        self._roster = roster
+        self._names = roster.names
+        self.reset(0)
+        masked = roster.needs_mask or any(self._mask(name) is not None for name in self._names)
+        if masked:
+            mask_width(roster.action_space)
+        several = len(self._names) > 1
+        self.spec = EnvSpec(
+            len(self._names),
+            roster.observation_space,
+            roster.action_space,
+            own_rewards=several,
+            masked=masked,
+            agents_leave=several,  # PettingZoo has no way to promise that none will.
+        )
+        self._any_succeeded()
+
+    def reset(self, seed: int) -> Observations:
+        self._seen, self._infos = self._env.reset(seed=int(seed))
+        self._present = np.array([name in self._env.agents for name in self._names])
+        return self._observe()
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        names = self._names
+        moves = {
+            names[agent]: self._roster.original(agent, actions[agent])
+            for agent in np.flatnonzero(self._present).tolist()
+        }
+        self._seen, earned, terminations, truncations, self._infos = self._env.step(moves)
+        ended = self._row(terminations, np.bool_)
+        cut = self._row(truncations, np.bool_) & ~ended
+        going = np.array([name in self._env.agents for name in names]) & ~ended & ~cut
+        over = not going.any()
+        truncated = over and bool((cut & self._present).any())
+        self._present = cut & self._present if over else going
+        rewards = self._row(earned, np.float32)
+        return HostStep(
+            self._observe(),
+            float(rewards.mean()),
+            over and not truncated,
+            truncated,
+            self._any_succeeded(),
+            rewards if self.spec.own_rewards else None,
+        )
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        if not self.spec.masked:
+            return None
+        masks = map(self._mask, self._names)
+        return np.array([self._roster.legal(agent, mask) for agent, mask in enumerate(masks)])
+
+    def present(self) -> NDArray[np.bool_] | None:
+        return np.array(self._present) if self.spec.agents_leave else None
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        close_alone(self._env)
+
+    def _observe(self) -> Observations:
+        return self._roster.observe(range(len(self._names)), [*map(self._seen.get, self._names)])
+
+    def _mask(self, name: Any) -> Any:
+        return reported_mask(self._seen.get(name), self._infos.get(name))
+
+    def _any_succeeded(self) -> bool:
+        return any(self._succeeded(info) for name in self._names if (info := self._infos.get(name)))
+
+    def _row(self, values: Mapping[Any, Any], dtype: type) -> NDArray[Any]:
+        return np.array([values.get(name, 0) for name in self._names], dtype)

@@ -1,0 +1,113 @@
+"""PettingZoo environments whose players take turns."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+
+from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.masks import mask_width, reported_mask
+from coachbox.envs.adapters.roster import Roster
+from coachbox.envs.host_env import HostStep
+from coachbox.envs.spec import EnvSpec, Observations
+
+
+class TurnTaking(AdaptedEnv):
+    """Seats follow `possible_agents`, starting from whoever moves first in the episode."""
+
+    backend = "pettingzoo"
+
+    def __init__(self, env: Any, roster: Roster) -> None:
+        self._env = env
+        self._roster = roster
+        self._names = roster.names
+        self.reset(0)
+        masked = roster.needs_mask or self._mask is not None
+        if masked:
+            mask_width(roster.action_space)
+        self.spec = EnvSpec(
+            1, roster.observation_space, roster.action_space, seats=len(self._names), masked=masked
+        )
+        self._any_succeeded()
+
+    def reset(self, seed: int) -> Observations:
+        self._env.reset(seed=int(seed))
+        first = self._names.index(self._env.agent_selection)
+        self._seated = self._names[first:] + self._names[:first]
+        return self._observe()
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        env, mover = self._env, self.seat()
+        env.step(self._roster.original(self._agent, actions[0]))
+        rewards = np.array([env.rewards.get(name, 0) for name in self._seated], np.float32)
+        success = self._any_succeeded()
+        over = all(map(self._is_out, env.agents))
+        truncated = over and not all(env.terminations[name] for name in env.agents)
+        while not over and self._is_out(env.agent_selection):
+            env.step(None)  # PettingZoo removes a player only on a turn of its own.
+        return HostStep(
+            self._observe(),
+            float(rewards[mover]),
+            over and not truncated,
+            truncated,
+            success,
+            rewards if self.spec.seats > 1 else None,
+        )
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        return self._roster.legal(self._agent, self._mask)[None] if self.spec.masked else None
+
+    def seat(self) -> int:
+        return self._seated.index(self._names[self._agent])
+
+    def action_scores(self) -> NDArray[np.float64] | None:
+        if not isinstance(self.spec.action_space, Discrete):
+            return None
+        scores = np.full((1, self.spec.action_space.n), -np.inf)
+        for action in np.flatnonzero(self._roster.legal(self._agent, self._mask)):
+            try:
+                trial = _copy_of(self._env)
+            except TypeError:  # It holds a lock, a file or a native object.
+                return None
+            trial.step(self._roster.original(self._agent, action))
+            scores[0, action] = trial.rewards.get(self._names[self._agent], 0)
+        return scores
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        close_alone(self._env)
+
+    def _observe(self) -> Observations:
+        name = self._env.agent_selection
+        self._agent = self._names.index(name)
+        seen = self._env.observe(name) if name in self._env.agents else None
+        self._mask = reported_mask(seen, self._env.infos.get(name))
+        return self._roster.observe([self._agent], [seen])
+
+    def _is_out(self, name: Any) -> bool:
+        return bool(self._env.terminations[name] or self._env.truncations[name])
+
+    def _any_succeeded(self) -> bool:
+        return any(map(self._succeeded, self._env.infos.values()))
+
+
+def _copy_of(env: Any) -> Any:
+    """A copy in mid-episode. `deepcopy` would make a new game of any layer that is an EzPickle."""
+    layers = [env]
+    while (inner := vars(layers[-1]).get("env")) is not None and hasattr(inner, "agent_iter"):
+        layers.append(inner)
+    known: dict[int, Any] = {id(layer): object.__new__(type(layer)) for layer in layers}
+    for layer in layers:
+        for value in vars(layer).values():
+            # Screens can't be copied, and spaces are slow to.
+            if type(value).__module__.startswith(("pygame", "gymnasium.spaces")):
+                known[id(value)] = value
+    for layer in layers:
+        vars(known[id(layer)]).update(deepcopy(vars(layer), known))
+    known[id(layers[-1])].render_mode = None
+    return known[id(env)]

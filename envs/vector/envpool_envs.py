@@ -1,0 +1,45 @@
+"""A batch that envpool steps in its own threads."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.configs.external_envs import ExternalEnv
+from coachbox.envs.adapters.envpool_pool import Pool
+from coachbox.envs.adapters.failures import explained
+from coachbox.envs.spec import Sight
+from coachbox.envs.vector.sights import require_finite, with_rows
+from coachbox.envs.vector_env import VectorEnv, VectorStep
+
+
+class EnvpoolEnvs(VectorEnv):
+    """Restarts in the step that ends an episode, so that every step is a transition."""
+
+    def __init__(self, config: ExternalEnv, num_envs: int) -> None:
+        self._config = config
+        with explained(config, "could not be made"):
+            self._pool = Pool(config, num_envs)
+        self.spec = self._pool.spec
+        self.num_envs = num_envs
+
+    def reset(self, seed: int) -> Sight:
+        with explained(self._config):
+            return self._finite(self._pool.reset(seed))
+
+    def step(self, actions: NDArray[Any]) -> VectorStep:
+        with explained(self._config):
+            reached, rewards, (terminated, truncated, success) = self._pool.step(actions)
+            require_finite(self._config.env_id, "a reward", rewards)
+            sight = self._finite(reached)
+            if len(ended := np.flatnonzero(terminated | truncated)):
+                sight = with_rows(reached, ended, self._finite(self._pool.restart(ended)))
+        cut = reached if truncated.any() else None
+        return VectorStep(sight, rewards, terminated, truncated, success, cut)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _finite(self, sight: Sight) -> Sight:
+        require_finite(self._config.env_id, "an observation", sight.observations)
+        return sight

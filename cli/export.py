@@ -66,7 +66,10 @@ def _policy_files(run: RunDirectory) -> list[_File]:
             print_note(f"{path} is damaged, so an earlier checkpoint serves.")
         if checkpoint:
             holds = f"the checkpoint of step {checkpoint.header.step:,}"
-            return [_File(f"policy{checkpoint.path.suffix}", checkpoint.path.read_bytes(), holds)]
+            files = [_File(f"policy{checkpoint.path.suffix}", checkpoint.path.read_bytes(), holds)]
+            holds = "the checkpoint with the best periodic score"
+            bests = run.checkpoints.glob(f"best{checkpoint.path.suffix}")
+            return files + [_File(best.name, best.read_bytes(), holds) for best in bests]
     print_note(f"{run.name} has saved no policy to export.")
     return []
 

@@ -19,6 +19,7 @@ from coachbox.runlog import Follower, RunDirectory, RunError, commands, find_run
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import HostLock
 from coachbox.trainers.host.controls import Controls
+from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.serving import (
     create_run,
     default_name,
@@ -67,6 +68,8 @@ def train(
     files = file_layers(name_or_path)
     config = overrides.over(files)
     overrides.warn_if_unused(config)
+    if is_follower(config):
+        return _follow(config)
     if config.exp_name is None:
         config = config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
     folder = runs_folder(runs_dir)
@@ -100,7 +103,16 @@ def resume(
         return _unpause(follower, config if _changes(follower, config) else None, launch)
     if trust:
         grant_trust(config.code)
+    if is_follower(config):
+        require_trust(config.code, run.name)
+        return 0 if follower.state == "finished" and not overrides else _follow(config)
     return _continue(run, config, launch)
+
+
+def _follow(config: RunConfig) -> int:
+    steps = follow(config, print_note)
+    print_note(f"Trained beside process 0 until step {steps:,}. That process has the run.")
+    return 0
 
 
 def _requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:

@@ -69,6 +69,8 @@ def _merged(base: Any, over: Any, key: object = None) -> Any:
     if str(key).endswith("llm_config") and isinstance(base, str) and isinstance(over, dict):
         # A name is short for a group. Were it dropped, an API key would go to the default model.
         base = {} if over.keys() & {"name", "model_string"} else {"name": base}
+    if key == "agent" and isinstance(base, str) and isinstance(over, dict):
+        base = {"preset": base}
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return base | {key: _merged(base.get(key), value, key) for key, value in over.items()}

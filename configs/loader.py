@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from coachbox.configs.agents import PARTS
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.environments import env_schema
 from coachbox.configs.errors import ConfigError
@@ -22,6 +23,7 @@ from coachbox.configs.schema import RunConfig, SettingError
 from coachbox.configs.search import SearchConfig
 from coachbox.configs.suggestions import nearest, one_of
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.yaml_text import Keys
 
 TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "ppo": PPOConfig,
@@ -29,6 +31,12 @@ TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "search": SearchConfig,
     "evolution": EvolutionConfig,
 }
+_FILES: list[Keys] = [("dataset",), ("checkpoint",)]
+_CODE: list[Keys] = [
+    ("metric",),
+    ("env_id",),
+    *(("agent", part, *inner) for part in PARTS for inner in ((), ("module",))),
+]
 
 
 def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> RunConfig:
@@ -41,7 +49,8 @@ def file_layers(name_or_path: str, children: Sequence[Layer] = ()) -> list[Layer
     path, source = _find(name_or_path, children[0] if children else None)
     if any(child.path and child.path.samefile(path) for child in children):
         raise ConfigError(f"{locate(children[:1], ('extends',))}: extends leads back to {source}.")
-    layer = _anchored(read_layer(path, source), path.parent)
+    layer = read_layer(path, source)
+    layer = replace(layer, values=_anchored(layer.values, path.parent))
     parent = layer.values.get("extends")
     if parent is None:
         return [layer, *children]
@@ -94,25 +103,28 @@ def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, An
     """The old and new value of each key that differs. Refuses what a saved run can't take."""
     before, after = old.to_dict(), new.to_dict()
     changes = {key: (before.get(key), after[key]) for key in after if before.get(key) != after[key]}
+    facts = {key: (was, new.fixed_facts().get(key)) for key, was in old.fixed_facts().items()}
     fixed = [
         f"{key} is {was} in this run and can't become {now}. Start a new run to change it."
-        for key, (was, now) in changes.items()
-        if key not in old.changeable
+        for key, (was, now) in (changes | facts).items()
+        if key not in old.changeable and was != now
     ]
     if fixed:
         raise ConfigError("\n".join(fixed))
     return changes
 
 
-def _anchored(layer: Layer, folder: Path) -> Layer:
-    """A file that lies beside a config is found from any folder."""
-    values = dict(layer.values)
-    for key in "dataset", "metric", "checkpoint", "env_id":
-        if isinstance(given := values.get(key), str):
-            file = given.rpartition(":")[0] if key in ("metric", "env_id") else given
-            if os.path.isfile(folder / file):  # noqa: PTH113  It takes a name that is too long.
-                values[key] = str((folder / given).absolute())
-    return replace(layer, values=values)
+def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
+    """The settings, in which a file that lies beside the config is found from any folder."""
+    if isinstance(value, dict) and any(path[: len(keys)] == keys for path in _FILES + _CODE):
+        return {key: _anchored(inner, folder, (*keys, key)) for key, inner in value.items()}
+    if isinstance(value, str) and keys in _FILES + _CODE:
+        name = value.rpartition(":")[0] if keys in _CODE else value
+        # Unlike `Path`, these take a name that is too long.
+        there = os.path.exists if keys == ("checkpoint",) else os.path.isfile
+        if name and there(folder / name):
+            return str((folder / value).absolute())
+    return value
 
 
 def _trainer_schema(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:

@@ -1,29 +1,58 @@
 """Settings of the PPO trainer."""
 
-from typing import ClassVar, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from coachbox.configs.agents import AgentConfig
+from coachbox.configs.code import absolute_path
 from coachbox.configs.environments import EnvRunConfig
 from coachbox.configs.schema import (
     Count,
     Fraction,
     NonNegative,
     Positive,
+    RunConfig,
     SettingError,
-    Settings,
+    Whole,
 )
 
 
-class AgentConfig(Settings):
-    """The two networks: an actor that all agents share, and a critic that sees the whole world."""
+def _as_list(value: Any) -> Any:
+    """`0` for `[0]`, and `0,1` for `[0, 1]`."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int) else value
 
-    actor_layers: tuple[Count, ...] = (64, 64)
-    """Widths of the actor's hidden layers."""
-    critic_layers: tuple[Count, ...] = (64, 64)
-    """Widths of the critic's hidden layers."""
-    activation: Literal["tanh", "relu"] = "tanh"
-    """What follows each hidden layer."""
+
+def _without_repeats(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("should name each only once")
+    return values
+
+
+def _as_path(value: Any) -> Any:
+    if value == "":
+        return None
+    return absolute_path(value) if isinstance(value, str | Path) else value
+
+
+def _as_plain_agent(value: Any) -> Any:
+    return dict(value) if isinstance(value, AgentConfig) else value
+
+
+_DeviceIds = Annotated[
+    tuple[Annotated[Whole, Field(lt=256)], ...],
+    BeforeValidator(_as_list),
+    AfterValidator(_without_repeats),
+]
+_Opponents = Annotated[
+    tuple[Literal["random", "greedy"], ...],
+    Field(min_length=1),
+    BeforeValidator(_as_list),
+    AfterValidator(_without_repeats),
+]
 
 
 class PPOConfig(EnvRunConfig):
@@ -45,16 +74,23 @@ class PPOConfig(EnvRunConfig):
         "eval_episodes",
         "save_interval",
         "score_episodes",
+        "normalize_advantages",
+        "num_env_workers",
+        "env_timeout",
+        "actor_device_ids",
+        "learner_device_ids",
     }
 
     trainer: Literal["ppo"] = "ppo"
     total_timesteps: Count
     """Steps to train for, rounded down to whole updates. There is always at least one update."""
-    agent: AgentConfig = AgentConfig()
+    agent: Annotated[AgentConfig, BeforeValidator(_as_plain_agent)] = AgentConfig()
     """The networks."""
+    checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
+    """A checkpoint file or a run's folder, whose weights and optimizer this run starts from."""
 
     local_num_envs: Count = 128
-    """Environments stepped side by side."""
+    """Environments stepped side by side, by each actor."""
     num_steps: Count = 128
     """Steps of each environment between updates."""
     num_minibatches: Count = 64
@@ -80,13 +116,36 @@ class PPOConfig(EnvRunConfig):
     """Gradients are scaled down to this norm."""
     reward_scale: Positive = 1.0
     """Multiplies the rewards that the critic learns from. Reported returns are never scaled."""
+    normalize_advantages: bool = True
+    """Give each minibatch's advantages mean 0 and deviation 1."""
+    normalize_observations: bool = False
+    """Standardise observations by their running mean and deviation, in place of their bounds."""
+    normalize_rewards: bool = False
+    """Divide rewards by the running deviation of the discounted return."""
+
+    loop: Literal["auto", "fused", "actor_learner"] = "auto"
+    """`auto` is the fused loop where the environment is written in JAX."""
+    num_actor_threads: Count = 1
+    """Actors on each actor device."""
+    num_env_workers: Whole = 1
+    """Processes that step each actor's environments. With 0 the actor does, with no timeout."""
+    env_timeout: Positive = 600.0
+    """Seconds after which an environment that has not answered counts as hung."""
+    actor_device_ids: _DeviceIds = ()
+    """The devices on which actors choose actions. By default the first learner device."""
+    learner_device_ids: _DeviceIds = ()
+    """The devices that share each gradient. By default the one that `device` names."""
+    num_processes: Count = 1
+    """Processes, usually one for each machine, that train together through `jax.distributed`."""
 
     log_interval: Count = 10
-    """Updates in one compiled call, and so between points on the charts."""
+    """Updates between points on the charts. The fused loop makes them in one compiled call."""
     eval_interval: Count = 100
     """Updates between evaluations on the original environment."""
     eval_episodes: Count = 16
     """Episodes in each of those evaluations."""
+    eval_opponents: _Opponents = ("random",)
+    """Whom a game's evaluations are played against. The first gives the score."""
     eval_temperature: NonNegative = 1.0
     """How a scored policy acts: 1 samples as in training, and 0 takes the likeliest action."""
     save_interval: Count = 400
@@ -95,9 +154,19 @@ class PPOConfig(EnvRunConfig):
     """Episodes on the original environment behind `score` and `baseline_score`."""
 
     @property
+    def num_actors(self) -> int:
+        """Threads that collect experience in one process."""
+        return self.num_actor_threads * max(1, len(self.actor_device_ids))
+
+    @property
+    def num_envs(self) -> int:
+        """Environments in the whole run."""
+        return self.local_num_envs * self.num_actors * self.num_processes
+
+    @property
     def batch_size(self) -> int:
-        """Steps in one rollout."""
-        return self.local_num_envs * self.num_steps
+        """Steps in one rollout of every environment."""
+        return self.num_envs * self.num_steps
 
     @property
     def minibatch_size(self) -> int:
@@ -109,15 +178,38 @@ class PPOConfig(EnvRunConfig):
         """Rollouts in the whole run."""
         return max(1, self.total_timesteps // self.batch_size)
 
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (*super().code, *self.agent.code)
+
+    def needs_new_process(self, new: RunConfig) -> bool:
+        keys = ("device", "actor_device_ids", "learner_device_ids")
+        return self.num_processes > 1 or any(getattr(self, k) != getattr(new, k) for k in keys)
+
+    def fixed_facts(self) -> dict[str, int]:
+        return {"the number of actors": self.num_actors}
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.batch_size % self.num_minibatches:
-            divisors = (n for n in range(1, 4097) if self.batch_size % n == 0)
+        learners = max(1, len(self.learner_device_ids))
+        if self.local_num_envs * self.num_actors % learners:
+            raise SettingError(
+                "local_num_envs", f"should be a multiple of the {learners} learner devices"
+            )
+        if ":" in self.device and (self.actor_device_ids or self.learner_device_ids):
+            raise SettingError("device", "should be gpu, without a number, beside device ids")
+        envs = self.local_num_envs * self.num_actors // learners
+        if self.agent.recurrent:  # It learns from whole sequences.
+            units, what = envs, "environments, since the agent is recurrent"
+        else:
+            units, what = envs * self.num_steps, "steps of a rollout (local_num_envs x num_steps)"
+        if units % self.num_minibatches:
+            divisors = (n for n in range(1, 4097) if units % n == 0)
             closest = min(divisors, key=lambda n: abs(n - self.num_minibatches))
+            whose = "each learner device's" if learners > 1 else "the"
             raise SettingError(
                 "num_minibatches",
-                f"should divide local_num_envs x num_steps = {self.batch_size}, and "
-                f"{self.num_minibatches} does not. The nearest valid value is {closest}",
+                f"should divide {whose} {units} {what}, and {self.num_minibatches} does not. "
+                f"The nearest valid value is {closest}",
             )
-        self.require_state_fields("PPO trains on the JAX twin, which draws no pixels")
         return self

@@ -126,3 +126,11 @@ class RunConfig(Settings):
     def code(self) -> tuple[str, ...]:
         """References to the user's Python code that the run calls."""
         return ()
+
+    def needs_new_process(self, new: "RunConfig") -> bool:
+        """Whether a live host is unable to take this other config."""
+        return new.device != self.device
+
+    def fixed_facts(self) -> dict[str, int]:
+        """What follows from changeable keys, and yet must stay as it is for the whole run."""
+        return {}

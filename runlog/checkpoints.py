@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import JsonValue, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import FORMAT_VERSION
@@ -31,6 +31,8 @@ class Header(Record):
     config: dict[str, JsonValue]
     ledger_position: int = 0
     """How many of the ledger's entries the state already reflects."""
+    timestamp: str | None = None
+    metrics: dict[str, float] = Field(default_factory=dict)
 
 
 class Checkpoint(NamedTuple):

@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from coachbox.trainers.errors import StartError
 
@@ -16,8 +17,14 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "coachbox"
 
 
-def start_jax(device: str, warn: Callable[[str], None] = warnings.warn) -> str:
-    """Make `device` JAX's default, and return its name. Call this before any array is made."""
+def start_jax(
+    device: str, warn: Callable[[str], None] = warnings.warn, ids: Sequence[int] = ()
+) -> str:
+    """Make `device` JAX's default, and return its name. Call this before any array is made.
+
+    `ids` are several devices of that kind, of which the first is the default. A CPU is split
+    into as many as they need.
+    """
     # JAX would take three quarters of a GPU that others may share.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     import jax
@@ -29,20 +36,41 @@ def start_jax(device: str, warn: Callable[[str], None] = warnings.warn) -> str:
     if kind == "cpu":
         jax.config.update("jax_platforms", "cpu")
     elif kind == "gpu" or not jax.config.values["jax_platforms"]:
-        # A run uses one GPU, and JAX takes some memory on each that it can see.
-        jax.config.update("jax_cuda_visible_devices", index or "0")
+        # JAX takes some memory on each GPU that it can see.
+        visible = ",".join(map(str, sorted(set(ids)))) or index or "0"
+        jax.config.update("jax_cuda_visible_devices", visible)
+    if kind != "gpu" and max(ids, default=0):
+        with suppress(RuntimeError):  # It has started already, perhaps with enough.
+            jax.config.update("jax_num_cpu_devices", max(ids) + 1)
 
     try:
-        chosen = jax.devices(None if kind == "auto" else kind)[0]
+        chosen = jax.local_devices(backend=None if kind == "auto" else kind)[0]
     except RuntimeError as error:
-        raise StartError(_why_no_gpu(device)) from error
+        raise StartError(_why_no_gpu(f"gpu:{max(ids)}" if ids else device)) from error
     jax.config.update("jax_default_device", chosen)
+    jax.config.update("jax_default_device", devices_by_id(ids)[0])
 
     if chosen.platform != "cpu":
         return str(chosen.device_kind)
     if kind == "auto" and not jax.config.values["jax_platforms"] and visible_gpus():
         warn(f"This machine has a GPU that JAX can't use, so the CPU works. Try {_INSTALL_CUDA}.")
     return "CPU"
+
+
+def devices_by_id(ids: Sequence[int]) -> list[Any]:
+    """These of the devices that `start_jax` started, or without ids its default one."""
+    import jax
+
+    default = jax.config.values["jax_default_device"] or jax.local_devices()[0]
+    local = {one.local_hardware_id: one for one in jax.local_devices(backend=default.platform)}
+    for missing in (number for number in ids if number not in local):
+        if default.platform != "cpu":
+            raise StartError(_why_no_gpu(f"gpu:{missing}"))
+        raise StartError(
+            f"There is no CPU device {missing}, as JAX had started with {len(local)}. Start the "
+            "run in a new process, or set JAX_NUM_CPU_DEVICES."
+        )
+    return [local[number] for number in ids] or [default]
 
 
 def visible_gpus() -> int:

@@ -13,6 +13,10 @@ class TrainingError(ExplainedError):
     """Training can't go on. The message says why, and what to try."""
 
 
+class OutsideError(TrainingError):
+    """Something outside the trainer failed, so its state is sound and is saved."""
+
+
 def exit_code_of(error: BaseException) -> int:
     """1 for what the user asked, 2 for what could not start, and 3 for all that came after."""
     if isinstance(error, ConfigError | RunError):

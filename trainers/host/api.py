@@ -1,6 +1,7 @@
 """Runs from Python: a config on a built-in trainer, or the user's own loop."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from coachbox.runlog.provenance import gather_provenance
 from coachbox.runlog.spending import OverBudgetError
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, RefusedError, Stopped
+from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.serving import create_run, serve, take_run
 from coachbox.trainers.host.settings import OWN_LOOP
@@ -24,7 +26,12 @@ from coachbox.trainers.host.signals import stop_on_signals
 def train(
     config: RunConfig, *, run_name: str | None = None, runs_dir: Path | str | None = None
 ) -> events.Summary:
-    """Train to the end in this process. The summary's `status` tells how that went."""
+    """Train to the end in this process. The summary's `status` tells how that went.
+
+    Of several processes, only process 0 has a run, and the others' summaries hold only the steps.
+    """
+    if is_follower(config):
+        return events.Summary(status="finished", run_dir="", steps=follow(config, warnings.warn))
     return serve(take_run(create_run(config, runs_folder(runs_dir), run_name))).summary
 
 

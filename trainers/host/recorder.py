@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from coachbox.runlog.directory import RunDirectory
@@ -27,12 +28,13 @@ class Recorder:
         # A power cut can leave a snapshot ahead of the events. It must go before they pass it.
         self._write_snapshot()
 
-    def add_tensorboard(self, folder: Path) -> None:
-        """From now on, also write TensorBoard logs to this folder."""
-        if folder not in self._boards:
-            board = TensorBoardLog(folder)
-            with self._writing:
-                self._boards[folder] = board
+    def add_tensorboard(self, folder: Path, settings: Mapping[str, object] | None = None) -> None:
+        """From now on, also write TensorBoard logs to this folder, first of all the settings."""
+        board = self._boards.get(folder) or TensorBoardLog(folder)
+        with self._writing:
+            self._boards[folder] = board
+            if settings:
+                board.describe(settings)
 
     def emit(self, event: Event) -> None:
         """Append an event."""

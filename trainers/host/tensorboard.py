@@ -1,6 +1,7 @@
 """TensorBoard's copy of the events."""
 
 import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from coachbox.runlog import events
@@ -16,6 +17,20 @@ class TensorBoardLog:
         folder.mkdir(parents=True, exist_ok=True)
         # TensorBoard reads the files in the order of their names, which count only whole seconds.
         self._writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
+
+    def describe(self, settings: Mapping[str, object]) -> None:
+        """Write a run's settings as a table of text, and for the hyperparameters tab."""
+        from tensorboardX import summary
+        from tensorboardX.proto.event_pb2 import Event
+
+        flat = dict(_flattened(settings))
+        rows = (f"|{key}|{value}|".replace("\n", " ") for key, value in flat.items())
+        table = summary.text("hyperparameters", "\n".join(["|param|value|", "|-|-|", *rows]))
+        # Without its list of settings, TensorBoard makes one from all the runs that it shows.
+        _, start, _ = summary.hparams(flat, {})
+        for one in (table, start):
+            self._writer.write_event(Event(wall_time=time.time(), summary=one))
+        self._writer.flush()
 
     def record(self, event: events.Event, view: RunView) -> None:
         """Write whatever of an event TensorBoard can show."""
@@ -39,3 +54,11 @@ class TensorBoardLog:
 
     def close(self) -> None:
         self._writer.close()
+
+
+def _flattened(settings: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value if isinstance(value, int | float | str) else str(value)

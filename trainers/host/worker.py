@@ -12,7 +12,7 @@ from coachbox.runlog.checkpoints import checkpoint_path, last_whole_checkpoint, 
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.spending import OverBudgetError
-from coachbox.trainers.errors import StartError, explain, is_out_of_memory
+from coachbox.trainers.errors import OutsideError, StartError, explain, is_out_of_memory
 from coachbox.trainers.host.controls import RefusedError, Stopped
 from coachbox.trainers.host.host import Host
 from coachbox.trainers.host.settings import change_config, stored_config
@@ -66,8 +66,8 @@ class Worker:
         """Store a new config, and go on from here with a trainer built from it."""
         try:
             config = checked_config(values, "the new config")
-            if config.device != self._config.device:
-                raise ConfigError("a process keeps its device. Stop the run, then resume it.")
+            if self._config.needs_new_process(config):
+                raise ConfigError("a process keeps its devices. Stop the run, then resume it.")
             change_config(self._context, config)
         except ConfigError as error:
             raise RefusedError(str(error)) from error
@@ -83,7 +83,7 @@ class Worker:
             except _Reconfigured:
                 self.save()
                 return False
-            except (Stopped, OverBudgetError, ModelError):
+            except (Stopped, OverBudgetError, ModelError, OutsideError):
                 self.save()
                 raise
         return True
@@ -94,11 +94,9 @@ class Worker:
         require_trust(self._config.code, run.name)
         self._context.emit(events.Status(state="starting", detail="loading"))
         try:
-            self._host.recorder.add_tensorboard(run.tensorboard)
-            if self._config.tb_dir:
-                self._host.recorder.add_tensorboard(
-                    Path(self._config.tb_dir).expanduser() / run.name
-                )
+            copy = self._config.tb_dir and Path(self._config.tb_dir).expanduser() / run.name
+            for folder in filter(None, (run.tensorboard, copy)):
+                self._host.recorder.add_tensorboard(Path(folder), self._config.to_dict())
             self._trainer = self._create_trainer(self._config, self._context)
         except (ConfigError, RunError, StartError, ModelError, OverBudgetError):
             raise

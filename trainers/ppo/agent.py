@@ -1,91 +1,192 @@
-"""The networks: one actor for every agent's own view, and a critic of the whole world."""
+"""The agent: its networks as pure functions, fitted to one environment's spaces."""
 
-import math
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any, NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from jax import Array
 
-from coachbox.configs.ppo import AgentConfig
-from coachbox.envs.spec import EnvSpec
-from coachbox.trainers.ppo.distributions import Categorical, Distribution, Gaussian
+from coachbox.configs.agents import AgentConfig
+from coachbox.envs.spec import EnvSpec, Sight
+from coachbox.trainers.ppo import networks
+from coachbox.trainers.ppo.distributions import (
+    Categorical,
+    Distribution,
+    Gaussian,
+    MultiCategorical,
+)
+from coachbox.trainers.ppo.inputs import (
+    BatchStats,
+    blank_sight,
+    boxes_of,
+    standardised,
+    within_bounds,
+)
 
 Params = Mapping[str, Any]
+Memory = Any
+"""The recurrent state of each agent or seat, with leaves of [env, player, ...]. None without."""
 
 
-class MLP(nn.Module):
-    """Dense layers, with weights of the scale that PPO's usual orthogonal start has."""
+class Prediction(NamedTuple):
+    """What the networks make of a sight."""
 
-    layers: tuple[int, ...]
-    activation: str
-    outputs: int
-    output_gain: float
-
-    @nn.compact
-    def __call__(self, x: Array) -> Array:
-        for width in self.layers:
-            x = getattr(nn, self.activation)(_dense(width, math.sqrt(2))(x))
-        return _dense(self.outputs, self.output_gain)(x)
-
-
-def _dense(width: int, gain: float) -> nn.Dense:
-    return nn.Dense(
-        width, kernel_init=nn.initializers.variance_scaling(gain**2, "fan_in", "uniform")
-    )
+    policy: Distribution  # [..., agent]
+    values: Array  # [..., agent], or [..., 1] from a central critic of the team
 
 
 class Agent:
-    """Pure functions of parameters, for the spaces of one environment."""
+    """Every agent and seat shares the parameters, and has a memory of its own."""
 
     def __init__(self, config: AgentConfig, spec: EnvSpec) -> None:
+        self.config = config
         self.spec = spec
-        actions = spec.action_space
-        outputs = int(actions.n) if isinstance(actions, Discrete) else actions.shape[0]
-        self._actor = MLP(config.actor_layers, config.activation, outputs, output_gain=0.01)
-        self._critic = MLP(config.critic_layers, config.activation, 1, output_gain=1.0)
+        self._encoder = networks.encoder_of(config)
+        self._core = networks.core_of(config)
+        self._actor = networks.actor_of(config, _output_count(spec))
+        central = spec.state_space is not None and spec.own_rewards
+        self._critic = networks.critic_of(config, spec.num_agents if central else 1)
 
-        # Observations come in the environment's own units; the bounded ones are mapped to -1..1.
-        low, high = spec.observation_space.low, spec.observation_space.high
-        bounded = np.isfinite(low) & np.isfinite(high) & (high > low)
-        low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
-        self._centre, self._scale = (high + low) / 2, 2 / (high - low)
-
-    def init(self, key: Array, observations: Array, global_state: Array) -> Params:
-        """Random parameters for inputs shaped like these."""
-        actor_key, critic_key = jax.random.split(key)
-        params: dict[str, Any] = {
-            "actor": self._actor.init(actor_key, observations)["params"],
-            "critic": self._critic.init(critic_key, global_state)["params"],
-        }
-        if not isinstance(self.spec.action_space, Discrete):
-            params["log_std"] = jnp.zeros(self._actor.outputs)
+    def init(self, key: Array) -> Params:
+        """Random parameters."""
+        keys = dict(
+            zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
+        )
+        sight = self.inputs(blank_sight(self.spec), {})
+        features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
+        variables = {"encoder": encoder}
+        if self._core:
+            carry = self._core.initialize_carry(key, features.shape)
+            (_, recalled), variables["core"] = self._core.init_with_output(
+                keys["core"], carry, features
+            )
+            features = jnp.concatenate([features, recalled], axis=-1)
+        variables["actor"] = self._actor.init(keys["actor"], features)
+        judged = features if sight.state is None else sight.state[None]
+        variables["critic"] = self._critic.init(keys["critic"], judged)
+        params = {part: networks.parameters_in(own, part) for part, own in variables.items()}
+        if isinstance(self.spec.action_space, Box):
+            params["log_std"] = jnp.zeros(self.spec.action_space.shape)
         return params
 
-    def actor_shapes(self) -> Params:
-        """The actor's parameters as shapes alone, which takes no computing."""
-        observation = jnp.zeros(self.spec.observation_space.shape)
-        shapes: Params = jax.eval_shape(self._actor.init, jax.random.key(0), observation)["params"]
-        return shapes
+    def inputs(self, sight: Sight, batch_stats: BatchStats) -> Sight:
+        """A sight as the networks take it. Every other method expects that."""
+        if "observations" in batch_stats:
+            return standardised(sight, batch_stats)
+        if not self.config.scale_inputs:
+            return sight
+        scaled = jax.tree.map(within_bounds, sight.observations, boxes_of(self.spec))
+        return sight._replace(observations=scaled)
 
-    def policy(self, params: Params, observations: Array) -> Distribution:
-        """The distribution of each agent's action, from observations of [..., agent, field]."""
-        inputs = (observations - self._centre) * self._scale
-        outputs = _apply(self._actor, params["actor"], inputs)
-        if isinstance(self.spec.action_space, Discrete):
-            return Categorical(outputs)
-        return Gaussian(outputs, jnp.broadcast_to(params["log_std"], outputs.shape))
+    def blank_memory(self, num_envs: int) -> Memory:
+        """The memory at the start of an episode, which is all zeros."""
+        if self._core is None:
+            return None
+        shape = (num_envs, self.spec.num_agents * self.spec.seats, 1)
+        carry = jax.eval_shape(lambda: self._core.initialize_carry(jax.random.key(0), shape))
+        return jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), carry)
 
-    def value(self, params: Params, global_states: Array) -> Array:
-        """The team's expected return, from states of [..., feature]."""
-        return _apply(self._critic, params["critic"], global_states)[..., 0]
+    def forget(self, memory: Memory, ended: Array) -> Memory:
+        """The memory, blank where an episode has ended. Acting and learning both use this."""
+        return jax.tree.map(lambda leaf: jnp.where(_before(ended, leaf), 0, leaf), memory)
+
+    def predict(
+        self, params: Params, sight: Sight, memory: Memory = None
+    ) -> tuple[Prediction, Memory]:
+        """One step for sights of [env, ...], and the memory after it."""
+        features, memory = self._features(params, sight, memory)
+        return self._conclude(params, features, sight), memory
+
+    def policy(
+        self, params: Params, sight: Sight, memory: Memory = None
+    ) -> tuple[Distribution, Memory]:
+        """`predict` without the critic, and so without need of a global state."""
+        features, memory = self._features(params, sight, memory)
+        return self._distribution(params, features, sight.masks), memory
+
+    def predict_sequences(
+        self, params: Params, sights: Sight, memory: Memory, ended: Array
+    ) -> Prediction:
+        """What `predict` and `forget` give step by step, for sights of [env, time, ...]."""
+
+        def step(memory: Memory, now: tuple[Array, Array | None, Array]) -> tuple[Memory, Array]:
+            features, seat, ended = now
+            memory, recalled = self._recall(params, memory, features, seat)
+            return self.forget(memory, ended), recalled
+
+        features = self._encode(params, sights, axes=3)
+        by_time = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), (features, sights.seat, ended))
+        _, recalled = jax.lax.scan(step, memory, by_time)
+        features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
+        return self._conclude(params, features, sights)
+
+    def _features(self, params: Params, sight: Sight, memory: Memory) -> tuple[Array, Memory]:
+        features = self._encode(params, sight, axes=2)
+        if self._core is None:
+            return features, None
+        memory, recalled = self._recall(params, memory, features, sight.seat)
+        return jnp.concatenate([features, recalled], axis=-1), memory
+
+    def _encode(self, params: Params, sight: Sight, axes: int) -> Array:
+        features: Array = _apply(self._encoder, params["encoder"], sight.observations, axes=axes)
+        return features
+
+    def _recall(
+        self, params: Params, memory: Memory, features: Array, seat: Array | None
+    ) -> tuple[Memory, Array]:
+        """Step the memory of whoever acts. The other seats' stay as they are."""
+        if seat is None:
+            stepped: tuple[Memory, Array] = _apply(
+                self._core, params["core"], memory, features, axes=2
+            )
+            return stepped
+        moving = seat[:, None] == jnp.arange(self.spec.seats)  # [env, seat]
+        own = jax.tree.map(
+            lambda leaf: jnp.where(_before(moving, leaf), leaf, 0).sum(1, keepdims=True), memory
+        )
+        own, recalled = _apply(self._core, params["core"], own, features, axes=2)
+        return jax.tree.map(
+            lambda new, old: jnp.where(_before(moving, old), new, old), own, memory
+        ), recalled
+
+    def _conclude(self, params: Params, features: Array, sight: Sight) -> Prediction:
+        axes = features.ndim - 1
+        if sight.state is None:
+            values = _apply(self._critic, params["critic"], features, axes=axes)[..., 0]
+        else:
+            values = _apply(self._critic, params["critic"], sight.state, axes=axes - 1)
+        return Prediction(self._distribution(params, features, sight.masks), values)
+
+    def _distribution(self, params: Params, features: Array, masks: Array | None) -> Distribution:
+        outputs = _apply(self._actor, params["actor"], features, axes=features.ndim - 1)
+        space = self.spec.action_space
+        if isinstance(space, Box):
+            return Gaussian(outputs, jnp.broadcast_to(params["log_std"], outputs.shape))
+        if isinstance(space, MultiDiscrete):
+            exists = np.arange(space.nvec.max()) < space.nvec[:, None]
+            padded = Categorical(outputs.reshape(*outputs.shape[:-1], *exists.shape))
+            return MultiCategorical(padded.among(exists).logits)
+        return Categorical(outputs) if masks is None else Categorical(outputs).among(masks)
 
 
-def _apply(network: MLP, params: Params, inputs: Array) -> Array:
+def _output_count(spec: EnvSpec) -> int:
+    space = spec.action_space
+    if isinstance(space, MultiDiscrete):
+        return len(space.nvec) * int(space.nvec.max())
+    return int(space.n) if isinstance(space, Discrete) else space.shape[0]
+
+
+def _apply(module: Any, params: Params, *inputs: Any, axes: int) -> Any:
     # With one batch axis, the gradients are plain matrix products and need no transposes.
-    outputs = cast(Array, network.apply({"params": params}, inputs.reshape(-1, inputs.shape[-1])))
-    return outputs.reshape(*inputs.shape[:-1], -1)
+    batch = jax.tree.leaves(inputs)[0].shape[:axes]
+    flat = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[axes:]), inputs)
+    outputs = module.apply({"params": params}, *flat)
+    return jax.tree.map(lambda leaf: leaf.reshape(*batch, *leaf.shape[1:]), outputs)
+
+
+def _before(flags: Array, leaf: Array) -> Array:
+    """Flags over the leading axes of `leaf`, shaped to broadcast over the rest."""
+    return flags.reshape(*flags.shape, *(1,) * (leaf.ndim - flags.ndim))

@@ -1,5 +1,7 @@
 """PPO's state in a `.flax_model` checkpoint, in Flax's own serialisation."""
 
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,28 +17,64 @@ from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.ppo.agent import Agent
 from coachbox.trainers.ppo.evaluation import NetworkPolicy
-from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.inputs import fresh_stats
+from coachbox.trainers.ppo.state import Episodes, TrainState
 
 SUFFIX = ".flax_model"
 
+Source = Path | str | Checkpoint
 
-def save_checkpoint(path: Path | str, state: TrainState, *, ledger_position: int = 0) -> None:
-    """Write the whole state and its config to one file, wholly or not at all."""
+
+def save_checkpoint(
+    path: Path | str,
+    state: TrainState,
+    *,
+    metrics: Mapping[str, float] | None = None,
+    ledger_position: int = 0,
+) -> None:
+    """Write the state and its config to one compressed file, wholly or not at all.
+
+    Episodes in progress are left out where a host environment or another process holds them.
+    """
     header = Header(
-        step=state.steps, config=state.config.to_dict(), ledger_position=ledger_position
+        step=state.steps,
+        config=state.config.to_dict(),
+        ledger_position=ledger_position,
+        timestamp=datetime.now(UTC).isoformat(timespec="seconds"),
+        metrics={name: float(x) for name, x in (metrics or {}).items() if np.isfinite(x)},
     )
+    if not isinstance(state.episodes, Episodes) or state.config.num_processes > 1:
+        state = state.replace(episodes=None)
     write_checkpoint(Path(path), header, serialization.to_bytes(state))
 
 
-def load_checkpoint(source: Path | str | Checkpoint, like: TrainState) -> TrainState:
+def load_checkpoint(source: Source, like: TrainState) -> TrainState:
     """The saved state, with the agent and config of `like`, such as `create_state` returns."""
-    checkpoint = source if isinstance(source, Checkpoint) else read_checkpoint(Path(source))
-    stored = _unpack(checkpoint)
-    if _shapes(stored) != _shapes(serialization.to_state_dict(like)):
-        raise RunError(
-            f"{checkpoint.path} was saved with other networks or environments than this config's."
-        )
-    state: TrainState = jax.device_put(serialization.from_state_dict(like, stored))
+    path, stored = _unpack(source)
+    target = like.replace(episodes=None) if stored["episodes"] is None else like
+    if not _fits(stored, target):
+        raise RunError(f"{path} was saved with other networks or environments than this config's.")
+    state: TrainState = jax.device_put(serialization.from_state_dict(target, stored))
+    return state.replace(episodes=state.episodes or like.episodes)
+
+
+def load_weights(source: Source, fresh: TrainState, warn: Callable[[str], None]) -> TrainState:
+    """A fresh state with a checkpoint's networks, normalisers and optimizer, to train further."""
+    path, stored = _unpack(source)
+    _require_same_policy(path, stored, fresh.params)
+    seen = "observations"
+    if (seen in stored["batch_stats"]) != (seen in fresh.batch_stats):
+        raise ConfigError(f"{path} needs normalize_observations: {seen in stored['batch_stats']}.")
+    own = serialization.to_state_dict(fresh)
+    if _fits(stored["params"], fresh.params):
+        own |= {"params": stored["params"], "opt_state": stored["opt_state"]}
+    else:
+        warn(f"The critic of {path.name} does not fit, so it and the optimizer start anew.")
+        own["params"] = stored["params"] | {"critic": own["params"]["critic"]}
+    for name, moments in stored["batch_stats"].items():
+        if _fits(moments, fresh.batch_stats.get(name)):
+            own["batch_stats"][name] = moments
+    state: TrainState = jax.device_put(serialization.from_state_dict(fresh, own))
     return state
 
 
@@ -44,28 +82,47 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
     """The saved actor as a player. It sees only its own surroundings, so any team size suits it."""
     config = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
     assert isinstance(config, PPOConfig)
-    params = _unpack(checkpoint)["params"]
+    path, stored = _unpack(checkpoint)
+    players: list[tuple[EnvSpec, NetworkPolicy]] = []
 
     def create(spec: EnvSpec) -> NetworkPolicy:
-        agent = Agent(config.agent, spec)
-        if _shapes(params["actor"]) != _shapes(agent.actor_shapes()):
-            raise ConfigError(
-                f"{checkpoint.path} was trained for other observations or actions than this "
-                "environment's. Leave out the --env or --set that changes them."
-            )
-        return NetworkPolicy(agent, params, config.eval_temperature)
+        if not players or players[-1][0] != spec:  # Or each would be compiled again.
+            agent = Agent(config.agent, spec)
+            _require_same_policy(path, stored, jax.eval_shape(agent.init, jax.random.key(0)))
+            stats = fresh_stats(spec, observations=config.normalize_observations, rewards=False)
+            stats = {
+                name: serialization.from_state_dict(moments, stored["batch_stats"][name])
+                for name, moments in stats.items()
+                if name == "observations"
+            }
+            player = NetworkPolicy(agent, stored["params"], stats, config.eval_temperature)
+            players[:] = [(spec, player)]
+        return players[-1][1]
 
-    return PolicySource(config.env, create, needs_jax=True)
+    return PolicySource(config.env, create, needs_jax=True, code=config.agent.code)
 
 
-def _unpack(checkpoint: Checkpoint) -> Any:
+def _require_same_policy(path: Path, stored: Any, params: Any) -> None:
+    saved, needed = ({**tree, "critic": None} for tree in (stored["params"], params))
+    if not _fits(saved, needed):
+        raise ConfigError(
+            f"{path} was trained with other observations, actions or layers than these. "
+            "Leave out the setting that changes them."
+        )
+
+
+def _unpack(source: Source) -> tuple[Path, Any]:
+    checkpoint = source if isinstance(source, Checkpoint) else read_checkpoint(Path(source))
     try:
         stored: Any = serialization.msgpack_restore(checkpoint.state)
-        stored["params"]["actor"]
-    except (ValueError, TypeError, LookupError) as error:
+        _ = stored["params"]["actor"], stored["batch_stats"].keys(), stored["episodes"]
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise RunError(f"{checkpoint.path} does not hold a PPO state.") from error
-    return stored
+    return checkpoint.path, stored
 
 
-def _shapes(tree: Any) -> Any:
-    return jax.tree.map(np.shape, tree)
+def _fits(stored: Any, target: Any) -> bool:
+    shapes = [
+        jax.tree.map(np.shape, tree) for tree in (stored, serialization.to_state_dict(target))
+    ]
+    return bool(shapes[0] == shapes[1])

@@ -9,11 +9,18 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+_IMPOSSIBLE = -1e9
+"""Finite, since an infinity times a probability of 0 would make the entropy NaN."""
+
 
 class Categorical(NamedTuple):
     """A choice of one action."""
 
     logits: Array  # [..., action]
+
+    def among(self, legal: Array | NDArray[np.bool_]) -> "Categorical":
+        """With no chance, and no gradient, for what is not legal."""
+        return Categorical(jnp.where(legal, self.logits, _IMPOSSIBLE))
 
     def sample(self, key: Array) -> Array:
         return jax.random.categorical(key, self.logits)
@@ -33,8 +40,18 @@ class Categorical(NamedTuple):
         return -(jnp.exp(log_probs) * log_probs).sum(axis=-1)
 
 
+class MultiCategorical(Categorical):
+    """Several independent choices, from logits of [..., choice, option]."""
+
+    def log_prob(self, actions: Array) -> Array:
+        return super().log_prob(actions).sum(axis=-1)
+
+    def entropy(self) -> Array:
+        return super().entropy().sum(axis=-1)
+
+
 class Gaussian(NamedTuple):
-    """A vector of independent normal numbers. The environment clips it to its bounds."""
+    """A vector of independent normal numbers. It is clipped to its bounds only when it is used."""
 
     mean: Array  # [..., dimension]
     log_std: Array  # [..., dimension]

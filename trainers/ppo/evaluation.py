@@ -8,43 +8,67 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from coachbox.envs.spec import Sight
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.episodes import play_episodes
 from coachbox.trainers.policies.evaluation import Evaluation, evaluate
 from coachbox.trainers.policies.policy import PolicyFactory, Turn
-from coachbox.trainers.ppo.agent import Agent, Params
+from coachbox.trainers.ppo.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.distributions import Distribution
+from coachbox.trainers.ppo.inputs import BatchStats
 from coachbox.trainers.ppo.state import TrainState
 
 _BATCH = 16
 """Batches of one size compile once, and round alike however many episodes are in play."""
 
-_distribution = jax.jit(Agent.policy, static_argnums=0)
+
+@partial(jax.jit, static_argnums=0)
+def _think(
+    agent: Agent, params: Params, stats: BatchStats, sight: Sight, memory: Memory
+) -> tuple[Distribution, Memory]:
+    return agent.policy(params, agent.inputs(sight, stats), memory)
 
 
 class NetworkPolicy:
     """Draws each agent's action from the actor, at a temperature."""
 
-    def __init__(self, agent: Agent, params: Params, temperature: float) -> None:
-        self._distribution = partial(_distribution, agent, jax.device_put(params))
+    def __init__(
+        self, agent: Agent, params: Params, batch_stats: BatchStats, temperature: float
+    ) -> None:
+        self._think = partial(_think, agent, *jax.device_put(jax.device_get((params, batch_stats))))
+        self._blank = _row(jax.device_get(agent.blank_memory(1)), 0)
+        self._takes_turns = agent.spec.seats > 1
         self._temperature = temperature
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
-        observations = np.stack([turn.observations for turn in turns])
-        generators = [turn.generator for turn in turns]
         actions = []
-        for start in range(0, len(observations), _BATCH):
-            batch = np.resize(
-                observations[start : start + _BATCH], (_BATCH, *observations.shape[1:])
-            )
-            policy = jax.device_get(self._distribution(batch))
-            for row, generator in enumerate(generators[start : start + _BATCH]):
-                own = type(policy)(*(leaf[row] for leaf in policy))
-                actions.append(own.draw(generator, self._temperature))
+        for start in range(0, len(turns), _BATCH):
+            some = turns[start : start + _BATCH]
+            inputs = [(self._sight(turn), self._memory(turn)) for turn in some]
+            inputs += inputs[:1] * (_BATCH - len(some))
+            stacked = jax.tree.map(lambda *rows: np.array(rows), *inputs)
+            policy, memory = jax.tree.map(np.asarray, self._think(*stacked))
+            for row, turn in enumerate(some):
+                turn.memory = _row(memory, row)
+                actions.append(_row(policy, row).draw(turn.generator, self._temperature))
         return np.stack(actions)
+
+    def _sight(self, turn: Turn) -> Sight:
+        seat = turn.env.seat() if self._takes_turns else None
+        return Sight(turn.observations, turn.env.legal_actions(), seat)
+
+    def _memory(self, turn: Turn) -> Memory:
+        return self._blank if turn.memory is None else turn.memory
+
+
+def _row(tree: Any, index: int) -> Any:
+    return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
 def player_of(state: TrainState) -> PolicyFactory:
     """The state's present policy, for the environment that it trains on."""
-    return lambda _: NetworkPolicy(state.agent, state.params, state.config.eval_temperature)
+    temperature = state.config.eval_temperature
+    return lambda _: NetworkPolicy(state.agent, state.params, state.batch_stats, temperature)
 
 
 def evaluate_policy(
@@ -52,7 +76,11 @@ def evaluate_policy(
 ) -> Evaluation:
     """Score the state's policy on the original environment, from seeds `seed`, `seed + 1`, ...
 
-    `check` is called at every step, and may raise to give up.
+    A game is played from every seat against the first of `eval_opponents`. `check` is called at
+    every step, and may raise to give up.
     """
-    seeds = range(seed, seed + episodes)
-    return evaluate(play_episodes(player_of(state), state.config.env, seeds, check=check))
+    config, seeds = state.config, range(seed, seed + episodes)
+    opponent = BUILTIN_POLICIES[config.eval_opponents[0]].create
+    return evaluate(
+        play_episodes(player_of(state), config.env, seeds, opponent=opponent, check=check)
+    )

@@ -1,75 +1,91 @@
-"""Collecting experience with the current policy."""
+"""What a rollout leaves to learn from, in NumPy or JAX arrays."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from coachbox.envs.jax_env import JaxEnv, restart_if_done
-from coachbox.trainers.ppo.state import Episodes, TrainState
+from coachbox.envs.spec import EnvSpec, Sight
+
+
+class Tally(NamedTuple):
+    """Each episode's totals so far."""
+
+    returns: Any  # [env, reward]
+    discounted: Any  # [env, reward]
+    lengths: Any  # [env]
+
+    @classmethod
+    def fresh(cls, num_envs: int, spec: EnvSpec) -> "Tally":
+        zeros = np.zeros((num_envs, spec.reward_count), np.float32)
+        return cls(zeros, zeros, zeros[:, 0])
+
+    def after(self, rewards: Any, gamma: float) -> "Tally":
+        """With one more step."""
+        return Tally(self.returns + rewards, gamma * self.discounted + rewards, self.lengths + 1)
+
+    def restarted(self, ended: Any) -> "Tally":
+        """Back at zero where an episode has ended."""
+        kept = ~ended[:, None]
+        return Tally(self.returns * kept, self.discounted * kept, self.lengths * ~ended)
+
+
+class Transition(NamedTuple):
+    """One step of every environment. Each leaf is [env, ...]."""
+
+    sight: Sight
+    actions: Array  # [env, agent, ...]
+    log_probs: Array  # [env, agent]
+    values: Array  # [env, agent or 1]
+    rewards: Array  # [env, reward]
+    terminated: Array  # [env]
+    truncated: Array  # [env]
+    success: Array  # [env]
+    final_values: Array  # [env, player]
+    """Of where the step really led, if it was truncated or is the last of its rollout."""
+    tally: Tally
 
 
 class Experience(NamedTuple):
     """One rollout."""
 
-    observations: Array  # [time, env, agent, field]
-    actions: Array  # [time, env, agent, ...]
-    log_probs: Array  # [time, env, agent]
-    global_states: Array  # [time, env, feature]
-    next_global_states: Array  # [time, env, feature]
-    """Where each step really led, even if the episode was then restarted."""
-    rewards: Array  # [time, env]
-    terminated: Array  # [time, env]
-    truncated: Array  # [time, env]
-    success: Array  # [time, env]
-    episode_returns: Array  # [time, env], so far
-    episode_lengths: Array  # [time, env], so far
+    steps: Transition  # each leaf [time, env, ...]
+    memory: Any  # each leaf [env, player, ...], before the first step
 
     def episode_totals(self) -> dict[str, Array]:
         """The number of episodes that ended here, and the sums of their results."""
-        done = self.terminated | self.truncated
+        steps = self.steps
+        ended = steps.terminated | steps.truncated
+        # The seats' returns would cancel, so a game's is that of the player who begins.
+        returns = steps.tally.returns[..., : None if steps.sight.seat is None else 1].mean(axis=-1)
         return {
-            "episodes": done.sum(),
-            "episodic_return": jnp.where(done, self.episode_returns, 0).sum(),
-            "episodic_length": jnp.where(done, self.episode_lengths, 0).sum(),
-            "success_rate": (done & self.success).sum(),
+            "episodes": ended.sum(),
+            "episodic_return": (ended * returns).sum(),
+            "episodic_length": (ended * steps.tally.lengths).sum(),
+            "success_rate": (ended & steps.success).sum(),
         }
 
 
-def rollout(state: TrainState, env: JaxEnv[Any]) -> tuple[TrainState, Experience]:
-    """Play `num_steps` steps in every environment, restarting episodes as they end."""
-    config = state.config
+class ExperienceBuffer:
+    """Gathers a rollout on the host, copying each step once into arrays of the full length."""
 
-    def act(episodes: Episodes, keys: Array) -> tuple[Episodes, Experience]:
-        action_key, (step_keys, reset_keys) = keys[0], keys[1:].reshape(2, -1, *keys.shape[1:])
-        observations = jax.vmap(env.observe)(episodes.env_states)
-        policy = state.agent.policy(state.params, observations)
-        actions = policy.sample(action_key)
-        reached, outcome = jax.vmap(env.step)(episodes.env_states, actions, step_keys)
-        step = Experience(
-            observations=observations,
-            actions=actions,
-            log_probs=policy.log_prob(actions),
-            global_states=jax.vmap(env.global_state)(episodes.env_states),
-            next_global_states=jax.vmap(env.global_state)(reached),
-            rewards=outcome.reward,
-            terminated=outcome.terminated,
-            truncated=outcome.truncated,
-            success=outcome.success,
-            episode_returns=episodes.returns + outcome.reward,
-            episode_lengths=episodes.lengths + 1,
-        )
-        done = outcome.terminated | outcome.truncated
-        episodes = Episodes(
-            env_states=jax.vmap(partial(restart_if_done, env))(reached, outcome, reset_keys),
-            returns=jnp.where(done, 0, step.episode_returns),
-            lengths=jnp.where(done, 0, step.episode_lengths),
-        )
-        return episodes, step
+    def __init__(self, rollout_length: int, memory: Any = None) -> None:
+        self._length = rollout_length
+        self._memory = memory
+        self._filled = 0
+        self._columns: list[Any] = []
 
-    key, rollout_key = jax.random.split(state.key)
-    keys = jax.random.split(rollout_key, (config.num_steps, 1 + 2 * config.local_num_envs))
-    episodes, experience = jax.lax.scan(act, state.episodes, keys)
-    return state.replace(key=key, episodes=episodes), experience
+    def add(self, step: Transition) -> None:
+        """Append a step. The first one settles the shapes."""
+        leaves, self._structure = jax.tree.flatten(step)
+        if not self._filled:
+            self._columns = [np.empty((self._length, *one.shape), one.dtype) for one in leaves]
+        for column, leaf in zip(self._columns, leaves, strict=True):
+            column[self._filled] = leaf
+        self._filled += 1
+
+    def experience(self) -> Experience:
+        """The steps so far."""
+        columns = [column[: self._filled] for column in self._columns]
+        return Experience(jax.tree.unflatten(self._structure, columns), self._memory)

@@ -1,39 +1,49 @@
-"""The fused loop: rollouts and updates in one compiled program."""
+"""The fused loop: the rollout and the update are one compiled program."""
 
-from typing import Any
+from collections.abc import Callable
 
 import jax
-import jax.numpy as jnp
-from jax import Array
 
-from coachbox.configs.ppo import PPOConfig
-from coachbox.envs.jax_env import JaxEnv
-from coachbox.trainers.ppo.experience import rollout
-from coachbox.trainers.ppo.loss import Stats
-from coachbox.trainers.ppo.state import TrainState
-from coachbox.trainers.ppo.update import update_policy
+from coachbox.configs import ConfigError, PPOConfig
+from coachbox.envs import create_env
+from coachbox.trainers.ppo.loops import Loop, Report, compile_beside, learn
+from coachbox.trainers.ppo.placement import Placement
+from coachbox.trainers.ppo.rollouts import rollout
+from coachbox.trainers.ppo.state import TrainState, create_state
 
 
-def learning_rate_at(config: PPOConfig, update: int) -> float:
-    """The step size of an update, counted from 0."""
-    remaining = 1 - update / config.num_updates if config.anneal_lr else 1
-    return config.learning_rate * remaining
+class FusedLoop(Loop):
+    """For environments in JAX. Each learner device steps its own share of them."""
 
+    name = "fused"
+    runs_ahead = True
 
-def train_updates(
-    state: TrainState, learning_rates: Array, env: JaxEnv[Any]
-) -> tuple[TrainState, Stats, Stats]:
-    """Collect and learn once for each learning rate.
+    def __init__(self, config: PPOConfig, placement: Placement) -> None:
+        if config.actor_device_ids not in ((), config.learner_device_ids or (0,)):
+            raise ConfigError(
+                f"actor_device_ids: {config.env_id} is stepped on the learner devices, in one "
+                "program with the update. Leave it out, or set loop: actor_learner."
+            )
+        self._config = config
+        self._placement = placement
+        self._env = create_env(config.env)
+        self.spec = self._env.spec
 
-    Returns the new state, the mean of the loss statistics, and the totals of the episodes that
-    ended. The schedule is an argument so that a run of another length reuses the compiled program.
-    """
+    def fresh_state(self) -> TrainState:
+        return create_state(self._config, self._env)
 
-    def iterate(state: TrainState, learning_rate: Array) -> tuple[TrainState, tuple[Stats, Stats]]:
-        state, experience = rollout(state.replace(learning_rate=learning_rate), env)
-        state, stats = update_policy(state, experience)
-        return state, (stats, experience.episode_totals())
+    def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
+        state = self._placement.spread(state)
+        program = jax.jit(
+            lambda state: learn(*rollout(state, self._env)),
+            out_shardings=self._placement.results_like(state),
+        )
+        self._program = compile_beside(program.lower(state), meanwhile)
+        return state
 
-    state, results = jax.lax.scan(iterate, state, learning_rates)
-    stats, totals = results
-    return state, jax.tree.map(jnp.mean, stats), jax.tree.map(jnp.sum, totals)
+    def update(self, state: TrainState) -> tuple[TrainState, Report]:
+        result: tuple[TrainState, Report] = self._program(state)
+        return result
+
+    def close(self) -> None:
+        vars(self).pop("_program", None)

@@ -1,25 +1,20 @@
-"""The clipped PPO loss (Schulman et al., 2017), for one agent or a team."""
-
-from typing import NamedTuple
+"""The clipped PPO loss (Schulman et al., 2017), for one agent, a team or the seats of a game."""
 
 import jax.numpy as jnp
 from jax import Array
 
 from coachbox.configs.ppo import PPOConfig
-from coachbox.trainers.ppo.agent import Agent, Params
+from coachbox.trainers.ppo.agent import Agent, Params, Prediction
+from coachbox.trainers.ppo.batches import Batch
 
 Stats = dict[str, Array]
 
 
-class Batch(NamedTuple):
-    """Steps to learn from, in any order."""
-
-    observations: Array  # [step, agent, field]
-    actions: Array  # [step, agent, ...]
-    log_probs: Array  # [step, agent], under the policy that acted
-    global_states: Array  # [step, feature]
-    advantages: Array  # [step]
-    returns: Array  # [step]
+def predict_batch(params: Params, batch: Batch, agent: Agent) -> Prediction:
+    """The policy and values of `params` at each step, with the rollout's masks and memories."""
+    if batch.ended is None:
+        return agent.predict(params, batch.sight)[0]
+    return agent.predict_sequences(params, batch.sight, batch.memory, batch.ended)
 
 
 def compute_ppo_loss(
@@ -27,24 +22,31 @@ def compute_ppo_loss(
 ) -> tuple[Array, Stats]:
     """The loss of `params` on a batch, and its parts.
 
-    Every agent shares the team's advantage but has its own probability ratio, as in MAPPO
+    A team shares its advantage, but each agent has its own probability ratio, as in MAPPO
     (Yu et al., 2022): a joint ratio over twenty agents would be clipped almost at once.
     """
-    policy = agent.policy(params, batch.observations)
+
+    def mean(values: Array) -> Array:
+        return jnp.mean(values, where=batch.sight.present)
+
+    policy, values = predict_batch(params, batch, agent)
     log_ratio = policy.log_prob(batch.actions) - batch.log_probs
     ratio = jnp.exp(log_ratio)
     clipped = jnp.clip(ratio, 1 - config.clip_coef, 1 + config.clip_coef)
-    advantages = (batch.advantages - batch.advantages.mean()) / (batch.advantages.std() + 1e-8)
+    advantages = batch.advantages
+    if config.normalize_advantages:
+        advantages -= mean(advantages)
+        advantages /= jnp.sqrt(mean(advantages**2)) + 1e-8
 
-    policy_loss = -jnp.minimum(ratio * advantages[:, None], clipped * advantages[:, None]).mean()
-    value_loss = 0.5 * jnp.square(agent.value(params, batch.global_states) - batch.returns).mean()
-    entropy = policy.entropy().mean()
+    policy_loss = -mean(jnp.minimum(ratio * advantages, clipped * advantages))
+    value_loss = 0.5 * mean(jnp.square(values - batch.returns))
+    entropy = mean(policy.entropy())
 
     loss = policy_loss + config.vf_coef * value_loss - config.ent_coef * entropy
     return loss, {
         "policy_loss": policy_loss,
         "value_loss": value_loss,
         "entropy": entropy,
-        "approx_kl": (ratio - 1 - log_ratio).mean(),
-        "clip_fraction": (ratio != clipped).mean(),
+        "approx_kl": mean(ratio - 1 - log_ratio),
+        "clip_fraction": mean(ratio != clipped),
     }

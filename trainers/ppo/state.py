@@ -1,5 +1,6 @@
 """Everything that PPO carries from one update to the next."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,29 +12,45 @@ from jax import Array
 
 from coachbox.configs.ppo import PPOConfig
 from coachbox.envs.jax_env import JaxEnv
-from coachbox.trainers.ppo.agent import Agent, Params
+from coachbox.envs.spec import Sight
+from coachbox.envs.vector_env import VectorEnv
+from coachbox.trainers.ppo.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.experience import Tally
+from coachbox.trainers.ppo.inputs import BatchStats, fresh_stats
 
 
 class Episodes(NamedTuple):
-    """The episodes in progress."""
+    """The episodes in progress in a JAX environment."""
 
     env_states: Any  # each leaf [env, ...]
-    returns: Array  # [env]
-    lengths: Array  # [env]
+    memory: Memory
+    tally: Tally
+
+
+class HostEpisodes(NamedTuple):
+    """What is known of the episodes in a host environment, which keeps their states itself."""
+
+    sight: Sight  # each leaf [env, ...]
+    memory: Memory
+    tally: Tally
 
 
 class TrainState(struct.PyTreeNode):
-    """With nothing outside it, a restored state continues exactly as the original would."""
+    """On a JAX environment, a restored state continues exactly as the original would."""
 
     params: Params
     opt_state: Any
+    batch_stats: BatchStats
     learning_rate: Array
     """The step size of the next update. Replace it to follow a schedule."""
     key: Array
     updates: Array
-    episodes: Episodes
+    episodes: Episodes | HostEpisodes | None
+    """None until a host environment is started."""
     agent: Agent = struct.field(pytree_node=False)
     config: PPOConfig = struct.field(pytree_node=False)
+    shards: int = struct.field(pytree_node=False, default=1)
+    """Into how many parts the environments are split, each of which stays on its device."""
 
     @property
     def steps(self) -> int:
@@ -49,28 +66,37 @@ def optimizer(config: PPOConfig) -> optax.GradientTransformation:
     return optax.flatten(adam)  # One vector in place of a dozen arrays: far less to compile.
 
 
-def create_state(config: PPOConfig, env: JaxEnv[Any]) -> TrainState:
+def create_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
     """The state before any training, drawn from the config's seed."""
-    agent = Agent(config.agent, env.spec)
+    spec = env.spec if isinstance(env, JaxEnv) else replace(env.spec, state_space=None)
+    agent, count = Agent(config.agent, spec), config.num_envs
 
     # It runs once, so optimising it would cost more than it saves.
     @partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})
-    def create(key: Array) -> TrainState:
-        keys = jax.random.split(key, 2 + config.local_num_envs)
-        env_states = jax.vmap(env.reset)(keys[2:])
-        first = jax.tree.map(lambda leaf: leaf[0], env_states)
-        params = agent.init(keys[0], env.observe(first), env.global_state(first))
-        zeros = jnp.zeros(config.local_num_envs)
+    def create(seed: Array) -> TrainState:
+        keys = jax.random.split(jax.random.key(seed), 2 + count)
+        params, episodes = agent.init(keys[0]), None
+        if isinstance(env, JaxEnv):
+            episodes = Episodes(
+                jax.vmap(env.reset)(keys[2:]),
+                agent.blank_memory(count),
+                Tally.fresh(count, spec),
+            )
         return TrainState(
             params=params,
             opt_state=optimizer(config).init(params),
+            batch_stats=fresh_stats(
+                spec,
+                observations=config.normalize_observations,
+                rewards=config.normalize_rewards,
+            ),
             learning_rate=jnp.float32(config.learning_rate),
-            key=keys[1],
+            key=jax.random.key_data(keys[1]),
             updates=jnp.int32(0),
-            episodes=Episodes(env_states, returns=zeros, lengths=zeros),
+            episodes=episodes,
             agent=agent,
             config=config,
         )
 
-    state: TrainState = create(jax.random.PRNGKey(config.seed))
+    state: TrainState = create(jnp.uint32(config.seed))
     return state

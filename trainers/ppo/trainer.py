@@ -1,53 +1,56 @@
 """PPO as a hosted trainer."""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-import jax
-import numpy as np
-
 from coachbox.configs import PPOConfig
-from coachbox.envs import create_env
+from coachbox.configs.cluster import membership
+from coachbox.envs import EnvError
 from coachbox.runlog import events
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.commands import Edit
-from coachbox.runlog.view import SCORE
-from coachbox.trainers.devices import start_jax
-from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.errors import OutsideError, TrainingError
 from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.policies.evaluation import MONITOR_SEED
 from coachbox.trainers.policies.monitor import Monitor
+from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
-from coachbox.trainers.ppo.evaluation import player_of
-from coachbox.trainers.ppo.fused import learning_rate_at, train_updates
-from coachbox.trainers.ppo.loss import Stats
-from coachbox.trainers.ppo.state import create_state
-
-_CHARTS = (
-    "charts/episodic_return",
-    "charts/episodic_length",
-    SCORE,
-    "charts/success_rate",
-    "losses/entropy",
-    "losses/value_loss",
-)
+from coachbox.trainers.ppo.cluster import Leader, join
+from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
+from coachbox.trainers.ppo.keepsakes import Best, starting_state
+from coachbox.trainers.ppo.loops import learning_rate_at
+from coachbox.trainers.ppo.startup import open_loop, start_devices
 
 
 class PPOTrainer:
-    """Each step is one compiled call of `log_interval` updates."""
+    """Drives either loop, and does between its updates all that can't be compiled."""
 
     checkpoint_suffix = SUFFIX
 
     def __init__(self, config: PPOConfig, context: RunContext) -> None:
         self._config = config
         self._context = context
-        self._device = start_jax(config.device, partial(context.log, level="warning"))
-        self._env = create_env(config.env)
-        self._monitor = Monitor(context, config.env)
-        self._programs: dict[int, jax.stages.Compiled] = {}
-        self._state = self._untrained = create_state(config, self._env)
+        self._monitor = Monitor(context, config.env, config.eval_opponents)
+        self._best = Best(context)
+        self._uncharted: list[dict[str, float]] = []
+        self._points: dict[str, float] = {}
+        warn = partial(context.log, level="warning")
+        if together := config.num_processes > 1:
+            with context.activity("waiting for the other processes"):
+                join(membership(config.num_processes))
+        self._devices = start_devices(config, warn)
+        with ExitStack() as opened:
+            self._leader = Leader(config)
+            opened.callback(self._leader.close)
+            # Processes can only stop together, which is between updates.
+            self._loop = open_loop(config, (lambda: None) if together else context.check)
+            opened.callback(self._loop.close)
+            self._state = starting_state(self._loop.fresh_state(), context.run, warn)
+            self._opened = opened.pop_all()
+        self._untrained = player_of(self._state)
 
     @property
     def steps(self) -> int:
@@ -55,7 +58,7 @@ class PPOTrainer:
 
     @property
     def done(self) -> bool:
-        return not self._next_updates()
+        return int(self._state.updates) >= self._config.num_updates
 
     @property
     def steps_between_saves(self) -> int:
@@ -65,86 +68,98 @@ class PPOTrainer:
         self._state = load_checkpoint(checkpoint, self._state)
 
     def save(self, path: Path, ledger_position: int) -> None:
-        save_checkpoint(path, self._state, ledger_position=ledger_position)
+        save_checkpoint(path, self._state, metrics=self._points, ledger_position=ledger_position)
 
     def apply(self, edit: Edit) -> None:
         raise RefusedError(f"PPO has no edit named {edit.name!r}")
 
     def prepare(self) -> None:
-        config = self._config
-        agents = self._env.spec.num_agents
+        self._announce()
+        with _saving_if_the_env_fails():
+            self._monitor.show_if_due(player_of(self._state), self.steps)
+            if self.done:
+                self._score_baseline()
+                return
+            self._leader.send(self._state)
+            with self._context.activity("compiling"):
+                self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
+
+    def step(self) -> None:
+        config, updates = self._config, self._next_updates()
+        with _saving_if_the_env_fails():
+            with self._leader.leading(len(updates)):
+                state, figures = self._loop.advance(self._state, updates)
+            self._require_finite(figures)
+            self._state = state
+            self._chart(figures, updates)
+            self._monitor.show_if_due(player_of(state), self.steps)
+            if updates.stop % config.eval_interval == 0 and not self.done:
+                player = player_of(state)
+                result = self._monitor.score("periodic", self.steps, player, config.eval_episodes)
+                self._best.consider(state, result.mean_return)
+
+    def finish(self) -> None:
+        self.close()  # Scoring needs no worker and no other process.
+        state, config = self._state, self._config
+        self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
+        if self._best.score is not None:
+            result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
+            self._best.consider(state, result.mean_return)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _announce(self) -> None:
+        config, spec = self._config, self._loop.spec
+        who = (
+            ["self-play"]
+            if spec.seats > 1
+            else [f"{spec.num_agents} agents"] * (spec.num_agents > 1)
+        )
+        name = Path(config.env_id).name if config.env.code else config.env_id
+        details = ", ".join([*who, self._loop.name, self._devices])
         self._context.emit(
             events.Planned(
                 total_steps=max(self.steps, config.num_updates * config.batch_size),
-                subject=f"PPO on {config.env_id} ({agents} agents, {self._device})",
-                charts=_CHARTS,
+                subject=f"PPO on {name} ({details})",
+                charts=first_charts(spec),
             )
         )
-        self._monitor.show_if_due(player_of(self._state), self.steps)
-        if self.done:
-            self._score_baseline()
-        else:
-            self._compile(meanwhile=self._score_baseline)
-
-    def step(self) -> None:
-        updates = self._next_updates()
-        if len(updates) not in self._programs:
-            self._compile()
-        rates = np.array([learning_rate_at(self._config, update) for update in updates], np.float32)
-        state, losses, episodes = self._programs[len(updates)](self._state, rates)
-        losses, episodes = jax.device_get((losses, episodes))
-        self._require_finite(losses)
-        self._state = state
-
-        self._context.report(self.steps, _metrics(losses, episodes, rates[-1]))
-        self._monitor.show_if_due(player_of(state), self.steps)
-        interval = self._config.eval_interval
-        if updates.stop // interval > updates.start // interval and not self.done:
-            self._monitor.score(
-                "periodic", self.steps, player_of(state), self._config.eval_episodes
-            )
-
-    def finish(self) -> None:
-        self._monitor.conclude(player_of(self._state), self.steps, self._config.score_episodes)
-
-    def close(self) -> None:
-        self._programs.clear()
 
     def _next_updates(self) -> range:
-        first = int(self._state.updates)
-        return range(first, min(first + self._config.log_interval, self._config.num_updates))
+        """Those up to the next chart point, evaluation or checkpoint, if they can be queued."""
+        config, first = self._config, int(self._state.updates)
+        intervals = [config.log_interval, config.eval_interval, config.save_interval]
+        stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
+        return range(first, min(config.num_updates, *stops))
+
+    def _chart(self, figures: list[dict[str, float]], updates: range) -> None:
+        self._uncharted += figures
+        if updates.stop % self._config.log_interval and not self.done:
+            self._context.report(self.steps, {})
+            return
+        self._points = chart_points(self._uncharted, self._loop.spec)
+        self._points["charts/learning_rate"] = learning_rate_at(self._config, updates[-1])
+        self._uncharted = []
+        self._context.report(self.steps, self._points)
 
     def _score_baseline(self) -> None:
-        self._monitor.score_baseline(player_of(self._untrained), self._config.score_episodes)
+        self._monitor.score_baseline(self._untrained, self._config.score_episodes)
 
-    def _compile(self, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Compile the next call. XLA does that without the GIL, so Python can work `meanwhile`."""
-        length = len(self._next_updates())
-        with self._context.activity("compiling"), ThreadPoolExecutor(1) as pool:
-            program = jax.jit(partial(train_updates, env=self._env))
-            compiling = pool.submit(
-                program.lower(self._state, np.zeros(length, np.float32)).compile
-            )
-            meanwhile()
-            self._programs[length] = compiling.result()
-
-    def _require_finite(self, losses: Stats) -> None:
-        if not all(math.isfinite(value) for value in losses.values()):
+    def _require_finite(self, figures: list[dict[str, float]]) -> None:
+        # A finite loss can have a gradient that is not, and would be saved as the weights.
+        checked = ("losses/loss", "losses/grad_norm")
+        if not all(math.isfinite(update[name]) for update in figures for name in checked):
             raise TrainingError(
                 f"The loss is no longer finite after step {self.steps:,}. Resume with a lower "
-                "learning_rate; if that fails at once, first move the latest checkpoint away."
+                "learning_rate; if that fails at once, first move the latest checkpoint away. "
+                "Huge rewards or observations need normalize_rewards or normalize_observations."
             )
 
 
-def _metrics(losses: Stats, episodes: Stats, learning_rate: float) -> dict[str, float]:
-    ended = float(episodes["episodes"])
-    means = (
-        {name: total / ended for name, total in episodes.items() if name != "episodes"}
-        if ended
-        else {}
-    )
-    return {
-        **{f"charts/{name}": float(mean) for name, mean in means.items()},
-        **{f"losses/{name}": float(value) for name, value in losses.items()},
-        "charts/learning_rate": learning_rate,
-    }
+@contextmanager
+def _saving_if_the_env_fails() -> Iterator[None]:
+    try:
+        yield
+    except EnvError as error:
+        raise OutsideError(str(error)) from error

@@ -6,11 +6,13 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.flatten_util import ravel_pytree
 
-from coachbox.trainers.ppo.advantages import generalised_advantages
 from coachbox.trainers.ppo.agent import Params
+from coachbox.trainers.ppo.batches import Batch, minibatch, to_batch
 from coachbox.trainers.ppo.experience import Experience
-from coachbox.trainers.ppo.loss import Batch, Stats, compute_ppo_loss
+from coachbox.trainers.ppo.inputs import including_sights
+from coachbox.trainers.ppo.loss import Stats, compute_ppo_loss
 from coachbox.trainers.ppo.state import TrainState, optimizer
 
 LossFn = Callable[[Params, Batch], tuple[Array, Stats]]
@@ -24,48 +26,35 @@ def update_policy(
     `loss_fn(params, batch)` returns a loss and scalar statistics, and is `compute_ppo_loss` by
     default. The statistics come back averaged over the minibatches.
     """
-    config = state.config
+    config, normalisers = state.config, state.batch_stats
     loss_fn = loss_fn or partial(compute_ppo_loss, agent=state.agent, config=config)
-    batch = _to_batch(state, experience)
+    if "returns" in normalisers:
+        returns = normalisers["returns"].including(experience.steps.tally.discounted)
+        state = state.replace(batch_stats={**normalisers, "returns": returns})
+    batch = to_batch(state, experience)
 
     def descend(state: TrainState, indices: Array) -> tuple[TrainState, Stats]:
-        minibatch = jax.tree.map(lambda leaf: leaf[indices], batch)
-        (loss, stats), grads = jax.value_and_grad(loss_fn, has_aux=True)(state.params, minibatch)
+        (loss, stats), grads = jax.value_and_grad(loss_fn, has_aux=True)(
+            state.params, minibatch(state, batch, indices)
+        )
         directions, opt_state = optimizer(config).update(grads, state.opt_state)
         params = jax.tree.map(lambda p, d: p - state.learning_rate * d, state.params, directions)
-        return state.replace(params=params, opt_state=opt_state), {**stats, "loss": loss}
+        stats = {**stats, "loss": loss, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
+        return state.replace(params=params, opt_state=opt_state), stats
 
-    keys = jax.random.split(state.key, 1 + config.update_epochs)
-    orders = jax.vmap(lambda key: jax.random.permutation(key, len(batch.returns)))(keys[1:])
+    keys = jax.random.split(jax.random.wrap_key_data(state.key), 1 + config.update_epochs)
+    orders = jax.vmap(lambda key: jax.random.permutation(key, batch.returns.shape[1]))(keys[1:])
     minibatches = orders.reshape(config.update_epochs * config.num_minibatches, -1)
     state, stats = jax.lax.scan(descend, state, minibatches)
 
     stats = jax.tree.map(jnp.mean, stats)
-    stats["explained_variance"] = 1 - batch.advantages.var() / (batch.returns.var() + 1e-8)
-    return state.replace(key=keys[0], updates=state.updates + 1), stats
-
-
-def _to_batch(state: TrainState, experience: Experience) -> Batch:
-    """Judge each step with the critic, and merge the time and environment axes."""
-    config = state.config
-    values, next_values = state.agent.value(
-        state.params, jnp.stack([experience.global_states, experience.next_global_states])
+    unexplained, total = (
+        jnp.var(x, where=batch.sight.present) for x in (batch.advantages, batch.returns)
     )
-    advantages = generalised_advantages(
-        experience.rewards * config.reward_scale,
-        values,
-        next_values,
-        experience.terminated,
-        experience.truncated,
-        config.gamma,
-        config.gae_lambda,
-    )
-    batch = Batch(
-        observations=experience.observations,
-        actions=experience.actions,
-        log_probs=experience.log_probs,
-        global_states=experience.global_states,
-        advantages=advantages,
-        returns=advantages + values,
-    )
-    return Batch(*(leaf.reshape(-1, *leaf.shape[2:]) for leaf in batch))
+    stats["explained_variance"] = 1 - unexplained / (total + 1e-8)
+    return state.replace(
+        # Only now, so that learning has seen the observations just as acting did.
+        batch_stats=including_sights(state.batch_stats, experience.steps.sight),
+        key=jax.random.key_data(keys[0]),
+        updates=state.updates + 1,
+    ), stats

@@ -6,7 +6,7 @@ A file maps a part's name to its text, which is a string or a list of lines. `$n
 from pathlib import Path
 from string import Template
 
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 
 from coachbox.configs import ConfigError
 from coachbox.configs.files import read_json

@@ -1,0 +1,78 @@
+"""From a rollout to the batches that the loss is taken on."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from coachbox.envs.spec import Sight
+from coachbox.trainers.ppo.advantages import generalised_advantages
+from coachbox.trainers.ppo.agent import Memory
+from coachbox.trainers.ppo.experience import Experience
+from coachbox.trainers.ppo.state import TrainState
+
+
+class Batch(NamedTuple):
+    """What to learn from: single steps in any order, or for a recurrent agent whole sequences.
+
+    `...` is [step] for the first, and [sequence, time] for the second.
+    """
+
+    sight: Sight  # [..., agent, *shape]
+    actions: Array  # [..., agent, *shape]
+    log_probs: Array  # [..., agent], under the policy that acted
+    advantages: Array  # [..., agent or 1]
+    returns: Array  # [..., agent or 1]
+    memory: Memory = None  # [sequence, player, *shape], before the first step
+    ended: Array | None = None  # [sequence, time]
+
+
+def to_batch(state: TrainState, experience: Experience) -> Batch:
+    """Judge each step, and put a first axis of `state.shards` before those of a `Batch`."""
+    config, steps, seats = state.config, experience.steps, state.agent.spec.seats
+    rewards = steps.rewards
+    if "returns" in state.batch_stats:
+        rewards = state.batch_stats["returns"].scaled(rewards)
+    if steps.sight.seat is not None:
+        acting = steps.sight.seat[..., None] == jnp.arange(seats)
+    elif steps.sight.present is not None:
+        acting = steps.sight.present
+    else:
+        acting = jnp.ones((len(rewards), 1, 1), bool)
+    advantages = generalised_advantages(
+        rewards * config.reward_scale,
+        steps.values,
+        acting,
+        steps.final_values,
+        steps.terminated,
+        steps.truncated,
+        config.gamma,
+        config.gae_lambda,
+    )
+    if seats > 1:
+        advantages = advantages.sum(axis=-1, keepdims=True)  # Only the mover's is not 0.
+    batch = Batch(
+        steps.sight, steps.actions, steps.log_probs, advantages, advantages + steps.values
+    )
+
+    if experience.memory is not None:
+        batch = batch._replace(ended=steps.terminated | steps.truncated)
+    batch = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), batch)
+    axes = 2 if experience.memory is None else 1
+    sharded: Batch = jax.tree.map(
+        lambda leaf: leaf.reshape(state.shards, -1, *leaf.shape[axes:]),
+        batch._replace(memory=experience.memory),
+    )
+    return sharded
+
+
+def minibatch(state: TrainState, batch: Batch, indices: Array) -> Batch:
+    """The same places of every shard, so that nothing moves between devices, ready for a loss."""
+
+    def take(leaf: Array) -> Array:
+        taken = jnp.asarray(leaf).at[:, indices].get(mode="promise_in_bounds")
+        return taken.reshape(-1, *leaf.shape[2:])
+
+    chosen: Batch = jax.tree.map(take, batch)
+    return chosen._replace(sight=state.agent.inputs(chosen.sight, state.batch_stats))

@@ -1,0 +1,135 @@
+"""Several processes in one run, through `jax.distributed`.
+
+Process 0 is the run's host like any other. The rest keep no files and take no commands: they are
+sent its config and state, and then make whichever updates it announces.
+"""
+
+import json
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import jax
+import numpy as np
+from flax import serialization
+from jax.experimental.multihost_utils import broadcast_one_to_all
+
+from coachbox.configs import ConfigError, PPOConfig
+from coachbox.configs.cluster import Membership, membership
+from coachbox.configs.loader import checked_config
+from coachbox.trainers.errors import TrainingError, is_out_of_memory
+from coachbox.trainers.ppo.startup import open_loop, start_devices
+from coachbox.trainers.ppo.state import TrainState
+
+_END, _WAIT = -1, 0
+_KEEP_ALIVE_SECONDS = 20
+"""A process that waits in a collective gives up after some minutes, and a pause may last days."""
+
+
+def join(member: Membership) -> None:
+    """Wait for all the processes. Call this before `start_jax`."""
+    jax.config.update("jax_enable_preemption_service", False)  # It would take SIGTERM from us.
+    jax.distributed.initialize(
+        member.coordinator,
+        member.num_processes,
+        member.process_id,
+        cluster_detection_method="deactivate",
+        coordinator_bind_address=member.coordinator,  # Or it would listen on every interface.
+    )
+
+
+class Leader:
+    """Process 0's side. With no other process it does nothing."""
+
+    def __init__(self, config: PPOConfig) -> None:
+        self._alone = config.num_processes == 1
+        self._speaking = threading.Lock()
+        self._over = threading.Event()
+        if not self._alone:
+            _share(json.dumps(config.to_dict()).encode())
+            threading.Thread(target=self._keep_alive, name="cluster", daemon=True).start()
+
+    def send(self, state: TrainState) -> None:
+        """Send the state from which all start."""
+        with self.leading(1):
+            if not self._alone:
+                _share(serialization.to_bytes(state.replace(episodes=None)))
+
+    @contextmanager
+    def leading(self, updates: int) -> Iterator[None]:
+        """Have the others make as many updates as the block does."""
+        if self._alone:
+            yield
+            return
+        with self._speaking, _blaming_the_others():
+            try:
+                _announce(updates)
+                yield
+            except BaseException:
+                self._over.set()  # The others are in the middle of an update, and can't listen.
+                raise
+
+    def close(self) -> None:
+        """Let the others go."""
+        with self._speaking:
+            if not self._alone and not self._over.is_set():
+                self._over.set()
+                _announce(_END)
+
+    def _keep_alive(self) -> None:
+        with suppress(jax.errors.JaxRuntimeError):  # The next update will say so.
+            while not self._over.wait(_KEEP_ALIVE_SECONDS):
+                with self._speaking:
+                    if not self._over.is_set():
+                        _announce(_WAIT)
+
+
+def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
+    """Be one of the other processes until process 0 ends, and return the steps reached."""
+    join(membership(own.num_processes))
+    start_devices(own, warn)
+    with _blaming_the_others():
+        config = checked_config(json.loads(_share()), "process 0's config")
+        assert isinstance(config, PPOConfig)
+        if config.code != own.code:
+            raise ConfigError("Process 0 runs other Python code. Give every process one command.")
+        with closing(open_loop(config, check=lambda: None)) as loop:
+            fresh, orders = loop.fresh_state(), _orders()
+            if next(orders, None) is None:
+                return 0
+            sent = serialization.from_bytes(fresh.replace(episodes=None), _share())
+            state = loop.start(sent.replace(episodes=fresh.episodes), meanwhile=lambda: None)
+            for count in orders:
+                first = int(state.updates)
+                state, _ = loop.advance(state, range(first, first + count))
+            return state.steps
+
+
+def _orders() -> Iterator[int]:
+    while (order := _announce(_WAIT)) != _END:
+        if order != _WAIT:
+            yield order
+
+
+def _announce(number: int) -> int:
+    """Process 0's number, in every process."""
+    return int(broadcast_one_to_all(np.int32(number)))
+
+
+def _share(data: bytes = b"") -> bytes:
+    """Process 0's bytes, in every process."""
+    padded = np.frombuffer(data.ljust(_announce(len(data))), np.uint8)
+    return np.asarray(broadcast_one_to_all(padded), np.uint8).tobytes()
+
+
+@contextmanager
+def _blaming_the_others() -> Iterator[None]:
+    try:
+        yield
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        if is_out_of_memory(error) or not any(w in str(error).lower() for w in ("gloo", "nccl")):
+            raise
+        raise TrainingError(
+            "Another process of this run has ended or can't be reached. See its output, and then "
+            "start them all again to resume."
+        ) from error

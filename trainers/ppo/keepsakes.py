@@ -1,0 +1,53 @@
+"""The two checkpoints that a run keeps beside its latest: where it started, and its best."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from coachbox.configs import ConfigError
+from coachbox.runlog.checkpoints import (
+    last_whole_checkpoint,
+    read_checkpoint,
+    write_checkpoint,
+)
+from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.view import SCORE
+from coachbox.trainers.host import RunContext
+from coachbox.trainers.ppo.checkpoints import SUFFIX, load_weights, save_checkpoint
+from coachbox.trainers.ppo.state import TrainState
+
+
+def starting_state(fresh: TrainState, run: RunDirectory, warn: Callable[[str], None]) -> TrainState:
+    """With the weights of `checkpoint`, if there is one. The run keeps its own copy of those."""
+    given, copy = fresh.config.checkpoint, run.checkpoints / f"start{SUFFIX}"
+    if given is None:
+        return fresh
+    if copy.exists():
+        return load_weights(copy, fresh, lambda _: None)
+    if is_run(Path(given)):
+        checkpoint, _ = last_whole_checkpoint(RunDirectory.open(Path(given)).checkpoints)
+        if checkpoint is None:
+            raise ConfigError(f"checkpoint: the run {given} has saved none yet.")
+    else:
+        checkpoint = read_checkpoint(Path(given))
+    state = load_weights(checkpoint, fresh, warn)
+    write_checkpoint(copy, checkpoint.header, checkpoint.state)
+    return state
+
+
+class Best:
+    """The state with the highest periodic score so far. Of equals, the latest."""
+
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
+        self._path = context.run.checkpoints / f"best{SUFFIX}"
+        self.score: float | None = None
+        with suppress(RunError):
+            self.score = read_checkpoint(self._path).header.metrics.get(SCORE)
+
+    def consider(self, state: TrainState, score: float) -> None:
+        """Keep this state unless a better one is kept."""
+        if self.score is None or score >= self.score:
+            save_checkpoint(self._path, state, metrics={SCORE: score})
+            self.score = score

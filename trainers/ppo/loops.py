@@ -1,0 +1,84 @@
+"""What the trainer asks of a loop, and what the two loops share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from coachbox.configs.ppo import PPOConfig
+from coachbox.envs.spec import EnvSpec
+from coachbox.trainers.ppo.experience import Experience
+from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.update import update_policy
+
+Report = dict[tuple[str, ...], Array]
+"""An update's figures as one vector under their names, so that one transfer fetches them all."""
+
+
+class Loop(ABC):
+    """A way to collect a rollout and learn from it."""
+
+    name: str
+    spec: EnvSpec
+    runs_ahead: bool
+    """Whether `update` returns before its work is done, so that several can be queued."""
+
+    @abstractmethod
+    def fresh_state(self) -> TrainState:
+        """The state before any training."""
+
+    @abstractmethod
+    def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
+        """Put the state on its devices and compile, calling `meanwhile` while XLA works."""
+
+    @abstractmethod
+    def update(self, state: TrainState) -> tuple[TrainState, Report]:
+        """One rollout and one update, at the state's learning rate."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release threads, processes and compiled programs."""
+
+    def advance(
+        self, state: TrainState, updates: range
+    ) -> tuple[TrainState, list[dict[str, float]]]:
+        """Make these updates on the schedule, and return the figures of each."""
+        reports = []
+        for update in updates:
+            rate = np.float32(learning_rate_at(state.config, update))
+            state, report = self.update(state.replace(learning_rate=rate))
+            reports.append(report)
+        return state, [
+            dict(zip(names, np.asarray(vector).tolist(), strict=True))
+            for report in reports
+            for names, vector in report.items()
+        ]
+
+
+def learning_rate_at(config: PPOConfig, update: int) -> float:
+    """The step size of an update, counted from 0."""
+    remaining = 1 - update / config.num_updates if config.anneal_lr else 1
+    return config.learning_rate * remaining
+
+
+def learn(state: TrainState, experience: Experience) -> tuple[TrainState, Report]:
+    """Update, and report the losses with the totals of the episodes that ended."""
+    state, stats = update_policy(state, experience)
+    figures = {f"losses/{name}": value for name, value in stats.items()}
+    figures |= experience.episode_totals()
+    values: Sequence[Array] = [jnp.float32(value) for value in figures.values()]
+    return state, {tuple(figures): jnp.stack(values)}
+
+
+def compile_beside(
+    lowered: jax.stages.Lowered, meanwhile: Callable[[], None]
+) -> jax.stages.Compiled:
+    """XLA compiles without the GIL, so Python can work `meanwhile`."""
+    with ThreadPoolExecutor(1) as pool:
+        compiling = pool.submit(lowered.compile)
+        meanwhile()
+        return compiling.result()

@@ -1,0 +1,28 @@
+"""From a config to a loop on its devices."""
+
+from collections.abc import Callable
+
+from coachbox.configs import ConfigError, PPOConfig
+from coachbox.envs import is_jax_env
+from coachbox.trainers.devices import start_jax
+from coachbox.trainers.ppo.actor_learner import ActorLearnerLoop
+from coachbox.trainers.ppo.fused import FusedLoop
+from coachbox.trainers.ppo.loops import Loop
+from coachbox.trainers.ppo.placement import Placement
+
+
+def start_devices(config: PPOConfig, warn: Callable[[str], None]) -> str:
+    """Start JAX on a run's devices, and say what they are."""
+    ids = config.learner_device_ids or ((0,) if config.actor_device_ids else ())
+    kind = start_jax(config.device, warn, (*ids, *config.actor_device_ids))
+    learners = config.num_processes * max(1, len(ids))
+    return f"{learners} x {kind}" if learners > 1 else kind
+
+
+def open_loop(config: PPOConfig, check: Callable[[], None]) -> Loop:
+    """The loop that the config names, or else the one that suits its environment."""
+    if config.loop != "actor_learner" and is_jax_env(config.env):
+        return FusedLoop(config, Placement(config))
+    if config.loop == "fused":
+        raise ConfigError(f"loop: {config.env_id} is not written in JAX, so it can't be fused.")
+    return ActorLearnerLoop(config, Placement(config), check)

@@ -1,55 +1,139 @@
-"""`eval`."""
+"""`eval` and `battle`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from coachbox.cli.output import Output, print_note, short_path
+from coachbox.cli import scores
+from coachbox.cli.output import Output, print_note
+from coachbox.cli.players import Player, Setup
+from coachbox.cli.ticker import Ticker
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.environments import ENV_CHOICES
-from coachbox.configs.layers import Layer, assignment_layer
-from coachbox.configs.loader import resolve_env
-from coachbox.configs.schema import checked_device
 from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.narration import usage_words
-from coachbox.trainers.devices import start_jax
-from coachbox.trainers.policies import Episode, PolicySource, evaluate, load_policy, play_episodes
+from coachbox.trainers.policies import Episode, Evaluation, evaluate, play_episodes
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
+from coachbox.trainers.policies.episodes import DEFAULT_NUM_ENVS, MAX_STEPS, spec_of
 from coachbox.trainers.policies.recordings import as_gif, as_record
 
-
-def set_up(
-    name: str, env_id: str | None, assignments: list[str], device: str, runs_dir: Path | None
-) -> tuple[PolicySource, EnvConfig]:
-    """The player, and the environment that it is to play: its own, unless the flags differ."""
-    try:
-        device = checked_device(device)
-    except ValueError as error:
-        raise ConfigError(f"--device {error}, not {device!r}.") from None
-    overrides = [assignment_layer(assignment) for assignment in assignments]
-    player = load_policy(name, runs_dir, warn=print_note)
-    if player.env and env_id in (None, player.env.env_id):
-        base = Layer(name, player.env.to_dict())
-    elif env_id:
-        base = Layer("--env", {"env_id": env_id})
-    else:
-        raise ConfigError(f"{name} needs an environment. Add --env with {ENV_CHOICES}.")
-    environment = resolve_env([base, *overrides])
-    if player.needs_jax:
-        start_jax(device, print_note)
-    return player, environment
+_EPISODES = 100
+_GAMES, _GAMES_AT_ONCE = 1024, 64
+_RANDOM, _RULE = (Player(name, BUILTIN_POLICIES[name]) for name in ("random", "rule"))
 
 
-def score(
-    player: PolicySource,
-    env: EnvConfig,
-    seeds: range,
-    num_envs: int,
-    record: Path | None,
-    gif: Path | None,
-    *,
-    json: bool,
+@dataclass(frozen=True)
+class Trial:
+    """How much to play, and what to keep of it. None leaves a number to the environment's kind."""
+
+    episodes: int | None
+    num_envs: int | None
+    seed: int
+    max_steps: int | None
+    record: Path | None
+    gif: Path | None
+
+    def seeds(self, *, game: bool) -> range:
+        return range(self.seed, self.seed + (self.episodes or (_GAMES if game else _EPISODES)))
+
+
+def score(name: str, opponent: str | None, setup: Setup, trial: Trial, *, json: bool) -> int:
+    """Score a policy, in a game against an opponent."""
+    return _contest(setup.players(name, opponent), setup, trial, Output(json=json), "--opponent")
+
+
+def battle(first: str, second: str, setup: Setup, trial: Trial, *, json: bool) -> int:
+    """Play two policies against each other, from every seat."""
+    return _contest(setup.players(first, second), setup, trial, Output(json=json), "battle")
+
+
+def score_suite(
+    name: str, suite: str, opponent: str | None, setup: Setup, trial: Trial, *, json: bool
 ) -> int:
-    """Play one episode for each seed, keep what was asked for, and print the result."""
-    output = Output(json=json)
+    """Score a policy on each variant of a suite, beside the scripted player on the same seeds."""
+    output, players = Output(json=json), setup.players(name)
+    if opponent or trial.gif:
+        flag = "--opponent" if opponent else "--gif"
+        raise ConfigError(f"{flag} does not apply to a suite. Use it with --env.")
+    variants, seeds = setup.suite(suite, players), trial.seeds(game=False)
+    trials = {
+        variant: replace(trial, record=trial.record and trial.record / variant)
+        for variant in variants
+    }
+    for own in trials.values():
+        _make_room(own, seeds)
+    table, played = scores.SuiteTable(output, suite, list(variants), seeds), []
+    for variant, env in variants.items():
+        episodes = list(_play(players, env, trials[variant], seeds))
+        table.add(variant, env, evaluate(episodes), _rule_score(env, trial, seeds))
+        played.append(episodes)
+    result = evaluate(chain(*played))
+    table.conclude(result, players, {"records": trial.record})
+    _warn_of_cut_off(result, trial)
+    return 0
+
+
+def _contest(
+    players: Sequence[Player], setup: Setup, trial: Trial, output: Output, rivalry: str
+) -> int:
+    env = setup.environment(players)
+    game = spec_of(env).seats > 1
+    if len(players) > 1 and not game:
+        raise ConfigError(
+            f"{rivalry} needs a game in which players take turns, such as connect4, and "
+            f"{env.env_id} is not one. Score each policy alone with `coachbox eval POLICY`."
+        )
+    if game and len(players) == 1:
+        players = [*players, _RANDOM]
+    seeds = trial.seeds(game=game)
+    _make_room(trial, seeds)
+    result = evaluate(_play(players, env, trial, seeds))
+    kept = {"records": trial.record, "gif": trial.gif}
+    scores.print_score(output, result, players, env, seeds, kept, both=rivalry == "battle")
+    _warn_of_cut_off(result, trial)
+    return 0
+
+
+def _play(
+    players: Sequence[Player], env: EnvConfig, trial: Trial, seeds: range
+) -> Iterator[Episode]:
+    first, last, game = players[0], players[-1], len(players) > 1
+    with closing(Ticker(len(seeds), "game" if game else "episode")) as ticker:
+        for episode in play_episodes(
+            first.source.create,
+            env,
+            seeds,
+            opponent=last.source.create,
+            num_envs=trial.num_envs or (_GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS),
+            max_steps=trial.max_steps or MAX_STEPS,
+            check=ticker.show,
+        ):
+            if trial.gif and episode.seed == seeds[0]:
+                trial.gif.write_bytes(as_gif(episode))
+            if trial.record:
+                record = as_record(episode, (first.name, last.name))
+                write_atomically(_record_path(trial.record, episode.seed), record, durable=False)
+            ticker.done += 1
+            yield episode
+
+
+def _rule_score(env: EnvConfig, trial: Trial, seeds: range) -> Evaluation | None:
+    try:
+        return evaluate(_play([_RULE], env, replace(trial, record=None), seeds))
+    except NoSuchPlayerError:
+        return None
+
+
+def _warn_of_cut_off(result: Evaluation, trial: Trial) -> None:
+    if result.cut_off:
+        print_note(
+            f"Warning: {result.cut_off:,} of {result.episodes:,} episodes had not ended after "
+            f"{trial.max_steps or MAX_STEPS:,} steps, and were cut off. --max-steps sets the limit."
+        )
+
+
+def _make_room(trial: Trial, seeds: range) -> None:
+    gif, record = trial.gif, trial.record
     if gif and (gif.is_dir() or gif.suffix.lower() != ".gif"):
         raise ConfigError(f"--gif: {gif} should be a file whose name ends in .gif.")
     _make_folder("--gif", gif and gif.parent)
@@ -58,42 +142,6 @@ def score(
         raise ConfigError(
             f"--record: {_record_path(record, taken[0])} exists already. Choose another folder."
         )
-
-    def kept_episodes() -> Iterator[Episode]:
-        for episode in play_episodes(player.create, env, seeds, num_envs=num_envs):
-            if record:
-                write_atomically(
-                    _record_path(record, episode.seed), as_record(episode), durable=False
-                )
-            if gif and episode.seed == seeds[0]:
-                gif.write_bytes(as_gif(episode))
-            yield episode
-
-    result = evaluate(kept_episodes())
-    usage = player.usage() if player.usage else None
-    if json:
-        unknown = {"cost_usd": None} if usage and usage.unpriced_calls else {}
-        spent = {**dict(usage), **unknown} if usage else {}
-        output.record(result.to_dict() | spent | ({"mock": True} if player.mock else {}))
-        return 0
-    output.line(
-        f"{result.episodes} episodes of {env.env_id} on {result.backend}, "
-        f"seeds {seeds[0]} to {seeds[-1]}"
-    )
-    rows = {
-        "return": f"{result.mean_return:.2f} ± {result.std_return:.2f}",
-        "won": f"{round((result.success_rate or 0) * result.episodes)} of {result.episodes}",
-        "length": f"{result.mean_length:.1f} steps",
-        "policy": player.checkpoint and short_path(player.checkpoint),
-        "model": player.mock and "the mock, which learns nothing",
-        "spent": usage and usage_words(usage, mock=player.mock),
-        "records": record,
-        "gif": gif,
-    }
-    for name, value in rows.items():
-        if value:
-            output.line(f"  {name:<8} {value}")
-    return 0
 
 
 def _record_path(folder: Path, seed: int) -> Path:

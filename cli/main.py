@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -42,6 +42,31 @@ BudgetUsd = Annotated[
 ]
 NoTui = Annotated[bool, Option("--no-tui", help="Train in the foreground, and print progress.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON lines. The last is the summary.")]
+Trust = Annotated[
+    bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
+]
+_POLICY_HELP = "A run, a checkpoint file, `random`, `greedy` or `rule`."
+Policy = Annotated[str, Argument(metavar="POLICY", help=_POLICY_HELP)]
+Env = Annotated[str | None, Option(metavar="ID", help="Default: the policy's own.")]
+EnvAssignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting of the environment."),
+]
+Episodes = Annotated[
+    int | None, Option(metavar="N", min=1, help="Episodes to play. Default: 100, or 1024 games.")
+]
+NumEnvs = Annotated[
+    int | None, Option(metavar="N", min=1, help="Played at a time. Default: 16, or 64 games.")
+]
+FirstSeed = Annotated[int, Option(metavar="N", min=0, help="Episode i gets seed N + i.")]
+MaxSteps = Annotated[
+    int | None, Option(metavar="N", min=1, help="Cut off an episode this long. Default: 30000.")
+]
+Record = Annotated[
+    Path | None, Option(metavar="DIR", help="Write each episode's seed and actions here.")
+]
+Gif = Annotated[Path | None, Option(metavar="FILE", help="Film the first episode.")]
+NetworkDevice = Annotated[str, Option(metavar="cpu|gpu[:N]", help="Where a network runs.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -136,9 +161,7 @@ def resume(
     base_url: BaseUrl = None,
     budget_usd: BudgetUsd = None,
     max_time: MaxTime = None,
-    trust: Annotated[
-        bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
-    ] = False,
+    trust: Trust = False,
     no_tui: NoTui = False,
     json: Json = False,
     runs_dir: RunsDir = None,
@@ -163,31 +186,94 @@ def stop(run: Run, runs_dir: RunsDir = None) -> int:
 
 @app.command("eval")
 def evaluate(
-    policy: Annotated[
-        str, Argument(metavar="POLICY", help="A run, a checkpoint file, `random` or `rule`.")
-    ],
-    env: Annotated[str | None, Option(metavar="ID", help="Default: the policy's own.")] = None,
-    assignments: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Change a setting of the environment."),
+    policy: Policy,
+    env: Env = None,
+    env_suite: Annotated[
+        str | None, Option(metavar="NAME", help="Play each variant of a suite: navigation.")
     ] = None,
-    episodes: Annotated[int, Option(metavar="N", min=1, help="Episodes to play.")] = 100,
-    num_envs: Annotated[int, Option(metavar="N", min=1, help="Episodes played at a time.")] = 16,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Episode i gets seed N + i.")] = 0,
-    record: Annotated[
-        Path | None, Option(metavar="DIR", help="Write each episode's seed and actions here.")
+    opponent: Annotated[
+        str | None,
+        Option(metavar="POLICY", help="In a game: `random` (the default), `greedy` or any other."),
     ] = None,
-    gif: Annotated[Path | None, Option(metavar="FILE", help="Film the first episode.")] = None,
-    device: Annotated[str, Option(metavar="cpu|gpu[:N]", help="Where a network runs.")] = "cpu",
+    assignments: EnvAssignments = None,
+    episodes: Episodes = None,
+    num_envs: NumEnvs = None,
+    seed: FirstSeed = 0,
+    max_steps: MaxSteps = None,
+    record: Record = None,
+    gif: Gif = None,
+    device: NetworkDevice = "cpu",
+    trust: Trust = False,
     json: Json = False,
     runs_dir: RunsDir = None,
 ) -> int:
     """Score a policy on the original environment."""
     from coachbox.cli import evaluation
+    from coachbox.cli.players import Setup
 
-    player, environment = evaluation.set_up(policy, env, assignments or [], device, runs_dir)
-    seeds = range(seed, seed + episodes)
-    return evaluation.score(player, environment, seeds, num_envs, record, gif, json=json)
+    setup = Setup("evaluate it", env, assignments or (), device, trust, runs_dir)
+    trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
+    if env_suite is not None:
+        return evaluation.score_suite(policy, env_suite, opponent, setup, trial, json=json)
+    return evaluation.score(policy, opponent, setup, trial, json=json)
+
+
+@app.command()
+def battle(
+    first: Policy,
+    second: Annotated[str, Argument(metavar="POLICY", help="Its opponent.")],
+    env: Env = None,
+    assignments: EnvAssignments = None,
+    episodes: Episodes = None,
+    num_envs: NumEnvs = None,
+    seed: FirstSeed = 0,
+    max_steps: MaxSteps = None,
+    record: Record = None,
+    gif: Gif = None,
+    device: NetworkDevice = "cpu",
+    trust: Trust = False,
+    json: Json = False,
+    runs_dir: RunsDir = None,
+) -> int:
+    """Match two policies at a game, from both seats."""
+    from coachbox.cli import evaluation
+    from coachbox.cli.players import Setup
+
+    setup = Setup("battle", env, assignments or (), device, trust, runs_dir)
+    trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
+    return evaluation.battle(first, second, setup, trial, json=json)
+
+
+@app.command()
+def play(
+    env: Annotated[str | None, Option(metavar="ID", help="Default: the agent's own.")] = None,
+    mode: Annotated[
+        Literal["human", "agent"] | None,
+        Option(help="Steer, or watch. Default: watch an --agent, except in a game."),
+    ] = None,
+    agent: Annotated[str | None, Option(metavar="POLICY", help=_POLICY_HELP)] = None,
+    opponent: Annotated[
+        str | None,
+        Option(metavar="POLICY", help="Whom a watched agent meets in a game. Default: itself."),
+    ] = None,
+    assignments: EnvAssignments = None,
+    seed: FirstSeed = 0,
+    episodes: Annotated[
+        int | None, Option(metavar="N", min=1, help="Without the TUI, end after this many.")
+    ] = None,
+    device: NetworkDevice = "cpu",
+    trust: Trust = False,
+    no_tui: Annotated[
+        bool, Option("--no-tui", help="Print lines, and read one action from each line of input.")
+    ] = False,
+    runs_dir: RunsDir = None,
+) -> int:
+    """Steer an environment from the keyboard, or watch an agent in it."""
+    from coachbox.cli import playing
+    from coachbox.cli.players import Setup
+
+    setup = Setup("play", env, assignments or (), device, trust, runs_dir)
+    return playing.play(setup, mode, agent, opponent, seed, episodes, no_tui=no_tui)
 
 
 @app.command()

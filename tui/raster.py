@@ -10,16 +10,23 @@ Pixels = list[list[Colour | None]]
 def rasterise(scene: Scene, width: int, height: int) -> Pixels:
     """Rows of pixels from the top down, with the scene undistorted, centred and on the floor."""
     pixels: Pixels = [[None] * width for _ in range(height)]
-    scale = min(width / scene.width, height / scene.height)
-    if scene.tile and scale * scene.tile >= 2:
-        scale = math.floor(scale * scene.tile) / scene.tile
-    left = (width - _whole(scene.width * scale)) // 2
+    scale, left = placement(scene, width, height)
+    # Tiles too small to be given whole pixels would show cracks between them.
+    seamless = scene.tile is not None and scale * scene.tile < 2
     for shape in scene.shapes:
         if isinstance(shape, Rectangle):
-            _fill_rectangle(pixels, shape, scale, left)
+            _fill_rectangle(pixels, shape, scale, left, seamless)
         else:
             _fill_circle(pixels, shape, scale, left)
     return pixels[::-1]
+
+
+def placement(scene: Scene, width: int, height: int) -> tuple[float, int]:
+    """The pixels to a unit of the scene, and the column of its left edge."""
+    scale = min(width / scene.width, height / scene.height)
+    if scene.tile and scale * scene.tile >= 2:
+        scale = math.floor(scale * scene.tile) / scene.tile
+    return scale, (width - _whole(scene.width * scale)) // 2
 
 
 def between(first: Scene, second: Scene, share: float) -> Scene:
@@ -44,11 +51,17 @@ def _whole(length: float) -> int:
     return math.floor(length + 0.5001)
 
 
-def _fill_rectangle(pixels: Pixels, shape: Rectangle, scale: float, left: int) -> None:
-    x, y = left + _whole(shape.x * scale), _whole(shape.y * scale)
-    right, top = x + max(1, _whole(shape.width * scale)), y + max(1, _whole(shape.height * scale))
+def _fill_rectangle(
+    pixels: Pixels, shape: Rectangle, scale: float, left: int, seamless: bool
+) -> None:
+    def span(start: float, length: float) -> tuple[int, int]:
+        first = _whole(start * scale)
+        end = _whole((start + length) * scale) if seamless else first + _whole(length * scale)
+        return first, max(first + 1, end)
+
+    (x, right), (y, top) = span(shape.x, shape.width), span(shape.y, shape.height)
     for row in pixels[max(0, y) : max(0, top)]:
-        for column in range(max(0, x), min(len(row), right)):
+        for column in range(max(0, left + x), min(len(row), left + right)):
             row[column] = shape.colour
 
 

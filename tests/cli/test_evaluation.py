@@ -24,6 +24,9 @@ def test_eval_records_each_episode_and_films_the_first(trained, shell):
     assert [(record["env"], record["seed"]) for record in records] == [
         ("pistonball", seed) for seed in range(40, 45)
     ]
+    low, high = result.pop("return_interval")
+    assert low < result["mean_return"] < high
+    assert len(result.pop("success_interval")) == 2
     assert result == {
         "episodes": 5,
         "mean_return": pytest.approx(statistics.mean(record["return"] for record in records)),

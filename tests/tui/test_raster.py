@@ -46,3 +46,9 @@ def test_motion_is_filled_in_between_scenes_of_the_same_shapes():
 def test_ticks_are_round_and_few():
     assert round_ticks(-7, 103, 3) == [0, 50, 100]
     assert round_ticks(0, 262144, 6) == [0, 50_000, 100_000, 150_000, 200_000, 250_000]
+
+
+def test_a_wall_of_tiles_too_small_for_whole_pixels_has_no_cracks():
+    wall = tuple(Rectangle(x=0, y=y, width=1, height=1, colour="ground") for y in range(37))
+    pixels = rasterise(Scene(width=37, height=37, shapes=wall, tile=1), 40, 40)
+    assert all(row[0] == "ground" for row in pixels)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
 from coachbox.envs.pistonball.formula import formula_actions
-from coachbox.trainers.policies.policy import Policy, PolicySource, Turn
+from coachbox.trainers.policies.policy import PolicySource, Turn
 
 
 class NoSuchPlayerError(ConfigError):
@@ -60,18 +60,22 @@ class GreedyPolicy:
 
 
 class ScriptedPolicy:
-    """The environment's own scripted player."""
+    """The environment's own scripted player. Pistonball's is the formula."""
+
+    def __init__(self, spec: EnvSpec) -> None:
+        self._spec = spec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
-        return np.stack([self._ask(turn) for turn in turns])
+        scripted = [turn.env.scripted_actions() for turn in turns]
+        if known := [actions for actions in scripted if actions is not None]:
+            return np.stack(known)
+        from coachbox.envs.pistonball.real import RealPistonball
 
-    def _ask(self, turn: Turn) -> NDArray[Any]:
-        if (actions := turn.env.scripted_actions()) is None:
-            raise NoSuchPlayerError(
-                "rule can't play this environment, which has no scripted player"
-                " (Pistonball has one with --set observation=state). Use random."
-            )
-        return actions
+        if isinstance(turns[0].env, RealPistonball):
+            return FormulaPolicy(self._spec).act(turns)
+        raise NoSuchPlayerError(
+            "rule can't play this environment, which has no scripted player. Use random."
+        )
 
 
 class FormulaPolicy:
@@ -85,11 +89,6 @@ class FormulaPolicy:
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         observations = np.stack([turn.observations for turn in turns])
         return self._formula(observations)
-
-
-def _rule_player(spec: EnvSpec) -> Policy:
-    is_pistonball = spec.briefing and spec.briefing.agent_names[0].startswith("piston")
-    return FormulaPolicy(spec) if is_pistonball else ScriptedPolicy()
 
 
 def _any_of(allowed: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[Any]:
@@ -112,5 +111,5 @@ def _draw_from_box(space: Box, shape: tuple[int, ...], rng: np.random.Generator)
 BUILTIN_POLICIES = {
     "random": PolicySource(env=None, create=RandomPolicy),
     "greedy": PolicySource(env=None, create=GreedyPolicy),
-    "rule": PolicySource(env=Pistonball(), create=_rule_player),
+    "rule": PolicySource(env=Pistonball(), create=ScriptedPolicy),
 }

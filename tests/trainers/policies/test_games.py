@@ -89,7 +89,7 @@ def test_intervals_match_the_textbook():
 @pytest.mark.parametrize("space", ["choices", "open", "one"])
 def test_random_plays_any_space_and_its_record_replays_exactly(toy, space):
     [episode] = play_episodes(RANDOM, toy("Echo", space=space), [3])
-    *_, end = replay(from_record(as_record(episode)))
+    *_, end = replay(from_record(as_record(episode), trust=True))
     assert end.paid == episode.total_return != 0
     assert evaluate([episode]).success_rate is None
 
@@ -98,7 +98,7 @@ def test_a_record_of_a_game_says_who_sat_where(toy):
     [game] = play_episodes(GREEDY, toy("Nim"), [1])
     record = as_record(game, ("greedy", "random"))
     assert json.loads(record)["players"] == ["random", "greedy"]
-    assert from_record(record).result == game.result
+    assert from_record(record, trust=True).result == game.result
     with pytest.raises(RunError, match="not an episode"):
         from_record(b"[]")
 

@@ -12,7 +12,9 @@ NUMBER = Box(-100, 100, (1,), np.float32)
 class Nim(HostEnv):
     """Take one or two stones, and win with the last. Seat 1 moves twice in a row at first."""
 
-    spec = EnvSpec(1, NUMBER, Discrete(3), seats=2, masked=True, action_names=("[b]", "one", "two"))
+    spec = EnvSpec(
+        1, NUMBER, Discrete(3), seats=2, masked=True, action_names=("[/b]", "one", "two")
+    )
 
     def __init__(self, stones=9):
         self.start = stones
@@ -47,26 +49,35 @@ class Nim(HostEnv):
 
 
 class Echo(HostEnv):
-    """Pays two agents the sum of their own actions, for `length` steps or for ever."""
+    """Pays each agent the sum of its own action, for `length` steps or for ever."""
 
-    def __init__(self, space="choices", length=3, fails_at=None, draws=None):
+    def __init__(self, space="choices", length=3, fails_at=None, draws=None, agents=2):
         low, high = np.float32([-np.inf, 0, -np.inf, -1]), np.float32([np.inf, np.inf, 0, 1])
-        spaces = {"choices": MultiDiscrete([2, 5]), "open": Box(low, high), "one": Box(-2, 2, (1,))}
-        self.spec = EnvSpec(2, Dict(steps=NUMBER), spaces[space], own_rewards=True)
+        spaces = {
+            "choices": MultiDiscrete([2, 5]),
+            "open": Box(low, high),
+            "one": Box(-2, 2, (1,)),
+            "many": Discrete(40),
+            "arrows": Discrete(4),
+        }
+        names = ("down", "up", "left", "right") if space == "arrows" else ()
+        self.spec = EnvSpec(
+            agents, Dict(steps=NUMBER), spaces[space], own_rewards=True, action_names=names
+        )
         self.length, self.fails_at, self.draws = length, fails_at, draws
 
     def reset(self, seed):
         self.steps, self.paid = 0, 0.0
-        return {"steps": np.zeros((2, 1), np.float32)}
+        return {"steps": np.zeros((self.spec.num_agents, 1), np.float32)}
 
     def step(self, actions):
         if self.steps == self.fails_at:
             raise KeyError("gone")
         assert all(self.spec.action_space.contains(action) for action in actions)
         self.steps += 1
-        rewards = np.float32(actions.sum(axis=1))
+        rewards = np.float32(actions.reshape(len(actions), -1).sum(axis=1))
         self.paid += float(rewards.mean())
-        seen = {"steps": np.full((2, 1), self.steps, np.float32)}
+        seen = {"steps": np.full((len(actions), 1), self.steps, np.float32)}
         return HostStep(seen, rewards.mean(), False, self.steps == self.length, False, rewards)
 
     def scene(self):

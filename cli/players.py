@@ -1,0 +1,119 @@
+"""From what the user typed to players, and the environment in which they are to play."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coachbox.cli.output import print_note
+from coachbox.configs import ConfigError, EnvConfig, Pistonball
+from coachbox.configs.environments import ENV_CHOICES
+from coachbox.configs.layers import Layer, assignment_layer
+from coachbox.configs.loader import resolve_env
+from coachbox.configs.schema import checked_device
+from coachbox.configs.suggestions import nearest
+from coachbox.envs import is_jax_env
+from coachbox.trainers.devices import start_jax
+from coachbox.trainers.policies import PolicySource
+from coachbox.trainers.policies.loading import read_policy
+from coachbox.trainers.trust import grant_trust, require_trust
+
+
+@dataclass(frozen=True)
+class Player:
+    """A policy, under the name that the user gave."""
+
+    name: str
+    source: PolicySource
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The flags that `eval`, `battle` and `play` share."""
+
+    verb: str
+    """How an error tells the user to repeat the command."""
+    env_id: str | None
+    assignments: Sequence[str]
+    device: str
+    trust: bool
+    runs_dir: Path | None
+
+    def players(self, *names: str | None) -> list[Player]:
+        """Those that are named. None of their code has run yet."""
+        return [
+            Player(name, read_policy(name, self.runs_dir, print_note))
+            for name in names
+            if name is not None
+        ]
+
+    def environment(self, players: Sequence[Player]) -> EnvConfig:
+        """The players' own unless the flags differ, once it is safe and ready to be played."""
+        owner, own = self._home_of(players)
+        base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": self.env_id})
+        env = self._with_assignments(base)
+        if env.code and own and not self.env_id and env.code == own.code:
+            self._require_trust([env.code], owner)
+        self._prepare(players, [env])
+        return env
+
+    def suite(self, name: str, players: Sequence[Player]) -> dict[str, EnvConfig]:
+        """The variants of a suite, ready to be played."""
+        from coachbox.envs.suites import SUITES
+
+        if self.env_id:
+            raise ConfigError("Give either --env or --env-suite.")
+        if name not in SUITES:
+            hint = f" Did you mean {match}?" if (match := nearest(name, SUITES)) else ""
+            raise ConfigError(f"--env-suite should be {' or '.join(SUITES)}, not {name!r}.{hint}")
+        variants = {
+            variant: self._with_assignments(Layer("--env-suite", env.to_dict()))
+            for variant, env in SUITES[name].items()
+        }
+        self._prepare(players, list(variants.values()))
+        return variants
+
+    def _home_of(self, players: Sequence[Player]) -> tuple[str, EnvConfig | None]:
+        """The player whose settings of the environment hold, and those, if any player's do."""
+        trained = [player for player in players if player.source.checkpoint]
+        homes = [(one.name, one.source.env) for one in trained or players if one.source.env]
+        if self.env_id:
+            typed = resolve_env([Layer("--env", {"env_id": self.env_id})]).env_id
+            homes = [(name, env) for name, env in homes if env.env_id == typed]
+            if not homes:
+                return "", None
+        if not homes:
+            who = " against ".join(player.name for player in players) or "play"
+            raise ConfigError(f"{who} needs an environment. Add --env with {ENV_CHOICES}.")
+        (owner, own), *others = homes
+        for name, env in others:
+            if env.env_id != own.env_id:
+                raise ConfigError(
+                    f"{owner} was made for {own.env_id}, and {name} for {env.env_id}. "
+                    "Choose two policies for one game."
+                )
+            if env != own:
+                print_note(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
+        return owner, own
+
+    def _with_assignments(self, base: Layer) -> EnvConfig:
+        return resolve_env([base, *map(assignment_layer, self.assignments)])
+
+    def _require_trust(self, code: Sequence[str], holder: str) -> None:
+        if self.trust:
+            grant_trust(code)
+        require_trust(code, holder, self.verb)
+
+    def _prepare(self, players: Sequence[Player], envs: Sequence[EnvConfig]) -> None:
+        try:
+            device = checked_device(self.device)
+        except ValueError as error:
+            raise ConfigError(f"--device {error}, not {self.device!r}.") from None
+        for player in players:
+            self._require_trust(player.source.code, player.name)
+        if any(player.source.needs_jax for player in players) or any(map(_may_use_jax, envs)):
+            start_jax(device, print_note)
+
+
+def _may_use_jax(env: EnvConfig) -> bool:
+    # The user's code may make arrays as it loads, and by then JAX must have its device.
+    return bool(env.code) or (not isinstance(env, Pistonball) and is_jax_env(env))

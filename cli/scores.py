@@ -1,0 +1,157 @@
+"""Evaluations as tables and as JSON lines."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from coachbox.cli.output import Output, short_path
+from coachbox.cli.players import Player
+from coachbox.configs import EnvConfig
+from coachbox.runlog.events import Usage
+from coachbox.runlog.narration import usage_words
+from coachbox.runlog.pace import added
+from coachbox.trainers.policies import Evaluation, Tally
+from coachbox.trainers.policies.intervals import Interval
+
+Kept = Mapping[str, Path | None]
+"""The files that were written, by what a row calls them."""
+
+
+def print_score(
+    output: Output,
+    result: Evaluation,
+    players: Sequence[Player],
+    env: EnvConfig,
+    seeds: range,
+    kept: Kept,
+    *,
+    both: bool,
+) -> None:
+    """The first player's score. With `both`, a table by seat has the second player's side too."""
+    if output.json:
+        rival = {"opponent": players[1].name} if result.games else {}
+        output.record(result.to_dict() | rival | _spending(players))
+        return
+    who = f"{players[0].name} against {players[1].name}: " if result.games else ""
+    output.line(
+        f"{who}{result.episodes} {'games' if result.games else 'episodes'} of {env.env_id} "
+        f"on {result.backend}, seeds {seeds[0]} to {seeds[-1]}"
+    )
+    if result.games:
+        _print_seats(output, result.games, result.by_seat or {}, players[: 1 + both])
+    mean = f"{result.mean_return:.2f} ± {result.std_return:.2f}"
+    if result.return_interval:
+        mean += f"  (mean {_span(result.return_interval, '.2f')} at 95%)"
+    won = None
+    if result.success_rate is not None:
+        count, span = round(result.success_rate * result.episodes), result.success_interval
+        won = f"{count} of {result.episodes}  ({_span(span, '.0%')} at 95%)"
+    rows = {"return": mean, "won": won, "length": f"{result.mean_length:.1f} steps"}
+    _print_rows(output, rows | _sources(players) | dict(kept))
+
+
+class SuiteTable:
+    """Prints each variant's row as soon as it is known."""
+
+    def __init__(self, output: Output, suite: str, variants: Sequence[str], seeds: range) -> None:
+        self._output, self._suite, self._seeds = output, suite, seeds
+        self._width = max(map(len, ["variant", *variants]))
+        self._rule_returns: list[float | None] = []
+
+    def add(
+        self, variant: str, env: EnvConfig, result: Evaluation, rule: Evaluation | None
+    ) -> None:
+        if not (self._rule_returns or self._output.json):
+            seeds = self._seeds
+            self._output.line(
+                f"{len(seeds)} episodes of each variant of {self._suite} on {result.backend}, "
+                f"seeds {seeds[0]} to {seeds[-1]}"
+            )
+            self._line("variant", "return", "95% interval", "won", "length", "rule", "of rule")
+        self._rule_returns.append(rule.mean_return if rule else None)
+        self._row(variant, result, self._rule_returns[-1], {"variant": variant, "env": env.env_id})
+
+    def conclude(self, result: Evaluation, players: Sequence[Player], kept: Kept) -> None:
+        """`result` is that of all the variants' episodes together."""
+        known = [value for value in self._rule_returns if value is not None]
+        rule = fmean(known) if len(known) == len(self._rule_returns) else None
+        self._row("all", result, rule, {"suite": self._suite} | _spending(players))
+        if not self._output.json:
+            _print_rows(self._output, _sources(players) | dict(kept))
+
+    def _row(self, name: str, result: Evaluation, rule: float | None, keys: dict[str, Any]) -> None:
+        share = result.mean_return / rule if rule and rule > 0 else None
+        if self._output.json:
+            beside = {"rule_return": rule, "share_of_rule": share}
+            known = {key: value for key, value in beside.items() if value is not None}
+            self._output.record(keys | result.to_dict() | known)
+            return
+        self._line(
+            name,
+            _figure(result.mean_return, ".2f"),
+            _span(result.return_interval, ".2f"),
+            _figure(result.success_rate, ".0%"),
+            _figure(result.mean_length, ".1f"),
+            _figure(rule, ".2f"),
+            _figure(share, ".0%"),
+        )
+
+    def _line(self, name: str, *cells: str) -> None:
+        figures = map(str.rjust, cells, (7, 14, 4, 6, 7, 7))
+        self._output.line("  ".join(["", name.ljust(self._width), *figures]))
+
+
+def _print_seats(
+    output: Output, games: Tally, by_seat: Mapping[int, Tally], players: Sequence[Player]
+) -> None:
+    def row(player: Player, seat: object, tally: Tally) -> list[str]:
+        counts = (seat, tally.count, tally.wins, tally.draws, tally.losses)
+        rate, span = f"{tally.win_rate:.1%}", _span(tally.win_rate_interval, ".1%")
+        return [player.name, *map(str, counts), rate, span]
+
+    rows = [["policy", "seat", "games", "won", "drawn", "lost", "win rate", "95% interval"]]
+    rows += [row(players[0], seat, tally) for seat, tally in [*by_seat.items(), ("all", games)]]
+    if len(players) > 1 and by_seat.keys() == {0, 1}:
+        for seat, tally in [(0, by_seat[1]), (1, by_seat[0]), ("all", games)]:
+            rows.append(row(players[1], seat, Tally(tally.losses, tally.draws, tally.wins)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        output.line("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+
+
+def _print_rows(output: Output, rows: Mapping[str, object]) -> None:
+    for name, value in rows.items():
+        if value:
+            output.line(f"  {name:<8} {value}")
+
+
+def _sources(players: Sequence[Player]) -> dict[str, object]:
+    usage, mock = _usage(players), any(player.source.mock for player in players)
+    files = (one.source.checkpoint and short_path(one.source.checkpoint) for one in players)
+    return {
+        **dict(zip(("policy", "opponent"), files, strict=False)),
+        "model": mock and "the mock, which learns nothing",
+        "spent": usage and usage_words(usage, mock=mock),
+    }
+
+
+def _spending(players: Sequence[Player]) -> dict[str, Any]:
+    usage = _usage(players)
+    unknown = {"cost_usd": None} if usage and usage.unpriced_calls else {}
+    mock = {"mock": True} if any(player.source.mock for player in players) else {}
+    return {**dict(usage or {}), **unknown, **mock}
+
+
+def _usage(players: Sequence[Player]) -> Usage | None:
+    spent = [player.source.usage() for player in players if player.source.usage]
+    return reduce(added, spent) if spent else None
+
+
+def _figure(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _span(interval: Interval | None, form: str) -> str:
+    return f"{interval[0]:{form}} to {interval[1]:{form}}" if interval else "-"

@@ -1,0 +1,108 @@
+"""`eval` and `battle` beyond one team's score: games, suites, and other people's code."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from coachbox.cli.players import Player, Setup
+from coachbox.configs import ConfigError
+from coachbox.envs import ConnectFour, ExternalEnv, Pistonball
+from coachbox.runlog.checkpoints import Header, write_checkpoint
+from coachbox.runlog.errors import RunError
+from coachbox.trainers.policies import PolicySource, load_policy, loading
+from coachbox.trainers.policies.builtin import RandomPolicy
+from coachbox.trainers.policies.episodes import replay
+from coachbox.trainers.policies.recordings import from_record
+
+
+@pytest.fixture(autouse=True)
+def _toys(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "trainers/policies/toys.py", tmp_path)
+
+
+def test_a_battle_is_balanced_by_seat_and_its_records_replay(shell):
+    command = ("battle", "greedy", "random", "--env", "toys.py:Nim", "--episodes", 20)
+    [result] = shell.lines(*command, "--record", "games")
+    paths = sorted(shell.folder.glob("games/*"))
+    records = [json.loads(path.read_text()) for path in paths]
+    assert [one["players"] for one in records[:2]] == [["greedy", "random"], ["random", "greedy"]]
+    assert result["win_rate"] == sum(one["result"] == "win" for one in records) / 20
+    assert [seat["episodes"] for seat in result["seats"]] == [10, 10]
+    assert "success_rate" not in result
+    *_, end = replay(from_record(paths[0].read_bytes(), trust=True))
+    assert end.stones == 0
+
+    table = [line.split() for line in shell.run(*command).stdout.splitlines()[2:8]]
+    won, lost = ({(row[0], row[1]): int(row[column]) for row in table} for column in (3, 5))
+    assert won["greedy", "0"] == lost["random", "1"] == result["seats"][0]["wins"]
+    assert won["random", "all"] == result["losses"]
+
+
+def test_a_game_is_scored_over_1024_games_against_the_chosen_opponent(shell):
+    command = ("eval", "random", "--env", "toys.py:Nim")
+    [even], [hard] = shell.lines(*command), shell.lines(*command, "--opponent", "greedy")
+    assert (even["episodes"], even["opponent"]) == (1024, "random")
+    assert hard["win_rate_interval"][1] < even["win_rate_interval"][0]
+
+
+def test_a_suite_has_a_line_for_each_variant_and_then_their_summary(shell):
+    *variants, summary = shell.lines("eval", "random", "--env-suite", "navigation", "--episodes", 1)
+    assert {"open", "maze"} < {line["variant"] for line in variants}
+    assert summary["episodes"] == len(variants)
+    assert summary["share_of_rule"] == pytest.approx(
+        sum(line["mean_return"] for line in variants)
+        / sum(line["rule_return"] for line in variants)
+    )
+    assert summary["share_of_rule"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "said"),
+    [
+        ("--set env_kwargs.length=null --max-steps 9", 0, "had not ended after 9 steps"),
+        ("--gif first.gif", 1, "gives no pictures"),
+        ("--set env_kwargs.space=none", 2, "could not start"),
+        ("--set env_kwargs.fails_at=1", 3, "after 1 steps of the episode with seed 0"),
+    ],
+)
+def test_trouble_with_an_environment_is_told_with_its_exit_code(shell, flags, code, said):
+    command = ("eval", "random", "--env", "toys.py:Echo", "--episodes", 2, *flags.split())
+    assert said in shell.run(*command, expect=code).stderr
+
+
+def environment(*sources, env_id=None, trust=False):
+    players = [Player(f"p{index}", source) for index, source in enumerate(sources)]
+    return Setup("battle", env_id, (), "cpu", trust, None).environment(players)
+
+
+def trained(env, code=()):
+    return PolicySource(env, RandomPolicy, checkpoint=Path("theirs"), code=code)
+
+
+def test_policies_for_different_environments_are_refused_but_a_built_in_one_follows():
+    with pytest.raises(ConfigError, match="p0 was made for connect4, and p1 for pistonball"):
+        environment(trained(ConnectFour()), trained(Pistonball()))
+    few = Pistonball(num_pistons=3)
+    assert environment(load_policy("rule"), trained(few)) == few
+
+
+def test_code_that_a_checkpoint_names_needs_trust_unless_the_user_typed_it(tmp_path):
+    theirs = trained(ExternalEnv(env_id="toys.py:Nim", env_kwargs={"stones": 4}))
+    with pytest.raises(RunError, match=r"p0 would run the code .*toys.py:Nim.* --trust"):
+        environment(theirs)
+    assert environment(theirs, env_id="toys.py:Nim") == theirs.env
+    assert environment(theirs, env_id="pistonball") == Pistonball()
+    with pytest.raises(RunError, match="p1 would run"):
+        environment(theirs, trained(None, (f"{tmp_path}/net.py:Net",)), env_id="toys.py:Nim")
+    assert environment(theirs, trust=True) == theirs.env
+
+
+def test_loading_from_python_needs_trust_too(tmp_path, monkeypatch):
+    source = trained(ExternalEnv(env_id="toys.py:Nim"))
+    monkeypatch.setattr(loading, "resolve_name", lambda _: lambda checkpoint: source)
+    write_checkpoint(tmp_path / "theirs", Header(step=0, config={"trainer": "ppo"}), b"")
+    with pytest.raises(RunError, match="trust=True"):
+        load_policy("theirs")
+    assert load_policy("theirs", trust=True).env == load_policy("theirs").env == source.env

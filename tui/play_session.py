@@ -1,0 +1,84 @@
+"""What `play` needs of an environment and its players, which the TUI may not import.
+
+The values are plain dicts, so that the command line can make them without loading Textual.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol, TypedDict
+
+from coachbox.runlog.scene import Scene
+
+
+class Option(TypedDict):
+    """An action that a person can choose."""
+
+    label: str
+    keys: tuple[str, ...]
+    """Textual's names for them. Empty where there are too many options to give each a key."""
+    action: list[float]
+
+
+class Dial(TypedDict):
+    """One number of an action that has several."""
+
+    label: str
+    values: list[float]
+    rest: int
+    """The index of the value at which it starts."""
+
+
+class Picture(TypedDict):
+    """Rows of RGB bytes, from the top down."""
+
+    width: int
+    height: int
+    pixels: bytes
+
+
+class Moment(TypedDict):
+    """How things stand between two steps."""
+
+    seed: int
+    step: int
+    reward: float
+    total_return: float
+    waiting_for: Literal["person", "agent"] | None
+    """None once the episode is over."""
+    legal: list[list[bool]] | None
+    """For each agent, which of the options it may take, unless all always may."""
+    scene: Scene | None
+    picture: Picture | None
+    """Only if there is no scene."""
+    numbers: list[str]
+    """The observation as lines, if there is neither."""
+    overview: dict[str, float]
+    last_move: str
+    seating: str
+    result: str
+    went_well: bool | None
+    tally: str
+
+
+class PlaySession(Protocol):
+    """One episode after another. The methods may be slow, and are called from one thread."""
+
+    env_name: str
+    agent_name: str
+    """Who plays whatever the person does not."""
+    human: bool
+    game: bool
+    steps_per_second: float
+    team: Sequence[str]
+    """The names of the agents who act at once."""
+    options: Sequence[Option]
+    dials: Sequence[Dial]
+    """An action is chosen from the options, or else set on the dials."""
+
+    def start(self) -> Moment:
+        """Begin the next episode."""
+
+    def move(self, action: Sequence[float], member: int | None = None) -> Moment:
+        """Take the person's action, for one member of the team or for all."""
+
+    def advance(self, steps: int = 1) -> Moment:
+        """Let the agent move, up to this many times."""

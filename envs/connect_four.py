@@ -61,11 +61,11 @@ class ConnectFourEnv(JaxEnv[Board]):
 
     def observe(self, state: Board) -> Array:
         discs = jnp.stack([state.mine, state.theirs], axis=-1)
-        from_the_top = np.arange(ROWS)[::-1].reshape(1, ROWS, 1, 1)
+        from_the_top = jnp.arange(ROWS - 1, -1, -1).reshape(1, ROWS, 1, 1)
         return (discs[None, None] >> from_the_top & 1).astype(jnp.uint8)
 
     def legal_actions(self, state: Board) -> Array:
-        return ((state.mine | state.theirs) != _FULL)[None]
+        return jnp.not_equal(state.mine | state.theirs, _FULL)[None]
 
     def seat(self, state: Board) -> Array:
         return state.moves & 1

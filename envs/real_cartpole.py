@@ -36,18 +36,18 @@ class RealCartPole(HostEnv):
         self._game = gymnasium.make(
             "CartPole-v1", max_episode_steps=config.max_steps, disable_env_checker=True
         )
-        self._motion = np.zeros(len(FIELDS), np.float32)
+        self._motion: NDArray[np.float32] = np.zeros(len(FIELDS), np.float32)
 
     def reset(self, seed: int) -> NDArray[np.float32]:
         self._motion, _ = self._game.reset(seed=int(seed))
-        return self._motion[None].copy()
+        return np.array([self._motion])
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         pushes = np.ravel(actions).tolist()
         if pushes not in ([0], [1]):
             raise ValueError(f"expected one action, 0 or 1, not {pushes}")
         self._motion, reward, fell, timed_out, _ = self._game.step(int(pushes[0]))
-        observations = self._motion[None].copy()
+        observations = np.array([self._motion])
         return HostStep(observations, float(reward), fell, timed_out, timed_out and not fell)
 
     def overview(self) -> dict[str, float]:

@@ -27,8 +27,8 @@ class Altars:
 
     def draw(self, noise: Array) -> Array:
         """Rows and columns from the centre, as [altar, 2], from `words` random words."""
-        count, altar = self._count, np.arange(self._count)
-        distance = self._nearest + (noise[1:, None] >> 16 >= self._thresholds).sum(axis=1)
+        count, altar = self._count, jnp.arange(self._count)
+        distance: Array = self._nearest + (noise[1:, None] >> 16 >= self._thresholds).sum(axis=1)
         ring = 4 * distance
         # Each altar has every `count`th cell of a ring to itself. All then turn by one angle.
         own = altar + count * below(noise[1:], (ring - altar + count - 1) // count)

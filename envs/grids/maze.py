@@ -40,4 +40,5 @@ class Maze:
         doors = layout[:, row.clip(0, self._rows - 1)] >> column.clip(0, 31).astype(np.uint32)
         east, north = doors & 1 == 1
         room_row, room_column = y & 1 == 0, x & 1 == 0
-        return ~(inside & (room_row & (room_column | east) | room_column & north))
+        free: Array = room_row & (room_column | east) | room_column & north
+        return ~(inside & free)

@@ -21,7 +21,10 @@ class Terrain(Protocol):
         """A new layout that leaves free the cells given as [cell, 2]."""
 
     def blocked(self, layout: Array, rows: Array, columns: Array) -> Array:
-        """The walls as booleans of [row, column], in NumPy if given NumPy. Off the map: any."""
+        """The walls as booleans of [row, column]. What it says of cells off the map is void.
+
+        Given NumPy arrays, as for a scene, it does not call JAX.
+        """
 
 
 def below(noise: Array, limit: Array | int) -> Array:

@@ -9,6 +9,9 @@ PACKAGES := cli configs envs llm runlog trainers tui
 # `make run` adds CUDA where an NVIDIA driver answers. `make run EXTRAS=` leaves it out.
 EXTRAS ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo cuda)
 
+# `make test` adds these where they have wheels, and skips the tests of the others.
+ADAPTED ?= envpool mettagrid pgx
+
 .PHONY: run test check format install clean
 
 run: install
@@ -16,7 +19,7 @@ run: install
 
 install: $(VENV)/.installed $(EXTRAS:%=$(VENV)/.extra-%)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev $(ADAPTED:%=$(VENV)/.tried-%)
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 check: $(VENV)/.dev $(PACKAGES:%=build/src/coachbox/%)
@@ -45,6 +48,10 @@ $(VENV)/.installed: $(VENV)/.created pyproject.toml constraints.txt
 
 $(VENV)/.extra-%: $(VENV)/.installed
 	$(PIP) --editable '.[$*]'
+	@touch $@
+
+$(VENV)/.tried-%: $(VENV)/.installed
+	$(PIP) --only-binary $* --editable '.[$*]' || echo "No $* here, so its tests will be skipped."
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.installed

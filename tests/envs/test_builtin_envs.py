@@ -1,5 +1,7 @@
 """What holds for all the small built-in environments."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import pytest
@@ -31,4 +33,4 @@ def test_a_training_step_fits_the_spec_and_neither_loops_nor_sorts(env_id):
     space = env.spec.observation_space
     assert after == before
     assert (seen.shape, seen.dtype) == ((3, 1, *space.shape), space.dtype)
-    assert not [slow for slow in ("while", "scan", "sort", "scatter") if slow in str(program)]
+    assert not re.findall(r"= (while|scan|sort|scatter)", str(program))

@@ -38,7 +38,7 @@ def _checked_id(value: Any) -> str:
             match = nearest(module, LIBRARIES)
             raise ValueError(
                 f"should be FILE.py:FACTORY or PACKAGE.MODULE:FACTORY, or start with one of "
-                f"{', '.join(LIBRARIES)}" + (f". Did you mean {match}?" if match else "")
+                f"{', '.join(LIBRARIES)}" + (f" (perhaps {match})" if match else "")
             ) from None
     if not name:
         raise ValueError(f"should name an environment after {library}:")

@@ -44,25 +44,25 @@ def create_env(config: EnvConfig) -> "JaxEnv[Any]":
             f"{config.env_id} is not a JAX environment with these settings. "
             "Use create_vector_env to train on it, or create_host_env for one episode at a time."
         )
-    make = (
-        external.make if isinstance(config, ExternalEnv) else resolve_name(_JAX_ENVS[config.env_id])
+    env: JaxEnv[Any] = (
+        external.make(config)
+        if isinstance(config, ExternalEnv)
+        else resolve_name(_JAX_ENVS[config.env_id])(config)
     )
-    env: JaxEnv[Any] = make(config)
     return env
 
 
 def create_host_env(config: EnvConfig) -> HostEnv:
     """The original environment, from which every reported score comes."""
-    if config.env_id not in _HOST_ENVS and is_jax_env(config):
+    env: HostEnv | None = None
+    if isinstance(config, ExternalEnv):
+        env = external.make_on_host(config)
+    elif config.env_id in _HOST_ENVS:
+        env = resolve_name(_HOST_ENVS[config.env_id])(config)
+    if env is None:
         from coachbox.envs.hosted import hosted
 
-        return hosted(config, create_env)
-    make = (
-        external.make
-        if isinstance(config, ExternalEnv)
-        else resolve_name(_HOST_ENVS[config.env_id])
-    )
-    env: HostEnv = make(config)
+        env = hosted(config, create_env)
     return env
 
 

@@ -6,7 +6,6 @@ import threading
 from typing import Any
 
 import numpy as np
-from gymnasium.error import DependencyNotInstalled
 from numpy.typing import NDArray
 
 _closing = threading.Lock()
@@ -25,18 +24,33 @@ def can_draw(env: Any) -> bool:
     return "rgb_array" in getattr(env, "metadata", {}).get("render_modes", ())
 
 
+def set_render_mode(env: Any, mode: str | None) -> str | None:
+    """Change the mode of an environment that is already made, and return the mode it had."""
+    core = env.unwrapped
+    before: str | None = getattr(core, "render_mode", None)
+    core.render_mode = mode
+    # Some of PettingZoo's keep the game itself one level down, with a mode of its own.
+    game: Any = vars(core).get("env")
+    if "render_mode" in getattr(game, "__dict__", ()):
+        game.render_mode = mode
+        if isinstance(arguments := vars(core).get("_kwargs"), dict):
+            arguments["render_mode"] = mode  # Cooperative Pong remakes its game when seeded.
+    return before
+
+
 def frame_of(env: Any) -> NDArray[np.uint8] | None:
     """One frame. Drawing is on for this frame alone, as some environments draw at every step."""
     if not can_draw(env):
         return None
-    core = env.unwrapped
-    mode, core.render_mode = getattr(core, "render_mode", None), "rgb_array"
+    mode = set_render_mode(env, "rgb_array")
     try:
         frame = env.render()
-    except DependencyNotInstalled:
-        return None
+    except Exception:
+        if mode == "rgb_array":
+            raise
+        return None  # Some can draw only if they were made to.
     finally:
-        core.render_mode = mode
+        set_render_mode(env, mode)
     return np.array(np.asarray(frame)[..., :3], np.uint8) if np.ndim(frame) == 3 else None
 
 

@@ -35,15 +35,13 @@ class Pool:
             self._options["max_episode_steps"] = config.max_steps
         if draws:
             self._options["render_mode"] = "rgb_array"
-        with warnings.catch_warnings(action="ignore"):  # It warns of its own bounds' precision.
-            self._pool = self._make(0)
-            self._observations = ObservationMap(self._pool.observation_space)
-            self._original = self._pool.action_space
+        self._pool = self._make(0)
+        self._observations = ObservationMap(self._pool.observation_space)
+        self._original = self._pool.action_space
         self.spec = self._describe(*self._pool.reset())
 
     def reset(self, seed: int) -> Sight:
         """Start every environment, in a new pool: envpool takes a seed only when it makes one."""
-        self._pool.close()
         # Environment i gets the seed plus i, so neighbouring seeds would share episodes.
         self._pool = self._make(Random(int(seed)).getrandbits(30))
         return self._sight(*self._pool.reset())
@@ -67,18 +65,21 @@ class Pool:
 
     def frame(self) -> NDArray[np.uint8] | None:
         """A picture of the first environment, if the task can be drawn."""
+        if any("mujoco" in kind.__module__ for kind in type(self._pool).__mro__):
+            return None  # Without OpenGL it would end the whole process.
         try:
             return np.array(self._pool.render()[0], np.uint8)
         except RuntimeError:
             return None
 
     def close(self) -> None:
-        """End its threads."""
-        self._pool.close()
+        """End its threads, which envpool does when the pool is freed."""
+        self._pool = None
 
     def _make(self, seed: int) -> Any:
         if self._name not in (known := envpool.list_all_envs()):
             raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")
+        warnings.filterwarnings("ignore", ".*Box (low|high)'s precision")  # Of envpool's spaces.
         return envpool.make(self._name, env_type="gymnasium", seed=seed, **self._options)
 
     def _describe(self, seen: Any, info: dict[str, Any]) -> EnvSpec:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -42,20 +43,25 @@ _gives_jax: dict[tuple[Callable[..., Any], str], bool] = {}
 
 def is_jax(config: ExternalEnv) -> bool:
     """Whether `make` gives a `JaxEnv`."""
-    if config.library != "factory":
-        return config.library == "pgx"
-    key = _factory(config), json.dumps(config.env_kwargs, sort_keys=True)
-    if key not in _gives_jax:
-        env = make(config)
-        _gives_jax[key] = not isinstance(env, HostEnv)
-        if isinstance(env, HostEnv):
-            env.close()
-    return _gives_jax[key]
+    known = _known_as_jax(config)
+    if known is None and (env := make_on_host(config)):
+        env.close()
+    return bool(_known_as_jax(config))
+
+
+def make_on_host(config: ExternalEnv) -> HostEnv | None:
+    """The environment, or None if it is in JAX. No factory is called just to learn that."""
+    if _known_as_jax(config):
+        return None
+    env = make(config)
+    if config.library == "factory":
+        _gives_jax[_call_of(config)] = not isinstance(env, HostEnv)
+    return env if isinstance(env, HostEnv) else None
 
 
 def make(config: ExternalEnv) -> Any:
     """A `HostEnv` or a `JaxEnv`, with every setting applied."""
-    go_without_display()
+    _before_importing()
     # A copy, since an environment may change the lists and dicts that it is given.
     config = config.model_copy(deep=True)
     with explained(config, "could not be made"):
@@ -75,9 +81,25 @@ def require(library: str) -> None:
         )
 
 
-def _factory(config: ExternalEnv) -> Callable[..., Any]:
+def _before_importing() -> None:
     go_without_display()
+    # Importing mettagrid sets the root logger to this level, for every library in the process.
+    os.environ.setdefault("METTAGRID_LOG_LEVEL", "WARNING")
+
+
+def _factory(config: ExternalEnv) -> Callable[..., Any]:
+    _before_importing()
     return load_code(config.name, "environment factory")
+
+
+def _call_of(config: ExternalEnv) -> tuple[Callable[..., Any], str]:
+    return _factory(config), json.dumps(config.env_kwargs, sort_keys=True)
+
+
+def _known_as_jax(config: ExternalEnv) -> bool | None:
+    if config.library == "factory":
+        return _gives_jax.get(_call_of(config))
+    return config.library == "pgx"
 
 
 def _is_a(made: object, module: str, name: str) -> bool:

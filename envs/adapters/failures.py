@@ -1,5 +1,6 @@
 """Telling in a line what went wrong in somebody else's environment, and where."""
 
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,8 +57,10 @@ def place(config: EnvConfig, frames: Sequence[tuple[str, int]]) -> str:
 def unknown_id(library: str, name: str, known: Iterable[str], advice: str = "") -> ConfigError:
     """The error for a name that a library lacks."""
     by_folded = {choice.lower(): choice for choice in known}
-    matches = [choice for choice in by_folded if name.lower() in choice][:3]
-    matches = matches or get_close_matches(name.lower(), by_folded, n=3, cutoff=0.7)
+    stem = re.sub(r"[-_]v\d+$", "", name.lower())
+    related = [choice for choice in by_folded if stem in choice]
+    related.sort(key=lambda choice: (choice != name.lower(), len(choice)))
+    matches = related[:3] or get_close_matches(name.lower(), by_folded, n=3, cutoff=0.7)
     if matches:
         advice = f"Did you mean {' or '.join(by_folded[match] for match in matches)}?"
     advice = advice or f"It has {', '.join(by_folded.values())}."

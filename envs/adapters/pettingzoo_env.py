@@ -8,7 +8,7 @@ import pettingzoo
 from pettingzoo.utils.conversions import aec_to_parallel, aec_to_parallel_wrapper
 
 from coachbox.configs.external_envs import ExternalEnv
-from coachbox.envs.adapters.drawing import can_draw
+from coachbox.envs.adapters.drawing import can_draw, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
 from coachbox.envs.adapters.observations import boxes_of, is_picture
 from coachbox.envs.adapters.parallel import ParallelAgents
@@ -46,7 +46,7 @@ def adapt(env: Any) -> HostEnv:
     sees_pixels = any(map(is_picture, boxes_of(roster.observation_space).values()))
     if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
         # Pistonball's observations are cut from a screen that is otherwise never drawn.
-        env.unwrapped.render_mode = "rgb_array"
+        set_render_mode(env, "rgb_array")
     kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
     adapted = kind(env, roster)
     adapted.frames_per_second = (

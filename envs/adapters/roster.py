@@ -46,7 +46,7 @@ class Roster:
         for row, (agent, value) in enumerate(zip(agents, values, strict=True)):
             own = {} if value is None else self._observations[agent].stack((value,))
             for name, array in (own if isinstance(own, dict) else {LONE_KEY: own}).items():
-                rows[name][row, *map(slice, array.shape[1:])] = array[0]
+                rows[name][row][_corner(array.shape[1:])] = array[0]
             if not self._alike:
                 rows[AGENT_KEY][row, agent] = 1
         return rows if isinstance(self.observation_space, Dict) else rows[LONE_KEY]
@@ -78,6 +78,10 @@ class Roster:
         return Dict(union | {AGENT_KEY: Box(0, 1, (len(owned),), np.uint8)})
 
 
+def _corner(shape: Sequence[int]) -> tuple[slice, ...]:
+    return tuple(slice(size) for size in shape)
+
+
 def _widest(spaces: Sequence[Any]) -> Box | Discrete | MultiDiscrete:
     first: Box | Discrete | MultiDiscrete = spaces[0]
     if all(space == first for space in spaces):
@@ -99,6 +103,6 @@ def _enclosing(boxes: Sequence[Box | None]) -> Box:
     bounds = np.zeros((2, len(boxes), *np.max([box.shape for box in given], axis=0)))
     for index, box in enumerate(boxes):
         if box is not None:
-            bounds[:, index, *map(slice, box.shape)] = box.low, box.high
+            bounds[:, index][_corner((2, *box.shape))] = box.low, box.high
     dtype = np.uint8 if all(box.dtype == np.uint8 for box in given) else np.float32
     return Box(bounds[0].min(0).astype(dtype), bounds[1].max(0).astype(dtype), dtype=dtype)

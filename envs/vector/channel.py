@@ -33,8 +33,8 @@ class Channel:
 
         body = pickle.dumps(message, protocol=5, buffer_callback=stays_inside)
         sizes = struct.pack(f"{len(large)}Q", *(raw.nbytes for raw in large))
-        for part in (_HEADER.pack(len(body), len(large)) + sizes + body, *large):
-            self._move(self._link.send, memoryview(part))
+        for part in [memoryview(_HEADER.pack(len(body), len(large)) + sizes + body), *large]:
+            self._move(self._link.send, part)
 
     def receive(self) -> Any:
         """Raises `EOFError` or `OSError` if the other end is gone."""

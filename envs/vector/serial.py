@@ -62,7 +62,7 @@ class SerialEnvs(VectorEnv):
                 observations[index] = self._restart(index)
             sight = self._sight(envs, observations)
             reached = with_rows(sight, cut, last) if last else None
-            return VectorStep(sight, rewards.reshape(len(envs), -1), *ends, reached)
+        return VectorStep(sight, rewards.reshape(len(envs), -1), ends[0], ends[1], ends[2], reached)
 
     def close(self) -> None:
         envs, self._envs = self._envs, []

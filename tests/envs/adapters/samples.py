@@ -1,0 +1,154 @@
+"""Factories as a user would write them."""
+
+from typing import ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from gymnasium.utils import EzPickle
+from pettingzoo import AECEnv, ParallelEnv
+
+
+class Flashes(gymnasium.Env):
+    """A channel-first red image that brightens by 10 at each step, in one reused array."""
+
+    observation_space = Box(0, 255, (3, 16, 24), np.uint8)
+    action_space = Discrete(3)
+
+    def __init__(self):
+        self.image = np.zeros((3, 16, 24), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        self.image[0] = 10
+        return self.image, {}
+
+    def step(self, action):
+        self.image[0] += 10
+        won = action == 2
+        return self.image, 0.0, won, False, {"is_success": True} if won else {}
+
+    def action_masks(self):
+        return [self.image.max() < 30, False, self.image.max() < 30]
+
+
+class Visitors(ParallelEnv):
+    """`small` leaves after step 1 and `late` joins then. Time is up after step 3."""
+
+    metadata: ClassVar = {}
+    possible_agents: ClassVar = ["big", "small", "late"]
+
+    def observation_space(self, agent):
+        return Box(1, 9, (1 if agent == "small" else 3,))
+
+    def action_space(self, agent):
+        return Discrete(2, start=5) if agent == "small" else Discrete(4)
+
+    def reset(self, seed=None, options=None):
+        self.steps, self.agents = 0, ["big", "small"]
+        return self.seen(self.agents), {}
+
+    def step(self, actions):
+        assert list(actions) == self.agents
+        self.steps += 1
+        everyone = list(dict.fromkeys([*self.agents, "late"]))
+        self.agents = ["big", "late"] if self.steps < 3 else []
+        ended = {agent: agent == "small" for agent in everyone}
+        cut = dict.fromkeys(everyone, self.steps == 3)
+        return self.seen(everyone), dict(actions), ended, cut, {}
+
+    def seen(self, agents):
+        return {a: np.full(self.observation_space(a).shape, self.steps + 1.0) for a in agents}
+
+
+class Raid(AECEnv, EzPickle):
+    """`b` starts. 0 passes, 1 steals the pot from the next and moves again, 2 drops out."""
+
+    metadata: ClassVar = {}
+    possible_agents: ClassVar = ["a", "b", "c"]
+
+    def __init__(self):
+        EzPickle.__init__(self)
+
+    def observation_space(self, agent):
+        return Discrete(3)
+
+    def action_space(self, agent):
+        return Discrete(3)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection, self.pot = ["a", "b", "c"], "b", 1
+        self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0) for _ in "12")
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in "12")
+        self.infos = {agent: {"action_mask": [1, 1, 1]} for agent in self.agents}
+
+    def observe(self, agent):
+        return self.possible_agents.index(agent)
+
+    def step(self, action):
+        mover = self.agent_selection
+        if self.terminations[mover]:
+            self._was_dead_step(action)
+            return
+        following = self.agents[(self.agents.index(mover) + 1) % len(self.agents)]
+        self.rewards = dict.fromkeys(self.agents, 0)
+        if action == 1:
+            self.rewards |= {mover: self.pot, following: -self.pot}
+            self.pot += 1
+            return
+        self.agent_selection = following
+        if action == 2:
+            self.rewards[mover] = -5
+            self.terminations |= dict.fromkeys(
+                self.agents[:] if len(self.agents) == 2 else [mover], True
+            )
+            self._deads_step_first()
+
+
+def number():
+    return 3
+
+
+def broken():
+    return {}["gravity"]
+
+
+def own_host_env():
+    from coachbox.envs import Pistonball, create_host_env
+
+    return create_host_env(Pistonball(num_pistons=4))
+
+
+def own_jax_env():
+    from coachbox.envs import CartPole, create_env
+
+    return create_env(CartPole())
+
+
+def pistonball():
+    import pettingzoo
+
+    return pettingzoo.make("aec", "butterfly/pistonball-v6", n_pistons=4)
+
+
+def game_that_keeps_a_key():
+    import jax
+    from pgx._src.struct import dataclass
+    from pgx.tic_tac_toe import State, TicTacToe
+
+    @dataclass
+    class KeyedState(State):
+        key: jax.Array = None
+
+    class Keyed(TicTacToe):
+        def _init(self, key):
+            return KeyedState(**vars(super()._init(key)), key=key)
+
+    return Keyed()
+
+
+def metta_world(as_env=False):
+    from mettagrid.builder.envs import make_arena
+    from mettagrid.envs.pettingzoo_env import MettaGridPettingZooEnv
+    from mettagrid.simulator import Simulator
+
+    return MettaGridPettingZooEnv(Simulator(), make_arena(2)) if as_env else make_arena(2)

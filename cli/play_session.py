@@ -69,9 +69,9 @@ class Session:
         if self.game:
             games = Tally.of(finished)
             return f"{games.wins} won, {games.draws} drawn, {games.losses} lost"
-        mean = short_number(fmean(episode.total_return for episode in finished))
+        mean = fmean(episode.total_return for episode in finished)
         won = f"{sum(one.success for one in finished)} won, " if self.spec.has_goal else ""
-        return f"{len(finished)} played, {won}mean return {mean}"
+        return f"{len(finished)} played, {won}mean return {mean:.2f}"
 
     def start(self) -> "Moment":
         self._live = LiveEpisode(self._env, self._config, self._next_seed, MAX_STEPS)

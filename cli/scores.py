@@ -106,16 +106,19 @@ class SuiteTable:
 def _print_seats(
     output: Output, games: Tally, by_seat: Mapping[int, Tally], players: Sequence[Player]
 ) -> None:
-    def row(player: Player, seat: object, tally: Tally) -> list[str]:
+    def row(name: str, seat: object, tally: Tally) -> list[str]:
         counts = (seat, tally.count, tally.wins, tally.draws, tally.losses)
         rate, span = f"{tally.win_rate:.1%}", _span(tally.win_rate_interval, ".1%")
-        return [player.name, *map(str, counts), rate, span]
+        return [name, *map(str, counts), rate, span]
 
     rows = [["policy", "seat", "games", "won", "drawn", "lost", "win rate", "95% interval"]]
-    rows += [row(players[0], seat, tally) for seat, tally in [*by_seat.items(), ("all", games)]]
+    rows += [
+        row(players[0].name, seat, tally) for seat, tally in [*by_seat.items(), ("all", games)]
+    ]
     if len(players) > 1 and by_seat.keys() == {0, 1}:
+        rival = players[1].name + " (second)" * (players[1].name == players[0].name)
         for seat, tally in [(0, by_seat[1]), (1, by_seat[0]), ("all", games)]:
-            rows.append(row(players[1], seat, Tally(tally.losses, tally.draws, tally.wins)))
+            rows.append(row(rival, seat, Tally(tally.losses, tally.draws, tally.wins)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         output.line("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))

@@ -70,7 +70,7 @@ class Stage(HalfBlocks):
         scale, left = placement(scene, width, room)
         rows = min(room, 2 * math.ceil(scene.height * scale / 2))
         pixels = self.themed(rasterise(scene, width, room)[-rows:])
-        pixels += [[None] * width] * 2 * ruled
+        pixels.extend([None] * width for _ in range(2 * ruled))
         self.paint(self._centred(pixels))
         ruler = (-1, "")
         if ruled and tile:

@@ -52,7 +52,7 @@ def test_a_policy_plays_another_team_size_but_not_other_actions(trained):
         in trained.run("eval", "done", "--episodes", 1, "--set", "num_pistons=9").stdout
     )
     done = trained.run("eval", "done", "--set", "action_mode=continuous", expect=1)
-    assert "other observations or actions" in done.stderr
+    assert "other observations, actions" in done.stderr
 
 
 def test_the_formula_agent_beats_random_and_neither_prints_noise(shell):

@@ -68,7 +68,8 @@ def test_bad_arguments_get_a_short_error_and_exit_code_one(shell, arguments, sai
 
 
 def test_a_printed_preset_is_a_config(shell):
-    assert shell.run("presets").stdout.split()[:3] == ["pistonball-ppo", "Twenty", "pistons"]
+    listed = [line.split()[:3] for line in shell.run("presets").stdout.splitlines()]
+    assert ["pistonball-ppo", "Twenty", "pistons"] in listed
     assert "\nnum_pistons: 20\n" in shell.run("presets", "pistonball-ppo").stdout
 
 

@@ -79,6 +79,6 @@ def compile_beside(
 ) -> jax.stages.Compiled:
     """XLA compiles without the GIL, so Python can work `meanwhile`."""
     with ThreadPoolExecutor(1) as pool:
-        compiling = pool.submit(lowered.compile)
+        compiling = pool.submit(lowered.compile, {"xla_cpu_prefer_vector_width": 512})
         meanwhile()
         return compiling.result()

@@ -13,6 +13,7 @@ from coachbox.configs.agents import AgentConfig, Conv, OwnModule
 from coachbox.configs.code import described, load_code
 from coachbox.configs.errors import ConfigError
 from coachbox.envs.spec import Observations
+from coachbox.trainers.ppo.dense import dense
 
 
 class MLP(nn.Module):
@@ -24,7 +25,7 @@ class MLP(nn.Module):
     @nn.compact
     def __call__(self, x: Array) -> Array:
         for width in self.layers:
-            x = getattr(nn, self.activation)(nn.Dense(width, kernel_init=_weights())(x))
+            x = getattr(nn, self.activation)(dense(width, _weights())(x))
         return x
 
 
@@ -67,7 +68,7 @@ class Head(nn.Module):
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
-        return nn.Dense(self.outputs, kernel_init=_weights(self.gain), name="out")(self.hidden(x))
+        return dense(self.outputs, _weights(self.gain), name="out")(self.hidden(x))
 
 
 def encoder_of(config: AgentConfig) -> nn.Module:

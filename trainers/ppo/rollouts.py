@@ -58,7 +58,8 @@ def _step(
         truncated=outcome.truncated,
         success=outcome.success,
         final_values=_only_if(
-            is_last | outcome.truncated.any(),
+            # Asking several devices whether any of them needs it would cost more than it saves.
+            is_last | outcome.truncated.any() if state.shards == 1 else None,
             lambda: final_values(*networks, jax.vmap(env.sight)(reached), memory),
             (len(actions), max(env.spec.seats, choice.values.shape[1])),
         ),
@@ -72,8 +73,10 @@ def _step(
     return episodes, step
 
 
-def _only_if(needed: Array, compute: Callable[[], Array], shape: tuple[int, ...]) -> Array:
+def _only_if(needed: Array | None, compute: Callable[[], Array], shape: tuple[int, ...]) -> Array:
     """`compute()` where it is needed. A GPU always computes, as a branch would stall it."""
+    if needed is None:
+        return compute()
     result: Array = jax.lax.platform_dependent(
         cpu=lambda: jax.lax.cond(needed, compute, lambda: jnp.zeros(shape)), default=compute
     )

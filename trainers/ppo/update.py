@@ -13,6 +13,7 @@ from coachbox.trainers.ppo.batches import Batch, minibatch, to_batch
 from coachbox.trainers.ppo.experience import Experience
 from coachbox.trainers.ppo.inputs import including_sights
 from coachbox.trainers.ppo.loss import Stats, compute_ppo_loss
+from coachbox.trainers.ppo.shuffle import shuffles
 from coachbox.trainers.ppo.state import TrainState, optimizer
 
 LossFn = Callable[[Params, Batch], tuple[Array, Stats]]
@@ -42,8 +43,8 @@ def update_policy(
         stats = {**stats, "loss": loss, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
         return state.replace(params=params, opt_state=opt_state), stats
 
-    keys = jax.random.split(jax.random.wrap_key_data(state.key), 1 + config.update_epochs)
-    orders = jax.vmap(lambda key: jax.random.permutation(key, batch.returns.shape[1]))(keys[1:])
+    key, shuffle_key = jax.random.split(jax.random.wrap_key_data(state.key))
+    orders = shuffles(shuffle_key, config.update_epochs, batch.returns.shape[1])
     minibatches = orders.reshape(config.update_epochs * config.num_minibatches, -1)
     state, stats = jax.lax.scan(descend, state, minibatches)
 
@@ -55,6 +56,6 @@ def update_policy(
     return state.replace(
         # Only now, so that learning has seen the observations just as acting did.
         batch_stats=including_sights(state.batch_stats, experience.steps.sight),
-        key=jax.random.key_data(keys[0]),
+        key=jax.random.key_data(key),
         updates=state.updates + 1,
     ), stats

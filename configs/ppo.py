@@ -76,6 +76,7 @@ class PPOConfig(EnvRunConfig):
         "score_episodes",
         "normalize_advantages",
         "num_env_workers",
+        "act_in_workers",
         "env_timeout",
         "actor_device_ids",
         "learner_device_ids",
@@ -129,6 +130,8 @@ class PPOConfig(EnvRunConfig):
     """Actors on each actor device."""
     num_env_workers: Whole = 1
     """Processes that step each actor's environments. With 0 the actor does, with no timeout."""
+    act_in_workers: bool | None = None
+    """Whether workers choose their own actions, on the CPU. By default so on a CPU run."""
     env_timeout: Positive = 600.0
     """Seconds after which an environment that has not answered counts as hung."""
     actor_device_ids: _DeviceIds = ()
@@ -198,6 +201,8 @@ class PPOConfig(EnvRunConfig):
             )
         if ":" in self.device and (self.actor_device_ids or self.learner_device_ids):
             raise SettingError("device", "should be gpu, without a number, beside device ids")
+        if self.act_in_workers and (self.actor_device_ids or not self.num_env_workers):
+            raise SettingError("act_in_workers", "needs num_env_workers, and no actor_device_ids")
         envs = self.local_num_envs * self.num_actors // learners
         if self.agent.recurrent:  # It learns from whole sequences.
             units, what = envs, "environments, since the agent is recurrent"

@@ -1,5 +1,7 @@
 """Environments by id. None is imported until it is asked for."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +28,11 @@ _HOST_ENVS = {
     "pistonball": "coachbox.envs.pistonball.real:RealPistonball",
     "cartpole": "coachbox.envs.real_cartpole:RealCartPole",
 }
+
+stand_in: ContextVar[tuple[EnvConfig, Callable[[], HostEnv]] | None] = ContextVar(
+    "env", default=None
+)
+"""What makes one config's host environments in place of `create_host_env`. See `contained`."""
 
 
 def is_jax_env(config: EnvConfig) -> bool:
@@ -54,6 +61,8 @@ def create_env(config: EnvConfig) -> "JaxEnv[Any]":
 
 def create_host_env(config: EnvConfig) -> HostEnv:
     """The original environment, from which every reported score comes."""
+    if (given := stand_in.get()) and given[0] == config:
+        return given[1]()
     env: HostEnv | None = None
     if isinstance(config, ExternalEnv):
         env = external.make_on_host(config)

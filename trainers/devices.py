@@ -32,6 +32,8 @@ def start_jax(
     if not jax.config.values["jax_compilation_cache_dir"]:
         _use_compilation_cache(warn)
 
+    # Handing one step's tiny call to another thread takes longer than the call.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     kind, _, index = device.partition(":")
     if kind == "cpu":
         jax.config.update("jax_platforms", "cpu")

@@ -53,8 +53,11 @@ class Results(Widget):
         latest, unit = view.latest_score, printable(view.plan.unit)
         if view.plan.mock:
             rows.append(("model", "MOCK"))
-        if latest and latest.success_rate is not None:
-            rows.append(("won", f"{latest.success_rate:.0%}"))
+        if (
+            latest
+            and (won := latest.win_rate if latest.opponent else latest.success_rate) is not None
+        ):
+            rows.append(("won", f"{won:.0%}"))
         if latest:
             rows.append(("at step" if unit == "step" else unit, short_count(latest.step)))
         if baseline := view.scores.get("baseline"):

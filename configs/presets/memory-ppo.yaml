@@ -14,7 +14,7 @@ agent:
   critic_layers: [64]
 
 # A recurrent agent learns from whole sequences, so a minibatch is 32 environments x 32 steps.
-total_timesteps: 3000000
+total_timesteps: 1000000
 local_num_envs: 128
 num_steps: 32
 num_minibatches: 4
@@ -28,7 +28,7 @@ max_grad_norm: 0.5
 
 # Counted in updates.
 log_interval: 5
-eval_interval: 100
-save_interval: 100
+eval_interval: 40
+save_interval: 80
 eval_episodes: 32
 score_episodes: 200

@@ -5,7 +5,7 @@ trainer: ppo
 
 env_id: Pendulum-v1
 
-total_timesteps: 600000
+total_timesteps: 400000
 local_num_envs: 32
 num_steps: 64
 num_minibatches: 8

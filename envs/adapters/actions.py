@@ -37,6 +37,12 @@ class ActionMap:
                 "continuous: convert them with a wrapper, in a factory of your own."
             )
 
+    def originals(self, actions: NDArray[Any]) -> list[Any]:
+        """`original` for each of a batch."""
+        if self._start is not None:
+            return list((actions.ravel() + self._start).astype(self._original.dtype))
+        return [self.original(action) for action in actions]
+
     def original(self, action: Any) -> Any:
         """The library's form of an action. Numbers are clipped to their bounds."""
         if self._start is not None:

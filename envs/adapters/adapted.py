@@ -1,11 +1,21 @@
 """What the adapters of host environments share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from coachbox.envs.host_env import HostEnv
 from coachbox.envs.spec import Observations
+
+
+class Steps(NamedTuple):
+    """What came of a step in each of several environments."""
+
+    observations: Observations  # [env, agent, ...]
+    rewards: Sequence[Any]
+    terminated: Sequence[bool]
+    truncated: Sequence[bool]
+    success: Sequence[bool]
 
 
 class AdaptedEnv(HostEnv):

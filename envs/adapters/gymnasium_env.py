@@ -1,6 +1,7 @@
 """Gymnasium environments."""
 
 import importlib
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -11,13 +12,14 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.external_envs import LIBRARIES, ExternalEnv
 from coachbox.configs.suggestions import nearest
 from coachbox.envs.adapters.actions import ActionMap
-from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
 from coachbox.envs.adapters.drawing import close_alone, frame_of
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.masks import mask_width, reported_mask, usable_mask
 from coachbox.envs.adapters.observations import ObservationMap
 from coachbox.envs.host_env import HostStep
 from coachbox.envs.spec import EnvSpec, Observations
+from coachbox.envs.vector.sights import leafwise
 
 # Others may build a generator from each seed that they are given, and so need one every time.
 _KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
@@ -61,6 +63,23 @@ class GymnasiumEnv(AdaptedEnv):
             bool(terminated),
             bool(truncated and not terminated),
             self._succeeded(info) if info else False,
+        )
+
+    @staticmethod
+    def step_together(envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]) -> Steps:
+        """`step` for like environments. Converting all at once halves the cost of a cheap one."""
+        first = envs[0]
+        given = first._actions.originals(actions[:, 0])
+        steps = [env._env.step(action) for env, action in zip(envs, given, strict=True)]
+        seen, rewards, terminated, truncated, infos = zip(*steps, strict=True)
+        for env, step in zip(envs, steps, strict=True) if first.spec.masked else ():
+            env._seen, env._info = step[0], step[4]
+        return Steps(
+            leafwise(lambda one: one[0][:, None], [first._observations.stack(seen)]),
+            [reward.item() if isinstance(reward, np.ndarray) else reward for reward in rewards],
+            list(map(bool, terminated)),
+            list(map(bool, truncated)),
+            [first._succeeded(info) if info else False for info in infos],
         )
 
     def legal_actions(self) -> NDArray[np.bool_] | None:

@@ -1,15 +1,33 @@
 """Messages between this process and a worker that it started."""
 
+import copyreg
+import io
+import os
 import pickle
+import select
 import socket
 import struct
+import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 _HEADER = struct.Struct("QQ")
 _LARGE = 1 << 16
+_SPIN_SECONDS = 0.002
+"""While answers come this fast, they are waited for awake: a core that has slept runs cold."""
+
+
+def _reduced(array: NDArray[Any]) -> Any:
+    """NumPy's own way takes several times as long over a small array."""
+    if array.nbytes >= _LARGE or array.dtype.kind not in "biuf":
+        return array.__reduce_ex__(5)
+    return np.ndarray, (array.shape, array.dtype.str, bytearray(array.tobytes()))
+
+
+_REDUCERS = {**copyreg.dispatch_table, np.ndarray: _reduced}
 
 
 class Channel:
@@ -21,6 +39,9 @@ class Channel:
     def __init__(self, link: socket.socket, waiting: Callable[[], None] = lambda: None) -> None:
         self._link = link
         self._waiting = waiting
+        self._brisk = False
+        self._poll = select.poll()
+        self._poll.register(link, select.POLLIN)
 
     def send(self, message: object) -> None:
         """Raises `OSError` if the other end is gone."""
@@ -31,14 +52,22 @@ class Channel:
                 large.append(raw)
             return raw.nbytes < _LARGE
 
-        body = pickle.dumps(message, protocol=5, buffer_callback=stays_inside)
+        file = io.BytesIO()
+        pickler = pickle.Pickler(file, protocol=5, buffer_callback=stays_inside)
+        pickler.dispatch_table = _REDUCERS
+        pickler.dump(message)
+        body = file.getvalue()
         sizes = struct.pack(f"{len(large)}Q", *(raw.nbytes for raw in large))
         for part in [memoryview(_HEADER.pack(len(body), len(large)) + sizes + body), *large]:
             self._move(self._link.send, part)
 
     def receive(self) -> Any:
         """Raises `EOFError` or `OSError` if the other end is gone."""
+        began = time.monotonic()
+        while self._brisk and not self._poll.poll(0) and time.monotonic() < began + _SPIN_SECONDS:
+            os.sched_yield()
         length, count = _HEADER.unpack(self._read(_HEADER.size))
+        self._brisk = time.monotonic() < began + _SPIN_SECONDS
         rest = self._read(8 * count + length)
         large = [self._read(size) for size in struct.unpack_from(f"{count}Q", rest)]
         return pickle.loads(rest[8 * count :], buffers=large)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -10,8 +11,9 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.configs.env_config import EnvConfig
-from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
 from coachbox.envs.adapters.failures import explained
+from coachbox.envs.adapters.gymnasium_env import GymnasiumEnv
 from coachbox.envs.host_env import HostEnv
 from coachbox.envs.registry import create_host_env
 from coachbox.envs.spec import Observations, Sight
@@ -40,7 +42,7 @@ class SerialEnvs(VectorEnv):
         self._seeds = [Random(f"{seed}/{place}") for place in self._share]
         with explained(self._config):
             starts = [env.reset(self._next_seed(i)) for i, env in enumerate(self._envs)]
-            return self._sight(self._envs, starts)
+            return self._sight(self._envs, leafwise(np.array, starts))
 
     def step(self, actions: NDArray[Any]) -> VectorStep:
         envs, space = self._envs, self.spec.action_space
@@ -48,27 +50,36 @@ class SerialEnvs(VectorEnv):
         if isinstance(space, Box):
             actions = np.clip(actions, space.low, space.high)
         with explained(self._config):
-            steps = [env.step(row) for env, row in zip(envs, actions, strict=True)]
-            seen, reward, terminated, truncated, success, each = zip(*steps, strict=True)
-            rewards = np.array(each if self.spec.reward_count > 1 else reward, np.float32)
+            seen, paid, *flags = self._step_all(actions)
+            rewards = np.array(paid, np.float32).reshape(len(envs), -1)
             require_finite(self._config.env_id, "a reward", rewards)
-            ends = np.array([terminated, truncated, success], np.bool_)
-            ends[1] &= ~ends[0]
+            terminated, truncated, success = np.array(flags, np.bool_)
+            truncated &= ~terminated
 
-            cut = np.flatnonzero(ends[1]).tolist()
-            last = self._sight([envs[i] for i in cut], [seen[i] for i in cut]) if cut else None
-            observations = list(seen)
-            for index in np.flatnonzero(ends[0] | ends[1]).tolist():
-                observations[index] = self._restart(index)
-            sight = self._sight(envs, observations)
+            cut = truncated.nonzero()[0].tolist()
+            last = cut and self._sight(
+                [envs[i] for i in cut], leafwise(lambda a: a[0][cut], [seen])
+            )
+            for index in (terminated | truncated).nonzero()[0].tolist():
+                leafwise(partial(_set_row, index), [seen, self._restart(index)])
+            sight = self._sight(envs, seen)
             reached = with_rows(sight, cut, last) if last else None
-        return VectorStep(sight, rewards.reshape(len(envs), -1), ends[0], ends[1], ends[2], reached)
+        return VectorStep(sight, rewards, terminated, truncated, success, reached)
 
     def close(self) -> None:
         envs, self._envs = self._envs, []
         for env in envs:
             with suppress(Exception):  # One that has failed must not keep the rest open.
                 env.close()
+
+    def _step_all(self, actions: NDArray[Any]) -> Steps:
+        envs: list[Any] = self._envs
+        if type(envs[0]) is GymnasiumEnv:
+            return GymnasiumEnv.step_together(envs, actions)
+        steps = [env.step(row) for env, row in zip(envs, actions, strict=True)]
+        seen, reward, terminated, truncated, success, each = zip(*steps, strict=True)
+        rewards = each if self.spec.reward_count > 1 else reward
+        return Steps(leafwise(np.array, seen), rewards, terminated, truncated, success)
 
     def _next_seed(self, index: int) -> int:
         return self._seeds[index].getrandbits(31)
@@ -77,9 +88,8 @@ class SerialEnvs(VectorEnv):
         env, seed = self._envs[index], self._next_seed(index)
         return env.restart(seed) if isinstance(env, AdaptedEnv) else env.reset(seed)
 
-    def _sight(self, envs: Sequence[HostEnv], observations: Sequence[Observations]) -> Sight:
+    def _sight(self, envs: Sequence[HostEnv], batch: Observations) -> Sight:
         spec = self.spec
-        batch = leafwise(np.array, observations)
         require_finite(self._config.env_id, "an observation", batch)
         masks = np.array([env.legal_actions() for env in envs], np.bool_) if spec.masked else None
         return Sight(
@@ -88,3 +98,8 @@ class SerialEnvs(VectorEnv):
             seat=np.array([env.seat() for env in envs], np.int32) if spec.seats > 1 else None,
             present=np.array([env.present() for env in envs]) if spec.agents_leave else None,
         )
+
+
+def _set_row(index: int, batch_and_row: Sequence[Any]) -> None:
+    batch, row = batch_and_row
+    batch[index] = row

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 import traceback
 from contextlib import closing, suppress
 
@@ -12,7 +13,9 @@ from coachbox.configs.errors import ConfigError
 from coachbox.envs.errors import EnvError
 from coachbox.envs.vector.channel import Channel
 from coachbox.envs.vector.create import create_share
-from coachbox.envs.vector.worker_process import JOB_SIGNALS, STACK_SIGNAL
+from coachbox.envs.vector.worker_pool import DelegateMaker
+from coachbox.envs.vector.worker_process import JOB_SIGNALS, STACK_SIGNAL, STILL_WORKING
+from coachbox.envs.vector_env import VectorEnv
 
 
 def main() -> None:
@@ -30,16 +33,36 @@ def main() -> None:
         _serve(Channel(socket.socket(fileno=link)))
 
 
+class _Service:
+    """What a worker can be asked."""
+
+    def __init__(self, envs: VectorEnv, channel: Channel) -> None:
+        self.reset, self.step = envs.reset, envs.step
+        self._envs = envs
+        self._channel = channel
+        self._next_sign = 0.0
+
+    def hire(self, terms: tuple[DelegateMaker, float]) -> None:
+        make, self._interval = terms
+        self.delegate = make(self._envs, self._show_life)
+
+    def _show_life(self) -> None:
+        if (now := time.monotonic()) >= self._next_sign:
+            self._next_sign = now + self._interval
+            self._channel.send(STILL_WORKING)
+
+
 def _serve(channel: Channel) -> None:
     sys.path[:], config, share = channel.receive()
     try:
         with closing(create_share(config, share)) as envs:
             channel.send(envs.spec)
+            service = _Service(envs, channel)
             while True:
                 method, argument = channel.receive()
                 try:
-                    channel.send(getattr(envs, method)(argument))
-                except (ConfigError, EnvError) as error:
+                    channel.send(getattr(service, method)(argument))
+                except (ConfigError, EnvError, MemoryError) as error:
                     channel.send(_with_traceback(error))  # Before closing, which may hang.
     except (ConfigError, EnvError) as error:
         channel.send(_with_traceback(error))

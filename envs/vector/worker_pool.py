@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,21 @@ _START_SECONDS = 60.0
 """The least that a worker is given to import its libraries and make its environments."""
 _CLOSE_SECONDS = 2.0
 
+DelegateMaker = Callable[[VectorEnv, Callable[[], None]], Callable[[Any], Any]]
+"""Given a worker's environments, and a function to call at each step to show that none hangs."""
+
 
 class WorkerPool(VectorEnv):
     """One message goes to each worker for a step, and one comes back. A failure closes it."""
 
-    def __init__(self, config: EnvConfig, shares: Sequence[range], timeout: float) -> None:
+    def __init__(
+        self,
+        config: EnvConfig,
+        shares: Sequence[range],
+        timeout: float,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`check` is called while a worker is slow to answer, and may raise to give up."""
         if IN_WORKER in os.environ:
             raise EnvError(
                 f"{config.env_id} starts training when it is loaded. "
@@ -35,8 +45,8 @@ class WorkerPool(VectorEnv):
         self._shares = shares
         self._timeout = timeout
         self._busy = threading.Lock()
-        self._closed = False
-        self._workers = [WorkerProcess(config) for _ in shares]
+        self.closed = False
+        self._workers = [WorkerProcess(config, check) for _ in shares]
         requests = [(sys.path, config, share) for share in shares]
         self.spec = self._exchange(requests, max(timeout, _START_SECONDS))[0]
         self.num_envs = shares[-1].stop
@@ -56,8 +66,24 @@ class WorkerPool(VectorEnv):
             steps = [step._replace(reached=step.reached or step.sight) for step in steps]
         return VectorStep(*(leafwise(np.concatenate, parts) for parts in zip(*steps, strict=True)))
 
+    def hire(self, maker_for: Callable[[int], DelegateMaker]) -> None:
+        """Put a delegate in each worker, to drive its environments with no message for each step.
+
+        `maker_for(number)` must be fit to pickle.
+        """
+        interval = min(1.0, self._timeout / 10)
+        requests = [("hire", (maker_for(n), interval)) for n in range(len(self._shares))]
+        self._exchange(requests, max(self._timeout, _START_SECONDS))
+        self._warmed_up = False
+
+    def delegate(self, order: object) -> list[Any]:
+        """What each worker's delegate makes of an order. The first may take long to get going."""
+        patience = self._timeout if self._warmed_up else max(self._timeout, _START_SECONDS)
+        self._warmed_up = True
+        return self._exchange([("delegate", order)] * len(self._shares), patience)
+
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         if not self._busy.acquire(blocking=False):
             for worker in self._workers:
                 worker.kill()  # The thread that waits for them releases the rest.
@@ -70,14 +96,14 @@ class WorkerPool(VectorEnv):
     def _exchange(self, requests: Sequence[object], patience: float) -> list[Any]:
         with self._busy:
             try:
-                if not self._closed:
+                if not self.closed:
                     for worker, request in zip(self._workers, requests, strict=True):
                         worker.ask(request, patience)
                     answers = [worker.answer() for worker in self._workers]
-                    if not self._closed:
+                    if not self.closed:
                         return answers
             except BaseException as error:
-                closed_meanwhile, self._closed = self._closed, True
+                closed_meanwhile, self.closed = self.closed, True
                 if not (closed_meanwhile and isinstance(error, EnvError)):
                     self._end(_CLOSE_SECONDS / 4)
                     raise

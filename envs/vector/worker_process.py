@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,7 @@ from coachbox.envs.vector.channel import Channel
 JOB_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 STACK_SIGNAL = signal.SIGUSR2
 IN_WORKER = "COACHBOX_ENV_WORKER"
+STILL_WORKING = ...
 
 # The system closes our end of the pipe however we end. A thread in the worker could not act on
 # that while an environment hangs in native code, so a shell does, and kills the whole group.
@@ -31,7 +33,8 @@ _SOCKET_BYTES = 4 << 20
 class WorkerProcess:
     """A fresh interpreter, in a process group with its guard and all that it starts."""
 
-    def __init__(self, config: EnvConfig) -> None:
+    def __init__(self, config: EnvConfig, check: Callable[[], None]) -> None:
+        self._check = check
         self._config = config
         self._patience = self._waited = 0.0
         self._killing = threading.RLock()
@@ -74,7 +77,8 @@ class WorkerProcess:
     def answer(self) -> Any:
         """Wait for the answer. Raises what the worker raised, or why it did not answer."""
         try:
-            answer = self._channel.receive()
+            while (answer := self._channel.receive()) is STILL_WORKING:
+                self._waited = 0.0
         except (EOFError, OSError):
             raise self._death() from None
         if isinstance(answer, Exception):
@@ -110,6 +114,7 @@ class WorkerProcess:
     def _keep_waiting(self) -> None:
         if self._process.poll() is not None:  # A fork of it may hold the socket open.
             raise self._death()
+        self._check()
         # Ticks are counted, not the clock, so that a job that was suspended has not hung.
         self._waited += _TICK_SECONDS
         if self._waited >= self._patience:

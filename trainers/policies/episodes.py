@@ -190,10 +190,10 @@ def blaming(episode: Episode) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise EnvError(
-            f"{episode.env.env_id} failed after {len(episode.actions):,} steps of the episode "
-            f"with seed {episode.seed}: {explain(error)}"
-        ) from error
+        when = f"after {len(episode.actions):,} steps of the episode with seed {episode.seed}"
+        if isinstance(error, EnvError):
+            raise EnvError(f"{error} That was {when}.") from error
+        raise EnvError(f"{episode.env.env_id} failed {when}: {explain(error)}") from error
 
 
 def _play_together(

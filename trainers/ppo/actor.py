@@ -1,16 +1,20 @@
-"""One actor of the actor-learner loop: a thread that plays its environments."""
+"""One actor of the actor-learner loop: a thread that has its environments played."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import Empty, Queue
 from typing import Any
 
 import jax
 
+from coachbox.configs.ppo import PPOConfig
+from coachbox.envs.vector.worker_pool import WorkerPool
 from coachbox.envs.vector_env import VectorEnv
 from coachbox.trainers.ppo.experience import Experience
-from coachbox.trainers.ppo.host_rollouts import rollout_on_host
 from coachbox.trainers.ppo.placement import on_device
+from coachbox.trainers.ppo.rollout_player import Order, RolloutPlayer, in_worker
 from coachbox.trainers.ppo.state import TrainState
 
 LAG = 1
@@ -24,30 +28,37 @@ class _Closed(BaseException):
 
 
 class Actor:
-    """Plays one rollout for each set of weights that it is sent, so timing changes no result."""
+    """Plays one rollout for each set of weights that it is sent, so timing changes no result.
 
-    def __init__(self, env: VectorEnv, device: Any) -> None:
+    With a GPU it chooses the actions there, and its workers only step. On a CPU the workers choose
+    for themselves: waiting for another process at every step can cost as much as the step.
+    """
+
+    def __init__(self, config: PPOConfig, env: VectorEnv, device: Any) -> None:
         self.env = env
         self.failure: BaseException | None = None
+        self._config = config
         self._device = device
-        self._weights: Queue[tuple[Any, Any]] = Queue(maxsize=1 + LAG)
-        self._rollouts: Queue[Experience] = Queue(maxsize=1 + LAG)
+        self._delegates = config.act_in_workers
+        if self._delegates is None:
+            self._delegates = device.platform == "cpu" and not config.actor_device_ids
+        self._orders: Queue[Order] = Queue(maxsize=1 + LAG)
+        self._rollouts: Queue[list[Experience]] = Queue(maxsize=1 + LAG)
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
 
-    def start(self, state: TrainState, key: Any) -> None:
-        """Begin with a trial step, which compiles, and which is the first thing to `receive`."""
-        own = state.replace(opt_state=None, key=jax.device_put(key, self._device))
-        self._thread = threading.Thread(target=self._run, args=[own], name="actor", daemon=True)
+    def start(self, entropy: list[int]) -> None:
+        """Begin to take orders. All chance follows from `entropy`."""
+        self._thread = threading.Thread(target=self._run, args=[entropy], name="actor", daemon=True)
         self._thread.start()
-        self.send(state)
 
-    def send(self, state: TrainState) -> None:
-        """Ask for a rollout with this state's weights."""
-        self._weights.put_nowait(on_device((state.params, state.batch_stats), self._device))
+    def send(self, state: TrainState, *, trial: bool = False) -> None:
+        """Order a rollout with this state's weights."""
+        weights = on_device((state.params, state.batch_stats), self._device)
+        self._orders.put_nowait(Order(*weights, trial=trial))
 
-    def receive(self) -> Experience | None:
-        """The oldest rollout that was asked for, or None if it is not ready in a moment."""
+    def receive(self) -> list[Experience] | None:
+        """The parts of the oldest rollout that was ordered, unless it takes more than a moment."""
         with suppress(Empty):
             return self._rollouts.get(timeout=_POLL_SECONDS)
         return None
@@ -59,27 +70,28 @@ class Actor:
         if self._thread:
             self._thread.join(timeout=5)
 
-    def _run(self, state: TrainState) -> None:
+    def _run(self, entropy: list[int]) -> None:
         try:
-            self._play(state.replace(config=state.config.model_copy(update={"num_steps": 1})))
-            while True:
-                state = self._play(state)
+            with jax.default_device(self._device):
+                play = self._player(entropy)
+                while True:
+                    self._rollouts.put_nowait(play(self._next_order()))
         except BaseException as error:
             self.failure = error
 
-    def _play(self, state: TrainState) -> TrainState:
-        params, batch_stats = self._next_weights()
-        state, experience = rollout_on_host(
-            state.replace(params=params, batch_stats=batch_stats), self.env, self._check
-        )
-        self._rollouts.put_nowait(experience)
-        return state
+    def _player(self, entropy: list[int]) -> Callable[[Order], list[Experience]]:
+        env, config = self.env, self._config
+        if self._delegates and isinstance(env, WorkerPool):
+            env.hire(lambda number: partial(in_worker, config, [*entropy, number]))
+            return lambda order: env.delegate(jax.device_get(order))
+        player = RolloutPlayer(config, [*entropy, 0], env, self._check)
+        return lambda order: [player(order)]
 
-    def _next_weights(self) -> tuple[Any, Any]:
+    def _next_order(self) -> Order:
         while True:
             self._check()
             with suppress(Empty):
-                return self._weights.get(timeout=_POLL_SECONDS)
+                return self._orders.get(timeout=_POLL_SECONDS)
 
     def _check(self) -> None:
         if self._closed.is_set():

@@ -39,7 +39,7 @@ class ActorLearnerLoop(Loop):
                     workers=config.num_env_workers,
                     timeout=config.env_timeout,
                 )
-                self._actors.append(Actor(env, device))
+                self._actors.append(Actor(config, env, device))
                 opened.callback(self._actors[-1].close)
             self._opened = opened.pop_all()
         self.spec = env.spec
@@ -52,13 +52,12 @@ class ActorLearnerLoop(Loop):
         self._to_ask = self._config.num_updates - int(state.updates)
         self._asked = 0
         for number, actor in enumerate(self._actors):
-            entropy = [*np.asarray(state.key).tolist(), jax.process_index(), number]
-            actor.start(state, np.random.SeedSequence(entropy).generate_state(state.key.size))
-        shapes = [self._at_full_length(self._receive(actor)) for actor in self._actors]
+            actor.start([*np.asarray(state.key).tolist(), jax.process_index(), number])
+            actor.send(state, trial=True)
+        meanwhile()
+        shapes = self._placement.deal(list(map(self._at_full_length, self._receive_all())))
         program = jax.jit(learn, out_shardings=self._placement.results_like(state))
-        self._program = compile_beside(
-            program.lower(state, self._placement.deal(shapes)), meanwhile
-        )
+        self._program = compile_beside(program.lower(state, shapes), lambda: None)
         return state
 
     def update(self, state: TrainState) -> tuple[TrainState, Report]:
@@ -67,7 +66,7 @@ class ActorLearnerLoop(Loop):
             for actor in self._actors:
                 actor.send(state)
             self._asked, self._to_ask = self._asked + 1, self._to_ask - 1
-        experience = self._placement.deal([self._receive(actor) for actor in self._actors])
+        experience = self._placement.deal(self._receive_all())
         self._asked -= 1
         result: tuple[TrainState, Report] = self._program(state, experience)
         return result
@@ -76,13 +75,16 @@ class ActorLearnerLoop(Loop):
         self._opened.close()
         vars(self).pop("_program", None)
 
-    def _receive(self, actor: Actor) -> Experience:
-        while (experience := actor.receive()) is None:
+    def _receive_all(self) -> list[Experience]:
+        return [part for actor in self._actors for part in self._receive(actor)]
+
+    def _receive(self, actor: Actor) -> list[Experience]:
+        while (parts := actor.receive()) is None:
             for one in self._actors:
                 if one.failure:
                     raise one.failure
             self._check()
-        return experience
+        return parts
 
     def _at_full_length(self, trial: Experience) -> Experience:
         length = self._config.num_steps

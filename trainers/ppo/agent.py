@@ -10,6 +10,8 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from jax import Array
 
 from coachbox.configs.agents import AgentConfig
+from coachbox.configs.code import described, line_of
+from coachbox.configs.errors import ConfigError
 from coachbox.envs.spec import EnvSpec, Sight
 from coachbox.trainers.ppo import networks
 from coachbox.trainers.ppo.distributions import (
@@ -52,25 +54,16 @@ class Agent:
 
     def init(self, key: Array) -> Params:
         """Random parameters."""
-        keys = dict(
-            zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
-        )
-        sight = self.inputs(blank_sight(self.spec), {})
-        features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
-        variables = {"encoder": encoder}
-        if self._core:
-            carry = self._core.initialize_carry(key, features.shape)
-            (_, recalled), variables["core"] = self._core.init_with_output(
-                keys["core"], carry, features
-            )
-            features = jnp.concatenate([features, recalled], axis=-1)
-        variables["actor"] = self._actor.init(keys["actor"], features)
-        judged = features if sight.state is None else sight.state[None]
-        variables["critic"] = self._critic.init(keys["critic"], judged)
-        params = {part: networks.parameters_in(own, part) for part, own in variables.items()}
-        if isinstance(self.spec.action_space, Box):
-            params["log_std"] = jnp.zeros(self.spec.action_space.shape)
-        return params
+        try:
+            return self._init(key)
+        except Exception as error:
+            if isinstance(error, ConfigError) or not self.config.code:
+                raise
+            places = (line_of(error, code.rpartition(":")[0]) for code in self.config.code)
+            raise ConfigError(
+                f"{next(filter(None, places), 'agent')}: the agent's own modules failed on "
+                f"observations of {self.spec.observation_space}: {described(error)}."
+            ) from error
 
     def inputs(self, sight: Sight, batch_stats: BatchStats) -> Sight:
         """A sight as the networks take it. Every other method expects that."""
@@ -122,6 +115,27 @@ class Agent:
         _, recalled = jax.lax.scan(step, memory, by_time)
         features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
         return self._conclude(params, features, sights)
+
+    def _init(self, key: Array) -> Params:
+        keys = dict(
+            zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
+        )
+        sight = self.inputs(blank_sight(self.spec), {})
+        features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
+        variables = {"encoder": encoder}
+        if self._core:
+            carry = self._core.initialize_carry(key, features.shape)
+            (_, recalled), variables["core"] = self._core.init_with_output(
+                keys["core"], carry, features
+            )
+            features = jnp.concatenate([features, recalled], axis=-1)
+        variables["actor"] = self._actor.init(keys["actor"], features)
+        judged = features if sight.state is None else sight.state[None]
+        variables["critic"] = self._critic.init(keys["critic"], judged)
+        params = {part: networks.parameters_in(own, part) for part, own in variables.items()}
+        if isinstance(self.spec.action_space, Box):
+            params["log_std"] = jnp.zeros(self.spec.action_space.shape)
+        return params
 
     def _features(self, params: Params, sight: Sight, memory: Memory) -> tuple[Array, Memory]:
         features = self._encode(params, sight, axes=2)

@@ -28,7 +28,7 @@ class Categorical(NamedTuple):
     def draw(self, generator: np.random.Generator, temperature: float) -> NDArray[Any]:
         """`sample` on the host. Temperature 1 is the distribution itself, and 0 its mode."""
         noise = generator.gumbel(size=self.logits.shape)
-        return np.asarray(np.argmax(self.logits + temperature * noise, axis=-1))
+        return np.asarray((self.logits + temperature * noise).argmax(axis=-1), np.int32)
 
     def log_prob(self, actions: Array) -> Array:
         # A mask, not an index: the gradient of an index is a slow scatter.
@@ -62,7 +62,7 @@ class Gaussian(NamedTuple):
     def draw(self, generator: np.random.Generator, temperature: float) -> NDArray[Any]:
         """`sample` on the host. Temperature 1 is the distribution itself, and 0 its mode."""
         noise = generator.normal(size=self.mean.shape)
-        return np.asarray(self.mean + math.sqrt(temperature) * np.exp(self.log_std) * noise)
+        return np.asarray(self.mean + math.sqrt(temperature) * np.exp(self.log_std) * noise, "f")
 
     def log_prob(self, actions: Array) -> Array:
         z = (actions - self.mean) * jnp.exp(-self.log_std)

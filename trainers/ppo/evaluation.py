@@ -49,8 +49,9 @@ class NetworkPolicy:
             stacked = jax.tree.map(lambda *rows: np.array(rows), *inputs)
             policy, memory = jax.tree.map(np.asarray, self._think(*stacked))
             for row, turn in enumerate(some):
-                turn.memory = _row(memory, row)
-                actions.append(_row(policy, row).draw(turn.generator, self._temperature))
+                turn.memory = None if memory is None else _row(memory, row)
+                own = type(policy)(*(leaf[row] for leaf in policy))
+                actions.append(own.draw(turn.generator, self._temperature))
         return np.stack(actions)
 
     def _sight(self, turn: Turn) -> Sight:

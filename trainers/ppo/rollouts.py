@@ -11,7 +11,7 @@ from jax import Array
 
 from coachbox.envs.jax_env import JaxEnv, restart_if_done
 from coachbox.envs.vector_env import VectorEnv
-from coachbox.trainers.ppo.acting import choose, final_values
+from coachbox.trainers.ppo.acting import final_values, think
 from coachbox.trainers.ppo.experience import Experience, Transition
 from coachbox.trainers.ppo.host_rollouts import rollout_on_host
 from coachbox.trainers.ppo.state import Episodes, TrainState
@@ -41,18 +41,19 @@ def _step(
     step_keys, reset_keys = keys[1:].reshape(2, -1)
     networks = (state.agent, state.params, state.batch_stats)
     sight = jax.vmap(env.sight)(episodes.env_states)
-    choice, memory = choose(*networks, sight, episodes.memory, keys[0])
-    actions, space = choice.actions, env.spec.action_space
-    if isinstance(space, Box):
-        actions = jnp.clip(actions, space.low, space.high)
+    (policy, values), memory = think(*networks, sight, episodes.memory)
+    actions, space = policy.sample(keys[0]), env.spec.action_space
+    taken = jnp.clip(actions, space.low, space.high) if isinstance(space, Box) else actions
 
-    reached, outcome = jax.vmap(env.step)(episodes.env_states, actions, step_keys)
+    reached, outcome = jax.vmap(env.step)(episodes.env_states, taken, step_keys)
     rewards = outcome.reward.astype(jnp.float32).reshape(len(actions), -1)
     tally = episodes.tally.after(rewards, state.config.gamma)
     ended = outcome.terminated | outcome.truncated
     step = Transition(
         sight,
-        *choice,
+        actions,
+        policy.log_prob(actions),
+        values,
         rewards=rewards,
         terminated=outcome.terminated,
         truncated=outcome.truncated,
@@ -61,7 +62,7 @@ def _step(
             # Asking several devices whether any of them needs it would cost more than it saves.
             is_last | outcome.truncated.any() if state.shards == 1 else None,
             lambda: final_values(*networks, jax.vmap(env.sight)(reached), memory),
-            (len(actions), max(env.spec.seats, choice.values.shape[1])),
+            (len(actions), max(env.spec.seats, values.shape[1])),
         ),
         tally=tally,
     )

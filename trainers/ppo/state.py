@@ -66,10 +66,16 @@ def optimizer(config: PPOConfig) -> optax.GradientTransformation:
     return optax.flatten(adam)  # One vector in place of a dozen arrays: far less to compile.
 
 
+def agent_for(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> Agent:
+    """The config's agent on an environment. Only one in JAX shows a critic its global state."""
+    spec = env.spec if isinstance(env, JaxEnv) else replace(env.spec, state_space=None)
+    return Agent(config.agent, spec)
+
+
 def create_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
     """The state before any training, drawn from the config's seed."""
-    spec = env.spec if isinstance(env, JaxEnv) else replace(env.spec, state_space=None)
-    agent, count = Agent(config.agent, spec), config.num_envs
+    agent, count = agent_for(config, env), config.num_envs
+    spec = agent.spec
 
     # It runs once, so optimising it would cost more than it saves.
     @partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
-from coachbox.envs import EnvError
+from coachbox.envs import EnvError, ExternalEnv, is_jax_env
+from coachbox.envs.vector.contained import contained
 from coachbox.runlog import events
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.commands import Edit
@@ -43,11 +44,17 @@ class PPOTrainer:
                 join(membership(config.num_processes))
         self._devices = start_devices(config, warn)
         with ExitStack() as opened:
-            self._leader = Leader(config)
-            opened.callback(self._leader.close)
+            training = self._training = opened.enter_context(ExitStack())
+            self._leader = training.enter_context(closing(Leader(config)))
             # Processes can only stop together, which is between updates.
-            self._loop = open_loop(config, (lambda: None) if together else context.check)
-            opened.callback(self._loop.close)
+            check = (lambda: None) if together else context.check
+            self._loop = training.enter_context(closing(open_loop(config, check)))
+            if (
+                config.num_env_workers
+                and isinstance(config.env, ExternalEnv)
+                and not is_jax_env(config.env)
+            ):
+                opened.enter_context(contained(config.env, config.env_timeout, context.check))
             self._state = starting_state(self._loop.fresh_state(), context.run, warn)
             self._opened = opened.pop_all()
         self._untrained = player_of(self._state)
@@ -99,7 +106,7 @@ class PPOTrainer:
                 self._best.consider(state, result.mean_return)
 
     def finish(self) -> None:
-        self.close()  # Scoring needs no worker and no other process.
+        self._training.close()  # Scoring needs no actor and no other process.
         state, config = self._state, self._config
         self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
         if self._best.score is not None:

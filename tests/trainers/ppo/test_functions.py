@@ -1,186 +1,172 @@
-"""PPO's public functions, on probe environments whose answers are known."""
+"""The contracts of PPO's public functions."""
 
-from functools import partial
+import zipfile
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Discrete
 
-from coachbox.envs import EnvSpec
-from coachbox.envs.jax_env import Outcome
+from coachbox.configs import ConfigError, load_config
+from coachbox.configs.code import load_code
+from coachbox.envs import Sight
 from coachbox.runlog import RunError
-from coachbox.trainers.ppo import (
-    Batch,
-    TrainingConfig,
-    compute_ppo_loss,
-    create_env,
-    create_state,
-    evaluate_policy,
-    load_checkpoint,
-    rollout,
-    save_checkpoint,
-    update_policy,
-)
-from coachbox.trainers.ppo.fused import learning_rate_at, train_updates
+from coachbox.trainers import ppo
+from coachbox.trainers.ppo.loops import learning_rate_at
+from coachbox.trainers.ppo.moments import Moments
 
 
-def config(**changes):
-    settings = {
-        "env_id": "pistonball",
-        "total_timesteps": 1,
-        "agent": {"actor_layers": [16], "critic_layers": [16]},
-        "local_num_envs": 32,
-        "num_steps": 8,
-        "num_minibatches": 4,
-        "learning_rate": 0.02,
-        "gamma": 0.5,
-    }
-    return TrainingConfig(**settings | changes)
+def test_a_rollout_keeps_each_episodes_totals_across_its_end(lab):
+    state, env = lab.start("Cue")
+    state, first = ppo.rollout(state, env)
+    _, second = ppo.rollout(state, env)
+    assert second.steps.tally.lengths[:, 0].tolist() == [3, 1, 2, 3, 1, 2, 3, 1]
+    totals = first.episode_totals()
+    assert (totals["episodes"], totals["episodic_length"]) == (64, 3 * 64)
+    assert totals["episodic_return"] == first.steps.rewards.sum() > 0
 
 
-class Probe:
-    """Two agents each see a sign. The team earns `pay(signs, actions)`, and the episode is over."""
-
-    def __init__(self, pay, action_space=None, ends="terminated"):
-        self.pay, self.ends = pay, ends
-        self.spec = EnvSpec(2, Box(-1, 1, (1,)), action_space or Discrete(2))
-
-    def reset(self, key):
-        return jax.random.rademacher(key, (2,), jnp.float32)
-
-    def step(self, signs, actions, key):
-        terminated = jnp.array(self.ends == "terminated")
-        return signs, Outcome(self.pay(signs, actions), terminated, ~terminated, terminated)
-
-    def observe(self, signs):
-        return signs[:, None]
-
-    def global_state(self, signs):
-        return signs
+def batch_of(state, log_ratios, present=None):
+    """Two steps of two agents: a good one and a bad one."""
+    sight = Sight(jnp.ones((2, 2, 1)), state=jnp.zeros((2, 2)), present=present)
+    actions = jnp.array([[0, 0], [1, 1]])
+    log_probs = state.agent.policy(state.params, sight)[0].log_prob(actions) - np.array(log_ratios)
+    return ppo.Batch(sight, actions, log_probs, jnp.array([[1.0], [-1.0]]), jnp.zeros((2, 1)))
 
 
-def trained(env, updates=60):
-    state = create_state(config(), env)
-    rates = jnp.linspace(0.02, 0, updates)
-    return jax.jit(partial(train_updates, env=env))(state, rates)[0]
+def gradient_on(state, batch):
+    differentiate = jax.grad(ppo.compute_ppo_loss, has_aux=True)
+    return differentiate(state.params, batch, state.agent, state.config)
 
 
-SIGNS = jnp.array([[-1.0], [1.0]])
-
-
-@pytest.mark.parametrize(("ends", "value"), [("terminated", 1), ("truncated", 2)])
-def test_the_critic_learns_that_a_time_limit_is_no_end(ends, value):
-    state = trained(Probe(lambda *_: jnp.float32(1), ends=ends))
-    assert state.agent.value(state.params, SIGNS.T)[0] == pytest.approx(value, abs=0.05)
-
-
-def test_a_shared_actor_learns_each_agents_part_from_the_teams_reward():
-    state = trained(Probe(lambda signs, actions: jnp.sum((signs > 0) == actions, dtype=float)))
-    policy = state.agent.policy(state.params, SIGNS)
-    assert (jnp.exp(policy.log_prob(jnp.array([0, 1]))) > 0.95).all()
-
-
-def test_continuous_actions_find_their_target():
-    def closeness(signs, actions):
-        return -jnp.sum((actions[:, 0] - signs / 2) ** 2)
-
-    state = trained(Probe(closeness, Box(-1, 1, (1,))))
-    np.testing.assert_allclose(state.agent.policy(state.params, SIGNS).mean, SIGNS / 2, atol=0.1)
-
-
-class Clock(Probe):
-    """Counts its steps, and is cut off at three."""
-
-    def reset(self, key):
-        return jnp.zeros(2)
-
-    def step(self, time, actions, key):
-        return time + 1, Outcome(time[0], jnp.array(False), time[0] == 2, jnp.array(False))
-
-
-def test_a_rollout_keeps_the_true_last_state_and_each_episodes_totals():
-    env = Clock(None)
-    _, experience = rollout(create_state(config(), env), env)
-    assert experience.global_states[:, 0, 0].tolist() == [0, 1, 2, 0, 1, 2, 0, 1]
-    assert experience.next_global_states[:, 0, 0].tolist() == [1, 2, 3, 1, 2, 3, 1, 2]
-    totals = {name: float(total) for name, total in experience.episode_totals().items()}
-    assert totals == {
-        "episodes": 64,
-        "episodic_return": 3 * 64,
-        "episodic_length": 3 * 64,
-        "success_rate": 0,
-    }
-
-
-@pytest.mark.parametrize(("log_ratios", "clipped"), [([0.0, 0.0], 0), ([1.0, -1.0], 1)])
-def test_a_step_that_has_moved_far_enough_earns_no_gradient(log_ratios, clipped):
-    state = create_state(config(ent_coef=0, vf_coef=0), Clock(None))
-    observations, actions = jnp.stack([SIGNS, SIGNS]), jnp.array([[0, 0], [1, 1]])
-    log_probs = state.agent.policy(state.params, observations).log_prob(actions)
-    batch = Batch(
-        observations,
-        actions,
-        log_probs - jnp.array(log_ratios)[:, None],
-        global_states=jnp.zeros((2, 2)),
-        advantages=jnp.array([1.0, -1.0]),
-        returns=jnp.zeros(2),
-    )
-    gradient, stats = jax.grad(compute_ppo_loss, has_aux=True)(
-        state.params, batch, state.agent, state.config
-    )
+@pytest.mark.parametrize(("log_ratios", "clipped"), [([[0.0], [0.0]], 0), ([[1.0], [-1.0]], 1)])
+def test_a_step_that_has_moved_far_enough_earns_no_gradient(lab, log_ratios, clipped):
+    state, _ = lab.start("Signs", ent_coef=0, vf_coef=0)
+    gradient, stats = gradient_on(state, batch_of(state, log_ratios))
     assert stats["clip_fraction"] == clipped
     assert any(leaf.any() for leaf in jax.tree.leaves(gradient)) != bool(clipped)
 
 
-def test_an_update_uses_the_given_loss_and_the_states_learning_rate():
-    env = Clock(None)
-    state, experience = rollout(create_state(config(num_minibatches=1), env), env)
+def test_an_agent_that_has_left_counts_for_nothing(lab):
+    state, _ = lab.start("Signs", {"own_rewards": True})
+    batch = batch_of(state, [[0, 5.0], [0, -5.0]], present=np.array([[True, False]] * 2))
+    batch = batch._replace(
+        advantages=jnp.array([[1.0, 99], [-1, 99]]), returns=jnp.array([[0, 99]] * 2)
+    )
+    _, stats = gradient_on(state, batch)
+    assert (stats["clip_fraction"], stats["value_loss"], stats["policy_loss"]) == (0, 0, 0)
+
+
+def test_an_update_uses_the_given_loss_and_the_states_learning_rate(lab):
+    state, experience = ppo.rollout(*lab.start("Cue", num_minibatches=1))
 
     def only_one_bias(params, batch):
-        return params["actor"]["Dense_1"]["bias"][0], {"steps": jnp.float32(len(batch.returns))}
+        return params["actor"]["out"]["bias"][0], {"steps": jnp.float32(len(batch.returns))}
 
-    updated, stats = update_policy(state.replace(learning_rate=0.5), experience, only_one_bias)
-    assert updated.params["actor"]["Dense_1"]["bias"].tolist() == pytest.approx([-0.5, 0], abs=1e-3)
+    updated, stats = ppo.update_policy(state.replace(learning_rate=0.5), experience, only_one_bias)
+    assert updated.params["actor"]["out"]["bias"].tolist() == pytest.approx([-0.5, 0], abs=1e-3)
     assert (stats["steps"], updated.steps) == (256, 256)
 
 
-def test_annealing_runs_from_the_full_rate_toward_zero():
-    settings = config(total_timesteps=4 * 256, learning_rate=1, anneal_lr=True)
-    assert [learning_rate_at(settings, update) for update in range(4)] == [1, 0.75, 0.5, 0.25]
-    assert learning_rate_at(config(total_timesteps=4 * 256, learning_rate=1), 3) == 1
+@pytest.mark.parametrize(("num_envs", "shards"), [(32, 1), (30, 2)])
+def test_every_step_is_learned_from_once_in_each_pass(lab, num_envs, shards):
+    state, experience = ppo.rollout(*lab.start("Cue", local_num_envs=num_envs, update_epochs=2))
+    count = 8 * num_envs
+    numbered = experience.steps._replace(actions=jnp.arange(count).reshape(8, num_envs, 1))
+
+    def named(params, batch):
+        return 0.0, {f"step {n}": 1.0 * jnp.sum(batch.actions == n) for n in range(0, count, 7)}
+
+    _, stats = ppo.update_policy(
+        state.replace(shards=shards), experience._replace(steps=numbered), named
+    )
+    assert {float(used) for name, used in stats.items() if name.startswith("step")} == {1 / 4}
 
 
-def test_a_checkpoint_restores_the_whole_state_and_only_into_its_own_shapes(tmp_path):
-    env, path = Clock(None), tmp_path / "saved.flax_model"
-    state = trained(env, updates=2)
-    save_checkpoint(path, state)
-    restored = load_checkpoint(path, create_state(config(), env))
-    for found, expected in zip(jax.tree.leaves(restored), jax.tree.leaves(state), strict=True):
-        np.testing.assert_array_equal(found, expected)
+def test_annealing_runs_from_the_full_rate_toward_zero(lab):
+    values = lab.values("Cue", total_timesteps=4 * 256, learning_rate=1)
+    annealed = ppo.TrainingConfig(**values, anneal_lr=True)
+    assert [learning_rate_at(annealed, update) for update in range(4)] == [1, 0.75, 0.5, 0.25]
+    assert learning_rate_at(ppo.TrainingConfig(**values), 3) == 1
+
+
+def test_moments_in_parts_equal_those_of_the_whole_without_the_absent():
+    samples = np.random.default_rng(0).normal(7, 3, (50, 2)).astype(np.float32)
+    real = np.arange(30) < 20
+    moments = Moments.fresh((2,)).including(samples[:20]).including(samples[20:], real)
+    np.testing.assert_allclose(moments.mean, samples[:40].mean(0), rtol=1e-5)
+    np.testing.assert_allclose(moments.variance, samples[:40].var(0), rtol=1e-4)
+
+
+def test_a_restored_state_goes_on_exactly_as_the_original(lab, tmp_path):
+    """With the optimizer, normalisers, keys, memories and episodes."""
+    settings = {"agent": ppo.RNNAgent(), "normalize_observations": True, "normalize_rewards": True}
+    fresh, env = lab.start("Cue", **settings)
+    state, path = lab.train(fresh, env, updates=2)[0], tmp_path / "saved.flax_model"
+    ppo.save_checkpoint(path, state)
+    assert zipfile.ZipFile(path).getinfo("state").compress_type == zipfile.ZIP_DEFLATED
+    found, expected = (
+        lab.train(one, env, 2)[0] for one in (ppo.load_checkpoint(path, fresh), state)
+    )
+    jax.tree.map(np.testing.assert_array_equal, found, expected)
     with pytest.raises(RunError, match="other networks"):
-        load_checkpoint(path, create_state(config(agent={"actor_layers": [4]}), env))
+        ppo.load_checkpoint(path, lab.start("Cue")[0])
+
+
+def test_yaml_builds_the_same_objects_as_python(lab, tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "env_id: navigation\nwidth: 40\nheight: 40\ntotal_timesteps: 1e6\nagent: simple_cnn_agent"
+    )
+    env = ppo.NavigationWalls(width=40, height=40)
+    for assignments, agent in [
+        ([], ppo.simple_cnn_agent()),
+        (["agent.rnn=gru"], ppo.simple_cnn_agent(rnn="gru")),
+        (["agent=RNNAgent"], ppo.RNNAgent()),
+        (["agent=large_cnn_agent"], ppo.large_cnn_agent()),
+    ]:
+        expected = ppo.Args(env=env, agent=agent, total_timesteps=10**6)
+        assert load_config("mine.yaml", assignments) == expected
+        assert ppo.TrainingConfig(**expected.to_dict()) == expected
+        state = jax.eval_shape(
+            lambda c=expected: ppo.Agent(c.agent, ppo.create_env(env).spec).init(jax.random.key(0))
+        )
+        assert ("core" in state) == agent.recurrent
+
+
+def test_an_agent_of_the_users_own_modules_is_stored_as_plain_data_and_learns(lab):
+    encoder = load_code(f"{lab.probes}:Narrow", "encoder")(widths=(5,))
+    agent = ppo.AgentConfig(encoder=encoder, core=nn.GRUCell(12), actor=nn.Dense(7))
+    assert agent.to_dict()["encoder"] == {"module": f"{lab.probes}:Narrow", "args": {"widths": [5]}}
+    state, experience = lab.trained("Cue", agent=agent.to_dict(), gamma=0.9)
+    assert state.params["encoder"]["narrow"]["kernel"].shape == (1, 5)
+    assert state.params["actor"]["hidden"]["kernel"].shape == (5 + 12, 7)
+    assert experience.steps.rewards[experience.steps.terminated].mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("probe", "agent", "message"),
+    [
+        ("Cue", "simple_cnn_agent", "needs an image"),
+        ("Spot", "large_cnn_agent", "kernel of 3 does not fit the 1 x 1"),
+        ("Cue", {"core": nn.Dense(3)}, "should be a flax.linen.RNNCellBase"),
+        ("Cue", {"encoder": nn.BatchNorm(use_running_average=True)}, "keeps batch_stats"),
+        ("Spot", {"encoder": nn.Dense(3)}, "own modules failed on observations of Dict"),
+    ],
+)
+def test_an_agent_that_does_not_suit_its_environment_is_refused(lab, probe, agent, message):
+    with pytest.raises(ConfigError, match=message):
+        lab.start(probe, agent=agent)
 
 
 @pytest.mark.parametrize("mode", ["discrete", "continuous"])
-def test_what_is_learned_on_the_twin_wins_on_pettingzoo(mode):
-    settings = config(
-        num_pistons=8,
-        max_cycles=40,
-        action_mode=mode,
-        local_num_envs=64,
-        num_steps=32,
-        num_minibatches=16,
-        gamma=0.97,
-        reward_scale=0.05,
-        eval_temperature=0.5,
-    )
-    env = create_env(settings.env)
-    state = create_state(settings, env)
-    before = evaluate_policy(state, episodes=20)
-    state, _, _ = jax.jit(partial(train_updates, env=env))(state, jnp.linspace(5e-3, 0, 50))
-    after = evaluate_policy(state, episodes=20)
+def test_what_is_learned_on_the_twin_wins_on_pettingzoo(lab, mode):
+    changes = ["num_pistons=8", "max_cycles=40", f"action_mode={mode}", "local_num_envs=64"]
+    config = load_config("pistonball-ppo", changes)
+    env = ppo.create_env(config.env)
+    state = ppo.create_state(config, env)
+    before = ppo.evaluate_policy(state, episodes=20)
+    after = ppo.evaluate_policy(lab.train(state, env, updates=50, rate=5e-3)[0], episodes=20)
     assert before.mean_return < 40
     assert after.mean_return > 85
     assert after.backend == "pettingzoo"

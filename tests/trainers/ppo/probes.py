@@ -1,0 +1,225 @@
+"""Tiny environments whose right answers are known. Runs name them as `probes.py:NAME`."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import flax.linen as nn
+import gymnasium
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
+
+from coachbox.envs import EnvSpec
+from coachbox.envs.jax_env import JaxEnv, Outcome
+from coachbox.trainers.policies.evaluation import MONITOR_SEED
+
+NO, YES = np.False_, np.True_
+NUMBER = Box(-1, 1, (1,))
+
+
+def outcome(reward, terminated=NO, truncated=NO):
+    return Outcome(jnp.float32(reward), jnp.asarray(terminated), jnp.asarray(truncated), NO)
+
+
+class Signs(JaxEnv):
+    """Two agents each see a sign, and are paid once for acting on it."""
+
+    def __init__(self, actions="discrete", own_rewards=False):
+        self.actions = actions
+        spaces = {"discrete": Discrete(2), "continuous": NUMBER, "several": MultiDiscrete([2, 3])}
+        state = Box(-1, 1, (2,))
+        self.spec = EnvSpec(2, NUMBER, spaces[actions], state, own_rewards=own_rewards)
+
+    def reset(self, key):
+        return jax.random.rademacher(key, (2,), jnp.float32)
+
+    def step(self, signs, actions, key):
+        if self.actions == "continuous":
+            pay = -((actions[:, 0] - signs / 2) ** 2)
+        elif self.actions == "several":
+            pay = 1.0 * (actions[:, 0] == (signs > 0)) + (actions[:, 1] == 2)
+        else:
+            pay = actions == (signs > 0)
+        return signs, outcome(pay * jnp.array([1, 3]) if self.spec.own_rewards else pay.sum(), YES)
+
+    def observe(self, signs):
+        return signs[:, None]
+
+    def global_state(self, signs):
+        return signs
+
+
+class Climb(JaxEnv):
+    """Starts at -1 or at 1, and every step leads to 1 and ends the episode. Only 1 pays.
+
+    With gamma 0.5 and a time limit, 1 is worth 2 and -1 is worth 1. Were the value taken from the
+    next episode's start, they would be worth 1.5 and 0.5, and with none 1 and 0.
+    """
+
+    spec = EnvSpec(1, NUMBER, Discrete(2))
+
+    def __init__(self, ends="truncated"):
+        self.limit = np.bool_(ends == "truncated")
+
+    def reset(self, key):
+        return jax.random.rademacher(key, (), jnp.float32)
+
+    def step(self, place, actions, key):
+        return jnp.float32(1), outcome(place > 0, ~self.limit, self.limit)
+
+    def observe(self, place):
+        return place.reshape(1, 1)
+
+
+class HostClimb(gymnasium.Env):
+    """`Climb` in Python. It can also fail in several ways, at its `at`th step."""
+
+    observation_space, action_space = NUMBER, Discrete(2)
+
+    def __init__(self, ends="truncated", fails=None, at=0, delay=0):
+        self.limit, self.fails, self.left, self.delay = ends == "truncated", fails, at, delay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = self.np_random.choice([-1, 1])
+        return np.float32([self.place]), {}
+
+    def step(self, action):
+        time.sleep(self.delay)
+        self.left -= 1
+        if self.fails and not self.left and Path("armed").exists():
+            Path("worker").write_text(str(os.getpid()))
+            if self.fails == "dies":
+                os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(1000 if self.fails == "hangs" else 0)
+            raise OSError("the simulator is gone")
+        return np.float32([1]), float(self.place > 0), not self.limit, self.limit, {}
+
+
+class Cue(JaxEnv):
+    """Shows a sign, then nothing for two steps, and pays for the sign's action at the last."""
+
+    spec = EnvSpec(1, NUMBER, Discrete(2))
+
+    def reset(self, key):
+        return jax.random.rademacher(key, (), jnp.float32), jnp.int32(0)
+
+    def step(self, state, actions, key):
+        sign, time = state
+        return (sign, time + 1), outcome((time == 2) & (actions[0] == (sign > 0)), time == 2)
+
+    def observe(self, state):
+        return (state[0] * (state[1] == 0)).reshape(1, 1)
+
+
+class Forbidden(JaxEnv):
+    """One of three actions is illegal, and would pay the most. Nothing observed says which."""
+
+    spec = EnvSpec(1, NUMBER, Discrete(3), masked=True)
+
+    def reset(self, key):
+        return jax.random.randint(key, (), 0, 3)
+
+    def step(self, banned, actions, key):
+        return banned, outcome(jnp.where(actions[0] == banned, 100, actions[0]), YES)
+
+    def observe(self, banned):
+        return jnp.zeros((1, 1))
+
+    def legal_actions(self, banned):
+        return (jnp.arange(3) != banned)[None]
+
+
+class Duel(JaxEnv):
+    """Seat 0 moves twice, and then seat 1, whose move ends the game.
+
+    Seat 0 wins if it played 1 and then 0. Otherwise seat 1 wins by playing 1, and else it is a
+    draw. The mover sees the number of the move, and whether seat 0 has gone wrong.
+    """
+
+    spec = EnvSpec(1, Box(0, 1, (4,), np.uint8), Discrete(2), seats=2)
+
+    def reset(self, key):
+        return jnp.int32(0), jnp.asarray(NO)
+
+    def step(self, state, actions, key):
+        move, wrong = state
+        wrong |= (move < 2) & (actions[0] != 1 - move)
+        result = (move == 2) * jnp.where(wrong, -actions[0], 1)
+        return (move + 1, wrong), outcome(jnp.array([result, -result]), move == 2)
+
+    def observe(self, state):
+        return jnp.append(jnp.arange(3) == state[0], state[1]).astype(jnp.uint8)[None]
+
+    def seat(self, state):
+        return jnp.int32(state[0] == 2)
+
+
+class Spot(JaxEnv):
+    """A dict of an image and a number. It pays to play 1 when the lit corner matches the number."""
+
+    spec = EnvSpec(1, Dict(image=Box(0, 255, (5, 5, 1), np.uint8), side=NUMBER), Discrete(2))
+
+    def reset(self, key):
+        return jax.random.bernoulli(key, shape=(2,))
+
+    def step(self, bits, actions, key):
+        return bits, outcome(actions[0] == (bits[0] == bits[1]), YES)
+
+    def observe(self, bits):
+        image = jnp.zeros((1, 5, 5, 1), jnp.uint8).at[0, 4 * bits[0], 4 * bits[0]].set(255)
+        return {"image": image, "side": (2.0 * bits[1] - 1).reshape(1, 1)}
+
+
+class Huge(JaxEnv):
+    """`Signs` for one agent, with observations near 5,000 and rewards in thousands."""
+
+    spec = EnvSpec(1, Box(-np.inf, np.inf, (1,)), Discrete(2))
+
+    def reset(self, key):
+        return jax.random.rademacher(key, (), jnp.float32)
+
+    def step(self, sign, actions, key):
+        return sign, outcome(1000 * (actions[0] == (sign > 0)), YES)
+
+    def observe(self, sign):
+        return (5000 + sign).reshape(1, 1)
+
+
+class Narrow(nn.Module):
+    """An encoder of a user's own."""
+
+    widths: tuple[int, ...] = (3,)
+
+    @nn.compact
+    def __call__(self, observations):
+        return nn.tanh(nn.Dense(self.widths[0], name="narrow")(observations))
+
+
+class Homesick(HostClimb):
+    """Exits its process in the first episode of a periodic evaluation."""
+
+    def reset(self, *, seed=None, options=None):
+        if seed == MONITOR_SEED:
+            os._exit(7)
+        return super().reset(seed=seed)
+
+
+class Poisoned(HostClimb):
+    """From its 26th step on, pays so much that the square overflows."""
+
+    def step(self, action):
+        seen, reward, *rest = super().step(action)
+        return seen, 1e30 if self.left < -25 else reward, *rest
+
+
+class Greedy(HostClimb):
+    """At its 26th step, asks for more memory than any machine has."""
+
+    def step(self, action):
+        if self.left == -25:
+            np.zeros(2**60, np.uint8)
+        return super().step(action)

@@ -1,30 +1,32 @@
-"""Your own PPO loop as a run. Start it, then watch and steer it with `coachbox attach own-loop`."""
+"""Your own PPO loop with a changed loss. Start it, then watch with `coachbox attach own-loop`."""
 
 from functools import partial
 
 import jax
 
-from coachbox.configs import load_config
 from coachbox.trainers import ppo
 from coachbox.trainers.host import open_run
 
-config = load_config("pistonball-ppo", ["num_pistons=10", "total_timesteps=65536"])
-assert isinstance(config, ppo.TrainingConfig)
+sizes = {"total_timesteps": 400_000, "num_steps": 16, "num_minibatches": 4, "update_epochs": 2}
+task, network = ppo.MemorySequence(num_stations=2), ppo.RNNAgent(rnn="gru")
+config = ppo.TrainingConfig(env=task, agent=network, learning_rate=3e-3, gamma=0.9, **sizes)
 ppo.start_jax(config.device)
-env = ppo.create_env(config.env)
-state = ppo.create_state(config, env)
-collect, learn = jax.jit(partial(ppo.rollout, env=env)), jax.jit(ppo.update_policy)
+state = ppo.create_state(config, env := ppo.create_env(config.env))
 
 
-def save() -> None:
-    ppo.save_checkpoint(context.run.checkpoints / f"step-{state.steps}.flax_model", state)
+def loss_with_kl_penalty(params, batch):
+    loss, stats = ppo.compute_ppo_loss(params, batch, state.agent, config)
+    return loss + 0.5 * stats["approx_kl"], stats
 
 
-with open_run("own-loop", total_steps=config.total_timesteps, on_save=save) as context:
+collect = jax.jit(partial(ppo.rollout, env=env))
+learn = jax.jit(partial(ppo.update_policy, loss_fn=loss_with_kl_penalty))
+with open_run("own-loop", on_save=lambda: ppo.save_checkpoint(folder, state)) as context:
+    folder = context.run.checkpoints
     while state.steps < config.total_timesteps:
         context.check()  # Waits here while paused, and leaves the block when stopped.
         state, experience = collect(state)
         state, losses = learn(state, experience)
-        context.report(state.steps, {"reward": experience.rewards.mean(), **losses})
-    save()
-    print(ppo.evaluate_policy(state, episodes=20))
+        context.report(state.steps, {"reward": experience.steps.rewards.mean(), **losses})
+    ppo.save_checkpoint(folder, state)
+    print(ppo.evaluate_policy(state, episodes=100))

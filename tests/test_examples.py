@@ -1,3 +1,4 @@
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -10,7 +11,15 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 def test_the_own_loop_learns_in_a_run_that_the_command_line_can_use(shell):
     assert shell.start(EXAMPLES / "own_loop.py", program=sys.executable).wait(timeout=240) == 0
     assert shell.lines("attach", "own-loop")[-1]["status"] == "finished"
-    assert shell.lines("eval", "own-loop", "--episodes", "10")[-1]["mean_return"] > 80
+    assert shell.lines("eval", "own-loop", "--episodes", "10")[-1]["success_rate"] > 0.7
+
+
+def test_a_run_of_the_own_agent_plays_elsewhere_only_when_trusted(shell, tmp_path):
+    short = ("--total-timesteps", "4096", "--set", "score_episodes=2")
+    shell.run("train", EXAMPLES / "own_agent.py", "--run-name", "own", *short)
+    stranger = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "their-cache")}
+    assert "own_agent.py:Normed" in shell.run("eval", "own", env=stranger, expect=1).stderr
+    assert shell.lines("eval", "own", "--episodes", 2, "--trust", env=stranger)[-1]["episodes"] == 2
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def explained(config: EnvConfig, what: str = "failed") -> Iterator[None]:
     """Turn whatever an environment raises into an `EnvError` that names it and the line."""
     try:
         yield
-    except (ConfigError, EnvError):
+    except (ConfigError, EnvError, MemoryError):
         raise
     except UnsupportedError as error:
         raise EnvError(f"{config.env_id} {error}") from error

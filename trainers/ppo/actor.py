@@ -54,8 +54,8 @@ class Actor:
 
     def send(self, state: TrainState, *, trial: bool = False) -> None:
         """Order a rollout with this state's weights."""
-        weights = on_device((state.params, state.batch_stats), self._device)
-        self._orders.put_nowait(Order(*weights, trial=trial))
+        params, batch_stats = on_device((state.params, state.batch_stats), self._device)
+        self._orders.put_nowait(Order(params, batch_stats, trial))
 
     def receive(self) -> list[Experience] | None:
         """The parts of the oldest rollout that was ordered, unless it takes more than a moment."""

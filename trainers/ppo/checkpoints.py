@@ -12,7 +12,13 @@ from flax import serialization
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.configs.loader import checked_config
 from coachbox.envs import EnvSpec
-from coachbox.runlog.checkpoints import Checkpoint, Header, read_checkpoint, write_checkpoint
+from coachbox.runlog.checkpoints import (
+    Checkpoint,
+    Header,
+    checkpoint_path,
+    read_checkpoint,
+    write_checkpoint,
+)
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.ppo.agent import Agent
@@ -31,9 +37,10 @@ def save_checkpoint(
     *,
     metrics: Mapping[str, float] | None = None,
     ledger_position: int = 0,
-) -> None:
+) -> Path:
     """Write the state and its config to one compressed file, wholly or not at all.
 
+    A path without a suffix is a folder, in which the file is named for its step.
     Episodes in progress are left out where a host environment or another process holds them.
     """
     header = Header(
@@ -45,7 +52,10 @@ def save_checkpoint(
     )
     if not isinstance(state.episodes, Episodes) or state.config.num_processes > 1:
         state = state.replace(episodes=None)
-    write_checkpoint(Path(path), header, serialization.to_bytes(state))
+    if (path := Path(path)).is_dir() or not path.suffix:
+        path = checkpoint_path(path, header.step, SUFFIX)
+    write_checkpoint(path, header, serialization.to_bytes(state))
+    return path
 
 
 def load_checkpoint(source: Source, like: TrainState) -> TrainState:

@@ -4,7 +4,11 @@ Process 0 is the run's host like any other. The rest keep no files and take no c
 sent its config and state, and then make whichever updates it announces.
 """
 
+import atexit
 import json
+import os
+import re
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -17,10 +21,14 @@ from jax.experimental.multihost_utils import broadcast_one_to_all
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.configs.cluster import Membership, membership
 from coachbox.configs.loader import checked_config
-from coachbox.trainers.errors import TrainingError, is_out_of_memory
+from coachbox.trainers.errors import TrainingError, exit_code_of, is_out_of_memory
 from coachbox.trainers.ppo.startup import open_loop, start_devices
 from coachbox.trainers.ppo.state import TrainState
 
+_LOST = (
+    "Another process of this run has ended or can't be reached. See its output, and then start "
+    "them all again to resume."
+)
 _END, _WAIT = -1, 0
 _KEEP_ALIVE_SECONDS = 20
 """A process that waits in a collective gives up after some minutes, and a pause may last days."""
@@ -46,7 +54,8 @@ class Leader:
         self._speaking = threading.Lock()
         self._over = threading.Event()
         if not self._alone:
-            _share(json.dumps(config.to_dict()).encode())
+            with failing_alone():
+                _share(json.dumps(config.to_dict()).encode())
             threading.Thread(target=self._keep_alive, name="cluster", daemon=True).start()
 
     def send(self, state: TrainState) -> None:
@@ -61,7 +70,7 @@ class Leader:
         if self._alone:
             yield
             return
-        with self._speaking, _blaming_the_others():
+        with self._speaking, failing_alone():
             try:
                 _announce(updates)
                 yield
@@ -71,13 +80,13 @@ class Leader:
 
     def close(self) -> None:
         """Let the others go."""
-        with self._speaking:
+        with self._speaking, failing_alone():
             if not self._alone and not self._over.is_set():
                 self._over.set()
                 _announce(_END)
 
     def _keep_alive(self) -> None:
-        with suppress(jax.errors.JaxRuntimeError):  # The next update will say so.
+        with suppress(jax.errors.JaxRuntimeError, ValueError):  # The next update will say so.
             while not self._over.wait(_KEEP_ALIVE_SECONDS):
                 with self._speaking:
                     if not self._over.is_set():
@@ -87,8 +96,8 @@ class Leader:
 def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
     """Be one of the other processes until process 0 ends, and return the steps reached."""
     join(membership(own.num_processes))
-    start_devices(own, warn)
-    with _blaming_the_others():
+    with failing_alone():
+        start_devices(own, warn)
         config = checked_config(json.loads(_share()), "process 0's config")
         assert isinstance(config, PPOConfig)
         if config.code != own.code:
@@ -123,13 +132,19 @@ def _share(data: bytes = b"") -> bytes:
 
 
 @contextmanager
-def _blaming_the_others() -> Iterator[None]:
+def failing_alone() -> Iterator[None]:
+    """After an error in the block the processes are out of step, so this one leaves without them."""
     try:
         yield
-    except (jax.errors.JaxRuntimeError, ValueError) as error:
-        if is_out_of_memory(error) or not any(w in str(error).lower() for w in ("gloo", "nccl")):
-            raise
-        raise TrainingError(
-            "Another process of this run has ended or can't be reached. See its output, and then "
-            "start them all again to resume."
-        ) from error
+    except Exception as cause:
+        lost = not is_out_of_memory(cause) and re.search("gloo|nccl", str(cause), re.IGNORECASE)
+        error = TrainingError(_LOST) if lost else cause
+        # JAX's own handler would wait minutes for the others, and then abort.
+        atexit.register(_exit_now, exit_code_of(error))
+        raise error from (cause if lost else cause.__cause__)
+
+
+def _exit_now(code: int) -> None:
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(code)

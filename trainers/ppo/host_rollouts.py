@@ -57,7 +57,7 @@ def rollout_on_host(
             memory = _forget(agent, memory, ended)
 
     steps, first_memory = buffer.experience()
-    steps = steps._replace(log_probs=np.asarray(_log_probs(steps.log_probs, steps.actions)))
+    steps = steps._replace(log_probs=jax.device_get(_log_probs(steps.log_probs, steps.actions)))
     key = generator.integers(2**32, size=state.key.shape, dtype=np.uint32)
     state = state.replace(key=key, episodes=HostEpisodes(sight, memory, tally))
     return state, Experience(steps, first_memory)

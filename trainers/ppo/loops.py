@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +18,9 @@ from coachbox.trainers.ppo.update import update_policy
 
 Report = dict[tuple[str, ...], Array]
 """An update's figures as one vector under their names, so that one transfer fetches them all."""
+
+_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
+"""XLA uses half of AVX-512's width unless it is told."""
 
 
 class Loop(ABC):
@@ -79,6 +83,6 @@ def compile_beside(
 ) -> jax.stages.Compiled:
     """XLA compiles without the GIL, so Python can work `meanwhile`."""
     with ThreadPoolExecutor(1) as pool:
-        compiling = pool.submit(lowered.compile, {"xla_cpu_prefer_vector_width": 512})
+        compiling = pool.submit(lowered.compile, _OPTIONS)
         meanwhile()
         return compiling.result()

@@ -28,4 +28,4 @@ def shuffles(key: Array, count: int, length: int) -> Array:
 def _mixed(bits: Array) -> Array:
     """A hash whose top bit depends on every bit. The multipliers are MurmurHash3's."""
     bits = (bits ^ bits >> 16) * jnp.uint32(0x85EBCA6B)
-    return (bits ^ bits >> 13) * jnp.uint32(0xC2B2AE35)
+    return jnp.multiply(bits ^ bits >> 13, jnp.uint32(0xC2B2AE35))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from coachbox.trainers.policies.evaluation import MONITOR_SEED
 from coachbox.trainers.policies.monitor import Monitor
 from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
-from coachbox.trainers.ppo.cluster import Leader, join
+from coachbox.trainers.ppo.cluster import Leader, failing_alone, join
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
 from coachbox.trainers.ppo.keepsakes import Best, starting_state
 from coachbox.trainers.ppo.loops import learning_rate_at
@@ -42,7 +42,8 @@ class PPOTrainer:
         if together := config.num_processes > 1:
             with context.activity("waiting for the other processes"):
                 join(membership(config.num_processes))
-        self._devices = start_devices(config, warn)
+        with failing_alone() if together else nullcontext():
+            self._devices = start_devices(config, warn)
         with ExitStack() as opened:
             training = self._training = opened.enter_context(ExitStack())
             self._leader = training.enter_context(closing(Leader(config)))

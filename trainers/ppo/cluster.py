@@ -133,7 +133,7 @@ def _share(data: bytes = b"") -> bytes:
 
 @contextmanager
 def failing_alone() -> Iterator[None]:
-    """After an error in the block the processes are out of step, so this one leaves without them."""
+    """An error in the block leaves the processes out of step, so this one exits alone."""
     try:
         yield
     except Exception as cause:

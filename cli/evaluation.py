@@ -11,6 +11,7 @@ from coachbox.cli.output import Output, print_note
 from coachbox.cli.players import Player, Setup
 from coachbox.cli.ticker import Ticker
 from coachbox.configs import ConfigError, EnvConfig
+from coachbox.configs.external_envs import ExternalEnv
 from coachbox.runlog.atomic import write_atomically
 from coachbox.trainers.policies import Episode, Evaluation, evaluate, play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
@@ -77,11 +78,15 @@ def _contest(
     players: Sequence[Player], setup: Setup, trial: Trial, output: Output, rivalry: str
 ) -> int:
     env = setup.environment(players)
-    game = spec_of(env).seats > 1
+    spec = spec_of(env)
+    game = spec.seats > 1
     if len(players) > 1 and not game:
+        advice = "Score each policy alone with `coachbox eval POLICY`."
+        if spec.own_rewards and isinstance(env, ExternalEnv):
+            advice = "If its agents are rivals, add --set zero_sum=true."
         raise ConfigError(
             f"{rivalry} needs a game in which players take turns, such as connect4, and "
-            f"{env.env_id} is not one. Score each policy alone with `coachbox eval POLICY`."
+            f"{env.env_id} is not one. {advice}"
         )
     if game and len(players) == 1:
         players = [*players, _RANDOM]

@@ -114,7 +114,7 @@ def _metrics_file(run: RunDirectory) -> _File:
         if isinstance(event, events.Rewound):
             rows = {step: row for step, row in rows.items() if step <= event.step}
         elif isinstance(event, events.Evaluated) and event.role == "baseline":
-            rows.setdefault(event.step, {})["eval/baseline_score"] = event.score
+            rows.setdefault(event.step, {}).update(_baseline_figures(event))
         elif event and (measured := measurements(event)):
             rows.setdefault(measured[0], {}).update(measured[1])
     names = sorted({name for row in rows.values() for name in row})
@@ -124,6 +124,12 @@ def _metrics_file(run: RunDirectory) -> _File:
     table.writerows([step, *map(rows[step].get, names)] for step in sorted(rows))
     holds = f"{_count(len(names), 'metric')} at {_count(len(rows), 'step')}"
     return _File("metrics.csv", text.getvalue().encode(), holds)
+
+
+def _baseline_figures(event: events.Evaluated) -> dict[str, float]:
+    """What the charts would show of it, named apart from the trained policy's figures."""
+    _, values = measurements(event) or (0, {})
+    return {name.replace("/", "/baseline_", 1): value for name, value in values.items()}
 
 
 def _as_spreadsheet_text(text: str) -> str:

@@ -48,10 +48,11 @@ class Setup:
 
     def environment(self, players: Sequence[Player]) -> EnvConfig:
         """The players' own unless the flags differ, once it is safe and ready to be played."""
-        owner, own = self._home_of(players)
-        base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": self.env_id})
+        typed = self._typed_id()
+        owner, own = self._home_of(players, typed)
+        base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": typed})
         env = self._with_assignments(base)
-        if env.code and own and not self.env_id and env.code == own.code:
+        if env.code and own and not typed and env.code == own.code:
             self._require_trust([env.code], owner)
         self._prepare(players, [env])
         return env
@@ -60,24 +61,36 @@ class Setup:
         """The variants of a suite, ready to be played."""
         from coachbox.envs.suites import SUITES
 
-        if self.env_id:
+        if self._typed_id():
             raise ConfigError("Give either --env or --env-suite.")
         if name not in SUITES:
             hint = f" Did you mean {match}?" if (match := nearest(name, SUITES)) else ""
             raise ConfigError(f"--env-suite should be {' or '.join(SUITES)}, not {name!r}.{hint}")
         variants = {
-            variant: self._with_assignments(Layer("--env-suite", env.to_dict()))
+            variant: self._with_assignments(
+                Layer(f"variant {variant}", env.to_dict()), f"--set, in variant {variant}"
+            )
             for variant, env in SUITES[name].items()
         }
         self._prepare(players, list(variants.values()))
         return variants
 
-    def _home_of(self, players: Sequence[Player]) -> tuple[str, EnvConfig | None]:
+    def _typed_id(self) -> str | None:
+        """The id that `--env` or `--set env_id=` gives."""
+        flag = [Layer("--env", {"env_id": self.env_id})] if self.env_id else []
+        for layer in reversed([*flag, *map(assignment_layer, self.assignments)]):
+            if "env_id" in layer.values:
+                only_id = Layer(layer.source, {"env_id": layer.values["env_id"]})
+                return resolve_env([only_id]).env_id
+        return None
+
+    def _home_of(
+        self, players: Sequence[Player], typed: str | None
+    ) -> tuple[str, EnvConfig | None]:
         """The player whose settings of the environment hold, and those, if any player's do."""
         trained = [player for player in players if player.source.checkpoint]
         homes = [(one.name, one.source.env) for one in trained or players if one.source.env]
-        if self.env_id:
-            typed = resolve_env([Layer("--env", {"env_id": self.env_id})]).env_id
+        if typed:
             homes = [(name, env) for name, env in homes if env.env_id == typed]
             if not homes:
                 return "", None
@@ -95,8 +108,9 @@ class Setup:
                 print_note(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
         return owner, own
 
-    def _with_assignments(self, base: Layer) -> EnvConfig:
-        return resolve_env([base, *map(assignment_layer, self.assignments)])
+    def _with_assignments(self, base: Layer, source: str = "--set") -> EnvConfig:
+        layers = (Layer(source, assignment_layer(one).values) for one in self.assignments)
+        return resolve_env([base, *layers])
 
     def _require_trust(self, code: Sequence[str], holder: str) -> None:
         if self.trust:

@@ -35,10 +35,8 @@ def print_score(
         output.record(result.to_dict() | rival | _spending(players))
         return
     who = f"{players[0].name} against {players[1].name}: " if result.games else ""
-    output.line(
-        f"{who}{result.episodes} {'games' if result.games else 'episodes'} of {env.env_id} "
-        f"on {result.backend}, seeds {seeds[0]} to {seeds[-1]}"
-    )
+    unit = "game" if result.games else "episode"
+    output.line(who + _heading(seeds, unit, env.env_id, result.backend))
     if result.games:
         _print_seats(output, result.games, result.by_seat or {}, players[: 1 + both])
     mean = f"{result.mean_return:.2f} ± {result.std_return:.2f}"
@@ -64,11 +62,8 @@ class SuiteTable:
         self, variant: str, env: EnvConfig, result: Evaluation, rule: Evaluation | None
     ) -> None:
         if not (self._rule_returns or self._output.json):
-            seeds = self._seeds
-            self._output.line(
-                f"{len(seeds)} episodes of each variant of {self._suite} on {result.backend}, "
-                f"seeds {seeds[0]} to {seeds[-1]}"
-            )
+            played = f"each variant of {self._suite}"
+            self._output.line(_heading(self._seeds, "episode", played, result.backend))
             self._line("variant", "return", "95% interval", "won", "length", "rule", "of rule")
         self._rule_returns.append(rule.mean_return if rule else None)
         self._row(variant, result, self._rule_returns[-1], {"variant": variant, "env": env.env_id})
@@ -101,6 +96,12 @@ class SuiteTable:
     def _line(self, name: str, *cells: str) -> None:
         figures = map(str.rjust, cells, (7, 14, 4, 6, 7, 7))
         self._output.line("  ".join(["", name.ljust(self._width), *figures]))
+
+
+def _heading(seeds: range, unit: str, played: str, backend: str) -> str:
+    if len(seeds) == 1:
+        return f"1 {unit} of {played} on {backend}, seed {seeds[0]}"
+    return f"{len(seeds)} {unit}s of {played} on {backend}, seeds {seeds[0]} to {seeds[-1]}"
 
 
 def _print_seats(

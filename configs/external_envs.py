@@ -61,7 +61,10 @@ class ExternalEnv(EnvConfig):
     max_steps: Count | None = None
     """Steps after which an episode is cut off. It replaces a Gymnasium or envpool id's limit."""
     zero_sum: bool | None = None
-    """In a turn-based game: whether what one seat wins, the others lose. By default it is so."""
+    """Whether what one seat wins, the others lose. In a turn-based game it is so by default.
+
+    True makes a game of agents who act at once, with a seat for each.
+    """
     image_size: Annotated[tuple[Count, Count], BeforeValidator(_as_pair)] | None = None
     """Resize images to [height, width], or to a square of this side."""
     grayscale: bool = False
@@ -92,8 +95,8 @@ class ExternalEnv(EnvConfig):
 
     @model_validator(mode="after")
     def _refuse_what_the_library_lacks(self) -> Self:
-        if self.zero_sum is not None and self.library in ("gymnasium", "envpool", "mettagrid"):
-            raise SettingError("zero_sum", "is only for turn-based games; remove it")
+        if self.zero_sum is not None and self.library in ("gymnasium", "envpool"):
+            raise SettingError("zero_sum", "is only for games of several players; remove it")
         for key in self.image_settings:
             if self.library == "envpool":
                 raise SettingError(key, "is not for envpool, which has its own in env_kwargs")

@@ -35,7 +35,10 @@ class Results(Widget):
         roomy = width >= _ROOMY
         score = Content.styled(f"{latest.score:.2f}", "bold $success")
         lines = [score + Content.styled(f" ± {latest.std:.2f}", "$text-muted")]
-        if roomy:
+        if latest.opponent:
+            games = f"{plural(latest.count, 'game')} " * roomy
+            lines.append(Content(printable(f"{games}against {latest.opponent}")))
+        elif roomy:
             lines.append(
                 Content(printable(f"{plural(latest.count, latest.unit)} on {latest.backend}"))
             )

@@ -44,6 +44,8 @@ def frame_of(env: Any) -> NDArray[np.uint8] | None:
         return None
     mode = set_render_mode(env, "rgb_array")
     try:
+        if fonts := sys.modules.get("pygame.font"):
+            fonts.init()  # Some start this only if they are made with a mode.
         frame = env.render()
     except Exception:
         if mode == "rgb_array":

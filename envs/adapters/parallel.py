@@ -6,37 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.adapters.drawing import close_alone, frame_of
-from coachbox.envs.adapters.masks import mask_width, reported_mask
-from coachbox.envs.adapters.roster import Roster
+from coachbox.envs.adapters.masks import reported_mask
+from coachbox.envs.adapters.named_agents import NamedAgents
 from coachbox.envs.host_env import HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 
 
-class ParallelAgents(AdaptedEnv):
+class ParallelAgents(NamedAgents):
     """An episode lasts while any agent is in it. Those whom a time limit ends stay `present`."""
-
-    backend = "pettingzoo"
-
-    def __init__(self, env: Any, roster: Roster) -> None:
-        self._env = env
-        self._roster = roster
-        self._names = roster.names
-        self.reset(0)
-        masked = roster.needs_mask or any(self._mask(name) is not None for name in self._names)
-        if masked:
-            mask_width(roster.action_space)
-        several = len(self._names) > 1
-        self.spec = EnvSpec(
-            len(self._names),
-            roster.observation_space,
-            roster.action_space,
-            own_rewards=several,
-            masked=masked,
-            agents_leave=several,  # PettingZoo has no way to promise that none will.
-        )
-        self._any_succeeded()
 
     def reset(self, seed: int) -> Observations:
         self._seen, self._infos = self._env.reset(seed=int(seed))
@@ -75,11 +52,16 @@ class ParallelAgents(AdaptedEnv):
     def present(self) -> NDArray[np.bool_] | None:
         return np.array(self._present) if self.spec.agents_leave else None
 
-    def render(self) -> NDArray[np.uint8] | None:
-        return frame_of(self._env)
-
-    def close(self) -> None:
-        close_alone(self._env)
+    def _describe(self) -> EnvSpec:
+        roster, several = self._roster, len(self._names) > 1
+        return EnvSpec(
+            len(self._names),
+            roster.observation_space,
+            roster.action_space,
+            own_rewards=several,
+            masked=roster.needs_mask or any(self._mask(name) is not None for name in self._names),
+            agents_leave=several,  # PettingZoo has no way to promise that none will.
+        )
 
     def _observe(self) -> Observations:
         return self._roster.observe(range(len(self._names)), [*map(self._seen.get, self._names)])

@@ -48,8 +48,4 @@ def adapt(env: Any) -> HostEnv:
         # Pistonball's observations are cut from a screen that is otherwise never drawn.
         set_render_mode(env, "rgb_array")
     kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
-    adapted = kind(env, roster)
-    adapted.frames_per_second = (
-        getattr(env, "metadata", {}).get("render_fps") or adapted.frames_per_second
-    )
-    return adapted
+    return kind(env, roster)

@@ -7,31 +7,14 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.adapters.drawing import close_alone, frame_of
-from coachbox.envs.adapters.masks import mask_width, reported_mask
-from coachbox.envs.adapters.roster import Roster
+from coachbox.envs.adapters.masks import reported_mask
+from coachbox.envs.adapters.named_agents import NamedAgents
 from coachbox.envs.host_env import HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 
 
-class TurnTaking(AdaptedEnv):
+class TurnTaking(NamedAgents):
     """Seats follow `possible_agents`, starting from whoever moves first in the episode."""
-
-    backend = "pettingzoo"
-
-    def __init__(self, env: Any, roster: Roster) -> None:
-        self._env = env
-        self._roster = roster
-        self._names = roster.names
-        self.reset(0)
-        masked = roster.needs_mask or self._mask is not None
-        if masked:
-            mask_width(roster.action_space)
-        self.spec = EnvSpec(
-            1, roster.observation_space, roster.action_space, seats=len(self._names), masked=masked
-        )
-        self._any_succeeded()
 
     def reset(self, seed: int) -> Observations:
         self._env.reset(seed=int(seed))
@@ -76,11 +59,12 @@ class TurnTaking(AdaptedEnv):
             scores[0, action] = trial.rewards.get(self._names[self._agent], 0)
         return scores
 
-    def render(self) -> NDArray[np.uint8] | None:
-        return frame_of(self._env)
-
-    def close(self) -> None:
-        close_alone(self._env)
+    def _describe(self) -> EnvSpec:
+        roster = self._roster
+        masked = roster.needs_mask or self._mask is not None
+        return EnvSpec(
+            1, roster.observation_space, roster.action_space, seats=len(self._names), masked=masked
+        )
 
     def _observe(self) -> Observations:
         name = self._env.agent_selection

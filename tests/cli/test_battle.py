@@ -63,7 +63,9 @@ def test_a_suite_has_a_line_for_each_variant_and_then_their_summary(shell):
     [
         ("--set env_kwargs.length=null --max-steps 9", 0, "had not ended after 9 steps"),
         ("--gif first.gif", 1, "gives no pictures"),
-        ("--set env_kwargs.space=none", 2, "could not start"),
+        ("--set env_kwargs.space=none", 2, "could not be made"),
+        ("--set frame_stack=2", 1, "observes no image"),
+        ("--env Taxi-v0", 1, "Did you mean Taxi-v"),
         ("--set env_kwargs.fails_at=1", 3, "after 1 steps of the episode with seed 0"),
     ],
 )
@@ -72,9 +74,26 @@ def test_trouble_with_an_environment_is_told_with_its_exit_code(shell, flags, co
     assert said in shell.run(*command, expect=code).stderr
 
 
-def environment(*sources, env_id=None, trust=False):
+def test_rivals_who_act_at_once_can_battle(shell):
+    command = ("battle", "random", "random", "--env", "pettingzoo:classic/rps-v2", "--episodes", 4)
+    assert "--set zero_sum=true" in shell.run(*command, expect=1).stderr
+    [result] = shell.lines(*command, "--set", "zero_sum=true")
+    assert [seat["episodes"] for seat in result["seats"]] == [2, 2]
+
+
+def test_a_single_episode_is_told_in_the_singular(shell):
+    told = shell.run("eval", "random", "--env", "CartPole-v1", "--episodes", 1).stdout
+    assert told.startswith("1 episode of CartPole-v1 on gymnasium, seed 0\n")
+
+
+def test_a_setting_that_one_variant_of_a_suite_lacks_names_that_variant():
+    with pytest.raises(ConfigError, match="in variant maze: num_walls"):
+        Setup("evaluate it", None, ["num_walls=5"], "cpu", False, None).suite("navigation", [])
+
+
+def environment(*sources, env_id=None, assignments=(), trust=False):
     players = [Player(f"p{index}", source) for index, source in enumerate(sources)]
-    return Setup("battle", env_id, (), "cpu", trust, None).environment(players)
+    return Setup("battle", env_id, assignments, "cpu", trust, None).environment(players)
 
 
 def trained(env, code=()):
@@ -86,6 +105,12 @@ def test_policies_for_different_environments_are_refused_but_a_built_in_one_foll
         environment(trained(ConnectFour()), trained(Pistonball()))
     few = Pistonball(num_pistons=3)
     assert environment(load_policy("rule"), trained(few)) == few
+
+
+@pytest.mark.parametrize("name", ["random", "rule"])
+def test_setting_env_id_leaves_the_settings_of_the_policys_own_environment_behind(name):
+    chosen = environment(load_policy(name), assignments=["env_id=Taxi-v4", "max_steps=9"])
+    assert chosen == ExternalEnv(env_id="Taxi-v4", max_steps=9)
 
 
 def test_code_that_a_checkpoint_names_needs_trust_unless_the_user_typed_it(tmp_path):

@@ -48,7 +48,7 @@ def test_a_checkpoint_file_alone_gives_the_runs_own_score(trained, shell):
 
 def test_a_policy_plays_another_team_size_but_not_other_actions(trained):
     assert (
-        "1 episodes"
+        "1 episode of"
         in trained.run("eval", "done", "--episodes", 1, "--set", "num_pistons=9").stdout
     )
     done = trained.run("eval", "done", "--set", "action_mode=continuous", expect=1)

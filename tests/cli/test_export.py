@@ -77,6 +77,22 @@ def test_metrics_hold_every_point_but_the_rewound_ones(run):
     assert table[2001:] == [["2000", "", "", "", "-2000.0"], ["2001", "2.0", "", "0.9", ""]]
 
 
+def test_a_games_baseline_has_its_win_rate_against_each_opponent(run):
+    game = {"role": "baseline", "step": 0, "std": 0, "count": 4, "backend": "x"}
+    append(
+        run.events,
+        events.Evaluated(score=0.5, opponent="random", win_rate=0.75, **game),
+        events.Evaluated(score=-0.5, opponent="greedy", win_rate=0.25, aside=True, **game),
+    )
+    [row] = csv.DictReader((exported(run) / "metrics.csv").read_text().splitlines())
+    assert row == {
+        "step": "0",
+        "charts/baseline_win_rate": "0.75",
+        "charts/baseline_win_rate_greedy": "0.25",
+        "eval/baseline_score": "0.5",
+    }
+
+
 def test_the_best_prompt_is_ready_to_send(run, capfd):
     publish(run, "Name the capital.")
     folder = exported(run)

@@ -156,3 +156,15 @@ def test_any_size_and_any_numbers_can_be_drawn(drive, host):
 def test_the_start_of_a_long_run_fills_at_least_half_of_the_axis():
     assert 10**6 <= axis_end(10**6, 10**8) < 2 * 10**6
     assert [axis_end(step, 10) for step in (0, 3, 10)] == [10, 10, 10]
+
+
+def test_the_score_in_a_game_names_the_opponent(drive, coach):
+    score = {"step": 1, "score": 0.5, "std": 0, "count": 8, "backend": "jax", "win_rate": 0.75}
+    coach.emit(events.Evaluated(role="periodic", opponent="greedy", **score))
+
+    async def script(screen):
+        await screen.shows("tab Progress")
+        await screen.press("tab")
+        await screen.shows("8 games against greedy")
+
+    drive(coach.run, script)

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
-from coachbox.configs import EnvConfig
+from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import EnvError, EnvSpec, create_host_env
 from coachbox.envs.host_env import HostEnv, HostStep
 from coachbox.trainers.errors import StartError, explain
@@ -180,6 +180,10 @@ def open_env(config: EnvConfig) -> closing[HostEnv]:
     """The original environment, for a `with` block."""
     try:
         return closing(create_host_env(config))
+    except ConfigError:
+        raise
+    except EnvError as error:
+        raise StartError(str(error)) from error
     except Exception as error:
         raise StartError(f"{config.env_id} could not start: {explain(error)}") from error
 

@@ -11,7 +11,7 @@ from coachbox.runlog import events
 from coachbox.runlog.narration import short_count
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
 from coachbox.trainers.policies.episodes import MAX_STEPS, Episode, play_episodes
 from coachbox.trainers.policies.evaluation import (
     MONITOR_SEED,
@@ -114,8 +114,14 @@ class Monitor:
         episodes = episodes_against(self._opponent)
         first = next(episodes)
         result = evaluate(chain([first], episodes))
-        for name in self._further_opponents if result.games else ():
-            self._report(role, step, evaluate(episodes_against(name)), name)
+        for name in list(self._further_opponents) if result.games else ():
+            try:
+                self._report(role, step, evaluate(episodes_against(name)), name)
+            except NoSuchPlayerError:
+                self._further_opponents.remove(name)
+                self._context.log(
+                    f"{name} can't play this game, so there is no score against it.", "warning"
+                )
         # Last, so that a run which has its score has all the others too.
         self._report(role, step, result, self._opponent)
         return result, first

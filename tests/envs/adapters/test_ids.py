@@ -96,7 +96,7 @@ def test_a_missing_extra_names_its_install_command(library, monkeypatch):
         ("CartPole-v1", {"zero_sum": False}),
         ("CartPole-v1", {"frame_stack": 4}),
         ("CartPole-v1", {"image_size": 8}),
-        ("pettingzoo:classic/rps-v2", {"zero_sum": True}),
+        ("pettingzoo:classic/rps-v2", {"zero_sum": False}),
         ("pettingzoo:classic/tictactoe-v3", {"grayscale": True}),
         ("pettingzoo:classic/tictactoe-v3", {"frame_stack": 2}),
         ("envpool:Pong-v5", {"grayscale": True}),

@@ -88,6 +88,28 @@ def test_agents_who_act_at_once_get_pettingzoos_own_steps():
     assert step.truncated
 
 
+def test_rivals_who_act_at_once_choose_in_turn_without_seeing_the_other_choice():
+    env = make("classic/rps-v2", zero_sum=True, env_kwargs={"max_cycles": 1})
+    assert (env.spec.seats, env.spec.num_agents) == (2, 1)
+    seen, paper = [], 1
+    for first, rewards in [(0, [-1, 1]), (1, [0, 0]), (2, [1, -1])]:
+        env.reset(0)
+        waiting = env.step([first])
+        assert (env.seat(), waiting.rewards.tolist(), env.action_scores()) == (1, [0, 0], None)
+        seen.append(waiting.observations.tolist())
+        last = env.step([paper])
+        assert (last.rewards.tolist(), last.truncated) == (rewards, True)
+    assert seen[0] == seen[1] == seen[2]
+
+
+def test_a_parallel_environment_pays_its_rivals_the_same_as_a_game(sample):
+    together, game = (create_host_env(sample("Visitors", zero_sum=on)) for on in (None, True))
+    together.reset(0)
+    game.reset(0)
+    paid = game.step([3]).rewards + game.step([1]).rewards
+    assert paid.tolist() == together.step(np.array([3, 1, 0])).rewards.tolist()
+
+
 def test_unlike_agents_are_padded_told_apart_and_masked(sample):
     env = create_host_env(sample("Visitors"))
     seen = env.reset(0)
@@ -123,3 +145,10 @@ def test_pixel_observations_change(name, sample):
     assert env.spec.num_agents > 1
     assert (first != third).any()
     env.close()
+
+
+def test_a_game_that_draws_text_gives_pictures():
+    env = make("classic/rps-v2")
+    env.reset(0)
+    env.step(np.array([0, 1]))
+    assert env.render().std() > 0

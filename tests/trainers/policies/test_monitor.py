@@ -46,3 +46,13 @@ def test_a_failure_to_draw_is_only_a_warning(context, toy):
         "Can't draw the scene: RuntimeError: no display",
         "Can't draw the GIF: RuntimeError: no display",
     ]
+
+
+def test_a_further_opponent_that_cannot_play_the_game_is_left_out_with_one_warning(context, toy):
+    monitor = Monitor(context, toy("Nim"), opponents=("random", "rule", "greedy"))
+    for step in (1, 2):
+        monitor.score("periodic", step, RANDOM, 2)
+    assert len(context.view.series["charts/win_rate_greedy"].values) == 2
+    assert [line.text for line in context.view.log if line.level == "warning"] == [
+        "rule can't play this game, so there is no score against it."
+    ]

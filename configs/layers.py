@@ -71,6 +71,8 @@ def _merged(base: Any, over: Any, key: object = None) -> Any:
         base = {} if over.keys() & {"name", "model_string"} else {"name": base}
     if key == "agent" and isinstance(base, str) and isinstance(over, dict):
         base = {"preset": base}
+    if key in ("encoder", "core", "actor", "critic") and isinstance(base, str):
+        base = {"module": base}
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return base | {key: _merged(base.get(key), value, key) for key, value in over.items()}

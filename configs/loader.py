@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -64,6 +65,7 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
     """Merge the layers and check the result."""
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
+    layers = _without_other_envs(layers)
     values = merge(layers)
     values.pop("extends", None)
     schema = _trainer_schema(values, layers)
@@ -112,6 +114,22 @@ def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, An
     if fixed:
         raise ConfigError("\n".join(fixed))
     return changes
+
+
+def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, less the settings of an environment that a later layer replaces."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "env_id" in layer.values and (before := merge(kept).get("env_id")):
+            with suppress(SettingError):
+                old, new = env_schema(before), env_schema(layer.values["env_id"])
+                gone = old.model_fields.keys() - new.model_fields.keys()
+                kept = [
+                    replace(one, values={k: v for k, v in one.values.items() if k not in gone})
+                    for one in kept
+                ]
+        kept.append(layer)
+    return kept
 
 
 def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:

@@ -142,7 +142,7 @@ class PPOConfig(EnvRunConfig):
     """Processes, usually one for each machine, that train together through `jax.distributed`."""
 
     log_interval: Count = 10
-    """Updates between points on the charts. The fused loop makes them in one compiled call."""
+    """Updates between points on the charts."""
     eval_interval: Count = 100
     """Updates between evaluations on the original environment."""
     eval_episodes: Count = 16
@@ -217,4 +217,10 @@ class PPOConfig(EnvRunConfig):
                 f"should divide {whose} {units} {what}, and {self.num_minibatches} does not. "
                 f"The nearest valid value is {closest}",
             )
+        if self.minibatch_size == 1 and self.normalize_advantages:
+            raise SettingError(
+                "num_minibatches", "should leave several steps in each, to normalise"
+            )
+        if self.batch_size >= 2**31:
+            raise SettingError("num_steps", "times the environments should stay below 2 billion")
         return self

@@ -55,6 +55,8 @@ def problem_line(where: str, keys: Keys, problem: str) -> str:
 def unknown_key(key: object, known: Iterable[str]) -> str:
     """Say that a key is not a setting, and which one is nearest."""
     known = list(known)
+    if key in known:  # Of some other environment.
+        return "is not a setting of this env_id"
     match = nearest(key, known)
     if match:
         return f"is not a setting. Did you mean {match}?"

@@ -51,6 +51,10 @@ class HostEnv(ABC):
         """The player who moves next, and whose observation was the last returned."""
         return 0
 
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        """Which players are out of a game that goes on, if that can happen."""
+        return None
+
     def present(self) -> NDArray[np.bool_] | None:
         """Which agents are in the episode now, if `spec.agents_leave`. Others' actions are void."""
         return None

@@ -109,6 +109,9 @@ class HostedEnv(HostEnv):
     def seat(self) -> int:
         return 0 if self._sight.seat is None else int(self._sight.seat)
 
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        return None if self._sight.seats_out is None else np.array(self._sight.seats_out, np.bool_)
+
     def present(self) -> NDArray[np.bool_] | None:
         return None if self._sight.present is None else np.array(self._sight.present, np.bool_)
 

@@ -57,6 +57,10 @@ class JaxEnv(ABC, Generic[State]):
         """The player who moves next, if `spec.seats` is above 1."""
         return None
 
+    def seats_out(self, state: State) -> Array | None:
+        """Which players are out of a game that goes on, as [seat], if that can happen."""
+        return None
+
     def sight(self, state: State) -> Sight:
         """All that a network is shown of a state."""
         return Sight(
@@ -64,6 +68,7 @@ class JaxEnv(ABC, Generic[State]):
             masks=self.legal_actions(state),
             seat=self.seat(state),
             state=self.global_state(state),
+            seats_out=self.seats_out(state),
         )
 
     def action_scores(self, state: State) -> Array | None:

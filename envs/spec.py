@@ -19,6 +19,7 @@ class Sight(NamedTuple):
     seat: Any = None  # a scalar: who is to move
     present: Any = None  # [agent], true while in the episode
     state: Any = None  # [feature], for a central critic
+    seats_out: Any = None  # [seat], true once a player is out of a game that goes on
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,10 @@ class TurnTaking(NamedAgents):
     def seat(self) -> int:
         return self._seated.index(self._names[self._agent])
 
+    def seats_out(self) -> NDArray[np.bool_]:
+        env = self._env
+        return np.array([name not in env.agents or env.terminations[name] for name in self._seated])
+
     def action_scores(self) -> NDArray[np.float64] | None:
         if not isinstance(self.spec.action_space, Discrete):
             return None

@@ -39,6 +39,9 @@ class Wrapper(AdaptedEnv):
     def seat(self) -> int:
         return self._env.seat()
 
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        return self._env.seats_out()
+
     def present(self) -> NDArray[np.bool_] | None:
         return self._env.present()
 

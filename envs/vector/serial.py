@@ -92,11 +92,13 @@ class SerialEnvs(VectorEnv):
         spec = self.spec
         require_finite(self._config.env_id, "an observation", batch)
         masks = np.array([env.legal_actions() for env in envs], np.bool_) if spec.masked else None
+        out = leafwise(np.array, [env.seats_out() for env in envs]) if spec.seats > 1 else None
         return Sight(
             batch,
             masks=None if masks is None else masks | ~masks.any(-1, keepdims=True),
             seat=np.array([env.seat() for env in envs], np.int32) if spec.seats > 1 else None,
             present=np.array([env.present() for env in envs]) if spec.agents_leave else None,
+            seats_out=out,
         )
 
 

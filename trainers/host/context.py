@@ -113,6 +113,11 @@ class RunContext:
             else:
                 self._wait_out_pause()
 
+    @property
+    def stopping(self) -> bool:
+        """Whether the next `check` will raise `Stopped`."""
+        return self._controls.stop is not None
+
     def show_board(self, board: Board) -> None:
         """Replace the population of prompts that viewers list."""
         write_atomically(self.run.population, board.model_dump_json().encode(), durable=False)

@@ -36,7 +36,7 @@ def create_run(
     config: RunConfig, runs_dir: Path, name: str | None = None, inputs: Iterable[Path] = ()
 ) -> RunDirectory:
     """Make a run's directory. Without a name it gets the first free one."""
-    provenance = gather_provenance([*inputs, *checked_data_files(config)])
+    provenance = gather_provenance([*inputs, *checked_data_files(config, runs_dir)])
     grant_trust(config.code)
 
     def create(name: str) -> RunDirectory:

@@ -131,7 +131,7 @@ class Monitor:
         if result.cut_off:
             self._context.log(
                 f"{result.cut_off} of {result.episodes} episodes had not ended after "
-                f"{MAX_STEPS:,} steps, and were cut off. Give the environment a time limit.",
+                f"{MAX_STEPS:,} steps, and were cut off. Set a time limit with max_steps.",
                 "warning",
             )
         self._context.emit(

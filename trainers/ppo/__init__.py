@@ -16,6 +16,7 @@ from coachbox.trainers.ppo.batches import Batch
 from coachbox.trainers.ppo.checkpoints import load_checkpoint, save_checkpoint
 from coachbox.trainers.ppo.evaluation import evaluate_policy
 from coachbox.trainers.ppo.experience import Experience, ExperienceBuffer, Transition
+from coachbox.trainers.ppo.loops import learning_rate_at
 from coachbox.trainers.ppo.loss import compute_ppo_loss, predict_batch
 from coachbox.trainers.ppo.rollouts import rollout
 from coachbox.trainers.ppo.state import TrainState, create_state
@@ -43,6 +44,7 @@ __all__ = [
     "create_vector_env",
     "evaluate_policy",
     "large_cnn_agent",
+    "learning_rate_at",
     "load_checkpoint",
     "mlp_agent",
     "predict_batch",

@@ -20,12 +20,14 @@ def final_values(
 ) -> Array:
     """What each player may still expect where its trajectory is cut off, as [env, player].
 
-    Only the seat to move has an observation. The others get the opposite of its value, or in a
-    game that is not zero-sum the same.
+    Only the seat to move has an observation. The others who are still in share the opposite of
+    its value, or in a game that is not zero-sum each get the same.
     """
     (_, values), _ = think(agent, params, stats, sight, memory)
     spec = agent.spec
     if sight.seat is not None:
-        others = -1 / (spec.seats - 1) if spec.zero_sum else 1
-        return values * jnp.where(sight.seat[:, None] == jnp.arange(spec.seats), 1, others)
+        moving = sight.seat[:, None] == jnp.arange(spec.seats)
+        waiting = ~moving if sight.seats_out is None else ~moving & ~sight.seats_out
+        share = -1 / waiting.sum(axis=1, keepdims=True).clip(1) if spec.zero_sum else 1
+        return values * jnp.where(moving, 1, waiting * share)
     return values if sight.present is None else values * sight.present

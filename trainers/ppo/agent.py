@@ -1,11 +1,13 @@
 """The agent: its networks as pure functions, fitted to one environment's spaces."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax.errors import InvalidRngError
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from jax import Array
 
@@ -24,6 +26,7 @@ from coachbox.trainers.ppo.inputs import (
     BatchStats,
     blank_sight,
     boxes_of,
+    centre_and_reach,
     standardised,
     within_bounds,
 )
@@ -55,8 +58,16 @@ class Agent:
     def init(self, key: Array) -> Params:
         """Random parameters."""
         try:
-            return self._init(key)
+            params = self._init(key)
+            sight = self.inputs(blank_sight(self.spec, 2), {})
+            jax.eval_shape(self.predict, params, sight, self.blank_memory(2))
+            return params
         except Exception as error:
+            if isinstance(error, InvalidRngError):
+                raise ConfigError(
+                    "agent: a module draws random numbers, as Dropout does, and so would act "
+                    "otherwise than it learns. Take that layer out."
+                ) from error
             if isinstance(error, ConfigError) or not self.config.code:
                 raise
             places = (line_of(error, code.rpartition(":")[0]) for code in self.config.code)
@@ -78,9 +89,8 @@ class Agent:
         """The memory at the start of an episode, which is all zeros."""
         if self._core is None:
             return None
-        shape = (num_envs, self.spec.num_agents * self.spec.seats, 1)
-        carry = jax.eval_shape(lambda: self._core.initialize_carry(jax.random.key(0), shape))
-        return jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), carry)
+        players = (num_envs, self.spec.num_agents * self.spec.seats)
+        return jax.tree.map(lambda one: jnp.zeros(players + one.shape[1:], one.dtype), self._carry)
 
     def forget(self, memory: Memory, ended: Array) -> Memory:
         """The memory, blank where an episode has ended. Acting and learning both use this."""
@@ -116,12 +126,25 @@ class Agent:
         features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
         return self._conclude(params, features, sights)
 
+    @cached_property
+    def _carry(self) -> Any:
+        """The shapes of the core's state."""
+
+        def first_carry(key: Array) -> Any:
+            seen = self.inputs(blank_sight(self.spec), {}).observations
+            return self._core.initialize_carry(
+                key, self._encoder.init_with_output(key, seen)[0].shape
+            )
+
+        return jax.eval_shape(first_carry, jax.random.key(0))
+
     def _init(self, key: Array) -> Params:
         keys = dict(
             zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
         )
         sight = self.inputs(blank_sight(self.spec), {})
         features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
+        networks.require_vectors(features, "encoder")
         variables = {"encoder": encoder}
         if self._core:
             carry = self._core.initialize_carry(key, features.shape)
@@ -129,9 +152,11 @@ class Agent:
                 keys["core"], carry, features
             )
             features = jnp.concatenate([features, recalled], axis=-1)
-        variables["actor"] = self._actor.init(keys["actor"], features)
+        outputs, variables["actor"] = self._actor.init_with_output(keys["actor"], features)
+        networks.require_vectors(outputs, "actor")
         judged = features if sight.state is None else sight.state[None]
-        variables["critic"] = self._critic.init(keys["critic"], judged)
+        values, variables["critic"] = self._critic.init_with_output(keys["critic"], judged)
+        networks.require_vectors(values, "critic")
         params = {part: networks.parameters_in(own, part) for part, own in variables.items()}
         if isinstance(self.spec.action_space, Box):
             params["log_std"] = jnp.zeros(self.spec.action_space.shape)
@@ -178,7 +203,9 @@ class Agent:
         outputs = _apply(self._actor, params["actor"], features, axes=features.ndim - 1)
         space = self.spec.action_space
         if isinstance(space, Box):
-            return Gaussian(outputs, jnp.broadcast_to(params["log_std"], outputs.shape))
+            centre, reach = centre_and_reach(space)  # Or most draws could fall out of bounds.
+            log_std = jnp.broadcast_to(params["log_std"] + jnp.log(reach), outputs.shape)
+            return Gaussian(centre + reach * outputs, log_std)
         if isinstance(space, MultiDiscrete):
             exists = np.arange(space.nvec.max()) < space.nvec[:, None]
             padded = Categorical(outputs.reshape(*outputs.shape[:-1], *exists.shape))

@@ -54,28 +54,37 @@ def save_checkpoint(
         state = state.replace(episodes=None)
     if (path := Path(path)).is_dir() or not path.suffix:
         path = checkpoint_path(path, header.step, SUFFIX)
-    write_checkpoint(path, header, serialization.to_bytes(state))
+    write_checkpoint(path, header, serialization.to_bytes(_storable(state)))
     return path
 
 
 def load_checkpoint(source: Source, like: TrainState) -> TrainState:
     """The saved state, with the agent and config of `like`, such as `create_state` returns."""
     path, stored = _unpack(source)
-    target = like.replace(episodes=None) if stored["episodes"] is None else like
+    target = _storable(like.replace(episodes=like.episodes if stored["episodes"] else None))
     if not _fits(stored, target):
         raise RunError(f"{path} was saved with other networks or environments than this config's.")
     state: TrainState = jax.device_put(serialization.from_state_dict(target, stored))
-    return state.replace(episodes=state.episodes or like.episodes)
+    if not state.episodes:
+        return state.replace(episodes=like.episodes)
+    return state.replace(
+        episodes=jax.tree.unflatten(jax.tree.structure(like.episodes), state.episodes)
+    )
 
 
 def load_weights(source: Source, fresh: TrainState, warn: Callable[[str], None]) -> TrainState:
     """A fresh state with a checkpoint's networks, normalisers and optimizer, to train further."""
-    path, stored = _unpack(source)
+    checkpoint = source if isinstance(source, Checkpoint) else read_checkpoint(Path(source))
+    path, stored = _unpack(checkpoint)
     _require_same_policy(path, stored, fresh.params)
+    theirs, ours = checkpoint.header.config.get("agent"), fresh.config.agent.to_dict()
+    for key in ("activation", "scale_inputs", "conv_layers"):
+        if isinstance(theirs, dict) and theirs.get(key) != ours[key]:
+            raise ConfigError(f"{path} needs agent.{key}: {theirs.get(key)}.")
     seen = "observations"
     if (seen in stored["batch_stats"]) != (seen in fresh.batch_stats):
         raise ConfigError(f"{path} needs normalize_observations: {seen in stored['batch_stats']}.")
-    own = serialization.to_state_dict(fresh)
+    own = serialization.to_state_dict(fresh.replace(episodes=None))
     if _fits(stored["params"], fresh.params):
         own |= {"params": stored["params"], "opt_state": stored["opt_state"]}
     else:
@@ -84,8 +93,10 @@ def load_weights(source: Source, fresh: TrainState, warn: Callable[[str], None])
     for name, moments in stored["batch_stats"].items():
         if _fits(moments, fresh.batch_stats.get(name)):
             own["batch_stats"][name] = moments
-    state: TrainState = jax.device_put(serialization.from_state_dict(fresh, own))
-    return state
+    state: TrainState = jax.device_put(
+        serialization.from_state_dict(fresh.replace(episodes=None), own)
+    )
+    return state.replace(episodes=fresh.episodes)
 
 
 def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
@@ -112,12 +123,17 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
     return PolicySource(config.env, create, needs_jax=True, code=config.agent.code)
 
 
+def _storable(state: TrainState) -> TrainState:
+    """An environment's state may be any pytree, and Flax can store only the kinds that it knows."""
+    return state.replace(episodes=jax.tree.leaves(state.episodes))
+
+
 def _require_same_policy(path: Path, stored: Any, params: Any) -> None:
     saved, needed = ({**tree, "critic": None} for tree in (stored["params"], params))
     if not _fits(saved, needed):
         raise ConfigError(
             f"{path} was trained with other observations, actions or layers than these. "
-            "Leave out the setting that changes them."
+            "Leave out the setting or --env that changes them."
         )
 
 

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
@@ -21,7 +22,8 @@ from jax.experimental.multihost_utils import broadcast_one_to_all
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.configs.cluster import Membership, membership
 from coachbox.configs.loader import checked_config
-from coachbox.trainers.errors import TrainingError, exit_code_of, is_out_of_memory
+from coachbox.trainers.errors import OutsideError, exit_code_of, is_out_of_memory
+from coachbox.trainers.host import RunContext, Stopped
 from coachbox.trainers.ppo.startup import open_loop, start_devices
 from coachbox.trainers.ppo.state import TrainState
 
@@ -30,6 +32,8 @@ _LOST = (
     "them all again to resume."
 )
 _END, _WAIT = -1, 0
+_STOP_SECONDS = 15
+"""Slurm kills a job 30 seconds after it has asked it to stop."""
 _KEEP_ALIVE_SECONDS = 20
 """A process that waits in a collective gives up after some minutes, and a pause may last days."""
 
@@ -93,6 +97,19 @@ class Leader:
                         _announce(_WAIT)
 
 
+def patient_check(context: RunContext) -> Callable[[], None]:
+    """A `check` for the middle of an update. Processes stop together, after it, if they can."""
+    asked: list[float] = []
+
+    def check() -> None:
+        if context.stopping:
+            asked[:] = asked or [time.monotonic()]
+            if time.monotonic() > asked[0] + _STOP_SECONDS:
+                context.check()
+
+    return check
+
+
 def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
     """Be one of the other processes until process 0 ends, and return the steps reached."""
     join(membership(own.num_processes))
@@ -136,9 +153,12 @@ def failing_alone() -> Iterator[None]:
     """An error in the block leaves the processes out of step, so this one exits alone."""
     try:
         yield
+    except Stopped as stop:
+        atexit.register(_exit_now, stop.exit_code)
+        raise
     except Exception as cause:
         lost = not is_out_of_memory(cause) and re.search("gloo|nccl", str(cause), re.IGNORECASE)
-        error = TrainingError(_LOST) if lost else cause
+        error = OutsideError(_LOST) if lost else cause
         # JAX's own handler would wait minutes for the others, and then abort.
         atexit.register(_exit_now, exit_code_of(error))
         raise error from (cause if lost else cause.__cause__)

@@ -35,16 +35,20 @@ def blank_sight(spec: EnvSpec, *batch: int) -> Sight:
     )
 
 
+def centre_and_reach(box: Box) -> tuple[Array, Array]:
+    """The middle of each range and half its width, or 0 and 1 where there is no bound."""
+    low, high = box.low.astype(np.float64), box.high.astype(np.float64)
+    bounded = (np.maximum(abs(low), abs(high)) < _LARGEST_BOUND) & (high > low)
+    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+    return _compact((high + low) / 2), _compact((high - low) / 2)
+
+
 def within_bounds(values: Array, box: Box) -> Array:
     """Bounded values brought within -1 and 1. Images, counts and flags keep their zeros."""
-    low, high = box.low.astype(np.float64), box.high.astype(np.float64)
-    reach = np.maximum(abs(low), abs(high))
-    bounded = (reach < _LARGEST_BOUND) & (high > low)
-    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
-    values = values.astype(jnp.float32)
+    values, (centre, reach) = values.astype(jnp.float32), centre_and_reach(box)
     if len(box.shape) > 1 or not np.issubdtype(box.dtype, np.floating):
-        return values * _compact(1 / np.where(bounded, reach, 1))
-    return (values - _compact((high + low) / 2)) * _compact(2 / (high - low))
+        return values * (1 / (abs(centre) + reach))
+    return (values - centre) * (1 / reach)
 
 
 def fresh_stats(spec: EnvSpec, *, observations: bool, rewards: bool) -> BatchStats:

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
-from coachbox.configs import ConfigError
 from coachbox.runlog.checkpoints import (
-    last_whole_checkpoint,
     read_checkpoint,
     write_checkpoint,
 )
-from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.view import SCORE
 from coachbox.trainers.host import RunContext
+from coachbox.trainers.host.inputs import starting_checkpoint
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_weights, save_checkpoint
 from coachbox.trainers.ppo.state import TrainState
 
@@ -25,12 +23,7 @@ def starting_state(fresh: TrainState, run: RunDirectory, warn: Callable[[str], N
         return fresh
     if copy.exists():
         return load_weights(copy, fresh, lambda _: None)
-    if is_run(Path(given)):
-        checkpoint, _ = last_whole_checkpoint(RunDirectory.open(Path(given)).checkpoints)
-        if checkpoint is None:
-            raise ConfigError(f"checkpoint: the run {given} has saved none yet.")
-    else:
-        checkpoint = read_checkpoint(Path(given))
+    checkpoint = starting_checkpoint(given, run.path.parent)
     state = load_weights(checkpoint, fresh, warn)
     write_checkpoint(copy, checkpoint.header, checkpoint.state)
     return state

@@ -1,5 +1,6 @@
 """What the trainer asks of a loop, and what the two loops share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from jax import Array
 
 from coachbox.configs.ppo import PPOConfig
 from coachbox.envs.spec import EnvSpec
+from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.ppo.experience import Experience
 from coachbox.trainers.ppo.state import TrainState
 from coachbox.trainers.ppo.update import update_policy
@@ -56,11 +58,14 @@ class Loop(ABC):
             rate = np.float32(learning_rate_at(state.config, update))
             state, report = self.update(state.replace(learning_rate=rate))
             reports.append(report)
-        return state, [
+        figures = [
             dict(zip(names, np.asarray(vector).tolist(), strict=True))
             for report in reports
             for names, vector in report.items()
         ]
+        for one in figures:
+            _require_finite(one, updates.start * state.config.batch_size, state.config.env_id)
+        return state, figures
 
 
 def learning_rate_at(config: PPOConfig, update: int) -> float:
@@ -74,6 +79,9 @@ def learn(state: TrainState, experience: Experience) -> tuple[TrainState, Report
     state, stats = update_policy(state, experience)
     figures = {f"losses/{name}": value for name, value in stats.items()}
     figures |= experience.episode_totals()
+    given = jax.tree.leaves((experience.steps.sight, experience.steps.rewards))
+    # An infinity or a NaN anywhere survives a sum, which is far cheaper than a test of each.
+    figures["from_env"] = jnp.sum(jnp.array([x.sum() for x in given if x.dtype == jnp.float32]))
     values: Sequence[Array] = [jnp.float32(value) for value in figures.values()]
     return state, {tuple(figures): jnp.stack(values)}
 
@@ -86,3 +94,20 @@ def compile_beside(
         compiling = pool.submit(lowered.compile, _OPTIONS)
         meanwhile()
         return compiling.result()
+
+
+def _require_finite(figures: dict[str, float], step: int, env_id: str) -> None:
+    # A finite loss can have a gradient that is not, and would be saved as the weights.
+    if math.isfinite(figures["losses/loss"] + figures["losses/grad_norm"]):
+        return
+    if not math.isfinite(figures["from_env"]):
+        raise TrainingError(
+            f"The loss is no longer finite after step {step:,}: {env_id} gave an observation or a "
+            "reward that is not. Mend the environment, or if it only followed bad actions, resume "
+            "with a lower learning_rate."
+        )
+    raise TrainingError(
+        f"The loss is no longer finite after step {step:,}. Resume with a lower learning_rate; if "
+        "that fails at once, move the latest checkpoint away. If rewards or observations are huge, "
+        "start a new run with normalize_rewards or normalize_observations."
+    )

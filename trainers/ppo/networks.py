@@ -110,6 +110,13 @@ def parameters_in(variables: Mapping[str, Any], part: str) -> Any:
     return variables.get("params", {})
 
 
+def require_vectors(outputs: Any, part: str) -> None:
+    """Refuse a module that gives anything but [batch, feature]."""
+    if getattr(outputs, "ndim", None) != 2:
+        shapes = jax.tree.map(lambda leaf: list(leaf.shape), outputs)
+        raise ConfigError(f"agent.{part} should give [batch, features], and gives {shapes}.")
+
+
 def _weights(gain: float = math.sqrt(2)) -> Callable[..., Array]:
     """The scale of PPO's usual orthogonal start, which itself is slow to compile."""
     return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from coachbox.configs import ConfigError, PPOConfig
+from coachbox.configs.schema import Settings
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.actor_learner import ActorLearnerLoop
@@ -26,3 +27,26 @@ def open_loop(config: PPOConfig, check: Callable[[], None]) -> Loop:
     if config.loop == "fused":
         raise ConfigError(f"loop: {config.env_id} is not written in JAX, so it can't be fused.")
     return ActorLearnerLoop(config, Placement(config), check)
+
+
+def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
+    """The settings that were given and that nothing will read, each with the reason."""
+    agent, in_jax = config.agent, isinstance(loop, FusedLoop)
+    reasons = [
+        (in_jax, "in the fused loop", "", ("num_env_workers", "act_in_workers", "env_timeout")),
+        (loop.spec.seats == 1, "outside a game", "", ("eval_opponents",)),
+        (not agent.rnn, "without agent.rnn", "agent.", ("rnn_size",)),
+        (agent.encoder, "beside agent.encoder", "agent.", ("conv_layers", "shared_layers")),
+        (agent.actor, "beside agent.actor", "agent.", ("actor_layers",)),
+        (agent.critic, "beside agent.critic", "agent.", ("critic_layers",)),
+    ]
+    return {
+        group + key: reason
+        for applies, reason, group, keys in reasons
+        for key in keys
+        if applies and _is_changed(agent if group else config, key)
+    }
+
+
+def _is_changed(settings: Settings, key: str) -> bool:
+    return bool(getattr(settings, key) != type(settings).model_fields[key].default)

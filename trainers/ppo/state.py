@@ -10,6 +10,7 @@ import optax
 from flax import struct
 from jax import Array
 
+from coachbox.configs.errors import ConfigError
 from coachbox.configs.ppo import PPOConfig
 from coachbox.envs.jax_env import JaxEnv
 from coachbox.envs.spec import Sight
@@ -105,4 +106,9 @@ def create_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
         )
 
     state: TrainState = create(jnp.uint32(config.seed))
+    if any(jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key) for leaf in jax.tree.leaves(state)):
+        raise ConfigError(
+            f"The state of {config.env_id} holds a random key, which can't be saved. Use the key "
+            "that `step` is given, or keep jax.random.key_data(key)."
+        )
     return state

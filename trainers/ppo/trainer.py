@@ -1,6 +1,6 @@
 """PPO as a hosted trainer."""
 
-import math
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
@@ -13,17 +13,20 @@ from coachbox.envs.vector.contained import contained
 from coachbox.runlog import events
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.commands import Edit
-from coachbox.trainers.errors import OutsideError, TrainingError
+from coachbox.trainers.errors import OutsideError
 from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.policies.evaluation import MONITOR_SEED
 from coachbox.trainers.policies.monitor import Monitor
 from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
-from coachbox.trainers.ppo.cluster import Leader, failing_alone, join
+from coachbox.trainers.ppo.cluster import Leader, failing_alone, join, patient_check
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
 from coachbox.trainers.ppo.keepsakes import Best, starting_state
 from coachbox.trainers.ppo.loops import learning_rate_at
-from coachbox.trainers.ppo.startup import open_loop, start_devices
+from coachbox.trainers.ppo.startup import idle_settings, open_loop, start_devices
+
+_CALL_SECONDS = 0.5
+"""About how long a pause or a stop may wait for queued updates."""
 
 
 class PPOTrainer:
@@ -38,6 +41,7 @@ class PPOTrainer:
         self._best = Best(context)
         self._uncharted: list[dict[str, float]] = []
         self._points: dict[str, float] = {}
+        self._at_once = 1
         warn = partial(context.log, level="warning")
         if together := config.num_processes > 1:
             with context.activity("waiting for the other processes"):
@@ -47,8 +51,7 @@ class PPOTrainer:
         with ExitStack() as opened:
             training = self._training = opened.enter_context(ExitStack())
             self._leader = training.enter_context(closing(Leader(config)))
-            # Processes can only stop together, which is between updates.
-            check = (lambda: None) if together else context.check
+            check = patient_check(context) if together else context.check
             self._loop = training.enter_context(closing(open_loop(config, check)))
             if (
                 config.num_env_workers
@@ -56,6 +59,8 @@ class PPOTrainer:
                 and not is_jax_env(config.env)
             ):
                 opened.enter_context(contained(config.env, config.env_timeout, context.check))
+            for key, reason in idle_settings(config, self._loop).items():
+                warn(f"{key} has no effect {reason}.")
             self._state = starting_state(self._loop.fresh_state(), context.run, warn)
             self._opened = opened.pop_all()
         self._untrained = player_of(self._state)
@@ -93,11 +98,11 @@ class PPOTrainer:
                 self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
 
     def step(self) -> None:
-        config, updates = self._config, self._next_updates()
+        config, updates, began = self._config, self._next_updates(), time.monotonic()
         with _saving_if_the_env_fails():
             with self._leader.leading(len(updates)):
                 state, figures = self._loop.advance(self._state, updates)
-            self._require_finite(figures)
+            self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
             self._state = state
             self._chart(figures, updates)
             self._monitor.show_if_due(player_of(state), self.steps)
@@ -110,9 +115,8 @@ class PPOTrainer:
         self._training.close()  # Scoring needs no actor and no other process.
         state, config = self._state, self._config
         self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
-        if self._best.score is not None:
-            result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
-            self._best.consider(state, result.mean_return)
+        result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
+        self._best.consider(state, result.mean_return)
 
     def close(self) -> None:
         self._opened.close()
@@ -139,7 +143,7 @@ class PPOTrainer:
         config, first = self._config, int(self._state.updates)
         intervals = [config.log_interval, config.eval_interval, config.save_interval]
         stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
-        return range(first, min(config.num_updates, *stops))
+        return range(first, min(config.num_updates, first + self._at_once, *stops))
 
     def _chart(self, figures: list[dict[str, float]], updates: range) -> None:
         self._uncharted += figures
@@ -153,16 +157,6 @@ class PPOTrainer:
 
     def _score_baseline(self) -> None:
         self._monitor.score_baseline(self._untrained, self._config.score_episodes)
-
-    def _require_finite(self, figures: list[dict[str, float]]) -> None:
-        # A finite loss can have a gradient that is not, and would be saved as the weights.
-        checked = ("losses/loss", "losses/grad_norm")
-        if not all(math.isfinite(update[name]) for update in figures for name in checked):
-            raise TrainingError(
-                f"The loss is no longer finite after step {self.steps:,}. Resume with a lower "
-                "learning_rate; if that fails at once, first move the latest checkpoint away. "
-                "Huge rewards or observations need normalize_rewards or normalize_observations."
-            )
 
 
 @contextmanager

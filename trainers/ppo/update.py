@@ -54,7 +54,7 @@ def update_policy(
     )
     stats["explained_variance"] = 1 - unexplained / (total + 1e-8)
     return state.replace(
-        # Only now, so that learning has seen the observations just as acting did.
+        # Only now, or the policy that acted would have changed before any gradient step.
         batch_stats=including_sights(state.batch_stats, experience.steps.sight),
         key=jax.random.key_data(key),
         updates=state.updates + 1,

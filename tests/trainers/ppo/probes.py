@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import flax.linen as nn
@@ -10,6 +11,7 @@ import gymnasium
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec
@@ -187,6 +189,55 @@ class Huge(JaxEnv):
 
     def observe(self, sign):
         return (5000 + sign).reshape(1, 1)
+
+
+@jax.tree_util.register_dataclass
+@dataclass
+class Reading:
+    sign: jax.Array
+
+
+class Thermostat(JaxEnv):
+    """Pays for a temperature of 20 or 25, far from 0. Its state is a pytree unknown to Flax."""
+
+    spec = EnvSpec(1, NUMBER, Box(15, 30, (1,)))
+
+    def reset(self, key):
+        return Reading(jax.random.rademacher(key, (), jnp.float32))
+
+    def step(self, state, actions, key):
+        return state, outcome(-abs(actions[0, 0] - 22.5 - 2.5 * state.sign), YES)
+
+    def observe(self, state):
+        return state.sign.reshape(1, 1)
+
+
+class Knockout(pettingzoo.AECEnv):
+    """Three take turns for ever, but the first is out, with -1, after its first move."""
+
+    metadata, possible_agents = {"name": "knockout"}, ["a", "b", "c"]
+
+    def observation_space(self, agent):
+        return NUMBER
+
+    def action_space(self, agent):
+        return Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection = ["a", "b", "c"], "a"
+        self.rewards, self.terminations, self.truncations, self._cumulative_rewards = (
+            dict.fromkeys(self.agents, 0) for _ in range(4)
+        )
+        self.infos = {name: {} for name in self.agents}
+
+    def step(self, action):
+        first = self.agent_selection == "a"
+        self.rewards = {"a": -first, "b": 0, "c": 0}
+        self.terminations["a"] = True
+        self.agent_selection = "c" if self.agent_selection == "b" else "b"
+
+    def observe(self, agent):
+        return np.float32([1])
 
 
 class Narrow(nn.Module):

@@ -102,6 +102,7 @@ def test_the_host_says_so_when_another_process_dies(lab, shell, start_both, unti
     other.kill()
     assert host.wait(90) == 3
     assert "Another process of this run has ended" in host.summary()["reason"]
+    assert list(shell.open("two").checkpoints.glob("step-*"))
 
 
 def test_a_process_that_does_not_know_its_place_says_what_to_set(shell):

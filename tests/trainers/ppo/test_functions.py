@@ -151,6 +151,7 @@ def test_an_agent_of_the_users_own_modules_is_stored_as_plain_data_and_learns(la
         ("Spot", "large_cnn_agent", "kernel of 3 does not fit the 1 x 1"),
         ("Cue", {"core": nn.Dense(3)}, "should be a flax.linen.RNNCellBase"),
         ("Cue", {"encoder": nn.BatchNorm(use_running_average=True)}, "keeps batch_stats"),
+        ("Cue", {"encoder": nn.Dropout(0.5, deterministic=False)}, "draws random numbers"),
         ("Spot", {"encoder": nn.Dense(3)}, "own modules failed on observations of Dict"),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 from coachbox.envs import Sight
 from coachbox.trainers import ppo
 from coachbox.trainers.ppo.acting import final_values
+from coachbox.trainers.ppo.batches import to_batch
 
 SIGNS = np.float32([[[-1], [1]]])
 LSTM = {"shared_layers": [16], "rnn": "lstm", "rnn_size": 16, "actor_layers": [16]}
@@ -121,3 +122,20 @@ def test_normalising_makes_huge_numbers_learnable(lab):
     seen = jax.device_get(state.batch_stats["observations"])
     np.testing.assert_allclose([seen.mean[0], seen.variance[0]], [5000, 1], atol=0.05)
     assert mean_return(lab.trained("Huge")[1]) < 700
+
+
+def test_actions_far_from_zero_are_learned_and_any_pytree_is_saved(lab):
+    fresh, env = lab.start("Thermostat")
+    saved = ppo.save_checkpoint("folder", lab.train(fresh, env)[0])
+    state = ppo.load_checkpoint(saved, fresh)
+    np.testing.assert_allclose(
+        predict(state, SIGNS.swapaxes(0, 1)).policy.mean.ravel(), [20, 25], atol=0.5
+    )
+    assert state.episodes.env_states.sign.shape == (32,)
+
+
+def test_a_player_who_is_out_expects_nothing_more_when_the_game_is_cut_off(lab):
+    state, experience = ppo.rollout(*lab.start("Knockout"))
+    first, second, third = experience.steps.final_values[-1, 0]
+    assert (first, second) == (0, -third) != (0, 0)
+    assert to_batch(state, experience).returns[0, 0] == pytest.approx(-1)

@@ -133,8 +133,12 @@ def test_a_bad_update_ends_with_advice_and_the_last_good_checkpoint(shell, write
 
 def test_a_game_keeps_its_best_and_latest_checkpoints_and_its_tags(write, events_of, shell):
     changes = {"eval_interval": 2, "save_interval": 1, "keep_checkpoints": 2, "eval_episodes": 16}
+    changes |= {"num_env_workers": 3}
     assert train(load_config(write("Duel", **changes)), run_name="r").status == "finished"
     run = shell.open("r")
+    assert [one.message for one in events_of(run, "log")] == [
+        "num_env_workers has no effect in the fused loop."
+    ]
     names = sorted(path.stem for path in run.checkpoints.iterdir())
     assert names == ["best", "step-000000001280", "step-000000001536"]
     periodic = [one.score for one in events_of(run, "evaluated") if one.role == "periodic"]
@@ -164,13 +168,18 @@ def test_a_run_starts_from_a_checkpoint_and_does_not_need_it_again(write, shell)
     settings = {"total_timesteps": 30 * 256, "score_episodes": 40, "normalize_observations": True}
     first = train(load_config(write("Huge", normalize_rewards=True, **settings)), run_name="first")
     assert first.baseline_score < 700 < 900 < first.score
-    config = load_config("probe.json", ["checkpoint=runs/first", "total_timesteps=256"])
+    config = load_config("probe.json", ["checkpoint=first", "total_timesteps=256"])
     second = train(config, run_name="second")
     assert (second.baseline_score, second.steps) == (first.score, 256)
 
     unfit = train(load_config("probe.json", ["checkpoint=runs/first", "agent.actor_layers=[3]"]))
     assert "other observations, actions or layers" in unfit.reason
+    unfit = train(load_config("probe.json", ["checkpoint=runs/first", "agent.activation=relu"]))
+    assert "needs agent.activation: tanh" in unfit.reason
     shutil.rmtree("runs/first")
+    with pytest.raises(ConfigError, match="checkpoint: Can't read"):
+        train(config, run_name="third")
+    assert not Path("runs/third").exists()
     assert shell.lines("resume", "second", "--total-timesteps", 512)[-1]["steps"] == 512
 
 
@@ -215,3 +224,9 @@ def test_each_library_trains_to_the_end(assignments):
 def test_settings_that_cannot_work_together_are_refused(assignments, message):
     with pytest.raises(ConfigError, match=message):
         load_config("cartpole-ppo", assignments)
+
+
+def test_another_env_id_drops_the_presets_settings_of_its_own_environment():
+    assert load_config("pistonball-ppo", ["env_id=CartPole-v1"]).env_id == "CartPole-v1"
+    with pytest.raises(ConfigError, match="num_stations is not a setting of this env_id"):
+        load_config("memory-ppo", ["env_id=CartPole-v1", "num_stations=2"])

@@ -12,7 +12,7 @@ agent:
   activation: relu
 
 # A step is one move by one player.
-total_timesteps: 6000000
+total_timesteps: 10000000
 local_num_envs: 256
 num_steps: 32
 num_minibatches: 8
@@ -22,7 +22,7 @@ learning_rate: 2e-3
 anneal_lr: true
 gamma: 1.0
 gae_lambda: 0.9
-ent_coef: 0.03 # A policy that is sure too soon only ever meets a few games.
+ent_coef: 0.02 # A policy that is sure too soon only ever meets a few games.
 vf_coef: 0.5
 
 # The first gives the score. Moves are sampled, as even an untrained network's likeliest beat random.
@@ -30,7 +30,7 @@ eval_opponents: [random, greedy]
 
 # Counted in updates.
 log_interval: 5
-eval_interval: 75
-save_interval: 150
+eval_interval: 100
+save_interval: 200
 eval_episodes: 64
 score_episodes: 512

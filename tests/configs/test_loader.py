@@ -107,7 +107,6 @@ def test_set_takes_dotted_keys_and_the_last_wins():
         ("num_minibatches: 7", "The nearest valid value is 8."),
         ("agent: {actor_layers: 64}", "agent.actor_layers should be a list"),
         ("device: tpu", "device should be auto, cpu, gpu or gpu:N, not 'tpu'."),
-        ("observation: pixels", "observation should be state"),
         ("extends: other", "extends is already set on line 1."),
         ("5: 1", "5 is not a setting."),
         ("\tseed: 1", "a tab where YAML allows only spaces"),

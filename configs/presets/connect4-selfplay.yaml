@@ -20,9 +20,10 @@ update_epochs: 2
 
 learning_rate: 2e-3
 anneal_lr: true
-gamma: 1.0
-gae_lambda: 0.9
-ent_coef: 0.02 # A policy that is sure too soon only ever meets a few games.
+gamma: 0.9 # Win soon, and lose late.
+gae_lambda: 0.5
+# High, or it only meets its own favourite lines, and then blunders against any other player.
+ent_coef: 0.15
 vf_coef: 0.5
 
 # The first gives the score. Moves are sampled, as even an untrained network's likeliest beat random.

@@ -41,7 +41,7 @@ def test_returns_and_outcomes_match_from_the_originals_starts(name):
             observations = real.reset(episode)
             starts.append(real.world())
             for cycle in range(125):
-                observations, reward, won, _, _ = real.step(
+                observations, reward, won, *_ = real.step(
                     policy(observations, noise[cycle, episode])
                 )
                 real_returns[episode] += reward

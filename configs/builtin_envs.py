@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from coachbox.configs.duel.settings import Duel
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.schema import Count, Integer, Positive, SettingError, Whole
 
@@ -159,5 +160,6 @@ BUILTIN_ENVS: dict[str, type[EnvConfig]] = {
         NavigationMaze,
         MemorySequence,
         ConnectFour,
+        Duel,
     )
 }

@@ -8,6 +8,7 @@ from coachbox.configs.builtin_envs import (
     NavigationWalls,
     Pistonball,
 )
+from coachbox.configs.duel.settings import Duel
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs.errors import EnvError
@@ -20,6 +21,7 @@ __all__ = [
     "Briefing",
     "CartPole",
     "ConnectFour",
+    "Duel",
     "EnvConfig",
     "EnvError",
     "EnvSpec",

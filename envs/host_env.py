@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from coachbox.envs.spec import EnvSpec, Observations
 from coachbox.runlog.scene import Scene
+from coachbox.runlog.tabletop import Tabletop
 
 
 class HostStep(NamedTuple):
@@ -21,6 +22,14 @@ class HostStep(NamedTuple):
     success: bool
     """Whether this step reached the environment's goal."""
     rewards: NDArray[np.float32] | None = None  # [player], if `spec.reward_count` is above 1
+
+
+class Ending(NamedTuple):
+    """How a game came to be over."""
+
+    reason: str
+    turns: int | None = None
+    """Where a turn may take many steps."""
 
 
 class HostEnv(ABC):
@@ -65,6 +74,14 @@ class HostEnv(ABC):
 
     def scripted_actions(self) -> NDArray[Any] | None:
         """What the environment's own scripted player would do now, for `rule`."""
+        return None
+
+    def ending(self) -> Ending | None:
+        """How the game ended, if it has, and if it can end in several ways."""
+        return None
+
+    def tabletop(self, seat: int | None) -> Tabletop | None:
+        """A card game's table as this player sees it, or with None as one who sees all."""
         return None
 
     def overview(self) -> dict[str, float]:

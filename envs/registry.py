@@ -27,6 +27,7 @@ _JAX_ENVS = {
 _HOST_ENVS = {
     "pistonball": "coachbox.envs.pistonball.real:RealPistonball",
     "cartpole": "coachbox.envs.real_cartpole:RealCartPole",
+    "duel": "coachbox.envs.duel.host:DuelHost",
 }
 
 stand_in: ContextVar[tuple[EnvConfig, Callable[[], HostEnv]] | None] = ContextVar(

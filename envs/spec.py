@@ -53,6 +53,25 @@ class Briefing:
 
 
 @dataclass(frozen=True)
+class Tables:
+    """Which keys of a `Dict` observation list cards, so that a network can read them one by one.
+
+    A card is known by a number from 1. A card that is hidden is 0, and so is an unused row.
+    """
+
+    rows: tuple[str, ...]
+    """Boxes of [row, column] with bounds from 0. The first column is a card's number."""
+    options: str
+    """The one of those whose row `i` describes action `i`."""
+    passcodes: tuple[int, ...]
+    """Of the cards numbered 1, 2 and so on."""
+    capacity: int
+    """More than any number, now or after cards are added."""
+    piles: tuple[str, ...] = ()
+    """Boxes of [pile, number], which count the copies of each card."""
+
+
+@dataclass(frozen=True)
 class EnvSpec:
     """The spaces of like agents who act at once, or of players who take turns."""
 
@@ -84,6 +103,7 @@ class EnvSpec:
     """Whether an episode can succeed."""
     action_names: tuple[str, ...] = ()
     """What a person calls each discrete action. `up`, `down`, `left` and `right` get the arrows."""
+    tables: Tables | None = None
 
     @property
     def reward_count(self) -> int:

@@ -1,0 +1,1 @@
+"""The cards, decks and settings of the duel."""

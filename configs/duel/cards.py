@@ -1,0 +1,63 @@
+"""The pool of cards: what is printed on each. What they do is in `coachbox.envs.duel`."""
+
+import csv
+from dataclasses import dataclass
+from importlib.resources import files
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Facts:
+    """One row of `cards.csv`."""
+
+    number: int
+    """The row, from 1. Networks know a card by it, so a new card goes at the end of the file."""
+    passcode: int
+    name: str
+    category: str
+    """`monster`, `spell` or `trap`."""
+    subtype: str
+    """`normal`, `effect`, `flip`, `equip`, `field` or `continuous`."""
+    race: str
+    attribute: str
+    level: int
+    attack: int
+    defence: int
+    text: str
+
+    @property
+    def kind(self) -> str:
+        """Such as `flip monster`."""
+        return f"{self.subtype} {self.category}"
+
+    @property
+    def tributes(self) -> int:
+        """How many monsters its Normal Summon costs."""
+        return 0 if self.level < 5 else 1 if self.level < 7 else 2
+
+    def __deepcopy__(self, memo: object) -> "Facts":
+        return self
+
+
+def _facts(number: int, row: dict[str, str]) -> Facts:
+    subtype, category = row["kind"].split()
+    level, attack, defence = (int(row[key] or 0) for key in ("level", "atk", "def"))
+    return Facts(
+        number=number,
+        passcode=int(row["passcode"]),
+        name=row["name"],
+        category=category,
+        subtype=subtype,
+        race=row["race"],
+        attribute=row["attribute"],
+        level=level,
+        attack=attack,
+        defence=defence,
+        text=row["text"],
+    )
+
+
+_ROWS = csv.DictReader((files(__package__) / "cards.csv").read_text("utf-8").splitlines())
+
+POOL = tuple(_facts(number, row) for number, row in enumerate(_ROWS, 1))
+BY_PASSCODE = {facts.passcode: facts for facts in POOL}
+BY_NAME = {facts.name: facts for facts in POOL}

@@ -1,0 +1,1 @@
+"""Yu-Gi-Oh! duels with a stated pool of cards."""

@@ -45,6 +45,10 @@ class Episode:
     """Where the first policy sat."""
     seat_returns: list[float] = field(default_factory=list)
     """Empty unless it is a game."""
+    ending: str | None = None
+    """Why it ended, where a game can end in several ways."""
+    turns: int | None = None
+    """How many it had, where a turn may take many steps."""
 
     @property
     def result(self) -> Result | None:
@@ -100,6 +104,8 @@ class LiveEpisode:
             ended = bool(step.terminated or step.truncated)
             if not ended:
                 self.seat_to_move = self.env.seat()
+            elif ending := self.env.ending():
+                episode.ending, episode.turns = ending
         episode.actions.append(taken)
         episode.cut_off = not ended and len(episode.actions) == self._max_steps
         self.over = ended or episode.cut_off

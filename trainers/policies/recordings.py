@@ -55,6 +55,8 @@ def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent"
         **({"success": episode.success} if episode.has_goal else {}),
         **({"cut_off": True} if episode.cut_off else {}),
         **(game if episode.result else {}),
+        **({"ending": episode.ending} if episode.ending else {}),
+        **({"turns": episode.turns} if episode.turns is not None else {}),
         "actions": [
             (step[:, 0] if step.shape[1:] == (1,) else step).tolist() for step in episode.actions
         ],
@@ -79,6 +81,8 @@ def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -
             cut_off=bool(record.get("cut_off")),
             seat=int(record.get("seat", 0)),
             seat_returns=[float(total) for total in record.get("seat_returns", [])],
+            ending=str(record["ending"]) if "ending" in record else None,
+            turns=int(record["turns"]) if "turns" in record else None,
         )
     except (ValueError, TypeError, LookupError) as error:
         raise RunError(f"{name} is not an episode as `eval --record` writes it.") from error

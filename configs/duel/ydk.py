@@ -1,0 +1,128 @@
+"""The two forms in which deck editors pass a deck around: `.ydk` files and `ydke://` links.
+
+Nothing here knows which cards exist, or what makes a deck legal.
+"""
+
+import base64
+import re
+import struct
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.files import unicode_encoding
+
+SCHEME = "ydke://"
+MAX_BYTES = 64_000
+
+_PARTS = ("main", "extra", "side")
+_REMARK = r"\s*(?:(?:#|--|//|;).*)?"
+# Editors also write cards' names as comments, and `# Side Effects?` is one of those.
+_HEADING = re.compile(rf"[#!]\s*(main|extra|side)(?:\s*deck)?:?\s*(?:\(\d+[^)]*\))?{_REMARK}", re.I)
+_PASSCODE = re.compile(rf"0*([0-9]{{1,10}}){_REMARK}")
+_COMMENT = re.compile(rf"!.*|{_REMARK}")
+_WRITTEN_LINK = re.compile(rf"{SCHEME}(?:[\w+/=]*!){{3}}[\w%.~-]*")
+
+
+@dataclass(frozen=True)
+class DeckList:
+    """Passcodes, one for each copy, in the order in which they are written."""
+
+    main: tuple[int, ...] = ()
+    extra: tuple[int, ...] = ()
+    side: tuple[int, ...] = ()
+    name: str = ""
+    """Only a link can carry one."""
+
+
+class DeckListError(ConfigError):
+    """A deck that can't be read in full. It has a line for each problem."""
+
+    def __init__(self, problems: Sequence[str], legible: DeckList | None = None) -> None:
+        super().__init__("\n".join(problems))
+        self.legible = legible or DeckList()
+
+
+def is_link(text: str) -> bool:
+    """Whether this is meant as a `ydke://` link."""
+    return text.lstrip().lower().startswith(SCHEME)
+
+
+def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
+    """The deck in a `.ydk` file, or in a file that holds a link. Errors name `source`."""
+    if isinstance(content, bytes):
+        # Only comments go beyond ASCII, so a file in a local code page loses nothing.
+        content = content.decode(unicode_encoding(content), errors="replace")
+    if "\0" in content:
+        raise DeckListError([f"{source}: is not a text file. Export the deck as .ydk."])
+    content = content.replace("\N{BYTE ORDER MARK}", "")
+    if is_link(content):
+        return parse_ydke(content, source)
+    parts: dict[str, list[int]] = {part: [] for part in _PARTS}
+    part, problems = "main", []
+    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", content)), 1):
+        if heading := _HEADING.fullmatch(line):
+            part = heading[1].casefold()
+        elif (card := _PASSCODE.fullmatch(line)) and int(card[1]) < 2**32:
+            parts[part].append(int(card[1]))
+        elif not _COMMENT.fullmatch(line):
+            shown = line if len(line) <= 40 else line[:37] + "..."
+            problems.append(f"{source}, line {number}: should be one passcode, not {shown!r}.")
+    listed = DeckList(tuple(parts["main"]), tuple(parts["extra"]), tuple(parts["side"]))
+    if problems and listed == DeckList():
+        problems[1:] = [f"{source}: has no passcodes at all. Export the deck as .ydk."]
+    if problems:
+        raise DeckListError(problems, listed)
+    return listed
+
+
+def parse_ydke(link: str, source: str = "the link") -> DeckList:
+    """The deck in `ydke://MAIN!EXTRA!SIDE!NAME`, where the name is optional."""
+    pieces = unquote(link.strip()[len(SCHEME) :]).split("!", 3)
+    if not is_link(link) or len(pieces) < 3:
+        form = f"{SCHEME}MAIN!EXTRA!SIDE!"
+        raise DeckListError([f"{source}: should be {form}. Copy all of it, in single quotes."])
+    parts, problems = [], []
+    for part, piece in zip(_PARTS, pieces, strict=False):
+        try:
+            parts.append(_unpacked(piece))
+        except (ValueError, struct.error):
+            parts.append(())
+            problems.append(f"{source}: its {part.title()} Deck is damaged. Copy the link again.")
+    main, extra, side = parts
+    listed = DeckList(main, extra, side, "".join(pieces[3:]))
+    if problems:
+        raise DeckListError(problems, listed)
+    return listed
+
+
+def write_ydk(deck: DeckList) -> str:
+    """The text of a `.ydk` file."""
+    lines = ["#main", *deck.main, "#extra", *deck.extra, "!side", *deck.side]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def write_ydke(deck: DeckList) -> str:
+    """A link, with the name after the last `!`. It has no comma or space in it."""
+    parts = (struct.pack(f"<{len(part)}I", *part) for part in (deck.main, deck.extra, deck.side))
+    packed = "".join(f"{base64.b64encode(part).decode()}!" for part in parts)
+    return SCHEME + packed + quote(deck.name, safe="", errors="replace")
+
+
+def without_links(message: str) -> str:
+    """A message in which each link is cut to its name, and enough to tell two versions apart."""
+
+    def brief(link: re.Match[str]) -> str:
+        cards, _, name = link[0].rpartition("!")
+        return f"{unquote(name) or 'link'} (version {zlib.crc32(cards.encode()):08x})"
+
+    return _WRITTEN_LINK.sub(brief, message)
+
+
+def _unpacked(piece: str) -> tuple[int, ...]:
+    # Mail wraps a long link, and web pages use the URL-safe alphabet or drop the padding.
+    digits = "".join(piece.split()).rstrip("=")
+    data = base64.b64decode(digits + "=" * (-len(digits) % 4), altchars="-_", validate=True)
+    return tuple(passcode for (passcode,) in struct.iter_unpack("<I", data))

@@ -320,6 +320,23 @@ def models(
     return models.models(json=json)
 
 
+@app.command()
+def cards(
+    words: Annotated[
+        list[str] | None, Argument(metavar="[WORDS]...", help="Only cards with all of these.")
+    ] = None,
+    deck: Annotated[
+        str | None,
+        Option("--deck", metavar="DECK", help="Check a built-in deck, .ydk, folder or ydke link."),
+    ] = None,
+    json: Annotated[bool, Option("--json", help="One JSON line for each card, or deck.")] = False,
+) -> int:
+    """List the cards that a duel supports, or check a deck."""
+    from coachbox.cli import cards
+
+    return cards.cards(words or (), deck, json=json)
+
+
 def main() -> NoReturn:
     """Run the command line, and exit with the code of the contract."""
     try:

@@ -1,7 +1,7 @@
 """From a preset's name or a file, and the flags, to a checked config."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,6 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from coachbox.configs.agents import PARTS
+from coachbox.configs.duel.sources import anchored_decks
+from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.environments import env_schema
 from coachbox.configs.errors import ConfigError
@@ -32,7 +34,8 @@ TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "search": SearchConfig,
     "evolution": EvolutionConfig,
 }
-_FILES: list[Keys] = [("dataset",), ("checkpoint",)]
+_FILES: list[Keys] = [("dataset",), ("checkpoint",), ("embedding_file",)]
+_DECKS: list[Keys] = [("deck",), ("deck1",), ("deck2",)]
 _CODE: list[Keys] = [
     ("metric",),
     ("env_id",),
@@ -65,7 +68,7 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
     """Merge the layers and check the result."""
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
-    layers = _without_other_envs(layers)
+    layers = _without_replaced_decks(_without_other_envs(layers))
     values = merge(layers)
     values.pop("extends", None)
     schema = _trainer_schema(values, layers)
@@ -91,6 +94,7 @@ def checked_config(values: dict[str, Any], source: str) -> RunConfig:
 
 def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
     """Merge layers that hold only `env_id` and that environment's settings."""
+    layers = _without_replaced_decks(layers)
     values = merge(layers)
     try:
         return env_schema(values.get("env_id")).model_validate(values)
@@ -112,7 +116,7 @@ def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, An
         if key not in old.changeable and was != now
     ]
     if fixed:
-        raise ConfigError("\n".join(fixed))
+        raise ConfigError(without_links("\n".join(fixed)))
     return changes
 
 
@@ -124,16 +128,32 @@ def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
             with suppress(SettingError):
                 old, new = env_schema(before), env_schema(layer.values["env_id"])
                 gone = old.model_fields.keys() - new.model_fields.keys()
-                kept = [
-                    replace(one, values={k: v for k, v in one.values.items() if k not in gone})
-                    for one in kept
-                ]
+                kept = [_without(one, gone) for one in kept]
         kept.append(layer)
     return kept
 
 
+def _without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, less each seat's deck that would make a later file's or flag's `deck` idle."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "deck" in layer.values:
+            kept = [
+                one if one.source == layer.source else _without(one, {"deck1", "deck2"})
+                for one in kept
+            ]
+        kept.append(layer)
+    return kept
+
+
+def _without(layer: Layer, keys: Collection[str]) -> Layer:
+    return replace(layer, values={k: v for k, v in layer.values.items() if k not in keys})
+
+
 def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
     """The settings, in which a file that lies beside the config is found from any folder."""
+    if keys in _DECKS:
+        return anchored_decks(value, folder)
     if isinstance(value, dict) and any(path[: len(keys)] == keys for path in _FILES + _CODE):
         return {key: _anchored(inner, folder, (*keys, key)) for key, inner in value.items()}
     if isinstance(value, str) and keys in _FILES + _CODE:

@@ -1,12 +1,15 @@
 """Settings of the duel."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck
+from coachbox.configs.duel.sources import read_decks
 from coachbox.configs.env_config import EnvConfig
-from coachbox.configs.schema import Count, Integer
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schema import Count, Integer, SettingError
 
 
 class Duel(EnvConfig):
@@ -15,9 +18,13 @@ class Duel(EnvConfig):
     env_id: Literal["duel"] = "duel"
 
     deck: tuple[str, ...] = tuple(BUILTIN_DECKS)
-    """The decks from which each player is dealt one, anew for every duel."""
+    """The decks from which each player is dealt one, anew for every duel.
+
+    Give built-in names, `.ydk` files, folders of them, `ydke://` links or `Deck`s. Only built-in
+    names and links are kept, so that a stored config needs no other file.
+    """
     deck1: tuple[str, ...] | None = None
-    """In place of `deck`, for the player who starts."""
+    """In place of `deck`, for the player who starts. It may also name decks of `deck`."""
     deck2: tuple[str, ...] | None = None
     """In place of `deck`, for the other."""
     shuffle: bool = True
@@ -31,4 +38,26 @@ class Duel(EnvConfig):
 
     def decks_of(self, seat: int) -> tuple[Deck, ...]:
         """The decks that this player may be dealt."""
-        return tuple(BUILTIN_DECKS[name] for name in (self.deck1, self.deck2)[seat] or self.deck)
+        return _decks((self.deck1, self.deck2)[seat] or self.deck)
+
+    @field_validator("deck", "deck1", "deck2", mode="before")
+    @classmethod
+    def _self_contained(cls, given: object, info: ValidationInfo) -> tuple[str, ...] | None:
+        if given is None and info.field_name != "deck":
+            return None
+        named = BUILTIN_DECKS | {deck.name: deck for deck in _decks(info.data.get("deck", ()))}
+        try:
+            decks = read_decks(given, named)
+        except ConfigError as error:
+            problems = str(error).removesuffix(".")
+            gap = "\n" if "\n" in problems else " "
+            raise SettingError("", f"can't be used:{gap}{problems}") from None
+        return tuple(
+            deck.name if deck == BUILTIN_DECKS.get(deck.name) == named[deck.name] else deck.link
+            for deck in decks
+        )
+
+
+@lru_cache(maxsize=64)
+def _decks(stored: tuple[str, ...]) -> tuple[Deck, ...]:
+    return read_decks(stored) if stored else ()

@@ -1,0 +1,100 @@
+"""`cards`."""
+
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from coachbox.cli.output import Output, print_note
+from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
+from coachbox.configs.duel.cards import BY_PASSCODE, POOL, Facts
+from coachbox.configs.duel.decks import Deck
+from coachbox.configs.duel.sources import read_decks
+
+_NOTICE = "coachbox is not affiliated with or endorsed by the owners of Yu-Gi-Oh!."
+_NAME_WIDTH = max(len(card.name) for card in POOL)
+
+
+def cards(words: Sequence[str], deck: str | None, *, json: bool) -> int:
+    """List the supported cards, or check decks and list theirs. Only those with every word."""
+    decks = () if deck is None else read_decks(deck)
+    output = Output(json=json)
+    for one in decks:
+        _print_deck(one, words, output)
+    if not decks:
+        found = [card for card in POOL if _matches(card, words)]
+        if json:
+            for card in found:
+                output.record(_record(card))
+        elif found:
+            _print_table(found, {}, output)
+            output.line(f"\n{len(found)} of {len(POOL)} supported cards.")
+        if not found:
+            print_note(f"No supported card matches {' '.join(words)!r}.")
+    if not json:
+        output.line(_NOTICE)
+    return 0
+
+
+def _print_deck(deck: Deck, words: Sequence[str], output: Output) -> None:
+    copies = Counter(BY_PASSCODE[passcode] for passcode in deck.passcodes)
+    found = [card for card in copies if _matches(card, words)]
+    size = len(deck.passcodes)
+    if output.json:
+        listed = [_record(card) | {"copies": copies[card]} for card in found]
+        output.record({"deck": deck.name, "size": size, "link": deck.link, "cards": listed})
+        return
+    _print_table(found, copies, output)
+    kinds = Counter(card.category for card in copies.elements())
+    counts = ", ".join(f"{kind}s {kinds[kind]}" for kind in ("monster", "spell", "trap"))
+    output.line(f"\n{deck.name} can be played: {size} cards ({counts}).\n{deck.link}\n")
+
+
+def _print_table(found: Sequence[Facts], copies: Mapping[Facts, int], output: Output) -> None:
+    """In a pipe a card has one line, so that `grep` finds the whole of it."""
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
+    heading = _row("PASSCODE", "N" if copies else "", "NAME", "KIND", "LV", "ATK/DEF")
+    output.line(heading if width else f"{heading}  TEXT")
+    for card in found:
+        monster = card.category == "monster"
+        numbers = (str(card.level), f"{card.attack}/{card.defence}") if monster else ("", "")
+        row = _row(str(card.passcode), str(copies.get(card, "")), card.name, card.kind, *numbers)
+        if not width:
+            output.line(f"{row}  {card.text}".rstrip())
+            continue
+        output.line(row.rstrip())
+        for line in textwrap.wrap(card.text, max(width - 12, 20)):
+            output.line(" " * 11 + line)
+
+
+def _row(passcode: str, copies: str, name: str, kind: str, level: str, strength: str) -> str:
+    # With the longest name, this takes 80 columns.
+    return f"{passcode:>8} {copies:1} {name:{_NAME_WIDTH}} {kind:15}{level:>2} {strength:>9}"
+
+
+def _matches(card: Facts, words: Sequence[str]) -> bool:
+    text = " ".join([card.name, card.kind, card.race, card.attribute, card.text]).casefold()
+    text = f"{card.passcode:08} {text.replace('-', ' ')}"
+    return all(
+        word in text or (word.isdecimal() and BY_ANY_PASSCODE.get(int(word[:20])) is card)
+        for word in " ".join(words).casefold().replace("-", " ").split()
+    )
+
+
+def _record(card: Facts) -> dict[str, Any]:
+    monster = {
+        "race": card.race,
+        "attribute": card.attribute,
+        "level": card.level,
+        "atk": card.attack,
+        "def": card.defence,
+    }
+    return {
+        "passcode": card.passcode,
+        "name": card.name,
+        "kind": card.kind,
+        **(monster if card.category == "monster" else dict.fromkeys(monster)),
+        "text": card.text,
+    }

@@ -10,6 +10,7 @@ from coachbox.cli.overrides import Overrides
 from coachbox.cli.printer import Printer, print_summary
 from coachbox.cli.steering import deliver
 from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.layers import Layer
 from coachbox.configs.llm import LLMRunConfig
@@ -124,8 +125,9 @@ def _requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
     first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
     changed = {key: value for key, value in now.items() if first.get(key) != value}
     for key in changed.keys() - _FREE_ON_REQUEUE:
+        difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
         raise RunError(
-            f"{run.name} was started with {key} {first.get(key)}, not {now[key]}. Choose another "
+            f"{run.name} was started with {difference}. Choose another "
             f"--run-name, or change that run with `{command_for('resume', run)} --set`."
         )
     return checked_config(stored.to_dict() | changed, run.name).with_secrets_of(asked)

@@ -71,7 +71,8 @@ def _print_table(found: Sequence[Facts], copies: Mapping[Facts, int], output: Ou
 
 def _row(passcode: str, copies: str, name: str, kind: str, level: str, strength: str) -> str:
     # With the longest name, this takes 80 columns.
-    return f"{passcode:>8} {copies:1} {name:{_NAME_WIDTH}} {kind:15}{level:>2} {strength:>9}"
+    kind_and_level = kind + level.rjust(16 - len(kind))
+    return f"{passcode:>8} {copies:1} {name:{_NAME_WIDTH}} {kind_and_level} {strength:>9}"
 
 
 def _matches(card: Facts, words: Sequence[str]) -> bool:

@@ -19,6 +19,8 @@ MAX_NUMBERS = 20_000_000
 MAX_WIDTH = 8192
 
 _LARGEST_FLOAT32 = 3.4e38
+_PASSCODE_COLUMNS = ("passcode", "password", "code", "id")
+_LABEL_COLUMNS = {*_PASSCODE_COLUMNS, "name", "text", "notes", "index", "unnamed: 0"}
 _PICKLES = (".pkl", ".pickle")
 _CONVERSION = (
     "import numpy, pickle, sys; d = pickle.load(open(sys.argv[1], 'rb')); "
@@ -80,7 +82,9 @@ def _npz_rows(path: Path) -> Iterator[_Row]:
     if sum(array.size for array in arrays.values()) > 2 * MAX_NUMBERS:
         raise _too_many_numbers(path)
     if arrays.keys() & {"passcodes", "vectors"}:
-        shapes = [getattr(arrays.get(key), "shape", ()) for key in ("passcodes", "vectors")]
+        shapes: list[Any] = [
+            getattr(arrays.get(key), "shape", ()) for key in ("passcodes", "vectors")
+        ]
         if list(map(len, shapes)) != [1, 2] or shapes[0][0] != shapes[1][0]:
             found = ", ".join(f"{key} {array.shape}" for key, array in arrays.items())
             raise ConfigError(
@@ -124,6 +128,7 @@ def _table_rows(path: Path) -> Iterator[_Row]:
     last = next((line for line in reversed(lines) if re.search(r"\d", line)), "")
     delimiter = next((mark for mark in "\t;" if mark in last), ",")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    heading: list[str] = []
     begun = False
     try:
         for row in reader:
@@ -132,24 +137,31 @@ def _table_rows(path: Path) -> Iterator[_Row]:
                 cells.pop()
             if not cells or cells[0].startswith("#"):
                 continue
-            where = f"{path}, line {reader.line_num}"
-            if not begun and _is_heading(cells, where):
+            if not begun and _is_heading(cells):
+                heading = [cell.lower() for cell in cells]
                 continue
             begun = True
+            key, numbers = _key_and_numbers(cells, heading)
             # Where commas don't part the cells, a spreadsheet may use them as decimal points.
-            yield where, cells[0], [_with_point(cell, delimiter) for cell in cells[1:]]
+            numbers = numbers if delimiter == "," else [one.replace(",", ".") for one in numbers]
+            yield f"{path}, line {reader.line_num}", key, numbers
     except csv.Error as error:
         raise ConfigError(f"{path}, line {reader.line_num}: is not a table: {error}.") from None
 
 
-def _is_heading(cells: list[str], where: str) -> bool:
-    if any(re.fullmatch("passcode|password|code|id", cell, re.I) for cell in cells[1:]):
-        raise ConfigError(f"{where}: the passcode should be the first column.")
-    return not cells[0][:1].isdigit()
+def _is_heading(cells: list[str]) -> bool:
+    """Columns may be headed 0, 1, 2, but a row with fractions is a card, however it begins."""
+    fractions = any(re.fullmatch(r"[-+]?\d*[.,]\d+", cell) for cell in cells)
+    named = any(cell.lower() in _PASSCODE_COLUMNS for cell in cells)
+    return named or not (cells[0][:1].isdigit() or fractions)
 
 
-def _with_point(cell: str, delimiter: str) -> str:
-    return cell if delimiter == "," else cell.replace(",", ".")
+def _key_and_numbers(cells: list[str], heading: list[str]) -> tuple[str, list[str]]:
+    at = next((heading.index(name) for name in _PASSCODE_COLUMNS if name in heading), 0)
+    skipped = {at, *(i for i, name in enumerate(heading) if name in _LABEL_COLUMNS)}
+    if heading[:1] == [""]:  # pandas writes its row numbers there.
+        skipped.add(0)
+    return "".join(cells[at : at + 1]), [cell for i, cell in enumerate(cells) if i not in skipped]
 
 
 def _passcode(key: object, where: str) -> int:

@@ -20,7 +20,7 @@ class Zone(StrEnum):
 
 
 class Place(NamedTuple):
-    """Where one card is. `index` counts from 0, and is always 0 in a deck, whose order is secret."""
+    """Where a card is. `index` counts from 0, and is always 0 in a deck, whose order is secret."""
 
     player: int
     zone: Zone
@@ -53,6 +53,7 @@ class Kind(StrEnum):
     STRENGTHEN = "strengthen"
     SPECIAL_SUMMON = "special_summon"
     LOOK = "look"
+    GIVE_BACK = "give_back"
 
 
 class Option(NamedTuple):
@@ -62,6 +63,7 @@ class Option(NamedTuple):
     card: Facts | None = None
     """None for a card that the player can't see, and for an option about no card."""
     place: Place | None = None
+    """None for Last Will, whose summon may come long after the card has gone."""
     target: Place | None = None
     """Of the monster that an attack is aimed at."""
     target_card: Facts | None = None
@@ -106,6 +108,7 @@ _LABELS = {
     Kind.STRENGTHEN: "Strengthen {card}",
     Kind.SPECIAL_SUMMON: "Special Summon {card}",
     Kind.LOOK: "Look at {card}",
+    Kind.GIVE_BACK: "Give back {card}",
 }
 _MARKS = {Zone.MONSTER: "M", Zone.SPELL: "S"}
 
@@ -119,9 +122,10 @@ def label(option: Option, player: int) -> str:
 
 
 def _named(card: Facts | None, place: Place | None, player: int) -> str:
+    name = card.name if card else "a hidden card"
     if place is None:
-        return ""
-    name, own = card.name if card else "a hidden card", place.player == player
+        return name
+    own = place.player == player
     if place.zone in _MARKS:
         where = f"{_MARKS[place.zone]}{place.index + 1}"
     elif place.zone is Zone.HAND:

@@ -1,0 +1,135 @@
+"""The duel as an environment: dealt decks, pages of options, rewards and a limit on steps."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+
+from coachbox.configs.duel.settings import Duel
+from coachbox.envs.duel import board
+from coachbox.envs.duel.engine import Engine
+from coachbox.envs.duel.greedy import greedy_scores
+from coachbox.envs.duel.observations import TABLES, Observer
+from coachbox.envs.duel.options import Option
+from coachbox.envs.host_env import Ending, HostEnv, HostStep
+from coachbox.envs.spec import EnvSpec, Observations
+from coachbox.runlog.tabletop import Tabletop
+
+
+class DuelHost(HostEnv):
+    """Action `i` takes option `i` of the page. The winner gets 1 and the loser -1.
+
+    Pages turn only forward, or a player who is losing could turn them until the duel is cut off.
+    """
+
+    backend = "coachbox"
+    frames_per_second = 2.0
+    engine: Engine
+
+    def __init__(self, config: Duel) -> None:
+        self._config = config
+        self._observer = Observer(config.max_options, config.n_history_actions)
+        self.spec = EnvSpec(
+            1,
+            self._observer.space,
+            Discrete(config.max_options),
+            seats=2,
+            masked=True,
+            tables=TABLES,
+        )
+        self._masks = np.tri(config.max_options + 1, config.max_options, -1, bool)[:, None]
+
+    def reset(self, seed: int) -> Observations:
+        config, dealer = self._config, Random(int(seed))
+        self._decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
+        first, second = (deck.passcodes for deck in self._decks)
+        self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
+        self._steps = self._turned = self._seat = 0
+        return self._next_page()
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        engine, mover, index = self.engine, self._seat, int(actions[0])
+        if self.ending():
+            raise ValueError("the duel is over")
+        if not 0 <= index < len(self.page):
+            raise ValueError(f"action {index} is not legal now")
+        if self.page[index] is None:
+            self._turned += index
+        else:
+            engine.play(self._turned + index)
+            self._turned = 0
+        self._steps += 1
+        rewards, won = np.zeros(2, np.float32), engine.winner is not None
+        if engine.winner is not None:
+            rewards[engine.winner], rewards[1 - engine.winner] = 1, -1
+        cut_off = not won and self._steps >= self._config.max_steps
+        return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
+
+    def observe(self, seat: int) -> dict[str, NDArray[np.uint8]]:
+        """What a player sees now. Only the one who is to move is shown options."""
+        asked = self.engine.decision if seat == self._seat else None
+        return self._observer.observe(self.engine.table, seat, asked, self.page if asked else ())
+
+    def legal_actions(self) -> NDArray[np.bool_]:
+        legal: NDArray[np.bool_] = self._masks[len(self.page)].copy()
+        return legal
+
+    def seat(self) -> int:
+        return self._seat
+
+    def action_scores(self) -> NDArray[np.float64]:
+        row = np.full((1, self._config.max_options), -np.inf)
+        if decision := self.engine.decision:
+            scores = greedy_scores(self.engine.table, decision)[self._turned :]
+            last = len(self.page) - 1
+            row[0, : last + 1] = [*scores[:last], max(scores[last:])]
+        return row
+
+    def ending(self) -> Ending | None:
+        reason = self.engine.ending or "step limit" * (self._steps >= self._config.max_steps)
+        return Ending(reason, self.engine.table.turn) if reason else None
+
+    def overview(self) -> dict[str, float]:
+        table = self.engine.table
+        return {"turn": table.turn, **{f"life {n}": s.life for n, s in enumerate(table.sides)}}
+
+    def tabletop(self, seat: int | None) -> Tabletop:
+        table, ending = self.engine.table, self.ending()
+        asked = None if ending or seat not in (None, self._seat) else self.engine.decision
+        options = asked.options[self._turned :] if asked else ()
+        first, second = (board.half_of(table, n, seat, self._decks[n].name) for n in (0, 1))
+        return Tabletop(
+            halves=(first, second),
+            turn=table.turn,
+            turn_seat=table.turn_player,
+            phase=table.phase,
+            chain=tuple(link.card.facts.name for link in table.chain),
+            log=board.log_of(table, seat),
+            to_move=asked.player if asked else None,
+            prompt=asked.prompt if asked else "",
+            choices=tuple(
+                board.choice_of(option, self._seat, self._actions_for(index, len(options)))
+                for index, option in enumerate(options)
+            ),
+            winner=self.engine.winner,
+            ending=ending.reason if ending else "",
+        )
+
+    def _next_page(self) -> Observations:
+        size, options = self._config.max_options, self.engine.options[self._turned :]
+        self.page: Sequence[Option | None] = (
+            options if len(options) <= size else [*options[: size - 1], None]
+        )
+        if self.engine.decision:
+            self._seat = self.engine.decision.player
+        return self.observe(self._seat)
+
+    def _actions_for(self, index: int, count: int) -> list[int]:
+        """Those that turn to the page of this option among `count`, and then take it."""
+        last = self._config.max_options - 1
+        if index < last or count <= last + 1:
+            return [index]
+        return [last, *self._actions_for(index - last, count - last)]

@@ -12,14 +12,15 @@ from coachbox.cli.players import Player, Setup
 from coachbox.cli.ticker import Ticker
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.ygopro import YGOPro
 from coachbox.runlog.atomic import write_atomically
 from coachbox.trainers.policies import Episode, Evaluation, evaluate, play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
 from coachbox.trainers.policies.episodes import DEFAULT_NUM_ENVS, MAX_STEPS, spec_of
+from coachbox.trainers.policies.evaluation import GAMES, GAMES_AT_ONCE
 from coachbox.trainers.policies.recordings import as_gif, as_record
 
 _EPISODES = 100
-_GAMES, _GAMES_AT_ONCE = 1024, 64
 _RANDOM, _RULE = (Player(name, BUILTIN_POLICIES[name]) for name in ("random", "rule"))
 
 
@@ -35,7 +36,7 @@ class Trial:
     gif: Path | None
 
     def seeds(self, *, game: bool) -> range:
-        return range(self.seed, self.seed + (self.episodes or (_GAMES if game else _EPISODES)))
+        return range(self.seed, self.seed + (self.episodes or (GAMES if game else _EPISODES)))
 
 
 def score(name: str, opponent: str | None, setup: Setup, trial: Trial, *, json: bool) -> int:
@@ -109,17 +110,26 @@ def _play(
             env,
             seeds,
             opponent=last.source.create,
-            num_envs=trial.num_envs or (_GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS),
+            num_envs=trial.num_envs or (GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS),
             max_steps=trial.max_steps or MAX_STEPS,
             check=ticker.show,
         ):
             if trial.gif and episode.seed == seeds[0]:
                 trial.gif.write_bytes(as_gif(episode))
             if trial.record:
-                record = as_record(episode, (first.name, last.name))
-                write_atomically(_record_path(trial.record, episode.seed), record, durable=False)
+                _record(episode, (first.name, last.name), trial.record)
             ticker.done += 1
             yield episode
+
+
+def _record(episode: Episode, players: tuple[str, str], folder: Path) -> None:
+    path = _record_path(folder, episode.seed)
+    write_atomically(path, as_record(episode, players), durable=False)
+    if isinstance(episode.env, YGOPro) and not episode.cut_off:
+        from coachbox.envs.adapters.ygopro_replays import as_yrp
+
+        replay = as_yrp(episode.env, episode.seed, episode.actions)
+        write_atomically(path.with_suffix(".yrp"), replay, durable=False)
 
 
 def _rule_score(env: EnvConfig, trial: Trial, seeds: range) -> Evaluation | None:

@@ -38,7 +38,9 @@ def print_score(
     unit = "game" if result.games else "episode"
     output.line(who + _heading(seeds, unit, env.env_id, result.backend))
     if result.games:
-        _print_seats(output, result.games, result.by_seat or {}, players[: 1 + both])
+        _print_seats(output, result.games, result, players[: 1 + both])
+    if result.by_ending:
+        _print_endings(output, result.by_ending, players[0])
     mean = f"{result.mean_return:.2f} ± {result.std_return:.2f}"
     if result.return_interval:
         mean += f"  (mean {_span(result.return_interval, '.2f')} at 95%)"
@@ -47,6 +49,10 @@ def print_score(
         count, span = round(result.success_rate * result.episodes), result.success_interval
         won = f"{count} of {result.episodes}  ({_span(span, '.0%')} at 95%)"
     rows = {"return": mean, "won": won, "length": f"{result.mean_length:.1f} steps"}
+    if result.mean_turns is not None:
+        rows["length"] = f"{result.mean_turns:.1f} turns, {rows['length']}"
+    if result.by_ending:
+        rows["seats"] = "0 goes first"
     _print_rows(output, rows | _sources(players) | dict(kept))
 
 
@@ -105,21 +111,33 @@ def _heading(seeds: range, unit: str, played: str, backend: str) -> str:
 
 
 def _print_seats(
-    output: Output, games: Tally, by_seat: Mapping[int, Tally], players: Sequence[Player]
+    output: Output, games: Tally, result: Evaluation, players: Sequence[Player]
 ) -> None:
     def row(name: str, seat: object, tally: Tally) -> list[str]:
         counts = (seat, tally.count, tally.wins, tally.draws, tally.losses)
         rate, span = f"{tally.win_rate:.1%}", _span(tally.win_rate_interval, ".1%")
         return [name, *map(str, counts), rate, span]
 
+    by_seat = result.by_seat or {}
     rows = [["policy", "seat", "games", "won", "drawn", "lost", "win rate", "95% interval"]]
     rows += [
         row(players[0].name, seat, tally) for seat, tally in [*by_seat.items(), ("all", games)]
     ]
-    if len(players) > 1 and by_seat.keys() == {0, 1}:
+    if len(players) > 1 and result.payoff:
         rival = players[1].name + " (second)" * (players[1].name == players[0].name)
         for seat, tally in [(0, by_seat[1]), (1, by_seat[0]), ("all", games)]:
-            rows.append(row(rival, seat, Tally(tally.losses, tally.draws, tally.wins)))
+            rows.append(row(rival, seat, tally.opposed))
+    _print_table(output, rows)
+
+
+def _print_endings(output: Output, by_ending: Mapping[str, Tally], player: Player) -> None:
+    rows = [["ended by", "games", f"{player.name} won", "drawn", "lost"]]
+    for reason, tally in by_ending.items():
+        rows.append([reason, *map(str, (tally.count, tally.wins, tally.draws, tally.losses))])
+    _print_table(output, rows)
+
+
+def _print_table(output: Output, rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
         output.line("  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))

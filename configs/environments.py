@@ -1,6 +1,6 @@
 """Finding an environment's settings by id, and their place in a config."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import SerializeAsAny, model_validator
 
@@ -9,6 +9,7 @@ from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.external_envs import ExternalEnv, is_external
 from coachbox.configs.schema import RunConfig, SettingError
 from coachbox.configs.suggestions import nearest
+from coachbox.configs.ygopro import YGOPRO_ID, YGOPro
 
 ENV_CHOICES = (
     f"{', '.join(BUILTIN_ENVS)}, a Gymnasium id such as Pendulum-v1, LIBRARY:ID or FILE.py:FACTORY"
@@ -21,6 +22,8 @@ def env_schema(env_id: object) -> type[EnvConfig]:
         raise SettingError("env_id", f"is required; choose from {ENV_CHOICES}")
     if isinstance(env_id, str) and env_id in BUILTIN_ENVS:
         return BUILTIN_ENVS[env_id]
+    if env_id == YGOPRO_ID:
+        return YGOPro
     if callable(env_id) or (isinstance(env_id, str) and is_external(env_id)):
         return ExternalEnv
     match = nearest(env_id, BUILTIN_ENVS)
@@ -46,6 +49,15 @@ class EnvRunConfig(RunConfig):
     @property
     def code(self) -> tuple[str, ...]:
         return (self.env.code,) if self.env.code else ()
+
+    if not TYPE_CHECKING:  # Or any misspelt attribute would pass the type checker.
+
+        def __getattr__(self, name: str) -> Any:
+            """The environment's settings read as they are given: `config.deck`."""
+            env = self.__dict__.get("env")
+            if env is not None and name in type(env).model_fields:
+                return getattr(env, name)
+            return super().__getattr__(name)
 
     @model_validator(mode="before")
     @classmethod

@@ -34,7 +34,11 @@ TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "search": SearchConfig,
     "evolution": EvolutionConfig,
 }
-_FILES: list[Keys] = [("dataset",), ("checkpoint",), ("embedding_file",)]
+_FOLDERS_TOO: list[Keys] = [("checkpoint",), ("script_dir",)]
+_FILES: list[Keys] = [
+    *((key,) for key in ("dataset", "embedding_file", "card_database", "code_list_file")),
+    *_FOLDERS_TOO,
+]
 _DECKS: list[Keys] = [("deck",), ("deck1",), ("deck2",)]
 _CODE: list[Keys] = [
     ("metric",),
@@ -159,7 +163,7 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
     if isinstance(value, str) and keys in _FILES + _CODE:
         name = value.rpartition(":")[0] if keys in _CODE else value
         # Unlike `Path`, these take a name that is too long.
-        there = os.path.exists if keys == ("checkpoint",) else os.path.isfile
+        there = os.path.exists if keys in _FOLDERS_TOO else os.path.isfile
         if name and there(folder / name):
             return str((folder / value).absolute())
     return value

@@ -11,6 +11,7 @@ from coachbox.configs.builtin_envs import (
 from coachbox.configs.duel.settings import Duel
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.ygopro import YGOPro
 from coachbox.envs.errors import EnvError
 from coachbox.envs.host_env import HostEnv, HostStep
 from coachbox.envs.registry import create_env, create_host_env, create_vector_env, is_jax_env
@@ -35,6 +36,7 @@ __all__ = [
     "Pistonball",
     "Sight",
     "VectorEnv",
+    "YGOPro",
     "create_env",
     "create_host_env",
     "create_vector_env",

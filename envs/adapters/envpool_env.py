@@ -11,14 +11,19 @@ from coachbox.envs.host_env import HostEnv, HostStep
 from coachbox.envs.spec import Observations, Sight
 
 
+def make(config: ExternalEnv) -> "EnvpoolEnv":
+    """The environment with this id."""
+    return EnvpoolEnv(Pool(config, 1, draws=True))
+
+
 class EnvpoolEnv(HostEnv):
     """A pool of one."""
 
     backend = "envpool"
     frames_per_second = 15.0
 
-    def __init__(self, config: ExternalEnv) -> None:
-        self._pool = Pool(config, 1, draws=True)
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
         self._sight = Sight(None)
         self.spec = self._pool.spec
 

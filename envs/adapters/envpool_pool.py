@@ -1,10 +1,10 @@
 """A pool of envpool's, read as sights and rewards."""
 
 import warnings
+from collections.abc import Iterable
 from random import Random
 from typing import Any
 
-import envpool
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from numpy.typing import NDArray
@@ -20,6 +20,12 @@ from coachbox.envs.spec import EnvSpec, Sight
 _OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
 
 
+def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
+    """Raise if `env_kwargs` holds one of these."""
+    for key in config.env_kwargs.keys() & keys:
+        raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
+
+
 class Pool:
     """Restarts only when told to. Left alone, envpool would spend the next step on restarting.
 
@@ -27,16 +33,16 @@ class Pool:
     """
 
     def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
-        for key in config.env_kwargs.keys() & _OURS_TO_SET:
-            raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
+        refuse_arguments(config, _OURS_TO_SET)
         self._name = config.name
-        self._options: dict[str, Any] = {**config.env_kwargs, "num_envs": num_envs}
-        if config.max_steps:
-            self._options["max_episode_steps"] = config.max_steps
+        self._options: dict[str, Any] = {
+            **config.env_kwargs,
+            **self._arguments(config),
+            "num_envs": num_envs,
+        }
         if draws:
             self._options["render_mode"] = "rgb_array"
         self._pool = self._make(0)
-        self._observations = ObservationMap(self._pool.observation_space)
         self._original = self._pool.action_space
         self.spec = self._describe(*self._pool.reset())
 
@@ -76,7 +82,12 @@ class Pool:
         """End its threads, which envpool does when the pool is freed."""
         self._pool = None
 
+    def _arguments(self, config: ExternalEnv) -> dict[str, Any]:
+        return {"max_episode_steps": config.max_steps} if config.max_steps else {}
+
     def _make(self, seed: int) -> Any:
+        import envpool  # A fork needs none.
+
         if self._name not in (known := envpool.list_all_envs()):
             raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")
         warnings.filterwarnings("ignore", ".*Box (low|high)'s precision")  # Of envpool's spaces.
@@ -87,6 +98,7 @@ class Pool:
             raise UnsupportedError("has several players. Board games train by their pgx: id.")
         if not isinstance(self._original, Box | Discrete | MultiDiscrete):
             raise UnsupportedError(f"takes {type(self._original).__name__} actions, not an array.")
+        self._observations: Any = ObservationMap(self._pool.observation_space)
         actions = ActionMap(self._original).space
         masked = self._mask(seen, info) is not None and bool(mask_width(actions))
         has_goal = "is_success" in info or "success" in info

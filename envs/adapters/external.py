@@ -26,7 +26,8 @@ _HERE = "coachbox.envs.adapters"
 _MAKERS = {
     "gymnasium": f"{_HERE}.gymnasium_env:make",
     "pettingzoo": f"{_HERE}.pettingzoo_env:make",
-    "envpool": f"{_HERE}.envpool_env:EnvpoolEnv",
+    "envpool": f"{_HERE}.envpool_env:make",
+    "ygoenv": f"{_HERE}.ygopro_env:YGOProEnv",
     "pgx": f"{_HERE}.pgx_env:make",
     "mettagrid": f"{_HERE}.mettagrid_env:make",
 }
@@ -76,7 +77,8 @@ def make(config: ExternalEnv) -> Any:
 
 def require(library: str) -> None:
     """Raise unless a library is installed."""
-    if importlib.util.find_spec(library) is None:
+    # ygoenv is no extra of ours, and its adapter tells how to get it.
+    if library != "ygoenv" and importlib.util.find_spec(library) is None:
         raise EnvError(
             f"{library} is not installed. Run pip install '.[{library}]' in coachbox's checkout."
         )
@@ -128,7 +130,7 @@ def _with_settings(env: Any, config: ExternalEnv) -> Any:
         if env.spec.seats == 1:
             raise ConfigError(f"zero_sum: {config.env_id} is not a turn-based game. Remove it.")
         env.spec = replace(env.spec, zero_sum=config.zero_sum)
-    limit = None if config.library in ("gymnasium", "envpool") else config.max_steps
+    limit = None if config.library in ("gymnasium", "envpool", "ygoenv") else config.max_steps
     if isinstance(env, HostEnv):
         return with_image_settings(TimeLimit(env, limit) if limit else env, config)
     for key in config.image_settings:

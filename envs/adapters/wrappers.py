@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.envs.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 from coachbox.runlog.scene import Scene
+from coachbox.runlog.tabletop import Tabletop
 
 
 class Wrapper(AdaptedEnv):
@@ -50,6 +51,12 @@ class Wrapper(AdaptedEnv):
 
     def scripted_actions(self) -> NDArray[Any] | None:
         return self._env.scripted_actions()
+
+    def ending(self) -> Ending | None:
+        return self._env.ending()
+
+    def tabletop(self, seat: int | None) -> Tabletop | None:
+        return self._env.tabletop(seat)
 
     def overview(self) -> dict[str, float]:
         return self._env.overview()

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from coachbox.configs.env_config import EnvConfig
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.errors import EnvError
-from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.envs.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.registry import create_host_env, stand_in
 from coachbox.envs.spec import Observations
 from coachbox.envs.vector.worker_pool import WorkerPool
 from coachbox.runlog.scene import Scene
+from coachbox.runlog.tabletop import Tabletop
 
 
 @contextmanager
@@ -109,6 +110,14 @@ class _Remote(HostEnv):
     def scripted_actions(self) -> NDArray[Any] | None:
         actions: NDArray[Any] | None = self._call("scripted_actions")
         return actions
+
+    def ending(self) -> Ending | None:
+        ending: Ending | None = self._call("ending")
+        return ending
+
+    def tabletop(self, seat: int | None) -> Tabletop | None:
+        table: Tabletop | None = self._call("tabletop", seat)
+        return table
 
     def overview(self) -> dict[str, float]:
         return dict(self._call("overview"))

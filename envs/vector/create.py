@@ -22,7 +22,7 @@ def create(config: EnvConfig, num_envs: int, workers: int, timeout: float) -> Ve
 def create_share(config: EnvConfig, share: range) -> VectorEnv:
     """The environments at these places of a batch, in the caller's thread."""
     if isinstance(config, ExternalEnv) and _is_envpool(config):
-        require("envpool")
+        require(config.library)
         from coachbox.envs.vector.envpool_envs import EnvpoolEnvs
 
         return EnvpoolEnvs(config, len(share))
@@ -30,4 +30,4 @@ def create_share(config: EnvConfig, share: range) -> VectorEnv:
 
 
 def _is_envpool(config: EnvConfig) -> bool:
-    return isinstance(config, ExternalEnv) and config.library == "envpool"
+    return isinstance(config, ExternalEnv) and config.library in ("envpool", "ygoenv")

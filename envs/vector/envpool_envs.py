@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.ygopro import YGOPro
 from coachbox.envs.adapters.envpool_pool import Pool
 from coachbox.envs.adapters.failures import explained
+from coachbox.envs.adapters.ygopro_pool import YGOProPool
 from coachbox.envs.spec import Sight
 from coachbox.envs.vector.sights import require_finite, with_rows
 from coachbox.envs.vector_env import VectorEnv, VectorStep
@@ -19,7 +21,11 @@ class EnvpoolEnvs(VectorEnv):
     def __init__(self, config: ExternalEnv, num_envs: int) -> None:
         self._config = config
         with explained(config, "could not be made"):
-            self._pool = Pool(config, num_envs)
+            self._pool = (
+                YGOProPool(config, num_envs)
+                if isinstance(config, YGOPro)
+                else Pool(config, num_envs)
+            )
         self.spec = self._pool.spec
         self.num_envs = num_envs
 

@@ -40,6 +40,21 @@ def test_a_battle_is_balanced_by_seat_and_its_records_replay(shell):
     assert won["random", "all"] == result["losses"]
 
 
+def test_a_battle_tells_how_its_games_were_won_and_how_many_turns_they_took(shell):
+    command = ("battle", "random", "random", "--env", "toys.py:ToldNim", "--episodes", 20)
+    [result] = shell.lines(*command, "--record", "games")
+    records = [json.loads(path.read_text()) for path in shell.folder.glob("games/*")]
+    assert result["mean_turns"] == pytest.approx(sum(one["turns"] for one in records) / 20)
+    results = [one["result"] for one in records if one["ending"] == "taking 1"]
+    wins, losses = results.count("win"), results.count("loss")
+    assert result["endings"]["taking 1"] == {"wins": wins, "draws": 0, "losses": losses}
+
+    told = " ".join(shell.run(*command).stdout.split())
+    assert f"taking 1 {wins + losses} {wins} 0 {losses}" in told
+    assert f"{result['mean_turns']:.1f} turns, {result['mean_length']:.1f} steps" in told
+    assert "0 goes first" in told
+
+
 def test_a_game_is_scored_over_1024_games_against_the_chosen_opponent(shell):
     command = ("eval", "random", "--env", "toys.py:Nim")
     [even], [hard] = shell.lines(*command), shell.lines(*command, "--opponent", "greedy")

@@ -19,6 +19,7 @@ from coachbox.trainers.ppo.experience import Experience, ExperienceBuffer, Trans
 from coachbox.trainers.ppo.loops import learning_rate_at
 from coachbox.trainers.ppo.loss import compute_ppo_loss, predict_batch
 from coachbox.trainers.ppo.rollouts import rollout
+from coachbox.trainers.ppo.service import TrainingService
 from coachbox.trainers.ppo.state import TrainState, create_state
 from coachbox.trainers.ppo.update import update_policy
 
@@ -37,6 +38,7 @@ __all__ = [
     "RNNAgent",
     "TrainState",
     "TrainingConfig",
+    "TrainingService",
     "Transition",
     "compute_ppo_loss",
     "create_env",

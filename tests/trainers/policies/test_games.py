@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.envs import EnvError
+from coachbox.envs import EnvError, create_host_env
+from coachbox.envs.vector.contained import contained
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies import Episode, Tally, evaluate, load_policy, play_episodes
 from coachbox.trainers.policies.episodes import replay
@@ -77,6 +78,31 @@ def test_a_draw_is_neither_a_win_nor_a_loss(toy):
     result = evaluate(games)
     assert (result.games, result.win_rate) == (Tally(2, 1, 1), 0.5)
     assert result.by_seat == {0: Tally(1, 1, 0), 1: Tally(1, 0, 1)}
+
+
+def test_the_payoff_has_each_sides_win_rate_in_each_seat(toy):
+    games = [
+        Episode(toy("Nim"), "", 0, total_return=returns[seat], seat=seat, seat_returns=returns)
+        for seat, returns in [(0, [1, -1]), (0, [0, 0]), (1, [1, -1]), (1, [1, -1])]
+    ]
+    assert evaluate(games).payoff == [[0.5, 1.0], [0.0, 0.0]]
+    assert evaluate(games[:2]).payoff is None
+
+
+def test_how_a_game_ended_reaches_its_record_through_a_worker_and_a_time_limit(toy):
+    config = toy("ToldNim", stones=5).model_copy(update={"max_steps": 99})
+    with contained(config, 60, lambda: None):
+        [game] = play_episodes(lambda _: TakesOne(), config, [0], opponent=lambda _: TakesOne())
+        assert create_host_env(config).tabletop(1) == "the table of seat 1"
+    again = from_record(as_record(game), trust=True)
+    assert (again.ending, again.turns) == ("taking 1", 2)
+
+
+def test_games_that_were_cut_off_count_among_the_endings(toy):
+    result = evaluate(play_episodes(RANDOM, toy("ToldNim"), range(40), max_steps=6))
+    assert result.by_ending["cut off"] == Tally(0, result.cut_off, 0)
+    assert sum(tally.count for tally in result.by_ending.values()) == 40
+    assert "endings" not in evaluate(play_episodes(RANDOM, toy("Nim"), [0])).to_dict()
 
 
 def test_intervals_match_the_textbook():

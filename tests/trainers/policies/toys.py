@@ -4,6 +4,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec, HostEnv, HostStep
+from coachbox.envs.host_env import Ending
 from coachbox.runlog.scene import Circle, Scene
 
 NUMBER = Box(-100, 100, (1,), np.float32)
@@ -46,6 +47,20 @@ class Nim(HostEnv):
         over = self.stones == 0
         rewards = np.float32([1, -1] if mover == 0 else [-1, 1]) * over
         return HostStep(self.observe(), float(over), over, False, False, rewards)
+
+
+class ToldNim(Nim):
+    """Tells how it ended, and counts two moves as a turn."""
+
+    def step(self, actions):
+        self.last = int(actions[0])
+        return super().step(actions)
+
+    def ending(self):
+        return None if self.stones else Ending(f"taking {self.last}", self.moves // 2)
+
+    def tabletop(self, seat):
+        return f"the table of seat {seat}"
 
 
 class Echo(HostEnv):

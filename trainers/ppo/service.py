@@ -1,0 +1,206 @@
+"""Training, evaluation and battles behind one class, for any environment that PPO trains on."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+from flax import serialization
+
+from coachbox.configs import ConfigError, EnvConfig, PPOConfig
+from coachbox.configs.loader import checked_config
+from coachbox.envs import VectorEnv, create_env, create_vector_env, is_jax_env
+from coachbox.envs.jax_env import JaxEnv
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.checkpoints import Header, checkpoint_path, read_checkpoint, write_checkpoint
+from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.events import Summary
+from coachbox.trainers import host
+from coachbox.trainers.errors import StartError, TrainingError
+from coachbox.trainers.host.inputs import checked_data_files
+from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
+from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.policies.evaluation import GAMES, GAMES_AT_ONCE
+from coachbox.trainers.ppo import checkpoints
+from coachbox.trainers.ppo.agent import Agent
+from coachbox.trainers.ppo.state import TrainState, agent_for
+
+Arguments = PPOConfig | Mapping[str, Any]
+Folder = Path | str | None
+
+_HEADER_KEYS = ("step", "timestamp", "metrics", "config")
+_FAILURES: dict[int, type[Exception]] = {1: ConfigError, 2: StartError}
+"""By exit code. Some settings prove wrong only once the run has made its environment."""
+
+
+class ScalarWriter(Protocol):
+    """Such as tensorboardX's `SummaryWriter`."""
+
+    def add_scalar(self, tag: str, value: float, step: int, /) -> object: ...
+
+
+class TrainingService:
+    """It holds nothing, so the class serves as well as an instance.
+
+    `args` is an `Args` or a dict of its keys. A `checkpoint` is a file, a run or a built-in player.
+    """
+
+    @staticmethod
+    def train(args: Arguments, *, run_name: str | None = None, runs_dir: Folder = None) -> Summary:
+        """Train as a run that `attach`, `pause` and `resume` reach. A failure raises."""
+        config = _checked(args, runs_dir)
+        summary = host.train(config, run_name=run_name, runs_dir=runs_dir)
+        if summary.status == "failed":
+            ended = Follower(RunDirectory.open(Path(summary.run_dir))).view.ended
+            kind = _FAILURES.get(ended.exit_code if ended else 3, TrainingError)
+            raise kind(f"{summary.reason} The run is {summary.run_dir}.")
+        return summary
+
+    @staticmethod
+    def evaluate(
+        checkpoint: Path | str,
+        episodes: int = GAMES,
+        *,
+        strategy: str = "random",
+        env: EnvConfig | None = None,
+        seed: int = 0,
+        num_envs: int = GAMES_AT_ONCE,
+        runs_dir: Folder = None,
+        trust: bool = False,
+    ) -> dict[str, Any]:
+        """What `eval --json` prints. In a game, `strategy` is the opponent."""
+        if strategy not in ("random", "greedy"):
+            raise ConfigError(f"strategy should be random or greedy, not {strategy!r}.")
+        player = load_policy(checkpoint, runs_dir, trust=trust)
+        env = env or _home_of(player)
+        return _played(player, load_policy(strategy), env, seed, episodes, num_envs)
+
+    @staticmethod
+    def battle(
+        checkpoint1: Path | str,
+        checkpoint2: Path | str,
+        episodes: int = GAMES,
+        *,
+        env: EnvConfig | None = None,
+        seed: int = 0,
+        num_envs: int = GAMES_AT_ONCE,
+        runs_dir: Folder = None,
+        trust: bool = False,
+    ) -> dict[str, Any]:
+        """What `battle --json` prints. `payoff` holds win rates as [seat][checkpoint]."""
+        first, second = (
+            load_policy(one, runs_dir, trust=trust) for one in (checkpoint1, checkpoint2)
+        )
+        env = env or _home_of(first, second)
+        if spec_of(env).seats == 1:
+            raise ConfigError(f"A battle needs a game, and {env.env_id} is not one. Use evaluate.")
+        return _played(first, second, env, seed, episodes, num_envs)
+
+    @staticmethod
+    def validate_config(args: Arguments) -> bool:
+        """True, or a `ValueError` that names each setting at fault."""
+        _checked(args)
+        return True
+
+    @staticmethod
+    def setup_environment(args: Arguments) -> JaxEnv[Any] | VectorEnv:
+        """What `create_state` and `rollout` take. Close a `VectorEnv` when you are done."""
+        config = _checked(args)
+        if is_jax_env(config.env):
+            return create_env(config.env)
+        return create_vector_env(
+            config.env, config.num_envs, workers=config.num_env_workers, timeout=config.env_timeout
+        )
+
+    @staticmethod
+    def create_agent(args: Arguments) -> Agent:
+        """The networks, fitted to the environment. Their weights come from `agent.init(key)`."""
+        config = _checked(args)
+        with _one_env(config.env) as env:
+            return agent_for(config, env)
+
+    @staticmethod
+    def save_checkpoint(model: TrainState | Mapping[str, Any], path: Path | str) -> None:
+        """Write a state, or a dict like `load_checkpoint`'s. One without `config` can't play."""
+        if isinstance(model, TrainState):
+            checkpoints.save_checkpoint(path, model)
+            return
+        if "params" not in model:
+            raise ConfigError("A model should have params.")
+        config = model.get("config", {})
+        header = Header(
+            step=int(model.get("step", 0)),
+            config=config.to_dict() if isinstance(config, PPOConfig) else config,
+            timestamp=model.get("timestamp") or datetime.now(UTC).isoformat(timespec="seconds"),
+            metrics={name: float(value) for name, value in model.get("metrics", {}).items()},
+        )
+        arrays = {key: value for key, value in model.items() if key not in _HEADER_KEYS}
+        if (path := Path(path)).is_dir() or not path.suffix:
+            path = checkpoint_path(path, header.step, checkpoints.SUFFIX)
+        whole: dict[str, Any] = {"batch_stats": {}, "episodes": {}} | arrays
+        write_checkpoint(path, header, serialization.to_bytes(whole))
+
+    @staticmethod
+    def load_checkpoint(path: Path | str) -> dict[str, Any]:
+        """A file's `params`, `opt_state`, `batch_stats`, `step`, `timestamp` and the rest."""
+        checkpoint = read_checkpoint(Path(path))
+        try:
+            arrays: Any = serialization.msgpack_restore(checkpoint.state)
+            _ = arrays["params"]
+        except (ValueError, TypeError, LookupError) as error:
+            raise RunError(f"{path} does not hold a PPO state.") from error
+        return {**arrays, **{key: getattr(checkpoint.header, key) for key in _HEADER_KEYS}}
+
+    @staticmethod
+    def log_metrics(writer: ScalarWriter, metrics: Mapping[str, Any], step: int) -> None:
+        """Write each number. A dict's go under its name, and whatever else there is is skipped."""
+        for tag, value in _numbers(metrics):
+            writer.add_scalar(tag, value, step)
+
+
+def _checked(args: Arguments, runs_dir: Folder = None) -> PPOConfig:
+    # Again, since `model_copy` checks nothing.
+    values = dict(args) if isinstance(args, Mapping) else args.to_dict()
+    config = checked_config({"trainer": "ppo", **values}, "args")
+    if not isinstance(config, PPOConfig):
+        raise ConfigError(f"args: trainer should be ppo, not {config.trainer}.")
+    checked_data_files(config, runs_folder(runs_dir))
+    return config
+
+
+def _home_of(*players: PolicySource) -> EnvConfig:
+    homes = [player.env for player in players if player.env]
+    if not homes:
+        raise ConfigError("Built-in players need an environment, such as env=Duel().")
+    if len(ids := dict.fromkeys(home.env_id for home in homes)) > 1:
+        raise ConfigError(f"The checkpoints were made for {' and '.join(ids)}, not for one game.")
+    return homes[0]
+
+
+def _played(
+    first: PolicySource, second: PolicySource, env: EnvConfig, seed: int, count: int, at_once: int
+) -> dict[str, Any]:
+    if min(count, at_once) < 1:
+        raise ConfigError("episodes and num_envs should be at least 1.")
+    seeds = range(seed, seed + count)
+    episodes = play_episodes(first.create, env, seeds, opponent=second.create, num_envs=at_once)
+    return evaluate(episodes).to_dict()
+
+
+@contextmanager
+def _one_env(config: EnvConfig) -> Iterator[JaxEnv[Any] | VectorEnv]:
+    if is_jax_env(config):
+        yield create_env(config)
+    else:
+        with closing(create_vector_env(config, 1, workers=0)) as env:
+            yield env
+
+
+def _numbers(metrics: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    for name, value in metrics.items():
+        if isinstance(value, Mapping):
+            yield from _numbers(value, f"{prefix}{name}/")
+        elif isinstance(value, int | float) or getattr(value, "shape", None) == ():
+            yield f"{prefix}{name}", float(value)

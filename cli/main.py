@@ -261,6 +261,7 @@ def play(
     episodes: Annotated[
         int | None, Option(metavar="N", min=1, help="Without the TUI, end after this many.")
     ] = None,
+    record: Record = None,
     device: NetworkDevice = "cpu",
     trust: Trust = False,
     no_tui: Annotated[
@@ -273,7 +274,22 @@ def play(
     from coachbox.cli.players import Setup
 
     setup = Setup("play", env, assignments or (), device, trust, runs_dir)
-    return playing.play(setup, mode, agent, opponent, seed, episodes, no_tui=no_tui)
+    return playing.play(setup, mode, agent, opponent, seed, episodes, record, no_tui=no_tui)
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, Argument(metavar="FILE", help="A record, as --record writes it.")],
+    trust: Annotated[
+        bool, Option("--trust", help="Run the Python code that the record refers to.")
+    ] = False,
+    no_tui: Annotated[bool, Option("--no-tui", help="Print what happened.")] = False,
+    json: Annotated[bool, Option("--json", help="Print only a summary, as one JSON line.")] = False,
+) -> int:
+    """Step through a recorded episode, and check that it ends as recorded."""
+    from coachbox.cli import replaying
+
+    return replaying.replay(file, trust=trust, no_tui=no_tui, json=json)
 
 
 @app.command()

@@ -1,35 +1,26 @@
 """Episodes that go forward a move at a time, at the word of a person or a screen."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
-from statistics import fmean
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.cli.observation_text import observation_lines
 from coachbox.cli.play_actions import dials_of, options_of
+from coachbox.cli.play_match import Match
+from coachbox.cli.play_moments import action_words, moment_of, result_of
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
 from coachbox.envs import HostEnv
-from coachbox.runlog.narration import short_number
-from coachbox.trainers.policies import Episode, Tally
-from coachbox.trainers.policies.episodes import MAX_STEPS, LiveEpisode, blaming
+from coachbox.trainers.policies.episodes import blaming
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Dial, Moment, Option, Picture
-
-_PICTURE_SIDE = 480
-"""More than a terminal has cells for."""
+    from coachbox.tui.play_session import Dial, Moment, Option
 
 
-class Session:
-    """The person, or else `agent`, is each episode's first policy. `rival` has the other seats.
-
-    Where a person steers one of a team, `agent` plays the rest.
-    """
+class Session(Match):
+    """Where a person steers one of a team, `agent` plays the rest."""
 
     def __init__(
         self,
@@ -41,12 +32,10 @@ class Session:
         *,
         human: bool,
         drawn: bool,
+        record: Path | None = None,
     ) -> None:
-        self.spec = spec = env.spec
-        self.env_name = config.env_id
-        self.agent_name = agent.name
-        self.human = human
-        self.game = spec.seats > 1
+        super().__init__(env, config, agent, rival, seed, human=human, record=record)
+        spec = env.spec
         self.steps_per_second = env.frames_per_second
         self.team: Sequence[str] = (
             spec.briefing.agent_names
@@ -55,27 +44,10 @@ class Session:
         )
         self.options: Sequence[Option] = options_of(spec)
         self.dials: Sequence[Dial] = dials_of(spec)
-        self._env, self._config, self._drawn = env, config, drawn
-        self._first_name, self._rival_name = "you" if human else agent.name, rival.name
-        self._agent, self._rival = agent.source.create(spec), rival.source.create(spec)
-        self._next_seed = seed
-        self._finished: list[Episode] = []
-
-    @property
-    def tally(self) -> str:
-        """The finished episodes in a few words."""
-        if not (finished := self._finished):
-            return ""
-        if self.game:
-            games = Tally.of(finished)
-            return f"{games.wins} won, {games.draws} drawn, {games.losses} lost"
-        mean = fmean(episode.total_return for episode in finished)
-        won = f"{sum(one.success for one in finished)} won, " if self.spec.has_goal else ""
-        return f"{len(finished)} played, {won}mean return {mean:.2f}"
+        self._drawn = drawn
 
     def start(self) -> "Moment":
-        self._live = LiveEpisode(self._env, self._config, self._next_seed, MAX_STEPS)
-        self._next_seed += 1
+        self._begin()
         self._reward, self._last_move, self._member, self._seen = 0.0, "", 0, None
         return self._moment()
 
@@ -98,80 +70,30 @@ class Session:
         for _ in range(steps):
             if live.over or self._person_moves():
                 break
-            if live.first_policy_moves:
-                self._step(self._agent.act([live.turn])[0], self.agent_name)
-            else:
-                self._step(self._rival.act([live.turn])[0], self._rival_name)
+            mover = self.agent_name if live.first_policy_moves else self._rival_name
+            self._step(self._policy_actions(), mover)
         return self._moment()
 
-    def _person_moves(self) -> bool:
-        return self.human and self._live.first_policy_moves and not self._live.over
-
     def _step(self, actions: NDArray[Any], mover: str) -> None:
-        live = self._live
-        self._reward = live.step(actions)
-        taken = live.episode.actions[-1]
+        self._reward = self._take(actions)
+        taken = self._live.episode.actions[-1]
         if self.human or len(taken) == 1:
-            numbers = taken[self._member].reshape(-1).tolist()
-            named = (option["label"] for option in self.options if option["action"] == numbers)
-            words = next(named, " ".join(map(short_number, numbers)))
+            words = action_words(taken[self._member], self.options)
             self._last_move = f"{mover} played {words}" if self.game else words
-        if live.over:
-            self._finished.append(replace(live.episode, actions=[]))
 
     def _moment(self) -> "Moment":
-        live, env, episode = self._live, self._env, self._live.episode
+        live = self._live
         # A person must not see what only their opponent is shown.
         if self._person_moves() or not (self.human and self.game):
             self._seen = live.turn.observations
-        with blaming(episode):
-            scene = env.scene() if self._drawn else None
-            picture = _as_picture(env.render()) if self._drawn and not scene else None
-            legal = env.legal_actions() if self._person_moves() else None
-            overview = {name: float(value) for name, value in env.overview().items()}
-        bare = not (scene or picture or self._seen is None)
-        result, went_well = self._result() if live.over else ("", None)
-        return {
-            "seed": episode.seed,
-            "step": len(episode.actions),
-            "reward": self._reward,
-            "total_return": episode.total_return,
-            "waiting_for": None if live.over else "person" if self._person_moves() else "agent",
-            "legal": None if legal is None else legal.tolist(),
-            "scene": scene,
-            "picture": picture,
-            "numbers": observation_lines(self._seen, self.spec, self._member) if bare else [],
-            "overview": overview,
-            "last_move": self._last_move,
-            "seating": self._seating(),
-            "result": result,
-            "went_well": went_well,
-            "tally": self.tally,
-        }
-
-    def _seating(self) -> str:
-        if not self.game:
-            return "" if self.human else f"played by {self.agent_name}"
-        seat = self._live.episode.seat
-        return f"{self._first_name} in seat {seat} against {self._rival_name}"
-
-    def _result(self) -> tuple[str, bool | None]:
-        episode = self._live.episode
-        if episode.cut_off:
-            return "cut off", None
-        if episode.result == "draw":
-            return "a draw", None
-        if episode.result:
-            won = episode.result == "win"
-            return f"{self._first_name} {'won' if won else 'lost'}", won
-        if episode.has_goal:
-            return "goal reached" if episode.success else "goal not reached", episode.success
-        return "ended", None
-
-
-def _as_picture(image: NDArray[np.uint8] | None) -> "Picture | None":
-    if image is None:
-        return None
-    stride = math.ceil(max(image.shape[:2]) / _PICTURE_SIDE)
-    small = np.asarray(image[::stride, ::stride, :3], np.uint8)
-    return {"width": small.shape[1], "height": small.shape[0], "pixels": small.tobytes()}
+        moment = moment_of(live, self._seen, self._member, drawn=self._drawn)
+        if self._person_moves():
+            with blaming(live.episode):
+                legal = self._env.legal_actions()
+            moment["waiting_for"] = "person"
+            moment["legal"] = None if legal is None else legal.tolist()
+        if live.over:
+            moment["result"], moment["went_well"] = result_of(live.episode, self._first_name)
+        moment["reward"], moment["last_move"] = self._reward, self._last_move
+        moment["seating"], moment["tally"] = self._seating(), self.tally
+        return moment

@@ -54,7 +54,7 @@ class Setup:
         env = self._with_assignments(base)
         if env.code and own and not typed and env.code == own.code:
             self._require_trust([env.code], owner)
-        self._prepare(players, [env])
+        self.prepare(players, [env])
         return env
 
     def suite(self, name: str, players: Sequence[Player]) -> dict[str, EnvConfig]:
@@ -72,7 +72,7 @@ class Setup:
             )
             for variant, env in SUITES[name].items()
         }
-        self._prepare(players, list(variants.values()))
+        self.prepare(players, list(variants.values()))
         return variants
 
     def _typed_id(self) -> str | None:
@@ -117,7 +117,8 @@ class Setup:
             grant_trust(code)
         require_trust(code, holder, self.verb)
 
-    def _prepare(self, players: Sequence[Player], envs: Sequence[EnvConfig]) -> None:
+    def prepare(self, players: Sequence[Player], envs: Sequence[EnvConfig]) -> None:
+        """Check that the players' code is trusted, and give JAX its device if anything uses it."""
         try:
             device = checked_device(self.device)
         except ValueError as error:

@@ -1,14 +1,22 @@
 """`play`."""
 
-import os
 import sys
+import tempfile
+from functools import partial
 from itertools import count
+from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from coachbox.cli.output import Output, has_terminal, print_note
 from coachbox.cli.play_actions import action_form, typed_action
+from coachbox.cli.play_duel import DuelSession
+from coachbox.cli.play_duel_lines import read_choices
+from coachbox.cli.play_match import Match
+from coachbox.cli.play_screen import run_screen
 from coachbox.cli.play_session import Session
 from coachbox.cli.players import Player, Setup
+from coachbox.cli.table_text import log_lines
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import HostEnv
 from coachbox.runlog.narration import short_number
@@ -28,6 +36,7 @@ def play(
     opponent: str | None,
     seed: int,
     episodes: int | None,
+    record: Path | None,
     *,
     no_tui: bool,
 ) -> int:
@@ -48,15 +57,32 @@ def play(
             )
         own = players[0] if agent else _default_player(env, config, seed)
         rival = players[-1] if opponent else own
-        session = Session(env, config, own, rival, seed, human=not watching, drawn=drawn)
-        if drawn:
-            _open_tui(session)
-        elif watching:
-            _print_episodes(session, episodes or _PRINTED_EPISODES)
+        _make_folder(record)
+        match: DuelSession | Session
+        if game and LiveEpisode(env, config, seed, None).env.tabletop(None):
+            match = DuelSession(env, config, own, rival, seed, human=not watching, record=record)
         else:
-            _read_moves(session, episodes)
-    _print_tally(session)
+            match = Session(
+                env, config, own, rival, seed, human=not watching, drawn=drawn, record=record
+            )
+        try:
+            if drawn:
+                _open_tui(match)
+            else:
+                _play_in_lines(match, episodes)
+        finally:
+            match.abandon()
+    _print_tally(match)
     return 0
+
+
+def _make_folder(record: Path | None) -> None:
+    try:
+        if record:
+            record.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=record).close()
+    except OSError as error:
+        raise ConfigError(f"--record: can't write in {record}: {error.strerror}.") from error
 
 
 def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
@@ -71,19 +97,38 @@ def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
     return Player("random", BUILTIN_POLICIES["random"])
 
 
-def _open_tui(session: Session) -> None:
+def _open_tui(match: DuelSession | Session) -> None:
+    from coachbox.tui.duel_app import DuelApp
     from coachbox.tui.play_app import PlayApp
+    from coachbox.tui.replay_app import ReplayApp
 
-    app = PlayApp(session)
-    failure = app.run()
-    if not app.stepper.finish():
-        # A step that does not return can't be interrupted, nor its environment closed under it.
-        _print_tally(session)
-        os._exit(app.return_code or 0)
-    if failure:
-        raise failure
-    if app.return_code:
-        sys.exit(3)
+    farewell = partial(_print_tally, match)
+    if isinstance(match, Session):
+        run_screen(PlayApp(match), farewell)
+    elif match.human:
+        run_screen(DuelApp(match), farewell)
+    else:
+        run_screen(ReplayApp(match.next_reel(), match.next_reel), farewell)
+
+
+def _play_in_lines(match: DuelSession | Session, episodes: int | None) -> None:
+    if isinstance(match, DuelSession):
+        if match.human:
+            read_choices(match, episodes)
+        else:
+            _print_duels(match, episodes or _PRINTED_EPISODES)
+    elif match.human:
+        _read_moves(match, episodes)
+    else:
+        _print_episodes(match, episodes or _PRINTED_EPISODES)
+
+
+def _print_duels(match: Match, duels: int) -> None:
+    for _ in range(duels):
+        reel = match.next_reel()
+        table = reel.table(reel.last, None)["table"]
+        ending = f"seed {reel.seed}  {table.outcome(reel.names) or reel.result}"
+        Output().line("\n".join([*log_lines(table, reel.names), ending]))
 
 
 def _print_episodes(session: Session, episodes: int) -> None:
@@ -144,7 +189,9 @@ def _print_ending(moment: "Moment") -> None:
     )
 
 
-def _print_tally(session: Session) -> None:
-    if session.tally:
-        who = "you" if session.human else session.agent_name
-        Output().line(f"{session.env_name}, {who}: {session.tally}")
+def _print_tally(match: Match) -> None:
+    if match.tally:
+        who = "you" if match.human else match.agent_name
+        Output().line(f"{match.env_name}, {who}: {match.tally}")
+    if match.records:
+        Output().line(f"Recorded. To see the last: coachbox replay {quote(str(match.records[-1]))}")

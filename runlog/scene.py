@@ -4,9 +4,11 @@ The origin is the bottom left corner and y points up. Colours are roles, so that
 theme decides how they look.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
+
+from coachbox.runlog.tabletop import Tabletop
 
 Colour = Literal["ground", "agent", "active", "object", "goal"]
 
@@ -52,8 +54,26 @@ class Scene(_Drawing):
 
 
 class Clip(_Drawing):
-    """Consecutive scenes of one episode."""
+    """Consecutive scenes of one episode, or of a card game its tables."""
 
     caption: str
-    scenes: tuple[Scene, ...] = Field(min_length=1)
+    scenes: tuple[Scene, ...] = ()
+    tables: tuple[Tabletop, ...] = ()
+    seat: int = Field(default=0, ge=0)
+    """Where at those tables the policy sat."""
     scenes_per_second: float = Field(default=8, gt=0)
+
+    @property
+    def seconds(self) -> float:
+        """From its first picture to its last."""
+        return (len(self.scenes or self.tables) - 1) / self.scenes_per_second
+
+    @model_validator(mode="after")
+    def _shows_something(self) -> Self:
+        if not (self.scenes or self.tables):
+            raise ValueError("a clip needs scenes or tables")
+        return self
+
+    @field_serializer("tables")
+    def _without_defaults(self, tables: tuple[Tabletop, ...]) -> list[dict[str, Any]]:
+        return [table.model_dump(exclude_defaults=True) for table in tables]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal, Protocol, TypedDict
 
 from coachbox.runlog.scene import Scene
+from coachbox.runlog.tabletop import Choice, Tabletop
 
 
 class Option(TypedDict):
@@ -82,3 +83,67 @@ class PlaySession(Protocol):
 
     def advance(self, steps: int = 1) -> Moment:
         """Let the agent move, up to this many times."""
+
+
+class TableMoment(TypedDict):
+    """A card game as one viewer sees it."""
+
+    table: Tabletop
+    names: Sequence[str]
+    """Of the players, by seat."""
+    near: int
+    """The seat at the bottom of the screen."""
+    made: Choice | None
+    """What is done next, where the viewer may know."""
+
+
+class Passage(TypedDict):
+    """All that a person sees of a duel between two of their choices."""
+
+    seed: int
+    seating: str
+    moments: list[TableMoment]
+    """The last has their choices, or is the end."""
+    result: str
+    """Empty until the end."""
+    went_well: bool | None
+    tally: str
+
+
+class DuelSession(Protocol):
+    """A person's duels. The methods may be slow, and are called from one thread."""
+
+    env_name: str
+
+    def start(self) -> Passage:
+        """Begin the next duel."""
+
+    def choose(self, choice: Choice, *, skipping: bool = False) -> Passage:
+        """Make a choice. `skipping` also passes each chance to respond, until there is news."""
+
+
+class Reel(Protocol):
+    """An episode that is over, to be looked at in any order. Its frames count from 0 to `last`."""
+
+    env_name: str
+    seed: int
+    seating: str
+    game: bool
+    viewers: Sequence[str]
+    """In a card game, the players by seat. Elsewhere empty."""
+    last: int
+    turn_starts: Sequence[int]
+    """Frames, in order."""
+    frames_per_second: float
+    result: str
+    went_well: bool | None
+    remark: str
+    """To be shown at the end."""
+    fault: str
+    """How it differs from its record, if it does."""
+
+    def moment(self, frame: int) -> Moment:
+        """A frame of what is not a card game."""
+
+    def table(self, frame: int, viewer: int | None) -> TableMoment:
+        """A frame of a card game, for a seat or for one who sees all."""

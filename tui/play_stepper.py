@@ -4,31 +4,32 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from queue import SimpleQueue
+from typing import Generic, TypeVar
 
 from textual.message import Message
 
-from coachbox.tui.play_session import Moment
-
 _PARTING_SECONDS = 2.0
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass
-class Stepped(Message):
+class Stepped(Message, Generic[Outcome]):
     """What came of a job."""
 
-    outcome: Moment | Exception
+    outcome: Outcome | Exception
 
 
-class Stepper:
+class Stepper(Generic[Outcome]):
     """Always the same thread, which some renderers need. It only posts, so it can't be stalled."""
 
-    def __init__(self, post: Callable[[Stepped], object]) -> None:
+    def __init__(self, post: Callable[[Stepped[Outcome]], object]) -> None:
         self._post = post
-        self._jobs: SimpleQueue[Callable[[], Moment] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[Callable[[], Outcome] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="play", daemon=True)
         self._thread.start()
 
-    def do(self, job: Callable[[], Moment]) -> None:
+    def do(self, job: Callable[[], Outcome]) -> None:
         self._jobs.put(job)
 
     def finish(self) -> bool:

@@ -26,6 +26,8 @@ from coachbox.trainers.policies.recordings import NothingToDrawError, as_clip, a
 Role = Literal["baseline", "periodic", "final"]
 
 _SCENE_STEPS = 30
+_TABLE_STEPS = 100
+"""A card game takes this many to get going."""
 _SCENE_SECONDS = 1.0
 _SCENE_SHARE = 0.04
 """The most of a run's time that making scenes may take."""
@@ -47,6 +49,7 @@ class Monitor:
         self._opponent, *self._further_opponents = dict.fromkeys(opponents)
         self._next_scene = 0.0
         self._shown_step = 0
+        self._scene_steps = _SCENE_STEPS
         self._cannot_draw: set[str] = set()
 
     def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
@@ -80,7 +83,7 @@ class Monitor:
                 self._env,
                 [SCENE_SEED + step],
                 opponent=BUILTIN_POLICIES[self._opponent].create,
-                max_steps=_SCENE_STEPS,
+                max_steps=self._scene_steps,
             )
             self.show(episode, step)
             took = time.monotonic() - started
@@ -95,7 +98,9 @@ class Monitor:
         if episode.result:
             when += f", in seat {episode.seat} against {self._opponent}"
         with self._drawing("scene"):
-            self._context.show(as_clip(episode, f"{self._env.env_id} {when}"))
+            clip = as_clip(episode, f"{self._env.env_id} {when}")
+            self._scene_steps = _TABLE_STEPS if clip.tables else _SCENE_STEPS
+            self._context.show(clip)
 
     def _score(
         self, role: Role, step: int, create_policy: PolicyFactory, count: int

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from coachbox.configs import ConfigError
 from coachbox.configs.layers import Layer
 from coachbox.configs.loader import resolve_env
+from coachbox.envs.host_env import HostEnv
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.scene import Clip, Scene
+from coachbox.runlog.tabletop import Tabletop
 from coachbox.trainers.policies.episodes import Episode, replay
 from coachbox.trainers.trust import grant_trust, require_trust
 
@@ -26,6 +28,7 @@ _GIF_BYTES = 200_000_000
 _GIF_SIDES = (200, 1000)
 _CLIP_SCENES = 500
 _CLIP_SHAPES = 20_000
+_CLIP_TABLES = 80
 
 
 class NothingToDrawError(ConfigError):
@@ -84,8 +87,10 @@ def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -
             ending=str(record["ending"]) if "ending" in record else None,
             turns=int(record["turns"]) if "turns" in record else None,
         )
-    except (ValueError, TypeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise RunError(f"{name} is not an episode as `eval --record` writes it.") from error
+    if episode.seed < 0 or not 0 <= episode.seat < max(1, len(episode.seat_returns)):
+        raise RunError(f"{name} is damaged: no episode has that seed and seat.")
     code = [episode.env.code] if episode.env.code else []
     if trust:
         grant_trust(code)
@@ -106,7 +111,7 @@ def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
         for step, env in enumerate(moments):
             if step % stride and step != last:
                 continue
-            if (picture := env.render()) is None:
+            if (picture := _picture(env, episode.seat)) is None:
                 raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
             frames.append(_sized(picture))
             stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // frames[0].nbytes))
@@ -121,16 +126,36 @@ def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
 def as_clip(episode: Episode, caption: str) -> Clip:
     """The episode in drawing primitives, for the TUI. Of a long one, only the start."""
     scenes: list[Scene] = []
+    tables: list[Tabletop] = []
     shapes = 0
     with closing(replay(episode)) as moments:
         for env in moments:
-            if (scene := env.scene()) is None:
+            if scene := env.scene():
+                scenes.append(scene)
+                shapes += len(scene.shapes)
+            elif table := env.tabletop(None):
+                sketch = table.sketch()
+                if not tables or sketch.halves != tables[-1].halves:
+                    tables.append(sketch)
+            else:
                 raise NothingToDrawError(f"{episode.env.env_id} describes no scene.")
-            scenes.append(scene)
-            shapes += len(scene.shapes)
-            if len(scenes) >= _CLIP_SCENES or shapes >= _CLIP_SHAPES:
+            if len(scenes) >= _CLIP_SCENES or shapes >= _CLIP_SHAPES or len(tables) >= _CLIP_TABLES:
                 break
-    return Clip(caption=caption, scenes=tuple(scenes), scenes_per_second=env.frames_per_second)
+    return Clip(
+        caption=caption,
+        scenes=tuple(scenes),
+        tables=tuple(tables),
+        seat=episode.seat,
+        scenes_per_second=env.frames_per_second,
+    )
+
+
+def _picture(env: HostEnv, seat: int) -> NDArray[np.uint8] | None:
+    if (picture := env.render()) is not None or (table := env.tabletop(None)) is None:
+        return picture
+    from coachbox.trainers.policies.table_picture import table_picture
+
+    return table_picture(table, ["policy" if one == seat else "opponent" for one in (0, 1)], seat)
 
 
 def _sized(picture: NDArray[Any]) -> NDArray[Any]:

@@ -22,9 +22,9 @@ class Clash(NamedTuple):
 
 def can_attack(table: Table, monster: Card) -> bool:
     """Whether a monster could still declare an attack in its controller's Battle Phase."""
-    return not (
-        monster.defending or monster.marks.attacked or is_ruled(table, Rule.NOT_ATTACKING, monster)
-    )
+    if monster.defending or monster.marks.attacked:
+        return False
+    return not (table.standing and is_ruled(table, Rule.NOT_ATTACKING, monster))
 
 
 def attack_options(table: Table, attacker: Card) -> list[Option]:

@@ -15,16 +15,22 @@ from coachbox.envs.duel.options import PASS, Decision, Kind, Option, Procedure, 
 from coachbox.envs.duel.state import DAMAGE_STEP, Card, Link, Phase, Table
 from coachbox.envs.duel.summons import LAST_WILL, heirs, summon_heir
 
+_SLOW_TIMINGS = (Timing.MAIN_PHASE, Timing.FAST, Timing.UNTIL_CALCULATION)
+_FAST_TIMINGS = dict.fromkeys(Phase, _SLOW_TIMINGS[1:]) | {
+    Phase.DAMAGE_STEP: (Timing.UNTIL_CALCULATION,),
+    Phase.BEFORE_CALCULATION: (Timing.UNTIL_CALCULATION,),
+    Phase.AFTER_CALCULATION: (),
+}
+
 
 def activation_options(table: Table, player: int, *, slow: bool = False) -> list[Option]:
     """What a player may activate now: fast effects, and with `slow` those of Spell Speed 1 too."""
     side = table.sides[player]
-    cards = side.back_row + side.monsters + side.hand if slow else side.rows[Zone.SPELL]
-    options = [
-        table.option(Kind.ACTIVATE, card, player)
-        for card in cards
-        if card and _is_ready(table, card, slow)
-    ]
+    timings, options = _SLOW_TIMINGS if slow else _FAST_TIMINGS[table.phase], []
+    for card in side.back_row + side.monsters + side.hand if slow else side.back_row:
+        effect = EFFECTS.get(card.facts)
+        if effect and effect.timing in timings and _is_ready(table, card, effect):
+            options.append(table.option(Kind.ACTIVATE, card, player))
     if side.turn.last_wills and _is_calm(table) and heirs(table, player):
         options.append(LAST_WILL)
     return options
@@ -104,10 +110,7 @@ def respond(table: Table) -> Procedure[None]:
         yield from _resolve_chain(table)
 
 
-def _is_ready(table: Table, card: Card, slow: bool) -> bool:
-    effect = EFFECTS.get(card.facts)
-    if effect is None or not _is_time_for(table, effect, slow):
-        return False
+def _is_ready(table: Table, card: Card, effect: Effect) -> bool:
     if card.face_up:
         usable = card.facts.category == "monster" or card.facts.subtype == "continuous"
         if not (usable and effect.resolve and card in table.standing):
@@ -116,25 +119,17 @@ def _is_ready(table: Table, card: Card, slow: bool) -> bool:
         return False
     if _only_turns_up(card, not card.face_up):
         return True
-    return bool(
-        effect.life_cost <= table.sides[card.controller].life
-        and (not effect.needs or effect.needs(table, card))
-        and all(len(targetable(table, card, one)) >= one.number for one in effect.targets)
-    )
-
-
-def _is_time_for(table: Table, effect: Effect, slow: bool) -> bool:
-    if effect.timing is Timing.FAST:
-        return table.phase not in DAMAGE_STEP
-    if effect.timing is Timing.UNTIL_CALCULATION:
-        return table.phase is not Phase.AFTER_CALCULATION
-    return slow and effect.timing is Timing.MAIN_PHASE
+    for targets in effect.targets:
+        if len(targetable(table, card, targets)) < targets.number:
+            return False
+    affordable = effect.life_cost <= table.sides[card.controller].life
+    return affordable and bool(not effect.needs or effect.needs(table, card))
 
 
 def _can_turn_up(table: Table, card: Card) -> bool:
     """Whether a card in the hand, or a set one, is in a place from which it can be activated."""
     category = card.facts.category
-    if category == "monster" or is_ruled(table, Rule.NOT_ACTIVATED, card):
+    if category == "monster" or (table.standing and is_ruled(table, Rule.NOT_ACTIVATED, card)):
         return False
     if category == "trap":
         return card.zone is not Zone.HAND and not card.marks.arrived

@@ -24,7 +24,7 @@ class Engine:
         if unknown := sorted({*deck1, *deck2} - BY_PASSCODE.keys()):
             raise ValueError(f"these passcodes are not in the pool: {unknown}")
         first, second = (
-            Side.with_deck(player, [BY_PASSCODE[passcode] for passcode in deck])
+            Side(player, [BY_PASSCODE[passcode] for passcode in deck])
             for player, deck in enumerate((deck1, deck2))
         )
         self.table = Table((first, second), None if seed is None else Random(seed))

@@ -3,7 +3,9 @@
 Stored networks depend on these columns, so none may be moved or change its meaning.
 """
 
-from coachbox.configs.duel.cards import POOL, Facts
+from functools import cache, lru_cache
+
+from coachbox.configs.duel.cards import Facts
 from coachbox.envs.duel.battle import clash
 from coachbox.envs.duel.effects import strength
 from coachbox.envs.duel.happenings import Deed, Happening
@@ -14,6 +16,7 @@ Columns = dict[str, int]
 """Names, each with its highest value. The lowest is 0."""
 
 STRENGTH_UNIT, MOST_STRENGTH = 50, 80
+_MOST_POINTS = STRENGTH_UNIT * MOST_STRENGTH
 _SLOTS = 32
 """For kinds of option and of deed, with room for those that later cards may bring."""
 
@@ -58,107 +61,124 @@ HISTORY_COLUMNS = (
 
 def units(points: int) -> int:
     """ATK, DEF or damage as a column's value."""
-    return min(points // STRENGTH_UNIT, MOST_STRENGTH)
-
-
-def _printed(facts: Facts) -> bytes:
-    categories = (facts.category == name for name in ("monster", "spell", "trap"))
-    return bytes((facts.number, *categories, bool(facts.text), facts.tributes))
+    return points // STRENGTH_UNIT if points < _MOST_POINTS else MOST_STRENGTH
 
 
 def _slot(index: int) -> bytes:
     return bytes(slot == index for slot in range(_SLOTS))
 
 
-_PRINTED = {facts: _printed(facts) for facts in POOL}
-_HIDDEN = bytes(len(_PRINTED[POOL[0]]))
-_NO_STRENGTH = bytes(5)
-_STATE_WIDTH = len(CARD_COLUMNS) - len(_HIDDEN) - len(_NO_STRENGTH)
-_IN_OWN_HAND = bytes((1, 0, 1)).ljust(_STATE_WIDTH, b"\0")
 _NO_CARD, _NO_FIGHT = bytes(len(CARD_COLUMNS)), bytes(len(_FIGHT_COLUMNS))
 _KIND_SLOTS = {kind: _slot(index) for index, kind in enumerate(_KINDS)}
 _DEED_SLOTS = {deed: _slot(index) for index, deed in enumerate(Deed)}
+_PLAIN_KINDS = {kind: _NO_FIGHT + slot for kind, slot in _KIND_SLOTS.items()}
 _ATTACKS = (Kind.ATTACK, Kind.DIRECT_ATTACK)
-_HAND, _MONSTER, _BACK_ROW = Zone.HAND, Zone.MONSTER, (Zone.SPELL, Zone.FIELD)
+_HIDDEN = bytes(list(CARD_COLUMNS).index("own"))
+_UNINVOLVED = bytes(4)
+_UNMARKED = _NO_CARD[list(CARD_COLUMNS).index("arrived") :]
 
-MORE_OPTIONS_ROW = _NO_CARD + _NO_FIGHT + _KIND_SLOTS["more_options"]
+MORE_OPTIONS_ROW = _NO_CARD + _PLAIN_KINDS["more_options"]
+
+
+@lru_cache(maxsize=50_000)
+def _card_columns(facts: Facts, figures: tuple[int, int], rivals: tuple[int, int]) -> bytes:
+    """`rivals` are the highest ATK of the monsters that it faces, and the least to overcome."""
+    (attack, defence), (best, easiest) = figures, rivals
+    is_monster = facts.category == "monster"
+    categories = (is_monster, facts.category == "spell", facts.category == "trap")
+    compared = (attack > best, attack > easiest, defence >= best) if is_monster else (0, 0, 0)
+    printed = (facts.number, *categories, bool(facts.text), facts.tributes)
+    return bytes((*printed, units(attack), units(defence), *compared))
+
+
+@cache
+def _place_columns(own: bool, zone: Zone, face_up: bool, defending: bool, revealed: bool) -> bytes:
+    zones = (zone is Zone.HAND, zone is Zone.MONSTER, zone in (Zone.SPELL, Zone.FIELD))
+    return bytes((own, not own, *zones, not face_up, defending, revealed))
+
+
+@lru_cache(maxsize=50_000)
+def _unplayed_row(facts: Facts, zone: Zone, rivals: tuple[int, int]) -> bytes:
+    """Of a card in the viewer's hand or deck."""
+    card = _card_columns(facts, (facts.attack, facts.defence), rivals)
+    return card + _place_columns(True, zone, False, False, False) + _UNMARKED
 
 
 class Viewpoint:
-    """One player's view of one moment. It works out each card's row once."""
+    """One player's view of one moment."""
 
     def __init__(self, table: Table, player: int) -> None:
         self.table = table
         self.player = player
-        self.monsters = [side.monsters for side in table.sides]
-        self.strengths = {
-            monster: strength(table, monster)
-            for monsters in self.monsters
-            for monster in monsters
-            if monster.seen_by(player)
-        }
-        self.best_attack = [0, 0]
-        self._easiest = [MOST_STRENGTH * STRENGTH_UNIT] * 2
-        for monster, figures in self.strengths.items():
-            side = monster.controller
-            self.best_attack[side] = max(self.best_attack[side], figures[0])
-            self._easiest[side] = min(self._easiest[side], figures[monster.defending])
-        self._chained = [link.card for link in table.chain]
-        self._targeted = [card for link in table.chain for card in link.targets]
+        self.strengths: dict[Card, tuple[int, int]] = {}
+        """Of the monsters on the field that the player can see."""
+        self.extremes = [self._measure(side.monsters) for side in table.sides]
+        """For each side, the highest ATK, and the least that an attacker must overcome."""
         self._rows: dict[Card, bytes] = {}
 
-    def card_row(self, card: Card) -> bytes:
-        """`CARD_COLUMNS`. A monster's ATK and DEF are compared with the other side's monsters."""
-        if row := self._rows.get(card):
-            return row
-        facts, own, zone = card.facts, card.controller == self.player, card.zone
-        if not (own or card.face_up or card.revealed):
-            row = _HIDDEN + _NO_STRENGTH
-        elif facts.category != "monster":
-            row = _PRINTED[facts] + _NO_STRENGTH
-        else:
-            attack, defence = self.strengths.get(card) or (facts.attack, facts.defence)
-            row = _PRINTED[facts] + self._compared(attack, defence, card)
-        if own and zone is _HAND:
-            row += _IN_OWN_HAND
-        else:
-            marks, fight = card.marks, self.table.attack
-            state = (
-                *(own, not own, zone is _HAND, zone is _MONSTER, zone in _BACK_ROW),
-                *(not card.face_up, card.defending, card.revealed),
-                *(marks.arrived, marks.attacked, marks.borrowed or marks.offered),
-                *((fight.attacker is card, fight.target is card) if fight else (0, 0)),
-                *(card in self._chained, card in self._targeted, card.turns_left),
-            )
-            row += bytes(state)
-        self._rows[card] = row
-        return row
+    def card_rows(self, hand_rows: int) -> bytes:
+        """`CARD_COLUMNS` of the field and the hand, the player's own cards first."""
+        own, other = self.table.sides[self.player], self.table.sides[1 - self.player]
+        rows, rivals = self._rows, self.extremes[1 - self.player]
+        for card in own.monsters + other.monsters + own.back_row + other.back_row:
+            rows[card] = self._card_row(card)
+        for card in own.hand[:hand_rows]:
+            rows[card] = _unplayed_row(card.facts, card.zone, rivals)
+        return b"".join(rows.values())
 
-    def option_row(self, option: Option) -> bytes:
-        """`OPTION_COLUMNS`."""
-        kind, place = option.kind, option.place
-        if place is None or place.zone is Zone.DECK:
-            return self._unplaced_row(option.card) + _NO_FIGHT + _KIND_SLOTS[kind]
+    def option_row(self, option: Option | None) -> bytes:
+        """`OPTION_COLUMNS`. None stands for the way to the next page."""
+        if option is None:
+            return MORE_OPTIONS_ROW
+        kind, facts, place, _, _ = option
+        if place is None or place.zone == "deck":
+            rivals = self.extremes[1 - self.player]
+            row = _unplayed_row(facts, Zone.DECK, rivals) if facts else _NO_CARD
+            return row + _PLAIN_KINDS[kind]
         card = self.table.card_at(place)
-        fight = self._fight(card, option) if kind in _ATTACKS else _NO_FIGHT
-        return self.card_row(card) + fight + _KIND_SLOTS[kind]
+        row = self._rows.get(card) or self._card_row(card)
+        if kind in _ATTACKS:
+            return row + self._fight(card, option) + _KIND_SLOTS[kind]
+        return row + _PLAIN_KINDS[kind]
 
-    def _unplaced_row(self, facts: Facts | None) -> bytes:
-        return self.card_row(Card(facts, self.player, self.player)) if facts else _NO_CARD
+    def _measure(self, monsters: list[Card]) -> tuple[int, int]:
+        best, easiest = 0, _MOST_POINTS
+        for monster in monsters:
+            if monster.face_up or monster.seen_by(self.player):
+                figures = self.strengths[monster] = strength(self.table, monster)
+                if figures[0] > best:
+                    best = figures[0]
+                if figures[monster.defending] < easiest:
+                    easiest = figures[monster.defending]
+        return best, easiest
 
-    def _compared(self, attack: int, defence: int, card: Card) -> bytes:
-        # One in a Graveyard is of interest as the viewer's own, which it may become.
-        rival = 1 - (card.controller if card.zone is _MONSTER else self.player)
-        best = self.best_attack[rival]
-        return bytes(
-            (
-                units(attack),
-                units(defence),
-                attack > best,
-                attack > self._easiest[rival],
-                defence >= best,
+    def _card_row(self, card: Card) -> bytes:
+        facts, marks, own = card.facts, card.marks, card.controller == self.player
+        if figures := self.strengths.get(card):
+            row = _card_columns(facts, figures, self.extremes[1 - card.controller])
+        elif own or card.face_up or card.revealed:
+            # A monster in a Graveyard is compared as the player's own, which it may become.
+            row = _card_columns(
+                facts, (facts.attack, facts.defence), self.extremes[1 - self.player]
             )
-        )
+        else:
+            row = _HIDDEN
+        row += _place_columns(own, card.zone, card.face_up, card.defending, card.revealed)
+        lent = marks.borrowed or marks.offered
+        busy = self.table.attack or self.table.chain
+        if not (marks.arrived or marks.attacked or lent or busy or card.turns_left):
+            return row + _UNMARKED
+        parts = self._parts_of(card) if busy else _UNINVOLVED
+        return row + bytes((marks.arrived, marks.attacked, lent, *parts, card.turns_left))
+
+    def _parts_of(self, card: Card) -> tuple[bool, bool, bool, bool]:
+        """Whether it attacks, is attacked, is in the chain and is targeted."""
+        attack, chained, targeted = self.table.attack, False, False
+        for link in self.table.chain:
+            chained, targeted = chained or link.card is card, targeted or card in link.targets
+        if attack is None:
+            return False, False, chained, targeted
+        return attack.attacker is card, attack.target is card, chained, targeted
 
     def _fight(self, attacker: Card, option: Option) -> bytes:
         table = self.table
@@ -174,8 +194,12 @@ class Viewpoint:
 
 def history_row(happening: Happening, player: int) -> bytes:
     """`HISTORY_COLUMNS`, with 0 for the recency."""
-    card, own = happening.card_for(player), happening.player == player
-    amount = 0 if happening.deed is Deed.BEGAN else units(happening.amount)
+    own, deed = happening.player == player, happening.deed
+    return _deed_row(deed, happening.card_for(player), own, happening.amount)
+
+
+@lru_cache(maxsize=50_000)
+def _deed_row(deed: Deed, card: Facts | None, own: bool, amount: int) -> bytes:
     number, attack, defence = (card.number, card.attack, card.defence) if card else (0, 0, 0)
-    row = bytes((number, 0, own, not own, units(attack), units(defence), amount))
-    return row + _DEED_SLOTS[happening.deed]
+    figures = (units(attack), units(defence), 0 if deed is Deed.BEGAN else units(amount))
+    return bytes((number, 0, own, not own, *figures)) + _DEED_SLOTS[deed]

@@ -1,12 +1,12 @@
 """The record of what has happened in a duel. A pass is not in it, as it would betray a trap."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 from coachbox.configs.duel.cards import Facts
 
 
-class Deed(Enum):
+class Deed(StrEnum):
     """Each in words. Networks know a deed by its position, so a new one goes at the end."""
 
     BEGAN = "began turn {amount}"
@@ -55,7 +55,7 @@ class Happening(NamedTuple):
     def words(self, viewer: int | None) -> str:
         """Without a subject."""
         card = self.card_for(viewer)
-        return self.deed.value.format(
+        return self.deed.format(
             card=card.name if card else "a card",
             other=self.other.name if self.other else "a face-down monster",
             amount=self.amount,

@@ -14,9 +14,9 @@ def draw(table: Table, player: int, count: int = 1) -> None:
     for _ in range(count):
         if not side.deck:
             raise DuelOver(player, "deck-out")
-        card = side.deck.pop()
-        card.zone = Zone.HAND
-        side.hand.append(card)
+        card = side.deck[-1]
+        side.remove(card)
+        side.add(card, Zone.HAND)
         if side.peeked:
             side.peeked -= 1
             side.shown.append(card.facts)
@@ -48,13 +48,12 @@ def put_on_field(
     table: Table, card: Card, player: int, *, face_up: bool, defending: bool = False
 ) -> None:
     """Into the first free zone of its kind. A Field Spell replaces its player's last."""
-    zone = zone_for(card)
-    row = table.sides[player].rows[zone]
-    if zone is Zone.FIELD and row[0]:
-        to_graveyard(table, [row[0]])
+    side, zone = table.sides[player], zone_for(card)
+    if zone is Zone.FIELD:
+        to_graveyard(table, filter(None, side.rows[zone]))
     _lift(table, card, openly=face_up)
-    row[row.index(None)] = card
-    card.zone, card.controller, card.face_up, card.defending = zone, player, face_up, defending
+    side.add(card, zone)
+    card.controller, card.face_up, card.defending = player, face_up, defending
     card.marks.arrived = True
     if face_up and zone is Zone.MONSTER:
         bring_into_force(table, card)
@@ -115,9 +114,8 @@ def switch_control(table: Table, monster: Card) -> None:
     if not new.has_room():
         to_graveyard(table, [monster])
         return
-    leaving, joining = old.rows[Zone.MONSTER], new.rows[Zone.MONSTER]
-    leaving[leaving.index(monster)] = None
-    joining[joining.index(None)] = monster
+    old.remove(monster)
+    new.add(monster, Zone.MONSTER)
     monster.controller, monster.revealed = 1 - monster.controller, True
     monster.marks.borrowed = not monster.marks.borrowed
     table.note(monster.controller, Deed.TOOK_CONTROL, monster)
@@ -150,19 +148,16 @@ def return_to_hand(table: Table, monster: Card) -> None:
 
 def _to_pile(table: Table, card: Card, zone: Zone) -> None:
     _lift(table, card, openly=True)
-    card.zone, card.controller, card.face_up = zone, card.owner, zone is not Zone.HAND
-    table.sides[card.owner].piles[zone].append(card)
+    card.controller, card.face_up = card.owner, zone is not Zone.HAND
+    table.sides[card.owner].add(card, zone)
     to_graveyard(table, [spell for spell in table.standing if spell.equipped_to is card])
 
 
 def _lift(table: Table, card: Card, *, openly: bool) -> None:
     """Take a card from its place. It forgets all that happened to it there."""
     side = table.sides[card.controller]
-    if row := side.rows.get(card.zone):
-        row[row.index(card)] = None
-    else:
-        side.piles[card.zone].remove(card)
-    if card.zone is Zone.HAND and side.shown:
+    side.remove(card)
+    if side.shown and card.zone is Zone.HAND:
         if not openly:  # It could be any of those that are set in such a zone.
             is_monster = card.facts.category == "monster"
             side.shown = [f for f in side.shown if (f.category == "monster") != is_monster]

@@ -1,16 +1,24 @@
 """What a player is shown: cards, piles, the state of play, recent happenings and the options."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import accumulate
+from math import prod
 
 import numpy as np
 from gymnasium.spaces import Box, Dict
 from numpy.typing import NDArray
 
-from coachbox.configs.duel.cards import POOL
+from coachbox.configs.duel.cards import POOL, Facts
 from coachbox.envs.duel import features
 from coachbox.envs.duel.battle import can_attack, clash
-from coachbox.envs.duel.features import MOST_STRENGTH, Columns, Viewpoint, flags, units
+from coachbox.envs.duel.features import (
+    MOST_STRENGTH,
+    STRENGTH_UNIT,
+    Columns,
+    Viewpoint,
+    flags,
+    units,
+)
 from coachbox.envs.duel.options import Decision, Option
 from coachbox.envs.duel.state import Phase, Table
 from coachbox.envs.spec import Tables
@@ -22,19 +30,19 @@ _NUMBERS = len(POOL) + 1
 _MOST_COPIES = 3
 
 PILES = (
-    "own_hand",
     "own_deck",
+    "own_hand",
     "own_graveyard",
     "own_banished",
-    "their_known_hand",
-    "their_known_deck",
     "their_graveyard",
     "their_banished",
+    "their_known_hand",
+    "their_known_deck",
     "asking",
     "last_link",
 )
 _SIDE_COLUMNS = (
-    {"life": 120, "last_life": 40, "deck": 60, "last_cards": 5, "hand": 10}
+    {"life": 120, "last_life": 20, "deck": 60, "last_cards": 5, "hand": 10}
     | {"monsters": 5, "face_down_monsters": 5, "back_row": 6, "set_cards": 6}
     | {"best_attack": MOST_STRENGTH, "ready_attack": 160, "worth": 200}
     | flags("shielded")
@@ -56,7 +64,8 @@ TABLES = Tables(
 )
 
 _PHASES = {phase: bytes(phase is one for one in Phase) for phase in Phase}
-_NO_ATTACK = bytes(9)
+_NO_ATTACK, _EMPTY_PILE = bytes(9), bytes(_NUMBERS)
+_BYTE = np.dtype(np.uint8)
 
 
 class Observer:
@@ -70,8 +79,8 @@ class Observer:
             piles=Box(0, _MOST_COPIES, (len(PILES), _NUMBERS), np.uint8),
             state=_box(GLOBAL_COLUMNS),
         )
-        self._shapes: dict[str, Any] = {key: (1, *self.space[key].shape) for key in self.space}  # type: ignore[misc]
-        self._sizes = {key: int(np.prod(shape)) for key, shape in self._shapes.items()}
+        self._shapes = [(key, (1, *(box.shape or ()))) for key, box in self.space.items()]
+        self._starts = [0, *accumulate(prod(shape) for _, shape in self._shapes)]
         self._recency = bytes(max(0, 16 - age) for age in range(history_length))
         self._table: Table | None = None
         self._history: tuple[list[bytes], list[bytes]] = ([], [])
@@ -81,23 +90,18 @@ class Observer:
     ) -> dict[str, NDArray[np.uint8]]:
         """Arrays of [1, ...]. On the page of options, None stands for the way to the next page."""
         view = Viewpoint(table, player)
-        own, other = table.sides[player], table.sides[1 - player]
-        cards = view.monsters[player] + view.monsters[1 - player] + own.back_row + other.back_row
-        parts = {
-            "cards": b"".join(map(view.card_row, cards + own.hand[:_HAND_ROWS])),
-            "history": self._recent(table, player),
-            "options": b"".join(
-                [view.option_row(one) if one else features.MORE_OPTIONS_ROW for one in page]
-            ),
-            "piles": _piles(table, player, asked),
-            "state": _side(view, player) + _side(view, 1 - player) + _state_of_play(view),
-        }
-        return {
-            key: np.ndarray(
-                self._shapes[key], np.uint8, bytearray(part.ljust(self._sizes[key], b"\0"))
-            )
-            for key, part in parts.items()
-        }
+        parts = (
+            view.card_rows(_HAND_ROWS),
+            self._recent(table, player),
+            b"".join(map(view.option_row, page)),
+            _piles(table, player, asked),
+            _side(view, player) + _side(view, 1 - player) + _state_of_play(view),
+        )
+        whole, seen = bytearray(self._starts[-1]), {}
+        for (key, shape), start, part in zip(self._shapes, self._starts, parts, strict=False):
+            whole[start : start + len(part)] = part
+            seen[key] = np.ndarray(shape, _BYTE, whole, start)
+        return seen
 
     def _recent(self, table: Table, player: int) -> bytearray:
         """The latest first."""
@@ -116,40 +120,60 @@ def _box(columns: Columns, *rows: int) -> Box:
     return Box(np.zeros_like(high), high.copy(), dtype=np.uint8)
 
 
-def _piles(table: Table, player: int, asked: Decision | None) -> bytearray:
+def _piles(table: Table, player: int, asked: Decision | None) -> bytes:
     """Counts say nothing of order, so a player may have those of their own deck."""
     own, other = table.sides[player], table.sides[1 - player]
-    counts = bytearray(len(PILES) * _NUMBERS)
-    known_deck = other.deck[len(other.deck) - other.peeked :]
-    piles = (own.hand, own.deck, own.graveyard, own.banished, (), known_deck)
-    for row, pile in enumerate((*piles, other.graveyard, other.banished)):
-        start = row * _NUMBERS
-        for card in pile:
-            counts[start + card.facts.number] += 1
-    for facts in other.shown:
-        counts[4 * _NUMBERS + facts.number] += 1
-    if asked and asked.source:
-        counts[8 * _NUMBERS + asked.source.number] = 1
-    if table.chain:
-        counts[9 * _NUMBERS + table.chain[-1].card.facts.number] = 1
+    _, _, their_graveyard, their_banished = other.copies.values()
+    known_deck = [card.facts for card in other.deck[-other.peeked :]] if other.peeked else ()
+    return b"".join(
+        (
+            *own.copies.values(),
+            their_graveyard,
+            their_banished,
+            _counted(other.shown),
+            _counted(known_deck),
+            _counted([asked.source] if asked and asked.source else ()),
+            _counted([table.chain[-1].card.facts] if table.chain else ()),
+        )
+    )
+
+
+def _counted(cards: Sequence[Facts]) -> bytes | bytearray:
+    if not cards:
+        return _EMPTY_PILE
+    counts = bytearray(_NUMBERS)
+    for facts in cards:
+        counts[facts.number] += 1
     return counts
 
 
 def _side(view: Viewpoint, player: int) -> bytes:
-    table, monsters = view.table, view.monsters[player]
-    side = table.sides[player]
-    back_row, face_down, ready, worth = side.back_row, 0, 0, 0
-    for monster in monsters:
+    table, side = view.table, view.table.sides[player]
+    face_down = set_cards = ready = worth = 0
+    for monster in side.monsters:
         face_down += not monster.face_up
         if figures := view.strengths.get(monster):
-            worth += max(figures)
-            ready += figures[0] if can_attack(table, monster) else 0
+            attack, defence = figures
+            worth += attack if attack > defence else defence
+            ready += attack if can_attack(table, monster) else 0
+    for card in side.back_row:
+        set_cards += not card.face_up
+    life, deck, hand = side.life // 100, len(side.deck), len(side.hand)
+    ready, worth = ready // STRENGTH_UNIT, worth // STRENGTH_UNIT
     return bytes(
         (
-            *(min(side.life // 100, 120), min(side.life // 50, 40)),
-            *(min(len(side.deck), 60), min(len(side.deck), 5), min(len(side.hand), 10)),
-            *(len(monsters), face_down, len(back_row), sum([not c.face_up for c in back_row])),
-            *(units(view.best_attack[player]), min(ready // 50, 160), min(worth // 50, 200)),
+            life if life < 120 else 120,
+            life if life < 20 else 20,
+            deck,
+            deck if deck < 5 else 5,
+            hand if hand < 10 else 10,
+            len(side.monsters),
+            face_down,
+            len(side.back_row),
+            set_cards,
+            units(view.extremes[player][0]),
+            ready if ready < 160 else 160,
+            worth if worth < 200 else 200,
             side.turn.shielded,
         )
     )

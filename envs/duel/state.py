@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from random import Random
 
-from coachbox.configs.duel.cards import Facts
+from coachbox.configs.duel.cards import POOL, Facts
 from coachbox.envs.duel.happenings import Deed, Happening
 from coachbox.envs.duel.options import Kind, Option, Place, Zone
 
 STARTING_LIFE = 8000
 ZONES = 5
+_PILES = (Zone.DECK, Zone.HAND, Zone.GRAVEYARD, Zone.BANISHED)
 
 
 class Phase(StrEnum):
@@ -86,55 +87,62 @@ class Allowance:
     last_wills: int = 0
 
 
-@dataclass(eq=False, slots=True)
 class Side:
-    """One player's cards. An empty zone of the field is None."""
+    """One player's cards. Only `add` and `remove` may change where they are."""
 
-    piles: dict[Zone, list[Card]]
-    """The deck, whose last card is the next drawn, the hand, the graveyard and the banished."""
-    rows: dict[Zone, list[Card | None]]
-    life: int = STARTING_LIFE
-    turn: Allowance = field(default_factory=Allowance)
-    shown: list[Facts] = field(default_factory=list)
-    """The cards that the opponent can be sure are in the hand."""
-    peeked: int = 0
-    """How many of the deck's top cards the opponent has seen."""
-
-    @classmethod
-    def with_deck(cls, player: int, deck: Sequence[Facts]) -> "Side":
-        cards = [Card(facts, player, player) for facts in reversed(deck)]
-        return cls(
-            {Zone.DECK: cards, Zone.HAND: [], Zone.GRAVEYARD: [], Zone.BANISHED: []},
-            {Zone.MONSTER: [None] * ZONES, Zone.SPELL: [None] * ZONES, Zone.FIELD: [None]},
+    def __init__(self, player: int, deck: Sequence[Facts]) -> None:
+        self.life = STARTING_LIFE
+        self.turn = Allowance()
+        self.deck: list[Card] = []
+        """The last is the next to be drawn."""
+        self.hand: list[Card] = []
+        self.graveyard: list[Card] = []
+        self.banished: list[Card] = []
+        self.piles = dict(
+            zip(_PILES, (self.deck, self.hand, self.graveyard, self.banished), strict=True)
         )
-
-    @property
-    def deck(self) -> list[Card]:
-        return self.piles[Zone.DECK]
-
-    @property
-    def hand(self) -> list[Card]:
-        return self.piles[Zone.HAND]
-
-    @property
-    def graveyard(self) -> list[Card]:
-        return self.piles[Zone.GRAVEYARD]
-
-    @property
-    def banished(self) -> list[Card]:
-        return self.piles[Zone.BANISHED]
-
-    @property
-    def monsters(self) -> list[Card]:
-        return [card for card in self.rows[Zone.MONSTER] if card]
-
-    @property
-    def back_row(self) -> list[Card]:
-        """The spells and traps on the field, a Field Spell too."""
-        return [card for card in self.rows[Zone.SPELL] + self.rows[Zone.FIELD] if card]
+        self.copies = {zone: bytearray(len(POOL) + 1) for zone in _PILES}
+        """How many of each card, by its number, each pile holds."""
+        self.rows: dict[Zone, list[Card | None]] = {
+            Zone.MONSTER: [None] * ZONES,
+            Zone.SPELL: [None] * ZONES,
+            Zone.FIELD: [None],
+        }
+        self.monsters: list[Card] = []
+        self.back_row: list[Card] = []
+        """The spells and traps on the field, a Field Spell too. Both lists are only replaced."""
+        self.shown: list[Facts] = []
+        """The cards that the opponent can be sure are in the hand."""
+        self.peeked = 0
+        """How many of the deck's top cards the opponent has seen."""
+        for facts in reversed(deck):
+            self.add(Card(facts, player, player), Zone.DECK)
 
     def has_room(self, zone: Zone = Zone.MONSTER) -> bool:
         return None in self.rows[zone]
+
+    def add(self, card: Card, zone: Zone) -> None:
+        """On top of a pile, or into the first free zone of a row."""
+        card.zone = zone
+        if row := self.rows.get(zone):
+            row[row.index(None)] = card
+            self._list_field()
+        else:
+            self.piles[zone].append(card)
+            self.copies[zone][card.facts.number] += 1
+
+    def remove(self, card: Card) -> None:
+        if row := self.rows.get(card.zone):
+            row[row.index(card)] = None
+            self._list_field()
+        else:
+            self.piles[card.zone].remove(card)
+            self.copies[card.zone][card.facts.number] -= 1
+
+    def _list_field(self) -> None:
+        monsters, spells, field = self.rows.values()
+        self.monsters = list(filter(None, monsters))
+        self.back_row = list(filter(None, spells + field))
 
 
 @dataclass(eq=False, slots=True)
@@ -198,7 +206,8 @@ class Table:
 
     def place_of(self, card: Card) -> Place:
         side, zone = self.sides[card.controller], card.zone
-        index = 0 if zone is Zone.DECK else (side.rows.get(zone) or side.piles[zone]).index(card)
+        cards = side.rows.get(zone) or side.piles[zone]
+        index = 0 if cards is side.deck else cards.index(card)
         return Place(card.controller, zone, index)
 
     def card_at(self, place: Place | None) -> Card:

@@ -73,6 +73,12 @@ class AgentConfig(Settings):
     """What follows each hidden layer."""
     scale_inputs: bool = True
     """Bring bounded observations within -1 and 1. Turn it off for an encoder that embeds ids."""
+    embedding_size: Count = 16
+    """In a card game, the length of each card's learnt vector."""
+    row_size: Count = 32
+    """There, the features made of each card on the table and each recent action."""
+    option_size: Count = 64
+    """There, the features made of each option, by which the actor scores it."""
 
     encoder: OwnModule | None = None
     """From a batch of observations to vectors, in place of `conv_layers` and `shared_layers`."""
@@ -140,6 +146,18 @@ def large_cnn_agent(**changes: Any) -> AgentConfig:
     return _cnn_agent([(32, 3, 1), (64, 3, 2), (128, 3, 2)], 512, changes)
 
 
+def duel_agent(**changes: Any) -> AgentConfig:
+    """A small network that remembers, for card games on a CPU."""
+    settings = {
+        "shared_layers": [128],
+        "rnn": "gru",
+        "actor_layers": [128],
+        "critic_layers": [64],
+        "activation": "relu",
+    }
+    return AgentConfig.model_validate(settings | changes)
+
+
 def _cnn_agent(
     convolutions: list[tuple[int, int, int]], width: int, changes: dict[str, Any]
 ) -> AgentConfig:
@@ -154,5 +172,6 @@ def _cnn_agent(
 
 
 AGENT_PRESETS: dict[str, Callable[[], AgentConfig]] = {
-    make.__name__: make for make in (mlp_agent, simple_cnn_agent, large_cnn_agent, RNNAgent)
+    make.__name__: make
+    for make in (mlp_agent, simple_cnn_agent, large_cnn_agent, duel_agent, RNNAgent)
 }

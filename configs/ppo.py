@@ -89,6 +89,8 @@ class PPOConfig(EnvRunConfig):
     """The networks."""
     checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
     """A checkpoint file or a run's folder, whose weights and optimizer this run starts from."""
+    embedding_file: Annotated[str | None, BeforeValidator(_as_path)] = None
+    """In a card game, a vector for each passcode, from which the cards' embedding starts."""
 
     local_num_envs: Count = 128
     """Environments stepped side by side, by each actor."""

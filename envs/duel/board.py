@@ -50,11 +50,13 @@ def log_of(table: Table, viewer: int | None) -> tuple[Entry, ...]:
 
 
 def choice_of(option: Option, player: int, actions: Sequence[int]) -> Choice:
+    unseen = option.place is None or option.place.zone is Zone.DECK
     return Choice(
         kind=option.kind,
         label=label(option, player),
         spot=_spot(option.place),
         target=_spot(option.target),
+        card=Face(**_printed(option.card)) if option.card and unseen else None,
         actions=tuple(actions),
     )
 

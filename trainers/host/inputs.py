@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coachbox.configs import ConfigError, PPOConfig, RunConfig
+from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
@@ -17,6 +18,9 @@ def checked_data_files(config: RunConfig, runs_dir: Path) -> list[Path]:
     """The data that a new run would read. Raises `ConfigError` if it could not."""
     if isinstance(config, PPOConfig) and config.checkpoint:
         return [starting_checkpoint(config.checkpoint, runs_dir).path]
+    if isinstance(config, PPOConfig) and config.embedding_file:
+        read_card_vectors(config.embedding_file)
+        return [Path(config.embedding_file)]
     if not isinstance(config, EvolutionConfig):
         return []
     _split(config)

@@ -16,7 +16,7 @@ from coachbox.trainers.ppo.actor import LAG, Actor
 from coachbox.trainers.ppo.experience import Experience
 from coachbox.trainers.ppo.loops import Loop, Report, compile_beside, learn
 from coachbox.trainers.ppo.placement import Placement
-from coachbox.trainers.ppo.state import TrainState, create_state
+from coachbox.trainers.ppo.state import TrainState, random_state
 
 
 class ActorLearnerLoop(Loop):
@@ -45,7 +45,7 @@ class ActorLearnerLoop(Loop):
         self.spec = env.spec
 
     def fresh_state(self) -> TrainState:
-        return create_state(self._config, self._actors[0].env)
+        return random_state(self._config, self._actors[0].env)
 
     def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
         state = self._placement.spread(state.replace(episodes=None))

@@ -30,6 +30,7 @@ from coachbox.trainers.ppo.inputs import (
     standardised,
     within_bounds,
 )
+from coachbox.trainers.ppo.tables import TableEncoder
 
 Params = Mapping[str, Any]
 Memory = Any
@@ -49,9 +50,15 @@ class Agent:
     def __init__(self, config: AgentConfig, spec: EnvSpec) -> None:
         self.config = config
         self.spec = spec
-        self._encoder = networks.encoder_of(config)
+        self.reads_tables = spec.tables is not None and not (config.encoder or config.conv_layers)
+        """Whether the actor gives a vector to match with each option's, in place of logits."""
+        self._encoder = (
+            TableEncoder(config, spec) if self.reads_tables else networks.encoder_of(config)
+        )
         self._core = networks.core_of(config)
-        self._actor = networks.actor_of(config, _output_count(spec))
+        self._actor = networks.actor_of(
+            config, config.option_size if self.reads_tables else _output_count(spec)
+        )
         central = spec.state_space is not None and spec.own_rewards
         self._critic = networks.critic_of(config, spec.num_agents if central else 1)
 
@@ -80,7 +87,7 @@ class Agent:
         """A sight as the networks take it. Every other method expects that."""
         if "observations" in batch_stats:
             return standardised(sight, batch_stats)
-        if not self.config.scale_inputs:
+        if self.reads_tables or not self.config.scale_inputs:
             return sight
         scaled = jax.tree.map(within_bounds, sight.observations, boxes_of(self.spec))
         return sight._replace(observations=scaled)
@@ -108,7 +115,7 @@ class Agent:
     ) -> tuple[Distribution, Memory]:
         """`predict` without the critic, and so without need of a global state."""
         features, memory = self._features(params, sight, memory)
-        return self._distribution(params, features, sight.masks), memory
+        return self._distribution(params, features, sight), memory
 
     def predict_sequences(
         self, params: Params, sights: Sight, memory: Memory, ended: Array
@@ -197,11 +204,16 @@ class Agent:
             values = _apply(self._critic, params["critic"], features, axes=axes)[..., 0]
         else:
             values = _apply(self._critic, params["critic"], sight.state, axes=axes - 1)
-        return Prediction(self._distribution(params, features, sight.masks), values)
+        return Prediction(self._distribution(params, features, sight), values)
 
-    def _distribution(self, params: Params, features: Array, masks: Array | None) -> Distribution:
-        outputs = _apply(self._actor, params["actor"], features, axes=features.ndim - 1)
-        space = self.spec.action_space
+    def _distribution(self, params: Params, features: Array, sight: Sight) -> Distribution:
+        axes, space, masks = features.ndim - 1, self.spec.action_space, sight.masks
+        outputs = _apply(self._actor, params["actor"], features, axes=axes)
+        if self.reads_tables:
+            options = _apply(
+                self._encoder, params["encoder"], sight.observations, axes=axes, method="options"
+            )
+            outputs = jnp.einsum("...of,...f->...o", options, outputs)
         if isinstance(space, Box):
             centre, reach = centre_and_reach(space)  # Or most draws could fall out of bounds.
             log_std = jnp.broadcast_to(params["log_std"] + jnp.log(reach), outputs.shape)
@@ -220,11 +232,11 @@ def _output_count(spec: EnvSpec) -> int:
     return int(space.n) if isinstance(space, Discrete) else space.shape[0]
 
 
-def _apply(module: Any, params: Params, *inputs: Any, axes: int) -> Any:
+def _apply(module: Any, params: Params, *inputs: Any, axes: int, method: str | None = None) -> Any:
     # With one batch axis, the gradients are plain matrix products and need no transposes.
     batch = jax.tree.leaves(inputs)[0].shape[:axes]
     flat = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[axes:]), inputs)
-    outputs = module.apply({"params": params}, *flat)
+    outputs = module.apply({"params": params}, *flat, method=method)
     return jax.tree.map(lambda leaf: leaf.reshape(*batch, *leaf.shape[1:]), outputs)
 
 

@@ -9,7 +9,7 @@ from coachbox.envs import create_env
 from coachbox.trainers.ppo.loops import Loop, Report, compile_beside, learn
 from coachbox.trainers.ppo.placement import Placement
 from coachbox.trainers.ppo.rollouts import rollout
-from coachbox.trainers.ppo.state import TrainState, create_state
+from coachbox.trainers.ppo.state import TrainState, random_state
 
 
 class FusedLoop(Loop):
@@ -30,7 +30,7 @@ class FusedLoop(Loop):
         self.spec = self._env.spec
 
     def fresh_state(self) -> TrainState:
-        return create_state(self._config, self._env)
+        return random_state(self._config, self._env)
 
     def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
         state = self._placement.spread(state)

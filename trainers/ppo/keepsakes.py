@@ -13,16 +13,20 @@ from coachbox.runlog.view import SCORE
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.inputs import starting_checkpoint
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_weights, save_checkpoint
-from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.state import TrainState, with_embedding_file
 
 
 def starting_state(fresh: TrainState, run: RunDirectory, warn: Callable[[str], None]) -> TrainState:
-    """With the weights of `checkpoint`, if there is one. The run keeps its own copy of those."""
+    """With what `checkpoint` or else `embedding_file` gives, of which the run keeps a copy."""
     given, copy = fresh.config.checkpoint, run.checkpoints / f"start{SUFFIX}"
-    if given is None:
+    if given is None and fresh.config.embedding_file is None:
         return fresh
     if copy.exists():
         return load_weights(copy, fresh, lambda _: None)
+    if given is None:
+        state = with_embedding_file(fresh)
+        save_checkpoint(copy, state)
+        return state
     checkpoint = starting_checkpoint(given, run.path.parent)
     state = load_weights(checkpoint, fresh, warn)
     write_checkpoint(copy, checkpoint.header, checkpoint.state)

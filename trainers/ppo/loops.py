@@ -35,7 +35,7 @@ class Loop(ABC):
 
     @abstractmethod
     def fresh_state(self) -> TrainState:
-        """The state before any training."""
+        """A state drawn from the seed."""
 
     @abstractmethod
     def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:

@@ -7,9 +7,12 @@ from coachbox.configs.schema import Settings
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.actor_learner import ActorLearnerLoop
+from coachbox.trainers.ppo.agent import Agent
 from coachbox.trainers.ppo.fused import FusedLoop
 from coachbox.trainers.ppo.loops import Loop
 from coachbox.trainers.ppo.placement import Placement
+
+_CARD_SETTINGS = ("embedding_size", "row_size", "option_size")
 
 
 def start_devices(config: PPOConfig, warn: Callable[[str], None]) -> str:
@@ -32,9 +35,12 @@ def open_loop(config: PPOConfig, check: Callable[[], None]) -> Loop:
 def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     """The settings that were given and that nothing will read, each with the reason."""
     agent, in_jax = config.agent, isinstance(loop, FusedLoop)
+    reads_tables = Agent(agent, loop.spec).reads_tables
     reasons = [
         (in_jax, "in the fused loop", "", ("num_env_workers", "act_in_workers", "env_timeout")),
         (loop.spec.seats == 1, "outside a game", "", ("eval_opponents",)),
+        (config.checkpoint, "beside checkpoint, which has its own", "", ("embedding_file",)),
+        (not reads_tables, "where no cards are read", "agent.", _CARD_SETTINGS),
         (not agent.rnn, "without agent.rnn", "agent.", ("rnn_size",)),
         (agent.encoder, "beside agent.encoder", "agent.", ("conv_layers", "shared_layers")),
         (agent.actor, "beside agent.actor", "agent.", ("actor_layers",)),

@@ -10,6 +10,7 @@ import optax
 from flax import struct
 from jax import Array
 
+from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.ppo import PPOConfig
 from coachbox.envs.jax_env import JaxEnv
@@ -18,6 +19,7 @@ from coachbox.envs.vector_env import VectorEnv
 from coachbox.trainers.ppo.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.experience import Tally
 from coachbox.trainers.ppo.inputs import BatchStats, fresh_stats
+from coachbox.trainers.ppo.tables import with_card_vectors
 
 
 class Episodes(NamedTuple):
@@ -73,10 +75,32 @@ def agent_for(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> Agent:
     return Agent(config.agent, spec)
 
 
+def with_embedding_file(state: TrainState) -> TrainState:
+    """A fresh state whose cards start from the vectors of `embedding_file`, if there is one."""
+    path, tables = state.config.embedding_file, state.agent.spec.tables
+    if path is None:
+        return state
+    if tables is None or not state.agent.reads_tables:
+        raise ConfigError("embedding_file: is for a card game, read by the built-in encoder.")
+    return state.replace(
+        params=with_card_vectors(state.params, tables, read_card_vectors(path), path)
+    )
+
+
 def create_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
-    """The state before any training, drawn from the config's seed."""
+    """The state before any training: `random_state`, with the vectors of `embedding_file`."""
+    return with_embedding_file(random_state(config, env))
+
+
+def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
+    """A state drawn from the config's seed."""
     agent, count = agent_for(config, env), config.num_envs
     spec = agent.spec
+    if agent.reads_tables and config.normalize_observations:
+        raise ConfigError(
+            f"normalize_observations: {config.env_id} gives cards by number, which must stay whole. "
+            "Turn it off."
+        )
 
     # It runs once, so optimising it would cost more than it saves.
     @partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})

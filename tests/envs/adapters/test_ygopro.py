@@ -146,7 +146,7 @@ def test_a_trained_agent_battles_and_each_duel_is_kept_as_a_yrp(checkout, shell)
         "max_options": 8,
         "n_history_actions": 4,
         "env_kwargs": {"max_cards": 8},
-        "agent": "RNNAgent",
+        "agent": "duel_agent",
         "device": "cpu",
         "local_num_envs": 4,
         "num_steps": 16,

@@ -72,7 +72,7 @@ def clash(table: Table, attacker: Card, target: Card | None) -> Clash:
 def conduct_attack(table: Table, option: Option) -> Procedure[None]:
     """Carry out one of `attack_options`.
 
-    If the opposing monsters change before the Damage Step, the attack is replayed: it may be
+    If an opposing monster comes or goes before the Damage Step, the attack is replayed: it may be
     aimed anew or given up, but it is not declared again, and the monster has had its attack.
     """
     attacker = table.card_at(option.place)
@@ -85,11 +85,11 @@ def conduct_attack(table: Table, option: Option) -> Procedure[None]:
         table.note(
             player, deed, attacker, other=target.facts if target and target.face_up else None
         )
-        defenders = table.sides[1 - player].monsters
+        moves = table.sides[1 - player].monster_moves
         yield from respond(table)
         if attacker.zone is not Zone.MONSTER or attacker.defending:
             break
-        if defenders == table.sides[1 - player].monsters:
+        if moves == table.sides[1 - player].monster_moves:
             yield from _damage_step(table, attacker, target)
             break
         replayed, table.attack.target = True, None

@@ -50,11 +50,12 @@ class Engine:
 
     def play(self, answer: int | Option) -> None:
         """Answer with an option, or with its index."""
-        options = self.options
-        index = options.index(answer) if answer in options else answer
-        if isinstance(index, Option) or not 0 <= index < len(options):
+        options, index = self.options, answer
+        if isinstance(index, Option):
+            index = options.index(index) if index in options else -1
+        if not 0 <= index < len(options):
             raise ValueError(f"{answer} is not one of the {len(options)} legal options")
-        self.answers.append(index)
+        self.answers.append(int(index))
         self._send(options[index])
 
     def __deepcopy__(self, memo: object) -> "Engine":

@@ -115,6 +115,8 @@ _MARKS = {Zone.MONSTER: "M", Zone.SPELL: "S"}
 
 def label(option: Option, player: int) -> str:
     """An option in words, for the player who has it. M1 to M5 and S1 to S5 are the zones."""
+    if option.card and not option.place:
+        return f"Use the effect of {option.card.name}"
     return _LABELS[option.kind].format(
         card=_named(option.card, option.place, player),
         target=_named(option.target_card, option.target, player),
@@ -128,10 +130,8 @@ def _named(card: Facts | None, place: Place | None, player: int) -> str:
     own = place.player == player
     if place.zone in _MARKS:
         where = f"{_MARKS[place.zone]}{place.index + 1}"
-    elif place.zone is Zone.HAND:
-        if own:
-            return name
-        where = f"hand {place.index + 1}"
+    elif place.zone in (Zone.HAND, Zone.GRAVEYARD):  # The number tells copies apart.
+        where = f"{place.zone} {place.index + 1}"
     else:
         where = place.zone
     return f"{name} ({where if own else f'their {where}'})"

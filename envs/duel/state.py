@@ -109,6 +109,8 @@ class Side:
             Zone.FIELD: [None],
         }
         self.monsters: list[Card] = []
+        self.monster_moves = 0
+        """How often a monster has come or gone."""
         self.back_row: list[Card] = []
         """The spells and traps on the field, a Field Spell too. Both lists are only replaced."""
         self.shown: list[Facts] = []
@@ -126,7 +128,7 @@ class Side:
         card.zone = zone
         if row := self.rows.get(zone):
             row[row.index(None)] = card
-            self._list_field()
+            self._list_field(zone)
         else:
             self.piles[zone].append(card)
             self.copies[zone][card.facts.number] += 1
@@ -134,15 +136,18 @@ class Side:
     def remove(self, card: Card) -> None:
         if row := self.rows.get(card.zone):
             row[row.index(card)] = None
-            self._list_field()
+            self._list_field(card.zone)
         else:
             self.piles[card.zone].remove(card)
             self.copies[card.zone][card.facts.number] -= 1
 
-    def _list_field(self) -> None:
+    def _list_field(self, changed: Zone) -> None:
         monsters, spells, field = self.rows.values()
-        self.monsters = list(filter(None, monsters))
-        self.back_row = list(filter(None, spells + field))
+        if changed is Zone.MONSTER:
+            self.monsters = list(filter(None, monsters))
+            self.monster_moves += 1
+        else:
+            self.back_row = list(filter(None, spells + field))
 
 
 @dataclass(eq=False, slots=True)

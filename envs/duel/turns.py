@@ -145,6 +145,23 @@ def _battle_step_options(table: Table) -> list[Option]:
 def _end_phase(table: Table) -> Procedure[None]:
     player = table.turn_player
     settled: list[Card] = []
+    yield from _do_duties(table, settled)
+    for card in [one for one in table.standing if one.turns_left and one.controller != player]:
+        card.turns_left -= 1
+        if not card.turns_left:
+            to_graveyard(table, [card])
+    yield from respond(table)
+    yield from _do_duties(table, settled)  # Last Will may only now have summoned a monster.
+
+    hand = table.sides[player].hand
+    if (excess := len(hand) - HAND_LIMIT) > 0:
+        discarded = yield from pick_several(table, player, Kind.DISCARD, hand, None, excess)
+        to_graveyard(table, discarded, Deed.DISCARDED)
+    _forget_turn(table)
+
+
+def _do_duties(table: Table, settled: list[Card]) -> Procedure[None]:
+    player = table.turn_player
     while duties := _duties(table, settled):
         options = duties + activation_options(table, player)
         option = yield from ask(player, options, "End Phase: what comes first?")
@@ -157,17 +174,6 @@ def _end_phase(table: Table) -> Procedure[None]:
             settled.append(table.card_at(option.place))
             yield from add_link(table, settled[-1])
         yield from respond(table)
-    for card in [one for one in table.standing if one.turns_left and one.controller != player]:
-        card.turns_left -= 1
-        if not card.turns_left:
-            to_graveyard(table, [card])
-    yield from respond(table)
-
-    hand = table.sides[player].hand
-    if (excess := len(hand) - HAND_LIMIT) > 0:
-        discarded = yield from pick_several(table, player, Kind.DISCARD, hand, None, excess)
-        to_graveyard(table, discarded, Deed.DISCARDED)
-    _forget_turn(table)
 
 
 def _duties(table: Table, settled: list[Card]) -> list[Option]:

@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from coachbox.configs.duel.cards import POOL
+from coachbox.envs.duel.effects import EFFECTS
+
+EFFECT_CARDS = [facts for facts in POOL if facts.kind != "normal monster"]
+
+
+def test_exactly_the_cards_that_are_not_normal_monsters_have_effects():
+    assert set(EFFECTS) == set(EFFECT_CARDS)
+    assert len(EFFECT_CARDS) >= 44
+
+
+@pytest.mark.parametrize("facts", EFFECT_CARDS, ids=lambda facts: facts.name)
+def test_every_effect_card_has_a_test_of_its_ruling(facts):
+    tests = Path(__file__).with_name(f"test_{facts.category}s.py").read_text()
+    name = "_".join(re.findall(r"\w+", facts.name.lower()))
+    assert re.search(rf"^def test_{name}_", tests, re.MULTILINE)

@@ -84,7 +84,7 @@ def result_of(episode: Episode, first_name: str) -> tuple[str, bool | None]:
 def table_names(players: Sequence[str]) -> list[str]:
     """A name for each seat that is short enough for a log, and unlike the others."""
     names = [PurePath(player).name or player for player in players]
-    names = [f"{name[: _NAME_LENGTH - 1]}…" if name[_NAME_LENGTH:] else name for name in names]
+    names = ["agent" if len(name) > _NAME_LENGTH else name for name in names]
     alike = len(set(names)) < len(names)
     return [f"{name} {seat}" if alike else name for seat, name in enumerate(names)]
 

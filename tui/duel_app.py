@@ -9,6 +9,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Key
+from textual.timer import Timer
 from textual.widgets import Static
 
 from coachbox.runlog.tabletop import Choice
@@ -40,6 +41,7 @@ class DuelApp(PlayShell[Passage]):
         self._passage: Passage | None = None
         self._moment: TableMoment | None = None
         self._coming: deque[TableMoment] = deque()
+        self._pause: Timer | None = None
         self._job: Callable[[], Passage] | None = session.start
         self._at, self._typed = 0, ""
         self._read = 0
@@ -51,6 +53,9 @@ class DuelApp(PlayShell[Passage]):
         yield self._bar
 
     def on_key(self, event: Key) -> None:
+        if len(self.screen_stack) == 1:
+            # Or the `n` that opens the question would go on to answer it.
+            event.prevent_default()
         self._change_speed(event.character)
         self.action_press(event.key)
 
@@ -66,8 +71,12 @@ class DuelApp(PlayShell[Passage]):
                 )
             else:
                 self._start_next(True)
-        elif not self._view.look(key) and self._choices:
+        elif self._view.look(key):
+            pass
+        elif self._choices:
             self._steer(key, typed)
+        elif key == "right" and self._coming:
+            self._next_moment()
         self._go_on()
 
     @property
@@ -129,8 +138,12 @@ class DuelApp(PlayShell[Passage]):
         self._next_moment()
 
     def _next_moment(self) -> None:
+        if self._pause:
+            self._pause.stop()
+        if not self._coming:
+            return
         if len(self.screen_stack) > 1 and self._moment:
-            self.set_timer(_MOVE_SECONDS, self._next_moment)
+            self._pause = self.set_timer(_MOVE_SECONDS, self._next_moment)
             return
         known = len(self._moment["table"].log) if self._moment else 0
         self._moment = self._coming.popleft()
@@ -140,7 +153,8 @@ class DuelApp(PlayShell[Passage]):
         self._at = kinds.index("pass") if "pass" in kinds else 0
         if self._coming:
             news = max(0, min(_MOST_ENTRIES, len(table.log) - known))
-            self.set_timer((_MOVE_SECONDS + news * _ENTRY_SECONDS) / self._speed, self._next_moment)
+            seconds = (_MOVE_SECONDS + news * _ENTRY_SECONDS) / self._speed
+            self._pause = self.set_timer(seconds, self._next_moment)
         self._show()
 
     def _show(self) -> None:
@@ -172,6 +186,7 @@ class DuelApp(PlayShell[Passage]):
             ("n", "Next", over),
             ("↑↓ 1-9", "Choose", bool(choices) and not (looking or may_pass)),
             ("enter", "Its choices" if looking else "Take", bool(choices)),
+            ("→", "Hurry", bool(self._coming) and not looking),
             ("p", "Pass", may_pass),
             ("s", "Skip idle", may_pass),
             *self._view.hints,

@@ -28,6 +28,7 @@ from coachbox.tui.table_view import TableView
 from coachbox.tui.words import MUTED, one_line
 
 _REST_SECONDS = 4.0
+_TITLED_WIDTH = 110
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,9 @@ class ReplayApp(PlayShell[_Frame]):
         if reel.viewers:
             viewer = frame.viewer if frame else None
             sight = "all cards" if viewer is None else f"as {one_line(reel.viewers[viewer])}"
-            about = heading(reel.env_name, f"seed {reel.seed}, {reel.seating}")
+            seating = one_line(f"seed {reel.seed}, {reel.seating}")
+            roomy = self.size.width >= _TITLED_WIDTH
+            about = heading(reel.env_name, seating) if roomy else Content.styled(seating, MUTED)
             self._say("#heading", state + place + Content.styled(f"{sight}  ", "$primary") + about)
             if reel.fault:
                 self._say("#status", fault)
@@ -165,6 +168,7 @@ class ReplayApp(PlayShell[_Frame]):
 
     def _hints(self) -> list[Hint]:
         reel, free = self._reel, self._view.cursor is None
+        paced = self._playing or self._speed != 1
         return [
             ("q", "Quit", True),
             ("n", "Next", self._next_reel is not None),
@@ -172,8 +176,9 @@ class ReplayApp(PlayShell[_Frame]):
             ("←→", "Step", free),
             ("↑↓", "Turn" if reel.viewers else "Jump", free),
             ("v", "View", bool(reel.viewers)),
-            ("+/-", f"{self._speed:g}x", True),
+            ("+/-", f"{self._speed:g}x", paced),
             *(self._view.hints if reel.viewers else []),
+            ("+/-", f"{self._speed:g}x", not paced),
             ("home end", "Ends", True),
         ]
 

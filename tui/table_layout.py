@@ -14,7 +14,10 @@ BOXES_HEIGHT = 27
 PILES: tuple[ZoneName, ...] = ("deck", "graveyard", "banished")
 SEAT_COLOURS = ("$primary", "$accent")
 """Of the near player, and of the far one."""
-_BOXES_WIDTH = 72
+_BOXES_WIDTH = 96
+"""Narrower boxes hold less of a name than a slip does."""
+_UNDIVIDED_HEIGHT = 6
+"""Here the line in the middle would cost every monster its name."""
 _TALLEST_BOX, _WIDEST_BOX, _WIDEST_SLIP = 7, 23, 26
 
 _Cell = tuple[Spot | None, list[Content]]
@@ -38,7 +41,8 @@ class TableLayout:
         self._box_height = min(_TALLEST_BOX, (height - 3) // 6) if boxed else 0
         self._width = min(width, 6 * _WIDEST_BOX if boxed else 5 * _WIDEST_SLIP)
         self._height = height
-        rows = [*self._half(1 - near)[::-1], self._divider(), *self._half(near)]
+        middle = [] if height == _UNDIVIDED_HEIGHT else [self._divider()]
+        rows = [*self._half(1 - near)[::-1], *middle, *self._half(near)]
         spare = height - sum(len(row[0][1]) for row in rows)
         gap = int(spare >= len(rows) - 1 and not boxed)
         self.lines = [Content()] * max(0, (spare - gap * (len(rows) - 1)) // 2)
@@ -60,7 +64,7 @@ class TableLayout:
         """From the middle of the table outward."""
         if self._box_height:
             width, height = self._width // 6, self._box_height
-            notes = [Content(" " + one_line(note)) for note in self._table.halves[seat].notes]
+            notes = [Content(f"· {one_line(note)}") for note in self._table.halves[seat].notes]
             aside = [
                 *Content("\n").join(notes).stylize(MUTED).wrap(width - 1),
                 *[Content()] * height,
@@ -71,7 +75,7 @@ class TableLayout:
                 self._hand_of_boxes(seat, width),
                 self._player(seat),
             ]
-        rows = [self._slips(seat, "monster", 2 if self._height >= 7 else 1)]
+        rows = [self._slips(seat, "monster", 2 if self._height >= _UNDIVIDED_HEIGHT else 1)]
         if self._height >= 9:
             rows.append(self._slips(seat, "spell", 1))
         if self._height >= SLIPS_HEIGHT:
@@ -124,7 +128,7 @@ class TableLayout:
         half, roomy = self._table.halves[seat], self._width >= 100
         name = Content.styled(one_line(self._names[seat]), f"bold {self._colour(seat)}")
         longest = max(len(one_line(one)) for one in self._names)
-        length = 24 if roomy else 10 if self._width >= 72 else 6
+        length = 24 if roomy else 10 if self._width >= 72 else 5
         filled = min(length, -(-max(0, half.life) * length // FULL_LIFE))
         health = "$success" if half.life > 4000 else "$warning" if half.life > 2000 else "$error"
         life = Content.assemble(
@@ -149,7 +153,10 @@ class TableLayout:
         count("graveyard" if roomy else "grave", len(half.graveyard), "graveyard")
         if self._height >= SLIPS_HEIGHT:
             count("banished", len(half.banished), "banished")
-        if self._box_height:
+        if self._height == _UNDIVIDED_HEIGHT and seat == self._table.turn_seat:
+            turn = Content.styled(f" Turn {self._table.turn}", self._colour(seat))
+            cells.append((None, [turn]))
+        elif self._box_height:
             cells.append((None, [Content.styled(f" {one_line(half.deck_name)}", MUTED)]))
         elif self._height >= SLIPS_HEIGHT:
             field = Spot(seat=seat, zone="field", index=0)

@@ -1,6 +1,7 @@
 """What stands beside a card game's table: the choices, the card in focus and the log."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from textual.content import Content
 from textual.widget import Widget
@@ -13,6 +14,7 @@ from coachbox.tui.words import MUTED, one_line, plural, prose, retitle, title
 
 SHORTCUTS = {"pass": "p", "battle_phase": "b", "main_phase_2": "m", "end_turn": "e"}
 """The key for each kind of choice that has one."""
+_SHORT_LABELS = {"p": "Pass", "b": "Battle", "m": "Main 2", "e": "End"}
 
 
 class Lines(Widget):
@@ -56,6 +58,10 @@ class ChoiceList(Lines):
         unseen = (("↑", shown[0][0]), ("↓", len(choices) - 1 - shown[-1][0]))
         more = "  ".join(f"{arrow} {count} more" for arrow, count in unseen if count)
         foot = Content.styled(f" {more}", MUTED)
+        for choice in choices[shown[-1][0] + 1 :] if keyed else ():
+            if key := SHORTCUTS.get(choice.kind):
+                hint = Content.assemble((f"  {key} ", "bold $accent"), _SHORT_LABELS[key])
+                foot += hint if foot.cell_length + hint.cell_length <= width else ""
         return Content("\n").join([*head, *(line for _, line in shown), foot])
 
 
@@ -104,7 +110,10 @@ class TableLog(Lines):
             return Content()
         width, height = self.size
         first = max(0, len(moment["table"].log) - height)
-        return Content("\n").join(log_lines(moment, width, first, self._read)[-height:])
+        lines = log_lines(moment, width, first, self._read)[-height:]
+        # The indented tail of an entry says nothing without its start.
+        whole = list(dropwhile(lambda line: line.plain.startswith(" "), lines))
+        return Content("\n").join(whole or lines)
 
 
 def log_lines(moment: TableMoment, width: int, first: int = 0, read: int = 0) -> list[Content]:

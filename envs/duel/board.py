@@ -86,7 +86,7 @@ def _face(table: Table, card: Card, viewer: int | None) -> Face:
     notes = {
         f"equipped to {card.equipped_to and card.equipped_to.facts.name}": card.equipped_to,
         f"opposing turns left: {card.turns_left}": card.turns_left,
-        "has attacked": marks.attacked,
+        "has attacked": marks.attacked and not roles["attacker"],
         "may attack directly": marks.attacks_directly,
         "borrowed until the End Phase": marks.borrowed,
         "the opponent may Tribute it": marks.offered,

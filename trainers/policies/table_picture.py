@@ -60,7 +60,7 @@ def _card(
     if face is None:
         _write(pen, x + 6, y + 4, zone, "#585858")
         return
-    for row, line in enumerate(textwrap.wrap(face.name, 15, max_lines=3, placeholder="...")):
+    for row, line in enumerate(textwrap.wrap(face.name, 14, max_lines=3, placeholder="...")):
         _write(pen, x + 6, y + 4 + 13 * row, line, _COLOURS[face.category], 11)
     if face.attack is not None:
         counts = f"DEF {face.defence}" if face.sideways else f"ATK {face.attack}"

@@ -1,0 +1,117 @@
+"""Stepping through an episode that is over."""
+
+import asyncio
+import runpy
+from pathlib import Path
+
+from coachbox.cli.play_match import Match
+from coachbox.cli.players import Player
+from coachbox.cli.replay_reel import Reel
+from coachbox.configs.duel.settings import Duel
+from coachbox.configs.layers import Layer
+from coachbox.configs.loader import resolve_env
+from coachbox.envs import create_host_env
+from coachbox.runlog.scene import Clip
+from coachbox.trainers.policies import load_policy, play_episodes
+from coachbox.trainers.policies.recordings import as_clip
+from coachbox.tui.replay_app import ReplayApp
+
+Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
+GREEDY = Player("greedy", load_policy("greedy"))
+DUEL = Duel(deck1="yugi", deck2="kaiba", max_options=6)
+
+
+def played(config):
+    [episode] = play_episodes(GREEDY.source.create, config, [0])
+    return episode
+
+
+def reel_of(episode):
+    reel = Reel(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
+    reel.compare(None, None)
+    return reel
+
+
+def show(app, script):
+    async def run():
+        async with app.run_test(size=(80, 24)) as pilot:
+            await script(Screen(pilot))
+
+    asyncio.run(run())
+    assert app.stepper.finish()
+    assert app.return_value is None
+
+
+def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
+    episode = played(DUEL)
+    reel = reel_of(episode)
+    assert reel.last < len(episode.actions), "turning a page is no frame"
+    first = reel.table(0, None)
+    mine, theirs = (half.hand[0].name[:7] for half in first["table"].halves)
+    made = first["made"].label[:20]
+
+    async def script(screen):
+        await screen.shows("PAUSED", f"0/{reel.last}", mine, theirs, made, "l Log")
+        assert "▸" in screen.line(f" {made}")
+        await screen.press("v")
+        await screen.shows("as ann", mine)
+        await screen.hides(theirs)
+        await screen.press("v")
+        await screen.shows("as bob", theirs)
+        await screen.hides(mine)
+        await screen.press("v", "down", "down")
+        await screen.shows("Turn 3", f"{reel.turn_starts[1]}/")
+        await screen.press("left")
+        await screen.shows("Turn 2", f"{reel.turn_starts[1] - 1}/")
+        await screen.press("end")
+        await screen.shows("ANN WON", "ann won by life points", "recorded.")
+        await screen.press("up", *"++++", "space")
+        await screen.shows("ANN WON", "16x")
+        await screen.press("home")
+        await screen.shows("Turn 1 ")
+
+    show(ReplayApp(reel), script)
+
+
+def test_another_game_shows_its_scene_and_says_when_it_ends_otherwise():
+    episode = played(resolve_env([Layer("test", {"env_id": "connect4"})]))
+    episode.total_return = 7.0
+
+    async def script(screen):
+        await screen.shows("Scene", "Not as recorded: the return is 1, not 7")
+        await screen.press("end")
+        await screen.shows("ANN WON", "█")
+        end = screen.text
+        await screen.press("left", "left")
+        await screen.shows(f"{len(episode.actions) - 2}/", "PAUSED")
+        await screen.press("right", "right")
+        await screen.until(lambda: screen.text == end)
+
+    show(ReplayApp(reel_of(episode)), script)
+
+
+def test_watched_duels_play_by_themselves_one_after_another():
+    match = Match(create_host_env(DUEL), DUEL, GREEDY, GREEDY, 0, human=False)
+
+    async def script(screen):
+        await screen.shows("PLAYING", "seed 0", "greedy 0", "greedy 1", "2/")
+        await screen.press("end")
+        await screen.shows("drawn")
+        await screen.press("n")
+        await screen.shows("seed 1", " 0/")
+
+    show(ReplayApp(match.next_reel(), match.next_reel), script)
+
+
+def test_a_runs_scene_pane_shows_a_duel(drive, run):
+    clip = as_clip(played(DUEL), "a duel")
+    data = clip.model_dump_json()
+    assert len(data) < 300_000
+    assert Clip.model_validate_json(data) == clip
+    run.scene.write_text(data)
+
+    async def script(screen):
+        await screen.shows("A duel", "policy", "opponent", "8000", "Turn 1")
+        await screen.shows("Turn 2", "ATK ")
+
+    drive(run, script)

@@ -1,0 +1,82 @@
+from random import Random
+
+import numpy as np
+import pytest
+
+from coachbox.configs.duel.decks import BUILTIN_DECKS
+from coachbox.configs.duel.settings import Duel
+from coachbox.envs.duel.host import DuelHost
+
+
+def started(seed=0, **settings):
+    host = DuelHost(Duel(**settings))
+    host.reset(seed)
+    return host
+
+
+def take(host, action):
+    return host.step(np.array([action]))
+
+
+def play_out(host, chance):
+    while not host.ending():
+        mover, step = host.seat(), take(host, chance.randrange(len(host.page)))
+    return mover, step
+
+
+@pytest.mark.parametrize("max_options", [2, 3, 5])
+def test_every_option_is_reached_through_the_pages_however_small_they_are(max_options):
+    host, chance, paged = started(max_options=max_options), Random(0), 0
+    while not host.ending():
+        choices = host.tabletop(None).choices
+        assert len(choices) == len(host.engine.options)
+        index = chance.randrange(len(choices))
+        paged += len(choices[index].actions) > 1
+        for action in choices[index].actions:
+            assert host.legal_actions()[0, action]
+            take(host, action)
+        assert host.engine.answers[-1] == index
+    assert paged > 10
+
+
+def test_the_winner_gets_1_and_the_loser_minus_1_whoever_moved_last():
+    last_movers = set()
+    for seed in range(20):
+        host = started(seed)
+        mover, step = play_out(host, Random(seed))
+        winner = host.engine.winner
+        assert (step.terminated, step.truncated) == (True, False)
+        assert (step.rewards[winner], step.rewards[1 - winner]) == (1, -1)
+        assert step.reward == step.rewards[mover]
+        last_movers.add(mover == winner)
+    assert last_movers == {True, False}
+
+
+def test_the_step_limit_ends_a_duel_with_no_winner():
+    host = started(max_steps=7)
+    _, step = play_out(host, Random(0))
+    assert (step.terminated, step.truncated, list(step.rewards)) == (False, True, [0, 0])
+    assert (host.ending().reason, len(host.engine.answers)) == ("step limit", 7)
+    with pytest.raises(ValueError, match="over"):
+        take(host, 0)
+
+
+def test_an_illegal_action_is_refused_and_changes_nothing():
+    host = started()
+    for action in (-1, len(host.page)):
+        with pytest.raises(ValueError, match="not legal"):
+            take(host, action)
+    assert not host.engine.answers
+
+
+def test_a_seed_fixes_the_deal_and_all_pairs_of_decks_are_dealt():
+    assert started(3).tabletop(None) == started(3).tabletop(None) != started(4).tabletop(None)
+    halves = (started(seed).tabletop(None).halves for seed in range(80))
+    assert len({(first.deck_name, second.deck_name) for first, second in halves}) == 9
+
+
+def test_without_shuffling_each_deck_is_drawn_as_it_is_listed():
+    first, second = list(BUILTIN_DECKS.values())[:2]
+    sides = started(deck1=first.name, deck2=second.name, shuffle=False).engine.table.sides
+    for side, deck in zip(sides, (first, second), strict=True):
+        assert tuple(card.facts.passcode for card in side.hand[:5]) == deck.passcodes[:5]

@@ -1,5 +1,6 @@
 """The table in the words and figures that a screen shows."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,7 +54,8 @@ def choice_of(option: Option, player: int, actions: Sequence[int]) -> Choice:
     unseen = option.place is None or option.place.zone is Zone.DECK
     return Choice(
         kind=option.kind,
-        label=label(option, player),
+        # Copies in one's own hand are alike, and the number would wrap most lines of a list.
+        label=re.sub(r" \(hand \d+\)", "", label(option, player)),
         spot=_spot(option.place),
         target=_spot(option.target),
         card=Face(**_printed(option.card)) if option.card and unseen else None,

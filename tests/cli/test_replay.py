@@ -96,6 +96,7 @@ def test_a_person_duels_in_lines_and_even_an_unfinished_duel_is_recorded(shell):
     done = play("99\ncard \ngraves\nend the turn\nquit\n")
     assert done.stderr.startswith("'99' is not a choice. Type 1 to ")
     assert "greedy drew a card" in done.stdout
+    assert "(hand " not in done.stdout
     assert "you, graveyard: empty" in done.stdout
     assert "step" not in done.stdout
     [summary] = shell.lines("replay", "kept/episode-000000.json")

@@ -65,6 +65,15 @@ def test_an_attacked_monster_turns_face_up_in_time_to_gain_from_the_field():
     assert duel.life == (7500, 8000)
 
 
+def test_the_history_names_an_attacked_monster_only_once_it_is_face_up():
+    duel = Staged(Seat(attack=[OX]), Seat(set=[ELF]))
+    duel.fight(OX, ELF)
+    assert duel.seen_by(0)[-3:-1] == [
+        f"attacked a face-down monster with {OX}",
+        f"had {ELF} flipped",
+    ]
+
+
 def test_a_flip_effect_comes_after_damage_and_before_the_loser_leaves():
     duel = Staged(Seat(attack=["Ancient Gear Golem", OX]), Seat(set=["Man-Eater Bug"]))
     duel.fight("Ancient Gear Golem", "Man-Eater Bug")

@@ -73,6 +73,18 @@ def test_lord_of_d_keeps_face_up_dragons_of_both_players_from_being_targeted():
     assert duel.offered(Kind.DESTROY) == ["Man-Eater Bug", "Lord of D.", "Koumori Dragon"]
 
 
+def test_lord_of_d_protects_once_it_is_flipped():
+    duel = Staged(Seat(hand=["Change of Heart"], set=["Lord of D."]), Seat(attack=[DRAGON]))
+    assert duel.offered(Kind.ACTIVATE) == ["Change of Heart"]
+    duel.do(Kind.FLIP_SUMMON, "Lord of D.")
+    assert not duel.offered(Kind.ACTIVATE)
+
+
+def test_lord_of_d_does_not_reach_into_a_graveyard():
+    duel = Staged(Seat(hand=["Monster Reborn"]), Seat(attack=["Lord of D."], graveyard=[DRAGON]))
+    assert duel.offered(Kind.ACTIVATE) == ["Monster Reborn"]
+
+
 def test_lord_of_d_does_nothing_face_down_or_against_what_does_not_target():
     duel = Staged(Seat(hand=["Change of Heart"]), Seat(attack=[DRAGON], set=["Lord of D."]))
     duel.activate("Change of Heart")
@@ -169,6 +181,7 @@ def test_hane_hane_returns_any_one_monster_to_its_owners_hand():
     assert duel.offered(Kind.RETURN_TO_HAND) == ["Hane-Hane", OX]
     duel.do(Kind.RETURN_TO_HAND, OX)
     assert duel.names("hand") == ([], [OX])
+    assert [facts.name for facts in duel.table.sides[1].shown] == [OX]
 
 
 def test_hane_hane_cannot_save_itself_once_destroyed_by_battle():

@@ -66,11 +66,25 @@ def test_ancient_telescope_shows_only_its_user_the_top_five_and_keeps_their_orde
     assert duel.names("deck")[1][::-1] == [*top, "Uraby"]
 
 
+def test_ancient_telescope_keeps_a_card_known_from_its_draw_until_it_is_played():
+    duel = Staged(Seat(hand=["Ancient Telescope"]), Seat(deck=[OX, ELF]))
+    duel.activate("Ancient Telescope")
+    duel.end_turn()
+    assert [facts.name for facts in duel.table.sides[1].shown] == [OX]
+    duel.do(Kind.SUMMON, OX)
+    assert not duel.table.sides[1].shown
+
+
 def test_card_destruction_replaces_each_hand_with_as_many_cards():
     duel = Staged(Seat(hand=[OX, "Card Destruction"]), Seat(hand=[ELF, IMP]))
     duel.activate("Card Destruction")
     assert duel.names("hand") == ([FILLER], [FILLER] * 2)
     assert duel.names("graveyard") == ([OX, "Card Destruction"], [ELF, IMP])
+
+
+def test_card_destruction_needs_some_card_to_discard():
+    assert not Staged(Seat(hand=["Card Destruction"])).offered(Kind.ACTIVATE)
+    assert Staged(Seat(hand=[OX, "Card Destruction"])).offered(Kind.ACTIVATE)
 
 
 def test_card_destruction_can_deck_out_the_opponent_but_not_its_user():
@@ -88,6 +102,44 @@ def test_change_of_heart_lends_a_monster_until_the_end_phase():
     assert duel.life == (8000, 6300)
     duel.end_turn()
     assert duel.names("monsters") == ([], [OX])
+
+
+def test_change_of_heart_lets_a_trap_use_the_monster_in_the_end_phase():
+    duel = Staged(
+        Seat(hand=["Change of Heart"], attack=[ELF], set=["Two-Pronged Attack"]),
+        Seat(attack=[OX, IMP]),
+    )
+    duel.activate("Change of Heart")
+    duel.do(Kind.TAKE, OX)
+    duel.end_turn()
+    assert duel.table.phase is Phase.END
+    duel.activate("Two-Pronged Attack")
+    assert duel.names("monsters") == ([], [])
+
+
+def test_change_of_heart_loses_a_monster_that_has_no_zone_to_return_to():
+    duel = Staged(
+        Seat(hand=["Change of Heart"]),
+        Seat(hand=[IMP], attack=[OX, ELF, ELF, ELF, ELF], active=["Ultimate Offering"]),
+    )
+    duel.activate("Change of Heart")
+    duel.do(Kind.TAKE, OX)
+    duel.choose(Kind.BATTLE_PHASE)
+    duel.activate("Ultimate Offering")
+    duel.do(Kind.SET_MONSTER, IMP)
+    duel.end_turn()
+    assert duel.names("graveyard") == (["Change of Heart"], [OX])
+
+
+def test_change_of_heart_gives_back_in_time_for_the_owners_traps():
+    duel = Staged(
+        Seat(hand=["Change of Heart"], attack=[ELF]),
+        Seat(attack=[OX, IMP], set=["Two-Pronged Attack"]),
+    )
+    duel.activate("Change of Heart")
+    duel.do(Kind.TAKE, OX)
+    duel.choose(Kind.END_TURN)
+    assert (duel.table.phase, duel.offered(Kind.ACTIVATE)) == (Phase.END, ["Two-Pronged Attack"])
 
 
 def test_change_of_heart_needs_a_free_zone():
@@ -199,6 +251,32 @@ def test_last_will_counts_a_monster_lost_earlier_and_then_shuffles_the_deck():
     assert duel.names("deck")[0][::-1] == [SKULL, OX]
 
 
+def test_last_will_cannot_summon_in_response_to_anything():
+    duel = Staged(
+        Seat(hand=["Last Will", SKULL, "Ookazi"], attack=[IMP], set=["Waboku"], deck=[ELF])
+    )
+    duel.activate("Last Will")
+    for kind, card in (
+        (Kind.SUMMON, SKULL),
+        (Kind.ACTIVATE, "Ookazi"),
+        (Kind.BATTLE_PHASE, None),
+        (Kind.DIRECT_ATTACK, SKULL),
+    ):
+        duel.choose(kind, card)
+        assert ("Last Will" in duel.offered(Kind.ACTIVATE)) == (kind is Kind.BATTLE_PHASE)
+
+
+def test_last_will_needs_a_free_zone_and_waits_out_the_damage_step():
+    for others in (3, 4):
+        duel = Staged(Seat(hand=["Last Will", SKULL], attack=[IMP] * (1 + others), deck=[ELF]))
+        duel.activate("Last Will")
+        duel.do(Kind.SUMMON, SKULL)
+        duel.do(Kind.TRIBUTE)
+        assert duel.offered(Kind.ACTIVATE) == ["Last Will"] * (others == 3)
+        duel.declare(SKULL)
+        assert duel.life == (8000, 5500)
+
+
 def test_last_will_ignores_a_borrowed_monster_and_lapses_with_the_turn():
     duel = Staged(
         Seat(hand=["Last Will", "Change of Heart", SKULL, "Dark Hole"], deck=[OX, ELF]),
@@ -272,6 +350,12 @@ def test_swords_of_revealing_light_flips_opposing_monsters_with_their_effects():
     assert duel.chain == ["Man-Eater Bug"]
 
 
+def test_swords_of_revealing_light_is_not_activated_again_while_it_stays():
+    duel = Staged(Seat(hand=[SWORDS]))
+    duel.activate(SWORDS)
+    assert not duel.offered(Kind.ACTIVATE)
+
+
 def test_swords_of_revealing_light_bars_only_the_opponents_attacks_for_three_turns():
     duel = Staged(Seat(hand=[SWORDS], attack=[ELF]), Seat(attack=[OX]))
     duel.activate(SWORDS)
@@ -298,6 +382,11 @@ def test_the_flute_of_summoning_dragon_summons_one_or_two_dragons(count):
     assert duel.names("monsters")[0] == [DRAGON] * count
 
 
+def test_the_flute_of_summoning_dragon_is_not_served_by_another_monster_or_a_full_field():
+    for field in ([OX], ["Lord of D.", OX, OX, OX, ELF]):
+        assert not Staged(Seat(hand=[DRAGON, FLUTE], attack=field)).offered(Kind.ACTIVATE)
+
+
 def test_the_flute_of_summoning_dragon_needs_the_lord_when_activated_and_when_it_resolves():
     assert not Staged(Seat(hand=[DRAGON, FLUTE], set=["Lord of D."])).offered(Kind.ACTIVATE)
     duel = Staged(
@@ -318,4 +407,5 @@ def test_the_inexperienced_spy_shows_one_card_that_is_picked_unseen():
     duel.do(Kind.LOOK, ELF)
     assert duel.seen_by(0)[-2:] == [f"activated {SPY}", f"saw {ELF}"]
     assert duel.names("hand")[1] == [OX, ELF]
+    assert [facts.name for facts in duel.table.sides[1].shown] == [ELF]
     assert not Staged(Seat(hand=[SPY])).offered(Kind.ACTIVATE)

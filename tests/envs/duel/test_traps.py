@@ -34,6 +34,17 @@ def test_dragon_capture_jar_turns_a_dragon_that_is_summoned_later():
     assert [(card.face_up, card.defending) for card in duel.table.monsters] == [(True, True)] * 2
 
 
+def test_dragon_capture_jar_turns_a_dragon_that_last_will_summons_outside_a_chain():
+    duel = Staged(
+        Seat(hand=["Last Will", "Dark Hole"], attack=[OX], deck=["Koumori Dragon"]),
+        Seat(active=[JAR]),
+    )
+    for card in ("Last Will", "Dark Hole", "Last Will"):
+        duel.activate(card)
+    duel.do(Kind.TO_ATTACK_POSITION)
+    assert duel.card("Koumori Dragon").defending
+
+
 def test_ultimate_offering_sells_extra_summons_for_500_each():
     duel = Staged(Seat(hand=[OX, ELF, IMP], set=[OFFERING]))
     duel.activate(OFFERING)
@@ -216,6 +227,13 @@ def test_waboku_spares_its_user_and_their_monsters_from_battle_for_the_turn():
     duel.end_turn(2)
     duel.fight(OX, "Uraby")
     assert (duel.life, duel.names("monsters")[1]) == ((7300, 7800), [])
+
+
+def test_waboku_spares_an_attacker_too():
+    duel = Staged(Seat(attack=[OX], set=["Waboku"]), Seat(attack=[DRAGON]))
+    duel.activate("Waboku")
+    duel.fight(OX, DRAGON)
+    assert (duel.life, duel.names("monsters")) == ((8000, 8000), ([OX], [DRAGON]))
 
 
 def test_waboku_does_not_stop_effects():

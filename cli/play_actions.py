@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from coachbox.envs import EnvSpec
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Dial, Option
+    from coachbox.tui.play.session import Dial, Option
 
 _ARROWS = ("up", "down", "left", "right")
 _IDLE = ("stay", "wait", "noop", "none", "pass")

@@ -9,7 +9,7 @@ from coachbox.cli.play_moments import result_of, table_names, table_of
 from coachbox.runlog.tabletop import Choice, Tabletop
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Passage, TableMoment
+    from coachbox.tui.play.session import Passage, TableMoment
 
 _ATTACKS = ("attack", "direct_attack")
 _DEEDS = (

@@ -11,7 +11,7 @@ from coachbox.cli.table_text import board_lines, card_lines, log_lines, pile_lin
 from coachbox.runlog.tabletop import Choice
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import TableMoment
+    from coachbox.tui.play.session import TableMoment
 
 
 def read_choices(session: DuelSession, duels: int | None) -> None:

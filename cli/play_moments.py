@@ -16,7 +16,7 @@ from coachbox.trainers.policies import Episode
 from coachbox.trainers.policies.episodes import LiveEpisode, blaming
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Moment, Option, Picture
+    from coachbox.tui.play.session import Moment, Option, Picture
 
 _PICTURE_SIDE = 480
 """More than a terminal has cells for."""

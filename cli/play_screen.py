@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_shell import PlayShell
+    from coachbox.tui.play.paced_app import PacedApp
 
 
-def run_screen(app: "PlayShell[Any]", farewell: Callable[[], None] = lambda: None) -> None:
+def run_screen(app: "PacedApp[Any]", farewell: Callable[[], None] = lambda: None) -> None:
     """`farewell` is called only if the process has to end here and now."""
     failure = app.run()
     if not app.stepper.finish():

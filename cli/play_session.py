@@ -16,7 +16,7 @@ from coachbox.envs import HostEnv
 from coachbox.trainers.policies.episodes import blaming
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Dial, Moment, Option
+    from coachbox.tui.play.session import Dial, Moment, Option
 
 
 class Session(Match):

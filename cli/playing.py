@@ -24,7 +24,7 @@ from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.episodes import MAX_STEPS, LiveEpisode, open_env
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Moment
+    from coachbox.tui.play.session import Moment
 
 _PRINTED_EPISODES = 5
 
@@ -98,9 +98,9 @@ def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
 
 
 def _open_tui(match: DuelSession | Session) -> None:
-    from coachbox.tui.duel_app import DuelApp
-    from coachbox.tui.play_app import PlayApp
-    from coachbox.tui.replay_app import ReplayApp
+    from coachbox.tui.play.app import PlayApp
+    from coachbox.tui.play.duel_app import DuelApp
+    from coachbox.tui.play.replay_app import ReplayApp
 
     farewell = partial(_print_tally, match)
     if isinstance(match, Session):

@@ -18,7 +18,7 @@ from coachbox.trainers.policies import Episode
 from coachbox.trainers.policies.episodes import LiveEpisode, as_taken
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import Moment, TableMoment
+    from coachbox.tui.play.session import Moment, TableMoment
 
 _CHOICES_PER_SECOND = 1.0
 _JUMPS = 10

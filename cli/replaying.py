@@ -25,7 +25,7 @@ def replay(path: Path, *, trust: bool, no_tui: bool, json: bool) -> int:
         reel = Reel(env, episode, players, str(path), drawn=drawn)
         reel.compare(record.get("length"), record.get("result"))
         if drawn:
-            from coachbox.tui.replay_app import ReplayApp
+            from coachbox.tui.play.replay_app import ReplayApp
 
             run_screen(ReplayApp(reel))
         elif json:

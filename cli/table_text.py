@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from coachbox.runlog.tabletop import Face, Tabletop
 
 if TYPE_CHECKING:
-    from coachbox.tui.play_session import TableMoment
+    from coachbox.tui.play.session import TableMoment
 
 
 def board_lines(moment: "TableMoment") -> list[str]:

@@ -14,8 +14,8 @@ from coachbox.configs.duel.settings import Duel
 from coachbox.envs import create_host_env
 from coachbox.runlog.tabletop import Choice, Entry, Spot
 from coachbox.trainers.policies import PolicySource, load_policy
-from coachbox.tui.duel_app import DuelApp
-from coachbox.tui.table_layout import TableLayout
+from coachbox.tui.play.duel_app import DuelApp
+from coachbox.tui.table.layout import TableLayout
 
 TABLES = runpy.run_path(str(Path(__file__).with_name("tables.py")))
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]

@@ -9,7 +9,7 @@ from coachbox.cli.play_session import Session
 from coachbox.cli.players import Player
 from coachbox.envs import ExternalEnv
 from coachbox.trainers.policies import load_policy
-from coachbox.tui.play_app import PlayApp
+from coachbox.tui.play.app import PlayApp
 
 TOYS = runpy.run_path(str(Path(__file__).parents[1] / "trainers/policies/toys.py"))
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]

@@ -3,8 +3,8 @@ from itertools import groupby
 import pytest
 
 from coachbox.runlog.scene import Circle, Rectangle, Scene
-from coachbox.tui.charts import round_ticks
-from coachbox.tui.raster import between, rasterise
+from coachbox.tui.charts.grid import round_ticks
+from coachbox.tui.scenes.raster import between, rasterise
 
 
 def picture(scene, width, height):

@@ -9,8 +9,8 @@ from coachbox.runlog import Follower, commands, events
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.ratings import Rating, open_items, standing_ratings
 from coachbox.trainers.host.controls import Stopped
-from coachbox.tui import attention
-from coachbox.tui.prompts_page import PromptsPage
+from coachbox.tui.prompts import attention
+from coachbox.tui.prompts.page import PromptsPage
 
 
 class Clock:

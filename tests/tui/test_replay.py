@@ -14,7 +14,7 @@ from coachbox.envs import create_host_env
 from coachbox.runlog.scene import Clip
 from coachbox.trainers.policies import load_policy, play_episodes
 from coachbox.trainers.policies.recordings import as_clip
-from coachbox.tui.replay_app import ReplayApp
+from coachbox.tui.play.replay_app import ReplayApp
 
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
 GREEDY = Player("greedy", load_policy("greedy"))

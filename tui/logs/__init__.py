@@ -1,0 +1,1 @@
+"""A run's log and its model calls."""

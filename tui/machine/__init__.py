@@ -1,0 +1,1 @@
+"""Meters of the machine that a run is on."""

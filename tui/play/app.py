@@ -1,0 +1,175 @@
+"""The screen of `play`, and the pace at which its episodes go."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.events import Key
+from textual.widgets import Static
+
+from coachbox.tui.key_bar import Hint, KeyBar
+from coachbox.tui.play.controls import controls_for
+from coachbox.tui.play.facts import Facts
+from coachbox.tui.play.paced_app import (
+    MOST_FRAMES_PER_SECOND,
+    RESULT_COLOURS,
+    PacedApp,
+    badge,
+    heading,
+)
+from coachbox.tui.play.session import Moment, PlaySession
+from coachbox.tui.play.stage import Stage
+from coachbox.tui.words import MUTED, one_line, retitle, title
+
+_REPLY_SECONDS = 0.25
+"""Lets a person see their own move before the answer to it."""
+_REST_SECONDS = 1.5
+_KEYS_AHEAD = 16
+
+
+class PlayApp(PacedApp[Moment]):
+    """Steers or watches any environment."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "next_episode"),
+        Binding("tab", "steer(1)", priority=True),
+        Binding("shift+tab", "steer(-1)", priority=True),
+    ]
+
+    def __init__(self, session: PlaySession) -> None:
+        super().__init__()
+        self._session = session
+        self._stage = Stage([option["label"] for option in session.options if session.human])
+        self._controls = controls_for(session)
+        self._moment: Moment | None = None
+        self._pressed: deque[str] = deque()
+        """Keys that came while a step was under way."""
+        self._wants_next = True
+        self._steps_wanted = 0
+        self._paused = False
+        self._member: int | None = None
+        """The one of a team whom the person steers. None is all of them."""
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading")
+        yield Static(id="status")
+        with Horizontal(id="body"):
+            yield self._stage
+            with Vertical(id="side", classes="-steered" if self._session.human else ""):
+                yield Facts()
+                if self._session.human:
+                    yield self._controls
+        yield KeyBar()
+
+    def on_key(self, event: Key) -> None:
+        key, typed = event.key, event.character
+        if self._session.human:
+            if len(self._pressed) < _KEYS_AHEAD and key != "n":
+                self._pressed.append(key)
+        elif key in ("space", "p"):
+            self._paused, self._steps_wanted = not self._paused, 0
+        elif key == "right" or typed == ".":
+            self._paused, self._steps_wanted = True, min(_KEYS_AHEAD, self._steps_wanted + 1)
+        else:
+            self._change_speed(typed)
+        self._go_on()
+
+    def action_next_episode(self) -> None:
+        self._wants_next = True
+        self._pressed.clear()
+        self._go_on()
+
+    def action_steer(self, by: int) -> None:
+        if self._session.human and len(self._session.team) > 1:
+            members = [None, *range(len(self._session.team))]
+            self._member = members[(members.index(self._member) + by) % len(members)]
+            self._go_on()
+
+    def _take(self, outcome: Moment) -> None:
+        self._moment = outcome
+        if outcome["waiting_for"] is None:
+            self._pressed.clear()
+        self._stage.show(outcome)
+
+    def _due(self) -> tuple[Callable[[], Moment], float] | None:
+        session, moment = self._session, self._moment
+        if self._wants_next or moment is None:
+            self._wants_next = False
+            return session.start, 0
+        if session.human:
+            self._controls.show(self._legal(moment), due=moment["waiting_for"] == "person")
+            if moment["waiting_for"] == "agent":
+                return session.advance, _REPLY_SECONDS
+            while self._pressed:
+                action = self._controls.action_for(self._pressed.popleft())
+                if action is not None and moment["waiting_for"]:
+                    return partial(session.move, action, self._member), 0
+            return None
+        if self._steps_wanted:
+            self._steps_wanted -= 1
+            return session.advance if moment["waiting_for"] else session.start, 0
+        if self._paused:
+            return None
+        if moment["waiting_for"] is None:
+            return session.start, _REST_SECONDS / math.sqrt(max(1, self._speed))
+        pace = session.steps_per_second * self._speed
+        steps = math.ceil(pace / MOST_FRAMES_PER_SECOND)
+        return partial(session.advance, steps), steps / pace
+
+    def _legal(self, moment: Moment) -> list[bool] | None:
+        if (legal := moment["legal"]) is None:
+            return None
+        if self._member is None:
+            return [any(column) for column in zip(*legal, strict=True)]
+        return legal[self._member]
+
+    def _show(self) -> None:
+        session, moment = self._session, self._moment
+        word, colour, remark = self._state()
+        self._say("#heading", heading(session.env_name, moment["seating"] if moment else ""))
+        self._say("#status", badge(word, colour) + f"  {one_line(remark)}")
+        self.query_one(KeyBar).show(
+            self._hints(), moment["tally"] if moment else "", focused=True, colour=MUTED
+        )
+        retitle(self._controls, title("Actions"))
+        if moment:
+            self.query_one(Facts).show(moment, game=session.game)
+
+    def _state(self) -> tuple[str, str, str]:
+        """A badge's word and colour, and a remark."""
+        session, moment = self._session, self._moment
+        if moment is None:
+            return "starting", "$secondary", ""
+        if moment["waiting_for"] is None:
+            colour = RESULT_COLOURS[moment["went_well"]]
+            again = "Press n to play again." if session.human else ""
+            return one_line(moment["result"]), colour, again
+        remark = moment["last_move"] if session.game else ""
+        if not session.human:
+            return (
+                ("paused", "$warning", remark) if self._paused else ("playing", "$primary", remark)
+            )
+        if moment["waiting_for"] == "agent":
+            return "their move", "$secondary", remark
+        if self._member is not None:
+            remark = f"You steer {session.team[self._member]}. {session.agent_name} plays the rest."
+        elif len(session.team) > 1:
+            remark = f"All {len(session.team)} agents take the action that you choose."
+        return "your move", "$accent", remark
+
+    def _hints(self) -> list[Hint]:
+        session = self._session
+        leave: list[Hint] = [("q", "Quit", True), ("n", "Next", True)]
+        if session.human:
+            return [*leave, ("tab", "Who", len(session.team) > 1), *self._controls.hints]
+        return [
+            *leave,
+            ("space", "Play " if self._paused else "Pause", True),
+            ("→", "Step", True),
+            ("+/-", f"{self._speed:g}x", True),
+        ]

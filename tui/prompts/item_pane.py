@@ -1,0 +1,118 @@
+"""A query and its responses, with nothing of the prompts behind them."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from coachbox.runlog import Follower
+from coachbox.runlog.board import Board
+from coachbox.runlog.narration import plural
+from coachbox.runlog.ratings import Item
+from coachbox.tui.key_bar import KeyBar
+from coachbox.tui.prompts.rating_queue import RatingQueue
+from coachbox.tui.reader import Reader
+from coachbox.tui.words import MUTED, key_hint, one_line, prose, title
+
+_ENDINGS = {
+    "paused": "The run is paused.",
+    "stopped": "The run is stopped.",
+    "budget": "The run is out of budget.",
+    "failed": "The run has failed.",
+    "dead": "The run's process is gone.",
+}
+
+
+class ItemPane(Vertical):
+    """Without an item, it says what the run is doing."""
+
+    DEFAULT_CSS = """
+    ItemPane {
+        & #query { height: auto; max-height: 35%; }
+        & #query > Static { color: $primary; }
+        & #responses { height: 1fr; }
+        & #responses > Reader { width: 1fr; height: 100%; }
+        & #b { margin-left: 1; }
+        & #comment { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
+        & #idle { height: 1fr; content-align: center middle; text-align: center; }
+        &.-idle #query, &.-idle #responses { display: none; }
+    }
+    """
+
+    _shown: object = None
+
+    def compose(self) -> ComposeResult:
+        yield Reader(id="query", classes="pane")
+        with Horizontal(id="responses"):
+            yield Reader(id="a", classes="pane")
+            yield Reader(id="b", classes="pane")
+        idle = Static(id="idle", classes="pane")
+        idle.border_title = title("Rating")
+        yield idle
+        yield Static(id="comment")
+        yield KeyBar(id="verdicts")
+
+    def show(self, queue: RatingQueue, comment: str, idle: Content) -> None:
+        current = queue.current
+        if (shown := (current, queue.ready, comment, None if current else idle)) == self._shown:
+            return
+        self._shown = shown
+        self.set_class(current is None, "-idle")
+        said = Content.assemble(("✎ ", "$accent"), one_line(comment))
+        for name, content, wanted in (("#idle", idle, not current), ("#comment", said, comment)):
+            self.query_one(name, Static).update(content)
+            self.query_one(name).display = bool(wanted)
+        if current is None:
+            return
+        query, *readers = self.query(Reader)
+        item = current.item
+        ready = f"{queue.ready} more ready" if queue.ready else ""
+        query.show(title("Query", *_notes(item), ready), _text(item.query), current)
+        readers[1].display = pair = len(item.responses) == 2
+        names = ("A", "B") if pair else ("Response",)
+        for reader, name, response in zip(readers, names, item.responses, strict=False):
+            reader.show(title(name), _text(response.text), current)
+
+    def turn_page(self, direction: int) -> None:
+        """In reading order: through a long query first, and then the responses together."""
+        query, *responses = self.query(Reader)
+        if direction > 0:
+            in_query = query.scroll_y < query.max_scroll_y
+        else:
+            in_query = not any(reader.scroll_y for reader in responses if reader.display)
+        for reader in [query] if in_query else responses:
+            reader.turn_page(direction)
+
+
+def why_idle(follower: Follower, board: Board, queue: RatingQueue, *, readonly: bool) -> Content:
+    """What is happening while there is nothing to rate."""
+    state, view = follower.state, follower.view
+    advice = Content.styled("The next item comes up by itself.", MUTED)
+    if state in _ENDINGS:
+        news = _ENDINGS[state]
+        advice = Content.assemble(("Every rating is kept.  ", MUTED))
+        advice += Content() if readonly else key_hint("r", "Resume")
+    elif queue.recalled:
+        news, advice = "Bringing that item back…", key_hint("esc", "Rate others meanwhile")
+    elif state == "waiting" or not view.detail:
+        what = "comparison" if board.phase == "test" else view.plan.unit
+        news = "Starting…" if state == "starting" else f"Preparing more {plural(one_line(what))}…"
+    else:
+        detail = one_line(view.detail)
+        news = f"{detail[:1].upper()}{detail[1:]}…"
+    return Content.assemble((news, "bold"), "\n", advice)
+
+
+def _notes(item: Item) -> list[Content]:
+    notes = {
+        "blind test": item.purpose == "test",
+        "your own": item.own_query,
+        "again": item.redo_of is not None,
+    }
+    return [Content.styled(note, "$accent") for note, applies in notes.items() if applies]
+
+
+def _text(text: str) -> Content:
+    return (
+        Content(shown) if (shown := prose(text)) else Content.styled("(empty)", f"italic {MUTED}")
+    )

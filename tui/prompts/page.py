@@ -1,0 +1,254 @@
+"""The page of a run that evolves prompts: the item to rate, if any, and the population."""
+
+from typing import ClassVar, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+
+from coachbox.runlog import Follower
+from coachbox.runlog.board import Board
+from coachbox.runlog.ratings import Rating
+from coachbox.tui.key_bar import Hint, KeyBar
+from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, Stopwatch
+from coachbox.tui.prompts.heredity import Credit, Lineage
+from coachbox.tui.prompts.item_pane import ItemPane, why_idle
+from coachbox.tui.prompts.prompt_pane import PromptPane
+from coachbox.tui.prompts.ranking import Ranking
+from coachbox.tui.prompts.rater import Deed, Rater
+from coachbox.tui.prompts.vitals import Vitals
+from coachbox.tui.rows import Rows
+from coachbox.tui.words import MUTED
+
+_SIDEBAR_FROM = 108
+_VERDICTS = {
+    **{str(stars): Rating(stars=stars) for stars in range(1, 6)},
+    "plus,equals_sign": Rating(thumb="up"),
+    "minus": Rating(thumb="down"),
+    "a,A": Rating(prefer="a"),
+    "b,B": Rating(prefer="b"),
+    "t,T": Rating(prefer="tie"),
+    "n": Rating(),
+}
+_KEYS = {
+    **{keys: f"rate('{keys}')" for keys in _VERDICTS},
+    "w": "comment",
+    "u": "undo",
+    "o": "query",
+    "f": "finish",
+    "up,k": "move_row(-1)",
+    "down,j": "move_row(1)",
+    "d": "compare",
+    "escape": "reset",
+    "enter": "swap_room",
+    "pageup": "turn_page(-1)",
+    "pagedown,space": "turn_page(1)",
+}
+
+
+class PromptsPage(Container, can_focus=True, can_focus_children=False):
+    """One focus for all its panes, so that every key always means the same."""
+
+    DEFAULT_CSS = """
+    PromptsPage {
+        padding: 0 1;
+        & #panes {
+            height: 1fr;
+            layout: grid;
+            grid-size: 2 2;
+            grid-columns: 36 1fr;
+            grid-rows: 1fr 5;
+            grid-gutter: 0 2;
+        }
+        & #panes > * { height: 100%; }
+        & ItemPane { column-span: 2; }
+        & Ranking { height: 1fr; }
+        & Lineage { height: 25%; min-height: 4; }
+        & Lineage, & Credit { display: none; }
+        &.-sidebar Lineage, &.-sidebar Credit { display: block; }
+        &.-sidebar Vitals { margin-bottom: 1; }
+        &.-sidebar #panes { grid-columns: 1fr 42; grid-rows: 2fr 1fr; }
+        &.-sidebar ItemPane { column-span: 1; }
+        &.-sidebar #population { row-span: 2; }
+        &.-population {
+            & ItemPane { display: none; }
+            & Lineage, & Credit { display: block; }
+            & #panes { grid-size: 2 1; grid-columns: 36 1fr; grid-rows: 1fr; }
+        }
+        &.-population.-sidebar #panes { grid-columns: 56 1fr; grid-rows: 1fr; }
+        &.-population.-sidebar #population { row-span: 1; }
+        &.-blind #population, &.-blind PromptPane { display: none; }
+        &.-blind #panes, &.-blind.-sidebar #panes { layout: vertical; }
+        & .pane {
+            scrollbar-size-vertical: 1;
+            scrollbar-color: $border-blurred;
+            scrollbar-background: $background;
+        }
+        & Reader { scrollbar-gutter: stable; }
+    }
+    """
+    # Over a slow link keys arrive in bunches: priority has each take effect before the next.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(keys, action, show=False, priority=True) for keys, action in _KEYS.items()
+    ]
+
+    def __init__(self, rater: Rater, follower: Follower, board: Board) -> None:
+        super().__init__()
+        self._rater, self._follower, self.board = rater, follower, board
+        self._chosen: str | None = None
+        """The selected prompt's id, or None to follow the champion."""
+        self._comparing = True
+        self._browsing = False
+        """Whether the user has given the item's room to the population."""
+        self._timed: str | None = None
+        self._seconds: dict[str | None, float] = {}
+        self._stopwatch = Stopwatch()
+        self._repeats = Repeats()
+
+    def compose(self) -> ComposeResult:
+        yield Vitals()
+        with Container(id="panes"):
+            yield ItemPane()
+            with Vertical(id="population"):
+                yield Ranking(classes="pane")
+                yield Lineage(classes="pane")
+                yield Credit(classes="pane")
+            yield PromptPane(classes="pane")
+        yield KeyBar(id="keys")
+
+    def on_mount(self) -> None:
+        self.call_later(lambda: self.show(self.board))
+
+    def on_resize(self) -> None:
+        self.set_class(self.outer_size.width >= _SIDEBAR_FROM, "-sidebar")
+
+    def show(self, board: Board | None) -> None:
+        """Call at every poll, with the board if it is new. It draws only what has changed."""
+        self.board = board or self.board
+        if self.is_mounted:
+            if board:
+                self._draw_population()
+            self.query_one(Vitals).show(self.board, self._follower.view.scores)
+            self._rater.catch_up()
+            self._draw_rating()
+
+    def on_rows_clicked(self, click: Rows.Clicked) -> None:
+        self.action_move_row(click.index - self._cursor)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("comment", "undo", "query", "finish"):
+            return self._allows(cast(Deed, action))
+        return action != "swap_room" or self._has_rating
+
+    def action_rate(self, keys: str) -> None:
+        held = self._repeats.is_repeat(keys, FIRST_REPEAT_SECONDS)
+        verdict, current = _VERDICTS[keys], self._rater.queue.current
+        if not (current and self._allows("rate")):
+            return
+        if not verdict.skipped and (verdict.prefer is None) == (len(current.item.responses) == 2):
+            return
+        if held or not self._stopwatch.seen:
+            self._rater.receipt = "Too quick: key ignored"
+        else:
+            self._rater.rate(verdict, self._stopwatch.seconds)
+        self._draw_rating()
+
+    def action_undo(self) -> None:
+        if not self._repeats.is_repeat("u", REPEAT_SECONDS):
+            self._rater.undo()
+            self._draw_rating()
+
+    async def action_comment(self) -> None:
+        if current := self._rater.queue.current:
+            await self._rater.write_comment(current)
+
+    async def action_query(self) -> None:
+        await self._rater.write_query()
+
+    def action_finish(self) -> None:
+        self._rater.finish()
+
+    def action_move_row(self, by: int) -> None:
+        index = min(self._cursor + by, len(self.board.ranking) - 1)
+        self._chosen = self.board.ranking[index].id if index > 0 else None
+        self._draw_population()
+
+    def action_compare(self) -> None:
+        self._comparing = not self._comparing
+        self.show(self.board)
+
+    def action_reset(self) -> None:
+        self._chosen, self._comparing, self._browsing = None, True, False
+        self._rater.queue.recalled = None
+        self.show(self.board)
+
+    def action_swap_room(self) -> None:
+        self._browsing = not self._browsing
+        self._draw_rating()
+
+    def action_turn_page(self, direction: int) -> None:
+        if self._item_has_room:
+            self.query_one(ItemPane).turn_page(direction)
+        else:
+            self.query_one(PromptPane).turn_page(direction)
+
+    @property
+    def _has_rating(self) -> bool:
+        return self.board.rated and self._follower.state != "finished"
+
+    @property
+    def _item_has_room(self) -> bool:
+        return self._has_rating and not self._browsing
+
+    @property
+    def _cursor(self) -> int:
+        return next((i for i, one in enumerate(self.board.ranking) if one.id == self._chosen), 0)
+
+    def _allows(self, deed: Deed) -> bool | None:
+        needs_item = deed in ("rate", "comment", "undo")
+        return not (needs_item and self._browsing) and self._rater.allows(deed, self.board)
+
+    def _draw_population(self) -> None:
+        board = self.board
+        prompt = board.ranking[self._cursor] if board.ranking else board.start
+        self.query_one(Ranking).show(board, self._cursor)
+        self.query_one(Lineage).show(prompt, board)
+        self.query_one(Credit).show(board)
+        self.query_one(PromptPane).explain(prompt, board, comparing=self._comparing)
+
+    def _draw_rating(self) -> None:
+        rater, queue = self._rater, self._rater.queue
+        self.set_class(not self._item_has_room, "-population")
+        # The test sets the champion against the start, so their diff would tell which is which.
+        testing = queue.current.item.purpose == "test" if queue.current else False
+        self.set_class(self._item_has_room and (testing or self.board.phase == "test"), "-blind")
+        idle = why_idle(self._follower, self.board, queue, readonly=rater.readonly)
+        self.query_one(ItemPane).show(queue, rater.comment, idle)
+        if (ask_id := queue.current.ask_id if queue.current else None) != self._timed:
+            self._seconds[self._timed] = self._stopwatch.seconds
+            self._timed, self._stopwatch = ask_id, Stopwatch(self._seconds.get(ask_id, 0))
+        self.call_after_refresh(self._time, self._stopwatch)
+        verdicts, keys = self.query_one("#verdicts", KeyBar), self.query_one("#keys", KeyBar)
+        verdicts.show(self._verdict_keys(), rater.receipt, focused=self.has_focus, colour=MUTED)
+        keys.show(self._page_keys(), rater.status, focused=self.has_focus)
+
+    def _time(self, stopwatch: Stopwatch) -> None:
+        stopwatch.set_running(self.display and self._item_has_room and self.screen.is_active)
+
+    def _verdict_keys(self) -> list[Hint]:
+        current, allowed = self._rater.queue.current, self._allows("rate")
+        if current and len(current.item.responses) == 2:
+            keys = [("a", "A wins"), ("b", "B wins"), ("t", "Tie")]
+        else:
+            keys = [("1-5", "Stars"), ("+ -", "Thumbs")]
+        return [(key, label, allowed) for key, label in [*keys, ("n", "Skip"), ("w", "Comment")]]
+
+    def _page_keys(self) -> list[Hint]:
+        return [
+            ("u", "Undo", self._allows("undo")),
+            ("o", "Own query", self._allows("query")),
+            ("f", "Finish", self._allows("finish")),
+            ("enter", "Rate" if self._browsing else "Prompts", self._has_rating),
+            ("pgdn", "Scroll", True),
+            ("d", "Text" if self._comparing else "Diff", not self.has_class("-blind")),
+        ]

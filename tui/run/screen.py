@@ -1,0 +1,225 @@
+"""The screen of one run, and the keys that steer it."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from coachbox.configs import ConfigError
+from coachbox.runlog import Follower, RunError, commands
+from coachbox.runlog.events import Acknowledged
+from coachbox.runlog.narration import printable
+from coachbox.tui.charts.grid import Charts
+from coachbox.tui.confirm import Confirm
+from coachbox.tui.home.strip import RunStrip
+from coachbox.tui.outbox import Outbox
+from coachbox.tui.prompts.page import PromptsPage
+from coachbox.tui.prompts.rater import Rater
+from coachbox.tui.run.headline import Headline
+from coachbox.tui.run.pages import Pages
+from coachbox.tui.run.progress_page import ProgressPage
+from coachbox.tui.run.spend_line import SpendLine
+from coachbox.tui.scenes.pane import ScenePane
+from coachbox.tui.services import Services
+from coachbox.tui.team.coaching import Coaching
+from coachbox.tui.team.page import TeamPage
+
+_POLL_SECONDS = 0.1
+
+
+class RunScreen(Screen[None]):
+    """Live or finished, a run is shown the same way: from the view that its events fold into."""
+
+    DEFAULT_CSS = """
+    RunScreen {
+        overflow: hidden;
+        & > #top { height: auto; padding: 0 1; }
+        &.-wide Results { width: 28; margin-left: 2; }
+        &.-widest Results { width: 50; margin-left: 2; }
+        &.-tall #stage { height: 11; }
+        &.-tallest #stage { height: 15; }
+        &.-tall #log, &.-tallest #log { height: 19.5%; }
+        &.-tall #top, &.-tallest #top { margin-bottom: 1; }
+        &.-tallest #figures { margin-top: 1; }
+        &.-has-front ToastRack { margin-bottom: 2; }
+        &.-tallest.-both-pages {
+            & ProgressPage { width: 82; }
+            & #stage { height: 10; }
+            & Results { width: 15; margin-left: 1; }
+            & #figures { layout: vertical; margin-top: 0; }
+            & Meters { width: 100%; height: 12; margin: 0; }
+            & #log { height: 7; }
+        }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide"), (160, "-widest")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall"), (46, "-tallest")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "pause", "Pause"),
+        Binding("r", "resume", "Resume"),
+        Binding("s", "save", "Save"),
+        Binding("x", "stop", "Stop"),
+        Binding("c", "more_charts", "More charts"),
+        Binding("tab,shift+tab", "show_progress", "Progress", key_display="tab", priority=True),
+        Binding("tab,shift+tab", "show_team", "Team", key_display="tab", priority=True),
+        Binding("tab,shift+tab", "show_prompts", "Prompts", key_display="tab", priority=True),
+        Binding("q", "app.quit", "Quit"),
+        Binding("ctrl+c", "interrupt", show=False),
+    ]
+
+    def __init__(self, follower: Follower, services: Services, *, readonly: bool) -> None:
+        super().__init__()
+        self._follower = follower
+        self._services = services
+        self._readonly = readonly
+        self._outbox = Outbox(follower.run)
+        if not readonly:
+            self._outbox.load()
+        self._coaching = Coaching(self, follower, self._outbox, readonly=readonly)
+        self._rater = Rater(self, follower, self._outbox, readonly=readonly)
+        self._pages = Pages()
+        self._requested = ""
+        """What the user has asked for, until the run is seen to do it."""
+        self._shown: object = None
+        self._keys_shown_for: object = None
+
+    def compose(self) -> ComposeResult:
+        yield RunStrip()
+        with Vertical(id="top"):
+            yield Headline()
+            yield SpendLine()
+        yield self._pages
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._update()
+        self.set_interval(_POLL_SECONDS, self._update)
+
+    def on_resize(self) -> None:
+        self._pages.lay_out()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Keys that do not apply now are dimmed, and those that never will are hidden."""
+        if action == "show_progress":
+            return self._pages.at_front
+        if page := {"show_team": TeamPage, "show_prompts": PromptsPage}.get(action):
+            return isinstance(self._pages.front, page) and not self._pages.at_front
+        follower = self._follower
+        allowed = {
+            "pause": follower.alive and follower.state != "paused",
+            "resume": follower.state == "paused"
+            or (not follower.alive and follower.state != "finished"),
+            "save": follower.alive,
+            "stop": follower.alive,
+        }
+        if action not in allowed:
+            return True
+        return False if self._readonly else allowed[action] or None
+
+    def action_pause(self) -> None:
+        self._send(commands.Pause(), "pausing")
+
+    def action_resume(self) -> None:
+        if self._follower.alive:
+            self._send(commands.Resume(), "")
+            return
+        try:
+            self._services.resume(self._follower.run)
+        except (RunError, ConfigError, OSError) as error:
+            self._complain(error)
+        else:
+            self._requested = "resuming"
+            self._update()
+
+    def action_save(self) -> None:
+        self._send(commands.Save(), self._requested)
+
+    def action_stop(self) -> None:
+        def stop_if(confirmed: bool | None) -> None:
+            if confirmed and self._follower.alive:
+                self._send(commands.Stop(), "stopping")
+
+        detail = "It saves first, and can be resumed. Quitting with q leaves it training."
+        self.app.push_screen(Confirm("Stop this run?", detail), stop_if)
+
+    def action_interrupt(self) -> None:
+        if self.check_action("stop", ()):
+            self.action_stop()
+        else:
+            self.app.exit()
+
+    def action_more_charts(self) -> None:
+        if self.query_one(ProgressPage).display:
+            self.query_one(Charts).turn_page()
+        else:
+            self.action_show_progress()
+
+    def action_show_progress(self) -> None:
+        self._pages.turn(to_front=False)
+
+    def action_show_team(self) -> None:
+        self._pages.turn(to_front=True)
+
+    action_show_prompts = action_show_team
+
+    def _send(self, command: commands.Command, requested: str) -> None:
+        try:
+            commands.send(self._follower.run, command)
+        except RunError as error:
+            self._complain(error)
+        else:
+            self._requested = requested
+            self._update()
+
+    def _complain(self, error: Exception) -> None:
+        self.notify(printable(str(error)), severity="error", markup=False, timeout=10)
+
+    def _update(self) -> None:
+        follower = self._follower
+        for event in follower.new_events():
+            if isinstance(event, Acknowledged):
+                command = self._outbox.settle(event)
+                if command and event.refusal is not None:
+                    self._coaching.hear(command, event.refusal)
+                    self._rater.hear(command, event.refusal)
+        self._update_front()
+        view, state = follower.view, follower.state
+        fulfilled = {"pausing": state == "paused", "resuming": view.ended is None}
+        if not follower.alive or fulfilled.get(self._requested):
+            self._requested = ""
+
+        scene = self.query_one(ScenePane)
+        if clip := follower.new_clip():
+            scene.queue(clip)
+        front = self._pages.front
+        agent = front.selection.row if isinstance(front, TeamPage) else None
+        shown = (view.seq, state, follower.alive, self._requested, scene.has_clip, agent)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        self.query_one(Headline).show(follower, self._requested, readonly=self._readonly)
+        self.query_one(SpendLine).show(view)
+        self.query_one(ProgressPage).show(view, state, agent)
+        if self._keys_shown_for != (state, follower.alive):  # It lays the whole screen out anew.
+            self._keys_shown_for = (state, follower.alive)
+            self.refresh_bindings()
+            if state == "failed":  # The log says why.
+                self.action_show_progress()
+
+    def _update_front(self) -> None:
+        follower, front = self._follower, self._pages.front
+        if isinstance(front, PromptsPage):
+            front.show(follower.new_board())
+            return
+        team = follower.new_team()
+        if team and not team.agents:
+            team = None
+        if front:
+            front.show(team, follower.view)
+        elif team:
+            self._pages.open(TeamPage(self._coaching, team, follower.view))
+        elif board := follower.new_board():
+            self._pages.open(PromptsPage(self._rater, follower, board))

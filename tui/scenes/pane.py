@@ -1,0 +1,101 @@
+"""The environment in motion, drawn without knowing which it is."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.visual import Visual
+
+from coachbox.runlog.narration import printable
+from coachbox.runlog.scene import Clip
+from coachbox.runlog.tabletop import Tabletop
+from coachbox.tui.scenes.half_blocks import HalfBlocks
+from coachbox.tui.scenes.raster import between, rasterise
+from coachbox.tui.table.layout import TableLayout
+
+_FRAME_SECONDS = 1 / 16
+_REST_SECONDS = 0.5
+_PATIENCE_SECONDS = 2.0
+"""How long a clip may go on playing once a newer one has come."""
+_TABLE_PATIENCE_SECONDS = 15.0
+_LAST_PLAYS = 3
+
+
+class ScenePane(HalfBlocks):
+    """Loops the run's newest clip. Once the run is still, it soon is too, and costs nothing."""
+
+    DEFAULT_CSS = "ScenePane { width: 1fr; height: 100%; text-wrap: nowrap; }"
+    BORDER_TITLE = " Scene "
+
+    keep_playing = True
+    _clip: Clip | None = None
+    _queued: Clip | None = None
+    _seconds = 0.0
+    _plays_left = 0
+    _table: tuple[Tabletop, Size] | None = None
+    _table_lines: Sequence[Strip] = ()
+
+    @property
+    def has_clip(self) -> bool:
+        return self._clip is not None
+
+    def queue(self, clip: Clip) -> None:
+        """Play this clip next."""
+        self._queued = clip
+        if self._clip is None:
+            self._advance()
+
+    def on_mount(self) -> None:
+        self.set_interval(_FRAME_SECONDS, self._advance)
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def on_show(self) -> None:
+        self._draw()
+
+    def render_line(self, y: int) -> Strip:
+        if self._clip is None and y == self.size.height // 2:
+            return self.muted_line("The first episode is on its way.".center(self.size.width))
+        if self._table and y < len(self._table_lines):
+            return self._table_lines[y]
+        return super().render_line(y)
+
+    def _advance(self) -> None:
+        length = self._clip.seconds if self._clip else 0
+        over = self._seconds >= length + _REST_SECONDS
+        patience = _TABLE_PATIENCE_SECONDS if self._table else _PATIENCE_SECONDS
+        if self._queued and (self._clip is None or over or self._seconds >= patience):
+            self._clip, self._queued = self._queued, None
+            self._seconds, self._plays_left = 0.0, _LAST_PLAYS
+            caption = printable(self._clip.caption)
+            self.border_title = Content(f" {caption[:1].upper()}{caption[1:]} ")
+        elif not over:
+            self._seconds += _FRAME_SECONDS
+        elif self.keep_playing or self._plays_left > 1:
+            self._seconds, self._plays_left = 0.0, self._plays_left - 1
+        else:
+            return
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._clip is None or not self.size:
+            return
+        scenes, tables = self._clip.scenes, self._clip.tables
+        index, share = divmod(self._seconds * self._clip.scenes_per_second, 1)
+        if not scenes:
+            self._draw_table(tables[min(int(index), len(tables) - 1)], min(1, self._clip.seat))
+            return
+        first, second = (scenes[min(int(index) + n, len(scenes) - 1)] for n in (0, 1))
+        pixels = rasterise(between(first, second, share), self.size.width, 2 * self.size.height)
+        self.paint(self.themed(pixels))
+
+    def _draw_table(self, table: Tabletop, seat: int) -> None:
+        if self._table and self._table[0] is table and self._table[1] == self.size:
+            return
+        names = ["policy" if one == seat else "opponent" for one in (0, 1)]
+        lines = Content("\n").join(TableLayout(table, names, seat, self.size, {}).lines)
+        self._table = table, self.size
+        self._table_lines = Visual.to_strips(self, lines, *self.size, self.visual_style, pad=True)
+        self.refresh()

@@ -1,0 +1,26 @@
+"""A screen that opens over another, and gives all its room to one thing."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from coachbox.tui.home.strip import RunStrip
+
+
+class Sheet(Screen[None]):
+    """The strip of runs, then `body`, then the keys."""
+
+    DEFAULT_CSS = "Sheet { overflow: hidden; }"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Back")]
+
+    def body(self) -> ComposeResult:
+        """The widgets between the strip and the keys."""
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield RunStrip()
+        yield from self.body()
+        yield Footer()

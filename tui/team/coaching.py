@@ -1,0 +1,132 @@
+"""Changing a team from the keyboard: what may be changed now, and how each change is made."""
+
+from contextlib import suppress
+
+from pydantic import ValidationError
+from textual.screen import Screen
+from textual.widget import AwaitMount
+
+from coachbox.runlog import Follower, RunError
+from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
+from coachbox.tui.confirm import Confirm
+from coachbox.tui.editor import Editor
+from coachbox.tui.outbox import Draft, Outbox, Writing
+from coachbox.tui.team.selection import Selection, is_its_rules, whom
+from coachbox.tui.words import plural, prose, tell
+
+_WRITING = {
+    "critique": ("Critique for {}", "Your words join the critic's in the next gradient."),
+    "rewrite": ("Policy for {}", "Once sent it is put in force, without the gate."),
+}
+
+
+class Coaching:
+    """Opens the dialogs, sends the edits and tells the user what became of them."""
+
+    def __init__(
+        self, screen: Screen[None], follower: Follower, outbox: Outbox, *, readonly: bool
+    ) -> None:
+        self._screen = screen
+        self._follower = follower
+        self._readonly = readonly
+        self.outbox = outbox
+
+    def allows(self, edit: str, selection: Selection) -> bool | None:
+        """False if this viewer never can make the edit, and None if it can't just now."""
+        if self._readonly or edit not in selection.team.edits:
+            return False
+        if self._follower.state == "finished":
+            return None
+        if edit == "rollback":
+            agents = (agent for agent in selection.agents if agent.name in selection.targets)
+            return any(agent.version != selection.version.number for agent in agents) or None
+        return edit == "freeze" or bool(selection.targets) or None
+
+    @property
+    def status(self) -> str:
+        """What is still on its way."""
+        if not self.outbox.waiting:
+            return ""
+        edits = plural(len(self.outbox.waiting), "edit")
+        if self._follower.state == "finished":
+            return f"{edits} came too late"
+        return f"{edits} {'on the way' if self._follower.alive else 'held for resume'}"
+
+    def write(self, kind: Writing, selection: Selection, draft: Draft | None = None) -> AwaitMount:
+        """Open the editor on the row's draft, or else on a new one."""
+        original = prose(selection.version.text) if kind == "rewrite" else ""
+        draft = draft or self.outbox.unsent(kind, selection.row)
+        draft = draft or Draft(kind=kind, row=selection.row, text=original)
+
+        def send(draft: Draft) -> None:
+            if not selection.targets:
+                raise RunError("Every agent is frozen. Unfreeze one first.")
+            form = Critique if kind == "critique" else Rewrite
+            self._send(form(agents=selection.targets, text=draft.text.strip()), draft)
+
+        heading, advice = _WRITING[kind]
+        if kind == "rewrite" and is_its_rules(selection.version):
+            advice = f"One rule a line. {advice}"
+        editor = Editor(
+            draft,
+            self.outbox,
+            send,
+            heading=heading.format(whom(selection.targets, selection.team)),
+            advice=advice,
+            original=original,
+        )
+        return self._screen.app.push_screen(editor)
+
+    def toggle_freeze(self, selection: Selection) -> None:
+        thawed = tuple(agent.name for agent in selection.agents if not agent.frozen)
+        everyone = tuple(agent.name for agent in selection.agents)
+        self._try(Freeze(agents=thawed or everyone, frozen=bool(thawed)))
+
+    def roll_back(self, selection: Selection) -> None:
+        version = selection.version
+        edit = Rollback(agents=selection.targets, version=version.number)
+        question = f"Roll {whom(edit.agents, selection.team)} back to v{version.number}?"
+        detail = "It is put in force as a new version, without the gate. The history stays."
+        if not version.kept:
+            detail = f"This version was refused. {detail}"
+        self._screen.app.push_screen(
+            Confirm(question, detail), lambda confirmed: self._try(edit) if confirmed else None
+        )
+
+    def anticipate(self, team: Team) -> Team:
+        """The team with the waiting freezes made, so that a second `f` undoes the first."""
+        frozen: dict[str, bool] = {}
+        for command in self.outbox.waiting.values():
+            if isinstance(command, Edit) and command.name == "freeze":
+                with suppress(ValidationError):
+                    edit = Freeze.model_validate(command.value)
+                    frozen |= dict.fromkeys(edit.agents, edit.frozen)
+        agents = (
+            a.model_copy(update={"frozen": frozen.get(a.name, a.frozen)}) for a in team.agents
+        )
+        return team.model_copy(update={"agents": tuple(agents)})
+
+    def hear(self, command: Answer | Edit, refusal: str) -> None:
+        """Of a refusal. A refused text comes back in the editor, so only others need a notice."""
+        if isinstance(command, Edit) and command.name in ("freeze", "rollback"):
+            tell(self._screen, f"The {command.name} was refused: {refusal}", failed=True)
+
+    def hand_back(self, selection: Selection) -> None:
+        """Reopen a refused text, once no other dialog is in the way."""
+        if self.outbox.returned and self._screen.is_active:
+            draft, team = self.outbox.returned.popleft(), selection.team
+            self.write(draft.kind, Selection(team, draft.row).in_team(team), draft)
+
+    def _send(self, edit: TeamEdit, draft: Draft | None = None) -> None:
+        if self._follower.state == "finished":  # It may have finished behind the dialog.
+            raise RunError("The run has finished, and takes no more edits.")
+        self.outbox.send(edit.as_command(), draft)
+        if not self._follower.alive:
+            tell(self._screen, "Your edit waits on disk until the run is resumed.")
+
+    def _try(self, edit: TeamEdit) -> None:
+        try:
+            self._send(edit)
+        except RunError as error:
+            tell(self._screen, str(error), failed=True)

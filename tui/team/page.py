@@ -1,0 +1,196 @@
+"""The page of a run whose agents have readable policies."""
+
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+
+from coachbox.runlog import RunView
+from coachbox.runlog.team import Team
+from coachbox.tui.key_bar import KeyBar
+from coachbox.tui.outbox import Writing
+from coachbox.tui.rows import Rows
+from coachbox.tui.team.agent_list import AgentList
+from coachbox.tui.team.coaching import Coaching
+from coachbox.tui.team.history import History
+from coachbox.tui.team.policy import PolicyPane
+from coachbox.tui.team.reasons import Reasons
+from coachbox.tui.team.selection import Selection
+from coachbox.tui.words import one_line
+
+_SIDEBAR_FROM = 108
+_EDITS = {"w": "critique", "e": "rewrite", "f": "freeze", "b": "rollback"}
+_KEYS = {
+    "up,k": "move_row(-1)",
+    "down,j": "move_row(1)",
+    "left,h": "move_version(-1)",
+    "right,l": "move_version(1)",
+    "shift+left,H": "next_kept(-1)",
+    "shift+right,L": "next_kept(1)",
+    "home": "go_to_version(0)",
+    "end": "go_to_version(-1)",
+    "escape": "reset",
+    "d": "compare",
+    "left_square_bracket": "move_base(-1)",
+    "right_square_bracket": "move_base(1)",
+    "enter": "swap_room",
+    "pageup": "turn_page(-1)",
+    "pagedown,space": "turn_page(1)",
+    **{key: f"edit('{edit}')" for key, edit in _EDITS.items()},
+}
+
+
+class TeamPage(Container, can_focus=True, can_focus_children=False):
+    """One focus for all its panes, so that every key always means the same."""
+
+    DEFAULT_CSS = """
+    TeamPage {
+        padding: 0 1;
+        & #panes {
+            height: 1fr;
+            layout: grid;
+            grid-size: 2 3;
+            grid-columns: 29 1fr;
+            grid-rows: 6 9fr 5fr;
+            grid-gutter: 0 2;
+        }
+        & PolicyPane, & Reasons { column-span: 2; }
+        & #panes > * { height: 100%; }
+        &.-sidebar #panes { grid-columns: 34 1fr; grid-rows: 22% 8fr 5fr; }
+        &.-sidebar AgentList { row-span: 3; }
+        &.-sidebar PolicyPane, &.-sidebar Reasons { column-span: 1; }
+        &.-reasons #panes { grid-rows: 6 3fr 11fr; }
+        &.-reasons.-sidebar #panes { grid-rows: 22% 3fr 10fr; }
+        & .pane {
+            scrollbar-size-vertical: 1;
+            scrollbar-color: $border-blurred;
+            scrollbar-background: $background;
+        }
+        & Reader { scrollbar-gutter: stable; }
+    }
+    """
+    # The footer has no room for these at 80 columns, so the page has a bar of its own. Over a slow
+    # link keys arrive in bunches: priority has each take effect before the next is given a screen.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(keys, action, show=False, priority=True) for keys, action in _KEYS.items()
+    ]
+
+    def __init__(self, coaching: Coaching, team: Team, view: RunView) -> None:
+        super().__init__()
+        self._coaching = coaching
+        self._team = team
+        self.selection = Selection(team)
+        self._comparing = False
+        self._view = view
+        self._shown: object = None
+
+    def compose(self) -> ComposeResult:
+        with Container(id="panes"):
+            yield AgentList(classes="pane")
+            yield History(classes="pane")
+            yield PolicyPane()
+            yield Reasons(classes="pane")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.call_later(self.show, None, self._view)
+
+    def show(self, team: Team | None, view: RunView) -> None:
+        """Call at every poll, with the team if it is new. It draws only what has changed."""
+        self._team, self._view = team or self._team, view
+        if not self.is_mounted:
+            return
+        shown = (self._team, view.plan, view.latest_score, *self._coaching.outbox.waiting)
+        if shown != self._shown:
+            self._shown = shown
+            self._select(self.selection.in_team(self._coaching.anticipate(self._team)))
+        self._draw_bar()
+        self._coaching.hand_back(self.selection)
+
+    def on_resize(self) -> None:
+        self.set_class(self.outer_size.width >= _SIDEBAR_FROM, "-sidebar")
+
+    def on_rows_clicked(self, click: Rows.Clicked) -> None:
+        move = (
+            self.selection.at_row
+            if isinstance(click.rows, AgentList)
+            else self.selection.at_version
+        )
+        self._select(move(click.index))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "edit" or self._coaching.allows(str(parameters[0]), self.selection)
+
+    def action_move_row(self, by: int) -> None:
+        self._select(self.selection.at_row(self.selection.row_index + by))
+
+    def action_move_version(self, by: int) -> None:
+        self._select(self.selection.at_version(self.selection.version_index + by))
+
+    def action_next_kept(self, direction: int) -> None:
+        self._select(self.selection.at_next_kept(direction))
+
+    def action_go_to_version(self, index: int) -> None:
+        self._select(self.selection.at_version(index % len(self.selection.history)))
+
+    def action_reset(self) -> None:
+        self._comparing = False
+        self.remove_class("-reasons")
+        self._select(Selection(self.selection.team, self.selection.row))
+
+    def action_compare(self) -> None:
+        self._comparing = not self._comparing
+        self._select(replace(self.selection, against=None))
+
+    def action_move_base(self, direction: int) -> None:
+        self._comparing = True
+        self._select(self.selection.with_base_moved(direction))
+
+    def action_swap_room(self) -> None:
+        self.toggle_class("-reasons")
+        self._draw_bar()
+
+    def action_turn_page(self, direction: int) -> None:
+        if self.has_class("-reasons"):
+            self.query_one(Reasons).turn_page(direction)
+        else:
+            self.query_one(PolicyPane).turn_page(direction)
+
+    async def action_edit(self, edit: Writing | Literal["freeze", "rollback"]) -> None:
+        if edit == "freeze":
+            self._coaching.toggle_freeze(self.selection)
+            self.show(None, self._view)
+        elif edit == "rollback":
+            self._coaching.roll_back(self.selection)
+        else:
+            await self._coaching.write(edit, self.selection)
+
+    def _select(self, selection: Selection) -> None:
+        self.selection, comparing = selection, self._comparing
+        unit, latest = one_line(self._view.plan.unit), self._view.latest_score
+        self.query_one(AgentList).show(selection, latest.score if latest else None)
+        self.query_one(History).show(selection, unit, comparing=comparing)
+        self.query_one(PolicyPane).show(selection, comparing=comparing)
+        self.query_one(Reasons).explain(selection, unit)
+        self._draw_bar()
+
+    def _draw_bar(self) -> None:
+        selection = self.selection
+        frozen = all(agent.frozen for agent in selection.agents)
+        labels = {
+            "w": "Critique",
+            "e": "Edit",
+            "f": "Unfreeze" if frozen else "Freeze",
+            "b": "Roll back",
+        }
+        keys = [
+            (key, labels[key], self._coaching.allows(edit, selection))
+            for key, edit in _EDITS.items()
+        ]
+        keys.append(("d", "Text" if self._comparing else "Diff", True))
+        keys.append(("[ ]", "Base", self._comparing))
+        keys.append(("enter", "Policy" if self.has_class("-reasons") else "Why", True))
+        keys.append(("pgdn", "Scroll", True))
+        self.query_one(KeyBar).show(keys, self._coaching.status, focused=self.has_focus)

@@ -1,0 +1,65 @@
+"""A policy's text beside its rules, or what changed in both."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+
+from coachbox.runlog.team import Version
+from coachbox.tui.diff import word_diff
+from coachbox.tui.reader import Reader
+from coachbox.tui.team.rule_list import RuleList
+from coachbox.tui.team.selection import Selection, is_its_rules
+from coachbox.tui.words import MUTED, one_line, prose, title
+
+
+class PolicyPane(Horizontal):
+    """A text that is its own rules is shown once, and so is one that a model acts on."""
+
+    DEFAULT_CSS = """
+    PolicyPane {
+        & > Reader { width: 1fr; height: 100%; }
+        &.-both > #rules { width: 48%; max-width: 60; margin-left: 2; }
+    }
+    """
+
+    def compose(self) -> ComposeResult:
+        yield Reader(id="text", classes="pane")
+        yield Reader(id="rules", classes="pane")
+
+    def show(self, selection: Selection, *, comparing: bool) -> None:
+        version, base = selection.version, selection.base if comparing else None
+        text, rules = self.query(Reader)
+        text.display = not is_its_rules(version)
+        rules.display = any(other.rules is not None for other in selection.team.versions)
+        self.set_class(text.display and rules.display, "-both")
+
+        standing = _standing(selection)
+        if comparing:
+            standing = f"against v{base.number}" if base else "nothing earlier"
+        heading = title(f"Policy v{version.number}", standing)
+        if text.display:
+            new = prose(version.text)
+            body = word_diff(prose(base.text), new) if base else Content(new)
+            text.show(heading, body, (version.text, base.text if base else None))
+        subject = (version.rules, version.kept, base and base.rules)
+        rules.show(title("Rules") if text.display else heading, self._rules(version, base), subject)
+
+    def turn_page(self, direction: int) -> None:
+        for reader in self.query(Reader):
+            reader.turn_page(direction)
+
+    def _rules(self, version: Version, base: Version | None) -> Content | RuleList:
+        if version.rules is None:
+            return Content.styled("Not compiled yet." if version.kept else "Not compiled.", MUTED)
+        new = [one_line(rule) for rule in version.rules]
+        old = new if base is None or base.rules is None else list(map(one_line, base.rules))
+        return RuleList(old, new, self.app.theme_variables)
+
+
+def _standing(selection: Selection) -> str:
+    count, everyone = selection.in_force[selection.version.number], len(selection.agents)
+    if not count:
+        return "replaced" if selection.version.kept else "refused"
+    if count < everyone:
+        return f"in force for {count} of {everyone}"
+    return "in force, frozen" if all(agent.frozen for agent in selection.agents) else "in force"

@@ -51,7 +51,7 @@ class RunDirectory:
         provenance: dict[str, JsonValue],
     ) -> "RunDirectory":
         """Make a run that only its owner can read. It appears whole or not at all."""
-        path = runs_dir.absolute() / _checked_name(name)
+        path = runs_dir.absolute() / checked_name(name)
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             trainer=trainer,
@@ -107,6 +107,10 @@ class RunDirectory:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.path / _MANIFEST
 
     @property
     def config(self) -> Path:
@@ -180,6 +184,11 @@ class RunDirectory:
     def heartbeat(self) -> Path:
         return self.path / "heartbeat.json"
 
+    @property
+    def queued(self) -> Path:
+        """An empty file, there from when a queue takes the run until a host starts on it."""
+        return self.path / "queued"
+
 
 def runs_folder(chosen: Path | str | None = None) -> Path:
     """The chosen folder, else `COACHBOX_RUNS_DIR`, else `./runs`."""
@@ -211,7 +220,8 @@ def find_run(name_or_path: str, runs_dir: Path) -> RunDirectory:
     raise RunError(f"There is no run {name_or_path!r} in {runs_dir}, or at that path. {hint}")
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
+    """A name that a run may have. Raises `RunError` for any other."""
     if not name or name[0] in ".-" or "/" in name or not name.isprintable() or len(name) > 200:
         raise RunError(
             f"{name!r} can't name a run. Use up to 200 printable characters, without a slash or "

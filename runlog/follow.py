@@ -1,5 +1,6 @@
 """Reading a run, live or long over. Nothing here writes to it or runs code from it."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -16,7 +17,7 @@ from coachbox.runlog.snapshot import Snapshot, read_snapshot
 from coachbox.runlog.team import Team
 from coachbox.runlog.view import fold
 
-RunState = Activity | Ending | Literal["dead"]
+RunState = Activity | Ending | Literal["queued", "dead"]
 Document = TypeVar("Document", bound=BaseModel)
 
 
@@ -29,21 +30,33 @@ class Follower:
         self.run = run
         self.view = snapshot.view
         self.alive = False
-        """Whether a host had the run when the events were last read."""
+        """Whether a host, or a queue, had the run when the events were last read."""
+        self._queued = False
         self._offset = snapshot.offset
         self._stamps: dict[Path, tuple[int, int]] = {}
         if not replay:
             self.catch_up()
 
+    def __copy__(self) -> "Follower":
+        """A follower that goes on from here by itself. It reads nothing, as views are immutable."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _stamps=dict(self._stamps))
+        return twin
+
     @property
     def state(self) -> RunState:
-        """The view's state, or `dead` if the host went without ending the run."""
+        """The view's state, `queued`, or `dead` if the host went without ending the run."""
+        if self._queued and self.alive:
+            return "queued"
+        if self._queued and not self.view.ended:
+            return "stopped"  # Its queue is gone, and no work was lost with it.
         return self.view.state if self.alive or self.view.ended else "dead"
 
     def new_events(self) -> Iterator[Event]:
         """The events since the last read. Each is in `view` by the time it is yielded."""
         # Asked first: if the host is gone by now, all that it wrote is about to be read.
         self.alive = has_host(self.run)
+        self._queued = os.path.lexists(self.run.queued)
         for line in read_lines(self.run.events, self._offset):
             self._offset += len(line)
             if event := parse_event(line):

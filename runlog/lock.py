@@ -9,6 +9,8 @@ import fcntl
 import os
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -81,16 +83,26 @@ class HostLock:
 
 
 def has_host(run: RunDirectory) -> bool:
-    """Whether a living host has the run."""
+    """Whether a living host has the run, or a queue that will start one."""
+    with hosts_kept_out(run) as alone:
+        return not alone
+
+
+@contextmanager
+def hosts_kept_out(run: RunDirectory) -> Iterator[bool]:
+    """Whether the run has no host, in which case none starts meanwhile. It writes nothing."""
     try:
         descriptor = os.open(run.lock, os.O_RDONLY)
     except OSError:
-        return False
+        descriptor = None
+    if descriptor is None:
+        yield True
+        return
     try:
         locked = _try_lock(descriptor, fcntl.LOCK_SH)
+        yield locked is not False and _unseen_host(run, locks_work=bool(locked)) is None
     finally:
         os.close(descriptor)
-    return locked is False or _unseen_host(run, locks_work=bool(locked)) is not None
 
 
 def _try_lock(descriptor: int, mode: int) -> bool | None:
@@ -130,6 +142,11 @@ def _outwait_unseen_host(run: RunDirectory, *, locks_work: bool) -> None:
 
 
 def _busy(run: RunDirectory) -> RunBusyError:
+    if os.path.lexists(run.queued):
+        return RunBusyError(
+            f"{run.name} is queued, and starts when its turn comes. To start it now, take it out "
+            "with `coachbox stop`, and then resume it."
+        )
     beat = _read_heartbeat(run)
     where = f" as process {beat.pid} on {beat.host}" if beat else ""
     return RunBusyError(

@@ -1,0 +1,72 @@
+"""The room that a run takes on disk, and freeing it. Nothing here follows a link out of a run."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from coachbox.runlog.atomic import draft_of
+from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.lock import has_host, hosts_kept_out
+
+_BLOCK_BYTES = 512
+
+
+def disk_use(run: RunDirectory) -> int:
+    """The bytes that a run's files take, as `du` counts them."""
+    blocks: dict[int, int] = {}
+    for folder, folders, files in os.walk(run.path):
+        for name in (*folders, *files):
+            with suppress(OSError):  # A live run replaces files all the time.
+                status = Path(folder, name).lstat()
+                blocks[status.st_ino] = status.st_blocks
+    return _BLOCK_BYTES * sum(blocks.values())
+
+
+def short_size(size: float) -> str:
+    """Bytes to three figures: 12.3 kB, 307 MB."""
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} TB"
+
+
+def require_removable(run: RunDirectory) -> None:
+    """Raise `RunError` for a live run, and for a folder that is more than one run."""
+    # `LINK/..` may name a run, and yet be spelt as the folder that holds the link.
+    if not is_run(run.path) or RunDirectory.open(run.path).manifest != run.manifest:
+        raise RunError(f"{run.path} is not the run that was named. Give the run's own path.")
+    if has_host(run):
+        raise _live(run)
+    if run.path.is_symlink():
+        return
+    if run.manifest_file.is_symlink():
+        raise RunError(f"{run.path} only links to a run's {run.manifest_file.name}. It is no run.")
+    for folder, _, files in os.walk(run.path):
+        if run.manifest_file.name in files and Path(folder) != run.path:
+            raise RunError(f"{run.name} holds another run, {folder}. Move or remove that first.")
+
+
+def remove_run(run: RunDirectory) -> None:
+    """Delete a run that has no host. Of a run that is a link, only the link goes."""
+    require_removable(run)
+    doomed = run.path
+    try:
+        if run.path.is_symlink():
+            run.path.unlink()
+            return
+        with hosts_kept_out(run) as alone:
+            if not alone:
+                raise _live(run)
+            # So that nobody opens or resumes half a run.
+            doomed = run.path.rename(draft_of(run.path))
+        shutil.rmtree(doomed)
+    except OSError as error:
+        raise RunError(f"Can't remove {doomed}: {error.strerror}.") from error
+
+
+def _live(run: RunDirectory) -> RunError:
+    doing = "queued" if run.queued.exists() else "live"
+    return RunError(f"{run.name} is {doing}. End it first with `coachbox stop`.")

@@ -35,6 +35,11 @@ def attach(
     return 0
 
 
+def home(runs_dir: Path | None, *, readonly: bool) -> int:
+    """Show every run, and the launcher."""
+    return attach(None, runs_dir, readonly=readonly, no_tui=False, json=False)
+
+
 def open_tui(run: RunDirectory, *, readonly: bool = False) -> int:
     """Show the TUI until the user quits, and then say how to come back."""
     from coachbox.tui import CoachboxApp

@@ -46,6 +46,20 @@ class Stop(_Command):
     kind: Literal["stop"] = "stop"
 
 
+class Evaluate(_Command):
+    """Score the present policy, and leave training as it is."""
+
+    kind: Literal["evaluate"] = "evaluate"
+
+
+class Change(_Command):
+    """Put other settings in force. A paused run stays paused."""
+
+    kind: Literal["change"] = "change"
+    values: dict[str, JsonValue]
+    """Only those that change, by the dotted keys that `--set` takes."""
+
+
 class Answer(_Command):
     """A person's reply to an `Asked` event."""
 
@@ -64,7 +78,7 @@ class Edit(_Command):
     value: JsonValue = None
 
 
-Command = Pause | Resume | Save | Stop | Answer | Edit
+Command = Pause | Resume | Save | Stop | Evaluate | Change | Answer | Edit
 
 _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="kind")])
 

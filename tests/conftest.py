@@ -41,7 +41,10 @@ def _cache_outside_home(tmp_path_factory):
     shared_by_workers = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(shared_by_workers / "cache"))
+        patch.setenv("COACHBOX_ASCII", "0")
         for name in (
+            "COACHBOX_THEME",
+            "COLORFGBG",
             "COACHBOX_RUNS_DIR",
             "COACHBOX_DEBUG",
             "JAX_COMPILATION_CACHE_DIR",
@@ -56,6 +59,7 @@ def _cache_outside_home(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
 
 
 class Shell:

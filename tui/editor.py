@@ -73,9 +73,9 @@ class Editor(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         # Flow control may swallow ctrl+s, and a laptop its function keys. Tab, Enter always works.
         # None has priority, or it would overtake the letters that came just before it.
-        Binding("ctrl+s,f2", "send"),
-        Binding("escape,ctrl+c", "put_aside"),
-        Binding("ctrl+r", "start_over"),
+        Binding("ctrl+s,f2", "send", "Send"),
+        Binding("escape,ctrl+c", "put_aside", "Close, and keep a draft"),
+        Binding("ctrl+r", "start_over", "Start over"),
     ]
 
     def __init__(

@@ -18,6 +18,11 @@ class KeyBar(Widget):
 
     _shown: tuple[Sequence[Hint], str, str, bool] = ((), "", "", False)
 
+    @property
+    def hints(self) -> Sequence[Hint]:
+        """All its keys, also those that do not fit."""
+        return self._shown[0]
+
     def show(
         self, keys: Sequence[Hint], status: str, *, focused: bool, colour: str = "$warning"
     ) -> None:

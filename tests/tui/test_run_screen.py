@@ -59,10 +59,6 @@ def test_the_screen_follows_a_live_run(drive, host):
         host.context.report(500, {"a": 7})
         host.context.log("half way")
         await screen.shows("50%", "A  7", "half way")
-        await screen.press("c")
-        await screen.shows("C  -2.5e-07")
-        await screen.press("c")
-        await screen.shows("A  7")
 
     drive(host.run, script)
 

@@ -23,6 +23,7 @@ _SLOWEST, _FASTEST = 0.125, 16.0
 class PacedApp(Shell[Exception | None], Generic[Outcome]):
     """Runs one job at a time off the screen's thread. Returns the error that ended it, if any."""
 
+    ENABLE_COMMAND_PALETTE = False
     CSS = f"""{Shell.CSS}
     Screen {{ overflow: hidden; }}
     Static {{ text-wrap: nowrap; text-overflow: ellipsis; }}
@@ -33,7 +34,7 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
     #side.-steered #facts {{ max-height: 45%; }}
     KeyBar {{ padding: 0 1; }}
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit", "Quit", priority=True)]
 
     def __init__(self) -> None:
         super().__init__()

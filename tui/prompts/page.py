@@ -30,19 +30,29 @@ _VERDICTS = {
     "t,T": Rating(prefer="tie"),
     "n": Rating(),
 }
+
+
+def _in_words(verdict: Rating) -> str:
+    if verdict.prefer:
+        return "A tie" if verdict.prefer == "tie" else f"{verdict.prefer.upper()} is better"
+    if verdict.thumb:
+        return f"Thumb {verdict.thumb}"
+    return "Stars, and 5 is best" if verdict.stars else "Skip the item"
+
+
 _KEYS = {
-    **{keys: f"rate('{keys}')" for keys in _VERDICTS},
-    "w": "comment",
-    "u": "undo",
-    "o": "query",
-    "f": "finish",
-    "up,k": "move_row(-1)",
-    "down,j": "move_row(1)",
-    "d": "compare",
-    "escape": "reset",
-    "enter": "swap_room",
-    "pageup": "turn_page(-1)",
-    "pagedown,space": "turn_page(1)",
+    **{keys: (f"rate('{keys}')", _in_words(verdict)) for keys, verdict in _VERDICTS.items()},
+    "w": ("comment", "Write a comment"),
+    "u": ("undo", "Undo the last rating"),
+    "o": ("query", "Ask a query of your own"),
+    "f": ("finish", "Finish, and start the test"),
+    "up,k": ("move_row(-1)", "The prompt above"),
+    "down,j": ("move_row(1)", "The prompt below"),
+    "d": ("compare", "Diff or text"),
+    "escape": ("reset", "The item and the champion"),
+    "enter": ("swap_room", "Show prompts, or the item"),
+    "pageup": ("turn_page(-1)", "Scroll up"),
+    "pagedown,space": ("turn_page(1)", "Scroll down"),
 }
 
 
@@ -89,7 +99,7 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
     """
     # Over a slow link keys arrive in bunches: priority has each take effect before the next.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, action, show=False, priority=True) for keys, action in _KEYS.items()
+        Binding(keys, *meaning, show=False, priority=True) for keys, meaning in _KEYS.items()
     ]
 
     def __init__(self, rater: Rater, follower: Follower, board: Board) -> None:
@@ -138,7 +148,7 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("comment", "undo", "query", "finish"):
             return self._allows(cast(Deed, action))
-        return action != "swap_room" or self._has_rating
+        return action not in ("rate", "swap_room") or self._has_rating
 
     def action_rate(self, keys: str) -> None:
         held = self._repeats.is_repeat(keys, FIRST_REPEAT_SECONDS)
@@ -233,7 +243,9 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
         keys.show(self._page_keys(), rater.status, focused=self.has_focus)
 
     def _time(self, stopwatch: Stopwatch) -> None:
-        stopwatch.set_running(self.display and self._item_has_room and self.screen.is_active)
+        zoomed, item = self.screen.maximized, self.query_one(ItemPane)
+        in_view = self.screen.is_active and (zoomed is None or item in zoomed.ancestors_with_self)
+        stopwatch.set_running(self.display and self._item_has_room and in_view)
 
     def _verdict_keys(self) -> list[Hint]:
         current, allowed = self._rater.queue.current, self._allows("rate")

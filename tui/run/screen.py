@@ -1,5 +1,6 @@
 """The screen of one run, and the keys that steer it."""
 
+from pkgutil import resolve_name
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -12,7 +13,7 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError, commands
 from coachbox.runlog.events import Acknowledged
 from coachbox.runlog.narration import printable
-from coachbox.tui.charts.grid import Charts
+from coachbox.tui import costs
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.outbox import Outbox
@@ -60,13 +61,17 @@ class RunScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pause", "Pause"),
         Binding("r", "resume", "Resume"),
-        Binding("s", "save", "Save"),
         Binding("x", "stop", "Stop"),
-        Binding("c", "more_charts", "More charts"),
+        Binding("s", "save", "Save a checkpoint", show=False),
+        Binding("v", "evaluate", "Evaluate now", show=False),
+        Binding("comma", "settings", "Settings", tooltip="Budget, learning rate, mutation rate"),
+        Binding("c", "charts", "Charts"),
+        Binding("g", "open('logs.screen:LogScreen')", "Log"),
+        Binding("i", "calls", "Model calls", show=False),
+        Binding("m", "open('machine.screen:MachineScreen')", "Machine and time", show=False),
         Binding("tab,shift+tab", "show_progress", "Progress", key_display="tab", priority=True),
         Binding("tab,shift+tab", "show_team", "Team", key_display="tab", priority=True),
         Binding("tab,shift+tab", "show_prompts", "Prompts", key_display="tab", priority=True),
-        Binding("q", "app.quit", "Quit"),
         Binding("ctrl+c", "interrupt", show=False),
     ]
 
@@ -102,7 +107,9 @@ class RunScreen(Screen[None]):
         self._pages.lay_out()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Keys that do not apply now are dimmed, and those that never will are hidden."""
+        """Keys that do not apply now are hidden, since the footer has no room to dim them."""
+        if action == "calls":
+            return costs.spends(self._follower.view)
         if action == "show_progress":
             return self._pages.at_front
         if page := {"show_team": TeamPage, "show_prompts": PromptsPage}.get(action):
@@ -113,11 +120,12 @@ class RunScreen(Screen[None]):
             "resume": follower.state == "paused"
             or (not follower.alive and follower.state != "finished"),
             "save": follower.alive,
+            "evaluate": follower.alive,
             "stop": follower.alive,
         }
         if action not in allowed:
             return True
-        return False if self._readonly else allowed[action] or None
+        return allowed[action] and not self._readonly
 
     def action_pause(self) -> None:
         self._send(commands.Pause(), "pausing")
@@ -137,6 +145,9 @@ class RunScreen(Screen[None]):
     def action_save(self) -> None:
         self._send(commands.Save(), self._requested)
 
+    def action_evaluate(self) -> None:
+        self._send(commands.Evaluate(), self._requested)
+
     def action_stop(self) -> None:
         def stop_if(confirmed: bool | None) -> None:
             if confirmed and self._follower.alive:
@@ -151,11 +162,17 @@ class RunScreen(Screen[None]):
         else:
             self.app.exit()
 
-    def action_more_charts(self) -> None:
-        if self.query_one(ProgressPage).display:
-            self.query_one(Charts).turn_page()
-        else:
-            self.action_show_progress()
+    def action_charts(self) -> None:
+        self._open("charts.screen:ChartsScreen", [self._follower])
+
+    def action_settings(self) -> None:
+        self._open("steering.screen:SettingsScreen", self._follower, readonly=self._readonly)
+
+    def action_calls(self) -> None:
+        self.action_open("logs.calls_screen:CallsScreen")
+
+    def action_open(self, sheet: str) -> None:
+        self._open(sheet, self._follower)
 
     def action_show_progress(self) -> None:
         self._pages.turn(to_front=False)
@@ -164,6 +181,10 @@ class RunScreen(Screen[None]):
         self._pages.turn(to_front=True)
 
     action_show_prompts = action_show_team
+
+    def _open(self, sheet: str, *arguments: object, **options: object) -> None:
+        """By name, so that the first frame waits for none of them."""
+        self.app.push_screen(resolve_name(f"coachbox.tui.{sheet}")(*arguments, **options))
 
     def _send(self, command: commands.Command, requested: str) -> None:
         try:

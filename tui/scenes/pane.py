@@ -48,6 +48,7 @@ class ScenePane(HalfBlocks):
 
     def on_mount(self) -> None:
         self.set_interval(_FRAME_SECONDS, self._advance)
+        self.app.theme_changed_signal.subscribe(self, self._restyle)
 
     def on_resize(self) -> None:
         self._draw()
@@ -62,7 +63,13 @@ class ScenePane(HalfBlocks):
             return self._table_lines[y]
         return super().render_line(y)
 
+    def _restyle(self, _: object) -> None:
+        self._table = None
+        self.call_after_refresh(self._draw)
+
     def _advance(self) -> None:
+        if self._clip and not self.screen.is_active:
+            return
         length = self._clip.seconds if self._clip else 0
         over = self._seconds >= length + _REST_SECONDS
         patience = _TABLE_PATIENCE_SECONDS if self._table else _PATIENCE_SECONDS

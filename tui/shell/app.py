@@ -1,10 +1,23 @@
 """What every coachbox app does, whatever it shows."""
 
-from typing import TypeVar
+import asyncio
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, ClassVar, TypeVar
 
-from textual.app import App
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.filter import LineFilter
+from textual.markup import escape
+from textual.screen import ModalScreen, Screen
+from textual.widget import Widget
 
-from coachbox.tui.shell.themes import DARK, LIGHT
+from coachbox.tui.shell.filters import AsciiOnly, Colourless
+from coachbox.tui.shell.help import Help
+from coachbox.tui.shell.keys import keys_in_force
+from coachbox.tui.shell.terminal import is_ascii_only, leaving_with_the_terminal
+from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
 
 Result = TypeVar("Result")
 
@@ -12,7 +25,6 @@ Result = TypeVar("Result")
 class Shell(App[Result]):
     """Themes, help, the palette, and what a poor or a lost terminal needs."""
 
-    ENABLE_COMMAND_PALETTE = False
     TITLE = "coachbox"
     CSS = """
     .pane {
@@ -20,10 +32,91 @@ class Shell(App[Result]):
         border-title-color: $foreground;
         border-title-style: bold;
     }
+    Screen.-maximized-view { hatch: none; overflow-y: hidden !important; padding: 0 1; }
+    .-maximized {
+        width: 100% !important;
+        height: 1fr !important;
+        max-height: 100% !important;
+        margin: 0 !important;
+    }
+    Footer > FooterKey.-command-palette { display: none; }
+    CommandPalette SearchIcon { display: none; }
     """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Keys", priority=True),
+        Binding("ctrl+p", "command_palette", "Find a command", show=False, priority=True),
+        Binding("z", "zoom", "Next pane to full screen", show=False, priority=True),
+        Binding("ctrl+t", "swap_theme", "Light or dark theme", show=False, priority=True),
+        Binding("q", "quit", "Quit"),
+    ]
 
     def __init__(self) -> None:
         super().__init__()
+        self.animation_level = "none"  # Every frame of one would cross the link.
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
-        self.theme = DARK.name
+        self.theme = wanted_theme().name
+        grounds = {
+            str(colour) for theme in (DARK, LIGHT) for colour in (theme.background, theme.surface)
+        }
+        self._poor_terminal: list[LineFilter] = [
+            *([Colourless(grounds)] if self.no_color else []),
+            *([AsciiOnly()] if is_ascii_only() else []),
+        ]
+
+    async def run_async(self, **options: Any) -> Result | None:
+        leave = partial(asyncio.get_running_loop().call_soon_threadsafe, self.exit)
+        with leaving_with_the_terminal(leave):
+            return await super().run_async(**options)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Textual's own answer to NO_COLOR paints greys, which are colours too.
+        return [*(() if self.no_color else super().get_line_filters()), *self._poor_terminal]
+
+    def get_key_display(self, binding: Binding) -> str:
+        """In words, where Textual has signs that many fonts lack."""
+        if binding.key in ("enter", "backspace", "delete") and not binding.key_display:
+            return binding.key
+        shown = super().get_key_display(binding)
+        return shown.replace("^", "ctrl+", 1) if "ctrl+" in binding.key else shown
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for key in keys_in_force(screen):
+            if key.enabled and key.press and key.press != self.COMMAND_PALETTE_BINDING:
+                hint = escape(f"{' or '.join(key.keys)}  {key.detail}")
+                yield SystemCommand(key.meaning, hint, partial(self.simulate_key, key.press))
+        for pane in _panes(screen):
+            if name := Content.from_markup(pane.border_title or "").plain.strip().split("  ")[0]:
+                zoom = partial(setattr, screen, "maximized", pane)
+                yield SystemCommand(escape(f"Full screen: {name}"), "z", zoom)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "help":
+            return not isinstance(self.screen, Help)
+        if action == "command_palette":
+            return self.use_command_palette and not isinstance(self.screen, ModalScreen)
+        if action == "zoom":
+            return not isinstance(self.screen, ModalScreen)
+        return True
+
+    def action_help(self) -> None:
+        self.push_screen(Help(keys_in_force(self.screen)))
+
+    def action_zoom(self) -> None:
+        screen = self.screen
+        panes: list[Widget | None] = [None, *_panes(screen)]
+        place = panes.index(screen.maximized) if screen.maximized in panes else 0
+        screen.maximized = panes[(place + 1) % len(panes)]
+
+    def action_swap_theme(self) -> None:
+        theme = LIGHT if self.current_theme.dark else DARK
+        self.theme = theme.name
+        remember_theme(theme)
+
+
+def _panes(screen: Screen[Any]) -> list[Widget]:
+    return [
+        pane
+        for pane in screen.query(".pane")
+        if all(node.display for node in pane.ancestors_with_self if isinstance(node, Widget))
+    ]

@@ -1,4 +1,8 @@
-"""The dark and the light theme."""
+"""The dark and the light theme, and which the user wants."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
 
 from textual.theme import Theme
 
@@ -32,3 +36,24 @@ LIGHT = Theme(
     panel="#dadada",
     variables={"border-blurred": "#bcbcbc", "text-muted": "#6c6c6c"},
 )
+_BY_WORD = {"dark": DARK, "light": LIGHT}
+
+
+def wanted_theme() -> Theme:
+    """By `COACHBOX_THEME`, the user's last choice, or the background that the terminal declares."""
+    word = os.environ.get("COACHBOX_THEME", "")
+    with suppress(OSError, ValueError, RuntimeError):
+        word = word or _choice_file().read_text()
+    is_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+    return _BY_WORD.get(word.strip().lower(), LIGHT if is_white else DARK)
+
+
+def remember_theme(theme: Theme) -> None:
+    """For the next time, if the user's home takes files."""
+    with suppress(OSError, RuntimeError):
+        _choice_file().parent.mkdir(parents=True, exist_ok=True)
+        _choice_file().write_text("dark\n" if theme.dark else "light\n")
+
+
+def _choice_file() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "coachbox", "theme")

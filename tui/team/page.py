@@ -22,23 +22,29 @@ from coachbox.tui.words import one_line
 
 _SIDEBAR_FROM = 108
 _EDITS = {"w": "critique", "e": "rewrite", "f": "freeze", "b": "rollback"}
+_EDIT_WORDS = {
+    "critique": "Write a critique",
+    "rewrite": "Edit the policy",
+    "freeze": "Freeze or unfreeze",
+    "rollback": "Roll back to this version",
+}
 _KEYS = {
-    "up,k": "move_row(-1)",
-    "down,j": "move_row(1)",
-    "left,h": "move_version(-1)",
-    "right,l": "move_version(1)",
-    "shift+left,H": "next_kept(-1)",
-    "shift+right,L": "next_kept(1)",
-    "home": "go_to_version(0)",
-    "end": "go_to_version(-1)",
-    "escape": "reset",
-    "d": "compare",
-    "left_square_bracket": "move_base(-1)",
-    "right_square_bracket": "move_base(1)",
-    "enter": "swap_room",
-    "pageup": "turn_page(-1)",
-    "pagedown,space": "turn_page(1)",
-    **{key: f"edit('{edit}')" for key, edit in _EDITS.items()},
+    "up,k": ("move_row(-1)", "The agent above"),
+    "down,j": ("move_row(1)", "The agent below"),
+    "left,h": ("move_version(-1)", "An older version"),
+    "right,l": ("move_version(1)", "A newer version"),
+    "shift+left,H": ("next_kept(-1)", "An older kept version"),
+    "shift+right,L": ("next_kept(1)", "A newer kept version"),
+    "home": ("go_to_version(0)", "The first version"),
+    "end": ("go_to_version(-1)", "The last version"),
+    "escape": ("reset", "The version in force"),
+    "d": ("compare", "Diff or text"),
+    "left_square_bracket": ("move_base(-1)", "Diff with an older one"),
+    "right_square_bracket": ("move_base(1)", "Diff with a newer one"),
+    "enter": ("swap_room", "Show why, or the policy"),
+    "pageup": ("turn_page(-1)", "Scroll up"),
+    "pagedown,space": ("turn_page(1)", "Scroll down"),
+    **{key: (f"edit('{edit}')", _EDIT_WORDS[edit]) for key, edit in _EDITS.items()},
 }
 
 
@@ -74,7 +80,7 @@ class TeamPage(Container, can_focus=True, can_focus_children=False):
     # The footer has no room for these at 80 columns, so the page has a bar of its own. Over a slow
     # link keys arrive in bunches: priority has each take effect before the next is given a screen.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, action, show=False, priority=True) for keys, action in _KEYS.items()
+        Binding(keys, *meaning, show=False, priority=True) for keys, meaning in _KEYS.items()
     ]
 
     def __init__(self, coaching: Coaching, team: Team, view: RunView) -> None:
@@ -103,8 +109,8 @@ class TeamPage(Container, can_focus=True, can_focus_children=False):
         if not self.is_mounted:
             return
         shown = (self._team, view.plan, view.latest_score, *self._coaching.outbox.waiting)
-        if shown != self._shown:
-            self._shown = shown
+        if (shown, self.app.theme) != self._shown:
+            self._shown = shown, self.app.theme
             self._select(self.selection.in_team(self._coaching.anticipate(self._team)))
         self._draw_bar()
         self._coaching.hand_back(self.selection)

@@ -41,7 +41,7 @@ class PolicyPane(Horizontal):
             new = prose(version.text)
             body = word_diff(prose(base.text), new) if base else Content(new)
             text.show(heading, body, (version.text, base.text if base else None))
-        subject = (version.rules, version.kept, base and base.rules)
+        subject = (version.rules, version.kept, base and base.rules, self.app.theme)
         rules.show(title("Rules") if text.display else heading, self._rules(version, base), subject)
 
     def turn_page(self, direction: int) -> None:

@@ -1,0 +1,57 @@
+"""What the terminal can show, and leaving with it when it goes."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_LOOK_SECONDS = 0.5
+_PATIENCE_SECONDS = 2.0
+_STDIN = 0
+
+
+def is_ascii_only() -> bool:
+    """As `COACHBOX_ASCII` says, or else as the locale and the kind of terminal do."""
+    variables = os.environ
+    if said := variables.get("COACHBOX_ASCII"):
+        return said != "0"
+    # In the C locale Python speaks UTF-8 all the same, and sets LC_CTYPE to say so.
+    chosen = variables.get("LC_CTYPE", "").replace("C.UTF-8", "")
+    locale = variables.get("LC_ALL") or chosen or variables.get("LANG", "")
+    encoding = (sys.__stdout__ and sys.__stdout__.encoding) or ""
+    return (
+        locale in ("C", "POSIX")
+        or encoding.lower().replace("-", "") != "utf8"
+        or variables.get("TERM", "").startswith("vt")
+    )
+
+
+@contextmanager
+def leaving_with_the_terminal(leave: Callable[[], object]) -> Iterator[None]:
+    """End this process if its terminal goes, and call `leave` on SIGTERM.
+
+    A thread watches, because a frozen terminal blocks the event loop. Where no SIGHUP arrives, as
+    under nohup, Textual would otherwise spin on dead input for ever.
+    """
+    over, had_terminal = threading.Event(), os.isatty(_STDIN)
+
+    def watch() -> None:
+        while not over.wait(_LOOK_SECONDS):
+            if had_terminal and not os.isatty(_STDIN):
+                os._exit(128 + signal.SIGHUP)
+
+    def terminate(*_: object) -> None:
+        leave()
+        last_resort = threading.Timer(_PATIENCE_SECONDS, os._exit, [128 + signal.SIGTERM])
+        last_resort.daemon = True
+        last_resort.start()
+
+    threading.Thread(target=watch, name="terminal", daemon=True).start()
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        over.set()
+        signal.signal(signal.SIGTERM, before)

@@ -14,6 +14,7 @@ from coachbox.runlog.directory import RunDirectory, runs_folder
 from coachbox.runlog.narration import printable
 
 _STDOUT, _STDERR = 1, 2
+_NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"
 
 
 class Output:
@@ -21,7 +22,10 @@ class Output:
 
     def __init__(self, *, json: bool = False) -> None:
         self.json = json
+        self.live = not json and os.isatty(_STDOUT) and os.environ.get("TERM") != "dumb"
+        """Whether `show` has a terminal to draw on."""
         self._descriptor = _STDOUT
+        self.shown: Sequence[str] = ()
         if json:
             # Whatever a library prints, from Python or from C, goes to standard error.
             sys.stdout.flush()
@@ -30,7 +34,18 @@ class Output:
 
     def line(self, text: str) -> None:
         """Print text."""
+        self.show(())
         _write(self._descriptor, printable(text))
+
+    def show(self, lines: Sequence[str]) -> None:
+        """Draw lines below the text, in place of those last shown. They leave nothing behind."""
+        if not self.live or tuple(lines) == self.shown or not _in_the_foreground():
+            return
+        self.shown = tuple(lines)
+        # The cursor rests at their start, so what a library prints replaces them and stays.
+        back = f"\x1b[{len(lines) - 1}A" if len(lines) > 1 else ""
+        text = "\n".join(f"\x1b[K{printable(line)}" for line in lines)
+        _write(self._descriptor, f"\r{_NO_WRAP}{text}\x1b[J{_WRAP}{back}", end="\r")
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         """Print plain columns that never wrap or shorten a name, so that `grep` and `awk` work."""
@@ -78,9 +93,17 @@ def short_path(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _write(descriptor: int, text: str) -> None:
+def _in_the_foreground() -> bool:
+    """A command that was started with `&` must not draw over the user's prompt."""
+    try:
+        return os.tcgetpgrp(_STDOUT) == os.getpgrp()
+    except OSError:
+        return True
+
+
+def _write(descriptor: int, text: str, end: str = "\n") -> None:
     # Unbuffered, so that nothing is left for the interpreter to fail on when it exits.
-    data = (text + "\n").encode(sys.getfilesystemencoding(), errors="replace")
+    data = (text + end).encode(sys.getfilesystemencoding(), errors="replace")
     with suppress(OSError):
         while data:
             data = data[os.write(descriptor, data) :]

@@ -1,65 +1,84 @@
 """A run's events and summary, for a log file or a script."""
 
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from coachbox.cli.output import Output, command_for, print_error, short_path
+from coachbox.cli.progress import live_lines, log_line
 from coachbox.runlog import Follower, RunDirectory, RunView, events
-from coachbox.runlog.narration import (
-    metric_label,
-    narrate,
-    pace_words,
-    short_duration,
-    short_number,
-    usage_words,
-)
+from coachbox.runlog.narration import narrate, pace_words, usage_words
 
 _POLL_SECONDS = 0.05
-_METRICS_IN_A_LINE = 2
+_REDRAW_SECONDS = 0.25
 
 
 class Printer:
     """Reads the same files as the TUI, so a stalled pipe can't stall training."""
 
-    def __init__(self, follower: Follower, output: Output) -> None:
-        self._follower = follower
+    def __init__(self, follower: Follower, output: Output, label: str = "") -> None:
+        """With a `label`, which tells it from others, every line says which run it is of."""
+        self.follower = follower
         self._output = output
+        self._label = label and f"{label}  "
         self._next_progress = 0.0
 
     def follow(self, is_over: Callable[[], bool]) -> None:
         """Print events as they come, up to the last one before `is_over` turns true."""
-        while True:
-            over = is_over()
-            for event in self._follower.new_events():
-                self._print(event)
-            if over:
-                return
-            time.sleep(_POLL_SECONDS)
+        follow_together([self], self._output, is_over)
+
+    def print_news(self) -> None:
+        """Print the events since the last call."""
+        for event in self.follower.new_events():
+            self._print(event)
 
     def _print(self, event: events.Event) -> None:
-        view = self._follower.view
+        run, view, live = self.follower.run, self.follower.view, self._output.live
         if self._output.json:
-            self._output.record(event.model_dump(mode="json", exclude_none=True))
+            whose = {"run": run.name} if self._label else {}
+            self._output.record(whose | event.model_dump(mode="json", exclude_none=True))
         elif isinstance(event, events.Metrics):
-            if event.time >= self._next_progress:
+            if event.time >= self._next_progress and not live:
                 # Often at first, and then seldom enough for a log that covers days.
                 self._next_progress = event.time + min(max(1, view.pace.seconds / 10), 60)
-                self._print_line(event, _progress(view))
+                self._print_line(event, log_line(view))
         elif isinstance(event, events.Status) and event.state == "waiting":
-            attach = command_for("attach", self._follower.run)
+            attach = command_for("attach", run)
             self._print_line(
                 event, f"Waiting {event.detail}, and spending nothing. To answer: {attach}"
             )
-        elif (isinstance(event, events.Phase) and event.detail) or (
-            isinstance(event, events.Status) and event.detail
-        ):
-            self._print_line(event, f"{event.detail.capitalize()}...")
-        elif not isinstance(event, events.Ended) and (line := narrate(event, view.plan.unit)):
+        elif isinstance(event, events.Phase | events.Status) and event.detail:
+            if not live:
+                self._print_line(event, f"{event.detail.capitalize()}...")
+        elif isinstance(event, events.Ended) and not self._label:
+            return  # The summary comes next.
+        elif line := narrate(event, view.plan.unit):
             level = "" if line.level == "info" else f"{line.level.capitalize()}: "
             self._print_line(event, level + line.text)
 
     def _print_line(self, event: events.Event, text: str) -> None:
-        self._output.line(f"{time.strftime('%H:%M:%S', time.localtime(event.time))}  {text}")
+        clock = time.strftime("%H:%M:%S", time.localtime(event.time))
+        self._output.line(f"{clock}  {self._label}{text}")
+
+
+def follow_together(
+    printers: Sequence[Printer], output: Output, is_over: Callable[[], bool]
+) -> None:
+    """Print the runs' events as they come, and on a terminal their progress below."""
+    followers, redraw = [printer.follower for printer in printers], 0.0
+    try:
+        while True:
+            over = is_over()
+            for printer in printers:
+                printer.print_news()
+            if over:
+                return
+            if output.live and (time.monotonic() >= redraw or not output.shown):
+                redraw = time.monotonic() + _REDRAW_SECONDS
+                output.show(live_lines(followers, *shutil.get_terminal_size()))
+            time.sleep(_POLL_SECONDS)
+    finally:
+        output.show(())
 
 
 def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output: Output) -> None:
@@ -91,7 +110,9 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
         rows["traceback"] = short_path(run.host_log)
     elif run.tensorboard.is_dir():
         rows["tensorboard"] = short_path(run.tensorboard)
-    if "checkpoint" in view.saved:
+    if summary.status == "stopped" and not view.saved and not view.step:
+        rows["next"] = command_for("resume", run)
+    elif "checkpoint" in view.saved:
         use = "export" if run.population.exists() else "eval"
         rows["next"] = command_for(use if summary.status == "finished" else "resume", run)
     if summary.status == "budget":
@@ -103,20 +124,3 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
         rows["next"] = " ".join([command_for("resume", run), *more])
     for name, value in rows.items():
         output.line(f"  {name:<12} {value}")
-
-
-def _progress(view: RunView) -> str:
-    total, unit = view.plan.total_steps, view.plan.unit
-    parts = [
-        f"{unit} {view.step:,}" + (f" of {total:,} ({view.step / total:.0%})" if total else "")
-    ]
-    if view.pace.recent:
-        parts.append(pace_words(view.pace.recent, unit))
-    if view.eta_seconds is not None:
-        parts.append(f"ETA {short_duration(view.eta_seconds)}")
-    for name in view.chart_names[:_METRICS_IN_A_LINE]:
-        if name in view.series:
-            parts.append(f"{metric_label(name)} {short_number(view.series[name].latest)}")
-    if view.usage:
-        parts.append(usage_words(view.usage, mock=view.plan.mock))
-    return "  ".join(parts)

@@ -67,20 +67,18 @@ def train(
 ) -> int:
     """Start a new run, or with `resume_if_exists` continue the one that this command started."""
     files = file_layers(name_or_path)
-    config = overrides.over(files)
+    config = named(overrides.over(files), name_or_path)
     overrides.warn_if_unused(config)
     if is_follower(config):
         return _follow(config)
-    if config.exp_name is None:
-        config = config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
     folder = runs_folder(runs_dir)
     if resume_if_exists:
         run_name = default_name(config) if run_name is None else run_name
         if is_run(folder / run_name):
             run = RunDirectory.open(folder / run_name)
             grant_trust(config.code)
-            return _continue(run, _requeued(run, config), launch)
-    _require_models(config)
+            return _continue(run, requeued(run, config), launch)
+    require_models(config)
     run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
     return _host(take_run(run), None, launch)
 
@@ -110,13 +108,20 @@ def resume(
     return _continue(run, config, launch)
 
 
+def named(config: RunConfig, name_or_path: str) -> RunConfig:
+    """The config, whose runs are called after its preset or file unless it says otherwise."""
+    if config.exp_name is not None:
+        return config
+    return config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
+
+
 def _follow(config: RunConfig) -> int:
     steps = follow(config, print_note)
     print_note(f"Trained beside process 0 until step {steps:,}. That process has the run.")
     return 0
 
 
-def _requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
+def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
     """The config in force, with what this command changes of the one that made the run.
 
     So a requeue undoes no `resume --set`, and one job of a sweep never passes for another.
@@ -145,21 +150,28 @@ def _changes(follower: Follower, config: RunConfig) -> bool:
     return bool(changes)
 
 
-def _require_models(config: RunConfig) -> None:
+def require_models(config: RunConfig) -> None:
     if isinstance(config, LLMRunConfig):
         require_ready(config)
 
 
 def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
     follower = Follower(run)
-    if not _changes(follower, config) and follower.state == "finished" and follower.view.ended:
+    if not has_work_left(follower, config):
+        return watching.conclude(follower, launch.output)
+    return _host(take_run(run), config, launch)
+
+
+def has_work_left(follower: Follower, config: RunConfig) -> bool:
+    """Whether a run would train under this config. Says so if not, and raises if it could not."""
+    run = follower.run
+    if not _changes(follower, config) and follower.state == "finished":
         more = f"{command_for('resume', run)} --set {config.length_key}=N"
         print_note(f"{run.name} has already finished. To train it further: {more}")
-        print_summary(run, follower.view.ended, follower.view, launch.output)
-        return 0
+        return False
     require_trust(config.code, run.name)
-    _require_models(config)
-    return _host(take_run(run), config, launch)
+    require_models(config)
+    return True
 
 
 def _host(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:

@@ -1,24 +1,34 @@
-"""The detached host, which `serve_detached` starts."""
+"""A detached host, or a detached queue of them, which `serving.start_process` starts."""
 
 import faulthandler
 import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from coachbox.configs.loader import checked_config
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.lock import HostLock
-from coachbox.trainers.host.serving import serve
+from coachbox.trainers.host.queueing import Job, work_through
+from coachbox.trainers.host.serving import serve, signals_let_in
 
 
 def main() -> int:
     faulthandler.enable()
     order = json.load(sys.stdin)
+    with signals_let_in() as controls:
+        if "queue" in order:
+            jobs = list(map(_job, order["queue"]))
+            return work_through(jobs, order["at_once"], order["deadline"], controls)
+        job = _job(order)
+        return serve(job.lock, job.config, order["deadline"], controls=controls).exit_code
+
+
+def _job(order: dict[str, Any]) -> Job:
     os.set_inheritable(order["lock"], False)
     lock = HostLock(RunDirectory.open(Path(order["run"])), order["lock"])
-    config = order["config"] and checked_config(order["config"], "the new config")
-    return serve(lock, config, order["deadline"]).exit_code
+    return Job(lock, order["config"] and checked_config(order["config"], "the new config"))
 
 
 if __name__ == "__main__":

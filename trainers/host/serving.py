@@ -2,13 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from coachbox.configs import RunConfig
 from coachbox.runlog.commands import discard_stale_commands
@@ -25,6 +27,8 @@ from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.trainer import TrainerFactory, create_trainer
 from coachbox.trainers.trust import grant_trust
+
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
 
 def default_name(config: RunConfig) -> str:
@@ -57,6 +61,7 @@ def take_run(run: RunDirectory) -> HostLock:
     read_ledger(run.ledger)  # A detached host could not tell anyone that it is damaged.
     lock = HostLock.acquire(run)
     discard_stale_commands(run)
+    run.queued.unlink(missing_ok=True)
     return lock
 
 
@@ -65,16 +70,18 @@ def serve(
     config: RunConfig | None = None,
     deadline: float | None = None,
     create: TrainerFactory = create_trainer,
+    controls: Controls | None = None,
 ) -> Ended:
     """Train on a background thread, while this one takes commands and signals, until the end.
 
     `config` replaces the run's own. The lock is released on return.
     """
-    controls = Controls()
+    controls = controls or Controls()
     with stop_on_signals(controls):
         host = Host(lock, controls, deadline)
         worker = Worker(host, create)
         try:
+            lock.run.queued.unlink(missing_ok=True)
             if config is not None:
                 change_config(host.context, config)
             inbox = host.inbox(worker)
@@ -92,34 +99,64 @@ def serve(
 def serve_detached(
     lock: HostLock, config: RunConfig | None = None, deadline: float | None = None
 ) -> None:
-    """Start `serve` in a process that outlives this one and its terminal.
+    """Start `serve` in a process that outlives this one and its terminal."""
+    try:
+        start_host(lock, config, deadline)
+    except OSError:
+        lock.release()
+        raise
 
-    The lock passes straight to that process, so the run is never without a holder.
-    """
+
+def start_host(
+    lock: HostLock, config: RunConfig | None, deadline: float | None
+) -> subprocess.Popen[bytes]:
+    """As `serve_detached`, but on an `OSError` the lock is still the caller's."""
+    return start_process(order_for(lock, config) | {"deadline": deadline}, [lock])
+
+
+def order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
+    """What another process needs to host a run, secrets included."""
     config = config or private_config(lock.run)
-    order = {
+    return {
         "run": str(lock.run.path),
         "lock": lock.descriptor,
         "config": config and config.to_private_dict(),
-        "deadline": deadline,
     }
+
+
+def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subprocess.Popen[bytes]:
+    """Start `__main__` on an order. The locks pass straight to it, so no run is without a holder.
+
+    Until it calls `signals_let_in`, Ctrl-C and SIGTERM wait for it instead of killing it.
+    """
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
-        with lock.run.host_log.open("ab") as log:
-            host = subprocess.Popen(
+        with locks[0].run.host_log.open("ab") as log:
+            process = subprocess.Popen(
                 # -P keeps the working folder's modules from hiding installed ones.
                 [sys.executable, "-P", "-m", "coachbox.trainers.host"],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                pass_fds=[lock.descriptor],
+                pass_fds=[lock.descriptor for lock in locks],
                 start_new_session=True,
             )
-    except BaseException:
-        lock.release()
-        raise
-    os.close(lock.descriptor)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    for lock in locks:
+        os.close(lock.descriptor)
     # The order goes by pipe because anyone on the machine can read a command line.
-    assert host.stdin
-    with host.stdin as pipe:
+    assert process.stdin
+    with suppress(BrokenPipeError), process.stdin as pipe:  # If it has died, its runs show that.
         pipe.write(json.dumps(order).encode())
-    threading.Thread(target=host.wait, daemon=True).start()  # So that it leaves no zombie.
+    threading.Thread(target=process.wait, daemon=True).start()  # So that it leaves no zombie.
+    return process
+
+
+@contextmanager
+def signals_let_in() -> Iterator[Controls]:
+    """Take the signals that `start_process` has held back, and those to come."""
+    controls = Controls()
+    with stop_on_signals(controls):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        yield controls

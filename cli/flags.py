@@ -1,0 +1,62 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Run = Annotated[str, Argument(metavar="RUN", help="A run's name, or its directory.")]
+Runs = Annotated[list[str], Argument(metavar="RUN...", help="Runs' names, or their directories.")]
+RunsDir = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where runs live. Default: $COACHBOX_RUNS_DIR, else ./runs."),
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting. Keys may be dotted. Repeatable."),
+]
+TotalTimesteps = Annotated[str | None, Option(metavar="N", help="Steps to train for in all.")]
+Device = Annotated[
+    str | None,
+    Option(metavar="cpu|gpu[:N]", help="Default: the first GPU that JAX can use, else the CPU."),
+]
+MaxTime = Annotated[
+    str | None,
+    Option(metavar="DURATION", help="Save and stop after this long: 90s, 45m, 1h30m, 01:30:00."),
+]
+Model = Annotated[
+    str | None, Option(metavar="NAME", help="The language model. `coachbox models` lists some.")
+]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="An OpenAI-compatible server that has the model.")
+]
+BudgetUsd = Annotated[
+    str | None, Option(metavar="X", help="A hard cap on each run's whole cost, in US dollars.")
+]
+NoTui = Annotated[bool, Option("--no-tui", help="Train in the foreground, and print progress.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON lines. The last is the summary.")]
+Trust = Annotated[
+    bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
+]
+POLICY_HELP = "A run, a checkpoint file, `random`, `greedy` or `rule`."
+Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]
+Env = Annotated[str | None, Option(metavar="ID", help="Default: the policy's own.")]
+EnvAssignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting of the environment."),
+]
+Episodes = Annotated[
+    int | None, Option(metavar="N", min=1, help="Episodes to play. Default: 100, or 1024 games.")
+]
+NumEnvs = Annotated[
+    int | None, Option(metavar="N", min=1, help="Played at a time. Default: 16, or 64 games.")
+]
+FirstSeed = Annotated[int, Option(metavar="N", min=0, help="Episode i gets seed N + i.")]
+MaxSteps = Annotated[
+    int | None, Option(metavar="N", min=1, help="Cut off an episode this long. Default: 30000.")
+]
+Record = Annotated[
+    Path | None, Option(metavar="DIR", help="Write each episode's seed and actions here.")
+]
+Gif = Annotated[Path | None, Option(metavar="FILE", help="Film the first episode.")]
+NetworkDevice = Annotated[str, Option(metavar="cpu|gpu[:N]", help="Where a network runs.")]

@@ -1,6 +1,6 @@
 """How fast a run advances, and how fast it spends."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from coachbox.runlog.events import Usage
 
@@ -25,21 +25,27 @@ class Pace:
         """Steps a second, over the whole run."""
         return self.steps / self.seconds if self.steps and self.seconds else None
 
+    @property
+    def clock(self) -> float:
+        """All the seconds of training so far."""
+        return self.seconds + self.pending
+
     def ticked(self, now: float) -> "Pace":
         """With the time until `now` counted toward the step in progress."""
-        passed = 0 if self.since is None else max(0, now - self.since)
-        return replace(self, since=now, pending=self.pending + passed)
+        return Pace(self.steps, self.seconds, self.recent, now, self._pending_at(now))
 
     def advanced(self, steps: int, now: float) -> "Pace":
         """After `steps` more steps."""
-        ticked = self.ticked(now)
-        elapsed = ticked.pending
+        elapsed = self._pending_at(now)
         if steps <= 0 or not elapsed:
-            return ticked
+            return self.ticked(now)
         seconds = self.seconds + elapsed
         weight = min(1.0, elapsed / min(seconds, _RECENT_SECONDS))
         recent = (1 - weight) * (self.recent or 0) + weight * steps / elapsed
         return Pace(self.steps + steps, seconds, recent, since=now)
+
+    def _pending_at(self, now: float) -> float:
+        return self.pending + (0 if self.since is None else max(0, now - self.since))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,54 +1,85 @@
 """The history of one metric, in bounded memory."""
 
-from dataclasses import dataclass, replace
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 MAX_POINTS = 1024
 
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """Points that always span the whole run. Past `MAX_POINTS`, neighbours are averaged."""
+    """Points that always span the whole run. Past `MAX_POINTS`, neighbours are averaged.
 
-    steps: tuple[int, ...] = ()
-    values: tuple[float, ...] = ()
+    The last point is kept apart, so that most reports of a long run copy nothing.
+    """
+
+    earlier_steps: tuple[int, ...] = ()
+    earlier_values: tuple[float, ...] = ()
+    last_step: int = 0
+    last_value: float = 0.0
     latest: float = 0.0
     """The last value as it was reported, not averaged."""
     stride: int = 1
     """Reports behind each point."""
-    filled: int = 1
+    filled: int = 0
     """Reports behind the last point so far."""
 
-    def extended(self, step: int, value: float) -> "Series":
-        """With one more report. A step that is reported again replaces its point."""
-        steps, values, stride = self.steps, self.values, self.stride
-        if steps and step <= steps[-1]:
-            return self._amended(step, value)
-        if steps and self.filled < stride:
-            filled = self.filled + 1
-            mean = values[-1] + (value - values[-1]) / filled
-            return Series((*steps[:-1], step), (*values[:-1], mean), value, stride, filled)
-        if len(steps) >= MAX_POINTS:
-            steps, stride = steps[1::2], 2 * stride
-            values = tuple((a + b) / 2 for a, b in zip(values[::2], values[1::2], strict=False))
-        return Series((*steps, step), (*values, value), value, stride, 1)
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """Of each point, the step of its last report."""
+        return (*self.earlier_steps, self.last_step) if self.filled else ()
 
-    def _amended(self, step: int, value: float) -> "Series":
-        points = dict(
-            sorted({**dict(zip(self.steps, self.values, strict=True)), step: value}.items())
-        )
-        if len(points) > MAX_POINTS:
-            return self
-        latest = value if step == self.steps[-1] else self.latest
-        return replace(self, steps=tuple(points), values=tuple(points.values()), latest=latest)
+    @property
+    def values(self) -> tuple[float, ...]:
+        return (*self.earlier_values, self.last_value) if self.filled else ()
+
+    def extended(self, step: int, value: float) -> "Series":
+        """With one more report."""
+        return self.extended_by([(step, value)])
+
+    def extended_by(self, reports: Iterable[tuple[int, float]]) -> "Series":
+        """With more steps and their values. A step that is reported again replaces its point."""
+        steps, values = self.earlier_steps, self.earlier_values
+        last, mean, latest = self.last_step, self.last_value, self.latest
+        stride, filled = self.stride, self.filled
+        for step, value in reports:
+            if not filled:
+                mean, filled = value, 1
+            elif step < last:
+                steps, values = _amended(steps, values, step, value)
+                continue
+            elif step == last:
+                mean = value
+            elif filled < stride:
+                filled += 1
+                mean += value / filled - mean / filled  # Dividing first can't overflow.
+            else:
+                steps, values, mean, filled = (*steps, last), (*values, mean), value, 1
+                if len(steps) >= MAX_POINTS:
+                    pairs = zip(values[::2], values[1::2], strict=True)
+                    steps, values = steps[1::2], tuple(a / 2 + b / 2 for a, b in pairs)
+                    stride *= 2
+            last, latest = step, value
+        return Series(steps, values, last, mean, latest, stride, filled)
 
     def until(self, step: int) -> "Series":
         """Without the points beyond `step`."""
-        kept = sum(1 for reported in self.steps if reported <= step)
-        if kept == len(self.steps):
+        if self.last_step <= step:
             return self
-        if not kept:
+        steps, values = self.earlier_steps, self.earlier_values
+        last = bisect_right(steps, step) - 1
+        if last < 0:
             return Series()
-        values = self.values[:kept]
-        return replace(
-            self, steps=self.steps[:kept], values=values, latest=values[-1], filled=self.stride
-        )
+        value, stride = values[last], self.stride
+        return Series(steps[:last], values[:last], steps[last], value, value, stride, stride)
+
+
+def _amended(
+    steps: tuple[int, ...], values: tuple[float, ...], step: int, value: float
+) -> tuple[tuple[int, ...], tuple[float, ...]]:
+    """With a late report, unless it is for a new step and there is no room."""
+    before, after = bisect_left(steps, step), bisect_right(steps, step)
+    if before == after and len(steps) + 1 >= MAX_POINTS:
+        return steps, values
+    return (*steps[:before], step, *steps[after:]), (*values[:before], value, *values[after:])

@@ -3,15 +3,18 @@
 It is only a cache: one that is missing, damaged or ahead of the events is ignored.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter, ValidationError
 
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.view import RunView
+from coachbox.runlog.events import Event, parse_event
+from coachbox.runlog.journal import read_lines
+from coachbox.runlog.view import RunView, fold_all
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise this when `RunView` or `fold` changes, so that older snapshots are worked out again."""
 
 
@@ -33,7 +36,23 @@ def write_snapshot(run: RunDirectory, snapshot: Snapshot) -> None:
 
 
 def read_snapshot(run: RunDirectory) -> Snapshot:
-    """The run's snapshot, or that of no events."""
+    """The stored snapshot with the events since then folded in, or all of them if it is no use."""
+    stored = stored_snapshot(run)
+    offset = stored.offset
+
+    def later_events() -> Iterator[Event]:
+        nonlocal offset
+        for line in read_lines(run.events, offset):
+            offset += len(line)
+            if event := parse_event(line):
+                yield event
+
+    view = fold_all(stored.view, later_events())
+    return Snapshot(view, offset)
+
+
+def stored_snapshot(run: RunDirectory) -> Snapshot:
+    """The run's snapshot as it is on disk, or that of no events."""
     try:
         snapshot = _SNAPSHOT.validate_json(run.snapshot.read_bytes())
         usable = snapshot.layout == _LAYOUT and 0 <= snapshot.offset <= run.events.stat().st_size

@@ -1,18 +1,25 @@
 """What a run looks like after its events so far, and the pure function that works it out."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from coachbox.runlog import events
 from coachbox.runlog.events import Activity, Ending, Event
 from coachbox.runlog.narration import LogLine, narrate
 from coachbox.runlog.pace import Burn, Pace, added
 from coachbox.runlog.series import Series
+from coachbox.runlog.timeline import Mark, Timeline
 
 MAX_LOG_LINES = 1000
+MAX_SERIES = 256
+"""Beyond this many, a new metric is kept only if the plan names it or it is a score."""
 SCORE = "eval/score"
 """The metric under which evaluations are charted."""
 WIN_RATE = "charts/win_rate"
 """Against a game's first opponent. Against another, that one's name is added."""
+_BATCH = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +34,7 @@ class RunView:
     step: int = 0
     pace: Pace = field(default_factory=Pace)
     series: dict[str, Series] = field(default_factory=dict)
+    timeline: Timeline = field(default_factory=Timeline)
     scores: dict[str, events.Evaluated] = field(default_factory=dict)
     """The last evaluation of each role."""
     saved: dict[str, events.Saved] = field(default_factory=dict)
@@ -71,9 +79,15 @@ class RunView:
 
 def fold(view: RunView, event: Event) -> RunView:
     """The view after one more event."""
-    line = narrate(event, view.plan.unit)
-    log = (*view.log[1 - MAX_LOG_LINES :], line) if line else view.log
-    return replace(_apply(view, event), seq=event.seq, updated=event.time, log=log)
+    return _fold_batch(view, (event,))
+
+
+def fold_all(view: RunView, stream: Iterable[Event]) -> RunView:
+    """The same as `fold` over each event, and several times faster."""
+    stream = iter(stream)
+    while batch := list(islice(stream, _BATCH)):
+        view = _fold_batch(view, batch)
+    return view
 
 
 def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
@@ -90,19 +104,58 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
     return None
 
 
-def _apply(view: RunView, event: Event) -> RunView:
-    if measured := measurements(event):
-        step, values = measured
-        series = dict(view.series)
-        for name, value in values.items():
-            series[name] = series.get(name, Series()).extended(step, value)
-        view = replace(view, series=series)
+def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
+    """Nearly all of a long run is `Metrics`, so these are gathered without a new view for each."""
+    reports: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+    marks: list[Mark] = []
+    lines: list[LogLine] = []
+    step, pace, spending = view.step, view.pace, view.spending
+    for event in batch:
+        if isinstance(event, events.Metrics):
+            step, pace = event.step, pace.advanced(event.step - step, event.time)
+            marks.append((step, round(pace.clock, 4), event.seq))
+            if spending.of_whole_steps is not spending.usage:
+                spending = replace(spending, of_whole_steps=spending.usage)
+        else:
+            if pace is not view.pace:
+                view = replace(view, step=step, pace=pace, spending=spending)
+            if isinstance(event, events.Rewound | events.Planned):
+                view = _charted(view, reports, marks)
+                reports, marks = defaultdict(list), []
+            if line := narrate(event, view.plan.unit):
+                lines.append(line)
+            view = _apply(view, event)
+            step, pace, spending = view.step, view.pace, view.spending
+        if measured := measurements(event):
+            for name, value in measured[1].items():
+                reports[name].append((measured[0], value))
+    return replace(
+        _charted(view, reports, marks),
+        seq=batch[-1].seq,
+        updated=batch[-1].time,
+        step=step,
+        pace=pace,
+        spending=spending,
+        log=(*view.log, *lines)[-MAX_LOG_LINES:] if lines else view.log,
+    )
 
+
+def _charted(
+    view: RunView, reports: dict[str, list[tuple[int, float]]], marks: list[Mark]
+) -> RunView:
+    if not reports and not marks:
+        return view
+    series = dict(view.series)
+    for name, points in reports.items():
+        if name in series:
+            series[name] = series[name].extended_by(points)
+        elif len(series) < MAX_SERIES or name in (SCORE, WIN_RATE, *view.plan.charts):
+            series[name] = Series().extended_by(points)
+    return replace(view, series=series, timeline=view.timeline.extended_by(marks))
+
+
+def _apply(view: RunView, event: Event) -> RunView:
     match event:
-        case events.Metrics():
-            pace = view.pace.advanced(event.step - view.step, event.time)
-            spending = replace(view.spending, of_whole_steps=view.spending.usage)
-            return replace(view, step=event.step, pace=pace, spending=spending)
         case events.Phase():
             return replace(view, detail=event.detail, pace=view.pace.ticked(event.time))
         case events.Started():
@@ -155,6 +208,7 @@ def _rewind(view: RunView, step: int) -> RunView:
         view,
         step=step,
         series={name: series for name, series in shortened.items() if series.steps},
+        timeline=view.timeline.until(step),
         # A final score speaks for a finished run, and this one is being continued.
         scores={k: v for k, v in view.scores.items() if v.step <= step and k != "final"},
         saved={k: v for k, v in view.saved.items() if v.step <= step},

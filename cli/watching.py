@@ -1,23 +1,13 @@
-"""`attach`, and the TUI as every command opens it."""
+"""`coachbox` alone, `attach`, and the TUI as every command opens it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from coachbox.cli.output import Output, command_for, has_terminal, print_error, short_path
 from coachbox.cli.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import has_host
-
-
-class _Services:
-    """What the TUI can't do with the run's files alone."""
-
-    def resume(self, run: RunDirectory) -> None:
-        from coachbox.trainers.host.serving import serve_detached, take_run
-        from coachbox.trainers.host.settings import stored_config
-
-        stored_config(run)
-        serve_detached(take_run(run))
 
 
 def attach(
@@ -36,26 +26,57 @@ def attach(
 
 
 def home(runs_dir: Path | None, *, readonly: bool) -> int:
-    """Show every run, and the launcher."""
-    return attach(None, runs_dir, readonly=readonly, no_tui=False, json=False)
+    """Show every run, and the launcher, until the user quits."""
+    folder = runs_folder(runs_dir)
+    _show(None, folder, readonly=readonly)
+    _tell_of_live_runs(folder)
+    return 0
 
 
 def open_tui(run: RunDirectory, *, readonly: bool = False) -> int:
-    """Show the TUI until the user quits, and then say how to come back."""
+    """Show a run until the user quits. The exit code is the run's, if it has ended."""
+    follower, folder = Follower(run), run.path.parent
+    _show(follower, folder, readonly=readonly)
+    follower.catch_up()
+    deleted = not is_run(run.path)
+    exit_code = 0 if follower.alive or deleted else conclude(follower, Output())
+    _tell_of_live_runs(folder)
+    return exit_code
+
+
+def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
+    from coachbox.cli.services import LocalServices
     from coachbox.tui import CoachboxApp
 
-    follower = Follower(run)
-    CoachboxApp(follower, _Services(), readonly=readonly).run()
-    follower.catch_up()
-    if not follower.alive:
-        return conclude(follower, Output())
-    state = "paused" if follower.state == "paused" else "still training"
-    Output().line(
-        f"{run.name} is {state}, and no longer needs this terminal.\n"
-        f"  come back    {command_for('attach', run)}\n"
-        f"  stop it      {command_for('stop', run)}"
-    )
-    return 0
+    CoachboxApp(follower, LocalServices(), readonly=readonly, runs_dir=folder).run()
+
+
+def _tell_of_live_runs(folder: Path) -> None:
+    """Nobody should leave a run at work, and perhaps spending, without knowing it."""
+    live: list[tuple[RunDirectory, str]] = []
+    for run in _readable_runs(folder):
+        with suppress(OSError):
+            if has_host(run):
+                live.append((run, _doing(Follower(run))))
+    output = Output()
+    if len(live) == 1:
+        [(run, doing)] = live
+        output.line(
+            f"{run.name} is {doing}, and no longer needs this terminal.\n"
+            f"  come back    {command_for('attach', run)}\n"
+            f"  stop it      {command_for('stop', run)}"
+        )
+    elif live:
+        output.line(f"{len(live)} runs go on, and no longer need this terminal:")
+        output.table([(f"  {run.name}", doing, command_for("attach", run)) for run, doing in live])
+        output.line("To end one, put stop in place of attach.")
+
+
+def _doing(follower: Follower) -> str:
+    if follower.state in ("paused", "queued"):
+        return follower.state
+    waits = follower.state == "waiting" and follower.view.asks
+    return "waiting for a rating" if waits else "still training"
 
 
 def conclude(follower: Follower, output: Output) -> int:
@@ -77,12 +98,16 @@ def conclude(follower: Follower, output: Output) -> int:
 
 
 def _latest_run(folder: Path) -> RunDirectory:
-    runs = []
-    for path in list_runs(folder):
-        try:
-            runs.append(RunDirectory.open(path))
-        except RunError:
-            continue
+    runs = _readable_runs(folder)
     if not runs:
         raise RunError(f"There are no runs in {folder}. Start one: coachbox train pistonball-ppo")
     return max(runs, key=lambda run: (has_host(run), run.manifest.created))
+
+
+def _readable_runs(folder: Path) -> list[RunDirectory]:
+    runs = []
+    with suppress(OSError):
+        for path in list_runs(folder):
+            with suppress(RunError):
+                runs.append(RunDirectory.open(path))
+    return runs

@@ -1,17 +1,173 @@
-"""The Textual application."""
+"""The Textual application: the list of runs, and a stack of screens for each run that is open."""
 
-from coachbox.runlog import Follower
-from coachbox.tui.run.screen import RunScreen
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.reactive import var
+from textual.screen import Screen
+
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.directory import runs_folder
+from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.strip import AtHand
 from coachbox.tui.services import Services
 from coachbox.tui.shell.app import Shell
+from coachbox.tui.words import tell
+
+_LOOK_SECONDS = 0.25
+_MOST_OPEN = 12
+"""Screens take memory, so beyond this the run that was seen longest ago loses its own."""
 
 
 class CoachboxApp(Shell[None]):
-    """Shows one run. Quitting it, or losing its terminal, does nothing to the run."""
+    """Quitting it, or losing its terminal, does nothing to any run."""
 
-    def __init__(self, follower: Follower, services: Services, *, readonly: bool = False) -> None:
+    DEFAULT_MODE = "first"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("backspace", "home", "Runs", key_display="bksp", tooltip="The list of all runs"),
+        Binding("less_than_sign", "turn(-1)", "Previous run", key_display="<", show=False),
+        Binding("greater_than_sign", "turn(1)", "Next run", key_display=">", show=False),
+        Binding("exclamation_mark", "rate", "The run that wants a rating", False, "!"),
+    ]
+
+    at_hand: var[AtHand] = var(AtHand(), init=False)
+
+    def __init__(
+        self,
+        follower: Follower | None,
+        services: Services,
+        *,
+        readonly: bool = False,
+        runs_dir: Path | None = None,
+    ) -> None:
+        """It opens on the follower's run, or without one on the list."""
         super().__init__()
-        self._run_screen = RunScreen(follower, services, readonly=readonly)
+        self._services, self._readonly = services, readonly
+        beside = follower.run.path.parent if follower else None
+        self.catalogue = Catalogue(runs_folder(runs_dir or beside))
+        self._mode_names = (f"mode-{number}" for number in count())
+        self._place = follower.run.path if follower else None
+        """The run on the screen. None is the list, here and in `_mode_of`."""
+        self._mode_of: dict[Path | None, str] = {self._place: self.DEFAULT_MODE}
+        """The open ones, the latest seen last."""
+        self._kept: dict[Path, Entry] = {}
+        self._seen: object = None
+        if follower:
+            self._keep(follower)
+        self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, follower))
 
-    def get_default_screen(self) -> RunScreen:
-        return self._run_screen
+    def on_mount(self) -> None:
+        self.catalogue.start()
+        self.set_interval(_LOOK_SECONDS, self._look)
+        self.screen_change_signal.subscribe(self, lambda _: self._show_at_hand())
+        self._show_at_hand()
+
+    def on_unmount(self) -> None:
+        self.catalogue.close()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "home":
+            return self._place is not None or len(self.screen_stack) > 1
+        return super().check_action(action, parameters)
+
+    async def open_run(self, run: RunDirectory) -> None:
+        """Go to a run's screen, as it was left."""
+        if run.path not in self._mode_of:
+            try:
+                follower = Follower(run)
+            except OSError as error:
+                tell(self.screen, f"Can't read {error.filename}: {error.strerror}.", failed=True)
+                return
+            self._keep(follower)
+            self._open(run.path, follower)
+        await self._go(run.path)
+
+    async def action_home(self) -> None:
+        if self._place is None:
+            await self._uncover()
+            return
+        if None not in self._mode_of:
+            self._open(None, None)
+        await self._go(None)
+
+    async def action_turn(self, direction: int) -> None:
+        entries = self.at_hand.entries
+        paths = [entry.path for entry in entries]
+        if not set(paths) - {self._place}:
+            tell(self.screen, "No other run is live or open. The list has them all.")
+            return
+        here = paths.index(self._place) if self._place in paths else -(direction > 0)
+        if run := entries[(here + direction) % len(entries)].run:
+            await self.open_run(run)
+
+    async def action_rate(self) -> None:
+        """The next in turn, so that the key reaches every run that is calling."""
+        entries = self.at_hand.entries
+        after = next((n + 1 for n, entry in enumerate(entries) if entry.path == self._place), 0)
+        calling = (one.run for one in entries[after:] + entries[:after] if one.state == "rating")
+        if run := next(calling, None):
+            await self.open_run(run)
+            await self._uncover()
+            await self.screen.run_action("show_prompts")
+        else:
+            tell(self.screen, "No run wants a rating.")
+
+    def _screen_for(self, follower: Follower | None) -> Screen[None]:
+        """Imported late, since the first frame needs only one of the two."""
+        if follower:
+            from coachbox.tui.run.screen import RunScreen
+
+            return RunScreen(follower, self._services, readonly=self._readonly)
+        from coachbox.tui.home.screen import HomeScreen
+
+        return HomeScreen(self.catalogue, self._services, self.open_run, readonly=self._readonly)
+
+    def _keep(self, follower: Follower) -> None:
+        self._kept[follower.run.path] = Entry.of(follower, {})
+        self.catalogue.want(follower.run.path)
+
+    def _open(self, place: Path | None, follower: Follower | None) -> None:
+        self._mode_of[place] = next(self._mode_names)
+        self.add_mode(self._mode_of[place], partial(self._screen_for, follower))
+
+    def _close(self, path: Path) -> None:
+        if mode := self._mode_of.pop(path, None):
+            self.remove_mode(mode)
+
+    async def _go(self, place: Path | None) -> None:
+        self._place = place
+        self._mode_of[place] = self._mode_of.pop(place)
+        await self.switch_mode(self._mode_of[place])
+        for path in [path for path in self._mode_of if path][:-_MOST_OPEN]:
+            self._close(path)
+
+    async def _uncover(self) -> None:
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+
+    def _look(self) -> None:
+        entries = self.catalogue.entries
+        if entries is self._seen:
+            return
+        self._seen = entries
+        for path, kept in list(self._kept.items()):
+            entry = entries.get(path)
+            # A deleted run's name may go to a new one, which must not get the old one's screen.
+            gone = entry.created != kept.created if entry else not path.exists()
+            if gone and path != self._place:
+                del self._kept[path]
+                self._close(path)
+            elif entry and not gone:
+                self._kept[path] = entry
+        self._kept |= {path: entry for path, entry in entries.items() if entry.alive}
+        self._show_at_hand()
+
+    def _show_at_hand(self) -> None:
+        entries = sorted(self._kept.values(), key=lambda entry: entry.created)
+        covered = any(not screen.is_modal for screen in self.screen_stack[1:])
+        callers = [e for e in entries if e.state == "rating" and (covered or e.path != self._place)]
+        self.at_hand = AtHand(tuple(entries), self._place, tuple(callers))

@@ -1,12 +1,69 @@
 """What the TUI needs from the layers that it may not import."""
 
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from coachbox.runlog import RunDirectory
 
+if TYPE_CHECKING:
+    from coachbox.configs import RunConfig
+    from coachbox.configs.layers import Layer
+
+
+@dataclass(frozen=True)
+class Order:
+    """A run that the launcher would start."""
+
+    source: str
+    """A preset's name, or a file."""
+    layers: Sequence["Layer"]
+    """What the source holds. It is read once, since reading a Python file runs it."""
+    runs_dir: Path
+    name: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    assignments: Sequence[str] = ()
+    """As `--set` takes them."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a run is likely to ask of its models: each figure from low to high."""
+
+    calls: tuple[int, int]
+    tokens: tuple[int, int]
+    cost_usd: tuple[float, float] | None
+    """None if a model has no known price."""
+    calls_by_role: Mapping[str, tuple[int, int]]
+    open_ended: bool = False
+    """Whether the run has no set length, and so may pass the high figures."""
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    """What can be told of an order without starting anything or calling a model."""
+
+    config: "RunConfig | None"
+    """None if the settings are not valid."""
+    name: str = ""
+    """The name that the run would get."""
+    problems: Sequence[str] = ()
+    """Why it can't start."""
+    estimate: Estimate | None = None
+    """None if no model is called, or the problems leave it unknown."""
+
 
 class Services(Protocol):
-    """Handed to the TUI by the command line."""
+    """Handed to the TUI by the command line. Each call may take a second or more."""
 
     def resume(self, run: RunDirectory) -> None:
         """Start a detached host on a run that has none, or raise an error that says why not."""
+
+    def review(self, order: Order) -> Review:
+        """Check an order, and estimate its cost. It writes nothing."""
+
+    def start(self, order: Order) -> RunDirectory:
+        """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""

@@ -1,0 +1,183 @@
+"""The model calls that a run is likely to make, worked out from its trainer's structure.
+
+The counts follow from the settings. The sizes of the built-in prompts are rounded from mock runs,
+and the lengths of a real model's replies are assumptions, so every figure is a range.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from coachbox.configs import RunConfig
+from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.llm import LLMConfig
+from coachbox.configs.textgrad import TextGradConfig
+from coachbox.llm.prices import Tokens, cost_of
+from coachbox.llm.sizes import likely_tokens
+from coachbox.trainers.tasks import load_splits
+from coachbox.tui.services import Estimate
+
+Span = tuple[int, int]
+"""Low and high."""
+
+_THINKING: Span = (100, 2000)
+"""What a reasoning model adds to each reply."""
+_SITUATIONS: Span = (10, 500)
+"""The different observations that one text meets, at the default resolution."""
+_SHORTEST_EPISODE = 10
+_OPEN_ENDED_GENERATIONS = 20
+
+
+@dataclass(frozen=True)
+class _Calls:
+    """The calls of one role, and the tokens of each."""
+
+    role: str
+    model: LLMConfig
+    count: Span
+    reads: Span
+    writes: Span
+
+    def size(self, end: int) -> Tokens:
+        """At the low end, 0, or the high end, 1."""
+        written = self.writes[end] + _THINKING[end] * self.model.is_reasoning
+        return Tokens(self.reads[end], min(written, self.model.max_tokens))
+
+
+def estimate(config: RunConfig) -> Estimate | None:
+    """None for a run that calls no model. Raises `ConfigError` if its data can't be read."""
+    if isinstance(config, TextGradConfig) and config.agent_type != "rule":
+        acts = config.agent_type == "llm"
+        notes = ["The model acts, so the calls depend on how the episodes go."] * acts
+        return _totalled(list(_textgrad(config)), notes)
+    if isinstance(config, EvolutionConfig):
+        open_ended = config.max_queries_per_phase is None
+        note = (
+            f"With no max_queries_per_phase it may go on for longer than the "
+            f"{_OPEN_ENDED_GENERATIONS} generations that are counted."
+        )
+        return _totalled(list(_evolution(config)), [note] * open_ended, open_ended=open_ended)
+    return None
+
+
+def _textgrad(config: TextGradConfig) -> Iterator[_Calls]:
+    acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
+    iterations, pistons = config.num_iterations, config.num_pistons
+    policies = 1 if config.share_policy else pistons
+    episodes = iterations * config.trajectories_per_iteration
+
+    per_episode = {
+        "central_credit": (1, 1),
+        "central_global": (2, 2),
+        "independent": (2, 2 * min(pistons, 3 * policies)),
+    }[config.paradigm]
+    sighted = judging.is_multimodal and config.paradigm != "independent"
+    frames = config.stack_size * sighted * _frame_tokens(judging) // per_episode[0]
+    critiques = (episodes * per_episode[0], episodes * per_episode[1])
+    yield _Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
+
+    # Only a policy that has been given advice is rewritten, and only a new text is compiled.
+    most = iterations * policies
+    fewest = most if config.paradigm == "central_global" else iterations
+    each = 1 + config.reduce_gradients
+    yield _Calls("optimizer", judging, (fewest, most * each), (900, 3000), (30, 500))
+    if config.agent_type == "compiled":
+        yield _Calls("compiler", acting, (2, 1 + most), (600, 1200), (10, 300))
+    else:
+        yield _Calls("actor", acting, _decisions(config, 1 + most), (300, 900), (5, 20))
+
+
+def _decisions(config: TextGradConfig, texts: int) -> Span:
+    """At temperature 0 an answer is remembered, so a call is a new text or a new observation."""
+    trials = 2 + (0 if config.share_policy else config.singles_for_gate or 0)
+    played = config.num_iterations * config.episodes_for_evidence + 2 * config.episodes_for_score
+    gated = config.num_iterations * config.gate * trials * config.episodes_for_gate
+    fewest = played * config.num_pistons * min(_SHORTEST_EPISODE, config.max_cycles)
+    most = (played + gated) * config.num_pistons * config.max_cycles
+    if config.actor_temperature:
+        return fewest, most
+    if config.observation_resolution:  # However fine, it can't ask more than every decision.
+        return min(fewest, _SITUATIONS[0]), most
+    return min(fewest, 2 * _SITUATIONS[0]), min(most, texts * _SITUATIONS[1])
+
+
+def _frame_tokens(model: LLMConfig) -> int:
+    # gpt-4o-mini's images cost what gpt-4o's do, in tokens that cost far less.
+    return 8500 if "gpt-4o-mini" in model.model_string else 400
+
+
+def _evolution(config: EvolutionConfig) -> Iterator[_Calls]:
+    answering, reflecting = config.models_in_use()
+    params, scored = config.evolutionary, config.metric is not None
+    splits = load_splits(config, config.seed, validate=scored)
+    first = max(2, params.population_size // 2)
+    validation = len(splits.validation)
+    test = len(splits.test) if scored else min(len(splits.test), config.test_comparisons)
+    minibatch = min(params.minibatch_size, len(splits.train))
+
+    interval = config.actor_critic.update_interval * params.evolution_interval
+    longest = config.max_queries_per_phase or _OPEN_ENDED_GENERATIONS * interval
+    levels_off = (params.patience + 1) * interval if params.min_improvement else longest
+    shortest = min(longest, levels_off)
+    children = [params.children * (queries // interval) for queries in (shortest, longest)]
+    bootstrap, candidates = config.bootstrap_steps, config.actor_critic.num_candidates
+    # Low: no child gets in, and what was asked before is remembered. High: all do, and nothing is.
+    responses = (
+        scored * test
+        + first * validation
+        + min(bootstrap + shortest, len(splits.train)) * candidates
+        + children[0] * minibatch // 2,
+        2 * test
+        + first * validation
+        + (bootstrap + longest) * candidates
+        + children[1] * (2 * minibatch + validation),
+    )
+
+    query = _mean_tokens([example.query for example in splits.train])
+    answer = _mean_tokens([example.answer for example in splits.train if example.answer])
+    limit = config.max_response_tokens
+    # Told only to be helpful, a model writes at length. A known answer says how long one is.
+    reply = (answer, answer + 100) if answer else (16, 600)
+    reply = (min(reply[0], limit), min(reply[1], limit))
+    prompt = likely_tokens("\n\n".join(texts[0] for texts in config.variants.values()))
+    examples = params.max_examples * (query + (answer or reply[1])) // 2
+    grown = min(prompt + 100 + examples, params.max_prompt_chars // 3)
+    reads = ((prompt + query) * 3 // 4, max(prompt, grown) + query)
+    yield _Calls("actor", answering, responses, reads, reply)
+
+    if config.metric and config.metric.kind == "judge":
+        case = (150 + query + reply[0], 400 + query + answer + reply[1])
+        yield _Calls("judge", reflecting, (test or 1, responses[1]), case, (10, 150))
+    if "guided" in params.mutations:
+        failures = 4 * (query + reply[1])
+        rewrites = (0, first - 1 + children[1])
+        yield _Calls("optimizer", reflecting, rewrites, (300, 500 + grown + failures), (20, 200))
+
+
+def _mean_tokens(texts: Sequence[str]) -> int:
+    return round(fmean(map(likely_tokens, texts[:500]))) if texts else 0
+
+
+def _totalled(roles: Sequence[_Calls], notes: list[str], *, open_ended: bool = False) -> Estimate:
+    calls, tokens, costs = [0, 0], [0, 0], [0.0, 0.0]
+    unpriced = []
+    for role in roles:
+        for end in (0, 1):
+            size, count = role.size(end), role.count[end]
+            calls[end] += count
+            tokens[end] += count * (size.input + size.output)
+            price = cost_of(role.model, size)
+            costs[end] += count * (price or 0)
+            unpriced += [role.model.name] * (price is None)
+    if unpriced:
+        notes.append(f"No price is known for {' or '.join(dict.fromkeys(unpriced))}.")
+    if any(role.model.is_mock for role in roles):
+        notes.append("The mock only exercises the loop. Nothing is learned.")
+    return Estimate(
+        calls=(calls[0], calls[1]),
+        tokens=(tokens[0], tokens[1]),
+        cost_usd=None if unpriced else (costs[0], costs[1]),
+        calls_by_role={role.role: role.count for role in roles},
+        open_ended=open_ended,
+        notes=notes,
+    )

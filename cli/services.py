@@ -1,0 +1,91 @@
+"""What the TUI can't do with a run's files alone. The TUI's first frame needs none of it."""
+
+import os
+from itertools import chain, count
+from pathlib import Path
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.llm import LLMRunConfig
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.runlog.directory import checked_name
+from coachbox.tui.services import Order, Review
+
+
+class LocalServices:
+    """Hosts runs on this machine, with the checks that `train` and `resume` make."""
+
+    def resume(self, run: RunDirectory) -> None:
+        from coachbox.trainers.host.serving import serve_detached, take_run
+        from coachbox.trainers.host.settings import stored_config
+        from coachbox.trainers.trust import require_trust
+
+        config = stored_config(run)
+        require_trust(config.code, run.name)
+        _require_models(config)
+        serve_detached(take_run(run))
+
+    def review(self, order: Order) -> Review:
+        from coachbox.cli.estimates import estimate
+        from coachbox.trainers.host.inputs import checked_data_files
+
+        try:
+            config = _config_of(order)
+        except ConfigError as error:
+            return Review(None, problems=str(error).splitlines())
+        problems, name, likely = [], "", None
+        try:
+            name = _free_name(order, config)
+        except RunError as error:
+            problems.append(str(error))
+        try:
+            checked_data_files(config, order.runs_dir)
+            likely = estimate(config)
+            _require_models(config)
+        except (ConfigError, RunError) as error:
+            problems.append(str(error))
+        return Review(config, name, problems, likely)
+
+    def start(self, order: Order) -> RunDirectory:
+        from coachbox.trainers.host.serving import create_run, serve_detached, take_run
+
+        config = _config_of(order)
+        _require_models(config)
+        files = [layer.path for layer in order.layers if layer.path]
+        run = create_run(config, order.runs_dir, order.name, files)
+        serve_detached(take_run(run))
+        return run
+
+
+def _config_of(order: Order) -> RunConfig:
+    from coachbox.cli.overrides import Overrides
+    from coachbox.trainers.host.following import is_follower
+
+    config = Overrides(order.assignments, {}, order.model, order.base_url).over(order.layers)
+    if is_follower(config):
+        raise ConfigError("This process would only assist another. Start it with coachbox train.")
+    if config.exp_name is None:
+        config = config.model_copy(update={"exp_name": Path(order.source).stem.lstrip(".-")})
+    return config
+
+
+def _free_name(order: Order, config: RunConfig) -> str:
+    from coachbox.trainers.host.serving import default_name
+
+    if order.name is not None:
+        if os.path.lexists(order.runs_dir / checked_name(order.name)):
+            raise RunError(f"There is a run named {order.name} already. Choose another name.")
+        return order.name
+    first = checked_name(default_name(config))
+    names = chain([first], (f"{first}-{number}" for number in count(2)))
+    return next(name for name in names if not os.path.lexists(order.runs_dir / name))
+
+
+def _require_models(config: RunConfig) -> None:
+    if not isinstance(config, LLMRunConfig):
+        return
+    from coachbox.llm import ModelError, require_ready
+
+    try:
+        require_ready(config)
+    except ModelError as error:  # The TUI knows no error of that layer.
+        raise RunError(str(error)) from error

@@ -1,0 +1,171 @@
+"""Keeping up with a folder of runs, on a thread, so that no slow file holds up a key."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.directory import is_run
+from coachbox.runlog.lock import has_host
+from coachbox.tui.home.entry import Entry
+
+POLL_SECONDS = 1.0
+_SWEEP_SECONDS = 2.0
+_BREATH_SECONDS = 0.002
+"""After each run that is read, so that the thread with the keys gets the interpreter."""
+
+_Stamp = tuple[int, int]
+
+
+class Catalogue:
+    """Follows the runs that have a host. Any other is read again only if its folder changes.
+
+    A host's first heartbeat is such a change, so one `stat` is all that an ended run costs.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(os.path.abspath(folder))  # noqa: PTH100 (As `RunDirectory` spells it.)
+        self.entries: Mapping[Path, Entry] = {}
+        """Replaced whole at each change, so any thread may read it and tell a change by `is`."""
+        self.unread: int | None = None
+        """How many runs the list still lacks. None until all have been counted."""
+        self.problem = ""
+        """Why the folder can't be listed."""
+        self._followers: dict[Path, Follower] = {}
+        self._stamps: dict[Path, _Stamp] = {}
+        self._paths: dict[str, Path] = {}
+        self._wanted: frozenset[Path] = frozenset()
+        self._wants_all = self._closed = False
+        self._polled = 0.0
+        self._nudged = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._keep_up, name="catalogue", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.nudge()
+
+    def want(self, path: Path) -> None:
+        """Include a run even if it has ended."""
+        self._wanted |= {path}
+        self.nudge()
+
+    def want_all(self) -> None:
+        """Include every run. Someone who only watches one need not pay for reading hundreds."""
+        self._wants_all = True
+        self.nudge()
+
+    def nudge(self) -> None:
+        """Look now, since something is known to have changed."""
+        self._nudged.set()
+
+    def _keep_up(self) -> None:
+        swept = 0.0
+        while not self._closed:
+            if self._nudged.is_set() or time.monotonic() - swept >= _SWEEP_SECONDS:
+                self._nudged.clear()
+                self._sweep()
+                swept = time.monotonic()
+            self._poll()
+            self._nudged.wait(POLL_SECONDS)
+
+    def _sweep(self) -> None:
+        wants_all, wanted = self._wants_all, self._wanted
+        found = self._list()
+        for path in self.entries.keys() - found.keys():
+            self._drop(path)
+        due = [
+            path
+            for path, stamp in found.items()
+            if path not in self._followers
+            and (
+                stamp != self._stamps.get(path)
+                or ((wants_all or path in wanted) and path not in self.entries)
+                or (path in self.entries and self.entries[path].run is None)
+            )
+        ]
+        self._stamps = found
+        # The latest first: live runs are among them, since they write all the time.
+        due = sorted(filter(is_run, due), key=lambda path: -found[path][1])
+        unread = sum(path not in self.entries for path in due)
+        for path in due:
+            if self._closed:
+                return
+            if wants_all:
+                self.unread = unread
+            is_new = path not in self.entries
+            unread -= is_new
+            if wants_all or path in wanted or not is_new or _is_live(path):
+                self._read(path)
+                time.sleep(_BREATH_SECONDS * is_new)
+            if time.monotonic() - self._polled >= POLL_SECONDS:
+                self._poll()
+        if wants_all:
+            self.unread = 0
+
+    def _list(self) -> dict[Path, _Stamp]:
+        found, problem = {}, ""
+        try:
+            names = [name for name in os.listdir(self.folder) if name[0] != "."]  # noqa: PTH208
+        except FileNotFoundError:
+            names = []
+        except OSError as error:
+            names, problem = [], f"Can't list {self.folder}: {error.strerror}."
+        self.problem = problem
+        # Making and hashing hundreds of paths anew would cost more than the system calls do.
+        self._paths = {name: self._paths.get(name) or self.folder / name for name in names}
+        for path in (*self._paths.values(), *self._wanted):
+            with suppress(OSError):
+                status = path.stat()
+                found[path] = (status.st_ino, status.st_ctime_ns)
+        return found
+
+    def _poll(self) -> None:
+        self._polled = time.monotonic()
+        for path in list(self._followers):
+            self._read(path)
+
+    def _read(self, path: Path) -> None:
+        try:
+            if follower := self._followers.pop(path, None):
+                follower.catch_up()
+            else:
+                follower = Follower(RunDirectory.open(path))
+            entry = Entry.of(follower, _config_of(follower.run))
+            if follower.alive:
+                self._followers[path] = follower
+        except Exception as error:  # One run's damage, of whatever kind, must hide no other.
+            if not is_run(path):
+                self._drop(path)
+                return
+            entry = Entry(path, "unreadable", problem=_explained(error))
+        if entry != self.entries.get(path):
+            self.entries = {**self.entries, path: entry}
+
+    def _drop(self, path: Path) -> None:
+        self._followers.pop(path, None)
+        self.entries = {other: entry for other, entry in self.entries.items() if other != path}
+
+
+def _is_live(path: Path) -> bool:
+    try:
+        return has_host(RunDirectory.open(path))
+    except RunError:
+        return False
+
+
+def _config_of(run: RunDirectory) -> Mapping[str, object]:
+    try:
+        return run.read_config()
+    except RunError:
+        return run.manifest.config
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"Can't read {error.filename}: {error.strerror}."
+    return str(error) if isinstance(error, RunError) else f"Its files are damaged ({error})."

@@ -1,0 +1,134 @@
+"""The selected run, in as much detail as there is room for."""
+
+import json
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.widget import Widget
+
+from coachbox.configs.differences import differences, flattened
+from coachbox.runlog.narration import (
+    metric_label,
+    pace_words,
+    short_count,
+    short_duration,
+    short_number,
+)
+from coachbox.tui import costs
+from coachbox.tui.home import wording
+from coachbox.tui.home.entry import Entry
+from coachbox.tui.words import MUTED, one_line, plural, retitle, title
+
+_LABEL_WIDTH = 10
+_CHART_ROWS = 6
+_LEVELS = {"info": "", "warning": "$warning", "error": "$error"}
+
+
+class Detail(Widget):
+    DEFAULT_CSS = "Detail { padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    _shown: tuple[Entry | None, Sequence[Entry]] = (None, ())
+
+    def __init__(self, *, readonly: bool) -> None:
+        super().__init__(classes="pane")
+        self._readonly = readonly
+
+    def show(self, entry: Entry | None, peers: Sequence[Entry]) -> None:
+        """Its settings are told where they differ from those of its `peers`."""
+        if (entry, peers) != self._shown:
+            self._shown = (entry, peers)
+            subject = one_line(entry.view.plan.subject) if entry else ""
+            retitle(self, title(one_line(entry.name), subject) if entry else title("Run"))
+            self.refresh()
+
+    def render(self) -> Content:
+        (entry, peers), (width, height) = self._shown, self.size
+        if entry is None or width < 20:
+            return Content()
+        words = one_line(_situation(entry, readonly=self._readonly))
+        lines = list((wording.state_of(entry) + "  " + words).wrap(width))
+        lines = lines[: max(2, height // 2)]
+        lines += [Content()] * (height > 12) + _facts(entry)
+        for section in (_chart(entry, width), _settings(entry, peers)):
+            if section and len(lines) + len(section) < height:
+                lines += [Content(), *section]
+        if entry.view.log and (room := height - len(lines) - 2) > 0:
+            lines += [Content(), Content.styled("Log", "bold")]
+            log = entry.view.log[-room:]
+            lines += [Content.styled(one_line(line.text), _LEVELS[line.level]) for line in log]
+        return Content("\n").join(lines[:height])
+
+
+def _situation(entry: Entry, *, readonly: bool) -> str:
+    """What is happening, and then what to do."""
+    view = entry.view
+    reason = view.detail and view.detail.rstrip(".") + "."
+    reason = reason[:1].upper() + reason[1:]
+    what, advice = {
+        "rating": (f"{plural(len(view.asks), 'item')} waiting for a rating.", "Enter opens it."),
+        "paused": ("", "r resumes it."),
+        "queued": ("It starts when its turn comes.", "x takes it out of the queue."),
+        "stopped": (reason, "r resumes it."),
+        "budget": (reason, "Raise its budget in its settings, and resume it."),
+        "failed": (reason, "r tries again."),
+        "dead": ("Its process is gone; host.log may say why.", "r resumes from its checkpoint."),
+        "unreadable": (entry.problem, ""),
+    }.get(entry.state, (view.detail, ""))
+    return what if readonly else f"{what} {advice}"
+
+
+def _facts(entry: Entry) -> list[Content]:
+    view, facts = entry.view, {}
+    if entry.run is None:
+        return []
+    unit, total = view.plan.unit, view.plan.total_steps
+    progress = [f"{unit} {short_count(view.step)}" + (f" of {short_count(total)}" if total else "")]
+    if entry.state == "running" and view.pace.recent:
+        progress.append(pace_words(view.pace.recent, unit))
+        if view.eta_seconds is not None:
+            progress.append(f"ETA {short_duration(view.eta_seconds)}")
+    elif view.pace.seconds:
+        progress.append(f"trained for {short_duration(view.pace.seconds)}")
+    facts["progress"] = ", ".join(progress)
+    if latest := view.latest_score:
+        start = view.scores.get("baseline")
+        since = f", from {start.score:.2f}" if start and start is not latest else ""
+        when = " before training" * (latest.role == "baseline")
+        facts["score"] = f"{latest.score:.2f} ± {latest.std:.2f}{since}{when}"
+    if usage := view.usage:
+        cap = f" of {costs.dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
+        calls = f"{plural(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"
+        facts["spent"] = f"{costs.cost(usage)}{cap}, {calls}, {costs.tokens(usage)} tokens"
+    return [_fact(label, words, _LABEL_WIDTH) for label, words in facts.items()]
+
+
+def _fact(label: str, words: str, width: int) -> Content:
+    return Content.assemble((one_line(label).ljust(width), MUTED), one_line(words))
+
+
+def _chart(entry: Entry, width: int) -> list[Content]:
+    heights = wording.levels(entry.curve, width, 8 * _CHART_ROWS)
+    if not heights:
+        return []
+    span = f"  {short_number(min(entry.curve))} to {short_number(max(entry.curve))}"
+    rows = (
+        "".join(wording.BLOCKS[max(0, min(8, height - 8 * row))] for height in heights)
+        for row in reversed(range(_CHART_ROWS))
+    )
+    heading = Content.assemble((one_line(metric_label(entry.metric)), "bold"), (span, MUTED))
+    return [heading, *(Content.styled(row, "$secondary") for row in rows)]
+
+
+def _settings(entry: Entry, peers: Sequence[Entry]) -> list[Content]:
+    own = flattened(entry.config)
+    keys = differences([entry.config, *(peer.config for peer in peers)])
+    shown = [key for key in keys if key in own and key != "exp_name"][:8]
+    if not shown:
+        return []
+    width = max(map(len, shown)) + 2
+    heading = Content.assemble(("Settings", "bold"), ("  that differ among runs like it", MUTED))
+    return [heading, *(_fact(key, _spelt(own[key]), width) for key in shown)]
+
+
+def _spelt(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,93 @@
+"""The little that a list keeps of each run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
+
+from coachbox.runlog import Follower, RunDirectory, RunView
+from coachbox.runlog.follow import RunState
+from coachbox.runlog.view import SCORE
+
+State = RunState | Literal["rating", "unreadable"]
+_CURVE_POINTS = 96
+_LOG_LINES = 12
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run at one moment. Its view has no series and only the log's end, so hundreds are light."""
+
+    path: Path
+    state: State
+    run: RunDirectory | None = None
+    """None if it can't be read."""
+    alive: bool = False
+    view: RunView = field(default_factory=RunView)
+    metric: str = ""
+    curve: tuple[float, ...] = ()
+    """Of `metric`, over the whole run."""
+    config: Mapping[str, Any] = field(default_factory=dict)
+    problem: str = ""
+
+    @classmethod
+    def of(cls, follower: Follower, config: Mapping[str, Any]) -> "Entry":
+        view = follower.view
+        asking = follower.state in ("running", "waiting") and view.asks
+        metric = _leading_metric(view)
+        return cls(
+            follower.run.path,
+            "rating" if asking else follower.state,
+            follower.run,
+            follower.alive,
+            replace(view, series={}, log=view.log[-_LOG_LINES:], usage_by_agent={}),
+            metric,
+            thinned(view.series[metric].values, _CURVE_POINTS) if metric else (),
+            config,
+        )
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def trainer(self) -> str:
+        return self.run.manifest.trainer if self.run else ""
+
+    @property
+    def created(self) -> float:
+        return self.run.manifest.created if self.run else 0.0
+
+    @property
+    def share(self) -> float | None:
+        """How much of the plan is done, if it has a length."""
+        total = self.view.plan.total_steps
+        return min(1.0, self.view.step / total) if total else None
+
+    @property
+    def score(self) -> float | None:
+        latest = self.view.latest_score
+        return latest.score if latest else None
+
+    @property
+    def can_pause(self) -> bool:
+        return self.alive and self.state not in ("paused", "queued")
+
+    @property
+    def can_resume(self) -> bool:
+        return self.state in ("paused", "stopped", "budget", "failed", "dead")
+
+
+def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:
+    """At most so many points, each the mean of its neighbours."""
+    count = len(values)
+    if count <= most:
+        return values
+    return tuple(fmean(values[n * count // most : (n + 1) * count // most]) for n in range(most))
+
+
+def _leading_metric(view: RunView) -> str:
+    """The plan's most important chart that has a shape, or else the evaluations."""
+    names = [name for name in (*view.plan.charts[:1], SCORE) if name in view.series]
+    return max(names, key=lambda name: len(view.series[name].values) > 1, default="")

@@ -1,0 +1,237 @@
+"""A new run's settings, checked as they are typed."""
+
+import asyncio
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from coachbox.configs import ConfigError
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.tui.confirm import Confirm
+from coachbox.tui.home import outlook
+from coachbox.tui.home.cursor import Menu, Prompt
+from coachbox.tui.home.draft import Draft, Setting
+from coachbox.tui.home.meanings import meanings_of
+from coachbox.tui.services import Order, Review, Services
+from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.words import MUTED, one_line, retitle, tell, title
+
+_START = Setting("", "")
+_SETTLE_SECONDS = 0.1
+
+
+class Settings(Menu[Setting]):
+    def describe(self, row: Setting, width: int) -> Content:
+        if row is _START:
+            return Content.assemble("  ", (" Start ", "bold $background on $accent"))
+        style = "$error" if row.wrong else "$accent" if row.changed else ""
+        mark = "✗" if row.wrong else "*" if row.changed else " "
+        key = f"{mark} {one_line(row.key)} ".ljust(min(38, width // 2))
+        value = Content(one_line(row.text)) if row.text else Content.styled("not set", MUTED)
+        return Content.assemble((key, style), value.stylize_before(style))
+
+
+class Form(Sheet):
+    """Enter on a setting only ever edits it, so no slip of typing starts a run."""
+
+    AUTO_FOCUS = "Settings"
+    DEFAULT_CSS = """
+    Form {
+        & #words { height: auto; }
+        & Static.pane { padding: 0 1; }
+        & #meaning { height: 4; }
+        & #outlook { height: 6; }
+        & #shell { display: none; }
+        &.-wide {
+            & Container { layout: horizontal; }
+            & #words { width: 1fr; height: 100%; margin-left: 2; }
+            & #meaning { height: 9; }
+            & #outlook { height: auto; min-height: 9; padding-bottom: 1; }
+            & #shell { display: block; height: 1fr; }
+        }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Change or start"),
+        Binding("s", "start", "Start", tooltip="Start the run, from any row"),
+        Binding("slash", "find", "Find", tooltip="A setting, by its key or its meaning"),
+        Binding("u", "undo", "Undo", tooltip="Put this setting back as the preset has it"),
+        Binding("up", "offer(-1)", "While typing, the choice before", show=False),
+        Binding("down", "offer(1)", "While typing, the next choice", show=False),
+        Binding("escape", "back", "Back"),
+    ]
+
+    def __init__(
+        self, draft: Draft, services: Services, started: Callable[[RunDirectory], object]
+    ) -> None:
+        super().__init__()
+        self._draft, self._services, self._started = draft, services, started
+        self._menu, self._value, self._finder = Settings(), Prompt("value"), Prompt("find", "Find")
+        self._meaning, self._outlook, self._shell = (
+            Static(id=name, classes="pane") for name in ("meaning", "outlook", "shell")
+        )
+        self._review: Review | None = None
+        self._reviewed: Order | None = None
+        self._reviewing = asyncio.Lock()
+        self._editing = ""
+        self._before: dict[str, str] = {}
+        """The changes as they were when the editing began."""
+        self._starting = False
+
+    def body(self) -> ComposeResult:
+        with Container():
+            with Vertical(self._menu, self._value, self._finder, classes="pane") as pane:
+                pane.border_title = title("New run", one_line(self._draft.source))
+            yield Vertical(self._meaning, self._outlook, self._shell, id="words")
+
+    def on_mount(self) -> None:
+        self._outlook.border_title = title("Outlook")
+        self._shell.border_title = title("From a shell")
+        self._changed()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show)
+
+    def action_choose(self) -> None:
+        row = self._menu.selected
+        if row is _START:
+            self.action_start()
+        elif row:
+            self._editing, self._before = row.key, dict(self._draft.changes)
+            self._value.placeholder = f"{one_line(row.key)} is not set"
+            self._value.open(self._draft.changes.get(row.key, row.text))
+
+    def action_offer(self, step: int) -> None:
+        if self._editing and (choices := self._draft.meaning(self._editing).choices):
+            now = self._value.value
+            place = choices.index(now) if now in choices else -(step > 0)
+            self._value.value = choices[(place + step) % len(choices)]
+            self._value.select_all()
+
+    def action_find(self) -> None:
+        self._finder.open(self._finder.value)
+
+    def action_undo(self) -> None:
+        if (row := self._menu.selected) and self._draft.changes.pop(row.key, None) is not None:
+            self._changed()
+
+    def action_back(self) -> None:
+        if self._editing:
+            self._draft.changes = self._before
+        elif self._finder.display or self._finder.value:
+            self._finder.value = ""
+        elif not self._starting:
+            self.dismiss()
+            return
+        self._leave_prompts()
+        self._changed()
+
+    def action_start(self) -> None:
+        if not self._starting:
+            self._starting = True
+            self.run_worker(self._start())
+
+    @on(Input.Changed, "#value")
+    def _typed(self, changed: Input.Changed) -> None:
+        if self._editing:
+            self._draft.changes[self._editing] = changed.value
+            self._changed()
+
+    @on(Input.Changed, "#find")
+    def _searched(self) -> None:
+        self._show(from_top=bool(self._finder.value))
+
+    @on(Input.Submitted)
+    def _leave_prompts(self) -> None:
+        self._editing = ""
+        self.set_focus(self._menu)
+        self._value.display = self._finder.display = False
+
+    @on(Input.Blurred)
+    def _clicked_away(self) -> None:
+        if self.focused is self._menu:
+            self._leave_prompts()
+
+    def _changed(self) -> None:
+        self._show()
+        self.set_timer(_SETTLE_SECONDS, lambda: self.run_worker(self._check()))
+
+    async def _check(self) -> Review:
+        """The review of the draft as it now is. One at a time, however fast the user types."""
+        async with self._reviewing:
+            while self._review is None or self._reviewed != self._draft.order:
+                order = self._draft.order
+                review = await asyncio.to_thread(self._reviewed_on_thread, order)
+                if self._review is None or order == self._draft.order:
+                    self._draft.learn(review)
+                self._review, self._reviewed = review, order
+            self._show()
+            return self._review
+
+    def _reviewed_on_thread(self, order: Order) -> Review:
+        review = self._services.review(order)
+        if review.config:
+            meanings_of(review.config)  # Their first reading is too slow for the thread of keys.
+        return review
+
+    async def _start(self) -> None:
+        try:
+            self._reviewed = None  # Names are taken and files change while a form is open.
+            review = await self._check()
+            if not self.is_active:
+                return
+            if review.problems:
+                tell(self, "It can't start yet. The outlook says why.", failed=True)
+            elif await self._agreed(review):
+                self._outlook.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
+                run = await asyncio.to_thread(self._services.start, self._draft.order)
+                self._started(run)
+        except (RunError, ConfigError, OSError) as error:
+            tell(self, str(error), failed=True)
+            self._show()
+        finally:
+            self._starting = False
+
+    async def _agreed(self, review: Review) -> bool:
+        if not (review.estimate and outlook.is_uncapped(review)):
+            return True
+        detail = f"Its likely cost is {outlook.cost_words(review.estimate)}, and nothing caps it."
+        return bool(await self.app.push_screen_wait(Confirm("Start without a budget?", detail)))
+
+    def _show(self, *, from_top: bool = False) -> None:
+        draft, words = self._draft, self._finder.value.casefold().split()
+        rows = draft.settings("\n".join(self._review.problems) if self._review else "")
+        if words:
+            told = {row: f"{row.key} {draft.meaning(row.key).words}".casefold() for row in rows}
+            rows = [row for row in rows if all(word in told[row] for word in words)]
+            rows.sort(key=lambda row: not all(word in row.key for word in words))
+        else:
+            rows = [_START, *rows]
+        key = self._menu.selected.key if self._menu.selected and not from_top else None
+        self._menu.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
+        roomy = self.has_class("-wide")
+        self._outlook.update(outlook.outlook(self._review, roomy=roomy), layout=roomy)
+        self._shell.update(Content.styled(one_line(draft.command), MUTED), layout=False)
+        self._show_meaning()
+
+    @on(Menu.Moved)
+    def _show_meaning(self) -> None:
+        row = self._menu.selected
+        if row is None:
+            name, text = "No such setting", Content("Esc shows them all again.")
+        elif row is _START:
+            name, text = "Start", Content("Enter starts the run. Or go down, and change a setting.")
+        else:
+            meaning = self._draft.meaning(row.key)
+            choices = f"↑ ↓ while typing: {', '.join(meaning.choices)}" if meaning.choices else ""
+            parts = (Content(meaning.words.replace("`", "")), Content.styled(choices, MUTED))
+            name, text = one_line(row.key), Content("\n").join(filter(None, parts))
+        retitle(self._meaning, title(name))
+        self._meaning.update(text, layout=False)

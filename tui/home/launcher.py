@@ -1,0 +1,160 @@
+"""Starting a run: first the choice of a preset or a file, and then its form."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from textual import on
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.widgets import Input
+
+from coachbox.configs import ConfigError
+from coachbox.configs.presets import preset_files
+from coachbox.runlog import RunDirectory
+from coachbox.tui.home.cursor import Menu, Prompt
+from coachbox.tui.home.draft import Draft
+from coachbox.tui.home.form import Form
+from coachbox.tui.reader import Reader
+from coachbox.tui.services import Services
+from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.words import MUTED, one_line, prose, tell, title
+
+_CONFIG_SUFFIXES = (".yaml", ".yml")
+_MOST_FILES = 20
+_PREVIEW_CHARACTERS = 4000
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The way from the list to a new run's screen."""
+
+    app: App[Any]
+    services: Services
+    runs_dir: Path
+    open_run: Callable[[RunDirectory], Awaitable[None]]
+
+    def begin(self, preset: str | None) -> None:
+        self.app.push_screen(self.form(Draft(preset, self.runs_dir)) if preset else Chooser(self))
+
+    def form(self, draft: Draft) -> Form:
+        return Form(draft, self.services, lambda run: self.app.call_next(self._arrive, run))
+
+    async def _arrive(self, run: RunDirectory) -> None:
+        while len(self.app.screen_stack) > 1:
+            await self.app.pop_screen()
+        await self.open_run(run)
+
+
+class Source(NamedTuple):
+    name: str
+    """Empty for a file that is yet to be named."""
+    text: str
+
+
+class Sources(Menu[Source]):
+    def describe(self, row: Source, width: int) -> Content:
+        heading = row.text.partition("\n")[0]
+        about = one_line(heading.lstrip("# ")) if heading.startswith("#") else ""
+        name = one_line(row.name) or "another file…"
+        return Content.assemble(" ", f"{name:<21} ", (about, MUTED))
+
+
+class Chooser(Sheet):
+    """The presets, the YAML files in the working folder, and any other file by its path."""
+
+    AUTO_FOCUS = "Sources"
+    DEFAULT_CSS = """
+    Chooser {
+        & #sources { height: auto; max-height: 65%; }
+        & Sources { height: auto; max-height: 100%; }
+        & Reader { height: 1fr; padding: 0 1; overflow-y: hidden; }
+        &.-widest Container { layout: horizontal; }
+        &.-widest #sources { width: 3fr; height: 100%; max-height: 100%; }
+        &.-widest Reader { width: 2fr; margin-left: 2; }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (156, "-widest")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Set it up"),
+        Binding("f", "name_file", "From a file", tooltip="A YAML, JSON or Python config"),
+        Binding("escape", "back", "Back"),
+    ]
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self._launch = launch
+        self._menu, self._preview = Sources(), Reader(classes="pane")
+        self._prompt = Prompt("file", "The path of a YAML, JSON or Python config")
+        self._drafts: dict[str, Draft] = {}
+        """Kept, so that going back to compare presets loses no edit."""
+
+    def body(self) -> ComposeResult:
+        with Container():
+            with Vertical(self._menu, id="sources", classes="pane") as pane:
+                pane.border_title = title("New run", "what to start from")
+            yield self._preview
+        yield self._prompt
+
+    def on_mount(self) -> None:
+        files = sorted(
+            path for suffix in _CONFIG_SUFFIXES for path in Path().glob(f"[!.]*{suffix}")
+        )
+        paths = preset_files() | {f"./{path}": path for path in files[:_MOST_FILES]}
+        sources = [Source(name, _beginning(path)) for name, path in paths.items()]
+        other = Source("", "# A YAML, JSON or Python config. A Python file is run to be read.")
+        self._menu.set_rows([*sources, other], 0)
+        self._show_preview()
+
+    def action_choose(self) -> None:
+        if (source := self._menu.selected) and source.name:
+            self.run_worker(self._set_up(source.name), exclusive=True)
+        else:
+            self.action_name_file()
+
+    def action_name_file(self) -> None:
+        self._prompt.open(self._prompt.value)
+
+    def on_input_submitted(self, submitted: Input.Submitted) -> None:
+        if path := submitted.value.strip():
+            self.run_worker(self._set_up(path), exclusive=True)
+
+    def action_back(self) -> None:
+        if self._prompt.display:
+            self.set_focus(self._menu)
+            self._prompt.display = False
+        else:
+            self.dismiss()
+
+    async def _set_up(self, source: str) -> None:
+        try:
+            draft = await asyncio.to_thread(Draft, source, self._launch.runs_dir)
+        except ConfigError as error:
+            tell(self, str(error), failed=True)
+            return
+        draft.changes = self._drafts.get(source, draft).changes
+        self._drafts[source] = draft
+        if self.is_active:
+            self.app.push_screen(self._launch.form(draft))
+
+    @on(Menu.Moved)
+    def _show_preview(self) -> None:
+        if source := self._menu.selected:
+            text = Content(prose(source.text)).highlight_regex(r"(?m)(^| )#.*$", style=MUTED)
+            self._preview.show(title(one_line(source.name) or "A file"), text, source)
+
+
+def _beginning(path: Path) -> str:
+    try:
+        if not path.is_file():
+            return ""
+        with path.open(encoding="utf-8", errors="replace") as file:
+            text = file.read(_PREVIEW_CHARACTERS)
+    except OSError as error:
+        return f"# It can't be read: {error.strerror}."
+    secret = ("api_key", "base_url")
+    return "\n".join(line for line in text.splitlines() if not any(key in line for key in secret))

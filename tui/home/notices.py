@@ -1,0 +1,73 @@
+"""What the list says about itself: a line of totals, and a page when it has no rows."""
+
+from collections import Counter
+from pathlib import Path
+
+from textual.content import Content
+from textual.widget import Widget
+
+from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.wording import STATES, short_name, total_cost
+from coachbox.tui.words import MUTED, key_hint, one_line, plural
+
+FIRST_PRESET = "pistonball-ppo"
+"""It needs no key and no GPU, and there is something to watch."""
+
+
+class Totals(Widget):
+    """The counts by state that fit, beside a cost that always does."""
+
+    DEFAULT_CSS = "Totals { height: 1; padding: 0 1; text-wrap: nowrap; }"
+
+    _shown: tuple[str, Counter[str], str, str] = ("", Counter(), "", "")
+
+    def show(self, catalogue: Catalogue, *, readonly: bool) -> None:
+        entries = catalogue.entries.values()
+        count = plural(len(entries) + (catalogue.unread or 0), "run")
+        states = Counter[str](entry.state for entry in entries)
+        heading = count + " (read-only)" * readonly
+        shown = (heading, states, total_cost(entries), _folder(catalogue.folder))
+        if shown != self._shown:
+            self._shown = shown
+            self.refresh()
+
+    def render(self) -> Content:
+        heading, states, cost, folder = self._shown
+        spent = Content.assemble(("  all runs ", MUTED), (cost, "bold")) if cost else Content()
+        room = max(0, self.size.width - spent.cell_length)
+        line = Content.assemble(("coachbox  ", "bold $accent"), (heading, "bold"))
+        if room > 110:
+            line += (" in " + short_name(folder, 40)).stylize(MUTED)
+        for state, (mark, word, style) in STATES.items():
+            part = Content.assemble("  ", (mark, style), f" {states[state]} {word}")
+            if states[state] and line.cell_length + part.cell_length <= room:
+                line += part
+        return line.truncate(room, pad=True) + spent
+
+
+def without_rows(catalogue: Catalogue, words: str, *, readonly: bool) -> Content:
+    """Why the list is empty, and what to do."""
+    folder = _folder(catalogue.folder)
+    if catalogue.problem:
+        return Content(f"{one_line(catalogue.problem)}\nChoose another folder with --runs-dir.")
+    if catalogue.unread != 0:
+        return Content.styled(f"Reading {folder}…", MUTED)
+    if catalogue.entries:
+        return Content(f'No run matches "{one_line(words)}".\n\n') + key_hint("esc", "Show all")
+    if readonly:
+        return Content(f"There are no runs in {folder}. Any that starts will appear here.")
+    return Content.assemble(
+        ("Train an agent, and watch it learn.\n\n", "bold"),
+        key_hint("enter", f" Set up {FIRST_PRESET}, and "),
+        " ",
+        key_hint("enter", "again to start it.\n"),
+        ("\n       Twenty pistons learn to roll a ball to the wall.\n", MUTED),
+        ("       It needs no API key and no GPU.\n\n", MUTED),
+        key_hint("n", "     Choose another preset: games, prompts, language agents."),
+        (f"\n\nRuns are kept in {folder}, and go on when you quit.", MUTED),
+    )
+
+
+def _folder(path: Path) -> str:
+    here = Path.cwd()
+    return one_line(f"./{path.relative_to(here)}" if here in path.parents else str(path))

@@ -1,0 +1,147 @@
+"""The pane of runs: filtered, ordered and marked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from time import time
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.cursor import Prompt
+from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.notices import without_rows
+from coachbox.tui.home.table import ORDERS, Headings, RunTable, arranged, line_of
+from coachbox.tui.words import one_line, retitle, title
+
+
+class RunList(Vertical):
+    """The cursor stays on its run, however the rows move."""
+
+    DEFAULT_CSS = """
+    RunList {
+        & #notice { display: none; width: auto; max-width: 100%; padding: 0 1; }
+        &.-empty { align: center middle; }
+        &.-empty #notice { display: block; }
+        &.-empty Headings, &.-empty RunTable { height: 0; width: 0; padding: 0; }
+        & Prompt { dock: bottom; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash", "filter", "Filter", tooltip="By words of the name, state, trainer, model"),
+        Binding("o", "order", "Sort", tooltip="By the next column"),
+        Binding("O", "reverse", "Reverse the order", show=False),
+        Binding("space", "mark", "Mark", show=False, tooltip="Keys then act on all marked runs"),
+        Binding("a", "mark_all", "Mark all that are listed, or none", show=False),
+        Binding("escape", "clear", "Clear the filter, then the marks", show=False),
+    ]
+
+    @dataclass
+    class Changed(Message):
+        """The runs, the marks or the filter are not what they were."""
+
+    def __init__(self, catalogue: Catalogue, *, readonly: bool) -> None:
+        super().__init__(classes="pane -empty")
+        self._catalogue, self._readonly = catalogue, readonly
+        self._table, self._headings, self._notice = RunTable(), Headings(), Static(id="notice")
+        self._prompt = Prompt("filter", "Words of a name, a state, a trainer or a model")
+        self._words, self._order, self._reverse = "", "newest", False
+        self._marks: dict[Path, None] = {}
+        self._listed: list[Entry] = []
+        self._seen: object = None
+        self._has_all = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self._headings, self._table, self._notice, self._prompt)
+
+    @property
+    def selected(self) -> Entry | None:
+        line = self._table.selected
+        return line.entry if line else None
+
+    @property
+    def marked(self) -> list[Entry]:
+        """In the order of marking, with those that the filter hides."""
+        entries = self._catalogue.entries
+        return [entries[path] for path in self._marks if path in entries]
+
+    def look(self) -> None:
+        """Show what the catalogue has found since the last look."""
+        catalogue = self._catalogue
+        seen = (catalogue.entries, catalogue.unread, catalogue.problem, time() // 60)
+        if seen != self._seen:
+            self._seen = seen
+            # While the list fills, the cursor waits at the top rather than sink with one row.
+            self._arrange(follow=self._has_all or self._table.has_moved)
+            self._has_all = catalogue.unread == 0
+
+    def action_filter(self) -> None:
+        self._prompt.open(self._words)
+
+    def on_input_changed(self, changed: Input.Changed) -> None:
+        self._words = changed.value
+        self._arrange(follow=False)
+
+    def on_input_submitted(self) -> None:
+        self.screen.set_focus(self._table)
+        self._prompt.display = False
+
+    def action_order(self) -> None:
+        names = list(ORDERS)
+        self._order, self._reverse = names[(names.index(self._order) + 1) % len(names)], False
+        self._arrange(follow=False)
+
+    def action_reverse(self) -> None:
+        self._reverse = not self._reverse
+        self._arrange(follow=False)
+
+    def action_mark(self) -> None:
+        if (entry := self.selected) and entry.run:
+            if entry.path in self._marks:
+                del self._marks[entry.path]
+            else:
+                self._marks[entry.path] = None
+            self._arrange()
+        self._table.action_step(1)
+
+    def action_mark_all(self) -> None:
+        listed = dict.fromkeys(entry.path for entry in self._listed if entry.run)
+        self._marks = {} if listed.keys() <= self._marks.keys() else self._marks | listed
+        self._arrange()
+
+    def action_clear(self) -> None:
+        if not (self._words or self._prompt.display):
+            self._marks = {}
+        self._words = ""
+        self.on_input_submitted()
+        self._arrange()
+
+    def _arrange(self, *, follow: bool = True) -> None:
+        catalogue, before = self._catalogue, self.selected
+        entries = catalogue.entries
+        self._marks = {path: None for path in self._marks if path in entries}
+        self._listed = listed = arranged(
+            entries.values(), self._words, self._order, reverse=self._reverse
+        )
+        cursor = 0
+        if follow and before:
+            nearest = max(0, min(self._table.cursor, len(listed) - 1))
+            cursor = next((n for n, one in enumerate(listed) if one.path == before.path), nearest)
+        lines = [line_of(entry, marked=entry.path in self._marks) for entry in listed]
+        self._table.set_rows(lines, cursor)
+        self._headings.show(self._order)
+        self.set_class(not listed, "-empty")
+        if not listed:
+            self._notice.update(without_rows(catalogue, self._words, readonly=self._readonly))
+        order = "newest first" if self._order == "newest" else f"by {self._order}"
+        notes = (
+            order + ", reversed" * self._reverse if entries else "",
+            self._words.strip() and f'{len(listed)} with "{one_line(self._words)}"',
+            f"reading {catalogue.unread} more…" if catalogue.unread else "",
+        )
+        retitle(self, title("Runs", *notes))
+        self.post_message(self.Changed())

@@ -1,0 +1,178 @@
+"""Home: every run in the folder, and the keys that act on them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.cursor import Menu
+from coachbox.tui.home.detail import Detail
+from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.errands import Errands
+from coachbox.tui.home.notices import FIRST_PRESET, Totals
+from coachbox.tui.home.run_list import RunList
+from coachbox.tui.home.strip import RunStrip
+from coachbox.tui.home.wording import STATES
+from coachbox.tui.key_bar import Hint, KeyBar
+from coachbox.tui.services import Services
+from coachbox.tui.words import tell
+
+_LOOK_SECONDS = 0.2
+_MOST_OVERLAID = 12
+_MOST_PEERS = 8
+_ERRANDS: dict[str, tuple[str, Callable[[Entry], bool]]] = {
+    "pause": ("p", lambda entry: entry.can_pause),
+    "resume": ("r", lambda entry: entry.can_resume),
+    "stop": ("x", lambda entry: entry.alive),
+    "delete": ("d", lambda entry: entry.run is not None and not entry.alive),
+}
+"""Each one's key, and the runs that it applies to."""
+
+
+class HomeScreen(Screen[None]):
+    """A key acts on the marked runs, or without marks on the selected one."""
+
+    AUTO_FOCUS = "RunTable"
+    DEFAULT_CSS = """
+    HomeScreen {
+        overflow: hidden;
+        & Detail { height: 6; }
+        & KeyBar { padding: 0 1; }
+        &.-tall Detail { height: 40%; }
+        &.-widest #panes { layout: horizontal; }
+        &.-widest Detail { width: 35%; height: 100%; margin-left: 2; }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (156, "-widest")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open", show=False),
+        Binding("n", "new", "New run", tooltip="Choose a preset or a file, and start a run"),
+        Binding("c", "charts", "Charts", tooltip="Overlay the marked runs"),
+        *(
+            Binding(key, f"errand('{name}')", name.capitalize(), show=False)
+            for name, (key, _) in _ERRANDS.items()
+        ),
+        Binding("ctrl+c", "app.quit", "Quit", show=False),
+    ]
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        services: Services,
+        open_run: Callable[[RunDirectory], Awaitable[None]],
+        *,
+        readonly: bool,
+    ) -> None:
+        super().__init__()
+        self._catalogue, self._services, self._open_run = catalogue, services, open_run
+        self._readonly = readonly
+        self._errands = Errands(self, catalogue, services)
+        self._list = RunList(catalogue, readonly=readonly)
+        self._totals, self._detail, self._keys = Totals(), Detail(readonly=readonly), KeyBar()
+        catalogue.want_all()
+
+    def compose(self) -> ComposeResult:
+        yield RunStrip()
+        yield self._totals
+        yield Container(self._list, self._detail, id="panes")
+        yield self._keys
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._list.look()
+        self._show_selection()
+        self.set_interval(_LOOK_SECONDS, self._look)
+
+    def on_screen_resume(self) -> None:
+        self._catalogue.nudge()
+        self._look()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not (self._readonly and action in ("new", "errand"))
+
+    def action_open(self) -> None:
+        entry, catalogue = self._list.selected, self._catalogue
+        if entry and entry.run:
+            self.app.call_next(self._open_run, entry.run)
+        elif entry:
+            tell(self, entry.problem, failed=True)
+        elif not (catalogue.entries or catalogue.unread or self._readonly):
+            self.action_new(FIRST_PRESET)
+
+    def action_new(self, preset: str | None = None) -> None:
+        from coachbox.tui.home.launcher import Launch
+
+        launch = Launch(self.app, self._services, self._catalogue.folder, self._open_run)
+        launch.begin(preset)
+
+    def action_charts(self) -> None:
+        runs = [entry.run for entry in self._chosen() if entry.run]
+        if len(runs) > _MOST_OVERLAID:
+            tell(self, f"{len(runs)} runs are marked. Charts overlay up to {_MOST_OVERLAID}.")
+        elif runs:
+            self.run_worker(self._overlay(runs), group="charts", exclusive=True)
+
+    def action_errand(self, name: str) -> None:
+        chosen, applies = self._chosen(), _ERRANDS[name][1]
+        if runs := [entry.run for entry in chosen if entry.run and applies(entry)]:
+            self.run_worker(getattr(self._errands, name)(runs))
+        elif len(chosen) == 1:
+            first = " Stop it first." if name == "delete" and chosen[0].alive else ""
+            state = STATES[chosen[0].state][1]
+            tell(self, f"Can't {name} {chosen[0].name} ({state}).{first}")
+        elif chosen:
+            tell(self, f"Can't {name} any of the marked runs.")
+
+    async def _overlay(self, runs: Sequence[RunDirectory]) -> None:
+        from coachbox.tui.charts.screen import ChartsScreen
+
+        try:
+            followers = await asyncio.to_thread(lambda: [Follower(run) for run in runs])
+        except OSError as error:
+            tell(self, f"Can't read {error.filename}: {error.strerror}.", failed=True)
+            return
+        if self.is_active:
+            self.app.push_screen(ChartsScreen(followers))
+
+    def _chosen(self) -> list[Entry]:
+        selected = self._list.selected
+        return self._list.marked or ([selected] if selected else [])
+
+    def _look(self) -> None:
+        if self.is_active:
+            self._list.look()
+
+    @on(RunList.Changed)
+    def _show_runs(self) -> None:
+        self._totals.show(self._catalogue, readonly=self._readonly)
+        self._show_selection()
+
+    @on(Menu.Moved)
+    def _show_selection(self) -> None:
+        entry, marked, chosen = self._list.selected, self._list.marked, self._chosen()
+        self._detail.display = self._keys.display = entry is not None
+        self._detail.show(entry, self._peers(entry) if entry else [])
+        hints: list[Hint] = [("enter", "Open", bool(entry and entry.run) or None)]
+        hints.append(("space", "Mark", bool(entry and entry.run) or None))
+        hints += [
+            (key, name.capitalize(), not self._readonly and (any(map(applies, chosen)) or None))
+            for name, (key, applies) in _ERRANDS.items()
+        ]
+        status = f"{len(marked)} marked" if marked else ""
+        self._keys.show(hints, status, focused=True, colour="bold $accent")
+
+    def _peers(self, entry: Entry) -> list[Entry]:
+        """The runs of the same experiment."""
+        kind = (entry.trainer, entry.config.get("exp_name"))
+        others = self._catalogue.entries.values()
+        alike = [one for one in others if (one.trainer, one.config.get("exp_name")) == kind]
+        return alike[:_MOST_PEERS]

@@ -1,0 +1,89 @@
+"""A run in a few characters, the same in the list, the detail and the strip."""
+
+from collections.abc import Iterable
+
+from textual.content import Content
+
+from coachbox.runlog.events import Usage
+from coachbox.runlog.narration import short_count
+from coachbox.tui import costs
+from coachbox.tui.home.entry import Entry, State, thinned
+from coachbox.tui.words import one_line
+
+STATES: dict[State, tuple[str, str, str]] = {
+    "rating": ("!", "to rate", "bold $accent"),
+    "running": ("●", "running", "$primary"),
+    "starting": ("●", "starting", "$secondary"),
+    "waiting": ("●", "waiting", "$accent"),
+    "paused": ("=", "paused", "$warning"),
+    "queued": ("○", "queued", "$secondary"),
+    "dead": ("✗", "dead", "$error"),
+    "failed": ("✗", "failed", "$error"),
+    "budget": ("■", "at budget", "$warning"),
+    "stopped": ("■", "stopped", "$warning"),
+    "finished": ("✓", "finished", "$success"),
+    "unreadable": ("?", "unreadable", "$error"),
+}
+"""Each state's mark, word and style, those that most need a person first."""
+BLOCKS = " ▁▂▃▄▅▆▇█"
+
+
+def state_of(entry: Entry) -> Content:
+    mark, word, style = STATES[entry.state]
+    return Content.styled(f"{mark} {word}", style)
+
+
+def short_name(name: str, width: int) -> Content:
+    """Without its middle if need be, since runs differ at both ends."""
+    whole = Content(one_line(name))
+    if whole.cell_length <= width:
+        return whole
+    tail = whole[-min(7, max(1, width // 3)) :]
+    return whole.truncate(max(1, width - tail.cell_length), ellipsis=True) + tail
+
+
+def progress_of(entry: Entry) -> str:
+    """A share, or a count where the run has no set length."""
+    if entry.share is not None:
+        return f"{int(entry.share * 100)}%"
+    return short_count(entry.view.step) if entry.view.step else ""
+
+
+def score_words(score: float | None) -> str:
+    if score is None:
+        return ""
+    return f"{score:.2f}" if abs(score) < 999.5 else short_count(score)
+
+
+def cost_of(entry: Entry) -> str:
+    """Empty for a run that calls no model."""
+    usage = entry.view.usage or Usage()
+    if entry.view.plan.mock and not (usage.cost_usd or usage.unpriced_calls):
+        return "mock"
+    return costs.cost(usage) if costs.spends(entry.view) else ""
+
+
+def total_cost(entries: Iterable[Entry]) -> str:
+    """Empty if none of them calls a model."""
+    views = [entry.view for entry in entries if costs.spends(entry.view)]
+    usages = [view.usage for view in views if view.usage]
+    total = Usage(
+        cost_usd=sum(usage.cost_usd for usage in usages),
+        estimated_calls=sum(usage.estimated_calls for usage in usages if usage.cost_usd),
+        unpriced_calls=sum(usage.unpriced_calls for usage in usages),
+    )
+    return costs.cost(total) if views else ""
+
+
+def levels(values: tuple[float, ...], width: int, top: int) -> list[int]:
+    """The height of each of `width` columns, from 1 to `top`. One point has no shape."""
+    points = thinned(values, width)
+    if len(points) < 2:
+        return []
+    low, span = min(points) / 2, max(points) / 2 - min(points) / 2  # Halves can't overflow.
+    heights = [1 + round((top - 1) * ((point / 2 - low) / span)) if span else 1 for point in points]
+    return [heights[column * len(points) // width] for column in range(width)]
+
+
+def sparkline(values: tuple[float, ...], width: int) -> str:
+    return "".join(BLOCKS[level] for level in levels(values, width, 7))

@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError, commands
@@ -25,6 +24,7 @@ from coachbox.tui.run.progress_page import ProgressPage
 from coachbox.tui.run.spend_line import SpendLine
 from coachbox.tui.scenes.pane import ScenePane
 from coachbox.tui.services import Services
+from coachbox.tui.shell.footer import Footer
 from coachbox.tui.team.coaching import Coaching
 from coachbox.tui.team.page import TeamPage
 

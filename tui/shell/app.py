@@ -15,6 +15,7 @@ from textual.widget import Widget
 
 from coachbox.tui.shell.filters import AsciiOnly, Colourless
 from coachbox.tui.shell.help import Help
+from coachbox.tui.shell.keyboard import PromptEscapeDriver
 from coachbox.tui.shell.keys import keys_in_force
 from coachbox.tui.shell.terminal import is_ascii_only, leaving_with_the_terminal
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
@@ -39,7 +40,6 @@ class Shell(App[Result]):
         max-height: 100% !important;
         margin: 0 !important;
     }
-    Footer > FooterKey.-command-palette { display: none; }
     CommandPalette SearchIcon { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -51,7 +51,7 @@ class Shell(App[Result]):
     ]
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(PromptEscapeDriver)
         self.animation_level = "none"  # Every frame of one would cross the link.
         for theme in (DARK, LIGHT):
             self.register_theme(theme)

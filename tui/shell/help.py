@@ -13,7 +13,7 @@ from textual.widgets import Static
 from coachbox.tui.shell.keys import Key
 from coachbox.tui.words import MUTED, title
 
-_COLUMN, _KEYS = 38, 10
+_KEYS, _MOST_ROWS = 9, 24
 _SCROLLS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
@@ -60,20 +60,25 @@ class Help(ModalScreen[None]):
             self.dismiss()
 
     def _columns(self) -> Content:
+        """As few as show every key at once, or as many as fit."""
         width, height = self.app.size
-        wanted = -(-len(self._lines) // max(1, min(height - 2, 24)))
-        rows = -(-len(self._lines) // max(1, min(wanted, (width - 3) // _COLUMN)))
+        for count in range(-(-len(self._lines) // max(1, min(height - 2, _MOST_ROWS))), 0, -1):
+            rows = -(-len(self._lines) // count)
+            columns = [self._lines[top : top + rows] for top in range(0, len(self._lines), rows)]
+            widths = [max(line.cell_length for line in column) + 1 for column in columns]
+            if sum(widths) <= width - 3:
+                break
         return Content("\n").join(
-            Content().join(line.truncate(_COLUMN, pad=True) for line in self._lines[row::rows])
+            Content().join(
+                line.truncate(room, pad=True)
+                for line, room in zip(self._lines[row::rows], widths, strict=False)
+            )
             for row in range(rows)
         )
 
 
 def _line(key: Key) -> Content:
-    shown = " ".join(one for one in key.keys if not (one.isupper() and one.lower() in key.keys))
-    if len(shown) > _KEYS:
-        shown = key.keys[0]
+    keys = [one for one in key.keys if not (one.isupper() and one.lower() in key.keys)]
+    shown = " ".join(keys) if len(" ".join(keys)) <= _KEYS else keys[0]
     line = Content.assemble((f" {shown:>{_KEYS}} ", "bold $accent"), key.meaning)
-    if not key.enabled:
-        line = Content.styled(line.plain, f"dim {MUTED}")
-    return line.truncate(_COLUMN, ellipsis=True)
+    return line if key.enabled else Content.styled(line.plain, f"dim {MUTED}")

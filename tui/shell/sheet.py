@@ -5,9 +5,9 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from coachbox.tui.home.strip import RunStrip
+from coachbox.tui.shell.footer import Footer
 
 
 class Sheet(Screen[None]):

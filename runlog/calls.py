@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -49,8 +48,14 @@ class CallLog:
                 self._journal.close()
 
 
+def parse_call(line: bytes) -> Call | None:
+    """The call on a line, or None if it is damaged."""
+    try:
+        return Call.model_validate_json(line)
+    except ValidationError:
+        return None
+
+
 def read_calls(path: Path) -> Iterator[Call]:
     """The calls in the order in which they ended. Damaged lines are passed over."""
-    for line in read_lines(path):
-        with suppress(ValidationError):
-            yield Call.model_validate_json(line)
+    return filter(None, map(parse_call, read_lines(path)))

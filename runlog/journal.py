@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
-_BLOCK = 65536
+_BLOCK = 32768
+_LONGEST = 64 * 2**20
 
 
 def read_lines(path: Path, offset: int = 0) -> Iterator[bytes]:
@@ -21,13 +23,52 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[bytes]:
             yield line
 
 
+def lines_after(path: Path, start: int, *, ragged: bool = False) -> list[bytes]:
+    """About a block of the lines from byte `start` on, with their ends.
+
+    A `ragged` file is no journal but a program's output. Its last line counts even if unfinished,
+    and a long one comes in pieces.
+    """
+    with path.open("rb") as file:
+        file.seek(start)
+        data = file.read(_BLOCK) + file.readline(_BLOCK if ragged else _LONGEST)
+    if not ragged and len(data) < _LONGEST:
+        data = data[: data.rfind(b"\n") + 1]
+    return data.splitlines(keepends=True)
+
+
+def lines_before(path: Path, end: int, *, ragged: bool = False) -> list[bytes]:
+    """About a block of the lines that end at byte `end`, in the file's order."""
+    size = _BLOCK
+    with path.open("rb") as file:
+        while True:
+            start = file.seek(max(0, end - size))
+            data = file.read(end - start)
+            first = data.find(b"\n", 0, -1) + 1 if start else 0
+            if first or not start or ragged or size >= _LONGEST:
+                return data[first:].splitlines(keepends=True)
+            size *= 4
+
+
+def end_of_last_line(file: BinaryIO) -> int:
+    """The offset after the last newline."""
+    end = file.seek(0, os.SEEK_END)
+    while end > 0:
+        start = file.seek(max(0, end - _BLOCK))
+        newline = file.read(end - start).rfind(b"\n")
+        if newline >= 0:
+            return start + newline + 1
+        end = start
+    return 0
+
+
 class Journal:
     """The one writer of a file. Opening it cuts off a last line that a crash left unfinished."""
 
     def __init__(self, path: Path, *, synced: bool) -> None:
         self._synced = synced
         self._file = path.open("a+b", buffering=0)
-        self.size = self._end_of_last_line()
+        self.size = end_of_last_line(self._file)
         self._file.truncate(self.size)
 
     def append(self, line: str) -> None:
@@ -50,13 +91,3 @@ class Journal:
 
     def close(self) -> None:
         self._file.close()
-
-    def _end_of_last_line(self) -> int:
-        end = self._file.seek(0, os.SEEK_END)
-        while end > 0:
-            start = self._file.seek(max(0, end - _BLOCK))
-            newline = self._file.read(end - start).rfind(b"\n")
-            if newline >= 0:
-                return start + newline + 1
-            end = start
-        return 0

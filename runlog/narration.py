@@ -7,6 +7,7 @@ from coachbox.runlog import events
 from coachbox.runlog.events import Event, Level
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NEVER_NARRATED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
 _ROLES = {"baseline": "Before training", "periodic": "Evaluation", "final": "Final score"}
 
 
@@ -86,6 +87,12 @@ def narrate(event: Event, unit: str = "step") -> LogLine | None:
     """The event as a line of the log, if it is worth one. `unit` is the plan's."""
     text = _words(event, unit)
     return LogLine(event.seq, event.time, _level(event), printable(text)) if text else None
+
+
+def narrate_stored(line: bytes, unit: str = "step") -> LogLine | None:
+    """`narrate` for a line of `events.jsonl`. Most lines say nothing, and are not even parsed."""
+    event = None if _NEVER_NARRATED.match(line) else events.parse_event(line)
+    return event and narrate(event, unit)
 
 
 def _level(event: Event) -> Level:

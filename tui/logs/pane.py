@@ -1,66 +1,51 @@
-"""The run's log."""
+"""The latest of the run's log, on the progress page."""
 
-import time
-
-from rich.table import Table
-from rich.text import Text
-from textual.widgets import RichLog
+from bisect import bisect_left
+from collections.abc import Sequence
 
 from coachbox.runlog.narration import LogLine, printable
-from coachbox.runlog.view import MAX_LOG_LINES
+from coachbox.tui.logs.canvas import Row
+from coachbox.tui.logs.pager import Pager
+from coachbox.tui.logs.typeset import INK_OF, Spans, hanging, margin, wrapped
+from coachbox.tui.words import retitle, title
 
-_COLOURS = {"info": "foreground", "warning": "warning", "error": "error"}
+_LONGEST = 4000
 
 
-class LogPane(RichLog):
+class LogPane(Pager):
     """Follows the newest line, unless the user has scrolled back."""
 
-    DEFAULT_CSS = """
-    LogPane, LogPane:focus {
-        background: $background;
-        background-tint: transparent;
-        overflow-x: hidden;
-        scrollbar-size-vertical: 1;
-        scrollbar-color: $border-blurred;
-        scrollbar-background: $background;
-    }
-    """
-    BORDER_TITLE = " Log "
+    _lines: tuple[LogLine, ...] = ()
+    _following = True
 
-    def __init__(self, classes: str) -> None:
-        super().__init__(max_lines=2 * MAX_LOG_LINES, min_width=1, wrap=True, classes=classes)
-        self._log: tuple[LogLine, ...] = ()
-        self._written_seq = 0
-        self._written_width = 0
+    def on_mount(self) -> None:
+        retitle(self, title("Log"))
 
     def show(self, log: tuple[LogLine, ...]) -> None:
-        self._log = log
-        width = self.scrollable_content_region.width
-        if not width:
+        if log is self._lines:
             return
-        following = self.is_vertical_scroll_end
-        if width != self._written_width:
-            self.clear()
-            self._written_seq, self._written_width, following = 0, width, True
-        fresh = [line for line in log if line.seq > self._written_seq]
-        if fresh:
-            self._written_seq = fresh[-1].seq
-            self.write(self._table(fresh), width=width, scroll_end=False)
-            if following:
-                self.scroll_end(animate=False, immediate=True, x_axis=False)
+        if not self._following:  # Lines leave at the front, so the same one has another index.
+            index, row = self.top
+            self.top = bisect_left(log, self._lines[index].seq, key=lambda line: line.seq), row
+        self._lines, self.count = log, len(log)
+        self.redraw()
 
-    def on_resize(self) -> None:  # type: ignore[override]
-        self.call_after_refresh(lambda: self.show(self._log))
+    def identity(self, index: int) -> object:
+        return self._lines[index]
 
-    def on_show(self) -> None:
-        self.on_resize()
+    def typeset(self, index: int, width: int) -> list[Spans]:
+        line = self._lines[index]
+        text = printable(line.text[:_LONGEST]) + "…" * (len(line.text) > _LONGEST)
+        head = margin(line.time, line.level)
+        return hanging(head, wrapped(text, width - Row(head).cells, INK_OF[line.level]))
 
-    def _table(self, lines: list[LogLine]) -> Table:
-        theme = self.app.theme_variables
-        table = Table.grid(padding=(0, 2))
-        table.add_column(style=theme["text-muted"], no_wrap=True, min_width=8)
-        table.add_column(overflow="fold")
-        for line in lines:
-            text = Text(printable(line.text), theme[_COLOURS[line.level]])
-            table.add_row(time.strftime("%H:%M:%S", time.localtime(line.time)), text)
-        return table
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        if self._following:
+            self.top = (self.count, 0)
+        return super().rows(width, height) or [Row((("Nothing has been logged yet.", "muted"),))]
+
+    def scrolled(self) -> None:
+        self._following = self.at_end
+        retitle(
+            self, title("Log", "" if self.at_end else "scrolled back; End follows, g has it all")
+        )

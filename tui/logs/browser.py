@@ -1,0 +1,244 @@
+"""What the log's screen and the calls' screen share: a list, a reader, filters and copying."""
+
+import copy
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Input
+
+from coachbox.runlog import Follower
+from coachbox.runlog.team import Team
+from coachbox.tui.logs import clipboard
+from coachbox.tui.logs.canvas import Canvas
+from coachbox.tui.logs.entries import EntryList
+from coachbox.tui.logs.filters import Filter
+from coachbox.tui.logs.pattern import MAX_LENGTH, Pattern
+from coachbox.tui.logs.picker import Picker
+from coachbox.tui.logs.reader import EntryReader
+from coachbox.tui.logs.saving import SaveAs
+from coachbox.tui.logs.sources import Source
+from coachbox.tui.logs.status import StatusLine
+from coachbox.tui.logs.window import Place
+from coachbox.tui.logs.wording import Document, as_text, document_of
+from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.words import one_line, plural, retitle, tell, title
+
+_POLL_SECONDS = 0.5
+_CELLS_PER_POLL = 4000
+"""A busy run is followed less often, so as not to flood a slow connection."""
+
+
+class Browser(Sheet):
+    """The reader takes the list's place when an entry is opened, unless it is beside it."""
+
+    DEFAULT_CSS = """
+    Browser {
+        & #panes { height: 1fr; padding: 0 1; }
+        & EntryReader, &.-reading EntryList { display: none; }
+        &.-reading EntryReader, &.-beside EntryReader, &.-beside EntryList { display: block; }
+        &.-beside EntryReader { margin-left: 2; }
+        &.-beside .pane:focus { border-top: solid $accent; }
+        & #find, & #find:focus { display: none; padding: 0 1; background: $panel; }
+        &.-finding #find, &.-finding #find:focus { display: block; }
+    }
+    """
+    AUTO_FOCUS = "EntryList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", "Back"),
+        Binding("slash", "find", "Find", tooltip="List only what matches a pattern"),
+        Binding("c", "clear", "Clear the filters", show=False),
+        Binding("left", "part(-1)", "Previous part", show=False),
+        Binding("right", "part(1)", "Part", key_display="←→", tooltip="Next part of the call"),
+        Binding("y", "copy", "Copy", tooltip="The line, the range or the chosen part of a call"),
+        Binding("Y", "copy(True)", "Copy the whole call", show=False),
+        Binding("w", "write", "Write it to a file", show=False),
+        Binding("W", "write(True)", "Write the whole call to a file", show=False),
+    ]
+    NOUN: ClassVar[str]
+
+    def __init__(self, follower: Follower, entries: EntryList) -> None:
+        super().__init__()
+        self.follower = copy.copy(follower)
+        self.filter = Filter()
+        self.entries, self.reader = entries, EntryReader(classes="pane")
+        self._status = StatusLine()
+        hint = "Text or a regular expression. Enter keeps it, and Esc does not."
+        self._input = Input(placeholder=hint, id="find", max_length=MAX_LENGTH, compact=True)
+        self._input.cursor_blink = False
+        self._before_finding: tuple[Filter, Place] = (self.filter, "end")
+        self._in_reader: object = None
+        self._cells_paid = 0
+
+    def sources(self) -> Sequence[Source]:
+        raise NotImplementedError
+
+    def heading(self) -> Sequence[str]:
+        """The list's name, and words for the filters that only this screen has."""
+        raise NotImplementedError
+
+    def note(self) -> str:
+        """Something for the status line that the user should know."""
+        return ""
+
+    @property
+    def reading(self) -> bool:
+        """Whether the reader is in view."""
+        return self.has_class("-reading") or self.has_class("-beside")
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(self.entries, self.reader, id="panes")
+        yield self._input
+        yield self._status
+
+    def on_mount(self) -> None:
+        self.refilter(self.filter, "end")
+        self.set_interval(_POLL_SECONDS, self._tick)
+
+    def refilter(self, wanted: Filter, place: Place | None = None) -> None:
+        """List what passes, from where the cursor is."""
+        self.filter = wanted
+        agent = wanted.agent and f"agent {wanted.agent}"
+        pattern = wanted.pattern.text and f"/{wanted.pattern.text}/"
+        notes = (*self.heading(), agent, pattern, "(c clears)" * bool(wanted))
+        retitle(self.entries, title(*(one_line(note or "") for note in notes)))
+        self.entries.open(self.sources(), wanted, place or self.entries.place)
+
+    def poll(self) -> None:
+        self.entries.poll()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "part" or (action in ("copy", "write") and parameters):
+            return self.reading
+        if action in ("find", "clear", "agent", "role", "level", "host_log", "range", "open"):
+            return not self.has_class("-reading")
+        return True
+
+    def on_entry_list_changed(self) -> None:
+        entry, pattern = self.entries.entry, self.filter.pattern
+        if self.reading and (entry, pattern) != self._in_reader:
+            self._in_reader = (entry, pattern)
+            self.reader.show(document_of(entry) if entry else Document("Call", (), ()), pattern)
+        self._status.show(self.entries, self.NOUN, pattern, self.follower.state, self.note())
+
+    def on_descendant_focus(self) -> None:
+        """Tab and a click move the keys just as Enter and Esc do."""
+        if self.focused is not self._input:
+            self.remove_class("-finding")
+        if (self.focused is self.reader) != self.has_class("-reading") and self.reading:
+            self.set_reading(self.focused is self.reader)
+
+    def set_reading(self, reading: bool) -> None:
+        if reading:
+            self.entries.hold()
+        self.set_class(reading, "-reading")
+        self.on_entry_list_changed()
+        self.set_focus(self.reader if reading else self.entries)
+        self.refresh_bindings()
+
+    def action_open(self) -> None:
+        if self.entries.entry:
+            self.set_reading(True)
+
+    def action_back(self) -> None:
+        if self.has_class("-finding"):
+            self.on_input_submitted()
+            self.refilter(*self._before_finding)
+        elif self.has_class("-reading"):
+            self.set_reading(False)
+        elif self.entries.range_from is not None:
+            self.entries.toggle_range()
+        else:
+            self.dismiss()
+
+    def action_find(self) -> None:
+        self._before_finding = (self.filter, self.entries.place)
+        self._input.value = self.filter.pattern.text
+        self.add_class("-finding")
+        self.set_focus(self._input)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        # Keys that were typed ahead make all but the last of these stale.
+        if self.has_class("-finding") and event.value == self._input.value:
+            self._use_pattern()
+
+    def on_input_submitted(self) -> None:
+        self._use_pattern()
+        self.remove_class("-finding")
+        self.set_focus(self.entries)
+
+    def action_clear(self) -> None:
+        self.refilter(Filter())
+
+    def action_agent(self) -> None:
+        names = list(self.follower.view.usage_by_agent)
+        with suppress(OSError, ValueError):
+            team = Team.model_validate_json(self.follower.run.team.read_bytes())
+            names = [agent.name for agent in team.agents] + names
+        self.pick("agent", list(dict.fromkeys(names)))
+
+    def pick(self, noun: str, names: Sequence[str]) -> None:
+        """Let the user set the filter's `agent` or `role`."""
+
+        def use(name: str | None) -> None:
+            if name is not None:
+                chosen = {noun: name or None}
+                self.refilter(replace(self.filter, **chosen))  # type: ignore[arg-type]
+
+        if names:
+            self.app.push_screen(Picker(noun, names, getattr(self.filter, noun)), use)
+        else:
+            tell(self, f"This run has named no {noun}s.")
+
+    def action_part(self, step: int) -> None:
+        self.reader.choose(step)
+
+    def action_copy(self, whole: bool = False) -> None:
+        async def send(what: str, text: str) -> None:
+            said, complete = await clipboard.copy(self.app, what, text)
+            key = "W" if whole else "w"
+            tell(self, f"{said} {key} writes all of it to a file.", failed=not complete)
+
+        if chosen := self._chosen(whole):
+            self.run_worker(send(*chosen))
+
+    def action_write(self, whole: bool = False) -> None:
+        if chosen := self._chosen(whole):
+            what, text = chosen
+            stem = re.sub(r"[^\w.-]+", "-", f"{self.follower.run.name} {what.split()[-1]}")
+            self.app.push_screen(SaveAs(what, text.rstrip("\n") + "\n", stem))
+
+    def _chosen(self, whole: bool) -> tuple[str, str] | None:
+        """What to call the text that is to be taken away, and that text."""
+        entries, document = self.entries, self.reader.document
+        if not self.reading:
+            what = plural(len(entries.selected), self.NOUN)
+            text = "\n".join(as_text(entries.window[number]) for number in entries.selected)
+        elif whole or not document.parts:
+            what, text = f"the whole {self.NOUN}", document.text if document.parts else ""
+        else:
+            name, text = document.parts[self.reader.part]
+            what = f"the {name.lower()}{' text' * (name == 'System')}"
+        if not text:
+            tell(self, "There is no text here to take.")
+        return (what, text) if text else None
+
+    def _use_pattern(self) -> None:
+        if (text := self._input.value) != self.filter.pattern.text:
+            self.refilter(replace(self.filter, pattern=Pattern(text)), self._before_finding[1])
+
+    def _tick(self) -> None:
+        if not self.is_current:
+            return
+        drawn = sum(canvas.cells_drawn for canvas in self.query(Canvas))
+        self._cells_paid = min(drawn, max(self._cells_paid, drawn - 12_000) + _CELLS_PER_POLL)
+        if self._cells_paid == drawn:
+            with suppress(OSError):  # The list says so.
+                self.follower.catch_up()
+            self.poll()
+            self.on_entry_list_changed()

@@ -1,0 +1,104 @@
+"""Every call that a run has made to a model."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+
+from coachbox.runlog import Follower
+from coachbox.runlog.board import Board
+from coachbox.runlog.ratings import open_items
+from coachbox.tui import costs
+from coachbox.tui.confirm import Confirm
+from coachbox.tui.logs.browser import Browser
+from coachbox.tui.logs.entries import EntryList
+from coachbox.tui.logs.sources import Calls, Source
+from coachbox.tui.logs.wording import call_heading, call_rows
+
+_BESIDE_FROM = 150
+
+
+class CallsScreen(Browser):
+    """During a blind test it lists nothing unasked: even the calls' order tells whose they are."""
+
+    NOUN = "call"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open", tooltip="Read the call's texts"),
+        Binding("r", "role", "Role", tooltip="Only the calls of one role"),
+        Binding("a", "agent", "Agent", tooltip="Only the calls for one agent"),
+        Binding("l", "level", "Failed", tooltip="Only the calls that had a problem, or all"),
+    ]
+
+    def __init__(self, follower: Follower) -> None:
+        super().__init__(follower, EntryList(call_rows, call_heading, self._when_empty))
+        self._board_stamp: int | None = None
+        self._board_in_test = self._revealed = False
+        self._withheld = self._blind()
+
+    def sources(self) -> Sequence[Source]:
+        return [] if self._withheld else [Calls(self.follower.run.calls)]
+
+    def heading(self) -> Sequence[str]:
+        role = f"role {self.filter.role}" if self.filter.role else ""
+        return ["Model calls", "failed" * (self.filter.level != "info"), role]
+
+    def poll(self) -> None:
+        if self._withheld != self._blind():
+            self._withheld = not self._withheld
+            self.set_reading(False)
+            self.refilter(self.filter, "end")
+        super().poll()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= _BESIDE_FROM, "-beside")
+        self.on_entry_list_changed()
+        self.refresh_bindings()
+
+    def action_open(self) -> None:
+        def reveal(confirmed: bool | None) -> None:
+            self._revealed = bool(confirmed)
+            self.poll()
+
+        if self._withheld:
+            detail = "If you are the one who rates, the test will no longer be blind."
+            self.app.push_screen(Confirm("Show the calls?", detail), reveal)
+        else:
+            super().action_open()
+
+    def action_role(self) -> None:
+        self.pick("role", sorted(self.follower.view.usage_by_role))
+
+    def action_level(self) -> None:
+        self.refilter(
+            replace(self.filter, level="warning" if self.filter.level == "info" else "info")
+        )
+
+    def _blind(self) -> bool:
+        """The board tells first, since a test's calls are made before its items are asked."""
+        if self._revealed:
+            return False
+        path = self.follower.run.population
+        with suppress(OSError, ValueError):
+            if (stamp := path.stat().st_mtime_ns) != self._board_stamp:
+                board = Board.model_validate_json(path.read_bytes())
+                self._board_stamp, self._board_in_test = (
+                    stamp,
+                    board.rated and board.phase == "test",
+                )
+        items = open_items(self.follower.view.asks.values())
+        return self._board_in_test or any(item.purpose == "test" for _, item in items)
+
+    def _when_empty(self) -> str:
+        if self._withheld:
+            return (
+                "The blind test is not over, and the calls would tell which response is the "
+                "champion's. They come back when it ends. Enter shows them anyway."
+            )
+        if self.filter:
+            return "No call passes the filter. c clears it."
+        if not costs.spends(self.follower.view) and self.follower.state != "starting":
+            return "This run calls no language model. Esc goes back."
+        return "No call has ended yet. Each appears here when it does."

@@ -1,0 +1,237 @@
+"""A list with a cursor over a window, which it fills between keys."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from coachbox.tui.logs.canvas import Canvas, Row
+from coachbox.tui.logs.filters import Filter
+from coachbox.tui.logs.pattern import Pattern, SlowPatternError
+from coachbox.tui.logs.sources import Entry, Source
+from coachbox.tui.logs.typeset import Spans, wrapped
+from coachbox.tui.logs.window import Place, Window
+
+REACH = 200
+RANGE_REACH = 2000
+_SLICE_SECONDS = 0.005
+_BACKLOG = 4 * 2**20
+
+
+class EntryList(Canvas, can_focus=True):
+    """While it follows, the cursor is on the newest entry."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", "Older", show=False),
+        Binding("down,j", "move(1)", "Newer", show=False),
+        Binding("pageup", "turn(-1)", "Page up", show=False),
+        Binding("pagedown,space", "turn(1)", "Page down", show=False),
+        Binding("home,g", "first", "To the start", show=False),
+        Binding("end,G", "last", "To the end, and follow", show=False),
+        Binding("f", "follow", "Follow, or stop following", show=False),
+    ]
+
+    class Changed(Message):
+        """The cursor, the entries or the state of the search."""
+
+    def __init__(
+        self,
+        describe: Callable[[Entry, int, Pattern], list[Spans]],
+        heading: Callable[[int], Spans] | None,
+        when_empty: Callable[[], str],
+    ) -> None:
+        super().__init__(classes="pane")
+        self._describe, self._heading, self._when_empty = describe, heading, when_empty
+        self._sources: Sequence[Source] = ()
+        self._filter = Filter()
+        self.window = Window((), self._filter.sift, "end")
+        self.following = True
+        self.searching = False
+        self.problem = ""
+        self.range_from: int | None = None
+        self._cursor = 0
+        self._y = 0
+        """The row at which the cursor's entry starts."""
+        self._numbers_shown: list[int | None] = []
+        self._described: dict[tuple[int, int], list[Spans]] = {}
+        self._reported: object = None
+
+    @property
+    def cursor(self) -> int:
+        held = self.window.numbers
+        return (
+            held.stop - 1 if self.following else min(max(self._cursor, held.start), held.stop - 1)
+        )
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.window[self.cursor] if self.window.numbers else None
+
+    @property
+    def selected(self) -> range:
+        """The numbers of the range, or only the cursor's."""
+        ends = (self.cursor, self.cursor if self.range_from is None else self.range_from)
+        return range(min(ends), max(ends) + 1) if self.window.numbers else range(0)
+
+    @property
+    def place(self) -> Place:
+        return "end" if self.following else self.entry or self._opened_at
+
+    def on_mount(self) -> None:
+        self._hurry = self.set_interval(2 * _SLICE_SECONDS, self._work, pause=True)
+
+    def open(self, sources: Sequence[Source], wanted: Filter, place: Place) -> None:
+        self._sources, self._filter, self._opened_at = sources, wanted, place
+        self.following, self._cursor, self.range_from, self.problem = place == "end", 0, None, ""
+        self._described.clear()
+        try:
+            self.window = Window(sources, wanted.sift, place)
+        except OSError as error:
+            self._fail(error)
+        self._work()
+
+    def poll(self) -> None:
+        """Take in what has been written since."""
+        try:
+            grown = None if self.problem else self.window.notice_growth()
+        except OSError:
+            grown = None
+        if grown is None or (self.following and grown > _BACKLOG):
+            self.open(self._sources, self._filter, "end")
+        else:
+            self._work()
+
+    def hold(self) -> None:
+        """Stop following, so that the cursor stays on its entry."""
+        self._put(self.cursor)
+
+    def toggle_range(self) -> None:
+        self.range_from = self.cursor if self.range_from is None and self.entry else None
+        self.hold()
+
+    def action_move(self, entries: int) -> None:
+        held, was = self.window.numbers, self.cursor
+        if not held or (self.following and entries > 0):
+            return
+        number = min(max(was + entries, held.start), held.stop - 1)
+        passed = range(min(was, number), max(was, number))[: self.size.height]
+        self._y += sum(len(self._rows_of(n)) for n in passed) * (1 if entries > 0 else -1)
+        self._put(number)
+
+    def action_turn(self, direction: int) -> None:
+        if not self.window.numbers or (self.following and direction > 0):
+            return
+        number, rows = self.cursor, 0
+        while number + direction in self.window.numbers:
+            rows += len(self._rows_of(number + min(0, direction)))
+            if rows >= self.size.height - 1 and number != self.cursor:
+                break
+            number += direction
+        self._put(number)
+
+    def action_first(self) -> None:
+        if self.range_from is None and not self.window.at_start:
+            self.open(self._sources, self._filter, "start")
+        else:
+            self._put(self.window.numbers.start)
+
+    def action_last(self) -> None:
+        if self.range_from is not None:
+            self._y = self.size.height
+            self._put(self.window.numbers.stop - 1)
+        elif self.window.at_end:
+            self.following = True
+            self._work()
+        else:
+            self.open(self._sources, self._filter, "end")
+
+    def action_follow(self) -> None:
+        if self.following:
+            self.hold()
+        else:
+            self.range_from = None
+            self.action_last()
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.action_move(-3)
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.action_move(3)
+
+    def on_click(self, event: events.Click) -> None:
+        at = event.get_content_offset(self)
+        shown = self._numbers_shown
+        if at is not None and at.y < len(shown) and (number := shown[at.y]) is not None:
+            self.action_move(number - self.cursor)
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        head = [Row(((" ", ""), *self._heading(width - 1)))] if self._heading else []
+        if not self.window.numbers:
+            self._numbers_shown = []
+            words = self.problem or ("Searching…" if self.searching else self._when_empty())
+            return [Row(), *(Row(((" ", ""), *row)) for row in wrapped(words, width - 2, "muted"))]
+        height, cursor = height - len(head), self.cursor
+        below, above = self._gather(cursor, 1, height), self._gather(cursor - 1, -1, height)
+        lowest = max(0, height - len(self._rows_of(cursor)))
+        y = lowest if self.following else max(min(self._y, lowest), height - len(below), 0)
+        self._y = min(y, len(above))
+        shown = (above[: self._y][::-1] + below)[:height]
+        self._numbers_shown = [*(None for _ in head), *(number for number, _ in shown)]
+        selected, ranging = self.selected, self.range_from is not None
+        rows = []
+        for at, (number, spans) in enumerate(shown):
+            mark = "▸" if at == self._y else "│" if ranging and number in selected else " "
+            rows.append(Row(((mark, "key"), *spans), number in selected))
+        return head + rows
+
+    def _gather(self, number: int, direction: int, rows: int) -> list[tuple[int, Spans]]:
+        gathered: list[tuple[int, Spans]] = []
+        while number in self.window.numbers and len(gathered) < rows:
+            gathered += [(number, spans) for spans in self._rows_of(number)[::direction]]
+            number += direction
+        return gathered
+
+    def _rows_of(self, number: int) -> list[Spans]:
+        key = (number, self.size.width)
+        if key not in self._described:
+            if len(self._described) > 2 * REACH:
+                self._described.clear()
+            width, pattern = self.size.width - 1, self._filter.pattern
+            self._described[key] = self._describe(self.window[number], width, pattern)
+        return self._described[key]
+
+    def _put(self, number: int) -> None:
+        self.following, self._cursor = False, number
+        self._work()
+
+    def _work(self) -> None:
+        if not self.screen.is_current:  # The next poll takes it up again.
+            self._hurry.pause()
+            return
+        # A range stays in the window, since the window then keeps to where it began.
+        centre, reach = (self.range_from, RANGE_REACH)
+        if centre is None:
+            centre, reach = None if self.following else self._cursor, REACH
+        try:
+            self.searching = not self.window.surround(centre, reach, _SLICE_SECONDS)
+        except SlowPatternError:
+            self.open(self._sources, self._filter, self.place)
+            return
+        except OSError as error:
+            self._fail(error)
+        (self._hurry.resume if self.searching else self._hurry.pause)()
+        window = self.window
+        progress = round(window.searched * 20) if self.searching else None
+        state = (window, window.numbers, self.selected, self.range_from, self.following, progress)
+        if state != self._reported or not window.numbers:
+            self.redraw()
+        if state != self._reported:
+            self._reported = state
+            self.post_message(self.Changed())
+
+    def _fail(self, error: OSError) -> None:
+        self.window, self.searching = Window((), self._filter.sift, "end"), False
+        self.range_from = None
+        self.problem = f"Can't read the run's files: {error.strerror}. Trying again."

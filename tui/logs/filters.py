@@ -1,0 +1,56 @@
+"""Which entries are listed."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from coachbox.runlog.calls import Call
+from coachbox.runlog.events import Level
+from coachbox.tui.logs.pattern import Pattern
+from coachbox.tui.logs.sources import Entry
+from coachbox.tui.words import one_line
+
+LEVELS: tuple[Level, ...] = ("info", "warning", "error")
+_GIST = 240
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An entry must pass all of these. A failed call is a warning."""
+
+    level: Level = "info"
+    role: str | None = None
+    agent: str | None = None
+    pattern: Pattern = field(default_factory=Pattern)
+
+    def __bool__(self) -> bool:
+        return bool(self.level != "info" or self.role or self.agent or self.pattern)
+
+    def sift(self, entry: Entry) -> Entry | None:
+        """The entry as a list keeps it, if it passes."""
+        if LEVELS.index(entry.level) < LEVELS.index(self.level):
+            return None
+        if entry.call:
+            return self._sift_call(entry, entry.call)
+        # piston_1 is not named by piston_10.
+        if self.agent and not re.search(rf"(?<!\w){re.escape(self.agent)}(?!\w)", entry.text):
+            return None
+        return None if self.pattern and self.pattern.find(entry.text) is None else entry
+
+    def _sift_call(self, entry: Entry, call: Call) -> Entry | None:
+        if self.role not in (None, call.role) or self.agent not in (None, call.agent):
+            return None
+        gist = self._match_in(call) if self.pattern else call.problem or call.reply
+        if gist is None:
+            return None
+        light = call.model_copy(update={"system": None, "turns": (), "prompt": "", "reply": ""})
+        return replace(entry, text=one_line(gist[:_GIST]), call=light)
+
+    def _match_in(self, call: Call) -> str | None:
+        """The text from a little before the first match."""
+        turns = (text for turn in call.turns for text in turn)
+        texts = (call.problem, call.reply, call.prompt, *turns, call.system, call.role, call.agent)
+        for text in texts:
+            if text and (at := self.pattern.find(text)) is not None:
+                start = max(0, at - 5)
+                return "…" * bool(start) + text[start : start + _GIST]
+        return None

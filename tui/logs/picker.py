@@ -1,0 +1,51 @@
+"""Choosing one of a run's agents or roles."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import OptionList
+
+from coachbox.tui.words import one_line, title
+
+
+class Picker(ModalScreen[str]):
+    """Gives a name, an empty one for all, or None if cancelled."""
+
+    DEFAULT_CSS = """
+    Picker {
+        align: center middle;
+        & OptionList, & OptionList:focus {
+            width: 36;
+            max-height: 80%;
+            border: round $accent;
+            background: $surface;
+            background-tint: transparent;
+            scrollbar-size-vertical: 1;
+        }
+        & OptionList:focus > .option-list--option-highlighted {
+            color: $accent;
+            background: $surface;
+            text-style: bold reverse;
+        }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+
+    def __init__(self, noun: str, names: Sequence[str], current: str | None) -> None:
+        super().__init__()
+        self._noun, self._names, self._current = noun, ["", *names], current
+
+    def compose(self) -> ComposeResult:
+        options = OptionList(*(Content(one_line(n) or f"Every {self._noun}") for n in self._names))
+        options.border_title = title(self._noun.capitalize())
+        options.highlighted = (
+            self._names.index(self._current) if self._current in self._names else 0
+        )
+        yield options
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._names[event.option_index])

@@ -1,0 +1,132 @@
+"""The three files that can be browsed, each read a block at a time from any place in it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from coachbox.runlog.calls import Call, parse_call
+from coachbox.runlog.events import Level
+from coachbox.runlog.journal import end_of_last_line, lines_after, lines_before
+from coachbox.runlog.narration import narrate_stored, printable
+
+Direction = Literal[-1, 1]
+
+_TIME = re.compile(rb'"time":(\d+(?:\.\d+)?)')
+_ERROR = re.compile(r"Traceback |Fatal |[\w.]*(Error|Exception)\b|[EF]\d{4} ")
+_WARNING = re.compile(r"WARNING|W\d{4} |\S+:\d+: \w*Warning: ")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A line of a log, or a model call."""
+
+    path: Path
+    start: int
+    end: int
+    time: float | None
+    level: Level
+    text: str
+    call: Call | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file of lines, some of which are entries. It may not exist yet."""
+
+    path: Path
+    ragged: ClassVar[bool] = False
+
+    def entry(self, line: bytes, start: int) -> Entry | None:
+        raise NotImplementedError
+
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def end(self) -> int:
+        """Where the next entry will start."""
+        size = self.size()
+        if self.ragged or not size:
+            return size
+        with self.path.open("rb") as file:
+            return end_of_last_line(file)
+
+    def read(self, offset: int, direction: Direction) -> tuple[list[Entry], int]:
+        """A block's entries, nearest first, and the offset reached: the same one at the end."""
+        read_block = lines_after if direction > 0 else lines_before
+        try:
+            lines = read_block(self.path, offset, ragged=self.ragged)
+        except FileNotFoundError:
+            return [], offset
+        reached = offset + direction * sum(map(len, lines))
+        entries, start = [], min(offset, reached)
+        for line in lines:
+            if entry := self.entry(line, start):
+                entries.append(entry)
+            start += len(line)
+        return entries[::direction], reached
+
+    def offset_at(self, time: float) -> int:
+        """The start of the first line from that time on, by bisection."""
+        low, high = 0, self.end()
+        if not high:
+            return 0
+        with self.path.open("rb") as file:
+            while low < high:
+                middle = file.seek((low + high) // 2)
+                file.readline()
+                stamp = _TIME.search(file.read(64))
+                if stamp and float(stamp[1]) < time:
+                    low = middle + 1
+                else:
+                    high = middle
+            file.seek(low)
+            return min(low + len(file.readline()), self.end()) if low else 0
+
+
+@dataclass(frozen=True)
+class Events(Source):
+    """`events.jsonl`, in the words of the progress page."""
+
+    unit: str
+
+    def entry(self, line: bytes, start: int) -> Entry | None:
+        said = narrate_stored(line, self.unit)
+        return said and Entry(self.path, start, start + len(line), said.time, said.level, said.text)
+
+
+class Calls(Source):
+    """`calls.jsonl`."""
+
+    def entry(self, line: bytes, start: int) -> Entry | None:
+        if (call := parse_call(line)) is None:
+            return None
+        level: Level = "warning" if call.problem else "info"
+        return Entry(self.path, start, start + len(line), call.time, level, "", call)
+
+
+class HostLog(Source):
+    """`host.log`: whatever the host's process printed. Levels are guessed, and only marked."""
+
+    ragged = True
+
+    def entry(self, line: bytes, start: int) -> Entry | None:
+        text = printable(line.decode(errors="replace")).rstrip()
+        head = text[:300]
+        level: Level = (
+            "error" if _ERROR.match(head) else "warning" if _WARNING.match(head) else "info"
+        )
+        return Entry(self.path, start, start + len(line), None, level, text)
+
+
+def whole_call(entry: Entry) -> Call | None:
+    """The call with its texts, which a list does not keep."""
+    try:
+        with entry.path.open("rb") as file:
+            file.seek(entry.start)
+            return parse_call(file.read(entry.end - entry.start))
+    except OSError:
+        return None

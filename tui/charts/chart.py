@@ -1,0 +1,162 @@
+"""One chart as rows of text: its title, its axes and its lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+
+from coachbox.runlog.narration import metric_label
+from coachbox.tui.charts.canvas import Canvas, Row
+from coachbox.tui.charts.curves import Curve, Trace
+from coachbox.tui.charts.scales import (
+    Scale,
+    Tick,
+    figure,
+    linear_scale,
+    log_scale,
+    step_ticks,
+    time_ticks,
+)
+from coachbox.tui.words import MUTED, one_line
+
+_FRAME = "$border-blurred"
+_MARGIN = 5
+_ROOMY = 11
+"""From this many rows on, the x axis has its labels on a row of their own."""
+_LETTERS_APART = 24
+
+
+@dataclass(frozen=True)
+class Chart:
+    """All that a chart's picture depends on, apart from its size."""
+
+    name: str
+    traces: Sequence[Trace]
+    low: float
+    high: float
+    log: bool = False
+    smoothing: float = 0
+    cursor: float | None = None
+    selected: bool = False
+
+    @property
+    def reach(self) -> float:
+        """How far beyond its end a line can still be read."""
+        return (self.high - self.low) / 50
+
+    def curves(self) -> list[Curve]:
+        return [Curve.of(trace, self.smoothing) for trace in self.traces]
+
+
+def chart_title(name: str) -> str:
+    label = one_line(metric_label(name))
+    return label[:1].upper() + label[1:]
+
+
+def paint(chart: Chart, width: int, height: int) -> list[Row]:
+    """At most `height` rows of at most `width` cells."""
+    curves = chart.curves()
+    rows = height - (3 if height >= _ROOMY else 2)
+    log = chart.log
+    lines = [curve.pieces(chart.low, chart.high, log=log) for curve in curves]
+    note = ""
+    if log:
+        left_out = sum(curve.not_positive(chart.low, chart.high) for curve in curves)
+        note = f"log, {left_out} left out" if left_out else "log"
+        if left_out and not any(lines):
+            log, note = False, "linear: none above 0"
+            lines = [curve.pieces(chart.low, chart.high, log=False) for curve in curves]
+    scale = Scale(0, 1, [])
+    if heights := [end(ys) for pieces in lines for _, ys in pieces for end in (min, max)]:
+        most = max(3, min((rows + 1) // 2, 3 + rows // 5))
+        scale = (log_scale if log else linear_scale)(min(heights), max(heights), most)
+    elif curves:
+        note = "none in this range"
+    margin = max([_MARGIN, *(len(label) for _, label in scale.ticks)])
+    title = _title(chart, curves, note, width)
+    if rows < 1 or (columns := width - margin - 1) < 2:
+        return [title]
+
+    canvas = Canvas(columns, rows, (chart.low, chart.high), (scale.low, scale.high))
+    cursor = chart.cursor if chart.low <= (chart.cursor or 0) <= chart.high else None
+    if cursor is not None and curves:
+        for row in range(rows):
+            canvas.put(canvas.column(cursor), row, "│", MUTED)
+    # The first run is drawn last, and so is on top.
+    drawn = list(zip(chart.traces, curves, lines, strict=True))[::-1]
+    middles = [canvas.draw(pieces, trace.ink) for trace, _, pieces in drawn]
+    for index, (trace, curve, pieces) in enumerate(drawn):
+        if len(pieces) == 1 and len(pieces[0][0]) == 1:
+            canvas.put(canvas.column(pieces[0][0][0]), canvas.row(pieces[0][1][0]), "●", trace.ink)
+        if trace.letter:
+            _stamp(canvas, trace, middles[index], (index + 0.5) / len(drawn))
+        if cursor is not None and (point := curve.read_at(cursor, chart.reach)) is not None:
+            x = curve.xs[point]
+            for xs, ys in pieces:
+                if x in xs:
+                    canvas.put(canvas.column(x), canvas.row(ys[xs.index(x)]), "◆", trace.ink)
+
+    labels = {canvas.row(place): label for place, label in scale.ticks}
+    body = [
+        ((labels.get(row, "").rjust(margin), MUTED), ("┤" if row in labels else "│", _FRAME), *line)
+        for row, line in enumerate(canvas.rows())
+    ]
+    place_ticks = time_ticks if any(trace.clock for trace in chart.traces) else step_ticks
+    ticks = place_ticks(chart.low, chart.high, max(3, min(10, columns // 9))) if curves else []
+    return [title, *body, *_x_axis(canvas, ticks, margin, columns, roomy=height >= _ROOMY)]
+
+
+def _title(chart: Chart, curves: Sequence[Curve], note: str, width: int) -> Row:
+    """The name, then a note that changes what the lines mean, then as many values as fit."""
+    values = []
+    for trace, curve in zip(chart.traces, curves, strict=True):
+        value = figure(trace.series.latest)
+        if chart.cursor is not None:
+            point = curve.read_at(chart.cursor, chart.reach)
+            value = "-" if point is None else figure(curve.smoothed[point])
+        values.append((f"  {trace.letter} {value}" if trace.letter else f"  {value}", trace.ink))
+    parts = [(text, f"bold {ink}") for text, ink in values] or [("  no data yet", MUTED)]
+    notes = [(f"  {note}", MUTED)] if note else []
+    name = chart_title(chart.name)
+    room = width - 2 - sum(len(text) for text, _ in notes)
+    if cell_len(name) > (longest := max(room - len(parts[0][0]), width // 3, 1)):
+        name = set_cell_size(name, longest - 1) + "…"
+    room -= cell_len(name)
+    fitting = [part for part in parts if (room := room - len(part[0])) >= 0]
+    indent = max(0, min(_MARGIN - 1, room))
+    return (
+        (" " * indent + ("▸ " if chart.selected else "  "), "$accent"),
+        (name, "bold underline" if chart.selected else "bold"),
+        *fitting,
+        *notes,
+    )
+
+
+def _stamp(canvas: Canvas, trace: Trace, middles: dict[int, int], offset: float) -> None:
+    """Write a run's letter along its line, out of step with the others, which it may cover."""
+    columns = list(middles)
+    count = max(1, len(columns) // _LETTERS_APART) if columns else 0
+    for number in range(count):
+        column = columns[-1 - int((number + offset) / count * len(columns))]
+        canvas.put(column, middles[column], trace.letter, f"bold {trace.ink}")
+
+
+def _x_axis(
+    canvas: Canvas, ticks: Sequence[Tick], margin: int, columns: int, *, roomy: bool
+) -> list[Row]:
+    line, labels, free = ["─"] * columns, [], 0
+    for place, label in ticks:
+        column = canvas.column(place)
+        text = label if roomy else f" {label} "
+        start = max(0, min(column - len(text) // 2, columns - len(text)))
+        if start >= free and len(text) <= columns:
+            line[column] = "┬" if roomy else "─"
+            labels.append((start, text))
+            free = start + len(text) + (2 if roomy else 1)
+    corner = (" " * margin + "└", _FRAME)
+    parts, end = [(" " * (margin + 1), "") if roomy else corner], 0
+    for start, text in [*labels, (columns, "")]:
+        parts += [(" " * (start - end), MUTED) if roomy else ("─" * (start - end), _FRAME)]
+        parts += [(text, MUTED)]
+        end = start + len(text)
+    return [(corner, ("".join(line), _FRAME)), tuple(parts)] if roomy else [tuple(parts)]

@@ -1,0 +1,137 @@
+"""From a metric's series to the points that a chart draws."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from coachbox.runlog import RunView
+from coachbox.runlog.series import Series
+
+_HUGE = 1e300
+"""Larger values are drawn as this, so that the distance between two is a number too."""
+
+Piece = tuple[list[float], list[float]]
+"""The xs and the ys of an unbroken line."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Steps against seconds of training, on straight lines between the pairs that are known."""
+
+    steps: Sequence[float]
+    seconds: Sequence[float]
+
+    @classmethod
+    def of(cls, view: RunView) -> "Clock":
+        pairs = [(0, 0.0), *(mark[:2] for mark in view.timeline.marks if mark[0] > 0)]
+        if view.step > pairs[-1][0]:
+            pairs.append((view.step, max(view.pace.clock, pairs[-1][1])))
+        return cls(*zip(*pairs, strict=True))
+
+    def seconds_at(self, step: float) -> float:
+        return _between(self.steps, self.seconds, step)
+
+    def step_at(self, seconds: float) -> float:
+        return _between(self.seconds, self.steps, seconds)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One metric of one run."""
+
+    series: Series
+    ink: str
+    letter: str = ""
+    """What tells it from other runs without colour."""
+    detail: Series | None = None
+    """The stretch in view, less averaged."""
+    clock: Clock | None = None
+    """Given if the x axis is time."""
+
+    @property
+    def stride(self) -> int:
+        """Reports behind each point in view."""
+        return (self.detail or self.series).stride
+
+
+@dataclass(frozen=True)
+class Curve:
+    steps: Sequence[int]
+    xs: Sequence[float]
+    values: Sequence[float]
+    smoothed: Sequence[float]
+
+    @classmethod
+    def of(cls, trace: Trace, smoothing: float = 0) -> "Curve":
+        steps, values = trace.series.steps, trace.series.values
+        if detail := trace.detail:
+            finer = detail.steps
+            start, end = bisect_left(steps, finer[0]), bisect_right(steps, finer[-1])
+            steps = (*steps[:start], *finer, *steps[end:])
+            values = (*values[:start], *detail.values, *values[end:])
+        xs = list(map(trace.clock.seconds_at, steps)) if trace.clock else steps
+        return cls(steps, xs, values, smooth(values, smoothing))
+
+    def nearest(self, x: float) -> int:
+        """The index of the point closest to `x`."""
+        after = min(bisect_left(self.xs, x), len(self.xs) - 1)
+        return after - 1 if after and x - self.xs[after - 1] <= self.xs[after] - x else after
+
+    def read_at(self, x: float, reach: float) -> int | None:
+        """The nearest point, unless the curve starts or ends more than `reach` away."""
+        return self.nearest(x) if self.xs[0] - reach <= x <= self.xs[-1] + reach else None
+
+    def pieces(self, low: float, high: float, *, log: bool) -> list[Piece]:
+        """The line from `low` to `high`. On a log scale it breaks at values of 0 or less."""
+        start = max(0, bisect_left(self.xs, low) - 1)
+        end = bisect_right(self.xs, high) + 1
+        xs, ys = list(self.xs[start:end]), list(self.smoothed[start:end])
+        if max(ys) > _HUGE or min(ys) < -_HUGE:
+            ys = [max(-_HUGE, min(y, _HUGE)) for y in ys]
+        whole = [(xs, ys)]
+        if log:
+            groups = groupby(range(len(ys)), lambda index: ys[index] > 0)
+            kept = [list(indices) for positive, indices in groups if positive]
+            whole = [([xs[i] for i in run], [math.log10(ys[i]) for i in run]) for run in kept]
+        return [_cut(*piece, low, high) for piece in whole if _meets(piece[0], low, high)]
+
+    def not_positive(self, low: float, high: float) -> int:
+        """How many points from `low` to `high` a log scale has no place for."""
+        shown = self.smoothed[bisect_left(self.xs, low) : bisect_right(self.xs, high)]
+        return sum(value <= 0 for value in shown)
+
+
+def smooth(values: Sequence[float], weight: float) -> Sequence[float]:
+    """TensorBoard's moving average, which gives the past `weight` and does not start from 0."""
+    if not weight:
+        return values
+    smoothed, mean, total = [], 0.0, 0.0
+    for value in values:
+        total = total * weight + 1
+        if value != mean:
+            mean = mean * (1 - 1 / total) + value / total
+        smoothed.append(mean)
+    return smoothed
+
+
+def _between(xs: Sequence[float], ys: Sequence[float], x: float) -> float:
+    after = bisect_right(xs, x)
+    if not 0 < after < len(xs):
+        return ys[-1 if after else 0]
+    share = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
+    return ys[after - 1] + share * (ys[after] - ys[after - 1])
+
+
+def _meets(xs: Sequence[float], low: float, high: float) -> bool:
+    return xs[0] <= high and xs[-1] >= low
+
+
+def _cut(xs: list[float], ys: list[float], low: float, high: float) -> Piece:
+    """With its outermost points moved along the line to the edges."""
+    if xs[0] < low:
+        xs[0], ys[0] = low, _between(xs, ys, low)
+    if xs[-1] > high:
+        xs[-1], ys[-1] = high, _between(xs, ys, high)
+    return xs, ys

@@ -1,0 +1,183 @@
+"""The words around the charts: which run is which, how they differ, and what is being read."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from textual.content import Content
+from textual.widget import Widget
+
+from coachbox.configs.differences import differences
+from coachbox.runlog.narration import plural, short_count
+from coachbox.tui.charts.chart import Chart
+from coachbox.tui.charts.scales import clock_words, figure
+from coachbox.tui.charts.sources import LETTERS, Source, ink
+from coachbox.tui.charts.viewer import Viewer
+from coachbox.tui.words import MUTED, key_hint, one_line
+
+_GAP = Content("  ")
+_LONGEST_NAME, _LONGEST_VALUE, _READING = 32, 24, 10
+_NO_SETTING = {"run_name"}
+"""It differs between any two runs, and is in the legend already."""
+
+
+class Lines(Widget):
+    """A few rows, sent to the terminal only when they change."""
+
+    DEFAULT_CSS = "Lines { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    _text = Content()
+
+    def show(self, lines: Sequence[Content]) -> None:
+        if not (text := Content("\n").join(lines)).is_same(self._text):
+            self._text = text
+            self.styles.height = len(lines)
+            self.refresh()
+
+    def render(self) -> Content:
+        return self._text
+
+
+def differing_settings(sources: Sequence[Source]) -> dict[str, list[str]]:
+    """Each run's values, in words. Settings that every run has come first."""
+    found = differences([source.config for source in sources])
+    keys = sorted((key for key in found if key not in _NO_SETTING), key=lambda k: None in found[k])
+    return {one_line(key): [_value_words(value) for value in found[key]] for key in keys}
+
+
+def badge(index: int) -> Content:
+    return Content.styled(f"{LETTERS[index]} ──", f"bold {ink(index)}")
+
+
+def legend(
+    viewer: Viewer, chart: Chart | None, settings: dict[str, list[str]], width: int
+) -> list[Content]:
+    """A row for each run, with its value in the selected chart, and the settings that fit."""
+    sources = viewer.sources
+    followers = [source.follower for source in sources]
+    names = [one_line(follower.run.name) for follower in followers]
+    states = [Content.styled(follower.state, MUTED) for follower in followers]
+    if len(sources) == 1:
+        view = followers[0].view
+        reached = f"{one_line(view.plan.unit)} {view.step:,}"
+        name = Content.styled(_shortened(names[0], width // 2), "bold")
+        return [_GAP.join([name, states[0], Content.styled(reached, MUTED)])]
+
+    longest = min(_LONGEST_NAME, width // 3)
+    readings = _readings(chart) if chart else {}
+    columns = [
+        [badge(n) + Content(f" {_shortened(name, longest)}") for n, name in enumerate(names)],
+        states,
+        [
+            Content.styled(readings.get(LETTERS[n], "-").rjust(_READING), f"bold {ink(n)}")
+            for n in range(len(sources))
+        ],
+    ]
+    room = width - sum(_width(column) + 2 for column in columns)
+    shown = 0
+    for key, values in settings.items():
+        column = [
+            Content.assemble((f"{key}=", MUTED), _shortened(value, _LONGEST_VALUE))
+            for value in values
+        ]
+        for_the_rest = 0 if shown + 1 == len(settings) else len(f"  d {len(settings)} more")
+        if _width(column) + for_the_rest > room:
+            break
+        columns.append(column)
+        room, shown = room - _width(column) - 2, shown + 1
+    rest = len(settings) - shown
+    if rest or not settings:
+        more = key_hint("d", f"{rest} more" if shown else f"{rest} differ")
+        last = more if rest else Content.styled("same settings", MUTED)
+        columns.append([last, *[Content()] * (len(sources) - 1)])
+    padded = [[cell.truncate(_width(column), pad=True) for cell in column] for column in columns]
+    return [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
+
+
+def switches(viewer: Viewer, width: int) -> Content:
+    """How the charts are drawn, each with the key that changes it."""
+    chosen = sum(name not in viewer.hidden for name in viewer.all_names)
+    hints = [
+        key_hint("s", f"smoothed {viewer.smoothing}" if viewer.smoothing else "not smoothed"),
+        key_hint("l", "log scale" if viewer.log else "linear"),
+        key_hint("t", "by training time" if viewer.by_time else f"by {_units(viewer.sources)}"),
+        key_hint("m", f"{chosen} of {len(viewer.all_names)} metrics"),
+        key_hint("←→", "cursor"),
+        key_hint("↑↓", "select"),
+        *([key_hint("H L", "pan"), key_hint("0", "whole run")] if viewer.window else []),
+    ]
+    while len(hints) > 1 and _GAP.join(hints).cell_length > width:
+        hints.pop()
+    return _GAP.join(hints)
+
+
+def remarks(viewer: Viewer, chart: Chart | None) -> Content:
+    """What the cursor is on in the selected chart, and what a point there stands for."""
+    if chart is None or not chart.traces:
+        return Content()
+    having = viewer.having(chart.name)
+    parts = [] if chart.cursor is None else [_under_cursor(having, chart, chart.cursor)]
+    if (stride := max(trace.stride for trace in chart.traces)) > 1:
+        up_to = "up to " if any(trace.stride != stride for trace in chart.traces) else ""
+        words = f"A point is the mean of {up_to}{short_count(stride)} reports"
+        if any(source.reading for source in having):
+            words += "; reading more detail"
+        elif not parts:
+            words += "; + zooms in for more detail"
+        parts.append(Content.styled(words, MUTED))
+    elif viewer.window:
+        parts.append(Content.styled("Every report is drawn", MUTED))
+    if not viewer.by_time and len({source.follower.view.plan.unit for source in having}) > 1:
+        words = "Steps differ in kind; t compares by time"
+        parts = [*parts, Content.styled(words, "$warning")] if chart.cursor is None else parts
+    return Content(".  ").stylize(MUTED).join(parts)
+
+
+def _under_cursor(having: Sequence[Source], chart: Chart, x: float) -> Content:
+    """The point nearest to the cursor, of whichever run."""
+    curves = chart.curves()
+    gaps = [abs(curve.xs[curve.nearest(x)] - x) for curve in curves]
+    index = gaps.index(min(gaps))
+    source, curve, trace = having[index], curves[index], chart.traces[index]
+    point = curve.nearest(x)
+    seconds = source.clock.seconds_at(step := curve.steps[point])
+    return Content.assemble(
+        (f"{trace.letter} " if trace.letter else "", f"bold {trace.ink}"),
+        (f"{curve.values[point]:.7g}", f"bold {trace.ink}"),
+        (" unsmoothed" if chart.smoothing else "", MUTED),
+        f" at {one_line(source.follower.view.plan.unit)} {step:,}",
+        f", {clock_words(seconds, int(seconds < 600))}",
+    )
+
+
+def _readings(chart: Chart) -> dict[str, str]:
+    if (x := chart.cursor) is None:
+        return {trace.letter: figure(trace.series.latest, 5) for trace in chart.traces}
+    return {
+        trace.letter: figure(curve.smoothed[point], 5)
+        for trace, curve in zip(chart.traces, chart.curves(), strict=True)
+        if (point := curve.read_at(x, chart.reach)) is not None
+    }
+
+
+def _units(sources: Sequence[Source]) -> str:
+    units = {source.follower.view.plan.unit for source in sources}
+    return plural(one_line(units.pop())) if len(units) == 1 else "steps"
+
+
+def _value_words(value: Any) -> str:
+    if value is None:
+        return "-"
+    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _shortened(text: str, width: int) -> str:
+    """Without its middle, since runs tend to differ at the end of their names."""
+    if cell_len(text) <= width or width < 3:
+        return text
+    return f"{text[: (width - 1) // 2]}…{text[-(width // 2) :]}"
+
+
+def _width(column: Sequence[Content]) -> int:
+    return max(cell.cell_length for cell in column)

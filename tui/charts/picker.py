@@ -1,0 +1,146 @@
+"""Ticking some of a list: the metrics to chart, or the runs to overlay."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from coachbox.tui.charts.legend import Lines
+from coachbox.tui.charts.viewer import matches
+from coachbox.tui.rows import Rows
+from coachbox.tui.words import MUTED, key_hint, one_line, title
+
+_MOST_ROWS = 24
+_Choice = tuple[bool, str, Callable[[str], str], str]
+"""Whether it is ticked, its label, what gives its note, and its key."""
+
+
+class _Choices(Rows[_Choice]):
+    def describe(self, row: _Choice, width: int) -> Content:
+        ticked, label, note, key = row
+        box = ("[x] ", "bold $success") if ticked else ("[ ] ", MUTED)
+        line, words = Content.assemble(box, label), one_line(note(key))
+        room = width - line.cell_length
+        return line + Content.styled(words.rjust(room), MUTED) if len(words) < room else line
+
+
+class Picker(ModalScreen[list[str] | None]):
+    """Gives the ticked keys in the order of their ticking. Typing narrows the list."""
+
+    DEFAULT_CSS = """
+    Picker {
+        align: center middle;
+        background: $background 0%;
+        & > Vertical {
+            width: 76;
+            max-width: 100%;
+            max-height: 100%;
+            border: round $accent;
+            background: $surface;
+        }
+        & Input { margin: 0 1; }
+        & _Choices { height: 1fr; background: $surface; scrollbar-size-vertical: 1; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", "Previous"),
+        Binding("down", "move(1)", "Next"),
+        Binding("pageup", "move(-10)", "Ten back"),
+        Binding("pagedown", "move(10)", "Ten on"),
+        Binding("tab", "tick", "Tick or untick", priority=True),
+        Binding("ctrl+a", "tick_all", "Tick or untick all that are listed", priority=True),
+        Binding("enter", "finish", "Done", priority=True),
+        Binding("escape", "dismiss(None)", "Cancel"),
+    ]
+
+    def __init__(
+        self,
+        heading: str,
+        labels: Mapping[str, str],
+        ticked: Collection[str],
+        note: Callable[[str], str],
+        most: int | None = None,
+    ) -> None:
+        super().__init__()
+        self._heading, self._labels, self._note, self._most = heading, labels, note, most
+        self._ticked = list(ticked)
+        self._listed = list(labels)
+        self._touched = False
+        # With a limit the aim is to add one, so the cursor starts on the first that can be.
+        free = (index for index, key in enumerate(labels) if key not in ticked)
+        self._cursor = next(free, 0) if most else 0
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as box:
+            box.border_title = title(self._heading)
+            box.styles.height = min(len(self._labels), _MOST_ROWS) + 5
+            yield _Narrowing(placeholder="Type to narrow the list", compact=True)
+            yield _Choices()
+            yield Lines()
+
+    def on_mount(self) -> None:
+        self._show()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        listed = [key for key, label in self._labels.items() if matches(event.value, label)]
+        if listed != self._listed:
+            self._listed, self._cursor = listed, 0
+            self._show()
+
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        if event.index < len(self._listed):
+            self._cursor = event.index
+            self.action_tick()
+
+    def action_move(self, rows: int) -> None:
+        self._cursor = max(0, min(self._cursor + rows, len(self._listed) - 1))
+        self._show()
+
+    def action_tick(self) -> None:
+        self._tick(self._listed[self._cursor : self._cursor + 1])
+
+    def action_tick_all(self) -> None:
+        self._tick(self._listed)
+
+    def action_finish(self) -> None:
+        """If nothing was ticked yet, the row under the cursor is what the user came for."""
+        if not self._touched and not {*self._listed[self._cursor :][:1]} <= {*self._ticked}:
+            self.action_tick()
+        self.dismiss(self._ticked)
+
+    def _tick(self, keys: list[str]) -> None:
+        self._touched = True
+        if new := [key for key in keys if key not in self._ticked]:
+            self._ticked = [*self._ticked, *new][: self._most]
+        else:
+            self._ticked = [key for key in self._ticked if key not in keys]
+        self._show()
+
+    def _show(self) -> None:
+        rows = [(key in self._ticked, self._labels[key], self._note, key) for key in self._listed]
+        self.query_one(_Choices).set_rows(rows, self._cursor)
+        count = f"{len(self._ticked)} ticked" if self._listed else "Nothing matches"
+        if len(self._ticked) == self._most:
+            count = f"{self._most} is the most"
+        keys = ("space", "Tick"), ("^a", "All"), ("enter", "Done"), ("esc", "Cancel")
+        hints = [*(key_hint(*key) for key in keys), Content.styled(count, MUTED)]
+        self.query_one(Lines).show([Content(), Content("  ").join(hints)])
+
+
+class _Narrowing(Input):
+    """Leaves the space bar to the list."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "screen.tick", "Tick or untick", priority=True)
+    ]
+
+    def on_mount(self) -> None:
+        self.cursor_blink = False
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key != "space" and super().check_consume_key(key, character)

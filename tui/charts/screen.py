@@ -1,0 +1,267 @@
+"""The charts screen: any metrics of any runs, as closely as one cares to look."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
+from coachbox.tui.charts.board import Board
+from coachbox.tui.charts.chart import chart_title
+from coachbox.tui.charts.legend import Lines, differing_settings, legend, remarks, switches
+from coachbox.tui.charts.picker import Picker
+from coachbox.tui.charts.settings import DifferencesScreen
+from coachbox.tui.charts.sources import LETTERS, Source
+from coachbox.tui.charts.viewer import Viewer
+from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.words import one_line, tell
+
+_BEAT_SECONDS = 1.0
+_key = partial(Binding, show=False)
+
+
+class ChartsScreen(Sheet):
+    """Only reads, so it is the same with `--readonly`."""
+
+    AUTO_FOCUS = ""
+    DEFAULT_CSS = """
+    ChartsScreen {
+        & > Board { margin: 0 1; }
+        & > Input { display: none; margin: 0 1; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", "Back"),
+        Binding("enter", "enlarge", "Large or grid", tooltip="The selected chart alone, or all"),
+        Binding("plus,equals_sign", "zoom(0.5)", "Zoom", tooltip="In, about the cursor"),
+        _key("minus", "zoom(2)", "Zoom out"),
+        Binding("slash", "filter", "Filter", tooltip="Metrics whose names have any of some words"),
+        Binding("o", "overlay", "Overlay", tooltip="Choose runs to draw together"),
+        _key("d", "differences", "All settings that differ"),
+        _key("m", "choose", "Choose metrics"),
+        _key("s", "smooth(1)", "Smooth more"),
+        _key("S", "smooth(-1)", "Smooth less"),
+        _key("l", "log", "Log or linear scale"),
+        _key("t", "time", "Steps or training time on the x axis"),
+        _key("up,k,shift+tab", "select(-1)", "Previous chart"),
+        _key("down,j,tab", "select(1)", "Next chart"),
+        _key("pageup", "turn(-1)", "Previous page"),
+        _key("pagedown", "turn(1)", "Next page"),
+        _key("left", "cursor(-1)", "Cursor left"),
+        _key("right", "cursor(1)", "Cursor right"),
+        _key("shift+left,left_square_bracket", "cursor(-10)", "Cursor far left"),
+        _key("shift+right,right_square_bracket", "cursor(10)", "Cursor far right"),
+        _key("H", "pan(-0.25)", "Pan left"),
+        _key("L", "pan(0.25)", "Pan right"),
+        _key("home", "jump(False)", "To the start"),
+        _key("end", "jump(True)", "To the newest point"),
+        _key("0", "reset", "The whole run, without the cursor"),
+    ]
+
+    def __init__(self, followers: Sequence[Follower]) -> None:
+        """There must be at least one. They are copied, and so left as they are."""
+        super().__init__()
+        self._left_out = len(followers[len(LETTERS) :])
+        self._viewer = Viewer([self._source(copy.copy(one)) for one in followers[: len(LETTERS)]])
+        self._folder = followers[0].run.path.parent
+        self._wanted: list[str] = []
+        self._settings: tuple[object, dict[str, list[str]]] = (None, {})
+        self._seen: object = None
+        self._board = Board(self._viewer, classes="pane")
+        self._legend, self._remarks, self._switches = Lines(), Lines(), Lines()
+        self._filter = Input(placeholder="Words in a metric's name, such as: loss", compact=True)
+        self._filter.cursor_blink = False
+
+    def body(self) -> ComposeResult:
+        yield from (self._legend, self._board, self._remarks, self._filter, self._switches)
+
+    def on_mount(self) -> None:
+        self.set_interval(_BEAT_SECONDS, self._follow)
+        if self._left_out:
+            tell(self, f"Only the first {len(LETTERS)} runs are drawn. Press o to choose others.")
+
+    def on_screen_resume(self) -> None:
+        self._follow()
+
+    def on_unmount(self) -> None:
+        for source in self._viewer.sources:
+            source.look_at(None)
+
+    def on_board_changed(self) -> None:
+        self._show()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._viewer.pattern = event.value
+        self._show()
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(None)
+
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        self._filter.display, self._switches.display = False, True
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return len(self._viewer.sources) > 1 if action == "differences" else True
+
+    def action_back(self) -> None:
+        if self.focused is self._filter:
+            self._filter.clear()
+            self.set_focus(None)
+        elif self._viewer.large:
+            self.action_enlarge()
+        else:
+            self.dismiss()
+
+    def action_filter(self) -> None:
+        self.maximized = None
+        self._filter.display, self._switches.display = True, False
+        self.set_focus(self._filter)
+
+    def action_enlarge(self) -> None:
+        self._viewer.large = not self._viewer.large
+        self._show()
+
+    def action_log(self) -> None:
+        self._viewer.log = not self._viewer.log
+        self._show()
+
+    def action_time(self) -> None:
+        self._viewer.swap_axis()
+        self._show()
+
+    def action_smooth(self, direction: int) -> None:
+        self._viewer.smooth(direction)
+        self._show()
+
+    def action_select(self, places: int) -> None:
+        self._viewer.select_by(places)
+        self._show()
+
+    def action_turn(self, pages: int) -> None:
+        self.action_select(pages * self._board.per_page)
+
+    def action_cursor(self, cells: int) -> None:
+        self._viewer.move_cursor(cells * self._board.share_of_a_cell)
+        self._show()
+
+    def action_zoom(self, factor: float) -> None:
+        self._viewer.zoom(factor)
+        self._show()
+
+    def action_pan(self, share: float) -> None:
+        self._viewer.pan(share)
+        self._show()
+
+    def action_jump(self, to_end: bool) -> None:
+        self._viewer.jump(to_end=to_end)
+        self._show()
+
+    def action_reset(self) -> None:
+        self._viewer.reset()
+        self._show()
+
+    def action_choose(self) -> None:
+        viewer, names = self._viewer, self._viewer.all_names
+
+        def take(ticked: list[str] | None) -> None:
+            if ticked is not None:
+                viewer.hidden = set(names) - set(ticked)
+                self._show()
+
+        labels = {name: chart_title(name) for name in names}
+        ticked = [name for name in names if name not in viewer.hidden]
+        self.app.push_screen(Picker("Metrics", labels, ticked, str), take)
+
+    def action_overlay(self) -> None:
+        shown = [source.follower.run.path for source in self._viewer.sources]
+        try:
+            beside = list_runs(self._folder)
+        except OSError:
+            beside = []
+        labels = {str(path): one_line(path.name) for path in (*shown, *beside)}
+        if len(labels) == 1:
+            tell(self, f"There is no other run in {self._folder} to overlay.")
+            return
+        picker = Picker("Runs", labels, list(map(str, shown)), cache(_trainer), len(LETTERS))
+        self.app.push_screen(picker, self._overlay)
+
+    def action_differences(self) -> None:
+        names = [source.follower.run.name for source in self._viewer.sources]
+        if settings := self._differences():
+            self.app.push_screen(DifferencesScreen(names, settings))
+        else:
+            tell(self, "These runs have the same settings.")
+
+    def _overlay(self, paths: list[str] | None) -> None:
+        """Runs are opened on another thread, since one without a snapshot may take long."""
+        if not paths:
+            return
+        self._wanted = paths
+        known = {str(source.follower.run.path): source for source in self._viewer.sources}
+
+        def open_all() -> None:
+            sources = []
+            for path in paths:
+                try:
+                    sources += [known.get(path) or self._source(_follower(path))]
+                except (RunError, OSError) as error:
+                    self.call_later(tell, self, str(error), failed=True)
+            self.call_later(self._take, paths, sources)
+
+        self._board.waiting_for_runs = True
+        self._show()
+        threading.Thread(target=open_all, daemon=True).start()
+
+    def _take(self, paths: list[str], sources: list[Source]) -> None:
+        if paths is self._wanted:
+            self._board.waiting_for_runs = False
+            self._viewer.sources = sources or self._viewer.sources
+            self._viewer.reset()
+            self._show()
+
+    def _source(self, follower: Follower) -> Source:
+        return Source(follower, partial(self.call_later, self._show))
+
+    def _follow(self) -> None:
+        if not self.is_active:
+            return
+        sources = self._viewer.sources
+        if not all(source.catch_up() for source in sources):
+            self.set_timer(0.005, self._follow)  # Keys get their turn in between.
+        elif (seen := [(s.follower.view.seq, s.follower.state) for s in sources]) != self._seen:
+            self._seen = seen
+            self._show()
+        else:
+            self._viewer.settle()
+
+    def _differences(self) -> dict[str, list[str]]:
+        sources = self._viewer.sources
+        if (configs := [source.config for source in sources]) != self._settings[0]:
+            self._settings = (configs, differing_settings(sources))
+        return self._settings[1]
+
+    def _show(self) -> None:
+        viewer, width = self._viewer, self.size.width - 2
+        viewer.settle()
+        chart = self._board.redraw()
+        self._legend.show(legend(viewer, chart, self._differences(), width))
+        self._remarks.show([remarks(viewer, chart)])
+        self._switches.show([switches(viewer, width)])
+
+
+def _follower(path: str) -> Follower:
+    return Follower(RunDirectory.open(Path(path)))
+
+
+def _trainer(path: str) -> str:
+    try:
+        return RunDirectory.open(Path(path)).manifest.trainer
+    except RunError:
+        return "unreadable"

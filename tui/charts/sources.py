@@ -1,0 +1,140 @@
+"""The runs on the charts screen, each followed, and read more closely where it is zoomed into."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from coachbox.runlog import Follower, RunError
+from coachbox.runlog.detail import events_to_read, read_detail
+from coachbox.runlog.events import Acknowledged, Rewound
+from coachbox.runlog.series import Series
+from coachbox.tui.charts.curves import Clock, Trace
+
+LETTERS = "ABCDEFGH"
+INKS = ("$primary", "$accent", "$success", "$error", "$foreground", "$warning", "$secondary")
+MAX_EVENTS_TO_READ = 150_000
+"""Reading more would take several seconds from a core that training may want."""
+_EVENTS_AT_ONCE = 100
+_BREATH_SECONDS = 0.0005
+_REST = 5
+"""A live stretch is read again after this many times as long as the last reading took."""
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Detail:
+    steps: Span
+    last_step: int
+    """The run's, when it was read."""
+    series: dict[str, Series]
+
+
+class Source:
+    """One run. `changed` is called, from another thread, when its detail has been read."""
+
+    def __init__(self, follower: Follower, changed: Callable[[], object]) -> None:
+        self.follower = follower
+        self.config = self._read_config()
+        self._changed = changed
+        self._clock: tuple[object, Clock | None] = (None, None)
+        self._in_view: Span | None = None
+        self._detail: _Detail | None = None
+        self._reading: Span | None = None
+        self._rested_at = 0.0
+
+    @property
+    def clock(self) -> Clock:
+        made_from, clock = self._clock
+        if clock is None or made_from is not self.follower.view:
+            self._clock = (self.follower.view, clock := Clock.of(self.follower.view))
+        return clock
+
+    @property
+    def reading(self) -> bool:
+        return self._reading is not None
+
+    def catch_up(self) -> bool:
+        """Read some new events, and say whether that was all of them."""
+        for count, event in enumerate(self.follower.new_events(), 1):
+            if isinstance(event, Rewound):
+                self._detail = self._reading = None
+            elif isinstance(event, Acknowledged):  # A setting may have been changed.
+                self.config = self._read_config()
+            if count == _EVENTS_AT_ONCE:
+                return False
+        return True
+
+    def end(self, *, by_time: bool) -> float:
+        """The x that the run has reached."""
+        view = self.follower.view
+        step = max([view.step, *(series.last_step for series in view.series.values())])
+        return self.clock.seconds_at(step) if by_time else step
+
+    def trace(self, name: str, ink: str, letter: str, *, by_time: bool) -> Trace:
+        series, detail = self.follower.view.series[name], None
+        if self._detail and self._in_view and _covers(self._detail.steps, self._in_view):
+            detail = self._detail.series.get(name)
+        finer = detail if detail and detail.stride < series.stride else None
+        return Trace(series, ink, letter, finer, self.clock if by_time else None)
+
+    def look_at(self, window: Span | None, *, by_time: bool = False) -> None:
+        """Have the detail of this stretch of the x axis read, if there is any to be had."""
+        view = self.follower.view
+        if window is None or all(series.stride == 1 for series in view.series.values()):
+            self._in_view = self._detail = self._reading = None
+            return
+        low, high = map(self.clock.step_at, window) if by_time else window
+        # A live run's newest steps are not read yet, and are no reason to drop the rest.
+        read_until = self._detail.last_step if self._detail else view.step
+        self._in_view = (low, min(high, max(low, read_until)))
+        room = (high - low) / 2  # To pan into.
+        wanted = (low - room, high + room)
+        if (self._reading and _serves(self._reading, wanted)) or low > view.step:
+            return
+        if (detail := self._detail) and _serves(detail.steps, wanted):
+            grown = detail.last_step < min(high, view.step)
+            if not grown or time.monotonic() < self._rested_at:
+                return
+        if events_to_read(view, *wanted) <= MAX_EVENTS_TO_READ:
+            self._reading = wanted
+            threading.Thread(target=self._read, args=(wanted,), daemon=True).start()
+
+    def _read(self, steps: Span) -> None:
+        def go_on() -> bool:
+            time.sleep(_BREATH_SECONDS)  # Or the screen would wait 5 ms each time it wakes.
+            return self._reading is steps
+
+        view, began = self.follower.view, time.monotonic()
+        try:
+            series = read_detail(self.follower.run.events, view, *steps, go_on)
+        except OSError:  # The run has been removed. The screen goes on saying that it averages.
+            series = {}
+        if self._reading is steps:
+            self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
+            self._detail, self._reading = _Detail(steps, view.step, series), None
+            self._changed()
+
+    def _read_config(self) -> dict[str, Any]:
+        run = self.follower.run
+        try:
+            config = run.read_config()
+        except RunError:
+            config = run.manifest.config
+        return {"trainer": run.manifest.trainer, **config}
+
+
+def ink(index: int) -> str:
+    return INKS[index % len(INKS)]
+
+
+def _covers(outer: Span, inner: Span) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
+
+
+def _serves(have: Span, wanted: Span) -> bool:
+    """Whether two stretches are so nearly the same that one reading does for both."""
+    slack = (wanted[1] - wanted[0]) / 10
+    return abs(have[0] - wanted[0]) <= slack and abs(have[1] - wanted[1]) <= slack

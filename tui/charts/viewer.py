@@ -1,0 +1,176 @@
+"""What the charts screen is looking at, and how: its whole state, apart from widgets."""
+
+from bisect import bisect_left, bisect_right
+from fnmatch import fnmatchcase
+
+from coachbox.tui.charts.chart import Chart, chart_title
+from coachbox.tui.charts.scales import axis_end, room_to_grow
+from coachbox.tui.charts.sources import LETTERS, Source, Span, ink
+
+SMOOTHINGS = (0, 0.6, 0.9, 0.97, 0.99)
+_FEWEST_REPORTS = 4
+
+
+class Viewer:
+    """Zoom and cursor are shared by all charts, and are moved along the selected one."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self.sources = sources
+        self.hidden: set[str] = set()
+        self.pattern = ""
+        self.large = False
+        self.smoothing: float = 0
+        self.log = False
+        self.by_time = False
+        self.cursor: float | None = None
+        self.window: Span | None = None
+        self.following = False
+        """Whether the window keeps to the newest point."""
+        self._selected = ""
+
+    @property
+    def all_names(self) -> list[str]:
+        """Those that several runs can be compared on come first."""
+        views = [source.follower.view for source in self.sources]
+        names = dict.fromkeys(name for view in views for name in view.chart_names)
+        if len(views) == 1:
+            return list(names)
+        return sorted(names, key=lambda name: sum(name in view.series for view in views) < 2)
+
+    @property
+    def names(self) -> list[str]:
+        """The metrics that are chosen and pass the filter."""
+        chosen = (name for name in self.all_names if name not in self.hidden)
+        return [name for name in chosen if matches(self.pattern, name, chart_title(name))]
+
+    @property
+    def selected(self) -> str | None:
+        names = self.names
+        return self._selected if self._selected in names else next(iter(names), None)
+
+    def select(self, name: str) -> None:
+        self._selected = name
+
+    def select_by(self, places: int) -> None:
+        if (selected := self.selected) is not None:
+            names = self.names
+            self._selected = names[max(0, min(names.index(selected) + places, len(names) - 1))]
+
+    def having(self, name: str | None) -> list[Source]:
+        return [source for source in self.sources if name in source.follower.view.series]
+
+    def chart(self, name: str, *, selected: bool = False) -> Chart:
+        having, several = self.having(name), len(self.sources) > 1
+        traces = [
+            source.trace(name, ink(index), LETTERS[index] if several else "", by_time=self.by_time)
+            for index, source in enumerate(self.sources)
+            if source in having
+        ]
+        low, high = self.window or (0, max(map(self._axis_end, having), default=0) or 1)
+        return Chart(name, traces, low, high, self.log, self.smoothing, self.cursor, selected)
+
+    def settle(self) -> None:
+        """After any change, also to the runs."""
+        if self.window and self.following:
+            low, high = self.window
+            end = self._end()
+            if not (low + high) / 2 <= end <= high:
+                # It moves in jumps, since every move sends every chart to the terminal again.
+                low = max(0, end - 0.75 * (high - low))
+                self.window = (low, low + high - self.window[0])
+        for source in self.sources:
+            source.look_at(self.window, by_time=self.by_time)
+
+    def smooth(self, direction: int) -> None:
+        place = SMOOTHINGS.index(self.smoothing) + direction
+        self.smoothing = SMOOTHINGS[place % len(SMOOTHINGS)]
+
+    def swap_axis(self) -> None:
+        """Window and cursor stay on the same stretch of the selected chart's first run."""
+        clock = (self.having(self.selected) or self.sources)[0].clock
+        convert = clock.step_at if self.by_time else clock.seconds_at
+        self.by_time = not self.by_time
+        self.cursor = None if self.cursor is None else convert(self.cursor)
+        if self.window:
+            low, high = map(convert, self.window)
+            self.window = (low, high) if high > low else None
+
+    def zoom(self, factor: float) -> None:
+        """About the cursor, or else about the window's middle or the newest point."""
+        end = self._end()
+        low, high = self.window or (0, end)
+        span = (high - low) * factor
+        if span >= end:
+            self.window = None
+        elif factor > 1 or span / end * self._most_reports() >= _FEWEST_REPORTS:
+            middle = end if self.following or not self.window else (low + high) / 2
+            self._move(span, (middle if self.cursor is None else self.cursor) - span / 2)
+
+    def pan(self, share: float) -> None:
+        """By this share of the window, taking the cursor along if it would be left behind."""
+        if self.window:
+            low, high = self.window
+            self._move(high - low, low + share * (high - low))
+            if self.cursor is not None:
+                self.cursor = max(self.window[0], min(self.cursor, self.window[1]))
+
+    def reset(self) -> None:
+        self.window = self.cursor = None
+
+    def move_cursor(self, share: float) -> None:
+        """To the next point that is at least about this share of the chart away."""
+        if (name := self.selected) is None:
+            return
+        chart = self.chart(name)
+        xs = sorted(x for curve in chart.curves() for x in curve.xs)
+        if not xs:
+            return
+        if self.cursor is None:
+            index = bisect_right(xs, chart.high) - 1 if share < 0 else bisect_left(xs, chart.low)
+        else:
+            aim = self.cursor + share * (chart.high - chart.low)
+            index = bisect_right(xs, aim) - 1 if share < 0 else bisect_left(xs, aim)
+        self.cursor = xs[max(0, min(index, len(xs) - 1))]
+        if self.window and not chart.low <= self.cursor <= chart.high:
+            span = chart.high - chart.low
+            self._move(span, self.cursor - span / 2)
+
+    def jump(self, *, to_end: bool) -> None:
+        """The window, and the cursor unless there is a window and no cursor."""
+        if self.window:
+            self._move(self.window[1] - self.window[0], self._end() if to_end else 0)
+        if self.cursor is not None or not self.window:
+            self.cursor = None
+            self.move_cursor(-1 if to_end else 1)
+
+    def _move(self, span: float, low: float) -> None:
+        last_low = max(0, self._end() - span)
+        low = max(0, min(low, last_low))
+        self.window = (low, low + span)
+        self.following = low == last_low and self.cursor is None and self._live()
+
+    def _live(self) -> bool:
+        return any(source.follower.alive for source in self.having(self.selected))
+
+    def _end(self) -> float:
+        sources = self.having(self.selected) or self.sources
+        return max(source.end(by_time=self.by_time) for source in sources)
+
+    def _axis_end(self, source: Source) -> float:
+        end = source.end(by_time=self.by_time)
+        if not source.follower.alive:
+            return end
+        total = source.follower.view.plan.total_steps
+        return room_to_grow(end) if self.by_time else axis_end(int(end), total)
+
+    def _most_reports(self) -> int:
+        views = (source.follower.view for source in self.sources)
+        every = (series for view in views for series in view.series.values())
+        return max((len(s.earlier_steps) * s.stride + s.filled for s in every), default=0)
+
+
+def matches(pattern: str, *texts: str) -> bool:
+    """Whether any of the pattern's words is in any of the texts. `*` stands for anything."""
+    words = pattern.casefold().replace("[", "[[]").split()
+    found = (fnmatchcase(text.casefold(), f"*{word}*") for word in words for text in texts)
+    return not words or any(found)

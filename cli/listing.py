@@ -11,7 +11,9 @@ from coachbox.configs.presets import describe_preset, preset_files
 from coachbox.configs.suggestions import one_of
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.events import Usage
 from coachbox.runlog.narration import short_count, short_duration
+from coachbox.runlog.storage import disk_use, short_size
 
 
 def runs(runs_dir: Path | None, *, json: bool) -> int:
@@ -20,7 +22,7 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
     rows = []
     for path in list_runs(folder):
         try:
-            rows.append(_describe(Follower(RunDirectory.open(path))))
+            rows.append(describe(Follower(RunDirectory.open(path))))
         except (RunError, OSError) as error:
             print_note(f"Skipped {path.name}: {error}")
     rows.sort(key=lambda row: row["created"])
@@ -28,8 +30,11 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
         for row in rows:
             output.record(row)
     elif rows:
-        header = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "UPDATED")
+        header = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "COST", "DISK", "UPDATED")
         output.table([header, *map(_cells, rows)])
+        if len(rows) > 1:
+            size = short_size(sum(row["disk_bytes"] for row in rows))
+            print_note(f"\n{len(rows)} runs take {size}. `coachbox rm RUN...` frees it.")
     else:
         output.line(f"There are no runs in {folder}. Start one: coachbox train pistonball-ppo")
     return 0
@@ -47,8 +52,10 @@ def presets(name: str | None) -> int:
     return 0
 
 
-def _describe(follower: Follower) -> dict[str, Any]:
+def describe(follower: Follower) -> dict[str, Any]:
+    """A run as one line of `runs --json`."""
     run, view = follower.run, follower.view
+    usage = view.usage or Usage()
     return {
         "name": run.name,
         "run_dir": str(run.path),
@@ -58,18 +65,38 @@ def _describe(follower: Follower) -> dict[str, Any]:
         "steps": view.step,
         "total_steps": view.plan.total_steps,
         "score": view.latest_score and view.latest_score.score,
+        "llm_calls": usage.llm_calls,
+        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
+        "disk_bytes": disk_use(run),
         "created": run.manifest.created,
         "updated": view.updated or run.manifest.created,
     }
 
 
-def _cells(row: dict[str, Any]) -> Sequence[str]:
+def steps_cell(row: dict[str, Any]) -> str:
+    """How far a described run has come."""
     total = f" of {short_count(row['total_steps'])}" if row["total_steps"] else ""
+    return short_count(row["steps"]) + total
+
+
+def cost_cell(*rows: dict[str, Any]) -> str:
+    """What described runs have cost together. A part of it never passes for the whole."""
+    if any(row["cost_usd"] is None for row in rows):
+        return "unknown"
+    if not any(row["llm_calls"] for row in rows):
+        return "-"
+    cost = sum(row["cost_usd"] for row in rows)
+    return f"${cost:.{2 if cost >= 1 else 4}f}" if cost else "$0"
+
+
+def _cells(row: dict[str, Any]) -> Sequence[str]:
     return (
         row["name"],
         row["trainer"] + "/mock" * row["mock"],
         row["status"],
-        short_count(row["steps"]) + total,
+        steps_cell(row),
         "-" if row["score"] is None else f"{row['score']:.2f}",
+        cost_cell(row),
+        short_size(row["disk_bytes"]),
         f"{short_duration(max(0, time.time() - row['updated']))} ago",
     )

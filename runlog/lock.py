@@ -105,6 +105,11 @@ def hosts_kept_out(run: RunDirectory) -> Iterator[bool]:
         os.close(descriptor)
 
 
+def locks_work_on(descriptor: int) -> bool:
+    """Whether an open file's file system has locks."""
+    return _try_lock(descriptor, fcntl.LOCK_EX) is not None
+
+
 def _try_lock(descriptor: int, mode: int) -> bool | None:
     """Whether the lock was taken, or None where the file system has no locks."""
     try:

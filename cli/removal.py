@@ -1,0 +1,53 @@
+"""`rm`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from coachbox.cli.output import Output, has_terminal, print_error, print_note, short_path
+from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.storage import disk_use, remove_run, require_removable, short_size
+
+
+def remove(names: Sequence[str], runs_dir: Path | None, *, yes: bool) -> int:
+    """Delete runs. If any name is not that of a run which may go, none is deleted."""
+    folder, output = runs_folder(runs_dir), Output()
+    if "" in names:  # A script's unset variable would name the working folder.
+        raise RunError("An empty name is no run. `coachbox runs` lists them.")
+    found = (find_run(name, folder) for name in names)
+    runs = list({run.path.parent.resolve() / run.name: run for run in found}.values())
+    for run in runs:
+        require_removable(run)
+    if not yes and not _confirmed(runs, output):
+        print_note("Nothing was removed.")
+        return 1
+    exit_code = 0
+    for run in runs:
+        room = _room(run)
+        try:
+            remove_run(run)
+        except RunError as error:
+            print_error(str(error))
+            exit_code = 1
+        else:
+            output.line(f"Removed {short_path(run.path)} ({room})")
+    return exit_code
+
+
+def _confirmed(runs: Sequence[RunDirectory], output: Output) -> bool:
+    if not has_terminal():
+        raise RunError("There is no terminal to ask on, so nothing was removed. Add --yes.")
+    output.table([(short_path(run.path), Follower(run).state, _room(run)) for run in runs])
+    these = "this run" if len(runs) == 1 else f"these {len(runs)} runs"
+    try:
+        answer = input(f"Delete {these} for good, with all checkpoints and ratings? [y/N] ")
+    except (EOFError, KeyboardInterrupt):
+        output.line("")
+        return False
+    return answer.strip().lower() in ("y", "yes")
+
+
+def _room(run: RunDirectory) -> str:
+    if run.path.is_symlink():
+        return f"only a link; the run stays at {run.path.resolve()}"
+    return short_size(disk_use(run))

@@ -1,0 +1,210 @@
+"""`train` with several configs or seeds, on the mock model."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from coachbox.cli import sweep
+from coachbox.cli.overrides import Overrides
+from coachbox.cli.sweep_plan import parse_seeds, plan_sweep
+from coachbox.configs import ConfigError
+from coachbox.runlog import Follower, RunDirectory, RunError, commands, list_runs
+from coachbox.runlog.lock import HostLock, has_host
+from coachbox.trainers.host import queueing
+from coachbox.trainers.host.serving import create_run, start_host
+
+QUICK = """\
+extends: prompt-scored
+model: mock
+dataset: few.jsonl
+bootstrap_queries: 1
+max_queries_per_phase: 1
+"""
+# It waits for a rating, and so holds its place in the queue without using the CPU.
+WAITING = ("prompt-rated", "--model", "mock")
+NO_FLAGS = Overrides((), {}, None, None)
+
+
+@pytest.fixture(autouse=True)
+def _configs(shell, until):
+    rows = (json.dumps({"query": f"review {n}", "expected": "positive"}) for n in range(16))
+    (shell.folder / "few.jsonl").write_text("\n".join(rows))
+    (shell.folder / "quick.yaml").write_text(QUICK)
+    yield
+    for run in map(RunDirectory.open, list_runs(shell.folder / "runs")):
+        commands.send(run, commands.Stop())
+        until(lambda run=run: not has_host(run))
+
+
+def states(shell):
+    runs = map(RunDirectory.open, list_runs(shell.folder / "runs"))
+    return [Follower(run).state for run in runs]
+
+
+def summaries(shell):
+    lines = map(json.loads, (shell.folder / "output-0").read_text().splitlines())
+    return [line for line in lines if "kind" not in line]
+
+
+def plan(shell, *sources, seeds=(), name=None, overrides=NO_FLAGS, resume=False):
+    folder = shell.folder / "runs"
+    return plan_sweep(sources, seeds, overrides, name, folder, resume_if_exists=resume)
+
+
+def test_seeds_train_two_at_a_time_and_the_same_command_finds_them_finished(shell):
+    command = ("train", "quick.yaml", "--seeds", "1-3", "--jobs", 2, "--resume-if-exists")
+    lines = shell.lines(*command)
+    names = [f"quick-seed{seed}" for seed in (1, 2, 3)]
+    assert [(line["status"], line["run_dir"]) for line in lines[-3:]] == [
+        ("finished", str(shell.open(name).path)) for name in names
+    ]
+    assert [shell.open(name).read_config()["seed"] for name in names] == [1, 2, 3]
+    at = {(line["run"], line["kind"]): line for line in lines[:-3]}
+    starts, ends = ([at[name, kind]["time"] for name in names] for kind in ("started", "ended"))
+    assert max(starts[:2]) < min(ends[:2]) < starts[2]
+    assert len({at[name, "started"]["pid"] for name in names}) == 3
+    assert shell.lines(*command) == lines[-3:]
+
+
+def test_a_killed_host_gives_the_worst_exit_code_and_the_queue_goes_on(shell, until, events_of):
+    queue = shell.start("train", *WAITING, "quick.yaml", "--run-name", "x", "--json")
+    until(lambda: states(shell) == ["waiting", "queued"])
+    os.kill(events_of(shell.open("x-prompt-rated"), "started")[0].pid, signal.SIGKILL)
+    assert queue.wait(timeout=120) == 3
+    assert [line["status"] for line in summaries(shell)] == ["failed", "finished"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_what_runs_and_starts_no_more(shell, until, events_of, number):
+    queue = shell.start("train", *WAITING, "--seeds", "1,2", "--json")
+    until(lambda: states(shell) == ["waiting", "queued"])
+    queue.send_signal(number)
+    assert queue.wait(timeout=120) == 128 + number
+    assert states(shell) == [line["status"] for line in summaries(shell)] == ["stopped"] * 2
+    assert events_of(shell.open("prompt-rated-seed1"), "saved")
+    assert not events_of(shell.open("prompt-rated-seed2"), "started")
+
+
+def test_a_signal_that_comes_while_a_host_loads_does_not_kill_it(shell):
+    (entry,) = plan(shell, "quick.yaml")
+    run = create_run(entry.config, shell.folder / "runs")
+    host = start_host(HostLock.acquire(run), None, None)
+    host.terminate()
+    assert host.wait(timeout=120) == 143
+    assert Follower(run).state == "stopped"
+
+
+def test_a_waiting_run_can_be_taken_out_and_outlives_its_queue(shell, until):
+    queue = shell.start("train", *WAITING, "quick.yaml", "quick.yaml", "--run-name", "x")
+    until(lambda: states(shell) == ["waiting", "queued", "queued"])
+    assert "is queued" in shell.run("resume", "x-quick", expect=1).stderr
+    assert "is queued" in shell.run("rm", "x-quick", "--yes", expect=1).stderr
+    assert "x-quick is stopped" in shell.run("stop", "x-quick").stdout
+    assert states(shell) == ["waiting", "stopped", "queued"]
+    queue.kill()
+    queue.wait()
+    assert states(shell) == ["waiting", "stopped", "stopped"]
+    assert shell.lines("resume", "x-quick-2")[-1]["status"] == "finished"
+
+
+def test_max_time_is_for_the_whole_queue(shell, events_of):
+    lines = shell.lines("train", *WAITING, "--seeds", "1,2", "--max-time", "0.01s")
+    assert all("--max-time is up" in line["reason"] for line in lines[-2:])
+    assert not events_of(shell.open("prompt-rated-seed2"), "started")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("quick.yaml tiny.yml", "Did you mean tiny.yaml?"),
+        ("tiny.yaml quick.yaml --set gamma=0.9", "quick.yaml: --set"),
+        ("quick.yaml --seeds 1,2 --seed 3", "either --seed or --seeds"),
+        ("quick.yaml --seeds 1,2 --jobs 0", "--jobs"),
+    ],
+)
+def test_one_bad_config_or_flag_starts_nothing(shell, arguments, said):
+    assert said in shell.run("train", *arguments.split(), expect=1).stderr
+    assert not (shell.folder / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    "text", ["", "1,,2", "x", "-1", "3-1", "1,1", "1-3,2", "0-9999999", "4294967296"]
+)
+def test_bad_seeds_are_refused(text):
+    with pytest.raises(ConfigError, match="--seeds"):
+        parse_seeds(text)
+
+
+def test_a_run_name_starts_each_name(shell):
+    def names(*sources, **options):
+        return [entry.name for entry in plan(shell, *sources, name="x", **options)]
+
+    assert names("quick.yaml", seeds=parse_seeds("4, 1-2")) == ["x-seed4", "x-seed1", "x-seed2"]
+    assert names("quick.yaml", "tiny.yaml") == ["x-quick", "x-tiny"]
+    assert names("tiny.yaml", "tiny.yaml", seeds=[7]) == ["x-tiny-seed7", "x-tiny-seed7-2"]
+    (shell.folder / "runs/x-tiny").mkdir(parents=True)
+    with pytest.raises(RunError, match="x-tiny exists already"):
+        names("quick.yaml", "tiny.yaml")
+
+
+def test_model_flags_go_to_the_configs_that_call_one(shell):
+    flags = Overrides((), {"budget_usd": "2"}, "mock", None)
+    _, scored = plan(shell, "tiny.yaml", "prompt-scored", overrides=flags)
+    assert (scored.config.model, scored.config.budget_usd) == ("mock", 2)
+    with pytest.raises(ConfigError, match="model"):
+        plan(shell, "tiny.yaml", "cartpole-ppo", overrides=flags)
+
+
+def test_seeds_may_not_share_a_policy_file(shell):
+    flags = Overrides(["policy_path=p.json"], {}, "mock", None)
+    with pytest.raises(ConfigError, match="2 runs have the policy_path"):
+        plan(shell, "pistonball-textgrad", seeds=[1, 2], overrides=flags)
+
+
+def test_a_busy_run_leaves_no_other_made_or_queued(shell):
+    folder = shell.folder / "runs"
+    idle, _, busy = plan(shell, "quick.yaml", seeds=[1, 2, 3])
+    create_run(idle.config, folder)
+    lock = HostLock.acquire(create_run(busy.config, folder))
+    with pytest.raises(RunError, match="already running"):
+        sweep._enqueue(plan(shell, "quick.yaml", seeds=[1, 2, 3], resume=True), folder)
+    lock.release()
+    assert [path.name for path in list_runs(folder)] == ["quick-seed1", "quick-seed3"]
+    assert not has_host(shell.open("quick-seed1"))
+
+
+def test_a_host_that_cannot_start_fails_its_run_alone(shell):
+    runs = [create_run(one.config, shell.folder / "runs") for one in plan(shell, "quick.yaml")]
+    runs[0].host_log.mkdir()
+    jobs = [queueing.enqueue(run) for run in runs]
+    assert queueing.work_through(jobs, 1) == 0
+    assert (states(shell), jobs[0].outcome.view.ended.exit_code) == (["failed"], 2)
+
+
+@pytest.mark.parametrize(
+    ("config", "policy"),
+    [
+        ("quick.yaml", "prompt.txt"),
+        ("pistonball-textgrad --model mock", "agents.json"),
+        ("pistonball-search --set candidates=2", "agents.json"),
+        ("tiny.yaml", "policy.flax_model"),
+    ],
+)
+def test_what_each_trainer_really_leaves_can_be_exported(shell, request, config, policy):
+    small = (
+        "num_iterations=1",
+        "num_pistons=4",
+        "max_cycles=5",
+        "gate_episodes=4",
+        "score_episodes=2",
+    )
+    flags = [word for one in small for word in ("--set", one)] * ("pistonball" in config)
+    if config == "tiny.yaml":
+        run = request.getfixturevalue("trained").open("done").path
+    else:
+        run = shell.lines("train", *config.split(), *flags)[-1]["run_dir"]
+    assert policy in shell.lines("export", run, "--out", "out")[0]["files"]
+    assert (shell.folder / "out" / policy).stat().st_size
+    assert len((shell.folder / "out/metrics.csv").read_text().splitlines()) > 1

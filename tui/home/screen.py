@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.tui.home.catalogue import Catalogue
@@ -23,6 +22,7 @@ from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.home.wording import STATES
 from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.services import Services
+from coachbox.tui.shell.footer import Footer
 from coachbox.tui.words import tell
 
 _LOOK_SECONDS = 0.2

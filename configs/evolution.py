@@ -10,6 +10,7 @@ from coachbox.configs.schema import (
     Fraction,
     NonNegative,
     Number,
+    RunConfig,
     SettingError,
     Settings,
     Whole,
@@ -24,6 +25,7 @@ class EvolutionaryParams(Settings):
     """The population, and how it breeds."""
 
     population_size: Annotated[Count, Field(ge=2)] = 10
+    """The most prompts that live at once."""
     elite_size: Count = 2
     """The fittest prompts, which are never culled."""
     mutation_rate: Fraction = 0.3
@@ -33,8 +35,9 @@ class EvolutionaryParams(Settings):
     evolution_interval: Count = 5
     """Episodes between generations."""
     min_improvement: NonNegative = 0.01
+    """The gain in best fitness that `patience` generations must bring. With 0 none is asked."""
     patience: Count = 5
-    """Evolution stops if the best fitness gains less than that in so many generations."""
+    """Evolution stops after so many generations that gain less than `min_improvement`."""
     children: Count = 3
     """Children that are screened in a generation."""
     minibatch_size: Count = 4
@@ -46,6 +49,7 @@ class EvolutionaryParams(Settings):
     )
     """The kinds of mutation that may be used."""
     max_examples: Whole = 6
+    """The most worked examples in a prompt."""
     max_prompt_chars: Count = 4000
     """The longest prompt, examples included."""
 
@@ -68,8 +72,9 @@ class ActorCriticParams(Settings):
     exploration: Fraction = 0.1
     """The share of choices that are made at random."""
     parallel_eval: bool = False
+    """Whether a query's candidates are answered side by side."""
     max_workers: Count | None = None
-    """Threads for that. By default the number of candidates, up to 4."""
+    """Threads for `parallel_eval`. By default the number of candidates, up to 4."""
 
     @property
     def workers(self) -> int:
@@ -80,10 +85,15 @@ class RewardWeights(Settings):
     """The reward is the sum of five terms with these weights."""
 
     lambda_feedback: NonNegative = 1.0
+    """The reward's weight on a person's verdict, or on the metric."""
     lambda_critic: NonNegative = 0.8
+    """The reward's weight on the critic's estimate."""
     lambda_coherence: NonNegative = 0.3
+    """The reward's weight on a response's coherence."""
     lambda_tokens: Number = -0.001
+    """The reward for each token of a response."""
     lambda_safety: Number = -1.0
+    """The reward's weight on matches of the unsafe patterns."""
 
     @model_validator(mode="after")
     def _reward_something(self) -> Self:
@@ -112,6 +122,13 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
         "test_comparisons",
         "max_response_tokens",
     }
+    in_place: ClassVar[frozenset[str]] = LLMRunConfig.in_place | {
+        *("evolutionary.mutation_rate", "evolutionary.crossover_rate", "comparison_share")
+    }
+    most_useful: ClassVar[tuple[str, ...]] = (
+        *("budget_usd", "budget_tokens", "evolutionary.mutation_rate"),
+        *("evolutionary.crossover_rate", "max_queries_per_phase", "model"),
+    )
     length_key: ClassVar[str] = "max_queries_per_phase"
 
     trainer: Literal["evolution"] = "evolution"
@@ -130,7 +147,9 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
     reflection_llm_config: ModelChoice | None = None
     """The model that rewrites sections and judges, if not the one that answers."""
     temperature: NonNegative = 0.0
+    """The temperature at which responses are sampled."""
     max_response_tokens: Count = 512
+    """The longest response."""
 
     evolutionary: EvolutionaryParams = EvolutionaryParams()
     actor_critic: ActorCriticParams = ActorCriticParams()
@@ -140,7 +159,8 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
     bootstrap_queries: Whole = 20
     """Queries before evolution begins."""
     max_queries_per_phase: Count | None = None
-    """The most of those, and the most after them. None goes on until evolution stops."""
+    """The most queries before evolution begins, and the most after. `null` goes on until
+    evolution stops."""
 
     @property
     def is_rated(self) -> bool:
@@ -165,6 +185,17 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
             return self.sections
         empty = {} if self.sections else dict.fromkeys(STANDARD_SECTIONS[1:], ("",))
         return {STANDARD_SECTIONS[0]: ((self.prompt or "").strip(),), **empty, **self.sections}
+
+    @property
+    def conditions(self) -> object:
+        """What a score depends on, besides the prompt."""
+        return [model.model_string for model in self.models_in_use()], self.max_response_tokens
+
+    def losses(self, new: RunConfig) -> list[str]:
+        lost = super().losses(new)
+        if self.metric and isinstance(new, EvolutionConfig) and new.conditions != self.conditions:
+            lost.append("Every prompt's scores are dropped, and measured again with new calls.")
+        return lost
 
     def models_in_use(self) -> list[LLMConfig]:
         return [self.get_llm_config(), self.resolve_model(self.reflection_llm_config)]

@@ -213,6 +213,7 @@ class LLMRunConfig(RunConfig):
         *("model", "base_url", "llm_config"),
         *("budget_usd", "budget_tokens", "max_concurrency"),
     }
+    in_place: ClassVar[frozenset[str]] = RunConfig.in_place | {"budget_usd", "budget_tokens"}
 
     model: str = "gpt-4o-mini"
     """A name from `coachbox models`, `PROVIDER/NAME`, a GGUF file or a JSON file."""
@@ -221,9 +222,9 @@ class LLMRunConfig(RunConfig):
     llm_config: ModelChoice | None = None
     """The model in full. It takes precedence over `model` and `base_url`."""
     budget_usd: NonNegative | None = None
-    """A hard cap on the cost of the whole run."""
+    """A hard cap on the cost of the whole run, in US dollars. `null` is no cap."""
     budget_tokens: Annotated[Integer, Field(ge=0)] | None = None
-    """A hard cap on its input and output tokens together."""
+    """A hard cap on the whole run's input and output tokens together. `null` is no cap."""
     max_concurrency: Count | None = None
     """Replaces each model's own limit on calls in flight."""
 

@@ -81,6 +81,13 @@ class PPOConfig(EnvRunConfig):
         "actor_device_ids",
         "learner_device_ids",
     }
+    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {
+        *("learning_rate", "log_interval", "eval_interval", "eval_episodes", "save_interval")
+    }
+    most_useful: ClassVar[tuple[str, ...]] = (
+        *("learning_rate", "total_timesteps", "anneal_lr", "ent_coef", "clip_coef"),
+        *("eval_interval", "eval_episodes"),
+    )
 
     trainer: Literal["ppo"] = "ppo"
     total_timesteps: Count
@@ -102,7 +109,7 @@ class PPOConfig(EnvRunConfig):
     """Passes over each rollout."""
 
     learning_rate: Positive = 3e-4
-    """Adam's step size."""
+    """Adam's step size. With `anneal_lr`, the rate from which the schedule falls."""
     anneal_lr: bool = False
     """Lower the learning rate linearly, to reach zero at `total_timesteps`."""
     gamma: Fraction = 1.0
@@ -148,7 +155,7 @@ class PPOConfig(EnvRunConfig):
     eval_interval: Count = 100
     """Updates between evaluations on the original environment."""
     eval_episodes: Count = 16
-    """Episodes in each of those evaluations."""
+    """Episodes in each evaluation, periodic or asked for."""
     eval_opponents: _Opponents = ("random",)
     """Whom a game's evaluations are played against. The first gives the score."""
     eval_temperature: NonNegative = 1.0
@@ -186,6 +193,9 @@ class PPOConfig(EnvRunConfig):
     @property
     def code(self) -> tuple[str, ...]:
         return (*super().code, *self.agent.code)
+
+    def is_over_at(self, step: int) -> bool:
+        return step >= self.num_updates * self.batch_size
 
     def needs_new_process(self, new: RunConfig) -> bool:
         keys = ("device", "actor_device_ids", "learner_device_ids")

@@ -100,6 +100,10 @@ class RunConfig(Settings):
         {"exp_name", "device", "tb_dir", "keep_checkpoints"}
     )
     """Keys that may change when a run is resumed. The others shape what it has saved."""
+    in_place: ClassVar[frozenset[str]] = frozenset({"exp_name", "keep_checkpoints"})
+    """Dotted keys that a live trainer takes as it runs. For the others it is built again."""
+    most_useful: ClassVar[tuple[str, ...]] = ()
+    """Dotted keys that a list of the settings begins with."""
     length_key: ClassVar[str] = "total_timesteps"
     """The setting that says how many steps the run has."""
 
@@ -126,6 +130,16 @@ class RunConfig(Settings):
     def code(self) -> tuple[str, ...]:
         """References to the user's Python code that the run calls."""
         return ()
+
+    def is_over_at(self, step: int) -> bool:
+        """Whether a run that has come so far has no step left."""
+        return self.planned_steps is not None and step >= self.planned_steps
+
+    def losses(self, new: "RunConfig") -> list[str]:
+        """What the run would lose for good by taking this other config, in sentences."""
+        if new.keep_checkpoints < self.keep_checkpoints:
+            return [f"All but the latest {new.keep_checkpoints} checkpoints will be deleted."]
+        return []
 
     def needs_new_process(self, new: "RunConfig") -> bool:
         """Whether a live host is unable to take this other config."""

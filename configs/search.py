@@ -21,11 +21,13 @@ class SearchConfig(EnvRunConfig):
         "eval_episodes",
         "score_episodes",
     }
+    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {"eval_interval", "eval_episodes"}
+    most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "candidates", "max_rules")
     length_key: ClassVar[str] = "num_iterations"
 
     trainer: Literal["search"] = "search"
     num_iterations: Count = 30
-    """Rounds."""
+    """Rounds in the whole run."""
     candidates: Count = 256
     """Mutations in a round."""
     screen_episodes: Count = 2
@@ -37,7 +39,7 @@ class SearchConfig(EnvRunConfig):
     eval_interval: Count = 10
     """Rounds between evaluations on the original environment."""
     eval_episodes: Count = 16
-    """Episodes in each of those evaluations."""
+    """Episodes in each evaluation, periodic or asked for."""
     score_episodes: Count = 32
     """Episodes on the original environment behind `score` and `baseline_score`."""
 

@@ -56,11 +56,15 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         "experiments_dir",
         "log_level",
     }
+    most_useful: ClassVar[tuple[str, ...]] = (
+        *("budget_usd", "budget_tokens", "num_iterations", "model", "paradigm", "gate"),
+    )
     length_key: ClassVar[str] = "num_iterations"
 
     trainer: Literal["textgrad"] = "textgrad"
     env: SerializeAsAny[EnvConfig] = Pistonball()
     num_iterations: Count = 5
+    """Iterations in the whole run."""
 
     agent_type: AgentType = "llm"
     """`llm`: a model chooses each action. `compiled`: it turns the text into rules once.
@@ -74,10 +78,13 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     observation_resolution: dict[str, Positive] | None = None
     """The fields that an acting model is told, each with the width of its ranges."""
     rule_k: Number = 0.1
+    """The formula agent's weight on the ball's distance."""
     rule_tau: NonNegative = 4.0
-    """The formula agent's weight on the ball's distance, and its threshold."""
+    """The formula agent's threshold."""
 
     paradigm: Paradigm = "central_credit"
+    """The critic: `independent` for each agent, `central_global` for the team as a whole, or
+    `central_credit` for the team with each agent's share."""
     trajectories_per_iteration: Count = 3
     """Episodes that the critic reads: the worst of `evidence_episodes`."""
     evidence_episodes: Count | None = None
@@ -85,13 +92,15 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     textgrad_llm_config: ModelChoice | None = None
     """The model that criticises and rewrites, if not `llm_config`."""
     critic_temperature: NonNegative = 0.7
+    """The temperature at which critiques and rewrites are sampled."""
     reduce_gradients: bool = False
     """Summarise a policy's gradients into one before the rewrite, at one call a policy."""
     prompts_dir: PathText | None = None
     """A folder of JSON files that replace the built-in prompts."""
     stack_size: Whole = 3
+    """How many frames of an episode a multimodal critic is shown."""
     frame_size: _Size = (512, 512)
-    """How many frames of an episode a multimodal critic is shown, and the box that they fit."""
+    """The box, in pixels, that a multimodal critic's frames fit."""
 
     gate: bool = True
     """Keep a rewrite only if it does better by more than the noise."""

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
+from coachbox.runlog.stopwatch import MODEL, spent_on
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -64,10 +66,11 @@ def map_on_threads(
     try:
         for worker in workers:
             worker.start()
-        for worker in workers:
-            while worker.is_alive() and not failures:
-                worker.join(POLL_SECONDS)
-                check()
+        with spent_on(MODEL):
+            for worker in workers:
+                while worker.is_alive() and not failures:
+                    worker.join(POLL_SECONDS)
+                    check()
     finally:
         called_off.set()
         give_up = time.monotonic() + 2 * GRACE_SECONDS

@@ -150,11 +150,14 @@ class LLMClient:
             require_price(self.config)
         while True:
             self._check()
+            budget = self.account.budget
             try:
                 reservation = self.account.try_reserve(worst_case, request.role, request.agent)
             except OverBudgetError:
                 # The calls in flight are paid for, however long they take.
                 self._wait_until(lambda: not self._in_flight)
+                if self.account.budget != budget:  # A person has changed it meanwhile.
+                    continue
                 raise
             if reservation:
                 return reservation

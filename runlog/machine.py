@@ -5,7 +5,7 @@ None of it is in the events, which must be the same however fast the machine was
 
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.events import Record
@@ -63,16 +63,16 @@ class Machine(Record):
     host: str
     time: float
     reading: Reading | None = None
-    history: dict[str, tuple[int | None, ...]] = {}
+    history: dict[str, tuple[int | None, ...]] = Field(default_factory=dict)
     """The latest of `Reading.shares` in percent, oldest first."""
     interval: float = 0.0
     """Seconds between readings."""
     peak_memory: int = 0
     gpu_note: str = ""
     """Why no GPU is listed."""
-    seconds: dict[str, float] = {}
+    seconds: dict[str, float] = Field(default_factory=dict)
     """What the training thread has spent its time on, over all of the run's hosts."""
-    recent_seconds: dict[str, float] = {}
+    recent_seconds: dict[str, float] = Field(default_factory=dict)
     """The same, over about the last minute."""
 
 

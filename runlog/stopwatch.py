@@ -20,6 +20,7 @@ EVALUATING = "evaluating"
 SCENES = "drawing"
 SAVING = "saving"
 PAUSED = "paused"
+OTHER = "everything else"
 SCRIPT = "the script"
 
 _running: ContextVar["Stopwatch | None"] = ContextVar("stopwatch", default=None)

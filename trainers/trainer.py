@@ -53,6 +53,16 @@ class Trainer(Protocol):
     def apply(self, edit: Edit) -> None:
         """Make a person's change, or raise `RefusedError` and change nothing."""
 
+    def adjust(self, config: Any) -> None:
+        """Go on with a config that differs only in its `in_place` keys."""
+
+    def evaluate(self) -> None:
+        """Report a score of the present policy, or raise `RefusedError`.
+
+        It is called within `check()`, so perhaps in the middle of a step or before `prepare`, and
+        must leave the state, and so all that training then does, as it is.
+        """
+
     def save(self, path: Path, ledger_position: int) -> None:
         """Write a checkpoint from which training continues exactly."""
 

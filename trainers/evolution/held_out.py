@@ -15,7 +15,7 @@ from coachbox.trainers.evolution.candidates import Candidate
 from coachbox.trainers.evolution.desk import Desk, as_feedback, as_shown
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.genome import PromptGenome
-from coachbox.trainers.host import RunContext
+from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.tasks import Example
 
 
@@ -40,6 +40,21 @@ class HeldOutTest:
             self._report("baseline", 0, list(before.values()), "example")  # Settings have changed.
         self._report("final", step, list(after.values()), "example")
         self._tell([after[n] - before[n] for n in after if n in before])
+
+    def report_validation(self, step: int) -> None:
+        """Score the champion without touching the test, from what selection has measured."""
+        if not self.flow.metric:
+            raise RefusedError("this run has no metric. Your blind comparisons score it at its end")
+        champion = self.flow.population.best()
+        scores = [t.metric for t in champion.trials if t.validation and t.metric is not None]
+        if not scores:
+            raise RefusedError("the champion has no score on the validation part yet")
+        last = self.context.view.scores.get("periodic")
+        if last and (last.step, last.score) == (step, float(np.mean(scores))):
+            self.context.log(f"The champion has not changed since it scored {last.score:.2f}")
+            return
+        self._report("periodic", step, scores, "example", "the validation part")
+        self.context.log("The champion was chosen on those, so expect less in the held-out test")
 
     def has_begun(self, champion: PromptGenome, desk: Desk) -> bool:
         """Whether a person has been asked to compare this champion."""
@@ -98,7 +113,12 @@ class HeldOutTest:
         return scores
 
     def _report(
-        self, role: Literal["baseline", "final"], step: int, scores: Sequence[float], unit: str
+        self,
+        role: Literal["baseline", "periodic", "final"],
+        step: int,
+        scores: Sequence[float],
+        unit: str,
+        part: str = "the test part",
     ) -> None:
         self.context.emit(
             events.Evaluated(
@@ -107,7 +127,7 @@ class HeldOutTest:
                 score=float(np.mean(scores)),
                 std=float(np.std(scores)),
                 count=len(scores),
-                backend="the test part",
+                backend=part,
                 unit=unit,
             )
         )

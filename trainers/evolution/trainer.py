@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from coachbox.configs import RunConfig
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.configs.loader import checked_config
 from coachbox.llm import LLMClient, require_ready
@@ -15,6 +14,7 @@ from coachbox.runlog.board import Board
 from coachbox.runlog.checkpoints import Checkpoint, Header, write_checkpoint
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.stopwatch import LEARNING, spent_on
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.evolution.backends import ClientBackend
 from coachbox.trainers.evolution.critic import METRIC
@@ -110,7 +110,8 @@ class EvolutionTrainer:
         if any(checkpoint.header.config.get(key) != now[key] for key in _LENGTH_KEYS):
             saved.ended_by_hand = saved.loop.evolution_stopped = False
         before = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
-        if self._config.metric and _conditions(before) != _conditions(self._config):
+        assert isinstance(before, EvolutionConfig)
+        if self._config.metric and before.conditions != self._config.conditions:
             self._context.log("The model or its limit has changed, so the prompts are scored anew")
             saved.filled, saved.loop.batch = False, []
             saved.loop.learned = [one for one in saved.loop.learned if one.key != METRIC]
@@ -139,6 +140,12 @@ class EvolutionTrainer:
             self._publish()
         else:
             raise RefusedError(f"this run takes no edit named {edit.name!r}")
+
+    def adjust(self, config: EvolutionConfig) -> None:
+        self._config = self._loop.config = config
+
+    def evaluate(self) -> None:
+        self._test.report_validation(self.steps)
 
     def prepare(self) -> None:
         config, splits = self._config, self._splits
@@ -169,6 +176,7 @@ class EvolutionTrainer:
         if not self.done:
             self._rating.desk.withdraw("test")
 
+    @spent_on(LEARNING)
     def step(self) -> None:
         if self._config.is_rated:
             self._rated_step()
@@ -243,9 +251,3 @@ class EvolutionTrainer:
         board = board_of(self._loop, self._start, phase)
         self._context.show_board(board)
         return board
-
-
-def _conditions(config: RunConfig) -> object:
-    """What a score depends on, besides the prompt."""
-    assert isinstance(config, EvolutionConfig)
-    return [model.model_string for model in config.models_in_use()], config.max_response_tokens

@@ -2,13 +2,13 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from coachbox.configs import RunConfig
-from coachbox.runlog import events
+from coachbox.runlog import events, stopwatch
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.directory import RunDirectory, is_run, runs_folder
 from coachbox.runlog.errors import RunError
@@ -18,6 +18,7 @@ from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, RefusedError, Stopped
 from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
+from coachbox.trainers.host.meters import metered
 from coachbox.trainers.host.serving import create_run, serve, take_run
 from coachbox.trainers.host.settings import OWN_LOOP
 from coachbox.trainers.host.signals import stop_on_signals
@@ -37,7 +38,9 @@ def train(
 
 @dataclass(frozen=True)
 class _OwnLoop:
+    context: RunContext
     on_save: Callable[[], object] | None
+    on_evaluate: Callable[[], object] | None
 
     def save(self) -> None:
         if self.on_save is None:
@@ -47,8 +50,16 @@ class _OwnLoop:
     def apply(self, edit: Edit) -> None:
         raise RefusedError("this run's script takes no edits")
 
-    def reconfigure(self, values: dict[str, object]) -> None:
+    def evaluate(self) -> None:
+        if self.on_evaluate is None:
+            raise RefusedError("this run's script has no way to evaluate")
+        with self.context.evaluating():
+            self.on_evaluate()
+
+    def change(self, values: Mapping[str, object], by: str) -> None:
         raise RefusedError("this run's settings are in its script")
+
+    reconfigure = change
 
 
 @contextmanager
@@ -59,13 +70,15 @@ def open_run(
     total_steps: int | None = None,
     charts: Sequence[str] = (),
     on_save: Callable[[], object] | None = None,
+    on_evaluate: Callable[[], object] | None = None,
     resume_from: int | None = None,
 ) -> Iterator[RunContext]:
     """Host the body of a `with` block as a run, which `attach`, `pause` and `stop` then reach.
 
     The loop should call `check()` often. A stop or a spent budget leaves the block quietly.
-    `on_save` is called on the loop's thread at a save, a pause and a stop. An existing run is
-    continued only with `resume_from`, the step to which the script has restored its own state.
+    `on_save` is called on the loop's thread at a save, a pause and a stop, and `on_evaluate` when
+    a person asks for a score. An existing run is continued only with `resume_from`, the step to
+    which the script has restored its own state.
     """
     folder = runs_folder(runs_dir)
     if is_run(folder / name):
@@ -82,7 +95,8 @@ def open_run(
         host = Host(take_run(run), controls)
         cause: BaseException | None = None
         try:
-            with _attended(host, _OwnLoop(on_save)):
+            loop = _OwnLoop(host.context, on_save, on_evaluate)
+            with _attended(host, loop), metered(host.context, stopwatch.SCRIPT):
                 host.recorder.add_tensorboard(run.tensorboard)
                 if resume_from is not None:
                     host.context.emit(events.Rewound(step=resume_from))

@@ -4,13 +4,13 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import SupportsFloat, cast
 
 from pydantic import JsonValue
 
-from coachbox.runlog import events
+from coachbox.runlog import events, stopwatch
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.board import Board
 from coachbox.runlog.calls import Call, CallLog
@@ -23,7 +23,7 @@ from coachbox.runlog.scene import Clip
 from coachbox.runlog.spending import Budget, Spending
 from coachbox.runlog.team import Team
 from coachbox.runlog.view import RunView
-from coachbox.trainers.host.controls import Controls, Stopped
+from coachbox.trainers.host.controls import CalledOff, Controls, Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.recorder import Recorder
 
 _POLL_SECONDS = 0.02
@@ -49,6 +49,7 @@ class RunContext:
         self._calls = calls
         self._spending = spent = Spending(ledger)
         self._settling = threading.Lock()
+        self._pauses_before_evaluation: int | None = None
         for ask_id in self.view.asks.keys() & ledger.answers.keys():  # A crash came in between.
             self.emit(events.Answered(ask_id=ask_id, by=ledger.answers[ask_id].by))
         if spent.total != (self.view.usage or Usage()):
@@ -100,18 +101,42 @@ class RunContext:
         yield
         self.emit(before)
 
+    def timing(self, work: str) -> AbstractContextManager[None]:
+        """On the training thread, count a block under this name where the run's time is shown."""
+        return stopwatch.spent_on(work)
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Within the block, a pause that has begun does not hold the training thread.
+
+        A later one ends the block with `RefusedError`, since it must stop all spending.
+        """
+        if self._pauses_before_evaluation is not None:
+            raise RefusedError("an evaluation is under way")
+        self._pauses_before_evaluation = self._controls.pauses
+        try:
+            with self.timing(stopwatch.EVALUATING):
+                yield
+        except CalledOff:
+            raise RefusedError("the run was paused meanwhile. Ask again") from None
+        finally:
+            self._pauses_before_evaluation = None
+
     def check(self) -> None:
         """Obey the user: wait here while the run is paused, and raise `Stopped` if it must end.
 
         On the training thread this is also where saving and editing happen.
         """
         self._obey()
-        if self._controls.paused:
-            if self._on_training_thread():
-                with self.activity("", "paused"):
-                    self._wait_out_pause()
-            else:
+        if not self._controls.paused:
+            return
+        if not self._on_training_thread():
+            self._wait_out_pause()
+        elif self._pauses_before_evaluation is None:
+            with self.activity("", "paused"), self.timing(stopwatch.PAUSED):
                 self._wait_out_pause()
+        elif self._pauses_before_evaluation != self._controls.pauses:
+            raise CalledOff
 
     @property
     def stopping(self) -> bool:
@@ -147,7 +172,7 @@ class RunContext:
     def wait_until(self, happened: Callable[[], object], detail: str) -> None:
         """Wait for something that a person does, and tell viewers what."""
         if not happened():
-            with self.activity(detail, "waiting"):
+            with self.activity(detail, "waiting"), self.timing(stopwatch.PERSON):
                 while not happened():
                     time.sleep(_POLL_SECONDS)
                     self.check()
@@ -195,6 +220,8 @@ class RunContext:
     def _obey(self) -> None:
         if self._on_training_thread():
             self._controls.run_errands()
+        elif self._controls.rebuilding:  # Or a paused one would hold the old trainer up.
+            raise Rebuild
         if self._controls.stop:
             raise Stopped(*self._controls.stop)
 

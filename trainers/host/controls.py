@@ -2,7 +2,8 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class Stopped(BaseException):
@@ -15,6 +16,14 @@ class Stopped(BaseException):
         self.exit_code = exit_code
 
 
+class Rebuild(BaseException):
+    """Unwinds a trainer, and any thread of its own, so that it can be built from another config."""
+
+
+class CalledOff(BaseException):
+    """Unwinds an evaluation that was asked for, once the run has been paused during it."""
+
+
 class RefusedError(Exception):
     """A command can't be carried out. The run goes on, and the sender is told why."""
 
@@ -24,20 +33,33 @@ class Controls:
 
     def __init__(self) -> None:
         self.paused = False
+        self.pauses = 0
+        """How many have begun."""
+        self.rebuilding = False
         self.stop: tuple[str, int] | None = None
         """The reason and the exit code of the first request to stop."""
         self.training_thread = threading.current_thread()
         self._errands: deque[Callable[[], None]] = deque()
+        self._holding = False
 
     def request_stop(self, reason: str, exit_code: int = 0) -> None:
         """Ask for the run to end. Takes no lock, so a signal handler may call it."""
         self.stop = self.stop or (reason, exit_code)
 
-    def add_errand(self, errand: Callable[[], None]) -> None:
+    def add_errand(self, errand: Callable[[], None], *, first: bool = False) -> None:
         """Have the training thread do something while its state is at rest."""
-        self._errands.append(errand)
+        (self._errands.appendleft if first else self._errands.append)(errand)
+
+    @contextmanager
+    def holding_errands(self) -> Iterator[None]:
+        """Let errands wait while there is no whole trainer to do them on."""
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
 
     def run_errands(self) -> None:
         """Do what is waiting, in order. Only the training thread may."""
-        while self._errands:
+        while self._errands and not self._holding:
             self._errands.popleft()()

@@ -1,5 +1,6 @@
 """Taking commands, and acknowledging each exactly when it has taken effect."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from coachbox.runlog.commands import Command
 from coachbox.runlog.ledger import Ledger
 from coachbox.runlog.ratings import Item, problem_with
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.host.controls import Controls, RefusedError
+from coachbox.trainers.host.controls import Controls, Rebuild, RefusedError
 
 
 class Steering(Protocol):
@@ -20,7 +21,13 @@ class Steering(Protocol):
 
     def apply(self, edit: commands.Edit) -> None: ...
 
-    def reconfigure(self, values: dict[str, object]) -> None: ...
+    def evaluate(self) -> None: ...
+
+    def change(self, values: Mapping[str, object], by: str) -> None:
+        """Change these dotted keys. After a `Rebuild` it is called again, for the outcome."""
+
+    def reconfigure(self, values: dict[str, object], by: str) -> None:
+        """`change`, given the whole config."""
 
 
 class Inbox:
@@ -54,6 +61,9 @@ class Inbox:
                 self._obey(command)
         except RefusedError as error:
             refusal = str(error)
+        except Rebuild:
+            self._controls.add_errand(partial(self._carry_out, path, command), first=True)
+            raise
         self._context.emit(
             events.Acknowledged(command_id=command.id, command=command.kind, refusal=refusal)
         )
@@ -64,15 +74,20 @@ class Inbox:
         match command:
             case commands.Pause() if not self._controls.paused:
                 self._controls.add_errand(self._save_if_able)
+                self._controls.pauses += 1
                 self._controls.paused = True
             case commands.Resume():
                 if command.config is not None:
-                    self._steering.reconfigure(dict(command.config))
+                    self._steering.reconfigure(dict(command.config), command.by)
                 self._controls.paused = False
             case commands.Stop():
                 self._controls.request_stop(f"asked by {command.by}")
             case commands.Save():
                 self._steering.save()
+            case commands.Evaluate():
+                self._steering.evaluate()
+            case commands.Change():
+                self._steering.change(command.values, command.by)
             case commands.Edit():
                 self._steering.apply(command)
                 self._ledger.append(command)
@@ -99,4 +114,5 @@ class Inbox:
 
 def _needs_trainer(command: Command) -> bool:
     changes_config = isinstance(command, commands.Resume) and command.config is not None
-    return changes_config or isinstance(command, commands.Save | commands.Edit)
+    on_state = commands.Save | commands.Edit | commands.Evaluate | commands.Change
+    return changes_config or isinstance(command, on_state)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from coachbox.configs import RunConfig
+from coachbox.configs.changes import change_lines, changes_between
 from coachbox.configs.loader import changes_on_resume, checked_config
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
@@ -24,8 +25,8 @@ def hold_secrets(run: RunDirectory, config: RunConfig) -> None:
 
 
 def private_config(run: RunDirectory) -> RunConfig | None:
-    """The config that `hold_secrets` keeps, if any."""
-    return _private.get(run.path.resolve())
+    """The config in force, if `hold_secrets` keeps secrets for it."""
+    return stored_config(run) if run.path.resolve() in _private else None
 
 
 def stored_config(run: RunDirectory) -> RunConfig:
@@ -33,15 +34,16 @@ def stored_config(run: RunDirectory) -> RunConfig:
     if run.manifest.trainer == OWN_LOOP:
         raise RunError(f"{run.name} is driven by its own script. Run that script to continue it.")
     config = checked_config(run.read_config(), str(run.config))
-    return config.with_secrets_of(private_config(run) or config)
+    return config.with_secrets_of(_private.get(run.path.resolve(), config))
 
 
-def change_config(context: RunContext, config: RunConfig) -> None:
-    """Put a config in force for good, and log what differs."""
+def change_config(context: RunContext, config: RunConfig, by: str | None = None) -> None:
+    """Put a config in force for good, and log what differs. `by` sent it to a live host."""
     before = stored_config(context.run)
-    changes = changes_on_resume(before, config)
+    changes_on_resume(before, config)
+    changes = changes_between(before, config)
     hold_secrets(context.run, config.with_secrets_of(before))
     if changes:
         context.run.write_config(config.to_dict())
-    for key, (was, now) in changes.items():
-        context.log(f"Changed {key} from {was} to {now}")
+    for line in change_lines(changes, by):
+        context.log(line)

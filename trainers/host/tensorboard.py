@@ -1,9 +1,10 @@
 """TensorBoard's copy of the events."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
+from coachbox.configs.differences import flattened
 from coachbox.runlog import events
 from coachbox.runlog.view import RunView, measurements
 
@@ -23,7 +24,11 @@ class TensorBoardLog:
         from tensorboardX import summary
         from tensorboardX.proto.event_pb2 import Event
 
-        flat = dict(_flattened(settings))
+        flat = {
+            key: value if isinstance(value, int | float | str) else str(value)
+            for key, value in flattened(settings).items()
+            if value not in (None, {})
+        }
         rows = (f"|{key}|{value}|".replace("\n", " ") for key, value in flat.items())
         table = summary.text("hyperparameters", "\n".join(["|param|value|", "|-|-|", *rows]))
         # Without its list of settings, TensorBoard makes one from all the runs that it shows.
@@ -54,11 +59,3 @@ class TensorBoardLog:
 
     def close(self) -> None:
         self._writer.close()
-
-
-def _flattened(settings: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield prefix + key, value if isinstance(value, int | float | str) else str(value)

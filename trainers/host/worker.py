@@ -1,27 +1,28 @@
 """The training thread: building a trainer, driving it, and keeping its checkpoints."""
 
 import gc
-from contextlib import closing
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.changes import changes_between, is_in_place, require_possible, with_values
+from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import checked_config
 from coachbox.llm.errors import ModelError
-from coachbox.runlog import events
+from coachbox.llm.readiness import require_ready
+from coachbox.runlog import events, stopwatch
 from coachbox.runlog.checkpoints import checkpoint_path, last_whole_checkpoint, list_checkpoints
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.spending import OverBudgetError
+from coachbox.runlog.spending import Budget, OverBudgetError
 from coachbox.trainers.errors import OutsideError, StartError, explain, is_out_of_memory
-from coachbox.trainers.host.controls import RefusedError, Stopped
+from coachbox.trainers.host.controls import Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.host import Host
+from coachbox.trainers.host.meters import metered
 from coachbox.trainers.host.settings import change_config, stored_config
 from coachbox.trainers.trainer import Trainer, TrainerFactory
 from coachbox.trainers.trust import require_trust
-
-
-class _Reconfigured(BaseException):
-    """Unwinds a trainer so that it can be built again from the run's new config."""
 
 
 class Worker:
@@ -36,12 +37,17 @@ class Worker:
         self._create_trainer = create_trainer
         self.cause: BaseException | None = None
         """What ended the work, unless it finished."""
+        self._proposal: tuple[RunConfig, str] | None = None
+        """The config that the next trainer is to have, and who asked for it."""
+        self._failed_proposal: str | None = None
+        self._finishing = False
 
     def run(self) -> None:
         """Work until the end, whatever that is."""
         try:
-            while not self._start_and_train():
-                pass
+            with metered(self._context, stopwatch.STARTING):
+                while not self._start_and_train():
+                    pass
         except BaseException as cause:
             self.cause = cause
         finally:
@@ -51,8 +57,9 @@ class Worker:
         """Write a checkpoint, and drop the oldest."""
         run, trainer = self._host.run, self._trainer
         path = checkpoint_path(run.checkpoints, trainer.steps, trainer.checkpoint_suffix)
-        self._host.recorder.sync()
-        trainer.save(path, len(self._host.ledger.entries))
+        with stopwatch.spent_on(stopwatch.SAVING):
+            self._host.recorder.sync()
+            trainer.save(path, len(self._host.ledger.entries))
         relative = str(path.relative_to(run.path))
         self._context.emit(events.Saved(what="checkpoint", step=trainer.steps, path=relative))
         for old in list_checkpoints(run.checkpoints)[self._config.keep_checkpoints :]:
@@ -62,25 +69,74 @@ class Worker:
         """Pass a person's edit to the trainer."""
         self._trainer.apply(edit)
 
-    def reconfigure(self, values: dict[str, object]) -> None:
-        """Store a new config, and go on from here with a trainer built from it."""
+    def evaluate(self) -> None:
+        """Have the trainer score its present policy."""
+        context, refusal = self._context, None
+        if self._finishing:
+            raise RefusedError("training is over, and the final score is on its way")
+        # Only a run that is training has a pace to keep this out of.
+        busy = context.view.state == "running"
+        with context.activity("evaluating") if busy else nullcontext():
+            try:
+                with context.evaluating():
+                    self._trainer.evaluate()
+            except Exception as error:  # A look at the policy is not worth the run.
+                plain = isinstance(error, RefusedError | OverBudgetError)
+                refusal = str(error) if plain else explain(error)
+        if refusal is not None:
+            raise RefusedError(refusal)
+
+    def change(self, values: Mapping[str, object], by: str) -> None:
+        """Put other values of some dotted keys in force."""
+        self._take(lambda: with_values(self._config, values), by)
+
+    def reconfigure(self, values: dict[str, object], by: str) -> None:
+        """Put a whole config in force."""
+        self._take(
+            lambda: checked_config(values, "the new config").with_secrets_of(self._config), by
+        )
+
+    def _take(self, read_config: Callable[[], RunConfig], by: str) -> None:
+        """In place if the trainer can, and otherwise by way of a checkpoint and a new trainer."""
+        if self._failed_proposal:
+            refusal, self._failed_proposal = self._failed_proposal, None
+            raise RefusedError(refusal)
         try:
-            config = checked_config(values, "the new config")
-            if self._config.needs_new_process(config):
-                raise ConfigError("a process keeps its devices. Stop the run, then resume it.")
-            change_config(self._context, config)
-        except ConfigError as error:
+            config = read_config()
+            require_possible(self._config, config, live=True)
+            changes = changes_between(self._config, config)
+            if changes and isinstance(config, LLMRunConfig):
+                require_ready(config)
+        except (ConfigError, ModelError) as error:
             raise RefusedError(str(error)) from error
-        self._host.controls.add_errand(_unwind)
+        if not is_in_place(config, changes):
+            self._proposal = (config, by)
+            self._host.controls.rebuilding = True
+            raise Rebuild
+        if changes:
+            change_config(self._context, config, by)
+            self._config = config
+            self._trainer.adjust(config)
+            self._cap_spending()
+            self.save()  # Or after a kill, steps from before the change would be redone under it.
+
+    def _cap_spending(self) -> None:
+        config, context = self._config, self._context
+        if isinstance(config, LLMRunConfig):
+            context.budget = Budget(config.budget_usd, config.budget_tokens)
+            caps = {"budget_usd": config.budget_usd, "budget_tokens": config.budget_tokens}
+            plan = context.view.plan.model_copy(update=caps)
+            if plan.seq and plan != context.view.plan:
+                context.emit(plan)
 
     def _start_and_train(self) -> bool:
         """Whether training finished, as opposed to needing a new trainer."""
-        self._start()
+        with self._host.controls.holding_errands():
+            self._build()
         with closing(self._trainer):
-            self._restore()
             try:
                 self._train()
-            except _Reconfigured:
+            except Rebuild:
                 self.save()
                 return False
             except (Stopped, OverBudgetError, ModelError, OutsideError):
@@ -88,9 +144,30 @@ class Worker:
                 raise
         return True
 
-    def _start(self) -> None:
-        run = self._host.run
-        self._config = stored_config(run)
+    def _build(self) -> None:
+        """A proposed config is stored only once a trainer has been built from it."""
+        self._host.controls.rebuilding = self._finishing = False
+        proposal, self._proposal = self._proposal, None
+        if proposal:
+            try:
+                self._open(proposal[0])
+            except Exception as error:
+                self._failed_proposal = explain(error)
+            else:
+                change_config(self._context, *proposal)
+                self._cap_spending()  # A paused trainer announces no plan.
+                return
+        self._open(stored_config(self._host.run))
+
+    def _open(self, config: RunConfig) -> None:
+        self._start(config)
+        with ExitStack() as unless_restored:
+            unless_restored.callback(self._trainer.close)
+            self._restore()
+            unless_restored.pop_all()
+
+    def _start(self, config: RunConfig) -> None:
+        run, self._config = self._host.run, config
         require_trust(self._config.code, run.name)
         self._context.emit(events.Status(state="starting", detail="loading"))
         try:
@@ -130,15 +207,18 @@ class Worker:
         trainer.prepare()
         gc.freeze()  # Or each full collection would walk every loaded library again.
         context.emit(events.Status(state="running"))
+        with stopwatch.spent_on(stopwatch.OTHER):
+            self._take_steps()
+        self._finishing = True
+        with stopwatch.spent_on(stopwatch.EVALUATING):
+            trainer.finish()
+
+    def _take_steps(self) -> None:
+        trainer = self._trainer
         while not trainer.done:
-            context.check()
+            self._context.check()
             interval = trainer.steps_between_saves
             due = (trainer.steps // interval + 1) * interval
             trainer.step()
             if trainer.steps >= due or trainer.done:
                 self.save()
-        trainer.finish()
-
-
-def _unwind() -> None:
-    raise _Reconfigured

@@ -10,6 +10,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from coachbox.envs.jax_env import JaxEnv
+from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.policies.rule_table import RuleTable
 from coachbox.trainers.policies.rules import Rules, idle_rules
 
@@ -41,7 +42,8 @@ class Arena:
             tables = [RuleTable.of(team, self._env.spec) for team in teams[first:][: self._teams]]
             tables += tables[-1:] * (self._teams - len(tables))
             stacked = RuleTable(*map(np.stack, zip(*tables, strict=True)))
-            results.append(np.asarray(self._play(stacked, np.uint32(seed)), np.float64))
+            with spent_on(ENVIRONMENT):
+                results.append(np.asarray(self._play(stacked, np.uint32(seed)), np.float64))
         return np.concatenate(results)[: len(teams)]
 
     def credit(self, team: Sequence[Rules], seed: int) -> NDArray[np.float64]:

@@ -9,6 +9,7 @@ from typing import Literal
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.runlog import events
 from coachbox.runlog.narration import short_count
+from coachbox.runlog.stopwatch import EVALUATING, SCENES, spent_on
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
@@ -51,10 +52,25 @@ class Monitor:
         self._shown_step = 0
         self._scene_steps = _SCENE_STEPS
         self._cannot_draw: set[str] = set()
+        self._scored_version: object = None
 
     def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
         """Put an evaluation in the run's events, and return it: in a game, the first opponent's."""
         return self._score(role, step, create_policy, count)[0]
+
+    def score_on_request(
+        self, step: int, create_policy: PolicyFactory, count: int, version: object = None
+    ) -> None:
+        """As a periodic evaluation, and on its seeds, unless that would only repeat the last.
+
+        `version` tells policies apart that a person has made within one step.
+        """
+        last = self._context.view.scores.get("periodic")
+        if last and (last.step, last.count) == (step, count) and version == self._scored_version:
+            self._context.log(f"The policy has not changed since it scored {last.score:.2f}")
+        else:
+            self.score("periodic", step, create_policy, count)
+            self._scored_version = version
 
     def score_baseline(self, create_policy: PolicyFactory, count: int) -> None:
         """Score the starting policy, unless an earlier host has."""
@@ -78,13 +94,14 @@ class Monitor:
         due = started >= self._next_scene or step > 3 * self._shown_step
         if due and "scene" not in self._cannot_draw:
             self._shown_step = step
-            [episode] = play_episodes(
-                create_policy,
-                self._env,
-                [SCENE_SEED + step],
-                opponent=BUILTIN_POLICIES[self._opponent].create,
-                max_steps=self._scene_steps,
-            )
+            with spent_on(SCENES):
+                [episode] = play_episodes(
+                    create_policy,
+                    self._env,
+                    [SCENE_SEED + step],
+                    opponent=BUILTIN_POLICIES[self._opponent].create,
+                    max_steps=self._scene_steps,
+                )
             self.show(episode, step)
             took = time.monotonic() - started
             self._next_scene = started + max(_SCENE_SECONDS, min(took / _SCENE_SHARE, 30))
@@ -102,6 +119,7 @@ class Monitor:
             self._scene_steps = _TABLE_STEPS if clip.tables else _SCENE_STEPS
             self._context.show(clip)
 
+    @spent_on(EVALUATING)
     def _score(
         self, role: Role, step: int, create_policy: PolicyFactory, count: int
     ) -> tuple[Evaluation, Episode]:
@@ -159,7 +177,8 @@ class Monitor:
     def _drawing(self, what: str) -> Iterator[None]:
         """A picture is not worth a run."""
         try:
-            yield
+            with spent_on(SCENES):
+                yield
         except Exception as error:
             self._cannot_draw.add(what)
             if not isinstance(error, NothingToDrawError):

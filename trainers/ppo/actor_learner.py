@@ -12,6 +12,7 @@ import numpy as np
 
 from coachbox.configs.ppo import PPOConfig
 from coachbox.envs import create_vector_env
+from coachbox.runlog import stopwatch
 from coachbox.trainers.ppo.actor import LAG, Actor
 from coachbox.trainers.ppo.experience import Experience
 from coachbox.trainers.ppo.loops import Loop, Report, compile_beside, learn
@@ -23,6 +24,7 @@ class ActorLearnerLoop(Loop):
     """For host environments."""
 
     name = "actor-learner"
+    work = stopwatch.LEARNING
     runs_ahead = False
 
     def __init__(self, config: PPOConfig, placement: Placement, check: Callable[[], None]) -> None:
@@ -66,7 +68,9 @@ class ActorLearnerLoop(Loop):
             for actor in self._actors:
                 actor.send(state)
             self._asked, self._to_ask = self._asked + 1, self._to_ask - 1
-        experience = self._placement.deal(self._receive_all())
+        with stopwatch.spent_on(stopwatch.ACTORS):
+            rollouts = self._receive_all()
+        experience = self._placement.deal(rollouts)
         self._asked -= 1
         result: tuple[TrainState, Report] = self._program(state, experience)
         return result

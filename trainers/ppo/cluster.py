@@ -31,7 +31,7 @@ _LOST = (
     "Another process of this run has ended or can't be reached. See its output, and then start "
     "them all again to resume."
 )
-_END, _WAIT = -1, 0
+_NEW_RATE, _END, _WAIT = -2, -1, 0
 _STOP_SECONDS = 15
 """Slurm kills a job 30 seconds after it has asked it to stop."""
 _KEEP_ALIVE_SECONDS = 20
@@ -57,6 +57,7 @@ class Leader:
         self._alone = config.num_processes == 1
         self._speaking = threading.Lock()
         self._over = threading.Event()
+        self._rate = config.learning_rate
         if not self._alone:
             with failing_alone():
                 _share(json.dumps(config.to_dict()).encode())
@@ -67,6 +68,13 @@ class Leader:
         with self.leading(1):
             if not self._alone:
                 _share(serialization.to_bytes(state.replace(episodes=None)))
+
+    def share_rate(self, rate: float) -> None:
+        """Tell the others the `learning_rate`, if a person has changed it."""
+        if not self._alone and rate != self._rate:
+            with self.leading(_NEW_RATE):
+                _share(repr(rate).encode())
+            self._rate = rate
 
     @contextmanager
     def leading(self, updates: int) -> Iterator[None]:
@@ -125,9 +133,12 @@ def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
                 return 0
             sent = serialization.from_bytes(fresh.replace(episodes=None), _share())
             state = loop.start(sent.replace(episodes=fresh.episodes), meanwhile=lambda: None)
-            for count in orders:
-                first = int(state.updates)
-                state, _ = loop.advance(state, range(first, first + count))
+            for order in orders:
+                if order == _NEW_RATE:
+                    config = config.model_copy(update={"learning_rate": float(_share())})
+                else:
+                    first = int(state.updates)
+                    state, _ = loop.advance(state, range(first, first + order), config)
             return state.steps
 
 

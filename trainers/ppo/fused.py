@@ -6,6 +6,7 @@ import jax
 
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.envs import create_env
+from coachbox.runlog import stopwatch
 from coachbox.trainers.ppo.loops import Loop, Report, compile_beside, learn
 from coachbox.trainers.ppo.placement import Placement
 from coachbox.trainers.ppo.rollouts import rollout
@@ -16,6 +17,7 @@ class FusedLoop(Loop):
     """For environments in JAX. Each learner device steps its own share of them."""
 
     name = "fused"
+    work = stopwatch.FUSED
     runs_ahead = True
 
     def __init__(self, config: PPOConfig, placement: Placement) -> None:

@@ -30,6 +30,8 @@ class Loop(ABC):
 
     name: str
     spec: EnvSpec
+    work: str
+    """What the time of an update counts as, unless the loop knows better."""
     runs_ahead: bool
     """Whether `update` returns before its work is done, so that several can be queued."""
 
@@ -50,12 +52,15 @@ class Loop(ABC):
         """Release threads, processes and compiled programs."""
 
     def advance(
-        self, state: TrainState, updates: range
+        self, state: TrainState, updates: range, schedule: PPOConfig | None = None
     ) -> tuple[TrainState, list[dict[str, float]]]:
-        """Make these updates on the schedule, and return the figures of each."""
+        """Make these updates, and return the figures of each.
+
+        The learning rate follows `schedule`, if given. The state's config is compiled in.
+        """
         reports = []
         for update in updates:
-            rate = np.float32(learning_rate_at(state.config, update))
+            rate = np.float32(learning_rate_at(schedule or state.config, update))
             state, report = self.update(state.replace(learning_rate=rate))
             reports.append(report)
         figures = [

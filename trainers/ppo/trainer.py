@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
 from coachbox.envs import EnvError, ExternalEnv, is_jax_env
 from coachbox.envs.vector.contained import contained
-from coachbox.runlog import events
+from coachbox.runlog import events, stopwatch
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.commands import Edit
 from coachbox.trainers.errors import OutsideError
@@ -24,6 +24,7 @@ from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
 from coachbox.trainers.ppo.keepsakes import Best, starting_state
 from coachbox.trainers.ppo.loops import learning_rate_at
 from coachbox.trainers.ppo.startup import idle_settings, open_loop, start_devices
+from coachbox.trainers.ppo.state import TrainState
 
 _CALL_SECONDS = 0.5
 """About how long a pause or a stop may wait for queued updates."""
@@ -53,12 +54,7 @@ class PPOTrainer:
             self._leader = training.enter_context(closing(Leader(config)))
             check = patient_check(context) if together else context.check
             self._loop = training.enter_context(closing(open_loop(config, check)))
-            if (
-                config.num_env_workers
-                and isinstance(config.env, ExternalEnv)
-                and not is_jax_env(config.env)
-            ):
-                opened.enter_context(contained(config.env, config.env_timeout, context.check))
+            opened.enter_context(self._containing())
             for key, reason in idle_settings(config, self._loop).items():
                 warn(f"{key} has no effect {reason}.")
             self._state = starting_state(self._loop.fresh_state(), context.run, warn)
@@ -81,7 +77,16 @@ class PPOTrainer:
         self._state = load_checkpoint(checkpoint, self._state)
 
     def save(self, path: Path, ledger_position: int) -> None:
-        save_checkpoint(path, self._state, metrics=self._points, ledger_position=ledger_position)
+        save_checkpoint(path, self._to_save, metrics=self._points, ledger_position=ledger_position)
+
+    def adjust(self, config: PPOConfig) -> None:
+        self._config = config
+
+    def evaluate(self) -> None:
+        """It has no say in which checkpoint is the best, or asking would change the result."""
+        player = player_of(self._state)
+        with self._containing():  # The run's own worker may be in the middle of an answer.
+            self._monitor.score_on_request(self.steps, player, self._config.eval_episodes)
 
     def apply(self, edit: Edit) -> None:
         raise RefusedError(f"PPO has no edit named {edit.name!r}")
@@ -94,32 +99,45 @@ class PPOTrainer:
                 self._score_baseline()
                 return
             self._leader.send(self._state)
-            with self._context.activity("compiling"):
+            with self._context.activity("compiling"), stopwatch.spent_on(stopwatch.COMPILING):
                 self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
 
     def step(self) -> None:
         config, updates, began = self._config, self._next_updates(), time.monotonic()
-        with _saving_if_the_env_fails():
+        with _saving_if_the_env_fails(), stopwatch.spent_on(self._loop.work):
+            self._leader.share_rate(config.learning_rate)
             with self._leader.leading(len(updates)):
-                state, figures = self._loop.advance(self._state, updates)
+                state, figures = self._loop.advance(self._state, updates, config)
             self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
             self._state = state
-            self._chart(figures, updates)
+            self._chart(figures, updates, config)
             self._monitor.show_if_due(player_of(state), self.steps)
             if updates.stop % config.eval_interval == 0 and not self.done:
                 player = player_of(state)
                 result = self._monitor.score("periodic", self.steps, player, config.eval_episodes)
-                self._best.consider(state, result.mean_return)
+                self._best.consider(self._to_save, result.mean_return)
 
     def finish(self) -> None:
         self._training.close()  # Scoring needs no actor and no other process.
         state, config = self._state, self._config
         self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
         result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
-        self._best.consider(state, result.mean_return)
+        self._best.consider(self._to_save, result.mean_return)
 
     def close(self) -> None:
         self._opened.close()
+
+    @property
+    def _to_save(self) -> TrainState:
+        """The state's own config is part of the compiled program, so `adjust` leaves that one."""
+        return self._state.replace(config=self._config)
+
+    def _containing(self) -> AbstractContextManager[None]:
+        """Evaluations of another library's environment are played in a worker process."""
+        config, env = self._config, self._config.env
+        if config.num_env_workers and isinstance(env, ExternalEnv) and not is_jax_env(env):
+            return contained(env, config.env_timeout, self._context.check)
+        return nullcontext()
 
     def _announce(self) -> None:
         config, spec = self._config, self._loop.spec
@@ -145,13 +163,13 @@ class PPOTrainer:
         stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
         return range(first, min(config.num_updates, first + self._at_once, *stops))
 
-    def _chart(self, figures: list[dict[str, float]], updates: range) -> None:
+    def _chart(self, figures: list[dict[str, float]], updates: range, config: PPOConfig) -> None:
         self._uncharted += figures
-        if updates.stop % self._config.log_interval and not self.done:
+        if updates.stop % config.log_interval and not self.done:
             self._context.report(self.steps, {})
             return
         self._points = chart_points(self._uncharted, self._loop.spec)
-        self._points["charts/learning_rate"] = learning_rate_at(self._config, updates[-1])
+        self._points["charts/learning_rate"] = learning_rate_at(config, updates[-1])
         self._uncharted = []
         self._context.report(self.steps, self._points)
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from coachbox.configs.search import SearchConfig
 from coachbox.envs import create_env
 from coachbox.runlog import events
+from coachbox.runlog.stopwatch import LEARNING, spent_on
 from coachbox.runlog.team import Version
 from coachbox.runlog.view import SCORE
 from coachbox.trainers.devices import start_jax
@@ -72,6 +73,7 @@ class SearchTrainer(TeamTrainer):
         still = partial(RulePolicy, [idle_rules(self._spec)] * self._spec.num_agents)
         self._monitor.score_baseline(still, self._config.score_episodes)
 
+    @spent_on(LEARNING)
     def step(self) -> None:
         groups = roster.groups_of(self.team)
         metrics = self._improve(groups[self.steps % len(groups)]) if groups else {}
@@ -79,7 +81,15 @@ class SearchTrainer(TeamTrainer):
         self._context.report(self.steps, metrics)
         self._monitor.show_if_due(self._player(), self.steps)
         if self.steps % self._config.eval_interval == 0 and not self.done:
-            self._monitor.score("periodic", self.steps, self._player(), self._config.eval_episodes)
+            self.evaluate()
+
+    def adjust(self, config: SearchConfig) -> None:
+        self._config = self._saved_config = config
+
+    def evaluate(self) -> None:
+        rules = rules_of(self.team, self._spec)
+        count = self._config.eval_episodes
+        self._monitor.score_on_request(self.steps, self._player(), count, rules)
 
     def finish(self) -> None:
         self._monitor.conclude(self._player(), self.steps, self._config.score_episodes)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs import create_env
+from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.runlog.team import Team, Version
 from coachbox.trainers.policies import roster
 from coachbox.trainers.policies.arena import Arena
@@ -78,7 +79,9 @@ class Referee:
         if self._arena:
             return np.asarray(self._arena.returns([self._generator.rules(texts)], seed)[0])
         seeds = self._generator.training_seeds(self._config.episodes_for_gate, seed, 1)
-        return np.array([episode.total_return for episode in self._generator.play(texts, seeds)])
+        with spent_on(ENVIRONMENT):
+            episodes = self._generator.play(texts, seeds)
+        return np.array([episode.total_return for episode in episodes])
 
     def _compile(self, versions: Sequence[Version], team: Team) -> list[tuple[str, ...] | str]:
         problems = self._compiler.compile_all(

@@ -13,10 +13,12 @@ from coachbox.llm import LLMClient, ModelError, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
 from coachbox.runlog.pace import added
+from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
 from coachbox.runlog.team import Version
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.host import Budget, OverBudgetError, RunContext, Stopped
+from coachbox.trainers.host.allowance import Allowance
 from coachbox.trainers.host.driver import Driver
 from coachbox.trainers.policies import roster
 from coachbox.trainers.policies.episodes import spec_of
@@ -72,6 +74,7 @@ class MonteCarloTrainer(TeamTrainer):
             raise (OverBudgetError if summary.status == "budget" else TrainingError)(summary.reason)
         return self._own_stats()[-1]
 
+    @spent_on(LEARNING)
     def step(self) -> None:
         self._load_policies()
         evidence = self._play()
@@ -105,6 +108,22 @@ class MonteCarloTrainer(TeamTrainer):
         player = self._generator.player(roster.texts_of(self.team))
         self._monitor.conclude(player, self.steps, self._config.episodes_for_score)
 
+    def adjust(self, config: TextGradConfig) -> None:
+        taken = {key: getattr(config, key) for key in config.in_place}
+        self._config, self._report = config, Report(config, self._context)
+        self._saved_config = self._saved_config.model_copy(update=taken)
+        self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
+
+    def evaluate(self) -> None:
+        """With a client and an actor of its own, since a pause holds training's in mid-call."""
+        config, texts = self._config, roster.texts_of(self.team)
+        with LLMClient(config.get_episode_llm_config(), Allowance(self._context)) as client:
+            generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
+            if config.agent_type == "compiled":
+                generator.compiler.recall(self.team)
+            player = generator.player(texts)
+            self._monitor.score_on_request(self.steps, player, config.episodes_for_score, texts)
+
     def load(self, checkpoint: Checkpoint) -> None:
         super().load(checkpoint)
         self._policies = self._files.restored_policies(cast(Any, self._state.history["policies"]))
@@ -126,7 +145,7 @@ class MonteCarloTrainer(TeamTrainer):
         context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._clients = config, ExitStack()
         folder = users_path(config.prompts_dir, context.run)
-        prompts = Prompts(spec_of(config.env), folder)
+        prompts = self._prompts = Prompts(spec_of(config.env), folder)
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
         client = self._clients.enter_context(LLMClient(acting, context))
         self._generator = EpisodeGenerator(
@@ -194,7 +213,8 @@ class MonteCarloTrainer(TeamTrainer):
         team, config, generator = self.team, self._config, self._generator
         texts = roster.texts_of(team)
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
-        with ThreadPoolExecutor(1) as pool:  # The twin runs without the GIL.
+        # The twin runs without the GIL.
+        with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
             crediting = pool.submit(self._referee.with_credit, team, self._seed(_CREDIT))
             episodes = until_lost(
                 generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration

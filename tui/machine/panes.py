@@ -27,6 +27,7 @@ _ABOUT_WORK = {
     stopwatch.EVALUATING: "scores that training does not learn from",
     stopwatch.SCENES: "the live scene and the GIF",
     stopwatch.SAVING: "checkpoints",
+    stopwatch.OTHER: "reporting, and the host's own work",
     stopwatch.SCRIPT: "whatever it has not named with context.timing",
 }
 

@@ -1,0 +1,123 @@
+"""Changing some settings of a run: what may change, what it becomes, and what that destroys."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.layers import Layer, assignment_layer
+from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.loader import changes_on_resume, resolve
+from coachbox.configs.schema import RunConfig
+from coachbox.configs.yaml_text import parse_yaml
+
+Changes = dict[str, tuple[Any, Any]]
+"""By dotted key, the old value and the new."""
+
+_SOURCE = "--set"
+
+
+def assigned(config: RunConfig, assignments: Sequence[str], *, live: bool) -> RunConfig:
+    """The config with `KEY=VALUE` assignments over it, or `ConfigError` if its run can't take that.
+
+    `live` says that a host has the run.
+    """
+    layers = [assignment_layer(assignment) for assignment in assignments]
+    new = _resolved([Layer(_SOURCE, config.to_dict()), *layers])
+    if new.secrets():
+        raise ConfigError(
+            "A key or a password can't be stored in a run. Put it in an environment variable, or "
+            "give it to `coachbox resume`."
+        )
+    require_possible(config, new, live=live)
+    if isinstance(new, LLMRunConfig) and new.llm_config:
+        changes = changes_between(config, new)
+        if not any(key.startswith("llm_config") for key in changes):
+            for key in changes.keys() & {"model", "base_url"}:
+                raise ConfigError(f"{key} has no effect while llm_config is set. Change that.")
+    return new
+
+
+def with_values(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
+    """The config in which these dotted keys have exactly these values. Raises `ConfigError`."""
+    everything = config.to_dict()
+    for dotted, value in values.items():
+        *path, last = dotted.split(".")
+        group = everything
+        for key in path:
+            if not isinstance(group.get(key), dict):
+                group[key] = {}
+            group = group[key]
+        group[last] = value
+    return _resolved([Layer(_SOURCE, everything)]).with_secrets_of(config)
+
+
+def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
+    """Refuse what shapes the run's checkpoints, and of a live run what its process can't take."""
+    changes_on_resume(old, new)
+    if live and not is_in_place(old, changes_between(old, new)) and old.needs_new_process(new):
+        raise ConfigError("That takes a new process. Stop the run, change it, then resume it.")
+
+
+def changes_between(old: RunConfig, new: RunConfig) -> Changes:
+    """The settings that differ, by keys that `with_values` takes."""
+    return dict(_differing(old.to_dict(), new.to_dict(), ""))
+
+
+def is_in_place(config: RunConfig, changes: Changes) -> bool:
+    """Whether a trainer takes all of these as it runs, as opposed to being built again."""
+    return changes.keys() <= config.in_place
+
+
+def change_lines(changes: Changes, by: str | None) -> list[str]:
+    """For the run's log."""
+    who = f" (by {by})" if by else ""
+    return [
+        f"Changed {key} from {as_typed(was)} to {as_typed(now)}{who}"
+        for key, (was, now) in changes.items()
+    ]
+
+
+def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) -> list[str]:
+    """What a person should agree to first, given how far the run is and what it has spent."""
+    changes, found = changes_between(old, new), []
+    if new.length_key in changes and new.is_over_at(step):
+        found.append(f"The run has reached {step:,} already, so this length ends its training.")
+    for key, used, words in (
+        ("budget_usd", usd, f"${usd:.4g}"),
+        ("budget_tokens", tokens, f"{tokens:,} tokens"),
+    ):
+        if key in changes and (cap := changes[key][1]) is not None and cap <= used:
+            found.append(f"The run has used {words}, so this budget ends it at its next call.")
+    return [*found, *old.losses(new)]
+
+
+def as_typed(value: Any) -> str:
+    """A value as `--set` would read it."""
+    if isinstance(value, str) and value.isprintable():
+        try:
+            if parse_yaml(value, _SOURCE)[0] == value:
+                return value
+        except ConfigError:
+            pass
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _resolved(layers: Sequence[Layer]) -> RunConfig:
+    try:
+        return resolve(layers)
+    except ConfigError as error:
+        lines = [line.removeprefix(f"{_SOURCE}: ") for line in str(error).splitlines()]
+        raise ConfigError("\n".join(lines)) from None
+
+
+def _differing(
+    before: dict[str, Any], after: dict[str, Any], prefix: str
+) -> Iterator[tuple[str, tuple[Any, Any]]]:
+    for key, now in after.items():
+        was = before.get(key)
+        groups = isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys()
+        if groups and not any("." in inner for inner in now):
+            yield from _differing(was, now, f"{prefix}{key}.")
+        elif was != now:
+            yield prefix + key, (was, now)

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
 import termios
@@ -19,11 +20,11 @@ TRAIN = ("train", "tiny.yaml", "--run-name", "live", "--total-timesteps", "1e9")
 
 
 class Terminal:
-    def __init__(self, shell, *arguments):
+    def __init__(self, shell, *arguments, login=LOGIN):
         self.keyboard, line = pty.openpty()
         termios.tcsetwinsize(line, (24, 80))
         self.process = subprocess.Popen(
-            [sys.executable, "-c", LOGIN, shell.program, *arguments],
+            [sys.executable, "-c", login, shell.program, *arguments],
             stdin=line,
             env={**os.environ, "TERM": "xterm-256color"},
         )
@@ -40,9 +41,12 @@ class Terminal:
                 while data := os.read(self.keyboard, 65536):
                     self.output += data
 
-    def close(self):
+    def freeze(self):
         self._closed.set()
         self._reader.join()
+
+    def close(self):
+        self.freeze()
         os.close(self.keyboard)
 
 
@@ -93,3 +97,47 @@ def test_quitting_says_how_to_come_back_and_attach_takes_the_keys_again(shell, u
 
     until(resumed)
     assert has_host(run)
+
+
+def test_a_viewer_that_gets_no_hang_up_signal_still_leaves_with_its_terminal(shell, until, run):
+    deaf = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN); " + LOGIN
+    terminal = Terminal(shell, "attach", run.name, login=deaf)
+    until(lambda: b"DEAD" in terminal.output)
+    terminal.close()
+    assert terminal.process.wait(timeout=60) == 128 + signal.SIGHUP
+
+
+def test_a_frozen_terminal_holds_up_neither_the_run_nor_the_viewers_end(shell, until):
+    terminal = Terminal(shell, *TRAIN)
+    until(lambda: b"steps/s" in terminal.output)
+    terminal.freeze()
+    run = shell.open("live")
+    step = Follower(run).view.step
+    until(lambda: Follower(run).view.step > step + 256 * 100)
+
+    terminal.process.terminate()
+    terminal.process.wait(timeout=60)
+    assert Follower(run).state == "running"
+    terminal.close()
+
+
+def test_a_terminated_viewer_gives_the_terminal_back(shell, until, run):
+    terminal = Terminal(shell, "attach", run.name)
+    until(lambda: b"DEAD" in terminal.output)
+    terminal.process.terminate()
+    until(lambda: b"\x1b[?1049l" in terminal.output)  # Leaves the alternate screen.
+    terminal.process.wait(timeout=60)
+
+
+def test_a_lone_escape_closes_a_screen_and_an_arrow_key_is_no_escape(shell, until, run):
+    terminal = Terminal(shell, "attach", run.name)
+    until(lambda: b"DEAD" in terminal.output)
+    os.write(terminal.keyboard, b"\x10")
+    until(lambda: b"Search for commands" in terminal.output)
+    os.write(terminal.keyboard, b"\x1b[Bqqq")
+    until(lambda: b"No matches" in terminal.output)
+    terminal.output = b""
+    os.write(terminal.keyboard, b"\x1b")
+    until(lambda: b"DEAD" in terminal.output)
+    os.write(terminal.keyboard, b"q")
+    terminal.process.wait(timeout=60)

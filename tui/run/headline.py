@@ -8,6 +8,7 @@ from coachbox.runlog.follow import RunState
 from coachbox.runlog.narration import pace_words, plural, printable, short_count, short_duration
 
 _COLOURS: dict[RunState, str] = {
+    "queued": "$secondary",
     "starting": "$secondary",
     "running": "$primary",
     "paused": "$warning",
@@ -72,6 +73,8 @@ def _remark(view: RunView, state: RunState) -> str:
     """The pace while there is one, and otherwise what the run is doing or needs."""
     if state == "dead":
         return "its process is gone"
+    if state == "queued":
+        return "waiting for its turn"
     if state == "failed":
         return "the log says why"
     unit = printable(view.plan.unit)

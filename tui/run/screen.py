@@ -15,6 +15,7 @@ from coachbox.runlog.narration import printable
 from coachbox.tui import costs
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.home.strip import RunStrip
+from coachbox.tui.machine.line import MachineLine
 from coachbox.tui.outbox import Outbox
 from coachbox.tui.prompts.page import PromptsPage
 from coachbox.tui.prompts.rater import Rater
@@ -45,6 +46,7 @@ class RunScreen(Screen[None]):
         &.-tall #log, &.-tallest #log { height: 19.5%; }
         &.-tall #top, &.-tallest #top { margin-bottom: 1; }
         &.-tallest #figures { margin-top: 1; }
+        &.-short.-has-front MachineLine { height: 0; }
         &.-has-front ToastRack { margin-bottom: 2; }
         &.-tallest.-both-pages {
             & ProgressPage { width: 82; }
@@ -96,12 +98,16 @@ class RunScreen(Screen[None]):
         with Vertical(id="top"):
             yield Headline()
             yield SpendLine()
+            yield MachineLine()
         yield self._pages
         yield Footer()
 
     def on_mount(self) -> None:
         self._update()
         self.set_interval(_POLL_SECONDS, self._update)
+
+    def on_screen_resume(self) -> None:
+        self._update()
 
     def on_resize(self) -> None:
         self._pages.lay_out()
@@ -206,7 +212,13 @@ class RunScreen(Screen[None]):
                 if command and event.refusal is not None:
                     self._coaching.hear(command, event.refusal)
                     self._rater.hear(command, event.refusal)
+        if self._shown is None or self.is_active or (self.is_current and self.app.screen.is_modal):
+            self._draw()
+
+    def _draw(self) -> None:
+        follower = self._follower
         self._update_front()
+        self.query_one(MachineLine).show(follower)
         view, state = follower.view, follower.state
         fulfilled = {"pausing": state == "paused", "resuming": view.ended is None}
         if not follower.alive or fulfilled.get(self._requested):

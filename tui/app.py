@@ -71,7 +71,7 @@ class CoachboxApp(Shell[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "home":
-            return self._place is not None or len(self.screen_stack) > 1
+            return self._place is not None or self._is_covered
         return super().check_action(action, parameters)
 
     async def open_run(self, run: RunDirectory) -> None:
@@ -87,12 +87,10 @@ class CoachboxApp(Shell[None]):
         await self._go(run.path)
 
     async def action_home(self) -> None:
-        if self._place is None:
-            await self._uncover()
-            return
         if None not in self._mode_of:
             self._open(None, None)
         await self._go(None)
+        await self._uncover()
 
     async def action_turn(self, direction: int) -> None:
         entries = self.at_hand.entries
@@ -115,6 +113,11 @@ class CoachboxApp(Shell[None]):
             await self.screen.run_action("show_prompts")
         else:
             tell(self.screen, "No run wants a rating.")
+
+    @property
+    def _is_covered(self) -> bool:
+        """Whether a sheet hides the run's own screen, or the list."""
+        return any(not screen.is_modal for screen in self.screen_stack[1:])
 
     def _screen_for(self, follower: Follower | None) -> Screen[None]:
         """Imported late, since the first frame needs only one of the two."""
@@ -168,6 +171,6 @@ class CoachboxApp(Shell[None]):
 
     def _show_at_hand(self) -> None:
         entries = sorted(self._kept.values(), key=lambda entry: entry.created)
-        covered = any(not screen.is_modal for screen in self.screen_stack[1:])
+        covered = self._is_covered
         callers = [e for e in entries if e.state == "rating" and (covered or e.path != self._place)]
         self.at_hand = AtHand(tuple(entries), self._place, tuple(callers))

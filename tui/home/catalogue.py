@@ -17,7 +17,7 @@ _SWEEP_SECONDS = 2.0
 _BREATH_SECONDS = 0.002
 """After each run that is read, so that the thread with the keys gets the interpreter."""
 
-_Stamp = tuple[int, int]
+_Stamp = tuple[int, int, int]
 
 
 class Catalogue:
@@ -95,12 +95,12 @@ class Catalogue:
         for path in due:
             if self._closed:
                 return
-            if wants_all:
-                self.unread = unread
             is_new = path not in self.entries
             unread -= is_new
             if wants_all or path in wanted or not is_new or _is_live(path):
                 self._read(path)
+                if wants_all:
+                    self.unread = unread
                 time.sleep(_BREATH_SECONDS * is_new)
             if time.monotonic() - self._polled >= POLL_SECONDS:
                 self._poll()
@@ -121,7 +121,7 @@ class Catalogue:
         for path in (*self._paths.values(), *self._wanted):
             with suppress(OSError):
                 status = path.stat()
-                found[path] = (status.st_ino, status.st_ctime_ns)
+                found[path] = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
         return found
 
     def _poll(self) -> None:
@@ -132,10 +132,13 @@ class Catalogue:
     def _read(self, path: Path) -> None:
         try:
             if follower := self._followers.pop(path, None):
+                before = (follower.view.seq, follower.state, follower.alive)
                 follower.catch_up()
+                is_still = before == (follower.view.seq, follower.state, follower.alive)
             else:
-                follower = Follower(RunDirectory.open(path))
-            entry = Entry.of(follower, _config_of(follower.run))
+                follower, is_still = Follower(RunDirectory.open(path)), False
+            # A long queue's runs are all alive, and all still.
+            entry = self.entries[path] if is_still else Entry.of(follower, _config_of(follower.run))
             if follower.alive:
                 self._followers[path] = follower
         except Exception as error:  # One run's damage, of whatever kind, must hide no other.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic
 
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
@@ -64,10 +65,17 @@ class Menu(Rows[Row], Generic[Row], can_focus=True, inherit_bindings=False):
 
 
 class Prompt(Input):
-    """One line that takes a row only while it is being typed."""
+    """One line under a title, which takes room only while it is being typed."""
 
     DEFAULT_CSS = """
-    Prompt, Prompt:focus { height: 1; padding: 0 1; border: none; background: $panel; }
+    Prompt, Prompt:focus {
+        height: 2;
+        padding: 0 1;
+        border: none;
+        border-top: solid $accent;
+        border-title-style: bold;
+        background: $surface;
+    }
     Prompt { display: none; }
     """
 
@@ -75,8 +83,9 @@ class Prompt(Input):
         super().__init__(placeholder=placeholder, id=id)
         self.cursor_blink = False  # Blinking would redraw twice a second.
 
-    def open(self, text: str) -> None:
+    def open(self, heading: Content, text: str) -> None:
         """With the text selected, so that typing replaces it."""
+        self.border_title = heading
         with self.prevent(Input.Changed):
             self.value = text
         self.display = True

@@ -37,7 +37,7 @@ class Detail(Widget):
         """Its settings are told where they differ from those of its `peers`."""
         if (entry, peers) != self._shown:
             self._shown = (entry, peers)
-            subject = one_line(entry.view.plan.subject) if entry else ""
+            subject = one_line(entry.view.plan.subject or entry.trainer) if entry else ""
             retitle(self, title(one_line(entry.name), subject) if entry else title("Run"))
             self.refresh()
 
@@ -69,7 +69,7 @@ def _situation(entry: Entry, *, readonly: bool) -> str:
         "paused": ("", "r resumes it."),
         "queued": ("It starts when its turn comes.", "x takes it out of the queue."),
         "stopped": (reason, "r resumes it."),
-        "budget": (reason, "Raise its budget in its settings, and resume it."),
+        "budget": (reason, "Open it, and raise its budget with the comma key."),
         "failed": (reason, "r tries again."),
         "dead": ("Its process is gone; host.log may say why.", "r resumes from its checkpoint."),
         "unreadable": (entry.problem, ""),

@@ -9,7 +9,7 @@ from coachbox.configs.credentials import public_url
 from coachbox.configs.differences import flattened
 from coachbox.configs.layers import merge
 from coachbox.configs.loader import file_layers
-from coachbox.configs.models import list_available_models
+from coachbox.configs.models import MOCK, list_available_models
 from coachbox.runlog.directory import runs_folder
 from coachbox.tui.home.meanings import Meaning, meanings_of
 from coachbox.tui.services import Order, Review
@@ -74,14 +74,15 @@ class Draft:
         if config := review.config:
             self._values, self._name = flattened(config.to_dict()), review.name
             self._meanings = meanings_of(config)
-            self._first = [NAME, "model", "budget_usd", config.length_key]
+            self._first = [NAME, "model", "budget_usd", config.length_key, "seed"]
 
     def meaning(self, key: str) -> Meaning:
         if key == NAME:
             return Meaning("The name of the run's folder. Left empty, it is the first free one.")
         meaning = self._meanings.get(key, Meaning())
         if key == "model":
-            return Meaning(meaning.words, tuple(list_available_models()), is_text=True)
+            models = dict.fromkeys([MOCK, *list_available_models()])
+            return Meaning(meaning.words, tuple(models), is_text=True)
         return meaning
 
     def settings(self, problems: str) -> list[Setting]:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from coachbox.runlog import Follower, RunDirectory, RunView
 from coachbox.runlog.follow import RunState
+from coachbox.runlog.timeline import Timeline
 from coachbox.runlog.view import SCORE
 
 State = RunState | Literal["rating", "unreadable"]
@@ -41,7 +42,7 @@ class Entry:
             "rating" if asking else follower.state,
             follower.run,
             follower.alive,
-            replace(view, series={}, log=view.log[-_LOG_LINES:], usage_by_agent={}),
+            _lightened(view),
             metric,
             thinned(view.series[metric].values, _CURVE_POINTS) if metric else (),
             config,
@@ -85,6 +86,11 @@ def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:
     if count <= most:
         return values
     return tuple(fmean(values[n * count // most : (n + 1) * count // most]) for n in range(most))
+
+
+def _lightened(view: RunView) -> RunView:
+    log = view.log[-_LOG_LINES:]
+    return replace(view, series={}, timeline=Timeline(), log=log, usage_by_agent={})
 
 
 def _leading_metric(view: RunView) -> str:

@@ -10,8 +10,8 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import RunDirectory, RunError, commands
 from coachbox.runlog.lock import has_host
 from coachbox.runlog.storage import disk_use, remove_run, short_size
-from coachbox.tui.confirm import Confirm
 from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.question import Question
 from coachbox.tui.services import Services
 from coachbox.tui.words import one_line, plural, tell
 
@@ -25,9 +25,8 @@ class Errands:
         self._screen, self._catalogue, self._services = screen, catalogue, services
 
     async def pause(self, runs: Sequence[RunDirectory]) -> None:
-        if await self._agreed(
-            "Pause", runs, "A paused run saves, and keeps its memory and device."
-        ):
+        detail = "A paused run saves, and keeps its memory and device."
+        if len(runs) == 1 or await self._agreed("Pause", runs, detail):
             await self._each(runs, partial(_send, commands.Pause), "Pausing")
 
     async def stop(self, runs: Sequence[RunDirectory]) -> None:
@@ -57,7 +56,7 @@ class Errands:
             detail = "\n".join([*names, *more, "", detail])
         if not self._screen.is_active:  # The user has gone on to something else.
             return False
-        question = Confirm(f"{verb} {_named(runs)}?", detail)
+        question = Question(f"{verb} {_named(runs)}?", detail)
         return bool(await self._screen.app.push_screen_wait(question))
 
     async def _each(

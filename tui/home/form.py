@@ -13,11 +13,11 @@ from textual.widgets import Input, Static
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunDirectory, RunError
-from coachbox.tui.confirm import Confirm
 from coachbox.tui.home import outlook
 from coachbox.tui.home.cursor import Menu, Prompt
-from coachbox.tui.home.draft import Draft, Setting
+from coachbox.tui.home.draft import NAME, Draft, Setting
 from coachbox.tui.home.meanings import meanings_of
+from coachbox.tui.home.question import Question
 from coachbox.tui.services import Order, Review, Services
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import MUTED, one_line, retitle, tell, title
@@ -43,16 +43,16 @@ class Form(Sheet):
     AUTO_FOCUS = "Settings"
     DEFAULT_CSS = """
     Form {
-        & #words { height: auto; }
+        & #words { height: 10; }
         & Static.pane { padding: 0 1; }
-        & #meaning { height: 4; }
-        & #outlook { height: 6; }
+        & #meaning { height: 1fr; }
+        & #outlook { height: auto; max-height: 8; }
         & #shell { display: none; }
         &.-wide {
             & Container { layout: horizontal; }
             & #words { width: 1fr; height: 100%; margin-left: 2; }
             & #meaning { height: 9; }
-            & #outlook { height: auto; min-height: 9; padding-bottom: 1; }
+            & #outlook { min-height: 9; max-height: 50%; padding: 0 1 1 1; }
             & #shell { display: block; height: 1fr; }
         }
     }
@@ -73,7 +73,8 @@ class Form(Sheet):
     ) -> None:
         super().__init__()
         self._draft, self._services, self._started = draft, services, started
-        self._menu, self._value, self._finder = Settings(), Prompt("value"), Prompt("find", "Find")
+        self._menu, self._value = Settings(), Prompt("value", "not set")
+        self._finder = Prompt("find", "Words of a key or of its meaning")
         self._meaning, self._outlook, self._shell = (
             Static(id=name, classes="pane") for name in ("meaning", "outlook", "shell")
         )
@@ -99,14 +100,19 @@ class Form(Sheet):
     def on_resize(self) -> None:
         self.call_after_refresh(self._show)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "offer":
+            return bool(self._editing)
+        return action != "find" or not (self._value.display or self._finder.display)
+
     def action_choose(self) -> None:
         row = self._menu.selected
         if row is _START:
             self.action_start()
         elif row:
             self._editing, self._before = row.key, dict(self._draft.changes)
-            self._value.placeholder = f"{one_line(row.key)} is not set"
-            self._value.open(self._draft.changes.get(row.key, row.text))
+            heading = title(one_line(row.key), "enter keeps it, esc puts it back")
+            self._value.open(heading, self._draft.changes.get(row.key, row.text))
 
     def action_offer(self, step: int) -> None:
         if self._editing and (choices := self._draft.meaning(self._editing).choices):
@@ -116,7 +122,7 @@ class Form(Sheet):
             self._value.select_all()
 
     def action_find(self) -> None:
-        self._finder.open(self._finder.value)
+        self._finder.open(title("Find", "enter keeps it, esc clears it"), self._finder.value)
 
     def action_undo(self) -> None:
         if (row := self._menu.selected) and self._draft.changes.pop(row.key, None) is not None:
@@ -151,8 +157,8 @@ class Form(Sheet):
     @on(Input.Submitted)
     def _leave_prompts(self) -> None:
         self._editing = ""
-        self.set_focus(self._menu)
         self._value.display = self._finder.display = False
+        self.set_focus(self._menu)
 
     @on(Input.Blurred)
     def _clicked_away(self) -> None:
@@ -192,7 +198,12 @@ class Form(Sheet):
             elif await self._agreed(review):
                 self._outlook.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
                 run = await asyncio.to_thread(self._services.start, self._draft.order)
-                self._started(run)
+                self._draft.changes.pop(NAME, None)  # It is taken now.
+                if self.is_active:
+                    self._started(run)
+                else:
+                    tell(self, f"Started {run.name}.")
+                    self._changed()
         except (RunError, ConfigError, OSError) as error:
             tell(self, str(error), failed=True)
             self._show()
@@ -203,7 +214,7 @@ class Form(Sheet):
         if not (review.estimate and outlook.is_uncapped(review)):
             return True
         detail = f"Its likely cost is {outlook.cost_words(review.estimate)}, and nothing caps it."
-        return bool(await self.app.push_screen_wait(Confirm("Start without a budget?", detail)))
+        return bool(await self.app.push_screen_wait(Question("Start without a budget?", detail)))
 
     def _show(self, *, from_top: bool = False) -> None:
         draft, words = self._draft, self._finder.value.casefold().split()
@@ -217,7 +228,8 @@ class Form(Sheet):
         key = self._menu.selected.key if self._menu.selected and not from_top else None
         self._menu.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
         roomy = self.has_class("-wide")
-        self._outlook.update(outlook.outlook(self._review, roomy=roomy), layout=roomy)
+        if (ahead := outlook.outlook(self._review, roomy=roomy)) != self._outlook.content:
+            self._outlook.update(ahead)
         self._shell.update(Content.styled(one_line(draft.command), MUTED), layout=False)
         self._show_meaning()
 

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input
 
@@ -37,11 +37,15 @@ class Launch:
     services: Services
     runs_dir: Path
     open_run: Callable[[RunDirectory], Awaitable[None]]
+    _drafts: dict[str, Draft] = field(default_factory=dict)
+    """The last of each source, so that leaving a form, or starting its run, loses no edit."""
 
     def begin(self, preset: str | None) -> None:
         self.app.push_screen(self.form(Draft(preset, self.runs_dir)) if preset else Chooser(self))
 
     def form(self, draft: Draft) -> Form:
+        draft.changes = self._drafts.get(draft.source, draft).changes
+        self._drafts[draft.source] = draft
         return Form(draft, self.services, lambda run: self.app.call_next(self._arrive, run))
 
     async def _arrive(self, run: RunDirectory) -> None:
@@ -72,16 +76,14 @@ class Chooser(Sheet):
     Chooser {
         & #sources { height: auto; max-height: 65%; }
         & Sources { height: auto; max-height: 100%; }
-        & Reader { height: 1fr; padding: 0 1; overflow-y: hidden; }
-        &.-widest Container { layout: horizontal; }
-        &.-widest #sources { width: 3fr; height: 100%; max-height: 100%; }
-        &.-widest Reader { width: 2fr; margin-left: 2; }
+        & Reader { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (156, "-widest")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Set it up"),
         Binding("f", "name_file", "From a file", tooltip="A YAML, JSON or Python config"),
+        Binding("right", "read(1)", "Read on in the file", show=False),
+        Binding("left", "read(-1)", "Read back in the file", show=False),
         Binding("escape", "back", "Back"),
     ]
 
@@ -90,14 +92,11 @@ class Chooser(Sheet):
         self._launch = launch
         self._menu, self._preview = Sources(), Reader(classes="pane")
         self._prompt = Prompt("file", "The path of a YAML, JSON or Python config")
-        self._drafts: dict[str, Draft] = {}
-        """Kept, so that going back to compare presets loses no edit."""
 
     def body(self) -> ComposeResult:
-        with Container():
-            with Vertical(self._menu, id="sources", classes="pane") as pane:
-                pane.border_title = title("New run", "what to start from")
-            yield self._preview
+        with Vertical(self._menu, id="sources", classes="pane") as pane:
+            pane.border_title = title("New run", "what to start from")
+        yield self._preview
         yield self._prompt
 
     def on_mount(self) -> None:
@@ -116,8 +115,11 @@ class Chooser(Sheet):
         else:
             self.action_name_file()
 
+    def action_read(self, direction: int) -> None:
+        self._preview.turn_page(direction)
+
     def action_name_file(self) -> None:
-        self._prompt.open(self._prompt.value)
+        self._prompt.open(title("File", "enter reads it"), self._prompt.value)
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         if path := submitted.value.strip():
@@ -136,8 +138,6 @@ class Chooser(Sheet):
         except ConfigError as error:
             tell(self, str(error), failed=True)
             return
-        draft.changes = self._drafts.get(source, draft).changes
-        self._drafts[source] = draft
         if self.is_active:
             self.app.push_screen(self._launch.form(draft))
 
@@ -145,7 +145,7 @@ class Chooser(Sheet):
     def _show_preview(self) -> None:
         if source := self._menu.selected:
             text = Content(prose(source.text)).highlight_regex(r"(?m)(^| )#.*$", style=MUTED)
-            self._preview.show(title(one_line(source.name) or "A file"), text, source)
+            self._preview.show(title(one_line(source.name) or "A file", "←→"), text, source)
 
 
 def _beginning(path: Path) -> str:

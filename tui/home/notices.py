@@ -7,6 +7,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.strip import rating_call
 from coachbox.tui.home.wording import STATES, short_name, total_cost
 from coachbox.tui.words import MUTED, key_hint, one_line, plural
 
@@ -15,34 +17,38 @@ FIRST_PRESET = "pistonball-ppo"
 
 
 class Totals(Widget):
-    """The counts by state that fit, beside a cost that always does."""
+    """The counts by state that fit, beside a cost and a call for ratings that always do."""
 
     DEFAULT_CSS = "Totals { height: 1; padding: 0 1; text-wrap: nowrap; }"
 
-    _shown: tuple[str, Counter[str], str, str] = ("", Counter(), "", "")
+    _shown: tuple[str, Counter[str], str, str, list[Entry]] = ("", Counter(), "", "", [])
 
     def show(self, catalogue: Catalogue, *, readonly: bool) -> None:
         entries = catalogue.entries.values()
         count = plural(len(entries) + (catalogue.unread or 0), "run")
         states = Counter[str](entry.state for entry in entries)
+        callers = [entry for entry in entries if entry.state == "rating"]
         heading = count + " (read-only)" * readonly
-        shown = (heading, states, total_cost(entries), _folder(catalogue.folder))
+        shown = (heading, states, total_cost(entries), _folder(catalogue.folder), callers)
         if shown != self._shown:
             self._shown = shown
             self.refresh()
 
     def render(self) -> Content:
-        heading, states, cost, folder = self._shown
-        spent = Content.assemble(("  all runs ", MUTED), (cost, "bold")) if cost else Content()
-        room = max(0, self.size.width - spent.cell_length)
+        (heading, states, cost, folder, callers), width = self._shown, self.size.width
+        notes = Content.assemble(
+            rating_call(callers, width).pad_left(2) if callers else "",
+            Content.assemble(("  all runs ", MUTED), (cost, "bold")) if cost else "",
+        )
+        room = max(0, width - notes.cell_length)
         line = Content.assemble(("coachbox  ", "bold $accent"), (heading, "bold"))
         if room > 110:
             line += (" in " + short_name(folder, 40)).stylize(MUTED)
         for state, (mark, word, style) in STATES.items():
             part = Content.assemble("  ", (mark, style), f" {states[state]} {word}")
-            if states[state] and line.cell_length + part.cell_length <= room:
+            if states[state] and state != "rating" and line.cell_length + part.cell_length <= room:
                 line += part
-        return line.truncate(room, pad=True) + spent
+        return line.truncate(room, pad=True) + notes
 
 
 def without_rows(catalogue: Catalogue, words: str, *, readonly: bool) -> Content:
@@ -58,9 +64,7 @@ def without_rows(catalogue: Catalogue, words: str, *, readonly: bool) -> Content
         return Content(f"There are no runs in {folder}. Any that starts will appear here.")
     return Content.assemble(
         ("Train an agent, and watch it learn.\n\n", "bold"),
-        key_hint("enter", f" Set up {FIRST_PRESET}, and "),
-        " ",
-        key_hint("enter", "again to start it.\n"),
+        key_hint("enter", f" Set up {FIRST_PRESET}. A second enter starts it."),
         ("\n       Twenty pistons learn to roll a ball to the wall.\n", MUTED),
         ("       It needs no API key and no GPU.\n\n", MUTED),
         key_hint("n", "     Choose another preset: games, prompts, language agents."),

@@ -44,7 +44,7 @@ def _likely(review: Review, estimate: Estimate, *, roomy: bool) -> list[Content]
     calls = _span(estimate.calls, _count, estimate.open_ended)
     tokens = _span(estimate.tokens, _count, more=False)
     cost = (cost_words(estimate), "bold")
-    lines = [Content.assemble("Likely ", (calls, "bold"), f" calls, {tokens} tokens; cost ", cost)]
+    lines = [Content.assemble("Likely ", (calls, "bold"), f" calls, {tokens} tokens. Cost: ", cost)]
     if roomy:
         lines += [
             Content.assemble((f"  {role:<11}", MUTED), _span(span, _count, more=False))
@@ -83,5 +83,5 @@ def _plain(problem: str) -> str:
         problem = problem.removeprefix(flag)
     first, _, rest = prose(problem).partition("\n")
     if rest.startswith("--model") or ", --model mock" in rest:
-        return f"{first[:-1]} in the row model. mock needs no key, and learns nothing."
+        return f"{first[:-1]} in the form. mock needs no key, and learns nothing."
     return one_line(problem)

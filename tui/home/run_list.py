@@ -79,16 +79,23 @@ class RunList(Vertical):
             self._arrange(follow=self._has_all or self._table.has_moved)
             self._has_all = catalogue.unread == 0
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action == "clear" or bool(self._catalogue.entries and not self._prompt.display)
+
     def action_filter(self) -> None:
-        self._prompt.open(self._words)
+        self._prompt.open(title("Filter", "enter keeps it, esc clears it"), self._words)
 
     def on_input_changed(self, changed: Input.Changed) -> None:
         self._words = changed.value
         self._arrange(follow=False)
 
     def on_input_submitted(self) -> None:
-        self.screen.set_focus(self._table)
         self._prompt.display = False
+        self.screen.set_focus(self._table)
+
+    def on_input_blurred(self) -> None:
+        if self._table.has_focus:  # By a click, and not because the terminal lost the focus.
+            self._prompt.display = False
 
     def action_order(self) -> None:
         names = list(ORDERS)
@@ -134,7 +141,9 @@ class RunList(Vertical):
         lines = [line_of(entry, marked=entry.path in self._marks) for entry in listed]
         self._table.set_rows(lines, cursor)
         self._headings.show(self._order)
-        self.set_class(not listed, "-empty")
+        if self.has_class("-empty") == bool(listed):
+            self.set_class(not listed, "-empty")
+            self.refresh_bindings()
         if not listed:
             self._notice.update(without_rows(catalogue, self._words, readonly=self._readonly))
         order = "newest first" if self._order == "newest" else f"by {self._order}"

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -18,12 +19,14 @@ from coachbox.tui.home.entry import Entry
 from coachbox.tui.home.errands import Errands
 from coachbox.tui.home.notices import FIRST_PRESET, Totals
 from coachbox.tui.home.run_list import RunList
-from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.home.wording import STATES
 from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.services import Services
 from coachbox.tui.shell.footer import Footer
 from coachbox.tui.words import tell
+
+if TYPE_CHECKING:
+    from coachbox.tui.home.launcher import Launch
 
 _LOOK_SECONDS = 0.2
 _MOST_OVERLAID = 12
@@ -81,7 +84,6 @@ class HomeScreen(Screen[None]):
         catalogue.want_all()
 
     def compose(self) -> ComposeResult:
-        yield RunStrip()
         yield self._totals
         yield Container(self._list, self._detail, id="panes")
         yield self._keys
@@ -97,6 +99,8 @@ class HomeScreen(Screen[None]):
         self._look()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "charts":
+            return bool(self._chosen())
         return not (self._readonly and action in ("new", "errand"))
 
     def action_open(self) -> None:
@@ -105,14 +109,13 @@ class HomeScreen(Screen[None]):
             self.app.call_next(self._open_run, entry.run)
         elif entry:
             tell(self, entry.problem, failed=True)
-        elif not (catalogue.entries or catalogue.unread or self._readonly):
+        elif catalogue.unread == 0 and not (
+            catalogue.entries or catalogue.problem or self._readonly
+        ):
             self.action_new(FIRST_PRESET)
 
     def action_new(self, preset: str | None = None) -> None:
-        from coachbox.tui.home.launcher import Launch
-
-        launch = Launch(self.app, self._services, self._catalogue.folder, self._open_run)
-        launch.begin(preset)
+        self._launch.begin(preset)
 
     def action_charts(self) -> None:
         runs = [entry.run for entry in self._chosen() if entry.run]
@@ -131,6 +134,12 @@ class HomeScreen(Screen[None]):
             tell(self, f"Can't {name} {chosen[0].name} ({state}).{first}")
         elif chosen:
             tell(self, f"Can't {name} any of the marked runs.")
+
+    @cached_property
+    def _launch(self) -> "Launch":
+        from coachbox.tui.home.launcher import Launch
+
+        return Launch(self.app, self._services, self._catalogue.folder, self._open_run)
 
     async def _overlay(self, runs: Sequence[RunDirectory]) -> None:
         from coachbox.tui.charts.screen import ChartsScreen

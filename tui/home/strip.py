@@ -1,5 +1,6 @@
-"""The line at the top of every screen: the runs at hand, and what they have spent."""
+"""The line above a run's screens: the runs at hand, and what they have spent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from coachbox.tui.home.wording import STATES, progress_of, short_name, total_cos
 from coachbox.tui.words import MUTED, key_hint
 
 _NAME_WIDTHS = (32, 24, 18, 14)
+_WIDTH_TO_NAME = 116
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,23 @@ class RunStrip(Widget):
 
 def strip_line(at_hand: AtHand, width: int) -> Content:
     """The call and the total always fit. The runs get what is left."""
-    notes = []
-    if callers := at_hand.callers:
-        name = short_name(callers[0].name, max(10, width // 6))
-        who = name + " wants" if len(callers) == 1 else Content(f"{len(callers)} runs want")
-        call = Content.assemble(" ! ", who, " a rating ")
-        notes.append(call.stylize("bold $background on $accent"))
+    notes = [rating_call(at_hand.callers, width)] if at_hand.callers else []
     if total := total_cost(at_hand.entries):
         notes.append(Content.assemble(("total ", MUTED), (total, "bold")))
     right = Content("  ").join(notes)
     room = max(0, width - right.cell_length)
     return _tabs(at_hand, room - 1).truncate(room, pad=True) + right
+
+
+def rating_call(callers: Sequence[Entry], width: int) -> Content:
+    """It begins with the key that answers it. A narrow line has no room for a name."""
+    if len(callers) > 1:
+        words = Content(f"{len(callers)} runs want a rating")
+    elif width < _WIDTH_TO_NAME:
+        words = Content("rating wanted")
+    else:
+        words = short_name(callers[0].name, width // 6) + " wants a rating"
+    return Content.assemble(" ! ", words, " ").stylize("bold $background on $accent")
 
 
 def _tabs(at_hand: AtHand, room: int) -> Content:

@@ -94,7 +94,7 @@ def _columns(width: int) -> tuple[list[_Column], int]:
     """Those that a width has room for, and the gap between them."""
     roomy, wide = width >= 96, width >= 116
     rest = [
-        _Column("state", 12, lambda line, _: wording.state_of(line.entry)),
+        _Column("state", 12 if roomy else 11, lambda line, _: wording.state_of(line.entry)),
         _Column("trainer", 9, lambda line, _: one_line(line.entry.trainer)),
         _Column("done", 16 if wide else 5, _progress, right=True),
         _Column("score", 7, lambda line, _: wording.score_words(line.entry.score), right=True),
@@ -102,8 +102,9 @@ def _columns(width: int) -> tuple[list[_Column], int]:
         _Column("trend", 16 if wide else 12 if roomy else 8, _trend),
         _Column("age", 4, lambda line, _: Content.styled(line.age, MUTED), right=True),
     ]
-    if not roomy:
-        rest = rest[:-1] if width >= 70 else [rest[0], rest[2], rest[3]]
+    if not roomy:  # Whole names matter more, and mostly tell the trainer.
+        dropped = ("trainer",) if width >= 70 else ("trainer", "cost", "trend", "age")
+        rest = [column for column in rest if column.title not in dropped]
     gap = 1 + roomy
     name = _Column("name", max(8, width - sum(column.width + gap for column in rest)), _name)
     return [name, *rest], gap

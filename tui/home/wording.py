@@ -22,7 +22,7 @@ STATES: dict[State, tuple[str, str, str]] = {
     "budget": ("■", "at budget", "$warning"),
     "stopped": ("■", "stopped", "$warning"),
     "finished": ("✓", "finished", "$success"),
-    "unreadable": ("?", "unreadable", "$error"),
+    "unreadable": ("?", "damaged", "$error"),
 }
 """Each state's mark, word and style, those that most need a person first."""
 BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -86,4 +86,5 @@ def levels(values: tuple[float, ...], width: int, top: int) -> list[int]:
 
 
 def sparkline(values: tuple[float, ...], width: int) -> str:
-    return "".join(BLOCKS[level] for level in levels(values, width, 7))
+    """Short of a row's height, so that it does not run into the one above."""
+    return "".join(BLOCKS[level] for level in levels(values, width, 6))

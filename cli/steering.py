@@ -1,13 +1,18 @@
-"""`pause` and `stop`. Each returns when it has taken effect, so that scripts can rely on it."""
+"""Steering a run. Each command returns when it has taken effect, so that scripts can rely on it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from coachbox.cli.output import Output, command_for, print_note
+from coachbox.cli.output import Output, command_for, has_terminal, print_note, short_path
+from coachbox.configs import RunConfig
+from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
 from coachbox.runlog import Follower, RunDirectory, RunError, commands, events, find_run
+from coachbox.runlog.amending import amend
 from coachbox.runlog.directory import runs_folder
-from coachbox.trainers.host.settings import OWN_LOOP
+from coachbox.runlog.narration import narrate
+from coachbox.runlog.stopwatch import EVALUATING
+from coachbox.trainers.host.settings import OWN_LOOP, stored_config
 
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 3.0
@@ -35,30 +40,119 @@ def stop(name: str, runs_dir: Path | None) -> int:
     return 0
 
 
-def deliver(run: RunDirectory, command: commands.Command) -> None:
-    """Send a command and wait for the host to carry it out. A refusal is a `RunError`."""
-    follower = Follower(run)
+def save(name: str, runs_dir: Path | None) -> int:
+    """Have a live run write a checkpoint, and print where it is."""
+    run = _hosted(name, runs_dir, "Its last checkpoint is all that there is to save.")
+    saved = [one for one in deliver(run, commands.Save()) if isinstance(one, events.Saved)]
+    paths = [run.path / one.path for one in saved if one.what == "checkpoint"]
+    Output().line(f"Saved {short_path(paths[-1]) if paths else run.name}")
+    return 0
+
+
+def evaluate(name: str, runs_dir: Path | None) -> int:
+    """Have a live run score its present policy, and print what it says."""
+    run = _hosted(name, runs_dir, "`coachbox eval` scores a saved policy.")
+    heard = deliver(run, commands.Evaluate())
+    # What came before the evaluation began is training's.
+    starts = [
+        one.seq for one in heard if isinstance(one, events.Status) and one.detail == EVALUATING
+    ]
+    for event in heard:
+        ours = isinstance(event, events.Evaluated | events.Log) and event.seq > max(
+            starts, default=0
+        )
+        if ours and (line := narrate(event)):
+            Output().line(line.text)
+    return 0
+
+
+def change(
+    name: str, assignments: Sequence[str], runs_dir: Path | None, *, yes: bool = False
+) -> int:
+    """Put `KEY=VALUE` settings in force: at once in a live run, and else for its next host."""
+    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    run, output = follower.run, Output()
+    seen, old = run.read_config(), stored_config(run)
+    if follower.state == "finished":
+        more = f"{command_for('resume', run)} --set {old.length_key}=N"
+        raise RunError(f"{run.name} has finished. To train it further: {more}")
+    new = assigned(old, assignments, live=follower.alive)
+    if not (changes := changes_between(old, new)):
+        output.line(f"{run.name} has those settings already.")
+        return 0
+    if not yes and not _agreed(follower, old, new):
+        print_note("Nothing was changed.")
+        return 1
+    command = commands.Change(values={key: now for key, (_, now) in changes.items()})
+    if follower.alive:
+        deliver(run, command)
+    else:
+        amend(run, seen, new.to_dict(), change_lines(changes, command.by))
+    for line in change_lines(changes, None):
+        output.line(line)
+    if not follower.alive:
+        _say_where(follower)
+    return 0
+
+
+def deliver(run: RunDirectory, command: commands.Command) -> list[events.Event]:
+    """Send a command, wait for the host to carry it out, and return the events meanwhile.
+
+    A refusal is a `RunError`.
+    """
+    follower, heard = Follower(run), []
     commands.send(run, command)
-    while follower.alive:
-        time.sleep(_POLL_SECONDS)
+    for _ in _ticks(follower):
         for event in follower.new_events():
             if isinstance(event, events.Acknowledged) and event.command_id == command.id:
                 if event.refusal:
                     raise RunError(f"{run.name} refused to {command.kind}: {event.refusal}")
-                return
+                return heard
+            heard.append(event)
     raise RunError(f"{run.name} ended before it could {command.kind}. Try again.")
+
+
+def _hosted(name: str, runs_dir: Path | None, otherwise: str) -> RunDirectory:
+    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    if follower.state == "queued":
+        raise RunError(f"{follower.run.name} is queued. Ask again once it trains.")
+    if not follower.alive:
+        raise RunError(f"{follower.run.name} is not running ({follower.state}). {otherwise}")
+    return follower.run
+
+
+def _agreed(follower: Follower, old: RunConfig, new: RunConfig) -> bool:
+    used = follower.view.usage or events.Usage()
+    tokens = used.input_tokens + used.output_tokens
+    if not (warning := " ".join(dangers(old, new, follower.view.step, used.cost_usd, tokens))):
+        return True
+    if not has_terminal():
+        raise RunError(f"{warning} Nothing was changed. If you mean it, add --yes.")
+    try:
+        return input(f"{warning} Change it? [y/N] ").strip().lower() in ("y", "yes")
+    except (EOFError, KeyboardInterrupt):
+        Output().line("")
+        return False
 
 
 def _wait(follower: Follower, reached: Callable[[], bool]) -> None:
     """Wait until something is reached, or the host is gone."""
-    explain_at: float | None = time.monotonic() + _QUIET_SECONDS
-    while follower.alive and not reached():
-        time.sleep(_POLL_SECONDS)
+    for _ in _ticks(follower):
         follower.catch_up()
+        if reached():
+            return
+
+
+def _ticks(follower: Follower) -> Iterator[None]:
+    """For as long as the run has a host. A long wait is explained."""
+    explain_at: float | None = time.monotonic() + _QUIET_SECONDS
+    while follower.alive:
         if explain_at is not None and time.monotonic() > explain_at:
             explain_at = None
-            doing = follower.view.detail or "in a step"
+            doing = "queued" if follower.state == "queued" else follower.view.detail or "in a step"
             print_note(f"Waiting: {follower.run.name} is {doing}. The request stands if you leave.")
+        time.sleep(_POLL_SECONDS)
+        yield
 
 
 def _say_where(follower: Follower) -> None:

@@ -1,7 +1,9 @@
 """Changing some settings of a run: what may change, what it becomes, and what that destroys."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
@@ -22,8 +24,8 @@ def assigned(config: RunConfig, assignments: Sequence[str], *, live: bool) -> Ru
 
     `live` says that a host has the run.
     """
-    layers = [assignment_layer(assignment) for assignment in assignments]
-    new = _resolved([Layer(_SOURCE, config.to_dict()), *layers])
+    with _without_source():
+        new = resolve([Layer(_SOURCE, config.to_dict()), *map(assignment_layer, assignments)])
     if new.secrets():
         raise ConfigError(
             "A key or a password can't be stored in a run. Put it in an environment variable, or "
@@ -49,7 +51,8 @@ def with_values(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
                 group[key] = {}
             group = group[key]
         group[last] = value
-    return _resolved([Layer(_SOURCE, everything)]).with_secrets_of(config)
+    with _without_source():
+        return resolve([Layer(_SOURCE, everything)]).with_secrets_of(config)
 
 
 def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
@@ -89,6 +92,8 @@ def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) 
     ):
         if key in changes and (cap := changes[key][1]) is not None and cap <= used:
             found.append(f"The run has used {words}, so this budget ends it at its next call.")
+    if _is_capped(old) and not _is_capped(new):
+        found.append("Nothing will cap what the run spends.")
     return [*found, *old.losses(new)]
 
 
@@ -103,12 +108,20 @@ def as_typed(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _resolved(layers: Sequence[Layer]) -> RunConfig:
+def _is_capped(config: RunConfig) -> bool:
+    caps = (config.budget_usd, config.budget_tokens) if isinstance(config, LLMRunConfig) else ()
+    return any(cap is not None for cap in caps)
+
+
+@contextmanager
+def _without_source() -> Iterator[None]:
+    """The loader names a flag that nobody has typed here, and keys that this run does not have."""
     try:
-        return resolve(layers)
+        yield
     except ConfigError as error:
-        lines = [line.removeprefix(f"{_SOURCE}: ") for line in str(error).splitlines()]
-        raise ConfigError("\n".join(lines)) from None
+        words = re.sub(rf"(?m)^{_SOURCE}:? ", "", str(error))
+        words = re.sub(r"(is not a setting)\. Choose from .*", r"\1 of this run.", words)
+        raise ConfigError(words) from None
 
 
 def _differing(

@@ -197,6 +197,13 @@ class PPOConfig(EnvRunConfig):
     def is_over_at(self, step: int) -> bool:
         return step >= self.num_updates * self.batch_size
 
+    def losses(self, new: RunConfig) -> list[str]:
+        lost = super().losses(new)
+        # A dropped minus sign or zero is the likeliest slip in this setting.
+        if isinstance(new, PPOConfig) and (ratio := new.learning_rate / self.learning_rate) > 10.5:
+            lost.append(f"A rate {ratio:,.0f} times as high may undo what the policy has learned.")
+        return lost
+
     def needs_new_process(self, new: RunConfig) -> bool:
         keys = ("device", "actor_device_ids", "learner_device_ids")
         return self.num_processes > 1 or any(getattr(self, k) != getattr(new, k) for k in keys)

@@ -136,7 +136,7 @@ class RunConfig(Settings):
         return self.planned_steps is not None and step >= self.planned_steps
 
     def losses(self, new: "RunConfig") -> list[str]:
-        """What the run would lose for good by taking this other config, in sentences."""
+        """What the run may lose for good by taking this other config, in sentences."""
         if new.keep_checkpoints < self.keep_checkpoints:
             return [f"All but the latest {new.keep_checkpoints} checkpoints will be deleted."]
         return []

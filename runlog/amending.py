@@ -1,9 +1,8 @@
 """Changing the config of a run that has no host, for its next one."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
 from coachbox.runlog.directory import RunDirectory
@@ -14,27 +13,22 @@ from coachbox.runlog.journal import Journal
 from coachbox.runlog.lock import HostLock
 
 
-@dataclass(frozen=True)
-class Amendment:
-    """The right to change a run, while no host can start on it."""
+def amend(
+    run: RunDirectory, seen: dict[str, Any], config: dict[str, Any], lines: Sequence[str]
+) -> None:
+    """Replace the stored config that was `seen`, and add these lines to the run's log.
 
-    run: RunDirectory
-
-    def store(self, config: dict[str, Any], lines: Sequence[str]) -> None:
-        """Replace the config, and add these lines to the run's log."""
-        with closing(Journal(self.run.events, synced=True)) as journal:
-            last = Follower(self.run).view.seq
-            self.run.write_config(config)
-            for seq, line in enumerate(lines, start=last + 1):
-                journal.append(Log(seq=seq, time=time.time(), message=line).model_dump_json())
-
-
-@contextmanager
-def amending(run: RunDirectory) -> Iterator[Amendment]:
-    """Hold the run's lock for the block. Raises `RunError` if a host has it."""
+    Raises `RunError` if a host has the run, or if someone else has changed it since.
+    """
     lock = HostLock.acquire(run)
     try:
-        yield Amendment(run)
+        if run.read_config() != seen:
+            raise RunError(f"Someone has changed {run.name} meanwhile. Look again.")
+        with closing(Journal(run.events, synced=True)) as journal:
+            last = Follower(run).view.seq
+            run.write_config(config)
+            for seq, line in enumerate(lines, start=last + 1):
+                journal.append(Log(seq=seq, time=time.time(), message=line).model_dump_json())
     except OSError as error:
         raise RunError(f"Can't write to {run.path}: {error.strerror}.") from error
     finally:

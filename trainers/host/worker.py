@@ -76,7 +76,7 @@ class Worker:
             raise RefusedError("training is over, and the final score is on its way")
         # Only a run that is training has a pace to keep this out of.
         busy = context.view.state == "running"
-        with context.activity("evaluating") if busy else nullcontext():
+        with context.activity(stopwatch.EVALUATING) if busy else nullcontext():
             try:
                 with context.evaluating():
                     self._trainer.evaluate()

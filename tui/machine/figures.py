@@ -26,7 +26,7 @@ def fill(used: int, total: int) -> str:
 
 def percent(share: float) -> str:
     """Nothing that has happened is shown as 0."""
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def bar(share: float, width: int, colour: str = "$primary") -> Content:

@@ -5,6 +5,7 @@ from textual.widget import Widget
 
 from coachbox.runlog import Follower
 from coachbox.runlog.machine import Gpu, Machine, MachineFile, Reading
+from coachbox.runlog.stopwatch import PAUSED
 from coachbox.tui.machine.figures import NEARLY_FULL, own_gpus, percent, size, work_shares
 from coachbox.tui.words import MUTED, one_line
 
@@ -45,7 +46,9 @@ class MachineLine(Widget):
 
 def _parts(machine: Machine, *, live: bool) -> tuple[Content, ...]:
     parts = _meters(machine.reading) if live and machine.reading else []
-    shares = work_shares(machine.recent_seconds if live else machine.seconds)
+    lately = machine.recent_seconds
+    working = live and 2 * lately.get(PAUSED, 0) < sum(lately.values())
+    shares = work_shares(lately if working else machine.seconds)
     for place, (name, share) in enumerate(shares.items()):
         if share >= 0.02:
             start = "" if place else "time "

@@ -99,8 +99,10 @@ def meter_lines(
         (meter.words.ljust(_WORDS), MUTED),
         " ",
     )
-    *upper, lowest = figures.history(machine.history.get(meter.key, ()), room - length, height)
-    return [*(row.pad_left(left.cell_length) for row in upper), left + lowest]
+    gap = [Content()] * (height > 2)  # Or a full history would run into the one above.
+    percents = machine.history.get(meter.key, ())
+    *upper, lowest = figures.history(percents, room - length, height - len(gap))
+    return [*gap, *(row.pad_left(left.cell_length) for row in upper), left + lowest]
 
 
 def history_seconds(machine: Machine, width: int) -> float:

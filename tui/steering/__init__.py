@@ -1,1 +1,1 @@
-"""Changing a live run."""
+"""Changing the settings of a run."""

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 MAX_POINTS = 1024
 
+Report = tuple[int, float, int]
+"""A step, a value, and how many reports it stands for: 1, unless it is from a sample."""
+
 
 @dataclass(frozen=True, slots=True)
 class Series:
@@ -36,30 +39,30 @@ class Series:
 
     def extended(self, step: int, value: float) -> "Series":
         """With one more report."""
-        return self.extended_by([(step, value)])
+        return self.extended_by([(step, value, 1)])
 
-    def extended_by(self, reports: Iterable[tuple[int, float]]) -> "Series":
+    def extended_by(self, reports: Iterable[Report]) -> "Series":
         """With more steps and their values. A step that is reported again replaces its point."""
         steps, values = self.earlier_steps, self.earlier_values
         last, mean, latest = self.last_step, self.last_value, self.latest
         stride, filled = self.stride, self.filled
-        for step, value in reports:
+        for step, value, count in reports:
             if not filled:
-                mean, filled = value, 1
+                mean, filled = value, count
             elif step < last:
                 steps, values = _amended(steps, values, step, value)
                 continue
             elif step == last:
                 mean = value
             elif filled < stride:
-                filled += 1
-                mean += value / filled - mean / filled  # Dividing first can't overflow.
+                filled += count
+                mean += (value / filled - mean / filled) * count  # Dividing first can't overflow.
             else:
-                steps, values, mean, filled = (*steps, last), (*values, mean), value, 1
+                steps, values, mean, filled = (*steps, last), (*values, mean), value, count
                 if len(steps) >= MAX_POINTS:
                     pairs = zip(values[::2], values[1::2], strict=True)
                     steps, values = steps[1::2], tuple(a / 2 + b / 2 for a, b in pairs)
-                    stride *= 2
+                    stride = 2 * max(stride, count)
             last, latest = step, value
         return Series(steps, values, last, mean, latest, stride, filled)
 

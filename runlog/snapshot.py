@@ -5,6 +5,7 @@ It is only a cache: one that is missing, damaged or ahead of the events is ignor
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,6 +13,7 @@ from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.events import Event, parse_event
 from coachbox.runlog.journal import read_lines
+from coachbox.runlog.skimming import is_long, skim
 from coachbox.runlog.view import RunView, fold_all
 
 _LAYOUT = 3
@@ -28,6 +30,7 @@ class Snapshot:
 
 
 _SNAPSHOT = TypeAdapter(Snapshot)
+_last_skimmed: dict[object, Snapshot] = {}
 
 
 def write_snapshot(run: RunDirectory, snapshot: Snapshot) -> None:
@@ -35,10 +38,15 @@ def write_snapshot(run: RunDirectory, snapshot: Snapshot) -> None:
     write_atomically(run.snapshot, _SNAPSHOT.dump_json(snapshot), durable=False)
 
 
-def read_snapshot(run: RunDirectory) -> Snapshot:
-    """The stored snapshot with the events since then folded in, or all of them if it is no use."""
+def read_snapshot(run: RunDirectory, *, exact: bool = False) -> Snapshot:
+    """The stored snapshot with the events since then folded in, or all of them if it is no use.
+
+    If they are very many their metrics are sampled, unless the view must be `exact`.
+    """
     stored = stored_snapshot(run)
     offset = stored.offset
+    if not exact and is_long(run.events, offset):
+        return _skimmed(run.events, stored)
 
     def later_events() -> Iterator[Event]:
         nonlocal offset
@@ -59,3 +67,14 @@ def stored_snapshot(run: RunDirectory) -> Snapshot:
     except (OSError, ValidationError):
         return Snapshot()
     return snapshot if usable else Snapshot()
+
+
+def _skimmed(path: Path, stored: Snapshot) -> Snapshot:
+    """The last is remembered, since a run's screen and the list of runs each ask for it."""
+    status = path.stat()
+    stamp = (path, status.st_ino, status.st_size, status.st_mtime_ns)
+    if (snapshot := _last_skimmed.get(stamp)) is None:
+        snapshot = Snapshot(*skim(path, stored.view, stored.offset))
+        _last_skimmed.clear()
+        _last_skimmed[stamp] = snapshot
+    return snapshot

@@ -18,16 +18,17 @@ class Timeline:
     passed_over: int = 0
     """Reports since the last mark."""
 
-    def extended_by(self, reports: Iterable[Mark]) -> "Timeline":
+    def extended_by(self, reports: Iterable[tuple[Mark, int]]) -> "Timeline":
+        """Each comes with the number of reports that it stands for."""
         marks, stride, passed_over = self.marks, self.stride, self.passed_over
-        for mark in reports:
+        for mark, count in reports:
             if marks and mark[0] <= marks[-1][0]:
                 continue
-            passed_over += 1
+            passed_over += count
             if passed_over >= stride:
                 marks, passed_over = (*marks, mark), 0
                 if len(marks) > _MAX_MARKS:
-                    marks, stride = marks[::2], 2 * stride
+                    marks, stride = marks[::2], 2 * max(stride, count)
         return Timeline(marks, stride, passed_over)
 
     def until(self, step: int) -> "Timeline":

@@ -9,7 +9,7 @@ from coachbox.runlog import events
 from coachbox.runlog.events import Activity, Ending, Event
 from coachbox.runlog.narration import LogLine, narrate
 from coachbox.runlog.pace import Burn, Pace, added
-from coachbox.runlog.series import Series
+from coachbox.runlog.series import Report, Series
 from coachbox.runlog.timeline import Mark, Timeline
 
 MAX_LOG_LINES = 1000
@@ -20,6 +20,12 @@ SCORE = "eval/score"
 WIN_RATE = "charts/win_rate"
 """Against a game's first opponent. Against another, that one's name is added."""
 _BATCH = 256
+
+
+class Sampled(events.Metrics):
+    """A report that stands for itself and for some before it that were not read. Never stored."""
+
+    stands_for: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,8 @@ class RunView:
     step: int = 0
     pace: Pace = field(default_factory=Pace)
     series: dict[str, Series] = field(default_factory=dict)
+    sampled: bool = False
+    """Whether the series were made from only some of the reports."""
     timeline: Timeline = field(default_factory=Timeline)
     scores: dict[str, events.Evaluated] = field(default_factory=dict)
     """The last evaluation of each role."""
@@ -106,14 +114,15 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
 
 def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
     """Nearly all of a long run is `Metrics`, so these are gathered without a new view for each."""
-    reports: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-    marks: list[Mark] = []
+    reports: defaultdict[str, list[Report]] = defaultdict(list)
+    marks: list[tuple[Mark, int]] = []
     lines: list[LogLine] = []
     step, pace, spending = view.step, view.pace, view.spending
     for event in batch:
+        count = event.stands_for if type(event) is Sampled else 1
         if isinstance(event, events.Metrics):
             step, pace = event.step, pace.advanced(event.step - step, event.time)
-            marks.append((step, round(pace.clock, 4), event.seq))
+            marks.append(((step, round(pace.clock, 4), event.seq), count))
             if spending.of_whole_steps is not spending.usage:
                 spending = replace(spending, of_whole_steps=spending.usage)
         else:
@@ -128,7 +137,7 @@ def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
             step, pace, spending = view.step, view.pace, view.spending
         if measured := measurements(event):
             for name, value in measured[1].items():
-                reports[name].append((measured[0], value))
+                reports[name].append((measured[0], value, count))
     return replace(
         _charted(view, reports, marks),
         seq=batch[-1].seq,
@@ -141,7 +150,7 @@ def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
 
 
 def _charted(
-    view: RunView, reports: dict[str, list[tuple[int, float]]], marks: list[Mark]
+    view: RunView, reports: dict[str, list[Report]], marks: list[tuple[Mark, int]]
 ) -> RunView:
     if not reports and not marks:
         return view

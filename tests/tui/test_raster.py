@@ -3,7 +3,6 @@ from itertools import groupby
 import pytest
 
 from coachbox.runlog.scene import Circle, Rectangle, Scene
-from coachbox.tui.charts.grid import round_ticks
 from coachbox.tui.scenes.raster import between, rasterise
 
 
@@ -41,11 +40,6 @@ def test_motion_is_filled_in_between_scenes_of_the_same_shapes():
 
     assert between(ball_at(0), ball_at(8), 0.25) == ball_at(2)
     assert between(ball_at(0), ball_at(8, 9), 0.25) == ball_at(0)
-
-
-def test_ticks_are_round_and_few():
-    assert round_ticks(-7, 103, 3) == [0, 50, 100]
-    assert round_ticks(0, 262144, 6) == [0, 50_000, 100_000, 150_000, 200_000, 250_000]
 
 
 def test_a_wall_of_tiles_too_small_for_whole_pixels_has_no_cracks():

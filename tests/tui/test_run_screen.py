@@ -10,7 +10,7 @@ from coachbox.runlog.lock import HostLock
 from coachbox.runlog.scene import Circle, Clip, Scene
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import Host
-from coachbox.tui.charts.grid import axis_end
+from coachbox.tui.charts.scales import axis_end
 
 BRAILLE = re.compile("[⠁-⣿]")
 

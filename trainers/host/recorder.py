@@ -7,9 +7,8 @@ from pathlib import Path
 
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.events import Event
-from coachbox.runlog.follow import Follower
 from coachbox.runlog.journal import Journal
-from coachbox.runlog.snapshot import Snapshot, write_snapshot
+from coachbox.runlog.snapshot import Snapshot, read_snapshot, write_snapshot
 from coachbox.runlog.view import fold
 from coachbox.trainers.host.tensorboard import TensorBoardLog
 
@@ -24,7 +23,7 @@ class Recorder:
         self._journal = Journal(run.events, synced=False)
         self._boards: dict[Path, TensorBoardLog] = {}
         self._writing = threading.Lock()
-        self.view = Follower(run).view
+        self.view = read_snapshot(run, exact=True).view
         # A power cut can leave a snapshot ahead of the events. It must go before they pass it.
         self._write_snapshot()
 

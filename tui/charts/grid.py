@@ -3,10 +3,8 @@
 from coachbox.runlog import RunView
 from coachbox.tui.charts.chart import Chart
 from coachbox.tui.charts.curves import Trace
-from coachbox.tui.charts.scales import axis_end, round_ticks
+from coachbox.tui.charts.scales import axis_end
 from coachbox.tui.charts.tiles import Tiles
-
-__all__ = ["Charts", "axis_end", "round_ticks"]
 
 _MAX_COLUMNS, _MAX_ROWS = 3, 2
 _CHART_WIDTH, _CHART_HEIGHT = 38, 9

@@ -121,6 +121,11 @@ def remarks(viewer: Viewer, chart: Chart | None) -> Content:
     if (stride := max(trace.stride for trace in chart.traces)) > 1:
         up_to = "up to " if any(trace.stride != stride for trace in chart.traces) else ""
         words = f"A point is the mean of {up_to}{short_count(stride)} reports"
+        if any(
+            source.follower.view.sampled and not trace.detail and trace.stride > 1
+            for source, trace in zip(having, chart.traces, strict=True)
+        ):
+            words = "With no snapshot, this is a sample of the reports"
         if any(source.reading for source in having):
             words += "; reading more detail"
         elif not parts:

@@ -42,11 +42,6 @@ def clock_words(seconds: float, decimals: int = 0) -> str:
     return f"{start}{seconds:0{decimals + 3 if decimals else 2}.{decimals}f}s"
 
 
-def round_ticks(low: float, high: float, most: int) -> list[float]:
-    """At most `most` multiples of a round number between `low` and `high`."""
-    return _multiples(low, high, _round_step(low, high, most))
-
-
 def axis_end(step: int, total: int | None) -> int:
     """The run's length, halved while that leaves room: the start of a long run stays readable."""
     end = max(total or math.ceil(room_to_grow(step)), step, 1)
@@ -99,7 +94,7 @@ def log_scale(low: float, high: float, most: int) -> Scale:
     """For values whose logarithms run from `low` to `high`. Its places are logarithms too."""
     if high - low <= 100 * _SAME:
         return Scale(low - 1, high + 1, [(low, figure(10**low))])
-    if high - low < 1:
+    if high - low < 1 and 10**low > _TINY / _SAME:
         plain = linear_scale(10**low, 10**high, most)
         ticks = [(math.log10(tick), label) for tick, label in plain.ticks if tick > 0]
         return Scale(min(low, ticks[0][0]), max(high, ticks[-1][0]), ticks)

@@ -1,5 +1,6 @@
 """What the charts screen is looking at, and how: its whole state, apart from widgets."""
 
+import math
 from bisect import bisect_left, bisect_right
 from fnmatch import fnmatchcase
 
@@ -96,14 +97,15 @@ class Viewer:
             self.window = (low, high) if high > low else None
 
     def zoom(self, factor: float) -> None:
-        """About the cursor, or else about the window's middle or the newest point."""
+        """About the cursor, or else the end of the run that is in view, or else the middle."""
         end = self._end()
         low, high = self.window or (0, end)
         span = (high - low) * factor
         if span >= end:
             self.window = None
         elif factor > 1 or span / end * self._most_reports() >= _FEWEST_REPORTS:
-            middle = end if self.following or not self.window else (low + high) / 2
+            at_end = self.following or math.isclose(high, end)
+            middle = end if at_end else (low + high) / 2 if low else 0
             self._move(span, (middle if self.cursor is None else self.cursor) - span / 2)
 
     def pan(self, share: float) -> None:

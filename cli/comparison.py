@@ -15,7 +15,10 @@ from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.narration import printable
 from coachbox.trainers.policies.intervals import mean_interval
 
-_BESIDE_THE_POINT = {"seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"}
+_BESIDE_THE_POINT = {
+    *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
+    *("budget_usd", "budget_tokens", "max_concurrency"),
+}
 """Settings in which the seeds of one config may differ."""
 _MOST_SETTING_COLUMNS = 4
 _LONGEST_VALUE = 32
@@ -47,17 +50,21 @@ class _Group:
 def compare(names: Sequence[str], runs_dir: Path | None, *, json: bool) -> int:
     """Print the runs, with seeds grouped, and the settings in which the groups differ."""
     found = (find_run(name, runs_folder(runs_dir)) for name in names)
-    groups = _grouped(list({run.path.resolve(): run for run in found}.values()))
+    print_comparison(list({run.path.resolve(): run for run in found}.values()), Output(json=json))
+    return 0
+
+
+def print_comparison(runs: Sequence[RunDirectory], output: Output) -> None:
+    """The run table, or a JSON line for each group, and then what to bear in mind."""
+    groups = _grouped(runs)
     settings = _differing([group.config for group in groups])
-    output = Output(json=json)
-    if json:
+    if output.json:
         for index, group in enumerate(groups):
             output.record(_record(group, {key: row[index] for key, row in settings.items()}))
     else:
         _print_tables(groups, settings, output)
     for note in _caveats(groups):
         print_note(note)
-    return 0
 
 
 def _grouped(runs: Sequence[RunDirectory]) -> list[_Group]:
@@ -70,8 +77,7 @@ def _grouped(runs: Sequence[RunDirectory]) -> list[_Group]:
     for row, (config, run) in sorted(
         zip(rows, stored, strict=True), key=lambda p: p[0]["score"] is None
     ):
-        shared = {key: value for key, value in config.items() if key not in _BESIDE_THE_POINT}
-        shared.setdefault("trainer", run.manifest.trainer)
+        shared = _recipe(run, config)
         for group in groups:
             if group.config == shared and all(row["seed"] != one["seed"] for one in group.rows):
                 group.rows.append(row)
@@ -81,6 +87,14 @@ def _grouped(runs: Sequence[RunDirectory]) -> list[_Group]:
     for group in groups:
         group.rows.sort(key=rows.index)
     return sorted(groups, key=lambda group: rows.index(group.rows[0]))
+
+
+def _recipe(run: RunDirectory, config: dict[str, Any]) -> dict[str, Any]:
+    """What a group's runs share. One that was steered to a value is not one that always had it."""
+    shared = {key: value for key, value in config.items() if key not in _BESIDE_THE_POINT}
+    first = flattened(run.manifest.config)
+    was = {key: first[key] for key, now in flattened(shared).items() if first.get(key, now) != now}
+    return {"trainer": run.manifest.trainer} | shared | ({"at_first": was} if was else {})
 
 
 def _differing(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:

@@ -21,7 +21,7 @@ def named_model(model: str | None, base_url: str | None) -> LLMConfig | None:
         return choose_model(model, base_url)
     if base_url is None:
         return None
-    return choose_model({"name": "--base-url", "model_string": "", "base_url": base_url})
+    return choose_model({"name": "your server", "model_string": "", "base_url": base_url})
 
 
 def keys() -> Iterator[Finding]:
@@ -39,20 +39,18 @@ def keys() -> Iterator[Finding]:
 
 
 def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
-    """Try the model that was named, and each provider whose key is set. No other is contacted."""
-    models = [model for model in _keyed() if not obstacle_to(model)]
+    """Try the model that was named, or else each provider whose key is set."""
+    models = [named] if named else [model for model in _keyed() if not obstacle_to(model)]
     if named and (obstacle := obstacle_to(named)):
         yield Finding("endpoints", "problem", *_in_two(obstacle.message))
     elif named and (named.is_mock or named.local_source):
         yield Finding("endpoints", "ok", f"{named.name} is ready, and needs no server of yours.")
-    elif named:
-        models = [named, *(model for model in models if model.address != named.address)]
-    if offline:
+    elif offline:
         yield Finding("endpoints", "note", "None was contacted, because of --offline.")
     elif models:
         with ThreadPoolExecutor(len(models)) as pool:
             yield from pool.map(lambda model: _ask(model, named=model is named), models)
-    elif not named:
+    else:
         advice = "To try a server: coachbox doctor --model NAME --base-url URL"
         yield Finding("endpoints", "note", "None was contacted.", advice)
 

@@ -15,6 +15,7 @@ from coachbox.cli.output import has_terminal
 from coachbox.runlog.provenance import user_name
 
 _SMALLEST = (80, 24)
+_TMUX_THAT_COPIES = (3, 2)
 _SYSTEMD_FOLDERS = ("etc", "run", "usr/local/lib", "usr/lib")
 """In falling order of precedence."""
 
@@ -56,28 +57,44 @@ def _colours() -> Finding:
 
 
 def _characters() -> Finding:
-    """Python writes UTF-8 even in the C locale, so the variables tell more than it does."""
-    variable = next((name for name in ("LC_ALL", "LC_CTYPE", "LANG") if os.environ.get(name)), "")
-    locale = os.environ.get(variable, "C")
-    writes_it = codecs.lookup(sys.stdout.encoding or "ascii").name == "utf-8"
-    if writes_it and re.search("utf-?8", locale, re.IGNORECASE):
-        return Finding("terminal", "ok", "Text is in UTF-8.")
-    advice = f"If the terminal has it: export {variable or 'LANG'}=C.UTF-8"
-    return Finding("terminal", "warning", "Text is not in UTF-8, so charts are coarse.", advice)
+    if cause := _why_ascii():
+        advice = "If the terminal has UTF-8: export COACHBOX_ASCII=0"
+        return Finding("terminal", "note", f"The TUI draws in ASCII, because {cause}.", advice)
+    advice = "If it comes out garbled: export COACHBOX_ASCII=1"
+    return Finding("terminal", "ok", "The TUI draws in UTF-8.", advice)
+
+
+def _why_ascii() -> str | None:
+    """The reasons of the TUI's `is_ascii_only`, which can't be imported without Textual."""
+    variables = os.environ
+    if said := variables.get("COACHBOX_ASCII"):
+        return None if said == "0" else "COACHBOX_ASCII is set"
+    chosen = variables.get("LC_CTYPE", "").replace("C.UTF-8", "")  # Python sets that by itself.
+    locale = variables.get("LC_ALL") or chosen or variables.get("LANG", "")
+    if locale in ("C", "POSIX") or codecs.lookup(sys.stdout.encoding or "ascii").name != "utf-8":
+        return "the locale is not a UTF-8 one"
+    term = variables.get("TERM", "")
+    return f"TERM is {term}" if term.startswith("vt") else None
 
 
 def _tmux_clipboard() -> Finding:
-    setting = ""
-    with suppress(OSError, subprocess.SubprocessError):
-        command = ["tmux", "show-options", "-sv", "set-clipboard"]
-        setting = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL, timeout=5)
-    if (setting := setting.strip()) == "on":
-        return Finding("terminal", "ok", "tmux passes copied text on to your clipboard.")
-    message = f"tmux has set-clipboard {setting}, so text copied in the TUI goes nowhere."
-    if not setting:
-        message = "tmux did not say whether it lets text be copied."
+    """The TUI asks tmux to send copied text on, and an old one can only let it through."""
+    version = re.search(r"(\d+)\.(\d+)", _ask_tmux("display-message", "-p", "#{version}"))
+    sends_it = version and (int(version[1]), int(version[2])) >= _TMUX_THAT_COPIES
+    if sends_it or _ask_tmux("show-options", "-sv", "set-clipboard") == "on":
+        return Finding("terminal", "ok", "tmux passes copied text on to your terminal.")
+    message = "This tmux may drop text that is copied in the TUI."
     advice = "Run `tmux set -s set-clipboard on`, and put that setting in ~/.tmux.conf."
     return Finding("terminal", "warning", message, advice)
+
+
+def _ask_tmux(*words: str) -> str:
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["tmux", *words]
+        return subprocess.check_output(
+            command, stderr=subprocess.DEVNULL, text=True, timeout=5
+        ).strip()
+    return ""
 
 
 def lifetime(root: Path = Path("/")) -> Iterator[Finding]:

@@ -35,6 +35,7 @@ BudgetUsd = Annotated[
 ]
 NoTui = Annotated[bool, Option("--no-tui", help="Train in the foreground, and print progress.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON lines. The last is the summary.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 Trust = Annotated[
     bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
 ]

@@ -127,7 +127,7 @@ def replay(
     no_tui: Annotated[bool, Option("--no-tui", help="Print what happened.")] = False,
     json: Annotated[bool, Option("--json", help="Print only a summary, as one JSON line.")] = False,
 ) -> int:
-    """Step through a recorded episode, and check that it ends as recorded."""
+    """Step through a recorded episode, and check how it ends."""
     from coachbox.cli import replaying
 
     return replaying.replay(file, trust=trust, no_tui=no_tui, json=json)

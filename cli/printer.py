@@ -11,6 +11,7 @@ from coachbox.runlog.narration import narrate, pace_words, usage_words
 
 _POLL_SECONDS = 0.05
 _REDRAW_SECONDS = 0.25
+_LONGEST_SILENCE_SECONDS = 60.0
 
 
 class Printer:
@@ -22,6 +23,7 @@ class Printer:
         self._output = output
         self._label = label and f"{label}  "
         self._next_progress = 0.0
+        self._last_line = time.monotonic()
 
     def follow(self, is_over: Callable[[], bool]) -> None:
         """Print events as they come, up to the last one before `is_over` turns true."""
@@ -31,6 +33,12 @@ class Printer:
         """Print the events since the last call."""
         for event in self.follower.new_events():
             self._print(event)
+        silent = time.monotonic() - self._last_line > _LONGEST_SILENCE_SECONDS
+        is_a_log = not (self._output.live or self._output.json)
+        if silent and is_a_log and self.follower.state in ("starting", "running"):
+            # One step may take an hour, and a log that stands still looks like a dead job's.
+            view = self.follower.view
+            self._print_line(time.time(), f"Still {view.detail or view.state}  {log_line(view)}")
 
     def _print(self, event: events.Event) -> None:
         run, view, live = self.follower.run, self.follower.view, self._output.live
@@ -40,24 +48,26 @@ class Printer:
         elif isinstance(event, events.Metrics):
             if event.time >= self._next_progress and not live:
                 # Often at first, and then seldom enough for a log that covers days.
-                self._next_progress = event.time + min(max(1, view.pace.seconds / 10), 60)
-                self._print_line(event, log_line(view))
+                gap = min(max(1, view.pace.seconds / 10), _LONGEST_SILENCE_SECONDS)
+                self._next_progress = event.time + gap
+                self._print_line(event.time, log_line(view))
         elif isinstance(event, events.Status) and event.state == "waiting":
             attach = command_for("attach", run)
             self._print_line(
-                event, f"Waiting {event.detail}, and spending nothing. To answer: {attach}"
+                event.time, f"Waiting {event.detail}, and spending nothing. To answer: {attach}"
             )
         elif isinstance(event, events.Phase | events.Status) and event.detail:
             if not live:
-                self._print_line(event, f"{event.detail.capitalize()}...")
+                self._print_line(event.time, f"{event.detail.capitalize()}...")
         elif isinstance(event, events.Ended) and not self._label:
             return  # The summary comes next.
         elif line := narrate(event, view.plan.unit):
             level = "" if line.level == "info" else f"{line.level.capitalize()}: "
-            self._print_line(event, level + line.text)
+            self._print_line(event.time, level + line.text)
 
-    def _print_line(self, event: events.Event, text: str) -> None:
-        clock = time.strftime("%H:%M:%S", time.localtime(event.time))
+    def _print_line(self, when: float, text: str) -> None:
+        self._last_line = time.monotonic()
+        clock = time.strftime("%H:%M:%S", time.localtime(when))
         self._output.line(f"{clock}  {self._label}{text}")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from coachbox.cli.flags import Run, Runs, RunsDir
+from coachbox.cli.flags import Run, Runs, RunsDir, Yes
 
 commands = Typer()
 
@@ -49,7 +49,7 @@ def compare(
 @commands.command("rm")
 def remove(
     runs: Runs,
-    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask first.")] = False,
+    yes: Yes = False,
     runs_dir: RunsDir = None,
 ) -> int:
     """Delete runs that are not live."""
@@ -97,13 +97,13 @@ def cards(
 
 @commands.command()
 def doctor(
-    model: Annotated[str | None, Option(metavar="NAME", help="Also check this model.")] = None,
-    base_url: Annotated[str | None, Option(metavar="URL", help="Also check this server.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Try only this model.")] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="Try only this server.")] = None,
     offline: Annotated[bool, Option("--offline", help="Contact no endpoint.")] = False,
     json: Annotated[bool, Option("--json", help="Print one JSON line for each finding.")] = False,
     runs_dir: RunsDir = None,
 ) -> int:
-    """Check the devices, keys, endpoints, runs folder, terminal and session."""
+    """Check the devices, keys, endpoints, terminal and session."""
     from coachbox.cli import doctor
 
     return doctor.doctor(model, base_url, runs_dir, offline=offline, json=json)

@@ -18,6 +18,7 @@ from coachbox.cli.flags import (
     RunsDir,
     TotalTimesteps,
     Trust,
+    Yes,
 )
 
 commands = Typer()
@@ -135,12 +136,13 @@ def change(
         list[str],
         Argument(metavar="KEY=VALUE...", help="Such as learning_rate=1e-4 or budget_usd=5."),
     ],
+    yes: Yes = False,
     runs_dir: RunsDir = None,
 ) -> int:
-    """Change settings of a live run."""
+    """Change a run's settings, even as it trains."""
     from coachbox.cli import steering
 
-    return steering.change(run, assignments, runs_dir)
+    return steering.change(run, assignments, runs_dir, yes=yes)
 
 
 @commands.command()

@@ -54,7 +54,10 @@ def train(
     interrupted = _work_in_the_foreground(jobs, at_once, launch) if jobs else 0
     outcomes = {job.lock.run.path: job.outcome for job in jobs}
     followers = (outcomes.get(run.path) or Follower(run) for run in runs)
-    return max(interrupted, *(watching.conclude(one, launch.output) for one in followers))
+    exit_code = max(interrupted, *(watching.conclude(one, launch.output) for one in followers))
+    if not (launch.output.json or interrupted):
+        _compare(runs, launch.output)
+    return exit_code
 
 
 def _enqueue(
@@ -105,6 +108,14 @@ def _work_in_the_foreground(jobs: Sequence[queueing.Job], at_once: int, launch: 
     over.set()
     printing.join()
     return interrupted
+
+
+def _compare(runs: Sequence[RunDirectory], output: Output) -> None:
+    from coachbox.cli.comparison import print_comparison  # It loads NumPy.
+
+    if remaining := [run for run in runs if run.config.exists()]:
+        output.line("")
+        print_comparison(remaining, output)
 
 
 def _take_leave(runs: Sequence[RunDirectory]) -> int:

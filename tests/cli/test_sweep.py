@@ -2,7 +2,9 @@
 
 import json
 import os
+import runpy
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from coachbox.runlog.lock import HostLock, has_host
 from coachbox.trainers.host import queueing
 from coachbox.trainers.host.serving import create_run, start_host
 
+Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 QUICK = """\
 extends: prompt-scored
 model: mock
@@ -197,7 +200,7 @@ def test_what_each_trainer_really_leaves_can_be_exported(shell, request, config,
         "num_iterations=1",
         "num_pistons=4",
         "max_cycles=5",
-        "gate_episodes=4",
+        "gate_episodes=32",
         "score_episodes=2",
     )
     flags = [word for one in small for word in ("--set", one)] * ("pistonball" in config)
@@ -208,3 +211,18 @@ def test_what_each_trainer_really_leaves_can_be_exported(shell, request, config,
     assert policy in shell.lines("export", run, "--out", "out")[0]["files"]
     assert (shell.folder / "out" / policy).stat().st_size
     assert len((shell.folder / "out/metrics.csv").read_text().splitlines()) > 1
+
+
+def test_a_log_names_the_run_of_each_line_and_ends_with_the_table(shell):
+    lines = shell.run("train", "quick.yaml", "--seeds", "1,2", "--jobs", 2).stdout.splitlines()
+    assert {line.split()[1] for line in lines if "ETA" in line} == {"quick-seed1", "quick-seed2"}
+    assert lines[-3].startswith("quick (2 seeds)  2 of 2 scored")
+
+
+def test_a_queue_goes_on_when_its_terminal_is_gone(shell, until):
+    terminal = Terminal(shell, "train", *WAITING, "quick.yaml", "--run-name", "x")
+    until(lambda: states(shell) == ["waiting", "queued"])
+    terminal.close()
+    terminal.process.wait(timeout=60)
+    shell.run("stop", "x-prompt-rated")
+    until(lambda: states(shell) == ["stopped", "finished"])

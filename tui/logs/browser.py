@@ -1,6 +1,7 @@
 """What the log's screen and the calls' screen share: a list, a reader, filters and copying."""
 
 import copy
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,13 +11,14 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.widgets import Input
+from textual.widgets import Input, Label
 
 from coachbox.runlog import Follower
 from coachbox.runlog.team import Team
 from coachbox.tui.logs import clipboard
-from coachbox.tui.logs.canvas import Canvas
+from coachbox.tui.logs.canvas import Canvas, Span
 from coachbox.tui.logs.entries import EntryList
+from coachbox.tui.logs.excerpts import Excerpt, excerpt_of, excerpt_of_list
 from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.pattern import MAX_LENGTH, Pattern
 from coachbox.tui.logs.picker import Picker
@@ -25,7 +27,7 @@ from coachbox.tui.logs.saving import SaveAs
 from coachbox.tui.logs.sources import Source
 from coachbox.tui.logs.status import StatusLine
 from coachbox.tui.logs.window import Place
-from coachbox.tui.logs.wording import Document, as_text, document_of
+from coachbox.tui.logs.wording import Document, document_of
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import one_line, plural, retitle, tell, title
 
@@ -44,21 +46,31 @@ class Browser(Sheet):
         &.-reading EntryReader, &.-beside EntryReader, &.-beside EntryList { display: block; }
         &.-beside EntryReader { margin-left: 2; }
         &.-beside .pane:focus { border-top: solid $accent; }
-        & #find, & #find:focus { display: none; padding: 0 1; background: $panel; }
-        &.-finding #find, &.-finding #find:focus { display: block; }
+        & #find { display: none; height: 1; padding: 0 1; background: $panel; }
+        &.-finding #find { display: block; }
+        & #find Label { color: $accent; text-style: bold; margin-right: 1; }
+        & #find Input, & #find Input:focus {
+            width: 1fr;
+            background: $panel;
+            background-tint: transparent;
+        }
     }
     """
     AUTO_FOCUS = "EntryList"
+    ALLOW_IN_MAXIMIZED_VIEW = "#find, StatusLine"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "Back"),
-        Binding("slash", "find", "Find", tooltip="List only what matches a pattern"),
+        # With priority, the letters that are typed ahead reach the pattern and are not commands.
+        Binding("slash", "find", "Find", tooltip="List only what matches", priority=True),
         Binding("c", "clear", "Clear the filters", show=False),
         Binding("left", "part(-1)", "Previous part", show=False),
         Binding("right", "part(1)", "Part", key_display="←→", tooltip="Next part of the call"),
+        Binding("left_square_bracket", "step(-1)", "Read the one before", show=False),
+        Binding("right_square_bracket", "step(1)", "Read the one after", show=False),
         Binding("y", "copy", "Copy", tooltip="The line, the range or the chosen part of a call"),
-        Binding("Y", "copy(True)", "Copy the whole call", show=False),
+        Binding("Y", "copy(True)", "Copy all its parts", show=False),
         Binding("w", "write", "Write it to a file", show=False),
-        Binding("W", "write(True)", "Write the whole call to a file", show=False),
+        Binding("W", "write(True)", "Write all its parts to a file", show=False),
     ]
     NOUN: ClassVar[str]
 
@@ -68,12 +80,14 @@ class Browser(Sheet):
         self.filter = Filter()
         self.entries, self.reader = entries, EntryReader(classes="pane")
         self._status = StatusLine()
-        hint = "Text or a regular expression. Enter keeps it, and Esc does not."
-        self._input = Input(placeholder=hint, id="find", max_length=MAX_LENGTH, compact=True)
+        hint = "text or a regular expression"
+        self._input = Input(placeholder=hint, max_length=MAX_LENGTH, compact=True)
         self._input.cursor_blink = False
         self._before_finding: tuple[Filter, Place] = (self.filter, "end")
         self._in_reader: object = None
+        self._has_parts = False
         self._cells_paid = 0
+        self.has_agents = self._names_agents()
 
     def sources(self) -> Sequence[Source]:
         raise NotImplementedError
@@ -93,7 +107,7 @@ class Browser(Sheet):
 
     def body(self) -> ComposeResult:
         yield Horizontal(self.entries, self.reader, id="panes")
-        yield self._input
+        yield Horizontal(Label("Find"), self._input, id="find")
         yield self._status
 
     def on_mount(self) -> None:
@@ -110,11 +124,23 @@ class Browser(Sheet):
         self.entries.open(self.sources(), wanted, place or self.entries.place)
 
     def poll(self) -> None:
+        if not self.has_agents and self._names_agents():
+            self.has_agents = True
+            self.entries.restyle()
+            self.refresh_bindings()
         self.entries.poll()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "part" or (action in ("copy", "write") and parameters):
+        if self.has_class("-finding"):
+            return action == "back"
+        if action == "part":
+            return self.reading and len(self.reader.document.parts) > 1
+        if action in ("copy", "write") and parameters:
             return self.reading
+        if action == "step":
+            return self.has_class("-reading")
+        if action == "agent" and not self.has_agents:
+            return False
         if action in ("find", "clear", "agent", "role", "level", "host_log", "range", "open"):
             return not self.has_class("-reading")
         return True
@@ -124,12 +150,15 @@ class Browser(Sheet):
         if self.reading and (entry, pattern) != self._in_reader:
             self._in_reader = (entry, pattern)
             self.reader.show(document_of(entry) if entry else Document("Call", (), ()), pattern)
-        self._status.show(self.entries, self.NOUN, pattern, self.follower.state, self.note())
+            if self._has_parts != (len(self.reader.document.parts) > 1):
+                self._has_parts = not self._has_parts
+                self.refresh_bindings()
+        self._status.show(self._mode(), self._remark(), self.entries, self.NOUN)
 
     def on_descendant_focus(self) -> None:
         """Tab and a click move the keys just as Enter and Esc do."""
-        if self.focused is not self._input:
-            self.remove_class("-finding")
+        if self.focused is not self._input and self.has_class("-finding"):
+            self._set_finding(False)
         if (self.focused is self.reader) != self.has_class("-reading") and self.reading:
             self.set_reading(self.focused is self.reader)
 
@@ -137,8 +166,11 @@ class Browser(Sheet):
         if reading:
             self.entries.hold()
         self.set_class(reading, "-reading")
+        pane = self.reader if reading else self.entries
+        if self.maximized:
+            self.maximized = pane
         self.on_entry_list_changed()
-        self.set_focus(self.reader if reading else self.entries)
+        self.set_focus(pane)
         self.refresh_bindings()
 
     def action_open(self) -> None:
@@ -159,7 +191,7 @@ class Browser(Sheet):
     def action_find(self) -> None:
         self._before_finding = (self.filter, self.entries.place)
         self._input.value = self.filter.pattern.text
-        self.add_class("-finding")
+        self._set_finding(True)
         self.set_focus(self._input)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -169,7 +201,7 @@ class Browser(Sheet):
 
     def on_input_submitted(self) -> None:
         self._use_pattern()
-        self.remove_class("-finding")
+        self._set_finding(False)
         self.set_focus(self.entries)
 
     def action_clear(self) -> None:
@@ -198,35 +230,64 @@ class Browser(Sheet):
     def action_part(self, step: int) -> None:
         self.reader.choose(step)
 
+    def action_step(self, step: int) -> None:
+        self.entries.action_move(step)
+
     def action_copy(self, whole: bool = False) -> None:
-        async def send(what: str, text: str) -> None:
-            said, complete = await clipboard.copy(self.app, what, text)
+        async def send(excerpt: Excerpt) -> None:
+            said, complete = await clipboard.copy(self.app, excerpt.what, excerpt.text)
             key = "W" if whole else "w"
-            tell(self, f"{said} {key} writes all of it to a file.", failed=not complete)
+            advice = f"If it won't paste, {key} writes" if complete else f"{key} writes all of"
+            tell(self, f"{said} {advice} it to a file.", failed=not complete)
 
         if chosen := self._chosen(whole):
-            self.run_worker(send(*chosen))
+            self.run_worker(send(chosen))
 
     def action_write(self, whole: bool = False) -> None:
         if chosen := self._chosen(whole):
-            what, text = chosen
-            stem = re.sub(r"[^\w.-]+", "-", f"{self.follower.run.name} {what.split()[-1]}")
-            self.app.push_screen(SaveAs(what, text.rstrip("\n") + "\n", stem))
+            stem = re.sub(r"[^\w.-]+", "-", f"{self.follower.run.name} {chosen.label}")
+            self.app.push_screen(SaveAs(chosen.what, chosen.text.rstrip("\n") + "\n", stem))
 
-    def _chosen(self, whole: bool) -> tuple[str, str] | None:
-        """What to call the text that is to be taken away, and that text."""
-        entries, document = self.entries, self.reader.document
-        if not self.reading:
-            what = plural(len(entries.selected), self.NOUN)
-            text = "\n".join(as_text(entries.window[number]) for number in entries.selected)
-        elif whole or not document.parts:
-            what, text = f"the whole {self.NOUN}", document.text if document.parts else ""
+    def _chosen(self, whole: bool) -> Excerpt | None:
+        entries = self.entries
+        if self.reading:
+            excerpt = excerpt_of(self.reader.document, None if whole else self.reader.part)
         else:
-            name, text = document.parts[self.reader.part]
-            what = f"the {name.lower()}{' text' * (name == 'System')}"
-        if not text:
+            excerpt = excerpt_of_list([entries.window[number] for number in entries.selected])
+        if not excerpt.text:
             tell(self, "There is no text here to take.")
-        return (what, text) if text else None
+        return excerpt if excerpt.text else None
+
+    def _mode(self) -> Span:
+        if self.entries.range_from is not None:
+            return f"{plural(len(self.entries.selected), self.NOUN)} selected", "key"
+        if not self.entries.following:
+            return "○ Held", "strong"
+        return ("● Following", "good") if self.follower.alive else ("At the end", "strong")
+
+    def _remark(self) -> Span:
+        entries, pattern = self.entries, self.filter.pattern
+        if pattern.problem:
+            return f"! Taken as text: {pattern.problem}", "warning"
+        if self.has_class("-finding"):
+            return "Enter keeps the pattern, and Esc drops it", "muted"
+        if self.has_class("-reading"):
+            return f"{'n next match  ' * bool(pattern)}[ ] other {self.NOUN}s  w to a file", "muted"
+        if entries.range_from is not None:
+            full = "the most there can be; " * entries.range_is_full
+            return f"{full}y copies, w writes a file", "muted"
+        if note := self.note():
+            return note, "warning"
+        if self.follower.alive and not entries.following:
+            return "End follows", "muted"
+        return f"{one_line(self.follower.run.name)} · {self.follower.state}", "muted"
+
+    def _names_agents(self) -> bool:
+        return bool(self.follower.view.usage_by_agent) or os.path.lexists(self.follower.run.team)
+
+    def _set_finding(self, finding: bool) -> None:
+        self.set_class(finding, "-finding")
+        self.on_entry_list_changed()
 
     def _use_pattern(self) -> None:
         if (text := self._input.value) != self.filter.pattern.text:

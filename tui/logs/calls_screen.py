@@ -15,7 +15,9 @@ from coachbox.tui import costs
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.sources import Calls, Source
+from coachbox.tui.logs.pattern import Pattern
+from coachbox.tui.logs.sources import Calls, Entry, Source
+from coachbox.tui.logs.typeset import Spans
 from coachbox.tui.logs.wording import call_heading, call_rows
 
 _BESIDE_FROM = 150
@@ -33,7 +35,7 @@ class CallsScreen(Browser):
     ]
 
     def __init__(self, follower: Follower) -> None:
-        super().__init__(follower, EntryList(call_rows, call_heading, self._when_empty))
+        super().__init__(follower, EntryList(self._rows, self._heading, self._when_empty))
         self._board_stamp: int | None = None
         self._board_in_test = self._revealed = False
         self._withheld = self._blind()
@@ -75,6 +77,13 @@ class CallsScreen(Browser):
         self.refilter(
             replace(self.filter, level="warning" if self.filter.level == "info" else "info")
         )
+
+    def _heading(self, width: int) -> Spans:
+        last = "Match" if self.filter.pattern else "Reply"
+        return call_heading(width, last, agents=self.has_agents)
+
+    def _rows(self, entry: Entry, width: int, pattern: Pattern) -> list[Spans]:
+        return call_rows(entry, width, pattern, agents=self.has_agents)
 
     def _blind(self) -> bool:
         """The board tells first, since a test's calls are made before its items are asked."""

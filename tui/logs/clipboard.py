@@ -24,9 +24,9 @@ async def copy(app: App[object], what: str, text: str) -> tuple[str, bool]:
     if not whole:
         amount = f"only the first {size:,} of {len(data):,} bytes of {what}"
     if await _through_tmux(sent):
-        return f"Put {amount} in tmux's buffer, for it to pass on to your terminal.", whole
+        return f"Sent {amount} to tmux, which passes it on to your terminal.", whole
     app.copy_to_clipboard(sent)
-    return f"Sent {amount} to your terminal, which may ignore it.", whole
+    return f"Sent {amount} to your terminal's clipboard.", whole
 
 
 async def _through_tmux(text: str) -> bool:

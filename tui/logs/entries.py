@@ -15,7 +15,7 @@ from coachbox.tui.logs.typeset import Spans, wrapped
 from coachbox.tui.logs.window import Place, Window
 
 REACH = 200
-RANGE_REACH = 2000
+RANGE_REACH = 1999
 _SLICE_SECONDS = 0.005
 _BACKLOG = 4 * 2**20
 
@@ -31,6 +31,10 @@ class EntryList(Canvas, can_focus=True):
         Binding("home,g", "first", "To the start", show=False),
         Binding("end,G", "last", "To the end, and follow", show=False),
         Binding("f", "follow", "Follow, or stop following", show=False),
+        *(
+            Binding(str(n), f"jump({n / 10})", "To 10%, 20%… of the way", False, "1-9")
+            for n in range(1, 10)
+        ),
     ]
 
     class Changed(Message):
@@ -50,6 +54,7 @@ class EntryList(Canvas, can_focus=True):
         self.following = True
         self.searching = False
         self.problem = ""
+        self._opened_at: Place = "end"
         self.range_from: int | None = None
         self._cursor = 0
         self._y = 0
@@ -74,6 +79,10 @@ class EntryList(Canvas, can_focus=True):
         """The numbers of the range, or only the cursor's."""
         ends = (self.cursor, self.cursor if self.range_from is None else self.range_from)
         return range(min(ends), max(ends) + 1) if self.window.numbers else range(0)
+
+    @property
+    def range_is_full(self) -> bool:
+        return len(self.selected) > RANGE_REACH
 
     @property
     def place(self) -> Place:
@@ -106,6 +115,11 @@ class EntryList(Canvas, can_focus=True):
     def hold(self) -> None:
         """Stop following, so that the cursor stays on its entry."""
         self._put(self.cursor)
+
+    def restyle(self) -> None:
+        """Describe the entries anew."""
+        self._described.clear()
+        self.redraw()
 
     def toggle_range(self) -> None:
         self.range_from = self.cursor if self.range_from is None and self.entry else None
@@ -146,6 +160,14 @@ class EntryList(Canvas, can_focus=True):
             self._work()
         else:
             self.open(self._sources, self._filter, "end")
+
+    def action_jump(self, share: float) -> None:
+        held = self.window.numbers
+        self.range_from, self._y = None, self.size.height // 2
+        if not self.window.holds_all:
+            self.open(self._sources, self._filter, share)
+        elif held:
+            self._put(held[int(share * len(held))])
 
     def action_follow(self) -> None:
         if self.following:
@@ -203,6 +225,8 @@ class EntryList(Canvas, can_focus=True):
         return self._described[key]
 
     def _put(self, number: int) -> None:
+        if self.range_from is not None:
+            number = min(max(number, self.range_from - RANGE_REACH), self.range_from + RANGE_REACH)
         self.following, self._cursor = False, number
         self._work()
 

@@ -49,7 +49,8 @@ class Pager(Canvas, can_focus=True):
         return []
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        return [Row(spans) for spans in self.header(width) + self._in_view(self._room)]
+        body = self._in_view(self._room)  # First, since the header may tell of `at_end`.
+        return [Row(spans) for spans in self.header(width) + body]
 
     @property
     def _room(self) -> int:

@@ -30,12 +30,12 @@ class Pattern:
         # Compiling unrolls counted repeats, and has no time limit.
         counts = re.findall(r"\{(\d+)", re.sub(r"\s", "", text))
         if math.prod(max(1, int(count)) for count in counts) > _MOST_REPEATS:
-            self._make_plain("repeats too much")
+            self._make_plain("the pattern repeats too much")
             return
         try:
             self._compiled = regex.compile(text, self._flags, cache_pattern=False)
         except Exception:  # Some mistakes get past its parser, and raise all sorts.
-            self._make_plain("is no regular expression")
+            self._make_plain("not a regular expression")
 
     def __bool__(self) -> bool:
         return bool(self.text)
@@ -46,7 +46,7 @@ class Pattern:
         try:
             match = self._compiled.search(text, timeout=seconds)
         except (TimeoutError, MemoryError, RuntimeError):
-            self._make_plain("is too slow")
+            self._make_plain("the pattern is too slow")
             raise SlowPatternError from None
         return match and int(match.start())
 

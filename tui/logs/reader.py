@@ -9,7 +9,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from coachbox.runlog.narration import printable
-from coachbox.tui.logs.canvas import Span
+from coachbox.tui.logs.canvas import Row, Span
 from coachbox.tui.logs.pager import Pager
 from coachbox.tui.logs.pattern import Pattern, SlowPatternError
 from coachbox.tui.logs.typeset import Spans, wrapped
@@ -98,7 +98,8 @@ class EntryReader(Pager):
                 (f"[{name}]", "key") if number == self.part else (f" {name} ", "muted")
                 for number, (name, _) in enumerate(parts)
             ]
-            rows += [((" ", ""), *tabs), (("─" * width, "rule"),)]
+            more = ("" if self.at_end else "↓ more").rjust(width - 1 - Row(tuple(tabs)).cells)
+            rows += [((" ", ""), *tabs, (more, "muted")), (("─" * width, "rule"),)]
         return rows
 
     def scrolled(self) -> None:

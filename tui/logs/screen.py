@@ -32,6 +32,7 @@ class LogScreen(Browser):
     def __init__(self, follower: Follower) -> None:
         super().__init__(follower, EntryList(log_rows, None, self._when_empty))
         self._of_host = False
+        self._unit = follower.view.plan.unit
         self._other: tuple[Filter, Place] = (Filter(), "end")
 
     def sources(self) -> Sequence[Source]:
@@ -47,7 +48,7 @@ class LogScreen(Browser):
     def note(self) -> str:
         if self._of_host or self.follower.state not in ("failed", "dead"):
             return ""
-        return f"run {self.follower.state}; h shows the host's log, which may say why"
+        return f"! Run {self.follower.state}. The host's log (h) may say why."
 
     def poll(self) -> None:
         if not self._of_host and self._unit != self.follower.view.plan.unit:

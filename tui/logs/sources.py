@@ -1,6 +1,7 @@
 """The three files that can be browsed, each read a block at a time from any place in it."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -12,6 +13,7 @@ from coachbox.runlog.narration import narrate_stored, printable
 
 Direction = Literal[-1, 1]
 
+_LONGEST_SKIP = 2**16
 _TIME = re.compile(rb'"time":(\d+(?:\.\d+)?)')
 _ERROR = re.compile(r"Traceback |Fatal |[\w.]*(Error|Exception)\b|[EF]\d{4} ")
 _WARNING = re.compile(r"WARNING|W\d{4} |\S+:\d+: \w*Warning: ")
@@ -69,22 +71,25 @@ class Source:
             start += len(line)
         return entries[::direction], reached
 
-    def offset_at(self, time: float) -> int:
-        """The start of the first line from that time on, by bisection."""
-        low, high = 0, self.end()
-        if not high:
-            return 0
+    def line_from(self, offset: int) -> tuple[int, float | None]:
+        """Where the first line at or after an offset starts, and its time if it has one."""
+        if offset >= (end := self.end()):
+            return end, None
         with self.path.open("rb") as file:
-            while low < high:
-                middle = file.seek((low + high) // 2)
-                file.readline()
-                stamp = _TIME.search(file.read(64))
-                if stamp and float(stamp[1]) < time:
-                    low = middle + 1
-                else:
-                    high = middle
-            file.seek(low)
-            return min(low + len(file.readline()), self.end()) if low else 0
+            if offset:
+                file.seek(offset - 1)
+                file.readline(_LONGEST_SKIP if self.ragged else -1)
+            start, stamp = file.tell(), _TIME.search(file.read(64))
+        return min(start, end), float(stamp[1]) if stamp else None
+
+    def offset_at(self, time: float) -> int:
+        """The start of the first line from that time on."""
+
+        def is_late(offset: int) -> bool:
+            found = self.line_from(offset)[1]
+            return found is None or found >= time
+
+        return self.line_from(bisect_left(range(self.end()), True, key=is_late))[0]
 
 
 @dataclass(frozen=True)

@@ -4,46 +4,41 @@ from collections.abc import Sequence
 
 from coachbox.tui.logs.canvas import Canvas, Row, Span
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.pattern import Pattern
 from coachbox.tui.logs.typeset import clock, fit
 from coachbox.tui.words import plural
 
 
 class StatusLine(Canvas):
-    """The place on the right gives way to what is said on the left."""
+    """When room is short, the date goes first, and then the end of the remark."""
 
-    DEFAULT_CSS = "StatusLine { height: 1; background: $surface; }"
+    DEFAULT_CSS = "StatusLine { height: 1; padding: 0 1; background: $surface; }"
 
-    _left: Sequence[Span] = ()
-    _right = ""
+    _mode: Span = ("", "")
+    _remark: Span = ("", "")
+    _date = _place = ""
 
-    def show(self, entries: EntryList, noun: str, pattern: Pattern, state: str, note: str) -> None:
-        window, entry = entries.window, entries.entry
-        if entries.range_from is not None:
-            count = plural(len(entries.selected), noun)
-            left = [(f"{count} selected", "key"), ("y copies, w writes a file", "muted")]
-        elif entries.following:
-            left = [("● Following", "good"), (f"run {state}", "muted")]
-        else:
-            left = [("○ Held", "strong"), ("End follows", "muted")]
-        if pattern.problem:
-            left[1] = (f"! The pattern {pattern.problem}: taken as plain text", "warning")
-        elif note and entries.range_from is None:
-            left[1] = (note, "warning")
-        place = []
-        if entries.searching:
-            place.append(f"searched {window.searched:.0%}")
-        elif entry and window.at_start and window.at_end:
-            number = window.numbers.index(entries.cursor) + 1
-            place.append(f"{number:,} of {plural(len(window.numbers), noun)}")
-        elif entry:
-            place.append(f"{window.share_before(entry):.0%} through")
-        if entry and entry.time is not None:
-            place.insert(0, clock(entry.time, "%Y-%m-%d"))
-        self._left, self._right = [(f" {text} ", ink) for text, ink in left], "  ".join(place)
+    def show(self, mode: Span, remark: Span, entries: EntryList, noun: str) -> None:
+        entry = entries.entry
+        self._mode, self._remark, self._place = mode, remark, _place(entries, noun)
+        self._date = clock(entry.time, "%Y-%m-%d") if entry and entry.time is not None else ""
         self.redraw()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        room = width - Row(tuple(self._left)).cells - 1
-        right = self._right.rjust(room) if len(self._right) <= room else fit("", room)
-        return [Row((*self._left, (right, "muted")))]
+        (remark, ink), right = self._remark, f"  {self._date}  {self._place}"
+        room = width - len(self._mode[0]) - 2
+        if len(remark) + len(right) > room:
+            right = f"  {self._place}"
+        middle = "  " + fit(remark, max(0, room - len(right)))
+        return [Row((self._mode, (middle, ink), (right, "muted")))]
+
+
+def _place(entries: EntryList, noun: str) -> str:
+    window, entry = entries.window, entries.entry
+    if entries.searching:
+        return f"searched {window.searched:.0%}"
+    if not entry:
+        return ""
+    if window.holds_all:
+        number = window.numbers.index(entries.cursor) + 1
+        return f"{number:,} of {plural(len(window.numbers), noun)}"
+    return f"{window.share_before(entry):.0%} through"

@@ -1,5 +1,6 @@
 """A bounded stretch of the entries that pass a filter, which slides over files of any size."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -8,7 +9,8 @@ from typing import Literal
 
 from coachbox.tui.logs.sources import Direction, Entry, Source
 
-Place = Entry | Literal["start", "end"]
+Place = Entry | float | Literal["start", "end"]
+"""A number is a share of the first file."""
 
 
 class _Edge:
@@ -63,7 +65,7 @@ class Window:
         self._entries: deque[Entry] = deque()
         self._first = 0
         self._sizes = {source.path: source.size() for source in sources}
-        offsets = {source.path: _offset(source, place) for source in sources}
+        offsets = _offsets(sources, place)
         self._older = _Edge(sources, offsets, -1)
         self._newer = _Edge(sources, offsets, 1)
 
@@ -81,6 +83,10 @@ class Window:
     @property
     def at_end(self) -> bool:
         return self._newer.reached
+
+    @property
+    def holds_all(self) -> bool:
+        return self.at_start and self.at_end
 
     @property
     def searched(self) -> float:
@@ -137,7 +143,16 @@ class Window:
             self._newer.take_back(self._entries.pop())
 
 
-def _offset(source: Source, place: Place) -> int:
-    if not isinstance(place, Entry):
-        return source.end() if place == "end" else 0
-    return place.start if place.path == source.path else source.offset_at(place.time or 0)
+def _offsets(sources: Sequence[Source], place: Place) -> dict[Path, int]:
+    """The place in one file, and the same moment in the others."""
+    if isinstance(place, str) or not sources:
+        return {source.path: source.end() if place == "end" else 0 for source in sources}
+    if isinstance(place, Entry):
+        path, start, moment = place.path, place.start, place.time
+    else:
+        path = sources[0].path
+        start, moment = sources[0].line_from(int(place * sources[0].size()))
+    return {
+        source.path: start if source.path == path else source.offset_at(moment or math.inf)
+        for source in sources
+    }

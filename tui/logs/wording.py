@@ -43,19 +43,19 @@ def log_rows(entry: Entry, width: int, pattern: Pattern) -> list[Spans]:
     return hanging(head, rows)
 
 
-def call_heading(width: int) -> Spans:
-    cells = _cells(width, "Role", "Agent", "In", "Out", "Cost", "Latency")
-    return ((f"{'Time':11}{cells}Reply or problem", "muted"),)
+def call_heading(width: int, last: str, *, agents: bool) -> Spans:
+    cells = _cells(width, "Role", "Agent" if agents else None, "In", "Out", "Cost", "Latency")
+    return ((f"{'Time':11}{cells}{last}", "muted"),)
 
 
-def call_rows(entry: Entry, width: int, pattern: Pattern) -> list[Spans]:
+def call_rows(entry: Entry, width: int, pattern: Pattern, *, agents: bool) -> list[Spans]:
     call = entry.call
     assert call
     usage, head = call.usage, margin(entry.time, entry.level)
     cells = _cells(
         width,
         one_line(call.role[:50]),
-        one_line((call.agent or "")[:50]),
+        one_line((call.agent or "")[:50]) if agents else None,
         costs.tokens(usage, usage.input_tokens),
         costs.tokens(usage, usage.output_tokens),
         costs.cost(usage),
@@ -85,8 +85,8 @@ def document_of(entry: Entry) -> Document:
     facts = [
         one_line(call.model[:100]),
         _who(call),
-        f"{about}{usage.input_tokens:,} in, {about}{usage.output_tokens:,} out",
-        f"cost {costs.cost(usage)}",
+        f"{about}{usage.input_tokens:,} tokens in, {about}{usage.output_tokens:,} out",
+        costs.cost(usage) if costs.is_priced(usage) else "price unknown",
         _latency(call.seconds),
         *([f"{plural(call.images, 'image')}, not kept"] if call.images else []),
     ]
@@ -101,10 +101,12 @@ def document_of(entry: Entry) -> Document:
     )
 
 
-def _cells(width: int, role: str, agent: str, *figures: str) -> str:
-    name = 9 if width < 110 else 14
+def _cells(width: int, role: str, agent: str | None, *figures: str) -> str:
+    names = fit(role, 9)
+    if agent is not None:
+        names += f" {fit(agent, 9 if width < 110 else 14)}"
     sizes = zip(figures, (6, 7, 9, 8), strict=True)
-    return f"{fit(role, 9)} {fit(agent, name)} {''.join(text.rjust(n) for text, n in sizes)}  "
+    return f"{names} {''.join(text.rjust(n) for text, n in sizes)}  "
 
 
 def _who(call: Call) -> str:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import math
 import shutil
@@ -61,7 +62,9 @@ def charts(drive):
 def test_charts_are_paged_enlarged_and_left(charts, fast):
     async def script(screen):
         await screen.shows("1-4 of 6", "▸ Reward  100")
-        await screen.press("pagedown", "down")
+        await screen.click("Board", offset=(60, 4))
+        await screen.shows("▸ Value loss")
+        await screen.press("up", "pagedown", "down")
         await screen.shows("5-6 of 6", "▸ Last one")
         await screen.press("enter")
         await screen.hides("Speed")
@@ -197,6 +200,18 @@ def test_a_live_run_is_followed_past_values_that_are_no_numbers(charts, run, hos
         await screen.hides("20┤", "Never")
         host.context.emit(events.Rewound(step=1))
         await screen.shows("Loss  4", "●")
+
+    charts(run, script)
+
+
+def test_the_progress_page_has_caught_up_when_the_charts_are_left(charts, run, host):
+    async def script(screen):
+        for step in (1, 2):
+            host.context.report(step, {"loss": 40 + step})
+            await screen.shows(f"Loss  {40 + step}")
+        await asyncio.sleep(1)  # So that the covered page has had its beat.
+        await screen.press("escape")
+        await screen.shows("c Charts", "Loss  42")
 
     charts(run, script)
 

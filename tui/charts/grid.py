@@ -18,6 +18,9 @@ class Charts(Tiles):
     _view = RunView()
     _beat_is_due = False
 
+    def on_mount(self) -> None:
+        self.app.screen_change_signal.subscribe(self, self._redraw_if_uncovered)
+
     def on_resize(self) -> None:
         self._redraw()
 
@@ -33,7 +36,12 @@ class Charts(Tiles):
 
     def _beat(self) -> None:
         self._beat_is_due = False
-        self._redraw()
+        if self.screen.is_current:
+            self._redraw()
+
+    def _redraw_if_uncovered(self, screen: object) -> None:
+        if screen is self.screen:
+            self._redraw()
 
     def _redraw(self) -> None:
         if not self.size:  # Another page is showing.

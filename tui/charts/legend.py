@@ -102,10 +102,10 @@ def switches(viewer: Viewer, width: int) -> Content:
         key_hint("s", f"smoothed {viewer.smoothing}" if viewer.smoothing else "not smoothed"),
         key_hint("l", "log scale" if viewer.log else "linear"),
         key_hint("t", "by training time" if viewer.by_time else f"by {_units(viewer.sources)}"),
+        *([key_hint("H L", "pan"), key_hint("0", "whole run")] if viewer.window else []),
         key_hint("m", f"{chosen} of {len(viewer.all_names)} metrics"),
         key_hint("←→", "cursor"),
         key_hint("↑↓", "select"),
-        *([key_hint("H L", "pan"), key_hint("0", "whole run")] if viewer.window else []),
     ]
     while len(hints) > 1 and _GAP.join(hints).cell_length > width:
         hints.pop()

@@ -49,7 +49,7 @@ class Tiles(Widget):
         self._paint_some()
 
     def chart_at(self, offset: Offset) -> int | None:
-        return next((i for i, region in enumerate(self._regions) if offset in region), None)
+        return next((i for i, one in enumerate(self._regions) if one.contains(*offset)), None)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

@@ -71,7 +71,9 @@ def test_the_reader_moves_between_parts_and_keeps_the_part_between_calls(drive, 
         assert "answer." not in screen.text
         await screen.press("right")
         await screen.shows("[Reply]", "Second answer.")
-        await screen.hides("↓ more")
+        await screen.hides("↓ more", "A long line.")
+        await screen.press("down", "up", "up", "up")
+        await screen.until(lambda: screen.text.count("A long line.") == 1)
         await screen.press("[")
         await screen.shows("[Reply]", "First answer.", "1 of 2 calls")
 

@@ -45,7 +45,6 @@ class Browser(Sheet):
         & EntryReader, &.-reading EntryList { display: none; }
         &.-reading EntryReader, &.-beside EntryReader, &.-beside EntryList { display: block; }
         &.-beside EntryReader { margin-left: 2; }
-        &.-beside .pane:focus { border-top: solid $accent; }
         & #find { display: none; height: 1; padding: 0 1; background: $panel; }
         &.-finding #find { display: block; }
         & #find Label { color: $accent; text-style: bold; margin-right: 1; }

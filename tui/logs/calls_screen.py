@@ -26,6 +26,8 @@ _BESIDE_FROM = 150
 class CallsScreen(Browser):
     """During a blind test it lists nothing unasked: even the calls' order tells whose they are."""
 
+    # Not DEFAULT_CSS, which the app's rule for panes would beat.
+    CSS = "CallsScreen.-beside .pane:focus { border-top: solid $accent; }"
     NOUN = "call"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Open", tooltip="Read the call's texts"),

@@ -13,7 +13,10 @@ _CACHED = 200
 
 
 class Pager(Canvas, can_focus=True):
-    """`top` is a paragraph and a row of it. Past the end, it is moved back to fill the view."""
+    """`top` is a paragraph and a row of it. Scrolling stops where the text fills the view."""
+
+    FILLS: ClassVar[bool] = True
+    """Whether a `top` that was set further on than that is moved back too."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", "Scroll up", show=False),
@@ -67,12 +70,17 @@ class Pager(Canvas, can_focus=True):
             index, skip = index + 1, 0
         self.at_end = len(rows) <= height
         if len(rows) < height and self.top != (0, 0):
-            self.top = self._moved((self.count, 0), -height)
-            return self._in_view(height)
+            last = self._last_top()
+            if self.FILLS or last == (0, 0):
+                self.top = last
+                return self._in_view(height)
         return rows[:height]
 
+    def _last_top(self) -> tuple[int, int]:
+        return self._moved((self.count, 0), -self._room)
+
     def go_to(self, top: tuple[int, int]) -> None:
-        self.top = top
+        self.top = min(top, max(self.top, self._last_top()))
         self._in_view(self._room)
         self.scrolled()
         self.redraw()

@@ -23,6 +23,7 @@ _PARAGRAPH = re.compile(r"(.{1,2000})(?:\n|\Z)|(.{1,2000}) |(.{1,2000})", re.DOT
 class EntryReader(Pager):
     """A document's parts one under another. The chosen one is what gets copied."""
 
+    FILLS = False  # A part that is chosen starts at the top, unless all of them fit.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "match(1)", "Next match", show=False),
         Binding("N", "match(-1)", "Previous match", show=False),

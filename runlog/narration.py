@@ -92,7 +92,7 @@ def narrate(event: Event, unit: str = "step") -> LogLine | None:
 def narrate_stored(line: bytes, unit: str = "step") -> LogLine | None:
     """`narrate` for a line of `events.jsonl`. Most lines say nothing, and are not even parsed."""
     event = None if _NEVER_NARRATED.match(line) else events.parse_event(line)
-    return event and narrate(event, unit)
+    return narrate(event, unit) if event else None
 
 
 def _level(event: Event) -> Level:

@@ -99,8 +99,9 @@ class Events(Source):
     unit: str
 
     def entry(self, line: bytes, start: int) -> Entry | None:
-        said = narrate_stored(line, self.unit)
-        return said and Entry(self.path, start, start + len(line), said.time, said.level, said.text)
+        if (said := narrate_stored(line, self.unit)) is None:
+            return None
+        return Entry(self.path, start, start + len(line), said.time, said.level, said.text)
 
 
 class Calls(Source):

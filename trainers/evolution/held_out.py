@@ -48,7 +48,7 @@ class HeldOutTest:
         champion = self.flow.population.best()
         scores = [t.metric for t in champion.trials if t.validation and t.metric is not None]
         if not scores:
-            raise RefusedError("the champion has no score on the validation part yet")
+            raise RefusedError("the champion has no validation score yet. Ask after a generation")
         last = self.context.view.scores.get("periodic")
         if last and (last.step, last.score) == (step, float(np.mean(scores))):
             self.context.log(f"The champion has not changed since it scored {last.score:.2f}")

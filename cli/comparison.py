@@ -1,6 +1,7 @@
 """`compare`: runs side by side, from their files alone."""
 
 import json as jsonlib
+import shutil
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -139,22 +140,30 @@ def _record(group: _Group, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print_tables(groups: Sequence[_Group], settings: dict[str, list[Any]], output: Output) -> None:
-    """A few settings are columns of the run table. More would not fit, and get their own."""
+    """The settings are columns of the run table if they fit, and else get a table of their own."""
     texts = {key: _value_cells(values) for key, values in settings.items()}
-    beside = texts if len(texts) <= _MOST_SETTING_COLUMNS else {}
-    table = [["RUN", "STATE", "STEPS", "BASELINE", "SCORE", "COST", *beside]]
+    table = _run_table(groups, texts)
+    width = sum(2 + max(map(len, column)) for column in zip(*table, strict=True))
+    too_wide = output.live and width > shutil.get_terminal_size().columns
+    if not texts or (len(texts) <= _MOST_SETTING_COLUMNS and not too_wide):
+        output.table(table)
+        return
+    output.table(_run_table(groups, {}))
+    output.line("")
+    header = ["SETTING", *map(_title, groups)]
+    output.table([header, *([key, *column] for key, column in texts.items())])
+
+
+def _run_table(groups: Sequence[_Group], settings: dict[str, list[str]]) -> list[list[str]]:
+    table = [["RUN", "STATE", "STEPS", "BASELINE", "SCORE", "COST", *settings]]
     for index, group in enumerate(groups):
-        values = [column[index] for column in beside.values()]
+        values = [column[index] for column in settings.values()]
         if len(group.rows) == 1:
             table.append([*_run_cells(group.rows[0]), *values])
             continue
         table.append([*_group_cells(group), *values])
         table += [[*_run_cells(row, "  "), *[""] * len(values)] for row in group.rows]
-    output.table(table)
-    if texts and not beside:
-        output.line("")
-        header = ["SETTING", *map(_title, groups)]
-        output.table([header, *([key, *column] for key, column in texts.items())])
+    return table
 
 
 def _title(group: _Group) -> str:

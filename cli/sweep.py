@@ -119,12 +119,9 @@ def _compare(runs: Sequence[RunDirectory], output: Output) -> None:
 
 
 def _take_leave(runs: Sequence[RunDirectory]) -> int:
-    """Say where each run stands. The exit code is the worst of those that have ended."""
-    followers = [Follower(run) for run in runs if run.path.exists()]
-    output = Output()
-    output.line("")
-    output.table([(one.run.name, one.state) for one in followers])
-    if any(one.state == "queued" for one in followers):
-        output.line("The queue goes on without this terminal.")
-    ends = (one.view.ended for one in followers if not one.alive)
+    """Say how runs have ended, with the worst exit code. Leaving the TUI has named the others."""
+    followers = (Follower(run) for run in runs if run.path.exists())
+    over = [one for one in followers if not one.alive]
+    Output().table([(one.run.name, one.state) for one in over])
+    ends = (one.view.ended for one in over)
     return max((ended.exit_code if ended else 3 for ended in ends), default=0)

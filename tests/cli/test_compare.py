@@ -1,8 +1,13 @@
 """`compare`, on runs whose scores are known."""
 
+import runpy
+from pathlib import Path
+
 import pytest
 
 from coachbox.runlog import RunDirectory, events
+
+Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 
 
 def made(shell, name, seed, score, *, folder="runs", trainer="ppo", usage=None, **settings):
@@ -80,6 +85,15 @@ def test_many_settings_get_a_table_that_shows_where_long_texts_part(shell):
     assert "Be brief." in prompt
     assert "Be kind." in prompt
     assert "\x1b" not in shown
+
+
+def test_settings_that_would_wrap_on_a_terminal_go_below(shell, until):
+    for name in "ab":
+        made(shell, name, 1, 1, first=name * 30, second=name * 30)
+    assert "SETTING" not in shell.run("compare", "a", "b").stdout
+    terminal = Terminal(shell, "compare", "a", "b")
+    until(lambda: terminal.output.count(b"b" * 30) == 2)
+    assert max(map(len, terminal.output.splitlines())) <= 80
 
 
 def test_a_cost_with_an_unknown_part_is_unknown(shell):

@@ -219,9 +219,15 @@ def test_a_log_names_the_run_of_each_line_and_ends_with_the_table(shell):
     assert lines[-3].startswith("quick (2 seeds)  2 of 2 scored")
 
 
-def test_a_queue_goes_on_when_its_terminal_is_gone(shell, until):
+@pytest.mark.parametrize("quits", [True, False], ids=["quit", "hang-up"])
+def test_a_queue_goes_on_when_its_terminal_is_gone(shell, until, quits):
     terminal = Terminal(shell, "train", *WAITING, "quick.yaml", "--run-name", "x")
     until(lambda: states(shell) == ["waiting", "queued"])
+    if quits:
+        until(lambda: b"WAITING" in terminal.output)
+        os.write(terminal.keyboard, b"q")
+        assert terminal.process.wait(timeout=60) == 0
+        until(lambda: b"2 runs go on" in terminal.output)
     terminal.close()
     terminal.process.wait(timeout=60)
     shell.run("stop", "x-prompt-rated")

@@ -158,7 +158,7 @@ def test_a_paused_run_stays_in_its_process_and_takes_new_settings(shell, reach, 
     run = reach("live", 256)
     assert "already running" in shell.run("resume", "live", expect=1).stderr
     shell.run("pause", "live")
-    assert "keeps its device" in shell.run("resume", "live", "--device", "auto", expect=1).stderr
+    assert "a new process" in shell.run("resume", "live", "--device", "auto", expect=1).stderr
     end = Follower(run).view.step + 512
 
     summary = shell.lines("resume", "live", "--set", f"total_timesteps={end}")[-1]

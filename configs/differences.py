@@ -6,7 +6,7 @@ from typing import Any
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """By the dotted keys that `--set` takes."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, Mapping) and value:
             flat |= flattened(value, f"{prefix}{key}.")

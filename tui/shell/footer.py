@@ -49,7 +49,8 @@ class Footer(Widget):
 
     def _fitted(self) -> list[tuple[str, Content]]:
         last = [(key, hint.pad_left(2)) for key, hint in self._hints if key in _ALWAYS]
-        room, first = self.size.width - sum(hint.cell_length for _, hint in last), []
+        room = self.size.width - sum(hint.cell_length for _, hint in last)
+        first: list[tuple[str, Content]] = []
         for key, hint in self._hints:
             spaced = hint.pad_left(2 if first else 0)
             if key not in _ALWAYS and spaced.cell_length <= room:

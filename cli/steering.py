@@ -100,7 +100,8 @@ def deliver(run: RunDirectory, command: commands.Command) -> list[events.Event]:
 
     A refusal is a `RunError`.
     """
-    follower, heard = Follower(run), []
+    follower = Follower(run)
+    heard: list[events.Event] = []
     commands.send(run, command)
     for _ in _ticks(follower):
         for event in follower.new_events():

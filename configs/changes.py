@@ -128,7 +128,7 @@ def _differing(
     before: dict[str, Any], after: dict[str, Any], prefix: str
 ) -> Iterator[tuple[str, tuple[Any, Any]]]:
     for key, now in after.items():
-        was = before.get(key)
+        was: Any = before.get(key)
         groups = isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys()
         if groups and not any("." in inner for inner in now):
             yield from _differing(was, now, f"{prefix}{key}.")

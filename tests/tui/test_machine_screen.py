@@ -65,7 +65,6 @@ def test_eight_gpus_scroll_and_the_line_names_only_the_runs_own(drive, coach, me
     meters.record(reading(*(gpu(n, run_memory=GIB * (n == 5) or None) for n in range(8))))
 
     async def script(screen):
-        await screen.press("tab")
         await screen.shows("cpu 1.5/4", "gpu5 87%")
         assert "gpu0" not in screen.text
         await screen.press("m")
@@ -73,7 +72,7 @@ def test_eight_gpus_scroll_and_the_line_names_only_the_runs_own(drive, coach, me
         await screen.press("end")
         await screen.shows("GPU 7", "Where time goes")
 
-    drive(coach.run, script)
+    drive(coach.run, script, (100, 34))
 
 
 def test_time_adds_up_over_hosts(coach, meters):

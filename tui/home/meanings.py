@@ -25,7 +25,7 @@ class Meaning:
 
 def meanings_of(config: RunConfig) -> dict[str, Meaning]:
     """By dotted key. An environment's settings stand at the top level, as in a file."""
-    env = getattr(config, "env", None)
+    env: BaseModel | None = getattr(config, "env", None)
     return {**(_meanings(type(env)) if env else {}), **_meanings(type(config))}
 
 

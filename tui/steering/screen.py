@@ -205,7 +205,7 @@ class SettingsScreen(Sheet):
         self._list.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
         notes = (
             one_line(desk.follower.run.name),
-            desk.follower.state,
+            desk.follower.state.replace("budget", "out of budget"),
             "read-only" * self._readonly,
         )
         found = f"with {one_line(self._finder.value)}" if words else ""

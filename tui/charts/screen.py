@@ -20,6 +20,7 @@ from coachbox.tui.charts.picker import Picker
 from coachbox.tui.charts.settings import DifferencesScreen
 from coachbox.tui.charts.sources import LETTERS, Source
 from coachbox.tui.charts.viewer import Viewer
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import one_line, tell
 
@@ -83,7 +84,7 @@ class ChartsScreen(Sheet):
         yield from (self._legend, self._board, self._remarks, self._filter, self._switches)
 
     def on_mount(self) -> None:
-        self.set_interval(_BEAT_SECONDS, self._follow)
+        beat(self, _BEAT_SECONDS, self._follow)
         if self._left_out:
             tell(self, f"Only the first {len(LETTERS)} runs are drawn. Press o to choose others.")
 

@@ -22,6 +22,7 @@ from coachbox.tui.home.run_list import RunList
 from coachbox.tui.home.wording import STATES
 from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.services import Services
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.footer import Footer
 from coachbox.tui.words import tell
 
@@ -92,7 +93,7 @@ class HomeScreen(Screen[None]):
     def on_mount(self) -> None:
         self._list.look()
         self._show_selection()
-        self.set_interval(_LOOK_SECONDS, self._look)
+        beat(self, _LOOK_SECONDS, self._look)
 
     def on_screen_resume(self) -> None:
         self._catalogue.nudge()

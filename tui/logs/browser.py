@@ -28,6 +28,7 @@ from coachbox.tui.logs.sources import Source
 from coachbox.tui.logs.status import StatusLine
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import Document, document_of
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import one_line, plural, retitle, tell, title
 
@@ -111,7 +112,7 @@ class Browser(Sheet):
 
     def on_mount(self) -> None:
         self.refilter(self.filter, "end")
-        self.set_interval(_POLL_SECONDS, self._tick)
+        beat(self, _POLL_SECONDS, self._tick)
 
     def refilter(self, wanted: Filter, place: Place | None = None) -> None:
         """List what passes, from where the cursor is."""

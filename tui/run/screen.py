@@ -25,6 +25,7 @@ from coachbox.tui.run.progress_page import ProgressPage
 from coachbox.tui.run.spend_line import SpendLine
 from coachbox.tui.scenes.pane import ScenePane
 from coachbox.tui.services import Services
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.footer import Footer
 from coachbox.tui.team.coaching import Coaching
 from coachbox.tui.team.page import TeamPage
@@ -104,7 +105,7 @@ class RunScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._update()
-        self.set_interval(_POLL_SECONDS, self._update)
+        beat(self, _POLL_SECONDS, self._update)
 
     def on_screen_resume(self) -> None:
         self._update()

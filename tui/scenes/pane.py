@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from textual.content import Content
 from textual.geometry import Size
+from textual.reactive import var
 from textual.strip import Strip
+from textual.timer import Timer
 from textual.visual import Visual
 
 from coachbox.runlog.narration import printable
@@ -12,6 +14,7 @@ from coachbox.runlog.scene import Clip
 from coachbox.runlog.tabletop import Tabletop
 from coachbox.tui.scenes.half_blocks import HalfBlocks
 from coachbox.tui.scenes.raster import between, rasterise
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.table.layout import TableLayout
 
 _FRAME_SECONDS = 1 / 16
@@ -28,7 +31,8 @@ class ScenePane(HalfBlocks):
     DEFAULT_CSS = "ScenePane { width: 1fr; height: 100%; text-wrap: nowrap; }"
     BORDER_TITLE = " Scene "
 
-    keep_playing = True
+    keep_playing = var(True, init=False)
+    _frames: Timer | None = None
     _clip: Clip | None = None
     _queued: Clip | None = None
     _seconds = 0.0
@@ -43,11 +47,15 @@ class ScenePane(HalfBlocks):
     def queue(self, clip: Clip) -> None:
         """Play this clip next."""
         self._queued = clip
+        self._wake()
         if self._clip is None:
             self._advance()
 
+    def watch_keep_playing(self) -> None:
+        self._wake()
+
     def on_mount(self) -> None:
-        self.set_interval(_FRAME_SECONDS, self._advance)
+        self._frames = beat(self, _FRAME_SECONDS, self._advance)
         self.app.theme_changed_signal.subscribe(self, self._restyle)
 
     def on_resize(self) -> None:
@@ -62,6 +70,10 @@ class ScenePane(HalfBlocks):
         if self._table and y < len(self._table_lines):
             return self._table_lines[y]
         return super().render_line(y)
+
+    def _wake(self) -> None:
+        if self._frames:
+            self._frames.resume()
 
     def _restyle(self, _: object) -> None:
         self._table = None
@@ -78,11 +90,13 @@ class ScenePane(HalfBlocks):
             self._seconds, self._plays_left = 0.0, _LAST_PLAYS
             caption = printable(self._clip.caption)
             self.border_title = Content(f" {caption[:1].upper()}{caption[1:]} ")
-        elif not over:
+        elif self._clip and not over:
             self._seconds += _FRAME_SECONDS
-        elif self.keep_playing or self._plays_left > 1:
+        elif self._clip and (self.keep_playing or self._plays_left > 1):
             self._seconds, self._plays_left = 0.0, self._plays_left - 1
         else:
+            if self._frames:
+                self._frames.pause()
             return
         self._draw()
 

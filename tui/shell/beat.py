@@ -1,0 +1,20 @@
+"""Timers that rest while another run, or the list of runs, is on the screen."""
+
+from collections.abc import Callable
+
+from textual.timer import Timer
+from textual.widget import Widget
+
+
+def beat(widget: Widget, seconds: float, callback: Callable[[], object]) -> Timer:
+    """`set_interval`, so that a dozen open runs cost no more than one."""
+    timer = widget.set_interval(seconds, callback)
+
+    def follow(_: object) -> None:
+        if widget.screen in widget.app.screen_stack:
+            timer.resume()
+        else:
+            timer.pause()
+
+    widget.app.screen_change_signal.subscribe(widget, follow)
+    return timer

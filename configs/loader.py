@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coachbox.configs.agents import PARTS
+from coachbox.configs.distill import DistillConfig
 from coachbox.configs.duel.sources import anchored_decks
 from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.env_config import EnvConfig
@@ -33,8 +34,9 @@ TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "textgrad": TextGradConfig,
     "search": SearchConfig,
     "evolution": EvolutionConfig,
+    "distill": DistillConfig,
 }
-_FOLDERS_TOO: list[Keys] = [("checkpoint",), ("script_dir",)]
+_FOLDERS_TOO: list[Keys] = [("checkpoint",), ("init_from",), ("script_dir",), ("teacher",)]
 _FILES: list[Keys] = [
     *((key,) for key in ("dataset", "embedding_file", "card_database", "code_list_file")),
     *_FOLDERS_TOO,

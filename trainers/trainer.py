@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from coachbox.trainers.host.context import RunContext
 
 _TRAINERS = {
+    "distill": "coachbox.trainers.distill.trainer:DistillTrainer",
     "evolution": "coachbox.trainers.evolution.trainer:EvolutionTrainer",
     "ppo": "coachbox.trainers.ppo.trainer:PPOTrainer",
     "search": "coachbox.trainers.search.trainer:SearchTrainer",

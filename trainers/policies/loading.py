@@ -15,6 +15,7 @@ from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import grant_trust, require_trust
 
 _LOADERS = {
+    "distill": "coachbox.trainers.policies.team_trainer:rules_from_checkpoint",
     "ppo": "coachbox.trainers.ppo.checkpoints:policy_from_checkpoint",
     "search": "coachbox.trainers.policies.team_trainer:rules_from_checkpoint",
     "textgrad": "coachbox.trainers.textgrad.checkpoints:policy_from_checkpoint",

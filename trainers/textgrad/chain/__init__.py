@@ -1,0 +1,1 @@
+"""TextGrad on a chain of named agents that answer a data set."""

@@ -42,7 +42,7 @@ class CartPoleEnv(JaxEnv[CartPoleState]):
 
     def __init__(self, config: CartPole) -> None:
         self.config = config
-        self.spec = cartpole_spec()
+        self.spec = cartpole_spec(config)
 
     def reset(self, key: Array) -> CartPoleState:
         return CartPoleState(jax.random.uniform(key, (4,), jnp.float32, -0.05, 0.05), jnp.int32(0))

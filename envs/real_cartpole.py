@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from coachbox.configs.builtin_envs import CartPole
 from coachbox.envs.host_env import HostEnv, HostStep
 from coachbox.envs.picture import paint
-from coachbox.envs.spec import EnvSpec, ObservationField, box_of
+from coachbox.envs.spec import Briefing, EnvSpec, ObservationField, box_of
 from coachbox.runlog.scene import Circle, Rectangle, Scene, Shape
 
 MAX_X = 2.4
@@ -32,7 +32,7 @@ class RealCartPole(HostEnv):
     frames_per_second = FRAMES_PER_SECOND
 
     def __init__(self, config: CartPole) -> None:
-        self.spec = cartpole_spec()
+        self.spec = cartpole_spec(config)
         self._game = gymnasium.make(
             "CartPole-v1", max_episode_steps=config.max_steps, disable_env_checker=True
         )
@@ -63,15 +63,35 @@ class RealCartPole(HostEnv):
         self._game.close()
 
 
-def cartpole_spec() -> EnvSpec:
+def cartpole_spec(config: CartPole) -> EnvSpec:
     """The spaces, which are Gymnasium's."""
     return EnvSpec(
         num_agents=1,
         observation_space=box_of(FIELDS),
         action_space=Discrete(2),
         fields=FIELDS,
+        briefing=_briefing(config),
         has_goal=True,
         action_names=("left", "right"),
+    )
+
+
+def _briefing(config: CartPole) -> Briefing:
+    """The world and the goal, with no hint of how to win."""
+    return Briefing(
+        world=(
+            "A cart of 1 kg runs on a level track without friction. A pole of 0.1 kg, 1 m long, "
+            "stands on it on a free hinge, and tips under gravity. In each step of 0.02 s the cart "
+            "is pushed left or right with 10 N; it can't be left alone. Every field starts within "
+            f"0.05 of 0. The episode is lost once the pole leans more than {MAX_ANGLE:.3f} radians "
+            f"or the cart is more than {MAX_X} m from the centre, either way. The goal is to last "
+            f"{config.max_steps} steps. The return is the number of steps."
+        ),
+        agent_names=("cart",),
+        actions={"left": 0, "right": 1},
+        idle="left",
+        starting_policy="Keep the pole upright and the cart on the track.",
+        resolution={"x": 0.8, "velocity": 0.5, "angle": 0.02, "angular_velocity": 0.2},
     )
 
 

@@ -1,7 +1,7 @@
 """What an environment tells a player about itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,12 +44,17 @@ class Briefing:
     actions: dict[str, float]
     """The actions by name. Where they are continuous, these are landmarks."""
     idle: str
-    """The action that does nothing."""
-    starting_policy: str
-    attention: str
-    """The field that is not 0 while an agent is near the action."""
-    resolution: dict[str, float]
-    """The fields that a model is told when it acts, each with the width of its ranges."""
+    """The action taken where a policy names none: the one that does nothing, if there is one."""
+    starting_policy: str = "Earn as high a return as you can."
+    attention: str | None = None
+    """The field that is not 0 while an agent is near the action. Without one, it always is."""
+    resolution: dict[str, float] = field(default_factory=dict)
+    """The fields that a model is told when it acts, each with the width of its ranges.
+
+    If none is given, it is told every field to a few digits.
+    """
+    step_name: str = "step"
+    """What `world` calls one step of an episode."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +118,6 @@ class EnvSpec:
 
 def box_of(fields: Sequence[ObservationField]) -> Box:
     """The space of a vector of these fields."""
-    low = np.array([field.low for field in fields], np.float32)
-    high = np.array([field.high for field in fields], np.float32)
+    low = np.array([one.low for one in fields], np.float32)
+    high = np.array([one.high for one in fields], np.float32)
     return Box(low, high)

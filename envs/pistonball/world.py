@@ -96,6 +96,7 @@ def briefing(config: Pistonball) -> Briefing:
         attention="ball_visible",
         # A threshold on ball_dx that is 10 px off loses most of the return.
         resolution={"ball_visible": 1, "ball_dx": 5, "ball_vx": 40, "height": 16},
+        step_name="cycle",
     )
 
 

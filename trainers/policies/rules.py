@@ -15,6 +15,7 @@ from gymnasium.spaces import Box
 
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import Briefing, EnvSpec
+from coachbox.envs.words import plain_briefing, why_unreadable
 
 MAX_RULES = 12
 """Counting `otherwise`."""
@@ -58,14 +59,14 @@ Rules = tuple[Rule, ...]
 
 
 def briefing_of(spec: EnvSpec) -> Briefing:
-    """The words that text and rules are written in."""
-    if spec.briefing is None:
-        raise RuleError("text and rules need named fields. Use --set observation=state")
-    return spec.briefing
+    """The words that text and rules are written in: the environment's own, or plain ones."""
+    if problem := why_unreadable(spec):
+        raise RuleError(problem)
+    return spec.briefing or plain_briefing(spec)
 
 
 def idle_rules(spec: EnvSpec) -> Rules:
-    """Never do anything."""
+    """Always take the default action, which does nothing wherever there is such a one."""
     return (Rule((), briefing_of(spec).idle),)
 
 

@@ -22,14 +22,14 @@ Span = tuple[int, int]
 
 _THINKING: Span = (100, 2000)
 """What a reasoning model adds to each reply."""
-_SITUATIONS: Span = (10, 500)
+SITUATIONS: Span = (10, 500)
 """The different observations that one text meets, at the default resolution."""
 _SHORTEST_EPISODE = 10
 _OPEN_ENDED_GENERATIONS = 20
 
 
 @dataclass(frozen=True)
-class _Calls:
+class Calls:
     """The calls of one role, and the tokens of each."""
 
     role: str
@@ -49,18 +49,18 @@ def estimate(config: RunConfig) -> Estimate | None:
     if isinstance(config, TextGradConfig) and config.agent_type != "rule":
         acts = config.agent_type == "llm"
         notes = ["The model acts, so the calls depend on how the episodes go."] * acts
-        return _totalled(list(_textgrad(config)), notes)
+        return totalled(list(_textgrad(config)), notes)
     if isinstance(config, EvolutionConfig):
         open_ended = config.max_queries_per_phase is None
         note = (
             f"With no max_queries_per_phase it may go on for longer than the "
             f"{_OPEN_ENDED_GENERATIONS} generations that are counted."
         )
-        return _totalled(list(_evolution(config)), [note] * open_ended, open_ended=open_ended)
+        return totalled(list(_evolution(config)), [note] * open_ended, open_ended=open_ended)
     return None
 
 
-def _textgrad(config: TextGradConfig) -> Iterator[_Calls]:
+def _textgrad(config: TextGradConfig) -> Iterator[Calls]:
     acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
     iterations, pistons = config.num_iterations, config.num_pistons
     policies = 1 if config.share_policy else pistons
@@ -74,17 +74,17 @@ def _textgrad(config: TextGradConfig) -> Iterator[_Calls]:
     sighted = judging.is_multimodal and config.paradigm != "independent"
     frames = config.stack_size * sighted * _frame_tokens(judging) // per_episode[0]
     critiques = (episodes * per_episode[0], episodes * per_episode[1])
-    yield _Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
+    yield Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
 
     # Only a policy that has been given advice is rewritten, and only a new text is compiled.
     most = iterations * policies
     fewest = most if config.paradigm == "central_global" else iterations
     each = 1 + config.reduce_gradients
-    yield _Calls("optimizer", judging, (fewest, most * each), (900, 3000), (30, 500))
+    yield Calls("optimizer", judging, (fewest, most * each), (900, 3000), (30, 500))
     if config.agent_type == "compiled":
-        yield _Calls("compiler", acting, (2, 1 + most), (600, 1200), (10, 300))
+        yield Calls("compiler", acting, (2, 1 + most), (600, 1200), (10, 300))
     else:
-        yield _Calls("actor", acting, _decisions(config, 1 + most), (300, 900), (5, 20))
+        yield Calls("actor", acting, _decisions(config, 1 + most), (300, 900), (5, 20))
 
 
 def _decisions(config: TextGradConfig, texts: int) -> Span:
@@ -97,8 +97,8 @@ def _decisions(config: TextGradConfig, texts: int) -> Span:
     if config.actor_temperature:
         return fewest, most
     if config.observation_resolution:  # However fine, it can't ask more than every decision.
-        return min(fewest, _SITUATIONS[0]), most
-    return min(fewest, 2 * _SITUATIONS[0]), min(most, texts * _SITUATIONS[1])
+        return min(fewest, SITUATIONS[0]), most
+    return min(fewest, 2 * SITUATIONS[0]), min(most, texts * SITUATIONS[1])
 
 
 def _frame_tokens(model: LLMConfig) -> int:
@@ -106,7 +106,7 @@ def _frame_tokens(model: LLMConfig) -> int:
     return 8500 if "gpt-4o-mini" in model.model_string else 400
 
 
-def _evolution(config: EvolutionConfig) -> Iterator[_Calls]:
+def _evolution(config: EvolutionConfig) -> Iterator[Calls]:
     answering, reflecting = config.models_in_use()
     params, scored = config.evolutionary, config.metric is not None
     splits = load_splits(config, config.seed, validate=scored)
@@ -133,8 +133,8 @@ def _evolution(config: EvolutionConfig) -> Iterator[_Calls]:
         + children[1] * (2 * minibatch + validation),
     )
 
-    query = _mean_tokens([example.query for example in splits.train])
-    answer = _mean_tokens([example.answer for example in splits.train if example.answer])
+    query = mean_tokens([example.query for example in splits.train])
+    answer = mean_tokens([example.answer for example in splits.train if example.answer])
     limit = config.max_response_tokens
     # Told only to be helpful, a model writes at length. A known answer says how long one is.
     reply = (answer, answer + 100) if answer else (16, 600)
@@ -143,22 +143,22 @@ def _evolution(config: EvolutionConfig) -> Iterator[_Calls]:
     examples = params.max_examples * (query + (answer or reply[1])) // 2
     grown = min(prompt + 100 + examples, params.max_prompt_chars // 3)
     reads = ((prompt + query) * 3 // 4, max(prompt, grown) + query)
-    yield _Calls("actor", answering, responses, reads, reply)
+    yield Calls("actor", answering, responses, reads, reply)
 
     if config.metric and config.metric.kind == "judge":
         case = (150 + query + reply[0], 400 + query + answer + reply[1])
-        yield _Calls("judge", reflecting, (test or 1, responses[1]), case, (10, 150))
+        yield Calls("judge", reflecting, (test or 1, responses[1]), case, (10, 150))
     if "guided" in params.mutations:
         failures = 4 * (query + reply[1])
         rewrites = (0, first - 1 + children[1])
-        yield _Calls("optimizer", reflecting, rewrites, (300, 500 + grown + failures), (20, 200))
+        yield Calls("optimizer", reflecting, rewrites, (300, 500 + grown + failures), (20, 200))
 
 
-def _mean_tokens(texts: Sequence[str]) -> int:
+def mean_tokens(texts: Sequence[str]) -> int:
     return round(fmean(map(likely_tokens, texts[:500]))) if texts else 0
 
 
-def _totalled(roles: Sequence[_Calls], notes: list[str], *, open_ended: bool = False) -> Estimate:
+def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = False) -> Estimate:
     calls, tokens, costs = [0, 0], [0, 0], [0.0, 0.0]
     unpriced = []
     for role in roles:

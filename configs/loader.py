@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from coachbox.configs.agents import PARTS
+from coachbox.configs.chain import ChainConfig, is_chain, texts_by_name
 from coachbox.configs.distill import DistillConfig
 from coachbox.configs.duel.sources import anchored_decks
 from coachbox.configs.duel.ydk import without_links
@@ -74,7 +75,7 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
     """Merge the layers and check the result."""
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
-    layers = _without_replaced_decks(_without_other_envs(layers))
+    layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))
     values = merge(layers)
     values.pop("extends", None)
     schema = _trainer_schema(values, layers)
@@ -86,7 +87,7 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
         lines = [
             problem_line(locate(layers, (str(key),)), (str(key),), unknown_key(key, known))
             for key in values
-            if key not in known
+            if key not in (*known, "env_id")
             and (nearest(key, ["extends", "env_id"]) or not isinstance(key, str))
         ]
         found = "\n".join(lines) or describe_problems(error, partial(locate, layers))
@@ -152,6 +153,21 @@ def _without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
     return kept
 
 
+def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, in which later `agents` replace earlier ones. `--set agents.NAME=` amends."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "agents" in layer.values:
+            agents = layer.values["agents"]
+            if isinstance(agents, dict) and len(agents) == 1 and not layer.path:
+                with suppress(SettingError):
+                    agents = texts_by_name(merge(kept).get("agents")) | agents
+            kept = [_without(one, {"agents"}) for one in kept]
+            layer = replace(layer, values=layer.values | {"agents": agents})
+        kept.append(layer)
+    return kept
+
+
 def _without(layer: Layer, keys: Collection[str]) -> Layer:
     return replace(layer, values={k: v for k, v in layer.values.items() if k not in keys})
 
@@ -173,6 +189,8 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
 
 def _trainer_schema(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
     """The trainer that is named, or else the one that knows the most of these keys."""
+    if is_chain(values):
+        return ChainConfig
     name = values.get("trainer")
     if name is None:
         return max(

@@ -23,11 +23,13 @@ class Verdict(Record):
     episodes: int
     alone: bool = False
     """Whether it was tried by itself, after the team's proposals together had failed."""
+    unit: str = "episode"
+    """What `episodes` counts."""
 
     def __str__(self) -> str:
         return (
             f"{'kept' if self.kept else 'refused'}{' alone' if self.alone else ''}: "
-            f"{self.before:.2f} to {self.after:.2f} on {self.episodes} episodes, "
+            f"{self.before:.2f} to {self.after:.2f} on {self.episodes} {self.unit}s, "
             f"noise {self.noise:.2f}"
         )
 
@@ -64,7 +66,7 @@ class Agent(Record):
     """The number of its policy in force. Agents with the same number share a policy."""
     frozen: bool = False
     credit: float | None = None
-    """The return that the team loses when this agent is held still."""
+    """The return that the team loses when this agent is held still, or left out of a chain."""
     critiques: tuple[str, ...] = ()
     """What a person has written for its next gradient."""
 
@@ -78,6 +80,13 @@ class Team(Record):
     """Whether agents with the same text are trained as one."""
     edits: tuple[str, ...] = ()
     """The names of the edits that the trainer takes."""
+    unit: Literal["episode", "example"] = "episode"
+    """What the team is scored on. An example's score lies between 0 and 1."""
+
+    @property
+    def decimals(self) -> int:
+        """How many a score or a credit needs where room is short."""
+        return 2 if self.unit == "example" else 1
 
     def policy_of(self, agent: Agent) -> Version:
         """The version in force."""

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 
 from coachbox.configs import RunConfig
+from coachbox.configs.chain import ChainConfig
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.commands import Edit
 
@@ -19,6 +20,7 @@ _TRAINERS = {
     "search": "coachbox.trainers.search.trainer:SearchTrainer",
     "textgrad": "coachbox.trainers.textgrad.trainer:MonteCarloTrainer",
 }
+_CHAIN = "coachbox.trainers.textgrad.chain.trainer:ChainTrainer"
 
 
 class Trainer(Protocol):
@@ -79,5 +81,6 @@ TrainerFactory = Callable[[Any, "RunContext"], Trainer]
 
 def create_trainer(config: RunConfig, context: "RunContext") -> Trainer:
     """Import and build the trainer that a config names."""
-    factory: TrainerFactory = resolve_name(_TRAINERS[config.trainer])
+    name = _CHAIN if isinstance(config, ChainConfig) else _TRAINERS[config.trainer]
+    factory: TrainerFactory = resolve_name(name)
     return factory(config, context)

@@ -1,13 +1,15 @@
 """Keeping a change to a policy only when measurement supports it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from random import Random
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from coachbox.runlog.team import Verdict
+from coachbox.runlog.team import Team, Verdict, Version
+from coachbox.trainers.policies.roster import texts_of
 
 Policy = TypeVar("Policy")
 
@@ -19,10 +21,15 @@ _ROUNDING = 1e-4
 def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
     """A one-sided paired t-test of returns from the same starts. A tie keeps the old policy.
 
-    When several changes have a try on the same starts, they share the risk (Bonferroni).
+    When several changes have a try on the same starts, they share the risk (Bonferroni). A
+    start that has NaN on either side could not be scored, and is left out.
     """
+    scored = ~(np.isnan(before) | np.isnan(after))
+    before, after = np.asarray(before)[scored], np.asarray(after)[scored]
     gains = np.asarray(after, np.float64) - before
     count = len(gains)
+    if count < 2:
+        return Verdict(kept=False, before=before.sum(), after=after.sum(), noise=0, episodes=count)
     noise = stdtrit(count - 1, 1 - RISK / tries) * gains.std(ddof=1) / np.sqrt(count)
     return Verdict(
         kept=bool(gains.mean() > max(noise, _ROUNDING)),
@@ -59,3 +66,24 @@ def gate(
         if verdicts[place].kept:
             team, before = {**team, **change}, after
     return verdicts
+
+
+def gated(
+    team: Team,
+    rewrites: Sequence[Version],
+    measure: Callable[[Mapping[str, str]], NDArray[Any]],
+    seed: int,
+    max_singles: int | None = None,
+) -> list[Version]:
+    """The rewrites of a team's texts, with a verdict on each of those that are still `kept`."""
+    usable = [version for version in rewrites if version.kept]
+    Random(seed).shuffle(usable)  # So that the same agents do not always get the single tries.
+    changes = [dict.fromkeys(version.agents, version.text) for version in usable]
+    verdicts = gate(texts_of(team), changes, measure, max_singles)
+    judged = {
+        version.agents: version.model_copy(
+            update={"kept": one.kept, "verdict": one.model_copy(update={"unit": team.unit})}
+        )
+        for version, one in zip(usable, verdicts, strict=True)
+    }
+    return [judged.get(version.agents, version) for version in rewrites]

@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from coachbox.configs.chain import is_chain
 from coachbox.configs.suggestions import nearest
 from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
 from coachbox.runlog.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.policies.rule_files import is_rules_file, rules_from_file
 from coachbox.trainers.trust import grant_trust, require_trust
 
 _LOADERS = {
@@ -51,17 +53,27 @@ def read_policy(
         if is_run(folder / name):
             warn(f"{name} is the built-in player. For the run of that name, give {folder / name}.")
         return BUILTIN_POLICIES[name]
-    checkpoint = _find_checkpoint(name, folder, warn)
+    if is_rules_file(Path(name)):
+        return rules_from_file(Path(name))
+    return policy_of(find_checkpoint(name, folder, warn), name)
+
+
+def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
+    """The player that a checkpoint holds. `name` is what an error calls it."""
     trainer = str(checkpoint.header.config.get("trainer"))
-    if trainer == "evolution":
-        raise RunError(f"{name} holds prompts, which play no environment. Use `coachbox export`.")
+    if trainer == "evolution" or is_chain(checkpoint.header.config):
+        raise RunError(
+            f"{name} holds prompts, which play no environment. `coachbox eval` scores them on "
+            "their data, and `coachbox export` writes them out."
+        )
     if trainer not in _LOADERS:
         raise RunError(f"{checkpoint.path} is from the unknown trainer {trainer!r}.")
     source: PolicySource = resolve_name(_LOADERS[trainer])(checkpoint)
     return replace(source, checkpoint=checkpoint.path)
 
 
-def _find_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+def find_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+    """A run's last whole checkpoint, or the file of this name."""
     if is_run(runs_dir / name) or is_run(Path(name)):
         run = find_run(name, runs_dir)
         checkpoint, damaged = last_whole_checkpoint(run.checkpoints)
@@ -76,6 +88,6 @@ def _find_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -
         return read_checkpoint(Path(name))
     match = nearest(name, [*BUILTIN_POLICIES, *(path.name for path in list_runs(runs_dir))])
     raise RunError(
-        f"{name!r} is not a run in {runs_dir}, a checkpoint file or a built-in player "
-        f"({', '.join(BUILTIN_POLICIES)}).{f' Did you mean {match}?' if match else ''}"
+        f"{name!r} is not a run in {runs_dir}, a checkpoint file, a file of rules or a built-in "
+        f"player ({', '.join(BUILTIN_POLICIES)}).{f' Did you mean {match}?' if match else ''}"
     )

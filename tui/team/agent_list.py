@@ -20,6 +20,7 @@ class _Row:
     name: str
     agents: tuple[Agent, ...]
     attempt: Version | None
+    decimals: int
     score: float | None = None
     """On the team's row."""
     span: tuple[float, float] | None = None
@@ -34,9 +35,13 @@ class AgentList(Rows[_Row]):
         credits = [agent.credit for agent in team.agents if agent.credit is not None]
         span = (min([0, *credits]), max([0, *credits]))
         names = _aligned(["team", *(one_line(agent.name) for agent in team.agents)])
-        rows = [_Row(names[0], team.agents, last_attempt(team.versions), score=score)]
+        rows = [
+            _Row(names[0], team.agents, last_attempt(team.versions), team.decimals, score=score)
+        ]
         rows += [
-            _Row(name, (agent,), last_attempt(team.history_of(agent.name)), span=span)
+            _Row(
+                name, (agent,), last_attempt(team.history_of(agent.name)), team.decimals, span=span
+            )
             for name, agent in zip(names[1:], team.agents, strict=True)
         ]
         retitle(self, title("Agents", "↑↓", "credit" if credits else ""))
@@ -57,12 +62,12 @@ class AgentList(Rows[_Row]):
         )
         room = width - line.cell_length
         if row.score is not None:
-            score = Content.assemble(("score ", MUTED), f"{row.score:.1f}")
+            score = Content.assemble(("score ", MUTED), f"{row.score:.{row.decimals}f}")
             return line + score.right(room)
         if row.span is None or first.credit is None:
             return line
         credit = first.credit
-        figure = f"{credit:+.1f}" if abs(credit) < 999 else short_count(credit)
+        figure = f"{credit:+.{row.decimals}f}" if abs(credit) < 999 else short_count(credit)
         bar = credit_bar(credit, *row.span, room - _FIGURE - 1)
         return Content.assemble(line, " ", bar, figure.rjust(_FIGURE))
 

@@ -21,6 +21,7 @@ class _Row:
     unit: str
     written_for: str
     """Empty unless the list's versions differ in it."""
+    decimals: int
 
 
 class History(Rows[_Row]):
@@ -31,8 +32,9 @@ class History(Rows[_Row]):
         names = [whom(version.agents, selection.team) for version in history]
         pad = max(map(len, names)) + 2 if len(set(names)) > 1 else 0
         base = selection.base if comparing else None
+        in_force, decimals = selection.in_force, selection.team.decimals
         rows = [
-            _Row(v, v.number in selection.in_force, v is base, unit, name.ljust(pad)[:pad])
+            _Row(v, v.number in in_force, v is base, unit, name.ljust(pad)[:pad], decimals)
             for v, name in zip(history, names, strict=True)
         ]
         last = Content()
@@ -55,10 +57,9 @@ class History(Rows[_Row]):
             if line.cell_length + len(column) + _OUTCOME_WIDTH <= width:
                 line = line.append(Content.styled(column, MUTED))
         if verdict := version.verdict:
-            scores = f"{verdict.before:5.1f} → {verdict.after:5.1f}"
-            return Content.assemble(
-                line, scores, (f"{verdict.after - verdict.before:+7.1f}", MUTED)
-            )
+            scores = f"{verdict.before:5.{row.decimals}f} → {verdict.after:5.{row.decimals}f}"
+            gain = f"{verdict.after - verdict.before:+7.{row.decimals}f}"
+            return Content.assemble(line, scores, (gain, MUTED))
         words = _SOURCES.get(version.source) or one_line(version.remark) or "not gated"
         return Content.assemble(line, (words, MUTED))
 

@@ -7,7 +7,7 @@ from textual.content import Content
 from coachbox.runlog.team import Verdict, Version
 from coachbox.tui.reader import Reader
 from coachbox.tui.team.selection import Selection
-from coachbox.tui.words import MUTED, plural, prose, title
+from coachbox.tui.words import MUTED, one_line, plural, prose, title
 
 _ORIGINS = {
     "start": "The starting policy.",
@@ -50,8 +50,9 @@ def _account(version: Version) -> Iterator[Content]:
 
 def _verdict(verdict: Verdict) -> Content:
     word, colour = ("✓ Kept", "$success") if verdict.kept else ("✗ Refused", "$error")
+    count = plural(verdict.episodes, one_line(verdict.unit))
     return Content.assemble(
         (word + " alone" * verdict.alone, f"bold {colour}"),
-        f"  {verdict.before:.2f} → {verdict.after:.2f} on {plural(verdict.episodes, 'episode')}",
+        f"  {verdict.before:.2f} → {verdict.after:.2f} on {count}",
         (f"  gain {verdict.after - verdict.before:+.2f}, noise {verdict.noise:.2f}", MUTED),
     )

@@ -21,6 +21,8 @@ from coachbox.cli.flags import (
     Yes,
 )
 
+Seed = Annotated[str | None, Option(metavar="N", help="Seeds everything random.")]
+
 commands = Typer()
 _STARTED = time.time()
 
@@ -32,7 +34,7 @@ def train(
         Argument(metavar="CONFIG...", help="Presets' names, or YAML, JSON or Python files."),
     ],
     assignments: Assignments = None,
-    seed: Annotated[str | None, Option(metavar="N", help="Seeds everything random.")] = None,
+    seed: Seed = None,
     seeds: Annotated[
         str | None, Option(metavar="1,2,3", help="A run of each config with each seed. Or 1-5.")
     ] = None,
@@ -69,6 +71,30 @@ def train(
     return sweep.train(
         configs, seeds, jobs, overrides, run_name, resume_if_exists, runs_dir, launch
     )
+
+
+@commands.command()
+def distill(
+    run: Annotated[str, Argument(metavar="RUN", help="A PPO run, or one of its checkpoints.")],
+    assignments: Assignments = None,
+    seed: Seed = None,
+    run_name: Annotated[
+        str | None, Option(metavar="NAME", help="Default: RUN-rules-seedN.")
+    ] = None,
+    device: Device = None,
+    max_time: MaxTime = None,
+    trust: Trust = False,
+    no_tui: NoTui = False,
+    json: Json = False,
+    runs_dir: RunsDir = None,
+) -> int:
+    """Turn a trained network into a few rules, in plain English."""
+    from coachbox.cli import distilling, training
+    from coachbox.cli.overrides import Overrides
+
+    overrides = Overrides(assignments or (), {"seed": seed, "device": device}, None, None)
+    launch = training.Launch.from_flags(no_tui, json, max_time, _STARTED)
+    return distilling.distill(run, overrides, run_name, runs_dir, launch, trust=trust)
 
 
 @commands.command()

@@ -80,7 +80,7 @@ def train(
             return _continue(run, requeued(run, config), launch)
     require_models(config)
     run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
-    return _host(take_run(run), None, launch)
+    return host_run(take_run(run), None, launch)
 
 
 def resume(
@@ -159,7 +159,7 @@ def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
     follower = Follower(run)
     if not has_work_left(follower, config):
         return watching.conclude(follower, launch.output)
-    return _host(take_run(run), config, launch)
+    return host_run(take_run(run), config, launch)
 
 
 def has_work_left(follower: Follower, config: RunConfig) -> bool:
@@ -174,7 +174,8 @@ def has_work_left(follower: Follower, config: RunConfig) -> bool:
     return True
 
 
-def _host(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
+def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
+    """Train behind the TUI or in the foreground, and return the exit code."""
     if launch.tui:
         serve_detached(lock, config, launch.deadline)
         return watching.open_tui(lock.run)

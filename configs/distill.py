@@ -1,11 +1,40 @@
 """Settings of distillation."""
 
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
-from coachbox.configs.environments import EnvRunConfig
+from pydantic import AfterValidator, Field
+
+from coachbox.configs.code import absolute_path, checked_reference
+from coachbox.configs.schema import Count, Fraction
+from coachbox.configs.search import RoundsConfig
+
+HOST_SIZES = {"num_iterations": 8, "candidates": 64, "screen_episodes": 2, "gate_episodes": 48}
+"""What `coachbox distill` starts from where episodes are dear, as the environment is not JAX."""
 
 
-class DistillConfig(EnvRunConfig):
+class DistillConfig(RoundsConfig):
     """A run that turns a trained network into rules."""
 
+    changeable: ClassVar[frozenset[str]] = RoundsConfig.changeable | {
+        "condition_cost",
+        "lesson_episodes",
+    }
+    most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "max_rules", "condition_cost")
+
     trainer: Literal["distill"] = "distill"
+    teacher: Annotated[str, Field(min_length=1), AfterValidator(absolute_path)]
+    """A PPO run's folder, or a checkpoint file. The run keeps a copy of the network."""
+    teacher_code: tuple[Annotated[str, AfterValidator(checked_reference)], ...] = ()
+    """The user's Python code that the teacher's network is made of. `distill` fills it in."""
+    num_iterations: Count = 12
+    """Rounds in the whole run."""
+    screen_episodes: Count = 4
+    """Episodes of each candidate, by which the few that get a closer look are picked."""
+    lesson_episodes: Count = 8
+    """Episodes in a round that the teacher plays, and as many in which it watches the rules."""
+    condition_cost: Fraction = 0.001
+    """What each condition must earn to stay, as a share of the gain over doing nothing."""
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (*super().code, *self.teacher_code)

@@ -1,4 +1,4 @@
-"""Settings of the random search over rules."""
+"""Settings of the searches over rules."""
 
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -8,8 +8,8 @@ from coachbox.configs.environments import EnvRunConfig
 from coachbox.configs.schema import Count, Integer
 
 
-class SearchConfig(EnvRunConfig):
-    """A search run. A step is one round: many mutations are screened, and the best is gated."""
+class RoundsConfig(EnvRunConfig):
+    """A step is one round: many lists of rules are screened, and the best is gated."""
 
     changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
         "num_iterations",
@@ -25,15 +25,14 @@ class SearchConfig(EnvRunConfig):
     most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "candidates", "max_rules")
     length_key: ClassVar[str] = "num_iterations"
 
-    trainer: Literal["search"] = "search"
     num_iterations: Count = 30
     """Rounds in the whole run."""
     candidates: Count = 256
-    """Mutations in a round."""
+    """Lists of rules that are tried in a round."""
     screen_episodes: Count = 2
-    """Episodes of each mutation, by which the few that get a closer look are picked."""
+    """Episodes of each candidate, by which the few that get a closer look are picked."""
     gate_episodes: Annotated[Integer, Field(ge=32)] = 512
-    """Fresh starts on which the best of a round meets the rules in force, rounded up to 128s."""
+    """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
     max_rules: Annotated[Integer, Field(ge=2, le=12)] = 6
     """The longest list of rules, counting `otherwise`."""
     eval_interval: Count = 10
@@ -42,6 +41,12 @@ class SearchConfig(EnvRunConfig):
     """Episodes in each evaluation, periodic or asked for."""
     score_episodes: Count = 32
     """Episodes on the original environment behind `score` and `baseline_score`."""
+
+
+class SearchConfig(RoundsConfig):
+    """A run whose candidates are random mutations."""
+
+    trainer: Literal["search"] = "search"
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

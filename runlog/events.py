@@ -38,6 +38,8 @@ class Summary(Record):
     steps_per_second: float | None = None
     score: float | None = None
     baseline_score: float | None = None
+    teacher_score: float | None = None
+    """That of the network which the run distils, on the same episodes."""
     llm_calls: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -117,7 +119,7 @@ class Evaluated(_Event):
     """A score on episodes or examples that training never used."""
 
     kind: Literal["evaluated"] = "evaluated"
-    role: Literal["baseline", "periodic", "final"]
+    role: Literal["baseline", "teacher", "periodic", "final"]
     step: int
     score: float
     std: float

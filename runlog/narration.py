@@ -8,7 +8,12 @@ from coachbox.runlog.events import Event, Level
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NEVER_NARRATED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
-_ROLES = {"baseline": "Before training", "periodic": "Evaluation", "final": "Final score"}
+_ROLES = {
+    "baseline": "Before training",
+    "teacher": "The teacher",
+    "periodic": "Evaluation",
+    "final": "Final score",
+}
 
 
 @dataclass(frozen=True, slots=True)

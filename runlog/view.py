@@ -58,8 +58,9 @@ class RunView:
 
     @property
     def latest_score(self) -> events.Evaluated | None:
-        """The most recent evaluation."""
-        return max(self.scores.values(), key=lambda score: score.seq, default=None)
+        """The most recent evaluation of the run's own policy."""
+        own = (score for score in self.scores.values() if score.role != "teacher")
+        return max(own, key=lambda score: score.seq, default=None)
 
     @property
     def chart_names(self) -> list[str]:
@@ -103,6 +104,8 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
     match event:
         case events.Metrics():
             return event.step, event.values
+        case events.Evaluated(role="teacher"):
+            return event.step, {f"{SCORE}_of_teacher": event.score}
         case events.Evaluated(win_rate=float(rate), aside=True):
             return event.step, {f"{WIN_RATE}_{event.opponent}": rate}
         case events.Evaluated(win_rate=float(rate)):

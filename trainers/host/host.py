@@ -95,6 +95,7 @@ class Host:
             steps_per_second=view.pace.mean,
             score=scores.get("final"),
             baseline_score=scores.get("baseline"),
+            teacher_score=scores.get("teacher"),
             reason=reason,
             mock=view.plan.mock or None,
             **(_spending(view.usage) if view.usage else {}),

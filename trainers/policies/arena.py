@@ -1,6 +1,8 @@
-"""Measuring rules on the JAX environment. Rules are arguments, so new ones compile nothing."""
+"""Measuring many teams of rules on the same starts."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -9,16 +11,63 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from coachbox.configs import EnvConfig
+from coachbox.envs import EnvSpec
 from coachbox.envs.jax_env import JaxEnv
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
-from coachbox.trainers.policies.rule_table import RuleTable
+from coachbox.trainers.policies.episodes import play_episodes
+from coachbox.trainers.policies.evaluation import TRAINING_SEED
+from coachbox.trainers.policies.rule_table import RulePolicy, RuleTable
 from coachbox.trainers.policies.rules import Rules, idle_rules
 
 _Playing = tuple[Any, Array, Array, Array]
 
 
-class Arena:
-    """Plays `episodes` episodes for each of `teams` teams in one compiled call."""
+def training_seeds(seed: int, count: int) -> range:
+    """Seeds of the original environment that no score uses. They stay below 2**32."""
+    first = TRAINING_SEED + seed % 2**28
+    return range(first, first + count)
+
+
+class AnyArena(ABC):
+    """A place where rules earn returns."""
+
+    _spec: EnvSpec
+
+    @abstractmethod
+    def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
+        """Returns as [team, episode]. The seed alone decides the starts, so teams share them."""
+
+    def credit(self, team: Sequence[Rules], seed: int) -> NDArray[np.float64]:
+        """For each agent, the mean return that is lost when it alone does nothing."""
+        idle = idle_rules(self._spec)
+        without = [[*team[:agent], idle, *team[agent + 1 :]] for agent in range(len(team))]
+        means = self.returns([team, *without], seed).mean(axis=1)
+        return np.asarray(means[0] - means[1:])
+
+
+class HostArena(AnyArena):
+    """Plays on the original environment, for one that is not written in JAX."""
+
+    def __init__(
+        self, env: EnvConfig, spec: EnvSpec, episodes: int, check: Callable[[], None]
+    ) -> None:
+        self._spec = spec
+        self._episodes = episodes
+        self._play = partial(play_episodes, config=env, check=check)
+
+    @spent_on(ENVIRONMENT)
+    def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
+        seeds = training_seeds(seed, self._episodes)
+        played = (self._play(partial(RulePolicy, team), seeds=seeds) for team in teams)
+        return np.array([[one.total_return for one in episodes] for episodes in played])
+
+
+class Arena(AnyArena):
+    """Plays `episodes` episodes for each of `teams` teams in one compiled call.
+
+    Rules are arguments of the call, so new ones compile nothing.
+    """
 
     def __init__(
         self,
@@ -29,13 +78,13 @@ class Arena:
     ) -> None:
         """`check` is called before every compiled call, and may raise to give up."""
         self._env = env
+        self._spec = env.spec
         self._episodes = episodes
         self._teams = teams
         self._check = check
         self._play = jax.jit(self._play_all)
 
     def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
-        """Returns as [team, episode]. The seed alone decides the starts, so teams share them."""
         results = []
         for first in range(0, len(teams), self._teams):
             self._check()
@@ -45,13 +94,6 @@ class Arena:
             with spent_on(ENVIRONMENT):
                 results.append(np.asarray(self._play(stacked, np.uint32(seed)), np.float64))
         return np.concatenate(results)[: len(teams)]
-
-    def credit(self, team: Sequence[Rules], seed: int) -> NDArray[np.float64]:
-        """For each agent, the mean return that is lost when it alone does nothing."""
-        idle = idle_rules(self._env.spec)
-        without = [[*team[:agent], idle, *team[agent + 1 :]] for agent in range(len(team))]
-        means = self.returns([team, *without], seed).mean(axis=1)
-        return np.asarray(means[0] - means[1:])
 
     def _play_all(self, tables: RuleTable, seed: Array) -> Array:
         env, shape = self._env, (self._teams, self._episodes)
@@ -70,7 +112,7 @@ class Arena:
             states, outcome = jax.vmap(env.step)(
                 states, actions.reshape(-1, *actions.shape[2:]), for_every_team(step_key)
             )
-            returns += jnp.where(over, 0, outcome.reward)
+            returns += jnp.where(over, 0, outcome.reward.reshape(len(over), -1).mean(axis=1))
             return states, returns, over | outcome.terminated | outcome.truncated, key
 
         zeros = jnp.zeros(self._teams * self._episodes)

@@ -49,12 +49,12 @@ class RulePolicy:
     """Each agent follows its own rules."""
 
     def __init__(self, team: Sequence[Rules], spec: EnvSpec) -> None:
-        self._table = RuleTable.of(team, spec)
+        self.table = RuleTable.of(team, spec)
         self._spec = spec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         observations = np.stack([turn.observations for turn in turns])
-        return np.asarray(self._table.act(observations, self._spec))
+        return np.asarray(self.table.act(observations, self._spec))
 
 
 def _column(rules: Rules, spec: EnvSpec) -> RuleTable:

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from pydantic import Field, JsonValue, ValidationError
 
-from coachbox.configs import ConfigError
+from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.environments import EnvRunConfig
 from coachbox.configs.loader import checked_config
 from coachbox.envs import EnvSpec
@@ -47,7 +47,7 @@ class TeamTrainer:
     checkpoint_suffix = ".team"
     steps_between_saves = 1
 
-    def _begin(self, config: EnvRunConfig, context: RunContext, team: Team, length: int) -> None:
+    def _begin(self, config: RunConfig, context: RunContext, team: Team, length: int) -> None:
         self._saved_config = config
         self._context = context
         self._length = length

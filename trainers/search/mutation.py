@@ -1,7 +1,6 @@
 """Random changes to rules. Every field, threshold and action is drawn from its whole range."""
 
 import math
-from collections.abc import Iterator
 from random import Random
 
 from gymnasium.spaces import Box
@@ -76,15 +75,6 @@ class Mutator:
         spread = (field.high - field.low) * 10 ** self._random.uniform(-2, 0)
         value = min(max(self._random.gauss(condition.value, spread), field.low), field.high)
         return condition._replace(value=_rounded(value, field))
-
-
-def simplifications(rules: Rules) -> Iterator[Rules]:
-    """The rules without one rule, and then without one condition, in every way."""
-    for place in range(len(rules) - 1):
-        yield (*rules[:place], *rules[place + 1 :])
-    for place, (when, action) in enumerate(rules):
-        for which in range(len(when) if len(when) > 1 else 0):
-            yield (*rules[:place], Rule(_without(when, which), action), *rules[place + 1 :])
 
 
 def _without(when: tuple[Condition, ...], which: int) -> tuple[Condition, ...]:

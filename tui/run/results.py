@@ -65,6 +65,8 @@ class Results(Widget):
             rows.append(("at step" if unit == "step" else unit, short_count(latest.step)))
         if baseline := view.scores.get("baseline"):
             rows.append(("at start", f"{baseline.score:.2f}"))
+        if teacher := view.scores.get("teacher"):
+            rows.append(("teacher", f"{teacher.score:.2f}"))
         if checkpoint := view.saved.get("checkpoint"):
             rows.append(("saved at", short_count(checkpoint.step)))
         if paths and view.saved:

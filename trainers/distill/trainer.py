@@ -1,0 +1,97 @@
+"""Distillation, as a hosted trainer."""
+
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from coachbox.configs.distill import DistillConfig
+from coachbox.runlog.commands import Edit
+from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
+from coachbox.trainers.devices import start_jax
+from coachbox.trainers.distill.english import as_english, read_english
+from coachbox.trainers.distill.lessons import Classroom, Lesson
+from coachbox.trainers.distill.proposals import Proposer, first_holding
+from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
+from coachbox.trainers.distill.vocabulary import Vocabulary
+from coachbox.trainers.host import RunContext
+from coachbox.trainers.policies import roster
+from coachbox.trainers.policies.arena import training_seeds
+from coachbox.trainers.policies.rule_trainer import RuleTrainer
+from coachbox.trainers.policies.rules import RuleError, Rules
+from coachbox.trainers.trust import require_trust
+
+
+class DistillTrainer(RuleTrainer):
+    """The teacher's behaviour proposes rules, and the return that they earn chooses."""
+
+    _subject = "from a network"
+    _shown: tuple[Vocabulary, Lesson]
+    """The teacher's own play in the latest round."""
+
+    def __init__(self, config: DistillConfig, context: RunContext) -> None:
+        warn = partial(context.log, level="warning")
+        start_jax(config.device, warn)
+        self._teacher = kept_teacher(config.teacher, context.run, warn)
+        require_trust(self._teacher.code, config.teacher, "use `coachbox distill`")
+        self._condition_cost = config.condition_cost
+        self._lesson_episodes = config.lesson_episodes
+        super().__init__(config, context, checked_spec(config.env, self._teacher))
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._monitor.score_baseline(self._teacher.create, self._config.score_episodes, "teacher")
+
+    def apply(self, edit: Edit) -> None:
+        """A person's text is written out again from its rules, so that the two agree."""
+        values = edit.value if isinstance(edit.value, dict) else {}
+        if edit.name == "rewrite" and isinstance(text := values.get("text"), str):
+            with suppress(RuleError):  # It is refused below, with the reason.
+                text = self._text_of(self._rules_in(text))
+                edit = edit.model_copy(update={"value": values | {"text": text}})
+        super().apply(edit)
+
+    def finish(self) -> None:
+        super().finish()
+        for text in dict.fromkeys(roster.texts_of(self.team).values()):
+            self._context.log(text)
+
+    def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> list[Rules]:
+        lessons = self._lessons(group, seed)
+        if not all(len(lesson.actions) for lesson in lessons):  # These agents never took part.
+            return []
+        vocabulary = Vocabulary(self._spec, lessons[0].observations)
+        self._shown = vocabulary, lessons[0]
+        return Proposer(vocabulary, lessons, seed).propose(
+            current, self._config.candidates, self._config.max_rules, self._context.check
+        )
+
+    @spent_on(ENVIRONMENT)
+    def _lessons(self, group: tuple[str, ...], seed: int) -> list[Lesson]:
+        teacher, pupil = self._teacher.create(self._spec), self._player()(self._spec)
+        agents = np.array([agent.name in group for agent in self.team.agents])
+        rooms = [Classroom(teacher, agents, None), Classroom(teacher, agents, pupil)]
+        seeds = training_seeds(seed, self._lesson_episodes)
+        lessons = [room.hold(self._config.env, seeds, self._context.check) for room in rooms]
+        if rooms[0].teacher_remembers and not self.steps:
+            self._context.log(
+                "The teacher has a memory, and rules have none. They may fall far short of it.",
+                "warning",
+            )
+        return lessons
+
+    def _remark_on(self, rules: Rules) -> str:
+        vocabulary, (seen, taught) = self._shown
+        fired = first_holding(rules, vocabulary, seen)
+        alike = np.choose(fired, [vocabulary.likeness(rule.action, taught) for rule in rules])
+        shares = ", ".join(f"{np.mean(fired == place):.0%}" for place in range(len(rules)))
+        return (
+            f"In the teacher's own episodes, these rules act {alike.mean():.0%} like it. "
+            f"Share of the decisions, line by line: {shares}."
+        )
+
+    def _text_of(self, rules: Rules) -> str:
+        return as_english(rules, self._spec)
+
+    def _rules_in(self, text: str) -> Rules:
+        return read_english(text, self._spec)

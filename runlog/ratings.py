@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, ValidationError, model_validator
 
 from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.errors import RunError
 from coachbox.runlog.events import Asked, Record
 from coachbox.runlog.ledger import Entry
 
@@ -36,6 +37,16 @@ class Item(Record):
     own_query: bool = False
     redo_of: str | None = None
     """The ask whose answer was undone."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What sets it apart, for its rater."""
+        notes = {
+            "blind test": self.purpose == "test",
+            "your own": self.own_query,
+            "again": self.redo_of is not None,
+        }
+        return [note for note, applies in notes.items() if applies]
 
     @classmethod
     def of(cls, data: object) -> Self | None:
@@ -67,6 +78,14 @@ class Rating(Record):
     @property
     def skipped(self) -> bool:
         return self.stars is None and self.thumb is None and self.prefer is None
+
+    @property
+    def in_words(self) -> str:
+        if self.stars:
+            return "★" * self.stars + "☆" * (5 - self.stars)
+        if self.thumb:
+            return f"thumb {self.thumb}"
+        return {"a": "A", "b": "B", "tie": "a tie", None: "a skip"}[self.prefer]
 
     def as_command(self, ask_id: str) -> Answer:
         """The command that gives this rating."""
@@ -105,6 +124,13 @@ class Rated(NamedTuple):
     by: str
     item: Item
     rating: Rating
+
+
+def within_limit(text: str) -> str:
+    """A comment or a query, or `RunError` if it is too long."""
+    if len(text) > MAX_TEXT:
+        raise RunError(f"The text has {len(text):,} characters. Shorten it to {MAX_TEXT:,}.")
+    return text
 
 
 def problem_with(value: object, item: Item) -> str | None:

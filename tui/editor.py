@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Static, TextArea
 
 from coachbox.runlog import RunError
-from coachbox.tui.outbox import Draft, Outbox
+from coachbox.runlog.outbox import Draft, Outbox
 from coachbox.tui.words import key_hint, one_line, prose, title
 
 _KEEP_SECONDS = 0.5

@@ -7,20 +7,10 @@ from textual.widgets import Static
 
 from coachbox.runlog import Follower
 from coachbox.runlog.board import Board
-from coachbox.runlog.narration import plural
-from coachbox.runlog.ratings import Item
+from coachbox.runlog.rating_queue import HALTS, RatingQueue
 from coachbox.tui.key_bar import KeyBar
-from coachbox.tui.prompts.rating_queue import RatingQueue
 from coachbox.tui.reader import Reader
 from coachbox.tui.words import MUTED, key_hint, one_line, prose, title
-
-_ENDINGS = {
-    "paused": "The run is paused.",
-    "stopped": "The run is stopped.",
-    "budget": "The run is out of budget.",
-    "failed": "The run has failed.",
-    "dead": "The run's process is gone.",
-}
 
 
 class ItemPane(Vertical):
@@ -67,7 +57,8 @@ class ItemPane(Vertical):
         query, *readers = self.query(Reader)
         item = current.item
         ready = f"{queue.ready} more ready" if queue.ready else ""
-        query.show(title("Query", *_notes(item), ready), _text(item.query), current)
+        notes = [Content.styled(note, "$accent") for note in item.notes]
+        query.show(title("Query", *notes, ready), _text(item.query), current)
         readers[1].display = pair = len(item.responses) == 2
         names = ("A", "B") if pair else ("Response",)
         for reader, name, response in zip(readers, names, item.responses, strict=False):
@@ -86,30 +77,13 @@ class ItemPane(Vertical):
 
 def why_idle(follower: Follower, board: Board, queue: RatingQueue, *, readonly: bool) -> Content:
     """What is happening while there is nothing to rate."""
-    state, view = follower.state, follower.view
     advice = Content.styled("The next item comes up by itself.", MUTED)
-    if state in _ENDINGS:
-        news = _ENDINGS[state]
+    if follower.state in HALTS:
         advice = Content.assemble(("Every rating is kept.  ", MUTED))
         advice += Content() if readonly else key_hint("r", "Resume")
     elif queue.recalled:
-        news, advice = "Bringing that item back…", key_hint("esc", "Rate others meanwhile")
-    elif state == "waiting" or not view.detail:
-        what = "comparison" if board.phase == "test" else view.plan.unit
-        news = "Starting…" if state == "starting" else f"Preparing more {plural(one_line(what))}…"
-    else:
-        detail = one_line(view.detail)
-        news = f"{detail[:1].upper()}{detail[1:]}…"
-    return Content.assemble((news, "bold"), "\n", advice)
-
-
-def _notes(item: Item) -> list[Content]:
-    notes = {
-        "blind test": item.purpose == "test",
-        "your own": item.own_query,
-        "again": item.redo_of is not None,
-    }
-    return [Content.styled(note, "$accent") for note, applies in notes.items() if applies]
+        advice = key_hint("esc", "Rate others meanwhile")
+    return Content.assemble((one_line(queue.why_empty(board)), "bold"), "\n", advice)
 
 
 def _text(text: str) -> Content:

@@ -9,13 +9,14 @@ from textual.containers import Container, Vertical
 from coachbox.runlog import Follower
 from coachbox.runlog.board import Board
 from coachbox.runlog.ratings import Rating
+from coachbox.runlog.seat import Deed
 from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, Stopwatch
 from coachbox.tui.prompts.heredity import Credit, Lineage
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
 from coachbox.tui.prompts.prompt_pane import PromptPane
 from coachbox.tui.prompts.ranking import Ranking
-from coachbox.tui.prompts.rater import Deed, Rater
+from coachbox.tui.prompts.rater import Rater
 from coachbox.tui.prompts.vitals import Vitals
 from coachbox.tui.rows import Rows
 from coachbox.tui.words import MUTED

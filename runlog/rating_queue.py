@@ -5,12 +5,22 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from coachbox.runlog import Follower
+from coachbox.runlog.board import Board
 from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.follow import Follower
 from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.provenance import user_name
+from coachbox.runlog.narration import plural
+from coachbox.runlog.outbox import Outbox
 from coachbox.runlog.ratings import Item, Rating, open_items, standing_ratings
-from coachbox.tui.outbox import Outbox
+
+HALTS = {
+    "paused": "The run is paused.",
+    "stopped": "The run is stopped.",
+    "budget": "The run is out of budget.",
+    "failed": "The run has failed.",
+    "dead": "The run's process is gone.",
+}
+"""The states that a resume ends, in words."""
 
 
 class Open(NamedTuple):
@@ -43,9 +53,27 @@ class RatingQueue:
             self.current = items[0] if items else None
         self.ready = len(items) - bool(self.current)
 
-    def latest_rating(self) -> tuple[str, Rating] | None:
-        """This user's last that stands, or will once the host has caught up. Raises `RunError`."""
-        entries, me = read_ledger(self._follower.run.ledger), user_name()
+    def turn_to(self, ask_id: str) -> Open | None:
+        """Make an item the current one, and return it, if it is still to be rated."""
+        if found := next((one for one in self._unanswered() if one.ask_id == ask_id), None):
+            self.current = found
+        return found
+
+    def why_empty(self, board: Board | None) -> str:
+        """What is happening while there is nothing to rate. It may quote the run."""
+        state, view = self._follower.state, self._follower.view
+        if state in HALTS:
+            return HALTS[state]
+        if self.recalled:
+            return "Bringing that item back…"
+        if state == "waiting" or not view.detail:
+            what = "comparison" if board and board.phase == "test" else view.plan.unit
+            return "Starting…" if state == "starting" else f"Preparing more {plural(what)}…"
+        return f"{view.detail[:1].upper()}{view.detail[1:]}…"
+
+    def latest_rating(self, me: str) -> tuple[str, Rating] | None:
+        """A rater's last that stands, or will once the host has caught up. Raises `RunError`."""
+        entries = read_ledger(self._follower.run.ledger)
         mine = {one.ask_id: one.rating for one in standing_ratings(entries) if one.by == me}
         answered = {entry.ask_id for entry in entries if isinstance(entry, Answer)}
         for command in self._outbox.waiting.values():

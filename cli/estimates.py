@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from coachbox.configs import RunConfig
+from coachbox.configs.chain import ChainConfig
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.configs.llm import LLMConfig
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.llm.sizes import likely_tokens
-from coachbox.trainers.tasks import load_splits
+from coachbox.trainers.tasks import Splits, load_splits
 from coachbox.tui.services import Estimate
 
 Span = tuple[int, int]
@@ -50,6 +51,8 @@ def estimate(config: RunConfig) -> Estimate | None:
         acts = config.agent_type == "llm"
         notes = ["The model acts, so the calls depend on how the episodes go."] * acts
         return totalled(list(_textgrad(config)), notes)
+    if isinstance(config, ChainConfig):
+        return totalled(list(_chain(config)), [])
     if isinstance(config, EvolutionConfig):
         open_ended = config.max_queries_per_phase is None
         note = (
@@ -133,12 +136,7 @@ def _evolution(config: EvolutionConfig) -> Iterator[Calls]:
         + children[1] * (2 * minibatch + validation),
     )
 
-    query = mean_tokens([example.query for example in splits.train])
-    answer = mean_tokens([example.answer for example in splits.train if example.answer])
-    limit = config.max_response_tokens
-    # Told only to be helpful, a model writes at length. A known answer says how long one is.
-    reply = (answer, answer + 100) if answer else (16, 600)
-    reply = (min(reply[0], limit), min(reply[1], limit))
+    query, answer, reply = _sizes(splits, config.max_response_tokens)
     prompt = likely_tokens("\n\n".join(texts[0] for texts in config.variants.values()))
     examples = params.max_examples * (query + (answer or reply[1])) // 2
     grown = min(prompt + 100 + examples, params.max_prompt_chars // 3)
@@ -152,6 +150,51 @@ def _evolution(config: EvolutionConfig) -> Iterator[Calls]:
         failures = 4 * (query + reply[1])
         rewrites = (0, first - 1 + children[1])
         yield Calls("optimizer", reflecting, rewrites, (300, 500 + grown + failures), (20, 200))
+
+
+def _chain(config: ChainConfig) -> Iterator[Calls]:
+    acting, judging = config.models_in_use()
+    splits = load_splits(config, config.seed)
+    agents, iterations = len(config.agents), config.num_iterations
+    test, validation = len(splits.test), len(splits.validation) * config.gate
+    singles = agents if config.gate_singles is None else min(agents, config.gate_singles)
+    trials = iterations * (1 + singles * (agents > 1))
+    # Low: nothing is rewritten. High: everything is, and no earlier reply is of use again.
+    fewest = test + validation + min(config.trajectories_per_iteration, len(splits.train))
+    lessons = iterations * min(config.evidence_episodes, len(splits.train))
+    most = 2 * test + lessons + validation * (1 + trials)
+    without_one = validation * agents * (agents - 1) // 2
+
+    query, answer, reply = _sizes(splits, config.max_response_tokens)
+    if agents > 1:  # Those before the last may reason at any length.
+        reply = (reply[0], max(reply[1], min(300, config.max_response_tokens)))
+    text = mean_tokens(list(config.texts.values()))
+    grown = max(text, min(text + 300, config.max_policy_chars // 3))
+    reads = (text + query, grown + query + (reply[1] + 20) * (agents - 1) // 2)
+    yield Calls("actor", acting, (fewest * agents, most * agents + without_one), reads, reply)
+    if config.metric and config.metric.needs_model:
+        case = (150 + query + reply[0], 400 + query + answer + reply[1])
+        yield Calls("judge", judging, (test, most + validation * agents), case, (10, 150))
+
+    per_failure = {
+        "central_credit": 1 + agents,
+        "central_global": 2 + agents * (agents + 1) // 2,
+        "independent": 3 * agents,
+    }[config.paradigm]
+    critiques = config.trajectories_per_iteration * per_failure + agents * config.reduce_gradients
+    exchange = 800 + query + answer + agents * (grown + reply[1])
+    yield Calls("critic", judging, (0, iterations * critiques), (300, exchange), (30, 250))
+    told = 600 + (agents + 3) * grown + 600 * config.trajectories_per_iteration
+    yield Calls("optimizer", judging, (0, iterations * agents), (600, told), (30, grown + 100))
+
+
+def _sizes(splits: Splits, limit: int) -> tuple[int, int, Span]:
+    """The tokens of a query, of its answer and of a reply."""
+    query = mean_tokens([example.query for example in splits.train])
+    answer = mean_tokens([example.answer for example in splits.train if example.answer])
+    # Told only to be helpful, a model writes at length. A known answer says how long one is.
+    low, high = (answer, answer + 100) if answer else (16, 600)
+    return query, answer, (min(low, limit), min(high, limit))
 
 
 def mean_tokens(texts: Sequence[str]) -> int:

@@ -1,0 +1,57 @@
+"""Reading a chain's settings."""
+
+from pathlib import Path
+
+import pytest
+
+from coachbox.configs import ConfigError, load_config
+
+HEAD = "trainer: textgrad\ndataset: capitals\nmetric: exact\n"
+
+
+def load(text, *assignments):
+    Path("mine.yaml").write_text(text)
+    return load_config("mine.yaml", assignments)
+
+
+@pytest.mark.parametrize(
+    "agents",
+    [
+        "{solver: Solve., checker: Check.}",
+        "[{solver: Solve.}, {checker: Check.}]",
+        "{solver: {prompt: Solve.}, checker: {policy: Check.}}",
+        "[{name: solver, policy: Solve.}, {name: checker, instructions: Check.}]",
+    ],
+)
+def test_agents_keep_their_order_in_any_shape_and_one_can_be_set(agents):
+    config = load(f"{HEAD}agents: {agents}", "agents.solver=Think.")
+    assert list(config.texts.items()) == [("solver", "Think."), ("checker", "Check.")]
+
+
+def test_a_files_agents_replace_those_that_it_extends():
+    config = load("extends: chain-textgrad\nagents: {writer: Write., solver: }")
+    assert config.texts == {"writer": "Write.", "solver": "You are the solver."}
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (
+            HEAD + "agents: [a]\nenv_id: cartpole",
+            "line 5: env_id is for TextGrad in an environment",
+        ),
+        (HEAD + "agents: [a]\nnum_pistons: 4", "num_pistons is for TextGrad in an environment"),
+        (HEAD + "agents: [a]\ngate_episodes: 9", "set validation_size"),
+        (HEAD + "agent: [a]", "Did you mean agents?"),
+        (HEAD + "agents: [a, A]", "has A twice"),
+        (HEAD + "agents: []", "should be 1 to 12 names"),
+        (HEAD + "agents: {a: [b]}", "agents.a should be a text"),
+        (HEAD + "agents: [{name: a, polcy: b}]", "It has polcy"),
+        (HEAD, "agents is required"),
+        ("trainer: textgrad\nagents: [a]\ndataset: capitals", "metric is required"),
+    ],
+)
+def test_a_mistake_is_named(text, told):
+    with pytest.raises(ConfigError) as caught:
+        load(text)
+    assert told in str(caught.value)

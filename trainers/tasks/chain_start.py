@@ -1,0 +1,99 @@
+"""What a chain starts from: its config's texts, or those of another run."""
+
+import json
+from typing import NamedTuple
+
+from coachbox.configs import ConfigError
+from coachbox.configs.chain import ChainConfig, is_chain
+from coachbox.runlog.board import Board
+from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.team import Team
+from coachbox.trainers.tasks.matching import folded
+from coachbox.trainers.tasks.splits import Splits
+
+
+class Start(NamedTuple):
+    """Each agent's first text, in order, and what a person should know about them."""
+
+    texts: dict[str, str]
+    note: str = ""
+    warning: str = ""
+
+
+def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
+    """`source` is what `init_from` names. Raises `ConfigError` if the chain could not train."""
+    if config.gate and len(splits.validation) < 2:
+        raise ConfigError(
+            "The gate needs at least 2 validation examples, and there is 1. Add queries, raise "
+            "validation_size, or set gate: false."
+        )
+    if source is None:
+        return Start(config.texts)
+    run = run_of(source)
+    if is_chain(source.header.config):
+        taken = _of_same_names(config, source)
+    elif source.header.config.get("trainer") == "evolution":
+        taken = {config.agents[0].name: _champion(run, splits)}
+    else:
+        raise ConfigError(
+            f"init_from: {config.init_from} plays an environment. A chain starts from another "
+            "chain, or from a prompt evolution."
+        )
+    note = f"Took the text of {', '.join(taken)} from {run.name if run else source.path.name}"
+    return Start(config.texts | taken, note, _leak(run, splits))
+
+
+def run_of(checkpoint: Checkpoint) -> RunDirectory | None:
+    """The run that a checkpoint lies in, unless it has been copied out."""
+    folder = checkpoint.path.absolute().parent.parent
+    return RunDirectory.open(folder) if is_run(folder) else None
+
+
+def splits_of(run: RunDirectory | None) -> Splits | None:
+    """The data that a run has kept, if it can be read."""
+    try:
+        return Splits.model_validate_json(run.data.read_bytes()) if run else None
+    except (OSError, ValueError):
+        return None
+
+
+def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:
+    try:
+        team = Team.model_validate(json.loads(source.state)["team"])
+    except (ValueError, LookupError, TypeError):
+        raise ConfigError(f"init_from: {source.path} does not hold a chain's texts.") from None
+    theirs = {agent.name: team.policy_of(agent).text for agent in team.agents}
+    if taken := {name: theirs[name] for name in config.texts if name in theirs}:
+        return taken
+    raise ConfigError(
+        f"init_from: that chain has {', '.join(theirs)}, and this one {', '.join(config.texts)}. "
+        "Texts go by name, so give an agent one of those."
+    )
+
+
+def _champion(run: RunDirectory | None, splits: Splits) -> str:
+    """Its worked examples become part of the text, except those that this run is measured on."""
+    if run is None:
+        raise ConfigError("init_from: give the prompt evolution's run, and not a copied file.")
+    try:
+        best = Board.model_validate_json(run.population.read_bytes()).ranking[0]
+    except (OSError, ValueError, IndexError):
+        raise ConfigError(f"init_from: {run.name} has no champion yet. Let it train.") from None
+    held = {folded(example.query) for example in (*splits.validation, *splits.test)}
+    worked = [f"Query: {q}\nReply: {reply}" for q, reply in best.examples if folded(q) not in held]
+    if text := "\n\n".join([best.system, *(["Examples:"] if worked else []), *worked]).strip():
+        return text
+    raise ConfigError(f"init_from: the champion of {run.name} is an empty prompt. Leave it out.")
+
+
+def _leak(run: RunDirectory | None, splits: Splits) -> str:
+    if run is None or (theirs := splits_of(run)) is None:
+        return ""
+    seen = {folded(example.query) for example in (*theirs.train, *theirs.validation)}
+    if count := sum(folded(example.query) in seen for example in splits.test):
+        return (
+            f"{run.name} learned from {count} of this run's {len(splits.test)} test examples, so "
+            "both scores may flatter. With its seed and test_size none would be shared."
+        )
+    return ""

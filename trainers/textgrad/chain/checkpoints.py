@@ -1,0 +1,76 @@
+"""Answering queries with a saved chain."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from coachbox.configs.chain import ChainConfig
+from coachbox.configs.loader import checked_config
+from coachbox.llm import Account, Budget, MemoryAccount, require_ready
+from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.events import Usage
+from coachbox.trainers.policies.roster import texts_of
+from coachbox.trainers.policies.team_trainer import TeamState
+from coachbox.trainers.tasks import Example, load_splits
+from coachbox.trainers.tasks.chain_start import run_of, splits_of
+from coachbox.trainers.textgrad.chain.answering import Chain
+from coachbox.trainers.trust import grant_trust, require_trust
+
+
+class SavedChain:
+    """A checkpoint's texts, on the models of its config. Safe across threads."""
+
+    def __init__(self, checkpoint: Checkpoint, account: Account | None, *, trust: bool) -> None:
+        config = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
+        if not isinstance(config, ChainConfig):
+            raise RunError(f"{checkpoint.path} does not hold a chain of agents.")
+        self.config = config
+        self.texts = texts_of(TeamState.of(checkpoint).team)
+        """In order. A query takes one call for each."""
+        self.mock = config.get_episode_llm_config().is_mock
+        if not (config.metric and config.metric.needs_model):  # The critic's key is not needed.
+            acting = config.get_episode_llm_config()
+            config = config.model_copy(update={"textgrad_llm_config": acting})
+        require_ready(config)
+        if trust:
+            grant_trust(config.code)
+        self._checkpoint = checkpoint
+        self._own = MemoryAccount(Budget(config.budget_usd, config.budget_tokens))
+        self._chain = Chain(config, account or self._own)
+
+    @property
+    def usage(self) -> Usage:
+        """What it has spent, unless it was given an account."""
+        return self._own.total
+
+    def answer(self, query: str) -> str:
+        """The last agent's reply, which is empty if it was cut off or refused."""
+        *_, last = self._chain.answer(self.texts, query).values()
+        return last.text
+
+    def scores(self, examples: Sequence[Example]) -> list[float | None]:
+        """By the run's metric. None where that could not tell."""
+        require_trust(self.config.code, str(self._checkpoint.path), "evaluate it")
+        attempts = self._chain.attempts(self.texts, examples, self._chain.create_metric())
+        return [attempt.score.value if attempt.score else None for attempt in attempts]
+
+    def test_examples(self) -> tuple[Example, ...]:
+        """Those that the run held out."""
+        kept = splits_of(run_of(self._checkpoint))
+        return (kept or load_splits(self.config, self.config.seed)).test
+
+    def close(self) -> None:
+        self._chain.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def chain_from_checkpoint(
+    checkpoint: Checkpoint, account: Account | None = None, *, trust: bool = False
+) -> SavedChain:
+    """Without an account it keeps to its config's budget. Only `scores` runs the user's code."""
+    return SavedChain(checkpoint, account, trust=trust)

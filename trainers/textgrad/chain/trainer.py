@@ -1,0 +1,185 @@
+"""TextGrad on a chain of agents, as a hosted trainer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coachbox.configs.chain import ChainConfig
+from coachbox.llm import require_ready
+from coachbox.runlog import events
+from coachbox.runlog.checkpoints import list_checkpoints
+from coachbox.runlog.stopwatch import LEARNING, spent_on
+from coachbox.runlog.team import Team, Version
+from coachbox.runlog.view import SCORE
+from coachbox.trainers.host import Budget, OverBudgetError, RunContext
+from coachbox.trainers.host.allowance import Allowance
+from coachbox.trainers.host.inputs import chain_source, stored_splits
+from coachbox.trainers.host.plans import announce
+from coachbox.trainers.policies import roster
+from coachbox.trainers.policies.gate import gated
+from coachbox.trainers.policies.team_trainer import TeamTrainer
+from coachbox.trainers.tasks.chain_start import Start, chain_start
+from coachbox.trainers.textgrad.chain.answering import Chain
+from coachbox.trainers.textgrad.chain.examiner import Examiner, scores_of
+
+if TYPE_CHECKING:
+    from coachbox.trainers.textgrad.chain.critic import Critic
+
+_EDITS = ("critique", "rewrite", "freeze", "rollback")
+_TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
+_LESSONS, _GATE = range(2)
+
+
+class ChainTrainer(TeamTrainer):
+    """Improves each agent's text from the training examples that the chain gets wrong."""
+
+    def __init__(self, config: ChainConfig, context: RunContext) -> None:
+        require_ready(config)
+        context.budget = Budget(config.budget_usd, config.budget_tokens)
+        self._config, self._splits = config, stored_splits(config, context.run)
+        self._start = Start(config.texts)
+        if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
+            source = chain_source(config, context.run.path.parent)
+            self._start = chain_start(config, self._splits, source)
+        self._chain = Chain(config, context)
+        self._metric = self._chain.create_metric()
+        self._examiner = Examiner(self._chain, self._metric, self._splits, context)
+        team = roster.starting_team(self._start.texts, shared=False, edits=_EDITS)
+        team = team.model_copy(update={"unit": "example"})
+        self._begin(config, context, team, config.num_iterations)
+
+    def prepare(self) -> None:
+        config, context, splits = self._config, self._context, self._splits
+        plan = events.Planned(
+            total_steps=max(self.steps, config.num_iterations),
+            subject=f"TextGrad with {config.get_episode_llm_config().name} as "
+            f"{' → '.join(config.texts)} on {Path(config.dataset or '').name}",
+            charts=(_VALIDATION if config.gate else SCORE, _TRAINING, "gate/rewrites_kept"),
+            unit="iteration",
+        )
+        announce(context, config, plan)
+        context.log(
+            f"{len(splits.train)} examples to train on, {len(splits.validation)} to validate "
+            f"with and {len(splits.test)} held out"
+        )
+        if self._start.note:
+            context.log(self._start.note)
+        if self._start.warning:
+            context.log(self._start.warning, "warning")
+        context.show_team(self.team)
+        if "baseline" not in context.view.scores:
+            with context.activity("measuring the starting chain"):
+                self._examiner.report_test("baseline", roster.starting_texts(self.team), 0)
+
+    @spent_on(LEARNING)
+    def step(self) -> None:
+        team, config, examiner = self.team, self._config, self._examiner
+        texts = roster.texts_of(team)
+        self._phase("answering")
+        lessons = examiner.lessons(texts, self._seed(_LESSONS))
+        scores = scores_of(lessons)
+        failures = lessons[: min(config.trajectories_per_iteration, (scores < 1).sum())]
+        rewrites: list[Version] = []
+        if not (idle := self._reason_to_rest(team, len(failures), len(lessons))):
+            self._critic.optimizer.draw = f"{config.seed}/{self.steps}"
+            self._phase("criticising")
+            gradients = self._critic.criticise(team, failures)
+            self._phase("rewriting")
+            rewrites = self._critic.rewrite(team, gradients, scores.tolist(), self.steps + 1)
+            self._warn_of(self._critic.optimizer.problems)
+        figures = {_TRAINING: scores.mean()}
+        if config.gate:
+            self._phase("gating")
+            seed, measure = self._seed(_GATE), examiner.validation
+            rewrites = gated(team, rewrites, measure, seed, config.gate_singles)
+            kept = {version.agents[0]: version.text for version in rewrites if version.kept}
+            figures[_VALIDATION] = _mean(measure(texts | kept))
+        self._conclude(team, rewrites, figures, idle or "no agent was found at fault")
+
+    def finish(self) -> None:
+        texts = roster.texts_of(self.team)
+        with self._context.activity("measuring the final score"):
+            self._examiner.conclude(roster.starting_texts(self.team), texts, self.steps)
+        if len(texts) > 1 and self._config.gate:
+            try:
+                with self._context.activity("measuring each agent's credit"):
+                    credit = self._examiner.credit(texts)
+            except OverBudgetError:
+                self._context.log("The budget leaves no room to measure each agent's credit.")
+            else:
+                self._context.show_team(roster.with_credit(self.team, credit))
+
+    def adjust(self, config: ChainConfig) -> None:
+        self._config = self._saved_config = config
+
+    def evaluate(self) -> None:
+        """With clients of its own, since a pause holds training's in mid-call."""
+        config, context = self._config, self._context
+        with closing(Chain(config, Allowance(context))) as chain:
+            judged = config.metric and config.metric.needs_model
+            metric = chain.create_metric() if judged else self._metric
+            examiner = Examiner(chain, metric, self._splits, context)
+            examiner.report_validation(roster.texts_of(self.team), self.steps)
+
+    def close(self) -> None:
+        self._chain.close()
+
+    @cached_property
+    def _critic(self) -> "Critic":
+        from coachbox.trainers.textgrad.chain.critic import Critic  # textgrad takes seconds.
+
+        return Critic(self._chain)
+
+    def _reason_to_rest(self, team: Team, failures: int, answered: int) -> str:
+        """Why the critic's calls would be wasted, if they would."""
+        free = [agent for agent in team.agents if not agent.frozen]
+        if not free:
+            return "every agent is frozen"
+        if any(agent.critiques for agent in free):
+            return ""
+        if not failures:
+            return f"all {answered} training examples were answered perfectly"
+        if self._config.gate and _mean(self._examiner.validation(roster.texts_of(team))) == 1:
+            return "the validation score is perfect, so none could pass the gate"
+        return ""
+
+    def _conclude(
+        self, since: Team, rewrites: Sequence[Version], figures: dict[str, float], idle: str
+    ) -> None:
+        """Put the iteration into the state, all at once, so that a stop never saves half of it."""
+        team = roster.with_rewrites(self.team, rewrites, since=since)
+        rewrites = team.versions[len(self.team.versions) :]
+        self._state = self._state.model_copy(update={"steps": self.steps + 1})
+        self._set_team(team)
+        lines = [f"rewrite for {version.agents[0]} {_fate(version)}" for version in rewrites]
+        for line in lines or [f"no rewrite, as {idle}"]:
+            self._context.log(f"Iteration {self.steps}: {line}")
+        gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
+        figures["gate/rewrites_kept"] = sum(version.kept for version in rewrites)
+        self._context.report(self.steps, figures | {"gate/best_gain": max(gains, default=np.nan)})
+        self._phase("")
+
+    def _warn_of(self, problems: list[str]) -> None:
+        for problem, times in Counter(problems).items():
+            message = f"No gradient from {times} of the critic's calls: {problem}"
+            self._context.log(message, "warning")
+        problems.clear()
+
+    def _phase(self, detail: str) -> None:
+        self._context.emit(events.Phase(detail=detail))
+
+
+def _fate(version: Version) -> str:
+    if version.verdict and version.verdict.kept == version.kept:
+        return str(version.verdict)
+    return "kept unseen" if version.kept else f"dropped: {version.remark}"
+
+
+def _mean(scores: Sequence[float]) -> float:
+    known = [score for score in scores if not np.isnan(score)]
+    return float(np.mean(known)) if known else np.nan

@@ -39,3 +39,13 @@ class Confirm(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         yield Static(self._text)
+
+
+class Question(Confirm, inherit_bindings=False):
+    """For what costs money or can't be undone. Only y agrees, as Enter may come twice."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "Yes"),
+        Binding("n,escape,ctrl+c", "dismiss(False)", "No"),
+        Binding("q", "app.quit", "Quit"),
+    ]

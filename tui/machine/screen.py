@@ -15,6 +15,7 @@ from coachbox.runlog.narration import short_duration
 from coachbox.tui.machine import panes
 from coachbox.tui.machine.figures import size, work_shares
 from coachbox.tui.machine.panes import Lines
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import MUTED, one_line, plural, retitle, title
 
@@ -49,7 +50,7 @@ class MachineScreen(Sheet):
 
     def on_mount(self) -> None:
         self._update()
-        self.set_interval(_POLL_SECONDS, self._poll)
+        beat(self, _POLL_SECONDS, self._poll)
 
     def on_resize(self) -> None:
         self._update()

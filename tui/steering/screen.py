@@ -11,9 +11,10 @@ from textual.widgets import Input, Static
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError
+from coachbox.tui.confirm import Question
 from coachbox.tui.home.cursor import Menu, Prompt
 from coachbox.tui.home.meanings import Meaning, meanings_of
-from coachbox.tui.home.question import Question
+from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.steering import wording
 from coachbox.tui.steering.desk import Desk, Outcome, Setting
@@ -81,7 +82,7 @@ class SettingsScreen(Sheet):
     def on_mount(self) -> None:
         self._changes.border_title = title("Changes")
         self._show()
-        self.set_interval(_POLL_SECONDS, self._poll)
+        beat(self, _POLL_SECONDS, self._poll)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action not in ("edit", "undo"):

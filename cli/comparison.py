@@ -1,9 +1,9 @@
-"""`compare`: runs side by side, from their files alone."""
+"""The run table of `compare`: runs side by side, from their files alone."""
 
 import json as jsonlib
 import shutil
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from coachbox.cli.listing import cost_cell, describe, steps_cell
 from coachbox.cli.output import Output, print_note
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog import Follower, RunDirectory, find_run
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.narration import printable
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.intervals import mean_interval
 
 _BESIDE_THE_POINT = {
@@ -48,11 +49,45 @@ class _Group:
         return statistics.fmean(values) if values else None, mean_interval(values)
 
 
-def compare(names: Sequence[str], runs_dir: Path | None, *, json: bool) -> int:
+def runs_among(
+    names: Sequence[str], runs_dir: Path | None, *, only: bool
+) -> dict[str, RunDirectory]:
+    """The runs, by the names given. Unless `only`, a file or a built-in player is passed over."""
+    folder = runs_folder(runs_dir)
+
+    def is_other(name: str) -> bool:
+        return name in BUILTIN_POLICIES or (not is_run(folder / name) and Path(name).is_file())
+
+    return {name: find_run(name, folder) for name in names if only or not is_other(name)}
+
+
+def are_unlike(runs: Iterable[RunDirectory]) -> bool:
+    """Each trainer scores its runs in its own way, so only measuring can compare two trainers."""
+    return len({run.manifest.trainer for run in runs}) > 1
+
+
+def compare(runs: Iterable[RunDirectory], *, json: bool) -> int:
     """Print the runs, with seeds grouped, and the settings in which the groups differ."""
-    found = (find_run(name, runs_folder(runs_dir)) for name in names)
-    print_comparison(list({run.path.resolve(): run for run in found}.values()), Output(json=json))
+    distinct = distinct_runs(runs)
+    print_comparison(distinct, Output(json=json))
+    if len(distinct) > 1:
+        print_note("These are stored scores. --episodes N measures all on the same seeds.")
     return 0
+
+
+def print_training(runs: Iterable[RunDirectory], output: Output) -> None:
+    """The run table, as what comes before a measurement."""
+    distinct = distinct_runs(runs)
+    groups = _grouped(distinct)
+    output.line("Training, with the scores that each run stored")
+    settings = {} if are_unlike(distinct) else _differing([group.config for group in groups])
+    _print_tables(groups, settings, output)
+    output.line("")
+
+
+def stored_row(run: RunDirectory) -> Row:
+    """A run as one of the `runs` in a JSON line."""
+    return _row(run, run.read_config().get("seed"), False)
 
 
 def print_comparison(runs: Sequence[RunDirectory], output: Output) -> None:
@@ -66,6 +101,10 @@ def print_comparison(runs: Sequence[RunDirectory], output: Output) -> None:
         _print_tables(groups, settings, output)
     for note in _caveats(groups):
         print_note(note)
+
+
+def distinct_runs(runs: Iterable[RunDirectory]) -> list[RunDirectory]:
+    return list({run.path.resolve(): run for run in runs}.values())
 
 
 def _grouped(runs: Sequence[RunDirectory]) -> list[_Group]:

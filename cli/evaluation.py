@@ -1,18 +1,21 @@
-"""`eval` and `battle`."""
+"""Playing the episodes of `eval`, and the whole of `battle` and of a suite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from coachbox.cli import scores
+from coachbox.cli.estimates import SITUATIONS, Calls
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.players import Player, Setup
 from coachbox.cli.ticker import Ticker
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.textgrad import TextGradConfig
 from coachbox.configs.ygopro import YGOPro
+from coachbox.envs import EnvSpec
 from coachbox.runlog.atomic import write_atomically
 from coachbox.trainers.policies import Episode, Evaluation, evaluate, play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
@@ -21,6 +24,7 @@ from coachbox.trainers.policies.evaluation import GAMES, GAMES_AT_ONCE
 from coachbox.trainers.policies.recordings import as_gif, as_record
 
 _EPISODES = 100
+_SHORTEST_EPISODE = 10
 _RANDOM, _RULE = (Player(name, BUILTIN_POLICIES[name]) for name in ("random", "rule"))
 
 
@@ -28,25 +32,31 @@ _RANDOM, _RULE = (Player(name, BUILTIN_POLICIES[name]) for name in ("random", "r
 class Trial:
     """How much to play, and what to keep of it. None leaves a number to the environment's kind."""
 
-    episodes: int | None
-    num_envs: int | None
-    seed: int
-    max_steps: int | None
-    record: Path | None
-    gif: Path | None
+    episodes: int | None = None
+    num_envs: int | None = None
+    seed: int = 0
+    max_steps: int | None = None
+    record: Path | None = None
+    gif: Path | None = None
+
+    def at_once(self, *, game: bool) -> int:
+        return self.num_envs or (GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS)
 
     def seeds(self, *, game: bool) -> range:
         return range(self.seed, self.seed + (self.episodes or (GAMES if game else _EPISODES)))
 
 
-def score(name: str, opponent: str | None, setup: Setup, trial: Trial, *, json: bool) -> int:
-    """Score a policy, in a game against an opponent."""
-    return _contest(setup.players(name, opponent), setup, trial, Output(json=json), "--opponent")
-
-
 def battle(first: str, second: str, setup: Setup, trial: Trial, *, json: bool) -> int:
     """Play two policies against each other, from every seat."""
-    return _contest(setup.players(first, second), setup, trial, Output(json=json), "battle")
+    output, players = Output(json=json), setup.players(first, second)
+    env, seeds = setup.environment(players), trial.seeds(game=True)
+    seated(players, env, spec_of(env), "battle")
+    make_room(trial, seeds)
+    result = evaluate(_ticking(players, env, trial, seeds))
+    kept = {"records": trial.record, "gif": trial.gif}
+    scores.print_score(output, result, players, env, seeds, kept, both=True)
+    _warn_of_cut_off(result, trial)
+    return 0
 
 
 def score_suite(
@@ -63,10 +73,17 @@ def score_suite(
         for variant in variants
     }
     for own in trials.values():
-        _make_room(own, seeds)
+        make_room(own, seeds)
+    calls = [
+        calls
+        for env in variants.values()
+        for calls in likely_calls(players, setup, env, spec_of(env), len(seeds))
+    ]
+    for line in setup.terms.outlay(calls):
+        print_note(line)
     table, played = scores.SuiteTable(output, suite, list(variants), seeds), []
     for variant, env in variants.items():
-        episodes = list(_play(players, env, trials[variant], seeds))
+        episodes = list(_ticking(players, env, trials[variant], seeds))
         table.add(variant, env, evaluate(episodes), _rule_score(env, trial, seeds))
         played.append(episodes)
     result = evaluate(chain(*played))
@@ -75,49 +92,68 @@ def score_suite(
     return 0
 
 
-def _contest(
-    players: Sequence[Player], setup: Setup, trial: Trial, output: Output, rivalry: str
-) -> int:
-    env = setup.environment(players)
-    spec = spec_of(env)
+def seated(
+    players: Sequence[Player], env: EnvConfig, spec: EnvSpec, rivalry: str
+) -> Sequence[Player]:
+    """A policy, and in a game its opponent. `rivalry` is what asked for a second player."""
     game = spec.seats > 1
     if len(players) > 1 and not game:
-        advice = "Score each policy alone with `coachbox eval POLICY`."
+        advice = "Score them on the same seeds with `coachbox eval POLICY POLICY`."
         if spec.own_rewards and isinstance(env, ExternalEnv):
             advice = "If its agents are rivals, add --set zero_sum=true."
         raise ConfigError(
             f"{rivalry} needs a game in which players take turns, such as connect4, and "
             f"{env.env_id} is not one. {advice}"
         )
-    if game and len(players) == 1:
-        players = [*players, _RANDOM]
-    seeds = trial.seeds(game=game)
-    _make_room(trial, seeds)
-    result = evaluate(_play(players, env, trial, seeds))
-    kept = {"records": trial.record, "gif": trial.gif}
-    scores.print_score(output, result, players, env, seeds, kept, both=rivalry == "battle")
-    _warn_of_cut_off(result, trial)
-    return 0
+    return [*players, _RANDOM] if game and len(players) == 1 else players
 
 
-def _play(
+def play(
+    players: Sequence[Player], env: EnvConfig, trial: Trial, seeds: range, check: Callable[[], None]
+) -> Iterator[Episode]:
+    """The episodes in order, recorded and filmed as asked. `check` is called at every step."""
+    first, last = players[0], players[-1]
+    for episode in play_episodes(
+        first.source.create,
+        env,
+        seeds,
+        opponent=last.source.create,
+        num_envs=trial.at_once(game=len(players) > 1),
+        max_steps=trial.max_steps or MAX_STEPS,
+        check=check,
+    ):
+        if trial.gif and episode.seed == seeds[0]:
+            trial.gif.write_bytes(as_gif(episode))
+        if trial.record:
+            _record(episode, (first.name, last.name), trial.record)
+        yield episode
+
+
+def likely_calls(
+    players: Sequence[Player], setup: Setup, env: EnvConfig, spec: EnvSpec, episodes: int
+) -> list[Calls]:
+    """At temperature 0 an answer is remembered, so a call is a new text or a new observation."""
+    settings, calls = env.to_dict(), []
+    longest = settings.get("max_cycles") or settings.get("max_steps") or MAX_STEPS
+    for saved in (one.saved for one in players if one.saved and one.source.usage):
+        config = setup.terms.config_of(saved)
+        assert isinstance(config, TextGradConfig)
+        fewest = episodes * spec.num_agents * min(_SHORTEST_EPISODE, longest)
+        most = episodes * spec.num_agents * longest
+        if not config.actor_temperature:
+            texts = 1 if config.share_policy else spec.num_agents
+            fewest = min(fewest, SITUATIONS[0])
+            most = most if config.observation_resolution else min(most, texts * SITUATIONS[1])
+        model = config.get_episode_llm_config()
+        calls.append(Calls("actor", model, (fewest, most), (300, 900), (5, 20)))
+    return calls
+
+
+def _ticking(
     players: Sequence[Player], env: EnvConfig, trial: Trial, seeds: range
 ) -> Iterator[Episode]:
-    first, last, game = players[0], players[-1], len(players) > 1
-    with closing(Ticker(len(seeds), "game" if game else "episode")) as ticker:
-        for episode in play_episodes(
-            first.source.create,
-            env,
-            seeds,
-            opponent=last.source.create,
-            num_envs=trial.num_envs or (GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS),
-            max_steps=trial.max_steps or MAX_STEPS,
-            check=ticker.show,
-        ):
-            if trial.gif and episode.seed == seeds[0]:
-                trial.gif.write_bytes(as_gif(episode))
-            if trial.record:
-                _record(episode, (first.name, last.name), trial.record)
+    with closing(Ticker(len(seeds), "game" if len(players) > 1 else "episode")) as ticker:
+        for episode in play(players, env, trial, seeds, ticker.show):
             ticker.done += 1
             yield episode
 
@@ -134,20 +170,26 @@ def _record(episode: Episode, players: tuple[str, str], folder: Path) -> None:
 
 def _rule_score(env: EnvConfig, trial: Trial, seeds: range) -> Evaluation | None:
     try:
-        return evaluate(_play([_RULE], env, replace(trial, record=None), seeds))
+        return evaluate(_ticking([_RULE], env, replace(trial, record=None), seeds))
     except NoSuchPlayerError:
         return None
 
 
+def warnings_of(result: Evaluation, trial: Trial) -> list[str]:
+    warning = (
+        f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
+        f"{trial.max_steps or MAX_STEPS:,} steps, and were cut off. --max-steps sets the limit."
+    )
+    return [warning] * bool(result.cut_off)
+
+
 def _warn_of_cut_off(result: Evaluation, trial: Trial) -> None:
-    if result.cut_off:
-        print_note(
-            f"Warning: {result.cut_off:,} of {result.episodes:,} episodes had not ended after "
-            f"{trial.max_steps or MAX_STEPS:,} steps, and were cut off. --max-steps sets the limit."
-        )
+    for warning in warnings_of(result, trial):
+        print_note(f"Warning: {warning}")
 
 
-def _make_room(trial: Trial, seeds: range) -> None:
+def make_room(trial: Trial, seeds: range) -> None:
+    """Make the folders for what is to be kept, where nothing will be overwritten."""
     gif, record = trial.gif, trial.record
     if gif and (gif.is_dir() or gif.suffix.lower() != ".gif"):
         raise ConfigError(f"--gif: {gif} should be a file whose name ends in .gif.")

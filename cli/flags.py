@@ -41,13 +41,31 @@ Trust = Annotated[
 ]
 POLICY_HELP = "A run, a checkpoint file, `random`, `greedy` or `rule`."
 Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]
+Policies = Annotated[list[str], Argument(metavar="POLICY...", help=POLICY_HELP)]
+Opponent = Annotated[
+    str | None,
+    Option(metavar="POLICY", help="In a game: `random` (the default), `greedy` or any other."),
+]
+Dataset = Annotated[
+    str | None, Option(metavar="FILE", help="For prompts. Default: the run's held-out examples.")
+]
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="For prompts: what scores them. Default: the run's.")
+]
+CapUsd = Annotated[
+    float | None,
+    Option(metavar="X", min=0, help="A hard cap on the whole cost, in US dollars. Default: 1."),
+]
+CapTokens = Annotated[
+    int | None, Option(metavar="N", min=0, help="A hard cap on the tokens of all calls.")
+]
 Env = Annotated[str | None, Option(metavar="ID", help="Default: the policy's own.")]
 EnvAssignments = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a setting of the environment."),
+    Option("--set", metavar="KEY=VALUE", help="Change a setting of the environment or the data."),
 ]
 Episodes = Annotated[
-    int | None, Option(metavar="N", min=1, help="Episodes to play. Default: 100, or 1024 games.")
+    int | None, Option(metavar="N", min=1, help="Default: 100, 1024 games, or every example.")
 ]
 NumEnvs = Annotated[
     int | None, Option(metavar="N", min=1, help="Played at a time. Default: 16, or 64 games.")

@@ -1,20 +1,27 @@
 """From what the user typed to players, and the environment in which they are to play."""
 
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from coachbox.cli.output import print_note
+from coachbox.cli.terms import Terms
 from coachbox.configs import ConfigError, EnvConfig, Pistonball
+from coachbox.configs.differences import differences
 from coachbox.configs.environments import ENV_CHOICES
 from coachbox.configs.layers import Layer, assignment_layer
 from coachbox.configs.loader import resolve_env
 from coachbox.configs.schema import checked_device
 from coachbox.configs.suggestions import nearest
 from coachbox.envs import is_jax_env
+from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.directory import is_run, runs_folder
+from coachbox.runlog.events import Usage
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.policies import PolicySource
-from coachbox.trainers.policies.loading import read_policy
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.loading import find_checkpoint, policy_of, read_policy
 from coachbox.trainers.trust import grant_trust, require_trust
 
 
@@ -24,6 +31,7 @@ class Player:
 
     name: str
     source: PolicySource
+    saved: Checkpoint | None = None
 
 
 @dataclass(frozen=True)
@@ -37,23 +45,42 @@ class Setup:
     device: str
     trust: bool
     runs_dir: Path | None
+    terms: Terms = field(default_factory=Terms)
 
     def players(self, *names: str | None) -> list[Player]:
         """Those that are named. None of their code has run yet."""
-        return [
-            Player(name, read_policy(name, self.runs_dir, print_note))
-            for name in names
-            if name is not None
-        ]
+        return [self.player(name, self.checkpoint(name)) for name in names if name is not None]
 
-    def environment(self, players: Sequence[Player]) -> EnvConfig:
-        """The players' own unless the flags differ, once it is safe and ready to be played."""
+    def checkpoint(self, name: str) -> Checkpoint | None:
+        """What a run or a checkpoint file holds. Any other name has none."""
+        folder = runs_folder(self.runs_dir)
+        is_saved = is_run(folder / name) or is_run(Path(name)) or zipfile.is_zipfile(name)
+        if name in BUILTIN_POLICIES or not is_saved:
+            return None
+        return find_checkpoint(name, folder, print_note)
+
+    def player(self, name: str, saved: Checkpoint | None, spent: Usage | None = None) -> Player:
+        """A model that acts for it is on our terms, with what `spent` leaves of the budget."""
+        if saved is None:
+            return Player(name, read_policy(name, self.runs_dir, print_note))
+        return Player(name, policy_of(self.terms.applied(saved, spent or Usage()), name), saved)
+
+    def environment(self, players: Sequence[Player], alike: int = 0) -> EnvConfig:
+        """The players' own unless the flags differ, once it is safe and ready to be played.
+
+        The first `alike` are to be compared, so only the flags may choose among their settings.
+        """
         typed = self._typed_id()
         owner, own = self._home_of(players, typed)
         base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": typed})
         env = self._with_assignments(base)
         if env.code and own and not typed and env.code == own.code:
-            self._require_trust([env.code], owner)
+            self.require_trust([env.code], owner)
+        if alike and not typed:
+            self._require_alike(players[:alike], env)
+        for name, other in self._homes(players, typed):
+            if self._with_assignments(Layer(name, other.to_dict())) != env:
+                print_note(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
         self.prepare(players, [env])
         return env
 
@@ -84,35 +111,49 @@ class Setup:
                 return resolve_env([only_id]).env_id
         return None
 
+    def _require_alike(self, players: Sequence[Player], env: EnvConfig) -> None:
+        homes = dict(self._homes([one for one in players if one.saved], None))
+        settled = [
+            self._with_assignments(Layer(name, own.to_dict())) for name, own in homes.items()
+        ]
+        for key, values in differences([own.to_dict() for own in settled]).items():
+            (first, ours), *others = zip(homes, values, strict=True)
+            name, theirs = next(pair for pair in others if pair[1] != ours)
+            raise ConfigError(
+                f"{first} has {key}={ours}, and {name} {key}={theirs}. Choose with --set "
+                f"{key}=VALUE, or give all the first one's settings with --env {env.env_id}."
+            )
+
+    def _homes(self, players: Sequence[Player], typed: str | None) -> list[tuple[str, EnvConfig]]:
+        trained = [one for one in players if one.source.checkpoint and one.source.env]
+        homes = [(one.name, one.source.env) for one in trained or players if one.source.env]
+        return [(name, env) for name, env in homes if typed in (None, env.env_id)]
+
     def _home_of(
         self, players: Sequence[Player], typed: str | None
     ) -> tuple[str, EnvConfig | None]:
         """The player whose settings of the environment hold, and those, if any player's do."""
-        trained = [player for player in players if player.source.checkpoint]
-        homes = [(one.name, one.source.env) for one in trained or players if one.source.env]
-        if typed:
-            homes = [(name, env) for name, env in homes if env.env_id == typed]
-            if not homes:
-                return "", None
+        homes = self._homes(players, typed)
+        if typed and not homes:
+            return "", None
         if not homes:
-            who = " against ".join(player.name for player in players) or "play"
+            who = players[0].name if players else "play"
             raise ConfigError(f"{who} needs an environment. Add --env with {ENV_CHOICES}.")
         (owner, own), *others = homes
         for name, env in others:
             if env.env_id != own.env_id:
                 raise ConfigError(
                     f"{owner} was made for {own.env_id}, and {name} for {env.env_id}. "
-                    "Choose two policies for one game."
+                    "Choose policies for one environment, or name one that suits all with --env."
                 )
-            if env != own:
-                print_note(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
         return owner, own
 
     def _with_assignments(self, base: Layer, source: str = "--set") -> EnvConfig:
         layers = (Layer(source, assignment_layer(one).values) for one in self.assignments)
         return resolve_env([base, *layers])
 
-    def _require_trust(self, code: Sequence[str], holder: str) -> None:
+    def require_trust(self, code: Sequence[str], holder: str) -> None:
+        """Refuse someone else's code without `--trust`."""
         if self.trust:
             grant_trust(code)
         require_trust(code, holder, self.verb)
@@ -124,7 +165,7 @@ class Setup:
         except ValueError as error:
             raise ConfigError(f"--device {error}, not {self.device!r}.") from None
         for player in players:
-            self._require_trust(player.source.code, player.name)
+            self.require_trust(player.source.code, player.name)
         if any(player.source.needs_jax for player in players) or any(map(_may_use_jax, envs)):
             start_jax(device, print_note)
 

@@ -3,10 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 from coachbox.cli.flags import (
     POLICY_HELP,
+    BaseUrl,
+    CapTokens,
+    CapUsd,
+    Dataset,
     Env,
     EnvAssignments,
     Episodes,
@@ -14,8 +18,12 @@ from coachbox.cli.flags import (
     Gif,
     Json,
     MaxSteps,
+    Metric,
+    Model,
     NetworkDevice,
     NumEnvs,
+    Opponent,
+    Policies,
     Policy,
     Record,
     RunsDir,
@@ -27,15 +35,12 @@ commands = Typer()
 
 @commands.command("eval")
 def evaluate(
-    policy: Policy,
+    policies: Policies,
     env: Env = None,
     env_suite: Annotated[
         str | None, Option(metavar="NAME", help="Play each variant of a suite: navigation.")
     ] = None,
-    opponent: Annotated[
-        str | None,
-        Option(metavar="POLICY", help="In a game: `random` (the default), `greedy` or any other."),
-    ] = None,
+    opponent: Opponent = None,
     assignments: EnvAssignments = None,
     episodes: Episodes = None,
     num_envs: NumEnvs = None,
@@ -43,20 +48,32 @@ def evaluate(
     max_steps: MaxSteps = None,
     record: Record = None,
     gif: Gif = None,
+    dataset: Dataset = None,
+    metric: Metric = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    budget_usd: CapUsd = None,
+    budget_tokens: CapTokens = None,
     device: NetworkDevice = "cpu",
     trust: Trust = False,
-    json: Json = False,
+    json: Annotated[bool, Option("--json", help="Print one JSON line for each policy.")] = False,
     runs_dir: RunsDir = None,
 ) -> int:
-    """Score a policy on the original environment."""
-    from coachbox.cli import evaluation
+    """Score policies of any kind on the same seeds, or prompts on the same examples."""
+    from coachbox.cli import evaluation, measuring
     from coachbox.cli.players import Setup
+    from coachbox.cli.terms import Terms
+    from coachbox.cli.yardstick_examples import Task
 
-    setup = Setup("evaluate it", env, assignments or (), device, trust, runs_dir)
+    terms = Terms(model, base_url, budget_usd, budget_tokens)
+    setup = Setup("evaluate it", env, assignments or (), device, trust, runs_dir, terms)
     trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
-    if env_suite is not None:
-        return evaluation.score_suite(policy, env_suite, opponent, setup, trial, json=json)
-    return evaluation.score(policy, opponent, setup, trial, json=json)
+    if env_suite is None:
+        request = measuring.Request(policies, setup, trial, opponent, Task(dataset, metric))
+        return measuring.score(request, json=json)
+    if len(policies) > 1 or dataset or metric:
+        raise BadParameter("it takes one policy, and no data.", param_hint="--env-suite")
+    return evaluation.score_suite(policies[0], env_suite, opponent, setup, trial, json=json)
 
 
 @commands.command()
@@ -71,6 +88,7 @@ def battle(
     max_steps: MaxSteps = None,
     record: Record = None,
     gif: Gif = None,
+    budget_usd: CapUsd = None,
     device: NetworkDevice = "cpu",
     trust: Trust = False,
     json: Json = False,
@@ -79,8 +97,10 @@ def battle(
     """Match two policies at a game, from both seats."""
     from coachbox.cli import evaluation
     from coachbox.cli.players import Setup
+    from coachbox.cli.terms import Terms
 
-    setup = Setup("battle", env, assignments or (), device, trust, runs_dir)
+    terms = Terms(budget_usd=budget_usd)
+    setup = Setup("battle", env, assignments or (), device, trust, runs_dir, terms)
     trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
     return evaluation.battle(first, second, setup, trial, json=json)
 
@@ -103,6 +123,7 @@ def play(
         int | None, Option(metavar="N", min=1, help="Without the TUI, end after this many.")
     ] = None,
     record: Record = None,
+    budget_usd: CapUsd = None,
     device: NetworkDevice = "cpu",
     trust: Trust = False,
     no_tui: Annotated[
@@ -113,8 +134,10 @@ def play(
     """Steer an environment from the keyboard, or watch an agent in it."""
     from coachbox.cli import playing
     from coachbox.cli.players import Setup
+    from coachbox.cli.terms import Terms
 
-    setup = Setup("play", env, assignments or (), device, trust, runs_dir)
+    terms = Terms(budget_usd=budget_usd)
+    setup = Setup("play", env, assignments or (), device, trust, runs_dir, terms)
     return playing.play(setup, mode, agent, opponent, seed, episodes, record, no_tui=no_tui)
 
 

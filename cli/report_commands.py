@@ -3,9 +3,27 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
-from coachbox.cli.flags import Run, Runs, RunsDir, Yes
+from coachbox.cli.flags import (
+    BaseUrl,
+    CapTokens,
+    CapUsd,
+    Dataset,
+    Env,
+    EnvAssignments,
+    Episodes,
+    Metric,
+    Model,
+    NetworkDevice,
+    Opponent,
+    Policies,
+    Run,
+    Runs,
+    RunsDir,
+    Trust,
+    Yes,
+)
 
 commands = Typer()
 
@@ -36,14 +54,54 @@ def runs(
 
 @commands.command()
 def compare(
-    runs: Runs,
-    json: Annotated[bool, Option("--json", help="Print one JSON line for each config.")] = False,
+    policies: Policies,
+    stored: Annotated[
+        bool, Option("--stored", help="Only print what the runs have stored, and measure nothing.")
+    ] = False,
+    episodes: Episodes = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", min=0, help="Episode i gets seed N + i. Default: 0.")
+    ] = None,
+    env: Env = None,
+    assignments: EnvAssignments = None,
+    opponent: Opponent = None,
+    dataset: Dataset = None,
+    metric: Metric = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    budget_usd: CapUsd = None,
+    budget_tokens: CapTokens = None,
+    device: NetworkDevice = "cpu",
+    trust: Trust = False,
+    json: Annotated[bool, Option("--json", help="A JSON line for each config or policy.")] = False,
     runs_dir: RunsDir = None,
 ) -> int:
-    """Tabulate runs by the settings that differ, with seeds grouped."""
+    """Tabulate runs with seeds grouped, and measure unlike policies on the same seeds.
+
+    It measures runs of different trainers, anything that is not a run, and whenever a flag says
+    how to measure.
+    """
     from coachbox.cli import comparison
 
-    return comparison.compare(runs, runs_dir, json=json)
+    choices = (episodes, seed, env, assignments or None, opponent, dataset, metric)
+    spending = (model, base_url, budget_usd, budget_tokens)
+    asked = any(flag is not None for flag in (*choices, *spending))
+    if stored and asked:
+        raise BadParameter("it measures nothing, so takes no flag for that.", param_hint="--stored")
+    runs = comparison.runs_among(policies, runs_dir, only=stored)
+    needed = asked or any(name not in runs for name in policies)
+    if stored or not (needed or comparison.are_unlike(runs.values())):
+        return comparison.compare(runs.values(), json=json)
+
+    from coachbox.cli import evaluation, measuring
+    from coachbox.cli.players import Setup
+    from coachbox.cli.terms import Terms
+    from coachbox.cli.yardstick_examples import Task
+
+    setup = Setup("compare it", env, assignments or (), device, trust, runs_dir, Terms(*spending))
+    trial = evaluation.Trial(episodes, seed=seed or 0)
+    request = measuring.Request(policies, setup, trial, opponent, Task(dataset, metric))
+    return measuring.compare(request, runs, asked=asked, needed=needed, json=json)
 
 
 @commands.command("rm")

@@ -12,6 +12,7 @@ from coachbox.configs import EnvConfig
 from coachbox.runlog.events import Usage
 from coachbox.runlog.narration import usage_words
 from coachbox.runlog.pace import added
+from coachbox.runlog.scoreboard import seconds_words
 from coachbox.trainers.policies import Evaluation, Tally
 from coachbox.trainers.policies.intervals import Interval
 
@@ -27,7 +28,8 @@ def print_score(
     seeds: range,
     kept: Kept,
     *,
-    both: bool,
+    both: bool = False,
+    seconds: float | None = None,
 ) -> None:
     """The first player's score. With `both`, a table by seat has the second player's side too."""
     if output.json:
@@ -36,7 +38,7 @@ def print_score(
         return
     who = f"{players[0].name} against {players[1].name}: " if result.games else ""
     unit = "game" if result.games else "episode"
-    output.line(who + _heading(seeds, unit, env.env_id, result.backend))
+    output.line(who + heading(seeds, unit, env.env_id, result.backend))
     if result.games:
         _print_seats(output, result.games, result, players[: 1 + both])
     if result.by_ending:
@@ -53,6 +55,7 @@ def print_score(
         rows["length"] = f"{result.mean_turns:.1f} turns, {rows['length']}"
     if result.by_ending:
         rows["seats"] = "0 goes first"
+    rows["time"] = None if seconds is None else seconds_words(seconds)
     _print_rows(output, rows | _sources(players) | dict(kept))
 
 
@@ -69,7 +72,7 @@ class SuiteTable:
     ) -> None:
         if not (self._rule_returns or self._output.json):
             played = f"each variant of {self._suite}"
-            self._output.line(_heading(self._seeds, "episode", played, result.backend))
+            self._output.line(heading(self._seeds, "episode", played, result.backend))
             self._line("variant", "return", "95% interval", "won", "length", "rule", "of rule")
         self._rule_returns.append(rule.mean_return if rule else None)
         self._row(variant, result, self._rule_returns[-1], {"variant": variant, "env": env.env_id})
@@ -104,7 +107,8 @@ class SuiteTable:
         self._output.line("  ".join(["", name.ljust(self._width), *figures]))
 
 
-def _heading(seeds: range, unit: str, played: str, backend: str) -> str:
+def heading(seeds: range, unit: str, played: str, backend: str) -> str:
+    """Which episodes of what."""
     if len(seeds) == 1:
         return f"1 {unit} of {played} on {backend}, seed {seeds[0]}"
     return f"{len(seeds)} {unit}s of {played} on {backend}, seeds {seeds[0]} to {seeds[-1]}"

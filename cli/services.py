@@ -1,6 +1,7 @@
 """What the TUI can't do with a run's files alone. The TUI's first frame needs none of it."""
 
 import os
+from collections.abc import Sequence
 from itertools import chain, count
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.directory import checked_name
-from coachbox.tui.services import Order, Review
+from coachbox.tui.services import Measurement, Order, Review
 
 
 class LocalServices:
@@ -54,6 +55,11 @@ class LocalServices:
         run = create_run(config, order.runs_dir, order.name, files)
         serve_detached(take_run(run))
         return run
+
+    def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
+        from coachbox.cli.measurement import MeasuringProcess
+
+        return MeasuringProcess(runs, episodes)
 
 
 def _config_of(order: Order) -> RunConfig:

@@ -10,6 +10,7 @@ from coachbox.runlog import RunDirectory
 if TYPE_CHECKING:
     from coachbox.configs import RunConfig
     from coachbox.configs.layers import Layer
+    from coachbox.runlog.scoreboard import Scoreboard
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,22 @@ class Review:
     """None if no model is called, or the problems leave it unknown."""
 
 
+class Measurement(Protocol):
+    """Policies that another process is measuring. Nothing here waits for it."""
+
+    board: "Scoreboard | None"
+    """The latest. If it has an `outlay`, nothing is played before `allow_spending`."""
+    problem: str
+    """Why it could not go on."""
+    over: bool
+
+    def allow_spending(self, agreed: bool) -> None:
+        """Go on with all of the policies, or with those that cost nothing."""
+
+    def cancel(self) -> None:
+        """End its process. The end of this one does so too."""
+
+
 class Services(Protocol):
     """Handed to the TUI by the command line. Each call may take a second or more."""
 
@@ -67,3 +84,6 @@ class Services(Protocol):
 
     def start(self, order: Order) -> RunDirectory:
         """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""
+
+    def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
+        """Begin to measure runs of one folder on the same seeds. It returns at once."""

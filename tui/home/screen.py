@@ -61,6 +61,7 @@ class HomeScreen(Screen[None]):
         Binding("enter", "open", "Open", show=False),
         Binding("n", "new", "New run", tooltip="Choose a preset or a file, and start a run"),
         Binding("c", "charts", "Charts", tooltip="Overlay the marked runs"),
+        Binding("e", "measure", "Evaluate", tooltip="Measure the marked runs on the same seeds"),
         *(
             Binding(key, f"errand('{name}')", name.capitalize(), show=False)
             for name, (key, _) in _ERRANDS.items()
@@ -100,7 +101,7 @@ class HomeScreen(Screen[None]):
         self._look()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "charts":
+        if action in ("charts", "measure"):
             return bool(self._chosen())
         return not (self._readonly and action in ("new", "errand"))
 
@@ -124,6 +125,12 @@ class HomeScreen(Screen[None]):
             tell(self, f"{len(runs)} runs are marked. Charts overlay up to {_MOST_OVERLAID}.")
         elif runs:
             self.run_worker(self._overlay(runs), group="charts", exclusive=True)
+
+    def action_measure(self) -> None:
+        from coachbox.tui.home.yardstick import YardstickScreen
+
+        if runs := [entry.run for entry in self._chosen() if entry.run]:
+            self.app.push_screen(YardstickScreen(runs, self._services, readonly=self._readonly))
 
     def action_errand(self, name: str) -> None:
         chosen, applies = self._chosen(), _ERRANDS[name][1]

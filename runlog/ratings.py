@@ -79,6 +79,10 @@ class Rating(Record):
     def skipped(self) -> bool:
         return self.stars is None and self.thumb is None and self.prefer is None
 
+    def suits(self, responses: int) -> bool:
+        """Whether it can be given to an item with so many responses."""
+        return self.skipped or (self.prefer is not None) == (responses == 2)
+
     @property
     def in_words(self) -> str:
         if self.stars:
@@ -139,7 +143,7 @@ def problem_with(value: object, item: Item) -> str | None:
         rating = Rating.model_validate(value)
     except ValidationError as error:
         return f"it is not a rating: {error.errors()[0]['msg']}"
-    if not rating.skipped and (rating.prefer is None) == (len(item.responses) == 2):
+    if not rating.suits(len(item.responses)):
         return "two responses take a preference, and one takes stars or a thumb"
     return None
 

@@ -16,9 +16,11 @@ from coachbox.trainers.evolution.candidates import (
     generate_candidates,
     generate_candidates_parallel,
 )
+from coachbox.trainers.evolution.collector import HumanFeedbackCollector
 from coachbox.trainers.evolution.critic import Critic, MockCritic
-from coachbox.trainers.evolution.feedback import FeedbackAggregator, HumanFeedback
+from coachbox.trainers.evolution.feedback import FeedbackAggregator, FeedbackResult, HumanFeedback
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
+from coachbox.trainers.evolution.form import create_feedback_interface
 from coachbox.trainers.evolution.genome import PromptGenome, crossover_genomes, mutate_genome
 from coachbox.trainers.evolution.gpro import GPROOptimizer, GPROTransition
 from coachbox.trainers.evolution.guidance import guided_mutation
@@ -40,10 +42,12 @@ __all__ = [
     "Critic",
     "EvolutionaryParams",
     "FeedbackAggregator",
+    "FeedbackResult",
     "FrameworkMetrics",
     "GPROOptimizer",
     "GPROTransition",
     "HumanFeedback",
+    "HumanFeedbackCollector",
     "HybridOptimizationFlow",
     "HybridReward",
     "Individual",
@@ -70,6 +74,7 @@ __all__ = [
     "StepResult",
     "TrainingConfig",
     "TrainingLoop",
+    "create_feedback_interface",
     "crossover_genomes",
     "generate_candidates",
     "generate_candidates_parallel",

@@ -1,8 +1,8 @@
 """A person's feedback of all three kinds, and its worth as one number."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 _WORDS_PER_SECOND = 5
 
@@ -41,6 +41,32 @@ class HumanFeedback:
     def share_of_a(self) -> float | None:
         """1 if the first response was preferred, 0 if the second, and a half for a tie."""
         return None if self.preference is None else {"a": 1, "b": 0, "tie": 0.5}[self.preference]
+
+
+@dataclass(frozen=True)
+class FeedbackResult:
+    """One verdict from the browser. `TrainingLoop` takes it whole, with its comment."""
+
+    score: float
+    """From 0 to 1. A skip tells only the time spent, and so scores near a half."""
+    feedback: HumanFeedback
+
+    @property
+    def thumbs_up(self) -> bool | None:
+        return self.feedback.thumbs_up
+
+    @property
+    def rating(self) -> int | None:
+        return self.feedback.rating
+
+    @property
+    def preference_index(self) -> int | None:
+        """0 or 1, if one of two responses was preferred."""
+        return {"a": 0, "b": 1}.get(self.feedback.preference or "")
+
+    @property
+    def raw(self) -> dict[str, Any]:
+        return asdict(self.feedback)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from coachbox.configs.evolution import EvolutionConfig
 from coachbox.trainers.evolution.breeding import Breeder, Heritage
 from coachbox.trainers.evolution.candidates import Candidate
 from coachbox.trainers.evolution.critic import METRIC, Observation, worth_keeping
-from coachbox.trainers.evolution.feedback import FeedbackAggregator, HumanFeedback
+from coachbox.trainers.evolution.feedback import FeedbackAggregator, FeedbackResult, HumanFeedback
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.evolution.gpro import GPROOptimizer, GPROTransition
@@ -44,7 +44,7 @@ class Presentation:
         return [self.candidates[place] for place in self.shown]
 
 
-Verdict = HumanFeedback | float | None
+Verdict = HumanFeedback | FeedbackResult | float | None
 Rater = Callable[[Presentation], Verdict]
 
 
@@ -221,6 +221,7 @@ class TrainingLoop:
         `key` is for `retract`. With `bootstrap` it does not count toward an episode.
         """
         state, flow, candidates = self.state, self.flow, presentation.candidates
+        verdict = verdict.feedback if isinstance(verdict, FeedbackResult) else verdict
         feedback = HumanFeedback(score=verdict) if isinstance(verdict, int | float) else verdict
         transition, trials = GPROTransition(), []
         for candidate, trial in zip(candidates, presentation.trials, strict=True):

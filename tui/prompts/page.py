@@ -156,7 +156,7 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
         verdict, current = _VERDICTS[keys], self._rater.queue.current
         if not (current and self._allows("rate")):
             return
-        if not verdict.skipped and (verdict.prefer is None) == (len(current.item.responses) == 2):
+        if not verdict.suits(len(current.item.responses)):
             return
         if held or not self._stopwatch.seen:
             self._rater.receipt = "Too quick: key ignored"

@@ -1,0 +1,57 @@
+"""Serving a run's pending ratings until Ctrl-C."""
+
+import signal
+import threading
+from pathlib import Path
+
+from coachbox.cli.output import Output, command_for
+from coachbox.configs.evolution import EvolutionConfig
+from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.directory import runs_folder
+from coachbox.trainers.browser import require_gradio
+from coachbox.trainers.browser.address import Address
+from coachbox.trainers.browser.run_booth import RunBooth
+from coachbox.trainers.host.settings import stored_config
+
+_LONGEST_NAME = 60
+
+
+def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | None) -> int:
+    """The run is left as it is: it need not be live, and outlasts the page."""
+    if rater is not None and not (rater.isprintable() and 0 < len(rater.strip()) <= _LONGEST_NAME):
+        raise RunError(f"--rater takes a name of 1 to {_LONGEST_NAME} printable characters.")
+    run = find_run(name, runs_folder(runs_dir))
+    _check_rated(run)
+    require_gradio()
+    address = Address(port)
+    booth = RunBooth(run, rater and rater.strip(), resume=command_for("resume", run))
+
+    from coachbox.trainers.browser.page import rating_page
+
+    page, output = rating_page(booth, run.name, booth.name), Output()
+    page.serve(address)
+    signals: list[int] = []
+    leave = threading.Event()
+
+    def hear(number: int, _: object) -> None:
+        signals.append(number)
+        leave.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, hear)
+    output.line(f"Rating {run.name} as {booth.name}. Ctrl-C closes the page, and not the run.")
+    output.line(address.directions)
+    while not leave.wait(0.5):  # A signal that reaches another thread ends no wait.
+        pass
+    page.close()
+    output.line("\nThe page is closed. Every rating is kept in the run.")
+    return 128 + signals[0]
+
+
+def _check_rated(run: RunDirectory) -> None:
+    config = stored_config(run) if run.manifest.trainer == "evolution" else None
+    if not (isinstance(config, EvolutionConfig) and config.is_rated):
+        raise RunError(f"{run.name} takes no ratings. `coachbox train prompt-rated` does.")
+    if Follower(run).state == "finished":
+        export = command_for("export", run)
+        raise RunError(f"{run.name} has finished, and takes no more ratings. To see them: {export}")

@@ -1,0 +1,16 @@
+"""Rating in a browser. Only `app` and `page` import Gradio, so call `require_gradio` first."""
+
+import importlib.util
+
+from coachbox.trainers.errors import StartError
+
+
+class NoGradioError(StartError, ImportError):
+    """The optional extra is not installed."""
+
+
+def require_gradio() -> None:
+    if importlib.util.find_spec("gradio") is None:
+        raise NoGradioError(
+            "Rating in a browser needs Gradio. Run pip install '.[gradio]' in coachbox's checkout."
+        )

@@ -1,0 +1,63 @@
+"""What the rating page sends, and what it is given to show."""
+
+from typing import Literal, Protocol, Self
+
+from coachbox.runlog.events import Record
+from coachbox.runlog.ratings import Rating
+from coachbox.runlog.seat import Deed
+
+
+class Request(Record):
+    """A verdict or a comment names the item on the page, so it can never reach another."""
+
+    deed: Deed | Literal["look", "others"] = "look"
+    ask_id: str = ""
+    rating: Rating = Rating()
+    text: str = ""
+    heard: int | None = None
+    """The number of notices that the page has had. A new page gets none from before it."""
+
+
+class Card(Record):
+    """An item, with nothing of the prompts behind it."""
+
+    ask_id: str
+    query: str
+    responses: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    comment: str = ""
+
+
+class Sight(Record):
+    """All that the page shows. Every string is plain text."""
+
+    state: str = ""
+    progress: str = ""
+    fraction: float | None = None
+    card: Card | None = None
+    ready: int = 0
+    """How many more items there are."""
+    news: str = ""
+    """What is happening, if there is no item or the run has halted."""
+    advice: str = ""
+    receipt: str = ""
+    """What came of the last key."""
+    status: str = ""
+    """What is still on its way."""
+    deeds: tuple[str, ...] = ()
+    """Those of comment, undo, query, finish and others that can be done now."""
+    unsent_query: str = ""
+    notices: tuple[str, ...] = ()
+    heard: int = 0
+
+    def telling(self, notices: list[str], request: Request) -> Self:
+        """With those of a booth's notices that the page has not had."""
+        new = () if request.heard is None else tuple(notices[request.heard :])
+        return self.model_copy(update={"notices": new, "heard": len(notices)})
+
+
+class Booth(Protocol):
+    """Whatever wants ratings from the page."""
+
+    def act(self, request: Request) -> Sight:
+        """Do what is asked, and say how things then stand. Any thread may call it."""

@@ -1,0 +1,159 @@
+// Gradio runs this with `element` and `server`. Text reaches the page only as `textContent`.
+const GLANCE_MS = 250; // A key that comes sooner after an item was meant for the one before.
+const SURPRISE_MS = 1000; // The same, when an item took another's place unasked.
+const NOTICE_MS = 10000;
+const LOST = "No connection. Earlier ratings are kept. Check the terminal and the ssh tunnel.";
+
+const find = (id) => element.querySelector(`#${id}`);
+const [comment, own] = [find("comment"), find("own")];
+
+let card = null;
+let keptComment = "";
+let heard = null;
+let busy = false;
+let turn = Promise.resolve();
+let noticeTimer;
+let readyAt = 0;
+let watched = { ms: 0, since: null };
+
+function write(id, text) {
+  // Writing the same again would undo a selection, and make a screen reader repeat it.
+  if (find(id).textContent !== text) find(id).textContent = text;
+}
+
+function notify(text) {
+  write("notice", text);
+  find("notice").hidden = !text;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => (find("notice").hidden = true), NOTICE_MS);
+}
+
+function watch() {
+  const now = performance.now();
+  const ms = watched.ms + (watched.since === null ? 0 : now - watched.since);
+  watched = { ms, since: document.hidden ? null : now };
+  return ms;
+}
+
+function showCard(next, asked) {
+  const surprise = card && !asked;
+  card = next;
+  find("card").hidden = find("verdicts").hidden = !card;
+  if (!card) return;
+  const pair = card.responses.length === 2;
+  for (const one of element.querySelectorAll(".pair")) one.hidden = !pair;
+  for (const one of element.querySelectorAll(".single")) one.hidden = pair;
+  write("first", pair ? "A" : "Response");
+  write("notes", card.notes.join(" · "));
+  write("query", card.query);
+  write("a", card.responses[0]);
+  write("b", card.responses[1] ?? "");
+  comment.value = keptComment = card.comment;
+  window.scrollTo(0, 0);
+  watched = { ms: 0, since: null };
+  watch();
+  const wait = surprise ? SURPRISE_MS : GLANCE_MS;
+  readyAt = performance.now() + wait;
+  find("verdicts").animate({ opacity: [0.4, 0.4, 1] }, wait);
+}
+
+function show(sight, asked) {
+  // A comment that is being written keeps its item on the page, even if that has been closed.
+  const writing = card && (document.activeElement === comment || comment.value !== keptComment);
+  if (sight.card?.ask_id !== card?.ask_id && (asked || !writing)) showCard(sight.card, asked);
+  heard = sight.heard;
+  if (sight.notices.length) notify(sight.notices.join("\n"));
+  else if (find("notice").textContent === LOST) notify("");
+  for (const id of ["title", "state", "progress", "news", "advice"]) write(id, sight[id]);
+  write("rater", sight.rater && `rating as ${sight.rater}`);
+  write("ready", sight.ready ? `${sight.ready} more ready` : "");
+  write("receipt", [sight.receipt, sight.status].filter(Boolean).join(" · "));
+  find("booth").dataset.state = sight.state;
+  find("idle").hidden = !sight.news;
+  find("done").style.width = `${100 * (sight.fraction ?? 0)}%`;
+  for (const button of element.querySelectorAll("[data-deed]")) {
+    button.hidden = !sight.deeds.includes(button.dataset.deed);
+  }
+  if (!own.value && !find("query-dialog").open) own.value = sight.unsent_query;
+  document.title = `${card ? `(${sight.ready + 1}) ` : ""}${sight.title} · coachbox`;
+}
+
+// One request at a time, so that an older sight never replaces a newer one.
+function send(request, asked = false) {
+  turn = turn.then(async () => {
+    const sight = await server.act({ ...request, heard }).catch(() => null);
+    if (sight?.title === undefined) {
+      notify(LOST);
+      return false;
+    }
+    if (request.deed === "comment" && request.ask_id === card?.ask_id) keptComment = request.text;
+    show(sight, asked);
+    return true;
+  });
+  return turn;
+}
+
+async function act(request) {
+  busy = true;
+  notify("");
+  const arrived = await send(request, true);
+  busy = false;
+  return arrived;
+}
+
+async function poll() {
+  const changed = card && !busy && comment.value !== keptComment;
+  await send(changed ? { deed: "comment", ask_id: card.ask_id, text: comment.value } : {});
+  setTimeout(poll, card ? 500 : 250);
+}
+
+function press(button) {
+  const { deed, stars, thumb, prefer } = button.dataset;
+  if (deed === "query" || deed === "finish") return find(`${deed}-dialog`).showModal();
+  if (busy) return;
+  if (deed) return act({ deed });
+  if (performance.now() < readyAt) return write("receipt", "Too quick: key ignored");
+  const rating = { stars: stars && Number(stars), thumb, prefer, seconds: watch() / 1000 };
+  act({ deed: "rate", ask_id: card.ask_id, rating, text: comment.value });
+}
+
+async function agree(dialog) {
+  dialog.close();
+  if (dialog.id === "finish-dialog") act({ deed: "finish" });
+  else if (await act({ deed: "query", text: own.value })) own.value = "";
+}
+
+element.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (!button) return;
+  const dialog = button.closest("dialog");
+  button.blur(); // Or the space bar, which scrolls, would press it again.
+  if (!dialog) press(button);
+  else if (button.matches(".yes")) agree(dialog);
+  else dialog.close();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const dialog = element.querySelector("dialog[open]");
+  const key = event.key.toLowerCase();
+  if (event.target === comment || event.target === own) {
+    const done = (key === "enter" && !event.shiftKey) || (key === "escape" && !dialog);
+    if (!done) return;
+    event.preventDefault();
+    event.target.blur();
+    return dialog && agree(dialog);
+  }
+  if (event.repeat) return;
+  const button = [...(dialog ?? element).querySelectorAll("[data-keys]")].find(
+    (one) => one.offsetParent && [...one.dataset.keys].includes(key),
+  );
+  if (button) button.click();
+  else if (key === "w" && card && !dialog) comment.focus();
+  else if (key === "escape" && !card && !dialog) return act({ deed: "others" });
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("visibilitychange", watch);
+poll();

@@ -11,11 +11,12 @@ from statistics import fmean
 from coachbox.configs import RunConfig
 from coachbox.configs.chain import ChainConfig
 from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.llm import LLMConfig
+from coachbox.configs.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.llm.sizes import likely_tokens
 from coachbox.trainers.tasks import Splits, load_splits
+from coachbox.tui.costs import dollars
 from coachbox.tui.services import Estimate
 
 Span = tuple[int, int]
@@ -63,16 +64,29 @@ def estimate(config: RunConfig) -> Estimate | None:
     return None
 
 
+def forecast(config: RunConfig) -> str | None:
+    """A line to read before a run that costs money starts."""
+    likely = estimate(config)
+    if not (likely and likely.cost_usd and any(likely.cost_usd)):
+        return None
+    cost = " to ".join(dict.fromkeys(dollars(float(f"{end:.2g}")) for end in likely.cost_usd))
+    calls = " to ".join(dict.fromkeys(f"{float(f'{end:.2g}'):,.0f}" for end in likely.calls))
+    assert isinstance(config, LLMRunConfig)
+    capped = config.budget_usd is not None or config.budget_tokens is not None
+    cap = "It stops at its budget." if capped else "Nothing caps it: --budget-usd would."
+    return f"Likely {calls} calls and {cost}{' or more' * likely.open_ended}. {cap}"
+
+
 def _textgrad(config: TextGradConfig) -> Iterator[Calls]:
     acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
-    iterations, pistons = config.num_iterations, config.num_pistons
-    policies = 1 if config.share_policy else pistons
+    iterations, (agents, _) = config.num_iterations, config.likely_size
+    policies = 1 if config.share_policy else agents
     episodes = iterations * config.trajectories_per_iteration
 
     per_episode = {
         "central_credit": (1, 1),
         "central_global": (2, 2),
-        "independent": (2, 2 * min(pistons, 3 * policies)),
+        "independent": (2, 2 * min(agents, 3 * policies)),
     }[config.paradigm]
     sighted = judging.is_multimodal and config.paradigm != "independent"
     frames = config.stack_size * sighted * _frame_tokens(judging) // per_episode[0]
@@ -95,11 +109,13 @@ def _decisions(config: TextGradConfig, texts: int) -> Span:
     trials = 2 + (0 if config.share_policy else config.singles_for_gate or 0)
     played = config.num_iterations * config.episodes_for_evidence + 2 * config.episodes_for_score
     gated = config.num_iterations * config.gate * trials * config.episodes_for_gate
-    fewest = played * config.num_pistons * min(_SHORTEST_EPISODE, config.max_cycles)
-    most = (played + gated) * config.num_pistons * config.max_cycles
+    agents, steps = config.likely_size
+    fewest = played * agents * min(_SHORTEST_EPISODE, steps)
+    most = (played + gated) * agents * steps
     if config.actor_temperature:
         return fewest, most
-    if config.observation_resolution:  # However fine, it can't ask more than every decision.
+    # However fine the ranges, it can't ask more than every decision.
+    if config.observation_resolution or config.env_id != "pistonball":
         return min(fewest, SITUATIONS[0]), most
     return min(fewest, 2 * SITUATIONS[0]), min(most, texts * SITUATIONS[1])
 

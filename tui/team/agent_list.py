@@ -1,6 +1,6 @@
 """The team's agents, and what each is worth to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textual.content import Content
 
@@ -28,7 +28,7 @@ class _Row:
 
 
 class AgentList(Rows[_Row]):
-    """A row for the whole team, and then one for each agent."""
+    """A row for the whole team, and then one for each agent. A lone agent has one row."""
 
     def show(self, selection: Selection, score: float | None) -> None:
         team = selection.team
@@ -44,8 +44,12 @@ class AgentList(Rows[_Row]):
             )
             for name, agent in zip(names[1:], team.agents, strict=True)
         ]
-        retitle(self, title("Agents", "↑↓", "credit" if credits else ""))
-        self.set_rows(rows, selection.row_index)
+        if len(team.agents) == 1:
+            retitle(self, title("Agent"))
+            self.set_rows([replace(rows[0], name=names[1])], 0)
+        else:
+            retitle(self, title("Agents", "↑↓", "credit" if credits else ""))
+            self.set_rows(rows, selection.row_index)
 
     def describe(self, row: _Row, width: int) -> Content:
         frozen = all(agent.frozen for agent in row.agents)

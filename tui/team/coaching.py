@@ -8,10 +8,10 @@ from textual.widget import AwaitMount
 
 from coachbox.runlog import Follower, RunError
 from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.outbox import Draft, Outbox, Writing
 from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.editor import Editor
-from coachbox.tui.outbox import Draft, Outbox, Writing
 from coachbox.tui.team.selection import Selection, is_its_rules, whom
 from coachbox.tui.words import plural, prose, tell
 

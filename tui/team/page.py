@@ -8,9 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from coachbox.runlog import RunView
+from coachbox.runlog.outbox import Writing
 from coachbox.runlog.team import Team
 from coachbox.tui.key_bar import KeyBar
-from coachbox.tui.outbox import Writing
 from coachbox.tui.rows import Rows
 from coachbox.tui.team.agent_list import AgentList
 from coachbox.tui.team.coaching import Coaching

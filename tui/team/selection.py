@@ -29,7 +29,8 @@ class Selection:
     @property
     def targets(self) -> tuple[str, ...]:
         """Whom an edit is for. The team's row leaves frozen agents as they are."""
-        return tuple(a.name for a in self.agents if self.row is not None or not a.frozen)
+        chosen = self.row is not None or len(self.team.agents) == 1
+        return tuple(agent.name for agent in self.agents if chosen or not agent.frozen)
 
     @cached_property
     def in_force(self) -> Counter[int]:
@@ -73,8 +74,8 @@ class Selection:
         return Selection(team)
 
     def at_row(self, index: int) -> "Selection":
-        """The team's row is the first."""
-        rows = [None, *(agent.name for agent in self.team.agents)]
+        """The team's row is the first. A lone agent has that one and no other."""
+        rows = [None, *(agent.name for agent in self.team.agents if self.team.agents[1:])]
         row = rows[max(0, min(index, len(rows) - 1))]
         return self if row == self.row else Selection(self.team, row)
 

@@ -13,6 +13,7 @@ from coachbox.runlog.directory import runs_folder
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.teacher import checked_spec, find_teacher
 from coachbox.trainers.host.serving import create_run, take_run
+from coachbox.trainers.policies.loading import policy_of
 from coachbox.trainers.trust import grant_trust, require_trust
 
 
@@ -27,15 +28,15 @@ def distill(
 ) -> int:
     """Start a run that distils another. What can't be distilled leaves no run behind."""
     folder = runs_folder(runs_dir)
-    teacher = find_teacher(name, folder, print_note)
+    found = find_teacher(name, folder, print_note)
+    teacher = policy_of(found, name)
     assert teacher.env
-    assert teacher.checkpoint
     code = [*teacher.code, *filter(None, [teacher.env.code])]
     if trust:
         grant_trust(code)
     require_trust(code, name, "distill it")
 
-    checkpoint = teacher.checkpoint.absolute()
+    checkpoint = found.path.absolute()
     # A live run drops its old checkpoints, so it is named by its folder.
     source = checkpoint if Path(name).absolute() == checkpoint else checkpoint.parents[1]
     own = {"trainer": "distill", "teacher": str(source), "teacher_code": list(teacher.code)}

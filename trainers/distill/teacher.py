@@ -6,51 +6,66 @@ from pathlib import Path
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.configs import ConfigError, EnvConfig
+from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs import EnvSpec
-from coachbox.envs.words import why_unreadable
-from coachbox.runlog.checkpoints import read_checkpoint, write_checkpoint
-from coachbox.runlog.directory import RunDirectory
+from coachbox.envs.words import is_dial, why_unreadable
+from coachbox.runlog.checkpoints import Checkpoint, write_checkpoint
+from coachbox.runlog.directory import RunDirectory, is_run
 from coachbox.runlog.errors import RunError
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.loading import read_policy
+from coachbox.trainers.policies.loading import find_checkpoint, policy_of
 from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.policies.readable import readable_spec
+from coachbox.trainers.policies.rule_files import is_rules_file
 
 _COPY = "teacher.flax_model"
 
 
-def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> PolicySource:
-    """A PPO run's latest network, or a checkpoint's. None of its code is run."""
-    teacher = read_policy(name, runs_dir, warn)
-    if teacher.checkpoint is None:
-        raise RunError(f"{name} is a built-in player, not a network. Name a PPO run.")
-    trainer = read_checkpoint(teacher.checkpoint).header.config["trainer"]
-    if trainer != "ppo":
+def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+    """A PPO run's latest checkpoint, or the one in a file."""
+    if not is_run(runs_dir / name) and (name in BUILTIN_POLICIES or is_rules_file(Path(name))):
+        raise RunError(f"{name} is not a network. Only a PPO run can be distilled.")
+    checkpoint = find_checkpoint(name, runs_dir, warn)
+    if (trainer := checkpoint.header.config.get("trainer")) != "ppo":
         raise RunError(
-            f"{name} is from the {trainer} trainer, so it is readable already: see "
-            "`coachbox export`. Only a PPO run can be distilled."
+            f"{name} is from the {trainer} trainer, and only a PPO run can be distilled. "
+            "It is in words already, which `coachbox export` writes out."
         )
-    return teacher
+    return checkpoint
 
 
 def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) -> PolicySource:
-    """The teacher as the run first found it, whatever has become of it since."""
+    """The teacher as the run first found it, whatever has become of it. No code of its is run."""
     copy = run.checkpoints / _COPY
     if not copy.exists():
-        original = find_teacher(name, run.path.parent, warn).checkpoint
-        assert original
-        checkpoint = read_checkpoint(original)
-        write_checkpoint(copy, checkpoint.header, checkpoint.state)
-    return find_teacher(str(copy), run.path.parent, warn)
+        original = find_teacher(name, run.path.parent, warn)
+        write_checkpoint(copy, original.header, original.state)
+    return policy_of(find_teacher(str(copy), run.path.parent, warn), name)
 
 
 def checked_spec(env: EnvConfig, teacher: PolicySource) -> EnvSpec:
     """The environment's spec, if both rules and the teacher can play it. This runs their code."""
     spec = spec_of(env)
-    problem, actions = why_unreadable(spec), spec.action_space
-    one_number = isinstance(actions, Box) and actions.shape == (1,) and actions.is_bounded()
-    if not (problem or one_number or isinstance(actions, Discrete)):
-        problem = "a rule gives one choice or one bounded number, and its actions are neither"
-    if problem:
-        raise ConfigError(f"A policy for {env.env_id} can't be distilled: {problem}.")
+    if problem := _obstacle(env, spec):
+        raise ConfigError(f"A network for {env.env_id} can't be distilled: {problem}.")
     teacher.create(spec)
-    return spec
+    return readable_spec(env)
+
+
+def _obstacle(env: EnvConfig, spec: EnvSpec) -> str | None:
+    seen, actions = spec.observation_space, spec.action_space
+    if spec.seats > 1:
+        return "it plays a game of several sides, and rules play none"
+    if not isinstance(seen, Box) or len(seen.shape) != 1:
+        return (
+            "it sees pictures or tables, and rules need a list of named numbers. Train one on "
+            "such a list, as with observation=state on pistonball"
+        )
+    if not (isinstance(actions, Discrete) or is_dial(actions)):
+        return "a rule gives one choice or one bounded number, and its actions are neither"
+    if not spec.fields and not spec.masked:
+        names = f"rules need a name for each of the {seen.shape[0]} numbers that it sees"
+        how = ". Give them with --set 'observation_fields=[NAME, ...]'"
+        return names + (how if isinstance(env, ExternalEnv) else ", and they have none")
+    return why_unreadable(spec)

@@ -132,9 +132,8 @@ class RuleTrainer(TeamTrainer, ABC):
 
         if verdict.kept:
             lines = as_lines(best)
-            credit = self._arena.credit(
-                [*(team | dict.fromkeys(group, best)).values()], self._seed(_CREDIT)
-            )
+            new = [*(team | dict.fromkeys(group, best)).values()]
+            credit = [*self._arena.credit(new, self._seed(_CREDIT))] if len(new) > 1 else [None]
             if self.team.agents == agents:  # Or a person has changed what was being improved.
                 version = Version(
                     step=self.steps + 1,

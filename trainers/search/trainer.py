@@ -6,7 +6,7 @@ from random import Random
 from coachbox.configs.search import SearchConfig
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.policies.readable import readable_spec, with_finite_ranges
 from coachbox.trainers.policies.rule_trainer import RuleTrainer
 from coachbox.trainers.policies.rules import Rules
 from coachbox.trainers.search.mutation import Mutator
@@ -19,7 +19,7 @@ class SearchTrainer(RuleTrainer):
 
     def __init__(self, config: SearchConfig, context: RunContext) -> None:
         start_jax(config.device, partial(context.log, level="warning"))
-        super().__init__(config, context, spec_of(config.env))
+        super().__init__(config, context, with_finite_ranges(config.env, readable_spec(config.env)))
 
     def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> list[Rules]:
         mutator = Mutator(self._spec, self._config.max_rules, Random(seed))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import SerializeAsAny, model_validator
 
-from coachbox.configs.builtin_envs import BUILTIN_ENVS, Pistonball
+from coachbox.configs.builtin_envs import BUILTIN_ENVS, CartPole, Pistonball
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.external_envs import ExternalEnv, is_external
 from coachbox.configs.schema import RunConfig, SettingError
@@ -77,9 +77,13 @@ class EnvRunConfig(RunConfig):
 
     def require_state_fields(self, reason: str) -> None:
         """Refuse an environment that can't be told in words, or is set to give pixels."""
-        if not isinstance(self.env, Pistonball):
-            raise SettingError("env_id", f"should be pistonball for the {self.trainer} trainer")
-        if self.env.observation != "state":
+        if not isinstance(self.env, Pistonball | CartPole | ExternalEnv):
+            raise SettingError(
+                "env_id",
+                f"should be pistonball, cartpole or another with observation_fields for the "
+                f"{self.trainer} trainer. Train {self.env_id} with ppo",
+            )
+        if isinstance(self.env, Pistonball) and self.env.observation != "state":
             raise SettingError("observation", f"should be state: {reason}")
 
     @classmethod

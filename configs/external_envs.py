@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from coachbox.configs.code import checked_reference
 from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.names import Names
 from coachbox.configs.schema import Count, SettingError
 from coachbox.configs.suggestions import nearest
 
@@ -71,6 +72,12 @@ class ExternalEnv(EnvConfig):
     """Turn RGB images gray."""
     frame_stack: Count = 1
     """How many of the latest images are shown together, as channels."""
+    observation_fields: Names | None = None
+    """A name for each number of an observation, in order, or a mapping from names to meanings."""
+    action_names: Names | None = None
+    """A name for each discrete action, in order, or a mapping from names to meanings."""
+    world_description: str | None = None
+    """The world and the goal, for a model to read: what is so, and not what to do."""
 
     @property
     def library(self) -> str:

@@ -9,7 +9,9 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from coachbox.configs.builtin_envs import Pistonball
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.environments import EnvRunConfig
+from coachbox.configs.errors import ConfigError
 from coachbox.configs.llm import LLMConfig, LLMRunConfig, ModelChoice, list_available_models
+from coachbox.configs.ppo import PolicyName
 from coachbox.configs.schema import (
     Count,
     Integer,
@@ -31,6 +33,7 @@ _Level = Annotated[
 ]
 
 MIN_COMPILED_GATE = 32
+_LIKELY_STEPS = 500
 
 
 class TextGradConfig(EnvRunConfig, LLMRunConfig):
@@ -111,6 +114,8 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     score_episodes: Count | None = None
     """Episodes behind `score` and `baseline_score`. By default 32, or 8 where a model acts."""
 
+    init_from: PolicyName = None
+    """A distill, search or TextGrad run or checkpoint, whose texts and rules this starts from."""
     policy_path: PathText | None = None
     """A policy file to start from, if it exists, and to add each iteration to."""
     start_iteration: Whole | None = None
@@ -129,7 +134,8 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         from coachbox.configs.loader import file_layers, resolve
 
         config = resolve([*file_layers(str(config_path)), Layer("", {"trainer": "textgrad"})])
-        assert isinstance(config, cls)
+        if not isinstance(config, cls):
+            raise ConfigError(f"{config_path}: has a dataset, so it is a chain. Use load_config.")
         return config
 
     def to_json(self, output_path: Path | str) -> None:
@@ -174,6 +180,13 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         return self.env
 
     @property
+    def likely_size(self) -> tuple[int, int]:
+        """Agents, and the most steps of an episode. Of the user's own environment, a guess."""
+        if isinstance(self.env, Pistonball):
+            return self.env.num_pistons, self.env.max_cycles
+        return 1, getattr(self.env, "max_steps", None) or _LIKELY_STEPS
+
+    @property
     def episodes_for_evidence(self) -> int:
         default = 0 if self.agent_type == "llm" else 32
         return max(self.trajectories_per_iteration, self.evidence_episodes or default)
@@ -211,6 +224,11 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
             raise SettingError(
                 "gate_episodes", f"should be at least {MIN_COMPILED_GATE} for compiled policies"
             )
+        if self.agent_type == "rule" and not isinstance(self.env, Pistonball):
+            raise SettingError("agent_type", "should be compiled or llm: rule is Pistonball's own")
+        if self.init_from and (self.agent_type == "rule" or self.start_iteration is not None):
+            other = "agent_type: rule" if self.agent_type == "rule" else "start_iteration"
+            raise SettingError("init_from", f"can't stand beside {other}. Drop one of them")
         if self.start_iteration and not self.policy_path:
             raise SettingError("start_iteration", "needs a policy_path that holds that iteration")
         return self

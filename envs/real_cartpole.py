@@ -16,11 +16,26 @@ from coachbox.runlog.scene import Circle, Rectangle, Scene, Shape
 
 MAX_X = 2.4
 MAX_ANGLE = math.radians(12)
-FIELDS = (
-    ObservationField("x", "The cart's place, in metres right of centre.", -2 * MAX_X, 2 * MAX_X),
-    ObservationField("velocity", "The cart's, in metres a second.", -math.inf, math.inf),
-    ObservationField("angle", "The pole's lean, in radians right.", -2 * MAX_ANGLE, 2 * MAX_ANGLE),
-    ObservationField("angular_velocity", "The pole's, in radians a second.", -math.inf, math.inf),
+FIELDS = tuple(
+    ObservationField(name, description, -bound, bound, label=label, unit=unit)
+    for name, description, bound, label, unit in (
+        (
+            "x",
+            "The cart's place, in metres right of centre.",
+            2 * MAX_X,
+            "the cart's position",
+            "m",
+        ),
+        ("velocity", "The cart's, in metres a second.", math.inf, "the cart's velocity", "m/s"),
+        ("angle", "The pole's lean, in radians right.", 2 * MAX_ANGLE, "the pole's angle", "rad"),
+        (
+            "angular_velocity",
+            "The pole's, in radians a second.",
+            math.inf,
+            "the pole's angular velocity",
+            "rad/s",
+        ),
+    )
 )
 FRAMES_PER_SECOND = 25.0
 

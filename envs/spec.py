@@ -32,6 +32,9 @@ class ObservationField:
     high: float
     step: float = 0.0
     """The distance between its values, if it takes only some."""
+    label: str = ""
+    """What a sentence calls it. By default its name."""
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Briefing:
     """
     step_name: str = "step"
     """What `world` calls one step of an episode."""
+    action_meanings: dict[str, str] = field(default_factory=dict)
+    """What some of the actions do, by name, where `world` does not say."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Which environments text and rules can be written over, and the plain words for one."""
 
-import re
+from typing import Any
 
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 
+from coachbox.configs.names import as_word, is_word
 from coachbox.envs.spec import Briefing, EnvSpec
 
 IDLE_NAMES = ("stay", "wait", "noop", "none", "pass", "idle", "nothing", "coast", "hold")
@@ -20,8 +21,11 @@ def why_unreadable(spec: EnvSpec) -> str | None:
             "text and rules need an observation that is one list of named numbers. Make it a Box "
             "of one axis, or on pistonball use --set observation=state"
         )
-    if not isinstance(actions, Discrete) and not spec.briefing:
-        return "text and rules need a Discrete action space. Wrap it to offer a few fixed actions"
+    if not (isinstance(actions, Discrete) or is_dial(actions) or spec.briefing):
+        return (
+            "text and rules need an action that is Discrete, or one bounded number. Wrap it to "
+            "offer a few fixed actions"
+        )
     if spec.masked:
         return (
             "text and rules can't heed an action mask. Drop it, and let an illegal action do "
@@ -36,21 +40,29 @@ def why_unreadable(spec: EnvSpec) -> str | None:
     return None
 
 
+def is_dial(space: Space[Any]) -> bool:
+    """Whether an action is one continuous number between two bounds."""
+    continuous = isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
+    return continuous and space.shape == (1,)
+
+
 def plain_briefing(spec: EnvSpec) -> Briefing:
-    """All that can be said of an environment with discrete actions from its spec alone."""
-    assert isinstance(spec.action_space, Discrete)
-    names = [*map(as_word, spec.action_names)] or [
-        f"action_{number}" for number in range(spec.action_space.n)
-    ]
+    """All that can be said of an environment from its spec alone."""
+    actions = _actions(spec)
     agents = [f"agent_{number}" for number in range(spec.num_agents)]
     return Briefing(
         world=_PLAIN_WORLD,
         agent_names=tuple(agents) if len(agents) > 1 else ("agent",),
-        actions={name: number for number, name in enumerate(names)},
-        idle=next((name for name in names if name in IDLE_NAMES), names[0]),
+        actions=actions,
+        idle=next((name for name in actions if name in IDLE_NAMES), next(iter(actions))),
     )
 
 
-def as_word(name: str) -> str:
-    """A name as rules write it: `Push left` is `push_left`."""
-    return re.sub(r"\W+", "_", name.lower()).strip("_")
+def _actions(spec: EnvSpec) -> dict[str, float]:
+    space = spec.action_space
+    if isinstance(space, Discrete):
+        words = map(as_word, spec.action_names or map(str, range(space.n)))
+        return {w if is_word(w) else f"action_{w}": number for number, w in enumerate(words)}
+    assert isinstance(space, Box)
+    low, high = float(space.low[0]), float(space.high[0])
+    return {"lowest": low, **({"none": 0} if low < 0 < high else {}), "highest": high}

@@ -25,6 +25,10 @@ class AdaptedEnv(HostEnv):
         """`reset`, except that it may draw on from the last seed, where seeding is slow."""
         return self.reset(seed)
 
+    def attribute(self, name: str) -> Any:
+        """An attribute of the library's own environment, or None."""
+        return None
+
     def _succeeded(self, info: Mapping[str, Any]) -> bool:
         """Read success from an info. Many environments tell that they have a goal only late."""
         success = info.get("is_success", info.get("success"))

@@ -17,6 +17,7 @@ from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs.adapters.drawing import go_without_display
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.images import with_image_settings
+from coachbox.envs.adapters.naming import named_spec
 from coachbox.envs.adapters.rivals import Rivals
 from coachbox.envs.adapters.wrappers import TimeLimit
 from coachbox.envs.errors import EnvError
@@ -124,6 +125,8 @@ def _adapted(made: object, config: ExternalEnv) -> Any:
 
 
 def _with_settings(env: Any, config: ExternalEnv) -> Any:
+    if (named := named_spec(env, config)) is not env.spec:
+        env.spec = named
     if config.zero_sum and env.spec.own_rewards and isinstance(env, HostEnv):
         env = Rivals(env)
     if config.zero_sum is not None:

@@ -36,10 +36,7 @@ class GymnasiumEnv(AdaptedEnv):
         self._actions = ActionMap(env.action_space)
         self._draws_on = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
         self.frames_per_second = env.metadata.get("render_fps") or self.frames_per_second
-        try:
-            self._ask_for_mask = env.get_wrapper_attr("action_masks")
-        except AttributeError:
-            self._ask_for_mask = None
+        self._ask_for_mask = self.attribute("action_masks")
         self._seen, self._info = env.reset(seed=0)
         masked = self._mask() is not None
         self._mask_width = mask_width(self._actions.space) if masked else 0
@@ -84,6 +81,12 @@ class GymnasiumEnv(AdaptedEnv):
 
     def legal_actions(self) -> NDArray[np.bool_] | None:
         return usable_mask(self._mask(), self._mask_width)[None] if self.spec.masked else None
+
+    def attribute(self, name: str) -> Any:
+        try:
+            return self._env.get_wrapper_attr(name)
+        except AttributeError:
+            return None
 
     def render(self) -> NDArray[np.uint8] | None:
         return frame_of(self._env)

@@ -31,6 +31,9 @@ class NamedAgents(AdaptedEnv):
             mask_width(roster.action_space)
         self._any_succeeded()
 
+    def attribute(self, name: str) -> Any:
+        return getattr(self._env, name, getattr(self._env.unwrapped, name, None))
+
     def render(self) -> NDArray[np.uint8] | None:
         return frame_of(self._env)
 

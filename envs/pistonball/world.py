@@ -5,6 +5,7 @@ top of a fully lowered piston, so a ball that rests on a piston has that piston'
 """
 
 import math
+from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from gymnasium.spaces import Box, Discrete
@@ -23,6 +24,19 @@ MAX_SPIN = 6 * math.pi
 MAX_SPEED = 300
 """Pixels a second. Observations are cut off here; a rolling ball stays far below it."""
 MAX_BALL_HEIGHT = 100
+
+_LABELS = {
+    "ball_visible": ("the ball's visibility", ""),
+    "ball_dx": ("the ball's offset from me", "px"),
+    "ball_height": ("the ball's height", "px"),
+    "ball_vx": ("the ball's sideways velocity", "px/cycle"),
+    "ball_vy": ("the ball's upward velocity", "px/cycle"),
+    "ball_spin": ("the ball's spin", "rad/cycle"),
+    "height": ("my height", "px"),
+    "left_height": ("my left neighbour's height", "px"),
+    "right_height": ("my right neighbour's height", "px"),
+    "index": ("my place in the row", ""),
+}
 
 Numbers = TypeVar("Numbers")
 
@@ -51,7 +65,7 @@ def fields(num_pistons: int) -> tuple[ObservationField, ...]:
     cycle = num_pistons * DT
     speed, spin = MAX_SPEED * cycle, MAX_SPIN * cycle
     field = ObservationField
-    return (
+    plain = (
         field(
             "ball_visible",
             f"1 if the ball is within {SIGHT} px sideways; else it and the other ball fields are 0",
@@ -71,6 +85,7 @@ def fields(num_pistons: int) -> tuple[ObservationField, ...]:
         field("right_height", "my right neighbour's height; mine at the wall", 0, MAX_HEIGHT),
         field("index", "my place in the row; 0 is at the left wall", 0, num_pistons - 1, 1),
     )
+    return tuple(replace(f, label=_LABELS[f.name][0], unit=_LABELS[f.name][1]) for f in plain)
 
 
 def briefing(config: Pistonball) -> Briefing:

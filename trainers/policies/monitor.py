@@ -24,7 +24,7 @@ from coachbox.trainers.policies.evaluation import (
 from coachbox.trainers.policies.policy import PolicyFactory
 from coachbox.trainers.policies.recordings import NothingToDrawError, as_clip, as_gif
 
-Role = Literal["baseline", "periodic", "final"]
+Role = Literal["baseline", "teacher", "periodic", "final"]
 
 _SCENE_STEPS = 30
 _TABLE_STEPS = 100
@@ -72,11 +72,13 @@ class Monitor:
             self.score("periodic", step, create_policy, count)
             self._scored_version = version
 
-    def score_baseline(self, create_policy: PolicyFactory, count: int) -> None:
-        """Score the starting policy, unless an earlier host has."""
-        known = self._context.view.scores.get("baseline")
+    def score_baseline(
+        self, create_policy: PolicyFactory, count: int, role: Role = "baseline"
+    ) -> None:
+        """Score the starting policy or a teacher, unless an earlier host has."""
+        known = self._context.view.scores.get(role)
         if known is None or known.count != count or known.opponent not in (None, self._opponent):
-            self.score("baseline", 0, create_policy, count)
+            self.score(role, 0, create_policy, count)
 
     def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> Evaluation:
         """Score the result, and leave its first episode as a GIF and as the last scene."""

@@ -20,6 +20,8 @@ from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
 from coachbox.trainers.textgrad.replies import action_schema, object_of, read_action
 
 _MAX_TOKENS = 64
+_DIGITS = 3
+"""Of a field, where no ranges are set."""
 
 
 class _Question(NamedTuple):
@@ -85,7 +87,10 @@ class Actor:
         """What one agent is told. A range never seems to lie on the wrong side of a threshold."""
         lines = []
         for field, value in zip(self._spec.fields, observation.tolist(), strict=True):
-            if width := self._resolution.get(field.name):
+            width = self._resolution.get(field.name)
+            if not self._resolution or (width and not math.isfinite(value)):
+                lines.append(f"{field.name}: {value:.{_DIGITS if abs(value) < 100 else 6}g}")
+            elif width:
                 low = math.floor(value / width) * width
                 exact = width <= field.step or value == 0
                 lines.append(
@@ -94,7 +99,7 @@ class Actor:
         return "\n".join(lines)
 
     def _ask(self, question: _Question, agent: str) -> float | None:
-        fields = describe_fields(self._spec, list(self._resolution))
+        fields = describe_fields(self._spec, list(self._resolution) or None)
         request = Request(
             role="actor",
             agent=agent,

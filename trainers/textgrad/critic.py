@@ -7,11 +7,11 @@ from functools import partial
 
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.llm import LLMClient
-from coachbox.runlog.team import Version
+from coachbox.runlog.team import Team, Version
 from coachbox.trainers.policies import roster
 from coachbox.trainers.policies.episodes import Episode
 from coachbox.trainers.textgrad.evaluator import ParadigmEvaluator
-from coachbox.trainers.textgrad.evidence import Evidence, joined
+from coachbox.trainers.textgrad.evidence import Evidence, joined, refused_attempts
 from coachbox.trainers.textgrad.formatter import TrajectoryFormatter
 from coachbox.trainers.textgrad.graph import Variable
 from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
@@ -43,23 +43,11 @@ class Critic:
 
     def criticise(self, evidence: Evidence) -> Gradients:
         """Gradients from the worst episodes and from people, on the agents that are not frozen."""
-        team, groups = evidence.team, roster.groups_of(evidence.team)
-        texts = roster.texts_of(team)
-        gradients: Gradients = {}
-        for group in groups:
-            label = roster.label_of(group, team)
-            gradients[group] = self.optimizer.initialize_policies({label: texts[group[0]]})[label]
-            members = [agent for agent in team.agents if agent.name in group]
-            for note in dict.fromkeys(note for agent in members for note in agent.critiques):
-                meant = [agent.name for agent in members if note in agent.critiques]
-                only = f" for {', '.join(meant)} only" if len(meant) < len(group) else ""
-                self.optimizer.add_gradient(
-                    gradients[group], f"A person's instruction{only}: {note}"
-                )
+        gradients = variables_of(self.optimizer, evidence.team)
         calls = [
             call
             for episode, transcript in zip(evidence.worst, evidence.transcripts, strict=True)
-            for call in (self._calls(evidence, episode, transcript, gradients) if groups else ())
+            for call in (self._calls(evidence, episode, transcript, gradients) if gradients else ())
         ]
         self.optimizer.client.map(lambda call: call(), calls)
         return gradients
@@ -67,26 +55,16 @@ class Critic:
     def rewrite(self, evidence: Evidence, gradients: Gradients, step: int) -> list[Version]:
         """A version for each policy that has a gradient. One that can't be used is not `kept`."""
 
-        def propose(group: tuple[str, ...]) -> Version:
-            measured = joined(evidence.about(group), evidence.refused_attempts(group[0]))
-            text, critique, problem = self.optimizer.propose(gradients[group], measured)
-            return Version(
-                step=step,
-                agents=group,
-                source="rewrite",
-                text=text,
-                critique=critique,
-                kept=problem is None,
-                remark=problem or "",
-            )
+        def measured(group: tuple[str, ...]) -> str:
+            return joined(evidence.about(group), refused_attempts(evidence.team, group[0]))
 
-        return self.optimizer.client.map(propose, [g for g in gradients if gradients[g].gradients])
+        return rewrites_of(self.optimizer, gradients, step, measured)
 
     def _calls(
         self, evidence: Evidence, episode: Episode, transcript: Transcript, gradients: Gradients
     ) -> list[Callable[[], None]]:
         """The critic's work on one episode."""
-        optimizer, config = self.optimizer, self.config
+        optimizer, config, team = self.optimizer, self.config, evidence.team
         batch = "episodes" if config.reduce_gradients else None
         near = Counter(name for step in transcript["transitions"] for name in step["observations"])
 
@@ -99,16 +77,14 @@ class Critic:
                 partial(
                     optimizer.accumulate_gradients,
                     [variable],
-                    prompt(name, joined(evidence.about([name]), evidence.refused_attempts(name))),
+                    prompt(name, joined(evidence.about([name]), refused_attempts(team, name))),
                     batch,
                 )
                 for group, variable in gradients.items()
                 for name in [name for name, _ in near.most_common() if name in group][:_WITNESSES]
             ]
 
-        attempts = (
-            evidence.refused_attempts(next(iter(gradients))[0]) if len(gradients) == 1 else ""
-        )
+        attempts = refused_attempts(team, next(iter(gradients))[0]) if len(gradients) == 1 else ""
         feedback = prompt(None, joined(evidence.about(near, whole_team=True), attempts))
         sighted = optimizer.client.config.is_multimodal and config.stack_size
         images = frames_of(episode, config.stack_size, config.frame_size) if sighted else ()
@@ -120,3 +96,41 @@ class Critic:
         own = {name: variable for group, variable in gradients.items() for name in group}
         accumulate = optimizer.accumulate_gradients_credit
         return [partial(accumulate, list(own.values()), feedback, list(own), batch, images=images)]
+
+
+def variables_of(optimizer: PolicyOptimizer, team: Team) -> Gradients:
+    """A variable for each policy that is not frozen, with people's critiques as its gradients."""
+    texts = roster.texts_of(team)
+    gradients: Gradients = {}
+    for group in roster.groups_of(team):
+        label = roster.label_of(group, team)
+        gradients[group] = optimizer.initialize_policies({label: texts[group[0]]})[label]
+        members = [agent for agent in team.agents if agent.name in group]
+        for note in dict.fromkeys(note for agent in members for note in agent.critiques):
+            meant = [agent.name for agent in members if note in agent.critiques]
+            only = f" for {', '.join(meant)} only" if len(meant) < len(group) else ""
+            optimizer.add_gradient(gradients[group], f"A person's instruction{only}: {note}")
+    return gradients
+
+
+def rewrites_of(
+    optimizer: PolicyOptimizer,
+    gradients: Gradients,
+    step: int,
+    measured: Callable[[tuple[str, ...]], str],
+) -> list[Version]:
+    """A version for each policy that has a gradient, given what was `measured` of its agents."""
+
+    def propose(group: tuple[str, ...]) -> Version:
+        text, critique, problem = optimizer.propose(gradients[group], measured(group))
+        return Version(
+            step=step,
+            agents=group,
+            source="rewrite",
+            text=text,
+            critique=critique,
+            kept=problem is None,
+            remark=problem or "",
+        )
+
+    return optimizer.client.map(propose, [g for g in gradients if gradients[g].gradients])

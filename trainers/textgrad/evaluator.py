@@ -7,12 +7,13 @@ from coachbox.configs import Pistonball
 from coachbox.configs.suggestions import one_of
 from coachbox.configs.textgrad import Paradigm
 from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.policies.rules import briefing_of
 from coachbox.trainers.textgrad.prompts import Prompts
 
 
 class ParadigmEvaluator:
     """`independent` judges one agent by what it saw, `central_global` the team as a whole, and
-    `central_credit` the team with a word for each agent."""
+    `central_credit` the team with a word for each agent. A lone agent has one prompt for all."""
 
     def __init__(
         self,
@@ -34,6 +35,13 @@ class ParadigmEvaluator:
         self, trajectory: str, agent_id: str | None = None, *, evidence: str = ""
     ) -> str:
         """The whole prompt for one episode. `evidence` is what was measured over many."""
+        if self._prompts.spec.num_agents == 1:
+            [name] = briefing_of(self._prompts.spec).agent_names
+            form = "in_json" if self.paradigm == "central_credit" else "in_prose"
+            answer = self._prompts.fill("one_agent", form, agent=name)
+            return self._prompts.fill(
+                "one_agent", "prompt", trajectory=trajectory, evidence=evidence, answer=answer
+            )
         if self.paradigm == "independent" and agent_id is None:
             raise ValueError("the independent paradigm judges one agent, so it needs an agent_id")
         return self._prompts.fill(

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coachbox.envs import Briefing
+from coachbox.envs.words import IDLE_NAMES
 from coachbox.runlog.team import Team, Version
 from coachbox.trainers.policies.episodes import Episode
+from coachbox.trainers.textgrad.formatter import figure
 from coachbox.trainers.textgrad.transcript import Transcript
 
 _ATTEMPTS = 3
@@ -17,6 +20,7 @@ _ATTEMPTS = 3
 class Evidence:
     """Episodes of one team."""
 
+    briefing: Briefing
     team: Team
     episodes: Sequence[Episode]
     worst: Sequence[Episode]
@@ -28,34 +32,28 @@ class Evidence:
         credited = [agent.name for agent in self.team.agents] if whole_team else names
         return joined(self._spread(), self._credit(credited), *self._rules(names))
 
-    def refused_attempts(self, name: str) -> str:
-        """The latest rewrites of an agent's present policy that did not replace it."""
-        present = next(agent.version for agent in self.team.agents if agent.name == name)
-        text = self.team.versions[present].text
-        refused = [
-            version
-            for version in self.team.history_of(name)
-            if version.number > present and version.text != text
-        ]
-        return joined(*map(_attempt, refused[-_ATTEMPTS:]))
-
     def _spread(self) -> str:
         returns = [episode.total_return for episode in self.episodes]
         lengths = [len(episode.actions) for episode in self.episodes]
+        who = "policies" if len(self.team.agents) > 1 else "policy"
+        won = f"won {sum(episode.success for episode in self.episodes)} of"
+        did = won if any(episode.has_goal for episode in self.episodes) else "played"
         return (
-            f"The present policies won {sum(episode.success for episode in self.episodes)} of "
-            f"{len(returns)} episodes. Return: mean {np.mean(returns):.1f}, {_range(returns)}. "
-            f"Cycles: {_range(lengths)}."
+            f"The present {who} {did} {len(returns)} episodes. "
+            f"Return: mean {figure(float(np.mean(returns)), 1)}, {_range(returns)}. "
+            f"{self.briefing.step_name.capitalize()}s: {_range(lengths)}."
         )
 
     def _credit(self, names: Collection[str]) -> str:
         measured = [a for a in self.team.agents if a.name in names and a.credit is not None]
         if not any(agent.credit for agent in measured):
             return ""
-        listed = ", ".join(f"{agent.name} {agent.credit:+.1f}" for agent in measured)
+        listed = ", ".join(f"{one.name} {figure(one.credit or 0, 1, '+')}" for one in measured)
+        idle = self.briefing.idle
+        still = "is held still" if idle in IDLE_NAMES else f"only ever chooses {idle}"
         return (
             "Measured credit, which is the mean return that the team loses on the same starts "
-            f"when one agent is held still (below 0, it does harm): {listed}."
+            f"when one agent {still} (below 0, it does harm): {listed}."
         )
 
     def _rules(self, names: Collection[str]) -> list[str]:
@@ -73,9 +71,12 @@ class Evidence:
                 for step in transcript["transitions"]
                 for name in agents
             )
-            who = "every agent" if len(agents) == len(self.team.agents) else ", ".join(agents)
+            everyone = len(agents) == len(self.team.agents) > 1
+            who = "every agent" if everyone else ", ".join(agents)
             lines = [
                 f"{n}. {rule} ({fired[n, True]} times near the action, {fired[n, False]} elsewhere)"
+                if self.briefing.attention
+                else f"{n}. {rule} ({fired[n, True]} times)"
                 for n, rule in enumerate(rules, start=1)
             ]
             sections.append(
@@ -85,12 +86,21 @@ class Evidence:
         return sections
 
 
+def refused_attempts(team: Team, name: str) -> str:
+    """The latest rewrites of an agent's present policy that did not replace it."""
+    present = next(agent.version for agent in team.agents if agent.name == name)
+    text = team.versions[present].text
+    refused = [v for v in team.history_of(name) if v.number > present and v.text != text]
+    several = len(team.agents) > 1
+    return joined(*(_attempt(version, several) for version in refused[-_ATTEMPTS:]))
+
+
 def until_lost(episodes: Iterable[Episode], enough: int) -> list[Episode]:
     """Episodes until so many are lost. A good policy's failures take a search, a bad one's none."""
     taken = []
     for episode in episodes:
         taken.append(episode)
-        if sum(not one.success for one in taken) >= enough:
+        if sum(one.has_goal and not one.success for one in taken) >= enough:
             break
     return taken
 
@@ -100,13 +110,14 @@ def joined(*sections: str) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _attempt(version: Version) -> str:
+def _attempt(version: Version, several: bool) -> str:
     verdict, result = version.verdict, version.remark
     if verdict:
-        together = "" if verdict.alone else "with any other rewrites of its iteration, "
+        together = "with any other rewrites of its iteration, " * (several and not verdict.alone)
         result = (
-            f"{together}it scored {verdict.after:.2f} against {verdict.before:.2f} without, on the "
-            f"same {verdict.episodes} starts, and had to gain more than {verdict.noise:.2f}"
+            f"{together}it scored {figure(verdict.after)} against {figure(verdict.before)} "
+            f"without, on the same {verdict.episodes} starts, and had to gain more than "
+            f"{figure(verdict.noise)}"
         )
     return f"This rewrite was refused: {result}.\n<refused>\n{version.text}\n</refused>"
 

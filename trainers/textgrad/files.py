@@ -1,6 +1,8 @@
 """The files that a TextGrad run leaves for people, and the user's own that it reads and extends."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from coachbox.runlog.checkpoints import list_checkpoints
 from coachbox.runlog.directory import RunDirectory
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies.recordings import as_gif
+from coachbox.trainers.policies.recordings import NothingToDrawError, as_gif
 from coachbox.trainers.textgrad.evidence import Evidence
 from coachbox.trainers.textgrad.manager import PolicyManager
 
@@ -34,12 +36,21 @@ class RunFiles:
         self._own = context.run.policies
         self._users = users_path(config.policy_path, context.run)
 
-    def first_policies(self) -> tuple[PolicyManager, dict[str, str]]:
-        """The history and texts that a run starts with: those of `policy_path`, if it exists."""
+    def first_policies(
+        self, given: Mapping[str, str] | None = None
+    ) -> tuple[PolicyManager, dict[str, str]]:
+        """The history and texts that a run starts with: `given`, or those of `policy_path`."""
         manager = PolicyManager(self._own, briefing=self._briefing, data={})
         if list_checkpoints(self._context.run.checkpoints):  # They are about to be replaced.
             return manager, manager.get_current_policies()
-        if self._users:
+        if given:
+            if self._users and self._users.exists():
+                raise ConfigError(
+                    f"init_from: {self._users} already holds policies to start from. Drop "
+                    "init_from, or give another policy_path."
+                )
+            manager.begin_with(given)
+        elif self._users:
             manager = PolicyManager(self._users, briefing=self._briefing)
         start = self._config.start_iteration
         texts = manager.load_specific_iteration(
@@ -73,7 +84,8 @@ class RunFiles:
             name = f"iteration_{iteration}/episode_{transcript['episode_id']}"
             files = {f"{name}.json": json.dumps(transcript).encode()}
             if self._config.save_gifs:
-                files[f"{name}.gif"] = as_gif(episode)
+                with suppress(NothingToDrawError):
+                    files[f"{name}.gif"] = as_gif(episode)
             _write_all(run.path / "episodes", files)
             try:
                 if copies:

@@ -10,9 +10,10 @@ import numpy as np
 
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.policies.arena import training_seeds
 from coachbox.trainers.policies.builtin import FormulaPolicy
 from coachbox.trainers.policies.episodes import DEFAULT_NUM_ENVS, Episode, play_episodes, spec_of
-from coachbox.trainers.policies.evaluation import TRAINING_SEED, evaluate
+from coachbox.trainers.policies.evaluation import evaluate
 from coachbox.trainers.policies.policy import PolicyFactory
 from coachbox.trainers.policies.recordings import as_gif
 from coachbox.trainers.policies.rule_table import RulePolicy
@@ -120,8 +121,8 @@ class EpisodeGenerator:
 
     def training_seeds(self, count: int, *purpose: int) -> range:
         """Seeds that follow from the config's seed and these numbers, and are never scored on."""
-        first = int(np.random.SeedSequence([self.config.seed, *purpose]).generate_state(1)[0])
-        return range(TRAINING_SEED + first, TRAINING_SEED + first + count)
+        entropy = np.random.SeedSequence([self.config.seed, *purpose])
+        return training_seeds(int(entropy.generate_state(1)[0]), count)
 
     def play(
         self, policies: Policies, seeds: Sequence[int], parallel: bool = True

@@ -88,6 +88,10 @@ class PolicyManager:
         self._add(self.iterations[-1] + 1, policies, stats)
         self.write()
 
+    def begin_with(self, agent_policies: Mapping[str, str]) -> None:
+        """Make these texts those of iteration 0."""
+        self._add(0, agent_policies, None)
+
     def get_training_history(self) -> list[dict[str, Any]]:
         """The statistics of the iterations that have any, in order."""
         entries = (self.data["policies"][f"iteration_{number}"] for number in self.iterations)

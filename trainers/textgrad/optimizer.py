@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 from pydantic import BaseModel, ValidationError
 
 from coachbox.configs import Pistonball
+from coachbox.configs.names import as_word
 from coachbox.llm import Request
 from coachbox.trainers.policies.episodes import spec_of
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable
 from coachbox.trainers.textgrad.models import ModelSetting, client_for
-from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.prompts import Prompts, Templates
 from coachbox.trainers.textgrad.replies import choice_of, object_of
 
 _ALL = "all"
@@ -36,11 +37,14 @@ class _Advice(BaseModel):
     agent: str
     advice: str
 
-    def is_for(self, names: Sequence[str]) -> bool:
+    def is_for(self, owners: Sequence[str], names: Sequence[str]) -> bool:
         """Where the schema is not enforced, a model may write `Piston 3` or `all pistons`."""
-        said = self.agent.strip().lower().replace(" ", "_")
-        everyone = said.partition("_")[0] in (_ALL, "team", "everyone")
-        return bool(self.advice.strip()) and (everyone or said in map(str.lower, names))
+        said = as_word(self.agent)
+        if said in map(as_word, names):
+            meant = said in map(as_word, owners)
+        else:
+            meant = said.partition("_")[0] in (_ALL, "team", "everyone")
+        return meant and bool(self.advice.strip())
 
 
 class _Credit(BaseModel):
@@ -56,7 +60,7 @@ class PolicyOptimizer:
         model: str = "gpt-4o-mini",
         llm_config: ModelSetting = None,
         *,
-        prompts: Prompts | None = None,
+        prompts: Templates | None = None,
         temperature: float = 0.7,
     ) -> None:
         self.client = client_for(model, llm_config)
@@ -96,7 +100,7 @@ class PolicyOptimizer:
         try:
             gradient = graph.criticise(
                 _listing(policy_vars, names),
-                "agents' policies",
+                "agents' policies" if len(names) > 1 else "the agent's policy",
                 feedback,
                 forward,
                 backward=graph.Engine(self.client, like),
@@ -121,8 +125,9 @@ class PolicyOptimizer:
         Agents who share a policy are given the same variable.
         """
         names = list(agent_names or map(self._name, policy_vars))
-        advice = object_of(agent=choice_of(_ALL, *names), advice=_PROSE)
-        mock = {"assessment": "", "feedback": [{"agent": _ALL, "advice": _MOCK_CRITIQUE}]}
+        advised = [_ALL, *names] if len(names) > 1 else names
+        advice = object_of(agent=choice_of(*advised), advice=_PROSE)
+        mock = {"assessment": "", "feedback": [{"agent": advised[0], "advice": _MOCK_CRITIQUE}]}
         request = replace(
             self._request("critic", names, json.dumps(mock)),
             system=feedback,
@@ -144,12 +149,14 @@ class PolicyOptimizer:
         except ValidationError:
             self.problems.append(f"the reply was {reply.problem or 'not the JSON asked for'}")
             return
-        if not any(one.is_for(names) for one in credit.feedback):
+        if not any(one.is_for(names, names) for one in credit.feedback):
             self.problems.append("the reply advised no agent that is in training")
         for variable in dict.fromkeys(policy_vars):
             owners = [n for n, v in zip(names, policy_vars, strict=True) if v is variable]
             lines = [
-                f"For {one.agent}: {one.advice}" for one in credit.feedback if one.is_for(owners)
+                f"For {one.agent}: {one.advice}"
+                for one in credit.feedback
+                if one.is_for(owners, names)
             ]
             if lines:
                 text = "\n".join([credit.assessment, *lines]).strip()

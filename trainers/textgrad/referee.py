@@ -1,18 +1,18 @@
-"""Measuring texts: their rules on the JAX twin if they are compiled, and else by playing them."""
+"""Measuring texts: their rules in an arena if they are compiled, and else by playing them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from random import Random
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs import create_env
+from coachbox.envs import create_env, is_jax_env
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.runlog.team import Team, Version
 from coachbox.trainers.policies import roster
-from coachbox.trainers.policies.arena import Arena
-from coachbox.trainers.policies.gate import gate
+from coachbox.trainers.policies.arena import AnyArena, Arena, HostArena
+from coachbox.trainers.policies.gate import gated
 from coachbox.trainers.policies.rules import as_lines
 from coachbox.trainers.textgrad.generator import EpisodeGenerator
 
@@ -24,9 +24,11 @@ class Referee:
         self._generator = generator
         self._config = config = generator.config
         self._compiler = generator.compiler
-        self._arena = None
-        if config.agent_type == "compiled":
+        self._arena: AnyArena | None = None
+        if config.agent_type == "compiled" and is_jax_env(config.env):
             self._arena = Arena(create_env(config.env), config.episodes_for_gate, check=check)
+        elif config.agent_type == "compiled":
+            self._arena = HostArena(config.env, generator.spec, config.episodes_for_gate, check)
 
     def compile_in_force(self, team: Team) -> dict[int, tuple[str, ...] | str]:
         """For each version in force that has no rules yet, its rules or why it gets none."""
@@ -39,7 +41,7 @@ class Referee:
 
     def with_credit(self, team: Team, seed: int) -> Team:
         """The team, with what each agent contributes if that can be measured without a model."""
-        if not self._arena:
+        if not self._arena or len(team.agents) == 1:
             return team
         rules = self._generator.rules(roster.texts_of(team))
         return roster.with_credit(team, self._arena.credit(rules, seed))
@@ -61,19 +63,8 @@ class Referee:
 
     def gated(self, team: Team, rewrites: Sequence[Version], seed: int) -> list[Version]:
         """The rewrites with their verdicts, from starts that depend on the seed alone."""
-        usable = [version for version in rewrites if version.kept]
-        Random(seed).shuffle(usable)  # So that the same agents do not always get the single tries.
-        verdicts = gate(
-            roster.texts_of(team),
-            [dict.fromkeys(version.agents, version.text) for version in usable],
-            lambda texts: self._returns(texts, seed),
-            self._config.singles_for_gate,
-        )
-        judged = {
-            version.agents: version.model_copy(update={"kept": verdict.kept, "verdict": verdict})
-            for version, verdict in zip(usable, verdicts, strict=True)
-        }
-        return [judged.get(version.agents, version) for version in rewrites]
+        measure = partial(self._returns, seed=seed)
+        return gated(team, rewrites, measure, seed, self._config.singles_for_gate)
 
     def _returns(self, texts: Mapping[str, str], seed: int) -> NDArray[Any]:
         if self._arena:

@@ -50,7 +50,8 @@ class Report:
         """Warn of replies that could not be used."""
         if count := actor.get("unusable_replies"):
             self.warn(
-                f"{count} of {actor['questions']} acting replies were unusable: no move was made"
+                f"{count} of {actor['questions']} acting replies were unusable: "
+                "the default action was taken"
             )
         for problem, times in Counter(critic).items():
             self.warn(f"No gradient from {times} of the critic's calls: {problem}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.envs import is_jax_env
 from coachbox.llm import LLMClient, ModelError, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
@@ -21,8 +22,8 @@ from coachbox.trainers.host import Budget, OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.allowance import Allowance
 from coachbox.trainers.host.driver import Driver
 from coachbox.trainers.policies import roster
-from coachbox.trainers.policies.episodes import spec_of
 from coachbox.trainers.policies.monitor import Monitor
+from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules import as_lines, briefing_of, idle_rules
 from coachbox.trainers.policies.team_trainer import TeamTrainer
 from coachbox.trainers.textgrad.evidence import Evidence, until_lost
@@ -31,6 +32,7 @@ from coachbox.trainers.textgrad.generator import EpisodeGenerator
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.referee import Referee
 from coachbox.trainers.textgrad.report import Report
+from coachbox.trainers.textgrad.start import inherited, with_inheritance
 from coachbox.trainers.textgrad.stats import Stats, iteration_stats
 
 if TYPE_CHECKING:
@@ -145,7 +147,7 @@ class MonteCarloTrainer(TeamTrainer):
         context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._clients = config, ExitStack()
         folder = users_path(config.prompts_dir, context.run)
-        prompts = self._prompts = Prompts(spec_of(config.env), folder)
+        prompts = self._prompts = Prompts(readable_spec(config.env), folder)
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
         client = self._clients.enter_context(LLMClient(acting, context))
         self._generator = EpisodeGenerator(
@@ -155,7 +157,8 @@ class MonteCarloTrainer(TeamTrainer):
         self._monitor = Monitor(context, config.env)
         self._report = Report(config, context)
         self._files = RunFiles(config, context, briefing_of(prompts.spec))
-        self._policies, texts = self._files.first_policies()
+        given = inherited(config, context, prompts.spec)
+        self._policies, texts = self._files.first_policies({n: v.text for n, v in given.items()})
 
         self._critic: Critic | None = None
         if config.agent_type == "rule":
@@ -168,6 +171,7 @@ class MonteCarloTrainer(TeamTrainer):
                 client = self._clients.enter_context(LLMClient(judging, context))
             self._critic = critic.Critic.of(config, client, prompts)
             team = roster.starting_team(texts, shared=config.share_policy, edits=_EDITS)
+            team = with_inheritance(team, given)
         # A checkpoint must find its prompts from any folder.
         stored = config.model_copy(update={"prompts_dir": folder and str(folder)})
         self._begin(stored, context, team, config.num_iterations)
@@ -199,7 +203,7 @@ class MonteCarloTrainer(TeamTrainer):
         elif version.text == briefing_of(spec).starting_policy:  # It names no way to act anyway.
             idle = as_lines(idle_rules(spec))
             self._set_team(roster.with_rules(self.team, version.number, idle, remark=remark))
-            self._report.warn(f"The starting policy has no rules, so nobody moves: {remark}")
+            self._report.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
         else:
             raise ModelError(
                 f"The starting policy could not be compiled: {problem}. Resume with a more "
@@ -213,21 +217,23 @@ class MonteCarloTrainer(TeamTrainer):
         team, config, generator = self.team, self._config, self._generator
         texts = roster.texts_of(team)
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
-        # The twin runs without the GIL.
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
-            crediting = pool.submit(self._referee.with_credit, team, self._seed(_CREDIT))
+            credited = partial(self._referee.with_credit, team, self._seed(_CREDIT))
+            # A twin runs without the GIL. Other environments may not bear a second thread.
+            credit = pool.submit(credited).result if is_jax_env(config.env) else credited
             episodes = until_lost(
                 generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration
             )
             self._monitor.show(episodes[0], self.steps)
-            team = crediting.result()
+            team = credit()
         self._set_team(roster.with_credit(self.team, [agent.credit for agent in team.agents]))
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
         worst = order[: config.trajectories_per_iteration]
         iteration = self._policies.current_iteration
         transcripts = [generator.transcribe(episodes[n], texts, iteration, n) for n in worst]
-        evidence = Evidence(team, episodes, [episodes[n] for n in worst], transcripts)
+        briefing = briefing_of(generator.spec)
+        evidence = Evidence(briefing, team, episodes, [episodes[n] for n in worst], transcripts)
         self._files.keep_episodes(evidence, iteration)
         return evidence
 

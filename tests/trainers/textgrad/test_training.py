@@ -155,7 +155,7 @@ def test_a_users_starting_text_that_does_not_compile_ends_the_run(trains, script
     Path("mine.json").write_text(json.dumps(mine))
     failed = trains(expect="failed", policy_path="mine.json")
     assert "starting policy could not be compiled" in failed.summary.reason
-    assert "so nobody moves" in trains().log
+    assert "has no rule but `otherwise stay`" in trains().log
 
 
 def test_advice_for_nobody_is_told(trains, script):

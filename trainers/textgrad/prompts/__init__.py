@@ -3,6 +3,8 @@
 A file maps a part's name to its text, which is a string or a list of lines. `$name` is filled in.
 """
 
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
@@ -11,31 +13,30 @@ from gymnasium.spaces import Box
 from coachbox.configs import ConfigError
 from coachbox.configs.files import read_json
 from coachbox.configs.suggestions import one_of
-from coachbox.envs import EnvSpec
+from coachbox.envs import EnvSpec, ObservationField
 from coachbox.trainers.policies.rules import briefing_of
 
 _BUILT_IN = Path(__file__).parent
-_ALWAYS = ("world", "fields", "actions", "idle")
+_SHARING = " Where several agents share it, each follows it by itself, on what it sees."
 
 
-class Prompts:
-    """The built-in prompts for an environment, under those of `folder`. All are checked at once."""
+class Templates:
+    """The files of `built_in`, under those of `folder`. All are checked at once."""
 
-    def __init__(self, spec: EnvSpec, folder: Path | str | None = None) -> None:
-        self.spec = spec
-        briefing = briefing_of(spec)
-        self._always = {
-            "world": briefing.world,
-            "fields": describe_fields(spec),
-            "actions": _describe_actions(spec),
-            "idle": briefing.idle,
-        }
-        self._templates = {path.stem: _read(path) for path in _BUILT_IN.glob("*.json")}
+    def __init__(
+        self,
+        built_in: Path,
+        folder: Path | str | None = None,
+        always: Mapping[str, str] | None = None,
+    ) -> None:
+        """`always` are the placeholders that any part may use."""
+        self._always = dict(always or {})
+        self._templates = {path.stem: _read(path) for path in built_in.glob("*.json")}
         if folder is not None:
             paths = sorted(Path(folder).glob("*.json"))
             if not paths:
                 raise ConfigError(
-                    f"prompts_dir: {folder} holds no JSON files. Start from those in {_BUILT_IN}."
+                    f"prompts_dir: {folder} holds no JSON files. Start from those in {built_in}."
                 )
             for path in paths:
                 self._replace(path)
@@ -51,26 +52,61 @@ class Prompts:
         for part, template in _read(path).items():
             if part not in built_in:
                 raise ConfigError(f"{path}: a key {one_of(part, built_in)}")
-            known = dict.fromkeys([*built_in[part].get_identifiers(), *_ALWAYS])
+            known = dict.fromkeys([*built_in[part].get_identifiers(), *self._always])
             for name in template.get_identifiers():
                 if name not in known:
                     raise ConfigError(f"{path}: a placeholder in {part} {one_of(name, known)}")
             built_in[part] = template
 
 
+class Prompts(Templates):
+    """The prompts for an environment. Those for one agent say nothing of a team."""
+
+    def __init__(self, spec: EnvSpec, folder: Path | str | None = None) -> None:
+        self.spec = spec
+        briefing, several = briefing_of(spec), spec.num_agents > 1
+        always = {
+            "world": briefing.world,
+            "fields": describe_fields(spec),
+            "actions": _describe_actions(spec),
+            "idle": briefing.idle,
+            "step": briefing.step_name,
+            "who": "one agent of a team" if several else "an agent",
+            "sharing": _SHARING if several else "",
+            "cut": ", cut to the agents near the action" if briefing.attention else "",
+        }
+        super().__init__(_BUILT_IN, folder, always)
+
+
 def describe_fields(spec: EnvSpec, names: list[str] | None = None) -> str:
     """A line for each field, or for each of those named."""
     return "\n".join(
-        f"- {field.name} ({field.low:.3g} to {field.high:.3g}): {field.description}"
+        f"- {field.name} ({_describe_range(field)}): {field.description}".removesuffix(": ")
         for field in spec.fields
         if names is None or field.name in names
     )
 
 
+def _describe_range(field: ObservationField) -> str:
+    low, high = (f"{float(f'{bound:.3g}'):g}" for bound in (field.low, field.high))
+    match math.isfinite(field.low), math.isfinite(field.high):
+        case True, True:
+            return f"{low} to {high}"
+        case True, False:
+            return f"{low} or more"
+        case False, True:
+            return f"{high} or less"
+    return "any number"
+
+
 def _describe_actions(spec: EnvSpec) -> str:
     actions, space = briefing_of(spec).actions, spec.action_space
     if not isinstance(space, Box):
-        return "one of " + ", ".join(f'"{name}"' for name in actions)
+        meanings = briefing_of(spec).action_meanings
+        return "one of " + ", ".join(
+            f'"{name}" ({meanings[name]})' if meanings.get(name) else f'"{name}"'
+            for name in actions
+        )
     landmarks = ", ".join(f"{value:g} is {name}" for name, value in actions.items())
     return f"a number from {space.low[0]:g} to {space.high[0]:g} ({landmarks})"
 

@@ -1,0 +1,83 @@
+"""The words that a config, or an environment's own attributes, give its fields and actions."""
+
+from dataclasses import replace
+from inspect import cleandoc
+from typing import Any
+
+from gymnasium.spaces import Box, Discrete
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.names import checked_names, meanings_of
+from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.spec import EnvSpec, ObservationField
+from coachbox.envs.words import plain_briefing, why_unreadable
+
+
+def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
+    """The spec of a host or JAX environment with its words. The config's come first."""
+    spec: EnvSpec = env.spec
+    fields = _names(env, config, "observation_fields")
+    # Libraries have attributes of the other names for ends of their own.
+    source = env if fields else None
+    actions = _names(source, config, "action_names")
+    world = config.world_description or _attribute(source, "world_description")
+    if fields:
+        spec = replace(spec, fields=_fields(fields, spec, config))
+    if actions:
+        count = spec.action_space.n if isinstance(spec.action_space, Discrete) else 0
+        if len(actions) != count:
+            raise ConfigError(
+                f"action_names: {config.env_id} has {count or 'no'} discrete actions, not "
+                f"{len(actions)}. {'Name each, in order' if count else 'Remove it'}."
+            )
+        spec = replace(spec, action_names=tuple(actions))
+    if why_unreadable(spec):
+        return spec
+    briefing = spec.briefing or plain_briefing(spec)
+    if actions:
+        plain = plain_briefing(spec)
+        briefing = replace(
+            briefing, actions=plain.actions, idle=plain.idle, action_meanings=actions
+        )
+    if world:
+        briefing = replace(briefing, world=cleandoc(str(world)))
+    agents = tuple(map(str, _attribute(env, "possible_agents") or ()))
+    if len(set(agents)) == spec.num_agents:
+        briefing = replace(briefing, agent_names=agents)
+    return replace(spec, briefing=briefing)
+
+
+def _attribute(env: Any, name: str) -> Any:
+    return env.attribute(name) if isinstance(env, AdaptedEnv) else getattr(env, name, None)
+
+
+def _names(env: Any, config: ExternalEnv, key: str) -> dict[str, str]:
+    given = getattr(config, key) or _attribute(env, key)
+    try:
+        return {} if given is None else meanings_of(checked_names(given))
+    except ValueError as error:
+        raise ConfigError(f"{config.env_id}: its {key} {error}.") from None
+
+
+def _fields(
+    meanings: dict[str, str], spec: EnvSpec, config: ExternalEnv
+) -> tuple[ObservationField, ...]:
+    space = spec.observation_space
+    if not isinstance(space, Box) or len(space.shape) != 1:
+        raise ConfigError(
+            f"observation_fields: {config.env_id} does not observe one list of numbers. Make its "
+            "space a Box of one axis, as Gymnasium's FlattenObservation does."
+        )
+    whole = space.low.dtype.kind != "f"
+    if len(meanings) != len(space.low):
+        one_hot = " A Discrete space gives a 0 or 1 for each of its values." * whole
+        raise ConfigError(
+            f"observation_fields: {config.env_id} observes {len(space.low)} numbers, not "
+            f"{len(meanings)}. Name each, in order.{one_hot}"
+        )
+    bounds = zip(space.low.tolist(), space.high.tolist(), strict=True)
+    return tuple(
+        ObservationField(name, meaning, low, high, step=float(whole))
+        for (name, meaning), (low, high) in zip(meanings.items(), bounds, strict=True)
+    )

@@ -1,0 +1,164 @@
+"""TextGrad away from Pistonball, and from another run's policy."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from coachbox.configs import ConfigError
+from coachbox.configs.loader import checked_config
+from coachbox.runlog.checkpoints import Header, write_checkpoint
+from coachbox.trainers.host import train
+from coachbox.trainers.policies import roster
+from coachbox.trainers.policies.team_trainer import TeamState
+
+WORLDS = Path(__file__).parents[2] / "envs" / "named_worlds.py"
+HOMING = "Go left when the offset is above 0. Otherwise go right."
+RULES = ("if offset > 0 then left", "otherwise right")
+OF_A_TEAM = re.compile(r"team|piston|\bagents\b|cycle|near the action|credit,", re.IGNORECASE)
+
+
+@pytest.fixture
+def settings(settings):
+    gone = ("num_pistons", "max_cycles")
+    kept = {key: value for key, value in settings.items() if key not in gone}
+    return kept | {"env_id": f"{WORLDS}:Drift", "trajectories_per_iteration": 1}
+
+
+@pytest.fixture
+def script(script):
+    def compiled(text):
+        if HOMING in text:
+            return script.rules("left", "right", "offset", ">", 0)
+        return '{"rules": [], "otherwise": "left"}'
+
+    def acted(text):
+        going_left = HOMING not in text or float(re.search(r"\noffset: (\S+)", text)[1]) > 0
+        return json.dumps({"action": "left" if going_left else "right"})
+
+    credit, tagged = script.answers["credit"], script.tagged(HOMING)
+    script.answers |= {
+        "compiler": compiled,
+        "actor": acted,
+        "optimizer": tagged,
+        "evaluation": lambda text: credit if "JSON alone" in text else "It went badly.",
+    }
+    return script
+
+
+def saved(policies, **config):
+    """A checkpoint in which each agent has a text and its rules."""
+    texts = {name: text for name, (text, _) in policies.items()}
+    team = roster.starting_team(texts, shared=True, edits=())
+    for agent in team.agents:
+        team = roster.with_rules(team, agent.version, policies[agent.name][1])
+    header = Header(step=1, config={"trainer": "search", "env_id": "other", **config})
+    write_checkpoint(Path("source.team"), header, TeamState(team=team).model_dump_json().encode())
+    return "source.team"
+
+
+@pytest.mark.parametrize(
+    ("paradigm", "agent_type"),
+    [("independent", "compiled"), ("central_global", "compiled"), ("central_credit", "llm")],
+)
+def test_a_plain_gymnasium_environment_trains_and_hears_of_no_team(
+    trains, script, paradigm, agent_type
+):
+    small = {"gate_episodes": 3, "env_kwargs": {"steps": 6}} if agent_type == "llm" else {}
+    result = trains(paradigm=paradigm, agent_type=agent_type, **small)
+    assert result.texts == [HOMING]
+    assert result.team.versions[-1].verdict.kept
+    assert result.summary.score > result.summary.baseline_score
+    said = [json.dumps(body["messages"]) for body in script.server.requests]
+    assert not OF_A_TEAM.findall(" ".join([*said, result.log]))
+    critic = script.asked("evaluation")[0]
+    assert "- offset (any number): metres right of home" in critic
+    assert '"left" (a millimetre that way)' in critic
+    assert " won " not in critic
+    offsets = re.findall(r"^Step \d+: agent: offset=(\S+)", critic, re.MULTILINE)
+    assert len(set(offsets)) == len(offsets) >= 5
+
+
+def test_the_gate_refuses_a_worse_rewrite_on_the_host_environment(trains, script):
+    script.answers["optimizer"] = script.tagged("Always go left.")
+    result = trains(init_from=saved({"agent": (HOMING, RULES)}))
+    verdict = result.team.versions[-1].verdict
+    assert result.texts == [HOMING]
+    assert verdict.after < verdict.before
+
+
+def test_pettingzoo_agents_keep_their_names_and_get_credit(trains):
+    result = trains(env_id=f"{WORLDS}:Flock")
+    assert [agent.name for agent in result.team.agents] == ["duck_0", "duck_1", "duck_2"]
+    assert set(result.texts) == {HOMING}
+    assert all(agent.credit > 0 for agent in result.team.agents)
+
+
+def test_cartpole_shows_a_critic_its_angles_and_how_it_fell(trains, script):
+    script.answers["compiler"] = '{"rules": [], "otherwise": "left"}'
+    trains(env_id="cartpole", gate=False)
+    critic = script.asked("evaluation")[0]
+    assert not OF_A_TEAM.findall(critic)
+    angles = [float(angle) for angle in re.findall(r" angle=(\S+)", critic)]
+    assert len(set(angles)) > 6
+    assert angles[-2] <= 0.21 and angles[-1] >= 0.209  # noqa: PT018
+
+
+def test_an_unfit_environment_is_refused_before_any_call(trains, script):
+    result = trains("failed", env_id="MountainCar-v0")
+    assert "Add observation_fields" in result.summary.reason
+    assert not script.server.requests
+
+
+def test_a_run_starts_from_anothers_text_and_rules_without_compiling_them(trains, script):
+    first = trains()
+    script.server.requests.clear()
+    second = trains(init_from=first.run.name)
+    assert second.summary.baseline_score == first.summary.score
+    assert (second.team.versions[0].text, second.team.versions[0].rules) == (HOMING, RULES)
+    assert not script.asked("compiler")
+    history = json.loads(second.run.policies.read_text())["policies"]
+    assert history["iteration_0"]["agent_policies"] == {"agent": {"policy": HOMING}}
+
+
+@pytest.mark.parametrize("ever_saved", [True, False])
+def test_resuming_needs_no_source(trains, settings, ever_saved):
+    from coachbox.trainers.host import resume
+
+    first = trains(init_from=saved({"agent": (HOMING, RULES)}))
+    Path("source.team").unlink()
+    if not ever_saved:
+        shutil.rmtree(first.run.checkpoints)
+    summary = resume(first.run.path, ["num_iterations=2"])
+    assert (summary.status, summary.steps) == ("finished", 2)
+    assert summary.score == first.summary.baseline_score
+
+
+def test_policies_are_spread_over_a_team_of_another_size(trains):
+    flock = {"env_id": f"{WORLDS}:Flock", "gate": False}
+    shared = trains(init_from=saved({"agent": (HOMING, RULES)}), **flock)
+    assert set(roster.starting_texts(shared.team).values()) == {HOMING}
+    policies = {f"a{n}": (f"Policy {n}.", RULES) for n in range(6)}
+    thinned = trains(init_from=saved(policies), **flock)
+    assert [*roster.starting_texts(thinned.team).values()] == [f"Policy {n}." for n in (1, 3, 5)]
+    assert "different policies for 6 agents" in thinned.log
+
+
+@pytest.mark.parametrize(
+    ("config", "rules", "advice"),
+    [
+        ({"trainer": "ppo"}, RULES, "coachbox distill"),
+        ({"agent_type": "rule"}, None, "holds no policy text"),
+        ({}, ("if angle > 0 then left", "otherwise right"), "can't play"),
+    ],
+)
+def test_a_source_that_does_not_suit_is_refused(script, settings, config, rules, advice):
+    source = saved({"agent": (HOMING, rules)}, **config)
+    try:
+        reason = train(checked_config(settings | {"init_from": source}, "the test")).reason
+    except ConfigError as error:
+        reason = str(error)
+    assert advice in reason
+    assert not script.server.requests

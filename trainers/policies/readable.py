@@ -1,0 +1,96 @@
+"""Making sure that an environment, or a saved policy, suits text and rules."""
+
+import math
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from coachbox.configs import ConfigError, EnvConfig
+from coachbox.envs import EnvSpec, ExternalEnv, ObservationField
+from coachbox.envs.words import why_unreadable
+from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.errors import RunError
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, RandomPolicy
+from coachbox.trainers.policies.episodes import LiveEpisode, open_env, spec_of
+from coachbox.trainers.policies.loading import find_checkpoint
+from coachbox.trainers.policies.rule_files import is_rules_file
+
+_TRIAL_STEPS = 50
+_SURVEY_EPISODES, _SURVEY_STEPS = 16, 200
+
+
+def readable_spec(config: EnvConfig) -> EnvSpec:
+    """The environment's spec, or a `ConfigError` that says what it lacks."""
+    spec = spec_of(config)
+    if problem := why_unreadable(spec):
+        raise ConfigError(f"{config.env_id}: {problem}.")
+    if isinstance(config, ExternalEnv) and not _repeats(config):
+        raise ConfigError(
+            f"{config.env_id}: the same seed and actions gave different episodes, so policies "
+            "can't be compared on the same starts. Draw all chance from a generator of its own "
+            "that reset(seed=...) seeds: in Gymnasium, self.np_random."
+        )
+    return spec
+
+
+def readable_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+    """The saved team of texts that `init_from` names. Reading it runs none of its code."""
+    try:
+        if name in BUILTIN_POLICIES or is_rules_file(Path(name)):
+            raise RunError(
+                f"{name} is not a run or a checkpoint. To start from a text, use policy_path."
+            )
+        checkpoint = find_checkpoint(name, runs_dir, warn)
+        saved = checkpoint.header.config
+        if saved.get("trainer") == "ppo":
+            raise RunError(
+                f"{name} is a network, which has no text. Run `coachbox distill "
+                f"{shlex.quote(name)}`, and start from the run that makes."
+            )
+        if "env_id" not in saved or saved.get("agent_type") == "rule":
+            raise RunError(
+                f"{name} holds no policy text for an environment. Give a distill, search or "
+                "TextGrad run."
+            )
+    except RunError as error:
+        raise ConfigError(f"init_from: {error}") from error
+    return checkpoint
+
+
+def with_finite_ranges(config: EnvConfig, spec: EnvSpec) -> EnvSpec:
+    """The spec, where a field without a bound has the furthest value that random play meets."""
+    if all(math.isfinite(field.high - field.low) for field in spec.fields):
+        return spec
+    seen, player = [], RandomPolicy(spec)
+    with open_env(config) as env:
+        for seed in range(_SURVEY_EPISODES):
+            live = LiveEpisode(env, config, seed, _SURVEY_STEPS)
+            while not live.over:
+                seen.append(live.turn.observations)
+                live.step(player.act([live.turn])[0])
+    rows = np.concatenate(seen)
+    ranges = zip(spec.fields, rows.min(axis=0).tolist(), rows.max(axis=0).tolist(), strict=True)
+    return replace(spec, fields=tuple(_bounded(*one) for one in ranges))
+
+
+def _bounded(field: ObservationField, least: float, most: float) -> ObservationField:
+    low = field.low if math.isfinite(field.low) else least
+    high = field.high if math.isfinite(field.high) else most
+    return replace(field, low=low, high=high if high > low else low + 1)
+
+
+def _repeats(config: EnvConfig) -> bool:
+    """Two copies step in turn, so that chance which they share shows too."""
+    with open_env(config) as first, open_env(config) as second:
+        one, other = (LiveEpisode(env, config, 1, _TRIAL_STEPS) for env in (first, second))
+        player = RandomPolicy(first.spec)
+        while np.allclose(one.turn.observations, other.turn.observations, equal_nan=True):
+            if one.over or other.over:
+                return one.over == other.over
+            actions = player.act([one.turn])[0]
+            if not math.isclose(one.step(actions), other.step(actions), rel_tol=1e-5):
+                break
+    return False

@@ -13,7 +13,7 @@ let heard = null;
 let busy = false;
 let turn = Promise.resolve();
 let noticeTimer;
-let readyAt = 0;
+let glanceTimer;
 let watched = { ms: 0, since: null };
 
 function write(id, text) {
@@ -52,9 +52,10 @@ function showCard(next, asked) {
   window.scrollTo(0, 0);
   watched = { ms: 0, since: null };
   watch();
+  find("choices").classList.add("early");
+  clearTimeout(glanceTimer);
   const wait = surprise ? SURPRISE_MS : GLANCE_MS;
-  readyAt = performance.now() + wait;
-  find("verdicts").animate({ opacity: [0.4, 0.4, 1] }, wait);
+  glanceTimer = setTimeout(() => find("choices").classList.remove("early"), wait);
 }
 
 function show(sight, asked) {
@@ -112,7 +113,7 @@ function press(button) {
   if (deed === "query" || deed === "finish") return find(`${deed}-dialog`).showModal();
   if (busy) return;
   if (deed) return act({ deed });
-  if (performance.now() < readyAt) return write("receipt", "Too quick: key ignored");
+  if (button.closest(".early")) return write("receipt", "Too quick: key ignored");
   const rating = { stars: stars && Number(stars), thumb, prefer, seconds: watch() / 1000 };
   act({ deed: "rate", ask_id: card.ask_id, rating, text: comment.value });
 }

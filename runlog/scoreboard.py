@@ -20,7 +20,7 @@ class Gap(Record):
     @property
     def verdict(self) -> str:
         if self.interval is None:
-            return "too few to tell"
+            return "one pair"
         low, high = self.interval
         if low == high == 0:
             return "the same"

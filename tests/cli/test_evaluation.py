@@ -5,6 +5,7 @@ import imageio.v3 as imageio
 import pytest
 
 from coachbox.runlog.checkpoints import list_checkpoints
+from coachbox.runlog.events import Usage
 from coachbox.trainers.policies.evaluation import SCORE_SEED
 
 
@@ -27,6 +28,9 @@ def test_eval_records_each_episode_and_films_the_first(trained, shell):
     low, high = result.pop("return_interval")
     assert low < result["mean_return"] < high
     assert len(result.pop("success_interval")) == 2
+    assert result.pop("seconds") > 0
+    assert (result.pop("policy"), result.pop("status")) == (str(command[1]), "finished")
+    assert [result.pop(key) for key in Usage.model_fields] == [0] * 6
     assert result == {
         "episodes": 5,
         "mean_return": pytest.approx(statistics.mean(record["return"] for record in records)),

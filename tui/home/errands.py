@@ -10,8 +10,8 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import RunDirectory, RunError, commands
 from coachbox.runlog.lock import has_host
 from coachbox.runlog.storage import disk_use, remove_run, short_size
+from coachbox.tui.confirm import Question
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.question import Question
 from coachbox.tui.services import Services
 from coachbox.tui.words import one_line, plural, tell
 

@@ -23,6 +23,7 @@ from coachbox.tui.words import MUTED
 _STATES = {"budget": "out of budget", "skipped": "not measured"}
 _VERDICTS = {"better": "$success", "worse": "$error"}
 _COLUMNS = (7, 18, 5, 7, 6, 9)
+_MOST_SPARE = 4
 _GAP_WIDTH = 21
 _LONGEST_NAME = 40
 
@@ -39,9 +40,9 @@ def name_width(board: Scoreboard, width: int) -> int:
     return max(6, min(longest, _LONGEST_NAME, width - sum(_COLUMNS)))
 
 
-def headings(board: Scoreboard, names: int) -> Content:
+def headings(board: Scoreboard, names: int, width: int) -> Content:
     titles = (board.figure, "95% interval", "won", "time", "calls", "cost")
-    return Content.styled(" " + "policy".ljust(names) + _cells(titles), MUTED)
+    return Content.styled(" " + "policy".ljust(names) + _cells(titles, width - names), MUTED)
 
 
 class Table(Menu[Line]):
@@ -63,7 +64,8 @@ class Table(Menu[Line]):
                 state,
                 "-" if mark.won is None else f"{mark.won:.0%}",
                 *((*spent, costs.cost(mark.usage)) if began else "---"),
-            )
+            ),
+            width - row.name_width,
         )
         colour = {"finished": "", "measuring": "$primary", "failed": "$error", "budget": "$warning"}
         return _name(mark, row.name_width) + Content.styled(cells, colour.get(mark.state, MUTED))
@@ -144,5 +146,6 @@ def _name(mark: Mark, width: int) -> Content:
     return short_name(mark.name, width).truncate(width, pad=True)
 
 
-def _cells(texts: Sequence[str]) -> str:
-    return "".join(f" {text}".rjust(width) for text, width in zip(texts, _COLUMNS, strict=True))
+def _cells(texts: Sequence[str], room: int) -> str:
+    spare = min(_MOST_SPARE, max(0, room - sum(_COLUMNS)) // len(_COLUMNS))
+    return "".join(f" {text}".rjust(own + spare) for text, own in zip(texts, _COLUMNS, strict=True))

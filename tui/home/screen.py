@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from coachbox.tui.home.launcher import Launch
 
 _LOOK_SECONDS = 0.2
-_MOST_OVERLAID = 12
+_MOST_OVERLAID = 8
 _MOST_PEERS = 8
 _ERRANDS: dict[str, tuple[str, Callable[[Entry], bool]]] = {
     "pause": ("p", lambda entry: entry.can_pause),

@@ -13,10 +13,10 @@ from textual.widgets import Static
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.scoreboard import Mark, Scoreboard, figure_words, interval_words
 from coachbox.tui import costs
+from coachbox.tui.confirm import Question
 from coachbox.tui.home import intervals
 from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.intervals import Bars, Line, Table
-from coachbox.tui.home.question import Question
 from coachbox.tui.services import Measurement, Services
 from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
@@ -34,7 +34,7 @@ class YardstickScreen(Sheet):
     AUTO_FOCUS = "Table"
     DEFAULT_CSS = """
     YardstickScreen {
-        & #table, & #bars { height: auto; max-height: 38%; }
+        & #table, & #bars { height: auto; max-height: 36%; margin-bottom: 1; }
         & #table > Static, & #bars > Static { height: 1; text-wrap: nowrap; }
         & Table, & Bars { height: 1fr; }
         & #notes { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
@@ -148,7 +148,7 @@ class YardstickScreen(Sheet):
         names, selected = intervals.name_width(board, width), board.marks[cursor]
         table.styles.height = bars.styles.height = len(board.marks) + 2
         retitle(table, title("Measured alike", one_line(board.subject)))
-        self._headings.update(intervals.headings(board, names))
+        self._headings.update(intervals.headings(board, names, width))
         lines = [Line(mark, board.count, self._is_live, names) for mark in board.marks]
         self._table.set_rows(lines, cursor)
 

@@ -18,6 +18,9 @@ from coachbox.configs.schema import (
     Whole,
 )
 
+RULE_FILES = (".txt", ".rules", ".json")
+_POLICY_FILES = (".flax_model", ".team", *RULE_FILES)
+
 
 def _as_list(value: Any) -> Any:
     """`0` for `[0]`, and `0,1` for `[0, 1]`."""
@@ -38,10 +41,17 @@ def _as_path(value: Any) -> Any:
     return absolute_path(value) if isinstance(value, str | Path) else value
 
 
+def _as_policy(value: Any) -> Any:
+    """A run's or a built-in player's name stays as it is."""
+    is_path = "/" in str(value) or str(value).lower().endswith(_POLICY_FILES)
+    return _as_path(value) if is_path or value == "" or isinstance(value, Path) else value
+
+
 def _as_plain_agent(value: Any) -> Any:
     return dict(value) if isinstance(value, AgentConfig) else value
 
 
+PolicyName = Annotated[str | None, BeforeValidator(_as_policy)]
 _DeviceIds = Annotated[
     tuple[Annotated[Whole, Field(lt=256)], ...],
     BeforeValidator(_as_list),
@@ -80,6 +90,9 @@ class PPOConfig(EnvRunConfig):
         "env_timeout",
         "actor_device_ids",
         "learner_device_ids",
+        "imitation_max_calls",
+        "budget_usd",
+        "budget_tokens",
     }
     in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {
         *("learning_rate", "log_interval", "eval_interval", "eval_episodes", "save_interval")
@@ -96,6 +109,8 @@ class PPOConfig(EnvRunConfig):
     """The networks."""
     checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
     """A checkpoint file or a run's folder, whose weights and optimizer this run starts from."""
+    init_from: PolicyName = None
+    """A policy that new networks first imitate: a run, a file of rules or any that `eval` takes."""
     embedding_file: Annotated[str | None, BeforeValidator(_as_path)] = None
     """In a card game, a vector for each passcode, from which the cards' embedding starts."""
 
@@ -132,6 +147,19 @@ class PPOConfig(EnvRunConfig):
     """Standardise observations by their running mean and deviation, in place of their bounds."""
     normalize_rewards: bool = False
     """Divide rewards by the running deviation of the discounted return."""
+
+    imitation_updates: Count = 1
+    """How many of the run's updates imitate `init_from`. In the first, that policy plays."""
+    imitation_gradient_steps: Count = 128
+    """Gradient steps in each of those updates."""
+    imitation_noise: Annotated[Positive, Field(lt=1)] = 0.3
+    """The share of chance that imitation leaves in the actions, for PPO to explore with."""
+    imitation_max_calls: Count = 2000
+    """The most calls that a text in `init_from` may make to its model."""
+    budget_usd: NonNegative | None = None
+    """A hard cap on the cost of those calls, in US dollars. `null` is no cap."""
+    budget_tokens: Whole | None = None
+    """A hard cap on their input and output tokens together. `null` is no cap."""
 
     loop: Literal["auto", "fused", "actor_learner"] = "auto"
     """`auto` is the fused loop where the environment is written in JAX."""
@@ -213,6 +241,12 @@ class PPOConfig(EnvRunConfig):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        if self.init_from and self.checkpoint:
+            raise SettingError(
+                "init_from",
+                "can't stand beside checkpoint. Keep init_from to have new networks imitate a "
+                "policy, or checkpoint to go on from a PPO run's own weights",
+            )
         learners = max(1, len(self.learner_device_ids))
         if self.local_num_envs * self.num_actors % learners:
             raise SettingError(

@@ -5,30 +5,47 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coachbox.configs import ConfigError, PPOConfig, RunConfig
+from coachbox.configs.chain import ChainConfig
 from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.textgrad import TextGradConfig
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
 from coachbox.runlog.directory import RunDirectory, is_run
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.tasks import Splits, dataset_path, load_splits
+from coachbox.trainers.tasks.chain_start import chain_start
 
 
 def checked_data_files(config: RunConfig, runs_dir: Path) -> list[Path]:
     """The data that a new run would read. Raises `ConfigError` if it could not."""
     if isinstance(config, PPOConfig) and config.checkpoint:
         return [starting_checkpoint(config.checkpoint, runs_dir).path]
-    if isinstance(config, PPOConfig) and config.embedding_file:
-        read_card_vectors(config.embedding_file)
-        return [Path(config.embedding_file)]
+    if isinstance(config, PPOConfig):
+        return [*_embedding_files(config), *_teacher_files(config, runs_dir)]
+    if isinstance(config, ChainConfig):
+        source = chain_source(config, runs_dir)
+        chain_start(config, _split(config), source)
+        return [dataset_path(config.dataset or ""), *([source.path] if source else [])]
+    if isinstance(config, TextGradConfig) and config.init_from:
+        from coachbox.trainers.policies.readable import readable_checkpoint  # It loads NumPy.
+
+        return [readable_checkpoint(config.init_from, runs_dir, lambda _: None).path]
     if not isinstance(config, EvolutionConfig):
         return []
     _split(config)
     return [dataset_path(config.dataset or "")]
 
 
-def starting_checkpoint(given: str, runs_dir: Path) -> Checkpoint:
-    """What `checkpoint` names: a file, or the latest of a run, by its folder or its name."""
+def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
+    """What a chain's `init_from` names."""
+    if config.init_from is None:
+        return None
+    return starting_checkpoint(config.init_from, runs_dir, "init_from")
+
+
+def starting_checkpoint(given: str, runs_dir: Path, key: str = "checkpoint") -> Checkpoint:
+    """What the key names: a file, or the latest of a run, by its folder or its name."""
     path = Path(given)
     if not path.exists() and path.parent == Path.cwd() and is_run(runs_dir / path.name):
         path = runs_dir / path.name
@@ -37,13 +54,13 @@ def starting_checkpoint(given: str, runs_dir: Path) -> Checkpoint:
             return read_checkpoint(path)
         checkpoint, _ = last_whole_checkpoint(RunDirectory.open(path).checkpoints)
     except RunError as error:
-        raise ConfigError(f"checkpoint: {error}") from error
+        raise ConfigError(f"{key}: {error}") from error
     if checkpoint is None:
-        raise ConfigError(f"checkpoint: the run {path} has saved none yet.")
+        raise ConfigError(f"{key}: the run {path} has saved none yet.")
     return checkpoint
 
 
-def stored_splits(config: EvolutionConfig, run: RunDirectory) -> Splits:
+def stored_splits(config: EvolutionConfig | ChainConfig, run: RunDirectory) -> Splits:
     """The data as the run first split it, whatever has become of the file since."""
     if not run.data.exists():
         write_atomically(run.data, _split(config).model_dump_json().encode())
@@ -53,7 +70,22 @@ def stored_splits(config: EvolutionConfig, run: RunDirectory) -> Splits:
         raise RunError(f"{run.data} is damaged. Delete it to read the dataset again.") from None
 
 
-def _split(config: EvolutionConfig) -> Splits:
+def _embedding_files(config: PPOConfig) -> list[Path]:
+    if not config.embedding_file:
+        return []
+    read_card_vectors(config.embedding_file)
+    return [Path(config.embedding_file)]
+
+
+def _teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
+    if not config.init_from:
+        return []
+    from coachbox.trainers.policies.teachers import checked_teacher_files  # It loads NumPy.
+
+    return checked_teacher_files(config, runs_dir)
+
+
+def _split(config: EvolutionConfig | ChainConfig) -> Splits:
     if config.dataset is None:
         raise ConfigError(
             "dataset is required: a file of queries, or advice, capitals or sentiment."

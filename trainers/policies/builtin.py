@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
+from coachbox.envs.host_env import HostEnv
 from coachbox.envs.pistonball.formula import formula_actions
+from coachbox.envs.pistonball.world import fields
 from coachbox.trainers.policies.policy import PolicySource, Turn
 
 
@@ -69,9 +71,7 @@ class ScriptedPolicy:
         scripted = [turn.env.scripted_actions() for turn in turns]
         if known := [actions for actions in scripted if actions is not None]:
             return np.stack(known)
-        from coachbox.envs.pistonball.real import RealPistonball
-
-        if isinstance(turns[0].env, RealPistonball):
+        if self._spec.fields == fields(self._spec.num_agents) or _is_pistonball(turns[0].env):
             return FormulaPolicy(self._spec).act(turns)
         raise NoSuchPlayerError(
             "rule can't play this environment, which has no scripted player. Use random."
@@ -89,6 +89,12 @@ class FormulaPolicy:
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         observations = np.stack([turn.observations for turn in turns])
         return self._formula(observations)
+
+
+def _is_pistonball(env: HostEnv) -> bool:
+    from coachbox.envs.pistonball.real import RealPistonball
+
+    return isinstance(env, RealPistonball)
 
 
 def _any_of(allowed: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from coachbox.envs import EnvSpec
 from coachbox.envs.host_env import HostEnv
 from coachbox.envs.spec import Observations
 from coachbox.runlog.events import Usage
+
+if TYPE_CHECKING:
+    from coachbox.llm import LLMClient
 
 
 @dataclass
@@ -56,3 +59,5 @@ class PolicySource:
     checkpoint: Path | None = None
     code: tuple[str, ...] = ()
     """References to the user's Python code that `create` runs."""
+    client: "LLMClient | None" = None
+    """Through which it calls a model, if it does. Whoever is to pay may replace its `account`."""

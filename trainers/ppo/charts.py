@@ -20,6 +20,8 @@ def chart_points(updates: list[dict[str, float]], spec: EnvSpec) -> dict[str, fl
     """Losses as means over the updates, and results as means over the episodes that ended."""
     losses = [name for name in updates[0] if name.startswith("losses/")]
     points = {name: fmean(update[name] for update in updates) for name in losses}
+    if updates[0].get("taught"):
+        points["charts/agreement"] = updates[0]["agreed"] / updates[0]["taught"]
     results = ["episodic_return", "episodic_length"]
     results += ["success_rate"] if spec.has_goal and spec.seats == 1 else []
     if ended := sum(update["episodes"] for update in updates):

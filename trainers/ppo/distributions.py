@@ -22,6 +22,11 @@ class Categorical(NamedTuple):
         """With no chance, and no gradient, for what is not legal."""
         return Categorical(jnp.where(legal, self.logits, _IMPOSSIBLE))
 
+    @property
+    def possible(self) -> Array:
+        """Which actions `among` has left."""
+        return self.logits > _IMPOSSIBLE
+
     def sample(self, key: Array) -> Array:
         return jax.random.categorical(key, self.logits)
 

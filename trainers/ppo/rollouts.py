@@ -10,32 +10,44 @@ from gymnasium.spaces import Box
 from jax import Array
 
 from coachbox.envs.jax_env import JaxEnv, restart_if_done
+from coachbox.envs.spec import Sight
 from coachbox.envs.vector_env import VectorEnv
 from coachbox.trainers.ppo.acting import final_values, think
 from coachbox.trainers.ppo.experience import Experience, Transition
 from coachbox.trainers.ppo.host_rollouts import rollout_on_host
 from coachbox.trainers.ppo.state import Episodes, TrainState
 
+Steer = Callable[[Sight, Array, Array], Array]
+"""From the sights, the network's actions and a key, to the actions that are taken."""
 
-def rollout(state: TrainState, env: JaxEnv[Any] | VectorEnv) -> tuple[TrainState, Experience]:
+
+def rollout(
+    state: TrainState, env: JaxEnv[Any] | VectorEnv, steer: Steer | None = None
+) -> tuple[TrainState, Experience]:
     """Play `num_steps` steps in every environment, restarting episodes as they end.
 
-    On a JAX environment it is pure, and is meant to be compiled. On a host one it can't be.
+    On a JAX environment it is pure, and is meant to be compiled. On a host one it can't be,
+    and takes no `steer`.
     """
     if isinstance(env, VectorEnv):
+        assert steer is None, "only a JAX environment is steered"
         return rollout_on_host(state, env)
     assert isinstance(state.episodes, Episodes), "this state was made for a host environment"
     config = state.config
     key, rollout_key = jax.random.split(jax.random.wrap_key_data(state.key))
     keys = jax.random.split(rollout_key, (config.num_steps, 1 + 2 * config.num_envs))
     last = jnp.arange(config.num_steps) == config.num_steps - 1
-    episodes, steps = jax.lax.scan(partial(_step, state, env), state.episodes, (keys, last))
+    episodes, steps = jax.lax.scan(partial(_step, state, env, steer), state.episodes, (keys, last))
     experience = Experience(steps, state.episodes.memory)
     return state.replace(key=jax.random.key_data(key), episodes=episodes), experience
 
 
 def _step(
-    state: TrainState, env: JaxEnv[Any], episodes: Episodes, given: tuple[Array, Array]
+    state: TrainState,
+    env: JaxEnv[Any],
+    steer: Steer | None,
+    episodes: Episodes,
+    given: tuple[Array, Array],
 ) -> tuple[Episodes, Transition]:
     keys, is_last = given
     step_keys, reset_keys = keys[1:].reshape(2, -1)
@@ -43,6 +55,8 @@ def _step(
     sight = jax.vmap(env.sight)(episodes.env_states)
     (policy, values), memory = think(*networks, sight, episodes.memory)
     actions, space = policy.sample(keys[0]), env.spec.action_space
+    if steer:
+        actions = steer(sight, actions, jax.random.fold_in(keys[0], 1))
     taken = jnp.clip(actions, space.low, space.high) if isinstance(space, Box) else actions
 
     reached, outcome = jax.vmap(env.step)(episodes.env_states, taken, step_keys)

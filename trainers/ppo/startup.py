@@ -13,6 +13,10 @@ from coachbox.trainers.ppo.loops import Loop
 from coachbox.trainers.ppo.placement import Placement
 
 _CARD_SETTINGS = ("embedding_size", "row_size", "option_size")
+_IMITATION_SETTINGS = (
+    *("imitation_updates", "imitation_gradient_steps", "imitation_noise", "imitation_max_calls"),
+    *("budget_usd", "budget_tokens"),
+)
 
 
 def start_devices(config: PPOConfig, warn: Callable[[str], None]) -> str:
@@ -40,6 +44,7 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
         (in_jax, "in the fused loop", "", ("num_env_workers", "act_in_workers", "env_timeout")),
         (loop.spec.seats == 1, "outside a game", "", ("eval_opponents",)),
         (config.checkpoint, "beside checkpoint, which has its own", "", ("embedding_file",)),
+        (not config.init_from, "without init_from", "", _IMITATION_SETTINGS),
         (not reads_tables, "where no cards are read", "agent.", _CARD_SETTINGS),
         (not agent.rnn, "without agent.rnn", "agent.", ("rnn_size",)),
         (agent.encoder, "beside agent.encoder", "agent.", ("conv_layers", "shared_layers")),

@@ -98,8 +98,8 @@ def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
     spec = agent.spec
     if agent.reads_tables and config.normalize_observations:
         raise ConfigError(
-            f"normalize_observations: {config.env_id} gives cards by number, which must stay whole. "
-            "Turn it off."
+            f"normalize_observations: {config.env_id} gives cards by number, which must stay "
+            "whole. Turn it off."
         )
 
     # It runs once, so optimising it would cost more than it saves.

@@ -21,6 +21,7 @@ from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
 from coachbox.trainers.ppo.cluster import Leader, failing_alone, join, patient_check
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
+from coachbox.trainers.ppo.imitation import Imitation
 from coachbox.trainers.ppo.keepsakes import Best, starting_state
 from coachbox.trainers.ppo.loops import learning_rate_at
 from coachbox.trainers.ppo.startup import idle_settings, open_loop, start_devices
@@ -43,6 +44,7 @@ class PPOTrainer:
         self._uncharted: list[dict[str, float]] = []
         self._points: dict[str, float] = {}
         self._at_once = 1
+        self._started = False
         warn = partial(context.log, level="warning")
         if together := config.num_processes > 1:
             with context.activity("waiting for the other processes"):
@@ -58,6 +60,7 @@ class PPOTrainer:
             for key, reason in idle_settings(config, self._loop).items():
                 warn(f"{key} has no effect {reason}.")
             self._state = starting_state(self._loop.fresh_state(), context.run, warn)
+            self._imitation = opened.enter_context(closing(Imitation(config, context)))
             self._opened = opened.pop_all()
         self._untrained = player_of(self._state)
 
@@ -71,7 +74,8 @@ class PPOTrainer:
 
     @property
     def steps_between_saves(self) -> int:
-        return self._config.save_interval * self._config.batch_size
+        updates = 1 if self._imitation.is_due(self._state) else self._config.save_interval
+        return updates * self._config.batch_size
 
     def load(self, checkpoint: Checkpoint) -> None:
         self._state = load_checkpoint(checkpoint, self._state)
@@ -95,30 +99,23 @@ class PPOTrainer:
         self._announce()
         with _saving_if_the_env_fails():
             self._monitor.show_if_due(player_of(self._state), self.steps)
-            if self.done:
+            if self.done or self._imitation.is_due(self._state):
                 self._score_baseline()
-                return
-            self._leader.send(self._state)
-            with self._context.activity("compiling"), stopwatch.spent_on(stopwatch.COMPILING):
-                self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
+            else:
+                self._start_loop()
 
     def step(self) -> None:
-        config, updates, began = self._config, self._next_updates(), time.monotonic()
-        with _saving_if_the_env_fails(), stopwatch.spent_on(self._loop.work):
-            self._leader.share_rate(config.learning_rate)
-            with self._leader.leading(len(updates)):
-                state, figures = self._loop.advance(self._state, updates, config)
-            self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
-            self._state = state
-            self._chart(figures, updates, config)
-            self._monitor.show_if_due(player_of(state), self.steps)
-            if updates.stop % config.eval_interval == 0 and not self.done:
-                player = player_of(state)
-                result = self._monitor.score("periodic", self.steps, player, config.eval_episodes)
-                self._best.consider(self._to_save, result.mean_return)
+        with _saving_if_the_env_fails():
+            if self._imitation.is_due(self._state):
+                self._imitate()
+            elif not self._started:
+                self._start_loop()
+            else:
+                self._update()
 
     def finish(self) -> None:
         self._training.close()  # Scoring needs no actor and no other process.
+        self._score_baseline()
         state, config = self._state, self._config
         self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
         result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
@@ -153,8 +150,38 @@ class PPOTrainer:
                 total_steps=max(self.steps, config.num_updates * config.batch_size),
                 subject=f"PPO on {name} ({details})",
                 charts=first_charts(spec),
+                **self._imitation.about_models(self._state),
             )
         )
+
+    def _update(self) -> None:
+        config, updates, began = self._config, self._next_updates(), time.monotonic()
+        with stopwatch.spent_on(self._loop.work):
+            self._leader.share_rate(config.learning_rate)
+            with self._leader.leading(len(updates)):
+                state, figures = self._loop.advance(self._state, updates, config)
+            self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
+            self._state = state
+            self._chart(figures, updates, config)
+            self._monitor.show_if_due(player_of(state), self.steps)
+            if updates.stop % config.eval_interval == 0 and not self.done:
+                self._score_periodically()
+
+    def _imitate(self) -> None:
+        with self._context.activity("imitating"):
+            self._state, figures = self._imitation.update(self._state)
+            self._points = chart_points([figures], self._loop.spec)
+            self._context.report(self.steps, self._points)
+        self._monitor.show_if_due(player_of(self._state), self.steps)
+        if not self.done:
+            self._score_periodically()
+
+    def _start_loop(self) -> None:
+        self._imitation.close()
+        self._leader.send(self._state)
+        with self._context.activity("compiling"), stopwatch.spent_on(stopwatch.COMPILING):
+            self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
+        self._started = True
 
     def _next_updates(self) -> range:
         """Those up to the next chart point, evaluation or checkpoint, if they can be queued."""
@@ -174,7 +201,17 @@ class PPOTrainer:
         self._context.report(self.steps, self._points)
 
     def _score_baseline(self) -> None:
-        self._monitor.score_baseline(self._untrained, self._config.score_episodes)
+        config = self._config
+        start = (
+            self._imitation.starting_policy(self._state) if config.init_from else self._untrained
+        )
+        if start:
+            self._monitor.score_baseline(start, config.score_episodes)
+
+    def _score_periodically(self) -> None:
+        player, count = player_of(self._state), self._config.eval_episodes
+        result = self._monitor.score("periodic", self.steps, player, count)
+        self._best.consider(self._to_save, result.mean_return)
 
 
 @contextmanager

@@ -34,21 +34,11 @@ def update_policy(
         state = state.replace(batch_stats={**normalisers, "returns": returns})
     batch = to_batch(state, experience)
 
-    def descend(state: TrainState, indices: Array) -> tuple[TrainState, Stats]:
-        (loss, stats), grads = jax.value_and_grad(loss_fn, has_aux=True)(
-            state.params, minibatch(state, batch, indices)
-        )
-        directions, opt_state = optimizer(config).update(grads, state.opt_state)
-        params = jax.tree.map(lambda p, d: p - state.learning_rate * d, state.params, directions)
-        stats = {**stats, "loss": loss, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
-        return state.replace(params=params, opt_state=opt_state), stats
-
     key, shuffle_key = jax.random.split(jax.random.wrap_key_data(state.key))
     orders = shuffles(shuffle_key, config.update_epochs, batch.returns.shape[1])
     minibatches = orders.reshape(config.update_epochs * config.num_minibatches, -1)
-    state, stats = jax.lax.scan(descend, state, minibatches)
+    state, stats = descend(state, batch, minibatches, loss_fn)
 
-    stats = jax.tree.map(jnp.mean, stats)
     unexplained, total = (
         jnp.var(x, where=batch.sight.present) for x in (batch.advantages, batch.returns)
     )
@@ -59,3 +49,21 @@ def update_policy(
         key=jax.random.key_data(key),
         updates=state.updates + 1,
     ), stats
+
+
+def descend(
+    state: TrainState, batch: Batch, minibatches: Array, loss_fn: LossFn
+) -> tuple[TrainState, Stats]:
+    """One gradient step for each row of places in the batch, and the mean of their statistics."""
+
+    def step(state: TrainState, indices: Array) -> tuple[TrainState, Stats]:
+        (loss, stats), grads = jax.value_and_grad(loss_fn, has_aux=True)(
+            state.params, minibatch(state, batch, indices)
+        )
+        directions, opt_state = optimizer(state.config).update(grads, state.opt_state)
+        params = jax.tree.map(lambda p, d: p - state.learning_rate * d, state.params, directions)
+        stats = {**stats, "loss": loss, "grad_norm": jnp.linalg.norm(ravel_pytree(grads)[0])}
+        return state.replace(params=params, opt_state=opt_state), stats
+
+    state, stats = jax.lax.scan(step, state, minibatches)
+    return state, jax.tree.map(jnp.mean, stats)

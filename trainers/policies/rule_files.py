@@ -1,0 +1,102 @@
+"""Rules that a person has written in a file, or that `export` has, as a player."""
+
+import json
+import re
+from pathlib import Path
+
+from coachbox.configs import ConfigError
+from coachbox.configs.ppo import RULE_FILES
+from coachbox.configs.suggestions import one_of
+from coachbox.envs import EnvSpec
+from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.policies.rule_table import RulePolicy
+from coachbox.trainers.policies.rules import RuleError, Rules, briefing_of, parse_rules
+
+_LARGEST = 2**20
+_HEADING = re.compile(r"#\s*(\w+(?:\s*,\s*\w+)*)\s*")
+
+_Blocks = dict[tuple[str, ...], list[str]]
+"""Lines of rules, by the agents that they are for. Those for everyone else are under `()`."""
+
+
+def is_rules_file(path: Path) -> bool:
+    """Whether a file is to be read as rules, and not as a checkpoint."""
+    return path.suffix.lower() in RULE_FILES and path.is_file()
+
+
+def rules_from_file(path: Path) -> PolicySource:
+    """One rule a line for all agents, or blocks under `# NAME, NAME` as in `agents.txt`.
+
+    A `.json` file is read as `agents.json`. No file names an environment.
+    """
+    text = _read(path)
+    listed = _json_blocks(text, path) if path.suffix.lower() == ".json" else None
+
+    def create(spec: EnvSpec) -> RulePolicy:
+        try:
+            names = briefing_of(spec).agent_names
+            return RulePolicy(_team(listed or _text_blocks(text, names), names, spec), spec)
+        except RuleError as error:
+            raise ConfigError(f"{path}: {str(error).removesuffix('.')}.") from None
+
+    return PolicySource(env=None, create=create)
+
+
+def _read(path: Path) -> str:
+    try:
+        if path.stat().st_size > _LARGEST:
+            raise ConfigError(f"{path} is too large to be a file of rules.")
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"Can't read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise ConfigError(f"{path} should be text in UTF-8, with one rule a line.") from None
+
+
+def _json_blocks(text: str, path: Path) -> _Blocks:
+    try:
+        blocks: _Blocks = {
+            (name,): list(map(str, one["rules"])) for name, one in json.loads(text).items()
+        }
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        blocks = {}
+    if not blocks:
+        raise ConfigError(
+            f"{path} should hold the rules of each agent, as an exported agents.json does. "
+            "For a text that a model acts on, give its run."
+        )
+    return blocks
+
+
+def _text_blocks(text: str, agents: tuple[str, ...]) -> _Blocks:
+    blocks: _Blocks = {(): []}
+    lines = blocks[()]
+    for line in text.splitlines():
+        if names := _named_by(line, agents):
+            lines = blocks.setdefault(names, [])
+        elif line.strip() == "Rules:":  # What came before is the policy in words.
+            lines.clear()
+        elif line.partition("#")[0].strip():
+            lines.append(line)
+    return {names: lines for names, lines in blocks.items() if names or lines} or {(): []}
+
+
+def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
+    """The agents of a heading, even those of a larger team. Other comments name none."""
+    match = _HEADING.fullmatch(line.strip())
+    names = tuple(re.findall(r"\w+", match[1])) if match else ()
+    kinds = {agent.rstrip("0123456789") for agent in agents}
+    return names if any(name.rstrip("0123456789") in kinds for name in names) else ()
+
+
+def _team(blocks: _Blocks, agents: tuple[str, ...], spec: EnvSpec) -> list[Rules]:
+    """Rules that all share suit a team of any size."""
+    parsed = {names: parse_rules(lines, spec) for names, lines in blocks.items()}
+    if len(shared := set(parsed.values())) == 1:
+        return [*shared] * len(agents)
+    own = {name: rules for names, rules in parsed.items() for name in names}
+    for name in own.keys() - set(agents):
+        raise RuleError(f"an agent {one_of(name, agents)}")
+    if missing := [name for name in agents if name not in own and () not in parsed]:
+        raise RuleError(f"{missing[0]} has no rules. Those above the first heading are for all")
+    return [own.get(name) or parsed[()] for name in agents]

@@ -65,19 +65,27 @@ def _read(
         places = ((2 * place + 1) * len(row) // (2 * len(names)) for place in range(len(names)))
         theirs = {name: row[place] for name, place in zip(names, places, strict=True)}
 
-    policies = {}
+    policies: Inherited = {}
+    used: set[str] = set()
     for name in names:
-        text, rules = theirs[name].text, theirs[name].rules
+        text, lines = theirs[name].text, theirs[name].rules
         try:
-            rules = rules and as_lines(parse_rules(rules, spec))
+            rules = parse_rules(lines, spec) if lines else ()
         except RuleError as error:
             raise ConfigError(f"init_from: {source} can't play {config.env_id}: {error}") from None
+        used |= {condition.field for rule in rules for condition in rule.when}
         policies[name] = Version(
             agents=(name,),
             source="start",
             text=text,
-            rules=rules if config.agent_type == "compiled" else None,
+            rules=as_lines(rules) if rules and config.agent_type == "compiled" else None,
             remark=f"from {source}",
+        )
+    told = config.observation_resolution or briefing_of(spec).resolution
+    if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
+        warn(
+            f"{source} goes by {', '.join(hidden)}, which an acting model is not told. Start "
+            "again with that in observation_resolution, or with agent_type: compiled."
         )
     if (home := checkpoint.header.config.get("env_id")) != config.env_id:
         warn(f"{source} was made for {home}, not {config.env_id}.")

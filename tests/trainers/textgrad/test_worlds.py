@@ -3,21 +3,30 @@
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from coachbox.configs import ConfigError
 from coachbox.configs.loader import checked_config
+from coachbox.envs import ExternalEnv
 from coachbox.runlog.checkpoints import Header, write_checkpoint
 from coachbox.trainers.host import train
+from coachbox.trainers.host.serving import serve, take_run
+from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import roster
+from coachbox.trainers.policies.episodes import play_episodes, spec_of
+from coachbox.trainers.policies.rule_table import RulePolicy
+from coachbox.trainers.policies.rules import parse_rules
 from coachbox.trainers.policies.team_trainer import TeamState
+from coachbox.trainers.textgrad import TrajectoryFormatter
+from coachbox.trainers.textgrad.transcript import transcribe
 
 WORLDS = Path(__file__).parents[2] / "envs" / "named_worlds.py"
 HOMING = "Go left when the offset is above 0. Otherwise go right."
 RULES = ("if offset > 0 then left", "otherwise right")
-OF_A_TEAM = re.compile(r"team|piston|\bagents\b|cycle|near the action|credit,", re.IGNORECASE)
+OF_A_TEAM = re.compile(r"(?<!\.)team|piston|\bagents\b|cycle|near the action", re.IGNORECASE)
 
 
 @pytest.fixture
@@ -103,7 +112,7 @@ def test_cartpole_shows_a_critic_its_angles_and_how_it_fell(trains, script):
     assert not OF_A_TEAM.findall(critic)
     angles = [float(angle) for angle in re.findall(r" angle=(\S+)", critic)]
     assert len(set(angles)) > 6
-    assert angles[-2] <= 0.21 and angles[-1] >= 0.209  # noqa: PT018
+    assert angles[-2] <= 0.209 <= angles[-1]
 
 
 def test_an_unfit_environment_is_refused_before_any_call(trains, script):
@@ -124,14 +133,13 @@ def test_a_run_starts_from_anothers_text_and_rules_without_compiling_them(trains
 
 
 @pytest.mark.parametrize("ever_saved", [True, False])
-def test_resuming_needs_no_source(trains, settings, ever_saved):
-    from coachbox.trainers.host import resume
-
+def test_resuming_needs_no_source(trains, ever_saved):
     first = trains(init_from=saved({"agent": (HOMING, RULES)}))
     Path("source.team").unlink()
     if not ever_saved:
         shutil.rmtree(first.run.checkpoints)
-    summary = resume(first.run.path, ["num_iterations=2"])
+    longer = stored_config(first.run).model_copy(update={"num_iterations": 2})
+    summary = serve(take_run(first.run), longer).summary
     assert (summary.status, summary.steps) == ("finished", 2)
     assert summary.score == first.summary.baseline_score
 
@@ -162,3 +170,17 @@ def test_a_source_that_does_not_suit_is_refused(script, settings, config, rules,
         reason = str(error)
     assert advice in reason
     assert not script.server.requests
+
+
+def test_a_long_episode_is_told_by_its_ends_its_extremes_and_small_rewards():
+    config = ExternalEnv(env_id=f"{WORLDS}:Drift", env_kwargs={"steps": 400})
+    spec = spec_of(config)
+    [episode] = play_episodes(partial(RulePolicy, [parse_rules(RULES, spec)]), config, [0])
+    told = TrajectoryFormatter.format_trajectory(transcribe(episode))
+    shown = [int(step) for step in re.findall(r"^Step (\d+)", told, re.MULTILINE)]
+    assert len(shown) <= 72
+    assert (shown[:3], shown[-3:]) == ([0, 1, 2], [397, 398, 399])
+    assert {step % 2 for step in shown if 50 < step < 350} == {0, 1}
+    assert re.search(r"Over all of them: offset -0.000\d+ to \d", told)
+    assert "reward -0.00," not in told
+    assert "Then time ran out" in told

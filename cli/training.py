@@ -79,6 +79,7 @@ def train(
             grant_trust(config.code)
             return _continue(run, requeued(run, config), launch)
     require_models(config)
+    _tell_likely_cost(config)
     run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
     return host_run(take_run(run), None, launch)
 
@@ -153,6 +154,14 @@ def _changes(follower: Follower, config: RunConfig) -> bool:
 def require_models(config: RunConfig) -> None:
     if isinstance(config, LLMRunConfig):
         require_ready(config)
+
+
+def _tell_likely_cost(config: RunConfig) -> None:
+    if isinstance(config, LLMRunConfig):
+        from coachbox.cli.estimates import forecast
+
+        if line := forecast(config):
+            print_note(line)
 
 
 def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:

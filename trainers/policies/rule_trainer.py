@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,11 +73,12 @@ class RuleTrainer(TeamTrainer, ABC):
 
     def prepare(self) -> None:
         name, agents = self._config.trainer, self._spec.num_agents
+        env = self._config.env_id
+        env = Path(env).name if self._config.env.code else env
         self._context.emit(
             events.Planned(
                 total_steps=max(self.steps, self._config.num_iterations),
-                subject=f"rules {self._subject} on {self._config.env_id}"
-                + f" ({agents} agents)" * (agents > 1),
+                subject=f"rules {self._subject} on {env}" + f" ({agents} agents)" * (agents > 1),
                 charts=("charts/episodic_return", SCORE, f"{name}/rules", f"{name}/gain"),
                 unit="round",
             )

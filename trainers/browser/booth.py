@@ -45,7 +45,7 @@ class Sight(Record):
     status: str = ""
     """What is still on its way."""
     deeds: tuple[str, ...] = ()
-    """Those of comment, undo, query, finish and others that can be done now."""
+    """What can be done now."""
     unsent_query: str = ""
     notices: tuple[str, ...] = ()
     heard: int = 0

@@ -1,6 +1,8 @@
 // Gradio runs this with `element` and `server`. Text reaches the page only as `textContent`.
 const GLANCE_MS = 250; // A key that comes sooner after an item was meant for the one before.
 const SURPRISE_MS = 1000; // The same, when an item took another's place unasked.
+const POLL_MS = 300;
+const RETRY_MS = 2000;
 const NOTICE_MS = 10000;
 const LOST = "No connection. Earlier ratings are kept. Check the terminal and the ssh tunnel.";
 
@@ -104,8 +106,8 @@ async function act(request) {
 
 async function poll() {
   const changed = card && !busy && comment.value !== keptComment;
-  await send(changed ? { deed: "comment", ask_id: card.ask_id, text: comment.value } : {});
-  setTimeout(poll, card ? 500 : 250);
+  const request = changed ? { deed: "comment", ask_id: card.ask_id, text: comment.value } : {};
+  setTimeout(poll, (await send(request)) ? POLL_MS : RETRY_MS);
 }
 
 function press(button) {
@@ -139,11 +141,10 @@ document.addEventListener("keydown", (event) => {
   const dialog = element.querySelector("dialog[open]");
   const key = event.key.toLowerCase();
   if (event.target === comment || event.target === own) {
-    const done = (key === "enter" && !event.shiftKey) || (key === "escape" && !dialog);
-    if (!done) return;
+    if (key !== "escape" && (key !== "enter" || event.shiftKey)) return;
     event.preventDefault();
-    event.target.blur();
-    return dialog && agree(dialog);
+    event.target.blur(); // A closed dialog's box would take the next keys for a moment.
+    return dialog && (key === "enter" ? agree(dialog) : dialog.close());
   }
   if (event.repeat) return;
   const button = [...(dialog ?? element).querySelectorAll("[data-keys]")].find(

@@ -120,7 +120,7 @@ class RunBooth(Seat):
             advice=advice,
             receipt=self.receipt,
             status=self.status,
-            deeds=(*deeds, "others") if queue.recalled else tuple(deeds),
+            deeds=tuple(deeds),
             unsent_query=query.text if query else "",
         )
 

@@ -1,14 +1,11 @@
 """The evidence: the champion against the start, on queries that selection never saw."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Literal
 
 import numpy as np
 
-from coachbox.runlog import events
 from coachbox.runlog.ratings import Item, Shown
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evolution.candidates import Candidate
@@ -17,6 +14,7 @@ from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.held_out import Role, against_the_start, evaluated
 
 
 @dataclass(frozen=True)
@@ -113,36 +111,12 @@ class HeldOutTest:
         return scores
 
     def _report(
-        self,
-        role: Literal["baseline", "periodic", "final"],
-        step: int,
-        scores: Sequence[float],
-        unit: str,
-        part: str = "the test part",
+        self, role: Role, step: int, scores: Sequence[float], unit: str, part: str = "the test part"
     ) -> None:
-        self.context.emit(
-            events.Evaluated(
-                role=role,
-                step=step,
-                score=float(np.mean(scores)),
-                std=float(np.std(scores)),
-                count=len(scores),
-                backend=part,
-                unit=unit,
-            )
-        )
+        self.context.emit(evaluated(role, step, scores, unit, part))
 
     def _tell(self, gains: Sequence[float]) -> None:
-        """By an exact sign test, which holds for a handful of queries as for a thousand."""
-        better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-        decided = better + worse
-        tail = sum(math.comb(decided, count) for count in range(min(better, worse) + 1))
-        chance = min(1.0, 2 * tail / 2**decided)
-        self.context.log(
-            f"Against the start, the champion is better on {better} and worse on {worse} of "
-            f"{len(gains)} held-out queries. That is {'beyond' if chance < 0.05 else 'within'} "
-            f"chance (sign test, p = {chance:.2g})."
-        )
+        self.context.log(against_the_start("the champion", gains))
 
 
 def _prefix(champion: PromptGenome) -> str:

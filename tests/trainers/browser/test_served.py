@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from coachbox.runlog import commands
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.ratings import Rating, standing_ratings
 
@@ -91,7 +92,8 @@ def test_ratings_from_chromium_are_in_the_run(served, tab, until):
     tab.shows("Query x")
     assert tab.page.inner_text("#a") == MARKUP
     assert tab.page.locator("#a *").count() == 0
-    keys.press("w")
+    for key in ("o", "Escape", "w"):
+        keys.press(key)
     keys.type("3 too few\n")
     tab.rate("Query x", "4")
     host_takes_it()
@@ -111,6 +113,21 @@ def test_ratings_from_chromium_are_in_the_run(served, tab, until):
     breeder.ask("z+", redo_of="z")
     tab.rate("Query z+", "n")
     assert host_takes_it() == [("z+", {})]
+
+    breeder.ask("taken")
+    breeder.ask("next")
+    tab.rate("Query taken", "w")
+    keys.type("Half a thought")
+    commands.send(breeder.run, commands.Answer(ask_id="taken", value={}, by="kim"))
+    breeder.answer()
+    tab.shows("kim rated the last item elsewhere")
+    assert tab.page.inner_text("#query") == "Query taken"
+    tab.page.get_by_label("5 stars").dispatch_event("click")
+    tab.shows("Query next")
+    assert (breeder.waiting, tab.page.input_value("#comment")) == ([], "")
+    tab.shows("kim has rated that item already")
+    keys.press("Escape")
+
     keys.type("oWhy?\n")
     assert host_takes_it() == [("query", {"text": "Why?"})]
     tab.shows("Your query is sent")

@@ -50,7 +50,7 @@ class Request:
         if not prompts:
             players = [setup.player(name, checkpoint) for name, checkpoint in saved.items()]
             _refuse(vars(self.task), f"is for prompts, and {self.names[0]} plays an environment")
-            [opponent] = setup.players(self.opponent) or [None]
+            opponent = next(iter(setup.players(self.opponent)), None)
             return episode_course(players, opponent, setup, trial)
         prompt = next(iter(prompts))
         if player := next((name for name in saved if name not in prompts), None):

@@ -91,7 +91,7 @@ def test_the_table_fits_80_columns_and_shortens_no_name(coachbox):
     pistons("rules")
     pistons(long)
     lines, _ = coachbox(f"eval rules {long} --episodes 3")
-    assert lines[1].split() == ["POLICY", "RETURN", "95%", "INTERVAL", "WON", "TIME", "CALLS", "COST"]
+    assert " ".join(lines[1].split()) == "POLICY RETURN 95% INTERVAL WON TIME CALLS COST"
     assert max(map(len, lines)) <= 80
     assert (lines.count(long), lines[-1].endswith("the same")) == (2, True)
 

@@ -68,7 +68,7 @@ def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size)
         await screen.shows("48 of 100", "waiting")
         services.board, services.over = services.board.model_copy(update={"marks": MARKS}), True
         await screen.shows("-60.00 worse")
-        assert screen.line("312").split()[1:] == ["30.00", "0.00", "to", "60.00", "-", "2.5s", "312", "$0.25"]
+        assert " ".join(screen.line("312").split()[1:]) == "30.00 0.00 to 60.00 - 2.5s 312 $0.25"
         net, text = (line for line in screen.text.splitlines() if "●" in line)
         assert text.index("●") < text.rindex("━") < net.index("━") < net.index("●")
         await screen.press("down")

@@ -30,7 +30,7 @@ _LONGEST_NAME = 40
 
 class Line(NamedTuple):
     mark: Mark
-    count: int
+    total: int
     live: bool
     name_width: int
 
@@ -53,7 +53,7 @@ class Table(Menu[Line]):
         elif mark.state in ("waiting", "measuring") and not row.live:
             state = "cancelled"
         elif mark.state == "measuring":
-            state = f"{mark.done:,} of {row.count:,}"
+            state = f"{mark.done:,} of {row.total:,}"
         else:
             state = _STATES.get(mark.state, mark.state)
         began = mark.state not in ("waiting", "skipped")

@@ -89,7 +89,7 @@ class YardstickScreen(Sheet):
         self._show()
 
     def action_again(self, direction: int) -> None:
-        board = self._measurement and self._measurement.board
+        board = self._measurement.board if self._measurement else None
         if self._is_live and board and board.usage.llm_calls:
             tell(self, "Calls have been made. Cancel with x first, or let it finish.")
             return
@@ -134,7 +134,7 @@ class YardstickScreen(Sheet):
 
     @on(Menu.Moved)
     def _show(self) -> None:
-        board = self._measurement and self._measurement.board
+        board = self._measurement.board if self._measurement else None
         table, bars, notes = self.query(".pane")
         table.display = bars.display = board is not None
         retitle(notes, title("Notes" if board else "Measuring", self._status()))

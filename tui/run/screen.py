@@ -12,11 +12,11 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError, commands
 from coachbox.runlog.events import Acknowledged
 from coachbox.runlog.narration import printable
+from coachbox.runlog.outbox import Outbox
 from coachbox.tui import costs
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.machine.line import MachineLine
-from coachbox.tui.outbox import Outbox
 from coachbox.tui.prompts.page import PromptsPage
 from coachbox.tui.prompts.rater import Rater
 from coachbox.tui.run.headline import Headline

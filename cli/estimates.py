@@ -177,7 +177,7 @@ def _chain(config: ChainConfig) -> Iterator[Calls]:
     trials = iterations * (1 + singles * (agents > 1))
     # Low: nothing is rewritten. High: everything is, and no earlier reply is of use again.
     fewest = test + validation + min(config.trajectories_per_iteration, len(splits.train))
-    lessons = iterations * min(config.evidence_episodes, len(splits.train))
+    lessons = iterations * min(config.episodes_for_evidence, len(splits.train))
     most = 2 * test + lessons + validation * (1 + trials)
     without_one = validation * agents * (agents - 1) // 2
 

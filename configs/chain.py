@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, model_validator
 
@@ -65,7 +65,9 @@ def _name_and_text(agent: Any) -> tuple[Any, Any]:
     if len(text) > 1 or not text.keys() <= set(_TEXT_KEYS):
         keys = ", ".join(map(str, text))
         raise SettingError(
-            str(name), f"should be a text, or have one key such as policy. It has {keys}"
+            str(name),
+            f"should be a text, or have one key such as policy. It has {keys}. Put a text with a "
+            "colon in quotes",
         )
     return name, next(iter(text.values()), None)
 
@@ -143,6 +145,10 @@ class ChainConfig(LLMRunConfig, TaskSettings):
         return {agent.name: agent.policy for agent in self.agents}
 
     @property
+    def episodes_for_evidence(self) -> int:
+        return max(self.trajectories_per_iteration, self.evidence_episodes)
+
+    @property
     def code(self) -> tuple[str, ...]:
         return (self.metric.code,) if self.metric and self.metric.code else ()
 
@@ -182,12 +188,3 @@ class ChainConfig(LLMRunConfig, TaskSettings):
             if values.get(key) is None and not misspelt:
                 raise SettingError(key, f"is required for a chain: {what}")
         return values
-
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
-        if self.evidence_episodes < self.trajectories_per_iteration:
-            raise SettingError(
-                "evidence_episodes",
-                f"should be at least trajectories_per_iteration, {self.trajectories_per_iteration}",
-            )
-        return self

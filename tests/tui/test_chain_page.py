@@ -5,13 +5,14 @@ from coachbox.runlog.team import Agent, Verdict
 
 def test_a_chains_small_figures_keep_their_digits_and_count_examples(drive, coach):
     verdict = Verdict(kept=True, before=0.62, after=0.84, noise=0.1, episodes=30, unit="example")
-    coach.add(text="Carry the tens.", verdict=verdict)
+    coach.add(agents=("ann",), text="Carry the tens.", verdict=verdict)
     agents = (Agent(name="ann", version=4, credit=0.04), *coach.team.agents[1:])
     coach.publish(unit="example", agents=agents)
 
     async def script(screen):
-        await screen.shows("on 30 examples", "+0.04")
-        assert "0.62 →  0.84  +0.22" in screen.line("● in force")
+        await screen.shows("+0.04")
+        await screen.press("end")
+        await screen.shows("Policy v4 of ann  in force", "on 30 examples", "0.62 →  0.84  +0.22")
 
     drive(coach.run, script)
 

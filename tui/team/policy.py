@@ -36,7 +36,9 @@ class PolicyPane(Horizontal):
         standing = _standing(selection)
         if comparing:
             standing = f"against v{base.number}" if base else "nothing earlier"
-        heading = title(f"Policy v{version.number}", standing)
+        alone = len(version.agents) == 1 < len(selection.agents)
+        whose = f" of {one_line(version.agents[0])}" * alone
+        heading = title(f"Policy v{version.number}{whose}", standing)
         if text.display:
             new = prose(version.text)
             body = word_diff(prose(base.text), new) if base else Content(new)
@@ -61,5 +63,6 @@ def _standing(selection: Selection) -> str:
     if not count:
         return "replaced" if selection.version.kept else "refused"
     if count < everyone:
-        return f"in force for {count} of {everyone}"
+        alone = len(selection.version.agents) == 1
+        return "in force" if alone else f"in force for {count} of {everyone}"
     return "in force, frozen" if all(agent.frozen for agent in selection.agents) else "in force"

@@ -171,6 +171,7 @@ class Critic:
             query=quoted(attempt.example.query, _QUOTED),
             reply=quoted(clipped(said(attempt.replies[agent]), _QUOTED), 2 * _QUOTED),
             score=f"{attempt.score.value:.2g}",
+            reason=clipped(attempt.score.feedback, _QUOTED),
             feedback=feedback,
         )
 

@@ -30,7 +30,7 @@ class Examiner:
     def lessons(self, texts: Mapping[str, str], seed: int) -> list[Attempt]:
         """Scored training attempts, worst first. Only a good chain's failures take a search."""
         config, train = self._chain.config, self._splits.train
-        examples = Random(seed).sample(train, min(config.evidence_episodes, len(train)))
+        examples = Random(seed).sample(train, min(config.episodes_for_evidence, len(train)))
         attempts: list[Attempt] = []
         for start in range(0, len(examples), _BATCH):
             attempts += self._attempts(texts, examples[start : start + _BATCH], str(seed))

@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,10 +23,8 @@ from coachbox.trainers.policies.gate import gated
 from coachbox.trainers.policies.team_trainer import TeamTrainer
 from coachbox.trainers.tasks.chain_start import Start, chain_start
 from coachbox.trainers.textgrad.chain.answering import Chain
-from coachbox.trainers.textgrad.chain.examiner import Examiner, scores_of
-
-if TYPE_CHECKING:
-    from coachbox.trainers.textgrad.chain.critic import Critic
+from coachbox.trainers.textgrad.chain.critic import Critic
+from coachbox.trainers.textgrad.chain.examiner import Examiner, Scores, scores_of
 
 _EDITS = ("critique", "rewrite", "freeze", "rollback")
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
@@ -49,6 +45,7 @@ class ChainTrainer(TeamTrainer):
         self._chain = Chain(config, context)
         self._metric = self._chain.create_metric()
         self._examiner = Examiner(self._chain, self._metric, self._splits, context)
+        self._critic = Critic(self._chain)
         team = roster.starting_team(self._start.texts, shared=False, edits=_EDITS)
         team = team.model_copy(update={"unit": "example"})
         self._begin(config, context, team, config.num_iterations)
@@ -129,12 +126,6 @@ class ChainTrainer(TeamTrainer):
     def close(self) -> None:
         self._chain.close()
 
-    @cached_property
-    def _critic(self) -> "Critic":
-        from coachbox.trainers.textgrad.chain.critic import Critic  # textgrad takes seconds.
-
-        return Critic(self._chain)
-
     def _reason_to_rest(self, team: Team, failures: int, answered: int) -> str:
         """Why the critic's calls would be wasted, if they would."""
         free = [agent for agent in team.agents if not agent.frozen]
@@ -180,6 +171,5 @@ def _fate(version: Version) -> str:
     return "kept unseen" if version.kept else f"dropped: {version.remark}"
 
 
-def _mean(scores: Sequence[float]) -> float:
-    known = [score for score in scores if not np.isnan(score)]
-    return float(np.mean(known)) if known else np.nan
+def _mean(scores: Scores) -> float:
+    return np.nan if np.isnan(scores).all() else float(np.nanmean(scores))

@@ -41,7 +41,8 @@ class YardstickScreen(Sheet):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("x,ctrl+c", "cancel", "Cancel", tooltip="Keep the results so far"),
+        Binding("x", "cancel", "Cancel", tooltip="Keep the results so far"),
+        Binding("ctrl+c", "cancel", "Cancel", show=False),
         Binding("d", "differences", "Differences", tooltip="Draw them as the bars, or not"),
         Binding("plus,equals_sign", "again(1)", "More", key_display="+", tooltip="Four times"),
         Binding("minus", "again(-1)", "Fewer", key_display="-", tooltip="A quarter as many"),

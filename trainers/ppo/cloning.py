@@ -22,8 +22,10 @@ _MINIBATCH = 256
 _STEPS_AT_ONCE = 16
 
 
-def clone(state: TrainState, lesson: Lesson, check: Callable[[], None]) -> tuple[TrainState, Stats]:
-    """The state after one update of imitation, and the figures of its last gradient steps.
+def clone(
+    state: TrainState, lesson: Lesson, steps: int, check: Callable[[], None]
+) -> tuple[TrainState, Stats]:
+    """The state after about so many gradient steps, and the figures of the last few.
 
     PPO's optimizer is left as it is: these gradients say nothing of the size of its own.
     """
@@ -33,7 +35,7 @@ def clone(state: TrainState, lesson: Lesson, check: Callable[[], None]) -> tuple
     if "log_std" in state.params:
         log_std = jnp.full_like(state.params["log_std"], 0.5 * jnp.log(config.imitation_noise))
         pupil = pupil.replace(params={**state.params, "log_std": log_std})
-    rounds = -(-config.imitation_gradient_steps // _STEPS_AT_ONCE)
+    rounds = -(-steps // _STEPS_AT_ONCE)
     for done in range(rounds):
         check()
         rate = jnp.float32(_RATE * min(1, 2 * (1 - done / rounds)))

@@ -67,18 +67,21 @@ class Imitation:
 
     def update(self, state: TrainState) -> tuple[TrainState, dict[str, float]]:
         """One lesson, and learning from it. Returns the figures to chart."""
-        config, first = self._config, int(state.updates) == 0
+        config, context, first = self._config, self._context, int(state.updates) == 0
         if first:
             self._introduce()
-        with stopwatch.spent_on(stopwatch.ENVIRONMENT):
-            state, lesson = self._lesson(state, 1 - config.imitation_noise if first else 0.0)
-        if first and not lesson.taught.any():
-            raise ConfigError(
-                f"imitation_max_calls: {config.imitation_max_calls:,} calls are too few for one "
-                "step. Resume with more."
-            )
+        with context.activity("imitating"):
+            with stopwatch.spent_on(stopwatch.ENVIRONMENT):
+                state, lesson = self._lesson(state, 1 - config.imitation_noise if first else 0.0)
+            if first and not lesson.taught.any():
+                raise ConfigError(
+                    f"imitation_max_calls: {config.imitation_max_calls:,} calls are too few for "
+                    "one step. Resume with more."
+                )
+            with stopwatch.spent_on(stopwatch.COMPILING):  # Here it stays out of the run's pace.
+                clone(state, lesson, 1, context.check)
         with stopwatch.spent_on(stopwatch.LEARNING):
-            state, stats = clone(state, lesson, self._context.check)
+            state, stats = clone(state, lesson, config.imitation_gradient_steps, context.check)
         totals = jax.device_get(stats | lesson.experience.episode_totals())
         figures = {name: float(value) for name, value in totals.items()}
         if not math.isfinite(figures["loss"] + figures["grad_norm"]):

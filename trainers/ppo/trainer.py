@@ -168,10 +168,9 @@ class PPOTrainer:
                 self._score_periodically()
 
     def _imitate(self) -> None:
-        with self._context.activity("imitating"):
-            self._state, figures = self._imitation.update(self._state)
-            self._points = chart_points([figures], self._loop.spec)
-            self._context.report(self.steps, self._points)
+        self._state, figures = self._imitation.update(self._state)
+        self._points = chart_points([figures], self._loop.spec)
+        self._context.report(self.steps, self._points)
         self._monitor.show_if_due(player_of(self._state), self.steps)
         if not self.done:
             self._score_periodically()

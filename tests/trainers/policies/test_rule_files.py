@@ -1,0 +1,61 @@
+"""Files of rules as players."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from coachbox.cli.export import _team_files
+from coachbox.configs import ConfigError, Pistonball
+from coachbox.runlog.team import Version
+from coachbox.trainers.policies import load_policy, roster
+from coachbox.trainers.policies.episodes import spec_of
+
+RISE = ("if ball_dx < -15 then up", "otherwise down")
+DOWN, STAY, UP = range(3)
+
+
+def moves(name, pistons=4):
+    """Every piston's action, with the ball far to the left of each."""
+    spec = spec_of(Pistonball(num_pistons=pistons))
+    seen = np.full((pistons, len(spec.fields)), -50, np.float32)
+    return load_policy(name).create(spec).table.act(seen, spec).tolist()
+
+
+def test_rules_are_for_all_but_the_agents_of_a_heading():
+    Path("a.txt").write_text("# Rise\n" + "\n".join(RISE) + "\n\n# piston_0, piston_2\nelse stay\n")
+    assert moves("a.txt") == [STAY, UP, STAY, UP]
+
+
+@pytest.mark.parametrize("name", ["agents.txt", "agents.json"])
+def test_an_export_plays_and_fits_other_teams_only_while_it_is_shared(name):
+    def export(team):
+        Path(name).write_bytes(next(file.data for file in _team_files(team) if file.name == name))
+
+    texts = {f"piston_{number}": "Rise behind the ball." for number in range(5)}
+    team = roster.with_rules(roster.starting_team(texts, shared=True, edits=()), 0, RISE)
+    export(team)
+    assert moves(name, 4) == [UP] * 4
+    own = Version(agents=("piston_4",), source="edit", text="Sink.", rules=("otherwise down",))
+    export(roster.with_version(team, own))
+    assert moves(name, 5) == [UP] * 4 + [DOWN]
+    with pytest.raises(ConfigError, match="piston_4"):
+        moves(name, 4)
+    with pytest.raises(ConfigError, match="piston_5 has no rules"):
+        moves(name, 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.txt", b"# Nothing yet\n", "there are no rules"),
+        ("a.txt", b"Rise, please.", "should read `if FIELD"),
+        ("a.txt", b"if ball_dz < 0 then up", "ball_dz"),
+        ("a.rules", b"\xff\xfe", "UTF-8"),
+        ("a.json", b'{"piston_0": {"text": "Rise.", "rules": null}}', "give its run"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(name, data, message):
+    Path(name).write_bytes(data)
+    with pytest.raises(ConfigError, match=f"{name}.*{message}"):
+        moves(name)

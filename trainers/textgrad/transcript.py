@@ -53,7 +53,7 @@ def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transc
             fired = table.fired(moments[timestep].seen) + 1
             transition["rules"] = dict(zip(names, fired.tolist(), strict=True))
         transitions.append({**transition, "reward": step.reward})
-    transcript = {
+    transcript: Transcript = {
         "seed": episode.seed,
         "total_reward": episode.total_return,
         "num_steps": len(transitions),

@@ -11,7 +11,9 @@ import pytest
 from coachbox.configs import ConfigError
 from coachbox.configs.loader import checked_config
 from coachbox.envs import ExternalEnv
+from coachbox.runlog import commands
 from coachbox.runlog.checkpoints import Header, write_checkpoint
+from coachbox.runlog.team import Rewrite
 from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import serve, take_run
 from coachbox.trainers.host.settings import stored_config
@@ -96,6 +98,19 @@ def test_the_gate_refuses_a_worse_rewrite_on_the_host_environment(trains, script
     verdict = result.team.versions[-1].verdict
     assert result.texts == [HOMING]
     assert verdict.after < verdict.before
+
+
+def test_a_run_ends_at_its_budget_and_goes_on_with_more_and_a_persons_edit(trains, script):
+    script.answers["optimizer"] = script.tagged("Always go left.")
+    first = trains("budget", budget_tokens=1)
+    assert not script.server.requests
+    host = take_run(first.run)
+    commands.send(first.run, Rewrite(agents=("agent",), text=HOMING).as_command())
+    summary = serve(
+        host, stored_config(first.run).model_copy(update={"budget_tokens": None})
+    ).summary
+    assert summary.status == "finished"
+    assert summary.score > summary.baseline_score
 
 
 def test_pettingzoo_agents_keep_their_names_and_get_credit(trains):

@@ -7,10 +7,12 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from coachbox.trainers.ppo.agent import Agent, Params
+from coachbox.trainers.ppo.acting import final_values, think
+from coachbox.trainers.ppo.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.batches import Batch, to_batch
 from coachbox.trainers.ppo.distributions import Distribution, Gaussian
-from coachbox.trainers.ppo.inputs import including_sights
+from coachbox.trainers.ppo.experience import Experience, Transition
+from coachbox.trainers.ppo.inputs import BatchStats, including_sights
 from coachbox.trainers.ppo.lessons import Lesson
 from coachbox.trainers.ppo.loss import Stats, predict_batch
 from coachbox.trainers.ppo.state import TrainState, optimizer
@@ -29,8 +31,11 @@ def clone(
 
     PPO's optimizer is left as it is: these gradients say nothing of the size of its own.
     """
-    config = state.config
-    state, batch = _prepared(state, lesson)
+    config, lesson = state.config, jax.device_put(lesson)
+    # First, unlike in PPO, so that the network is fitted to the inputs that it will get.
+    state = state.replace(
+        batch_stats=_normalisers_after(state.batch_stats, lesson.experience.steps)
+    )
     pupil = state.replace(opt_state=optimizer(config).init(state.params))
     if "log_std" in state.params:
         log_std = jnp.full_like(state.params["log_std"], 0.5 * jnp.log(config.imitation_noise))
@@ -39,7 +44,7 @@ def clone(
     for done in range(rounds):
         check()
         rate = jnp.float32(_RATE * min(1, 2 * (1 - done / rounds)))
-        pupil, stats = _practise(pupil.replace(learning_rate=rate), batch)
+        pupil, stats = _practise(pupil.replace(learning_rate=rate), lesson)
     return state.replace(params=pupil.params, key=pupil.key, updates=state.updates + 1), stats
 
 
@@ -83,22 +88,36 @@ def _misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, 
 
 
 @jax.jit
-def _prepared(state: TrainState, lesson: Lesson) -> tuple[TrainState, Batch]:
-    """The normalisers come first here, so that the network is fitted to the inputs it will get."""
-    steps = lesson.experience.steps
-    stats = dict(including_sights(state.batch_stats, steps.sight))
+def _normalisers_after(stats: BatchStats, steps: Transition) -> BatchStats:
+    stats = dict(including_sights(stats, steps.sight))
     if "returns" in stats:
         stats["returns"] = stats["returns"].including(steps.tally.discounted)
-    state = state.replace(batch_stats=stats)
-    # The critic knows nothing yet, so its targets follow the rewards as far as they go.
+    return stats
+
+
+def _judged(state: TrainState, lesson: Lesson) -> Batch:
+    """Returns follow the rewards as far as they go, and then the critic as it is by now.
+
+    Where an episode was cut off, its last sight stands in for the next, which no rollout keeps.
+    """
+    networks, (steps, memory) = (state.agent, state.params, state.batch_stats), lesson.experience
+
+    def judge(memory: Memory, step: Transition) -> tuple[Memory, Array]:
+        after = think(*networks, step.sight, memory)[1]
+        after = state.agent.forget(after, step.terminated | step.truncated)
+        return after, final_values(*networks, step.sight, memory)
+
+    steps = steps._replace(
+        final_values=jax.lax.scan(judge, memory, steps)[1],
+        log_probs=jnp.broadcast_to(jnp.float32(lesson.taught)[..., None], steps.log_probs.shape),
+    )
     patient = state.replace(config=state.config.model_copy(update={"gae_lambda": 1.0}))
-    taught = jnp.broadcast_to(lesson.taught[..., None], steps.log_probs.shape)
-    marked = steps._replace(log_probs=taught.astype(jnp.float32))
-    return state, to_batch(patient, lesson.experience._replace(steps=marked))
+    return to_batch(patient, Experience(steps, memory))
 
 
 @jax.jit
-def _practise(state: TrainState, batch: Batch) -> tuple[TrainState, Stats]:
+def _practise(state: TrainState, lesson: Lesson) -> tuple[TrainState, Stats]:
+    batch = _judged(state, lesson)
     config, count = state.config, batch.returns.shape[1]
     size = _MINIBATCH if batch.ended is None else max(8, _MINIBATCH // config.num_steps)
     key, draw = jax.random.split(jax.random.wrap_key_data(state.key))

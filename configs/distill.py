@@ -5,10 +5,16 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator, Field
 
 from coachbox.configs.code import absolute_path, checked_reference
-from coachbox.configs.schema import Count, Fraction
+from coachbox.configs.schema import Count, Fraction, Integer
 from coachbox.configs.search import RoundsConfig
 
-HOST_SIZES = {"num_iterations": 8, "candidates": 64, "screen_episodes": 2, "gate_episodes": 48}
+HOST_SIZES = {
+    "num_iterations": 8,
+    "candidates": 64,
+    "screen_episodes": 2,
+    "finalists": 8,
+    "gate_episodes": 48,
+}
 """What `coachbox distill` starts from where episodes are dear, as the environment is not JAX."""
 
 
@@ -30,6 +36,10 @@ class DistillConfig(RoundsConfig):
     """Rounds in the whole run."""
     screen_episodes: Count = 4
     """Episodes of each candidate, by which the few that get a closer look are picked."""
+    finalists: Count = 40
+    """How many get that closer look. A few episodes flatter rules that are fast but reckless."""
+    gate_episodes: Annotated[Integer, Field(ge=32)] = 1024
+    """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
     lesson_episodes: Count = 8
     """Episodes in a round that the teacher plays, and as many in which it watches the rules."""
     condition_cost: Fraction = 0.001

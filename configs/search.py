@@ -15,6 +15,7 @@ class RoundsConfig(EnvRunConfig):
         "num_iterations",
         "candidates",
         "screen_episodes",
+        "finalists",
         "gate_episodes",
         "max_rules",
         "eval_interval",
@@ -31,6 +32,8 @@ class RoundsConfig(EnvRunConfig):
     """Lists of rules that are tried in a round."""
     screen_episodes: Count = 2
     """Episodes of each candidate, by which the few that get a closer look are picked."""
+    finalists: Count = 8
+    """How many get that closer look."""
     gate_episodes: Annotated[Integer, Field(ge=32)] = 512
     """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
     max_rules: Annotated[Integer, Field(ge=2, le=12)] = 6

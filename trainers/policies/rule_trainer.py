@@ -37,7 +37,6 @@ from coachbox.trainers.policies.team_trainer import TeamTrainer, rules_of
 
 _JAX_LANES, _HOST_LANES = 128, 16
 """Episodes that are played at once."""
-_FINALISTS = 8
 _PROPOSAL, _SCREEN, _FINAL, _CREDIT, _GATE = range(5)
 
 
@@ -124,7 +123,7 @@ class RuleTrainer(TeamTrainer, ABC):
         candidates = [*dict.fromkeys(self._propose(group, current, self._seed(_PROPOSAL)))]
         screened = returns(self._screen, [idle_rules(self._spec), current, *candidates], _SCREEN)
         price = self._condition_cost * (screened.mean(axis=1).max() - screened[0].mean())
-        finalists = _most_promising(candidates, screened[1:], price) or [current]
+        finalists = _ranked(candidates, screened[1:], price)[: self._config.finalists] or [current]
         best = _best_and_simplest(finalists, partial(returns, self._arena, purpose=_FINAL), price)
         batches = range(math.ceil(self._config.gate_episodes / self._lanes))
         before, after = np.hstack(
@@ -187,17 +186,15 @@ def _worth(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> 
     return np.asarray(returns.mean(axis=1) - price * np.array([*map(_size, candidates)]))
 
 
-def _most_promising(
-    candidates: Sequence[Rules], returns: NDArray[Any], price: float
-) -> list[Rules]:
-    """The best few, given their returns after those of the rules in force.
+def _ranked(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> list[Rules]:
+    """The most promising first, given their returns after those of the rules in force.
 
     Many candidates change nothing that matters, and would crowd the others out. Where conditions
     have a price, being shorter matters, and those are among the best.
     """
     different = np.any(returns[1:] != returns[0], axis=1) | (price > 0)
     order = np.lexsort((-_worth(candidates, returns[1:], price), ~different))
-    return [candidates[place] for place in order[:_FINALISTS]]
+    return [candidates[place] for place in order]
 
 
 def _best_and_simplest(

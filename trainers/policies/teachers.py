@@ -30,7 +30,7 @@ def checked_teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
         if not teacher.needs_jax:
             _require_fit(teacher, config)
         elif (home := teacher.env) and home.env_id in _WITHOUT_JAX and _differ(home, config.env):
-            raise _misfit(config, "it was trained with other observations or actions.")
+            raise _misfit(config, f"{config.init_from} had other observations or actions.")
     return [teacher.checkpoint] if teacher.checkpoint else []
 
 
@@ -74,7 +74,7 @@ def _require_fit(teacher: PolicySource, config: PPOConfig) -> None:
 
 
 def _misfit(config: PPOConfig, reason: str) -> ConfigError:
-    return ConfigError(f"init_from: {config.init_from} can't play {config.env_id} here: {reason}")
+    return ConfigError(f"init_from can't play {config.env_id} here: {reason}")
 
 
 def _differ(first: EnvConfig, second: EnvConfig) -> bool:

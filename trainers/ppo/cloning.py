@@ -62,8 +62,8 @@ def imitation_loss(
         return jnp.where(where, values, 0).sum() / where.sum().clip(1)
 
     policy, values = predict_batch(params, batch, agent)
-    misfit, agrees = _misfit(policy, batch.actions, noise * taught)
-    actor_loss = mean(misfit, present & (taught | ~first))
+    losses, agrees = misfit(policy, batch.actions, noise * taught)
+    actor_loss = mean(losses, present & (taught | ~first))
     value_loss = 0.5 * jnp.mean(jnp.square(values - batch.returns), where=batch.sight.present)
     return actor_loss + value_loss, {
         "losses/imitation_loss": actor_loss,
@@ -74,7 +74,7 @@ def imitation_loss(
     }
 
 
-def _misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, Array]:
+def misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, Array]:
     """For each agent its loss, and whether its likeliest action is, or is near, the given one."""
     if isinstance(policy, Gaussian):
         # The deviation is held, or a teacher that never varies would leave none to explore with.

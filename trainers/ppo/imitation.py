@@ -132,7 +132,8 @@ class Imitation:
     def _lesson(self, state: TrainState, lead: float) -> tuple[TrainState, Lesson]:
         policy = self._teacher.create(state.agent.spec)
         if isinstance(policy, RulePolicy) and isinstance(state.episodes, Episodes):
-            return lesson_from_rules(state, self._jax_env, policy.table, lead)
+            state, lesson = lesson_from_rules(state, self._jax_env, policy.table, lead)
+            return state, lesson
         twin = self._twin if state.agent.spec.state_space else None
         envs = _ENVS_OF_A_MODEL if self._teacher.client else _ENVS
         advise = partial(self._advise, policy)

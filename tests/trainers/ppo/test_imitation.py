@@ -19,7 +19,8 @@ from coachbox.trainers.policies.roster import starting_team
 from coachbox.trainers.policies.team_trainer import TeamState
 from coachbox.trainers.ppo import imitation
 from coachbox.trainers.ppo.acting import think
-from coachbox.trainers.ppo.cloning import clone
+from coachbox.trainers.ppo.cloning import clone, misfit
+from coachbox.trainers.ppo.distributions import Categorical
 from coachbox.trainers.ppo.lessons import Twin, lesson_on_host
 
 BALANCE = "if angular_velocity > 0 then right\notherwise left\n"
@@ -143,11 +144,14 @@ def test_continuous_actions_keep_a_deviation_and_a_central_critic_is_warmed(lab)
     assert -4.5 < values.mean() < -3  # Twice 1.5 squared, but for the noise.
 
 
-def test_the_noise_is_shared_among_the_legal_actions_alone(lab):
-    _, [sight, *_], predict = learned(lab, "Forbidden", lambda t: t.env.legal_actions().argmax(1))
-    chances = np.sort(jax.nn.softmax(predict(sight, None)[0].policy.logits))
-    assert (chances[..., 0] == 0).all()
-    assert 0.1 < chances[..., 1].mean() < 0.25
+def test_the_best_copy_shares_the_noise_among_the_legal_actions_alone():
+    def loss(logits):
+        policy = Categorical(logits).among(np.array([True, False, True]))
+        return misfit(policy, np.array(0), np.float32(0.3))[0]
+
+    slope = jax.jit(jax.grad(loss))
+    np.testing.assert_allclose(slope(np.log([0.85, 9, 0.15])), 0, atol=1e-6)
+    assert slope(np.log([0.99, 9, 0.01]))[2] < -0.1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck
 from coachbox.configs.duel.sources import read_decks
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schema import Count, Integer, SettingError
+from coachbox.configs.schema import Count, Fraction, Integer, SettingError
 
 
 class Duel(EnvConfig):
@@ -35,6 +35,8 @@ class Duel(EnvConfig):
     """How many of the latest public events a player is shown."""
     max_steps: Count = 2000
     """Decisions, by both players, after which a duel is cut off as a draw."""
+    reward_shaping: Fraction = 0.0
+    """How much of the result is paid early, as a player gains a lead. The total is the same."""
 
     def decks_of(self, seat: int) -> tuple[Deck, ...]:
         """The decks that this player may be dealt."""

@@ -12,6 +12,7 @@ from coachbox.configs.duel.settings import Duel
 from coachbox.envs.duel import board
 from coachbox.envs.duel.engine import Engine
 from coachbox.envs.duel.greedy import greedy_scores
+from coachbox.envs.duel.lead import lead
 from coachbox.envs.duel.observations import TABLES, Observer
 from coachbox.envs.duel.options import Option
 from coachbox.envs.host_env import Ending, HostEnv, HostStep
@@ -48,6 +49,7 @@ class DuelHost(HostEnv):
         first, second = (deck.passcodes for deck in self._decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
         self._steps = self._turned = self._seat = 0
+        self._paid = 0.0
         return self._next_page()
 
     def step(self, actions: NDArray[Any]) -> HostStep:
@@ -62,10 +64,13 @@ class DuelHost(HostEnv):
             engine.play(self._turned + index)
             self._turned = 0
         self._steps += 1
-        rewards, won = np.zeros(2, np.float32), engine.winner is not None
-        if engine.winner is not None:
-            rewards[engine.winner], rewards[1 - engine.winner] = 1, -1
+        won, shaping = engine.winner is not None, self._config.reward_shaping
         cut_off = not won and self._steps >= self._config.max_steps
+        due = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
+        if shaping and not (won or cut_off):
+            due = lead(engine.table, shaping)
+        rewards = np.array([due - self._paid, self._paid - due], np.float32)
+        self._paid = due
         return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
 
     def observe(self, seat: int) -> dict[str, NDArray[np.uint8]]:

@@ -17,7 +17,7 @@ def test_the_policy_in_force_is_beside_its_rules_with_its_verdict_and_every_key(
         await screen.shows("Policy v2  in force", "✓ Kept  40.00 → 90.00 on 32 episodes")
         await screen.shows("Critique: Too timid.", "last try: v3 ✗ refused", "iteration 0/10")
         await screen.shows("w Critique", "e Edit", "f Freeze", "b Roll back", "d Diff")
-        await screen.shows("tab Progress", "p Pause", "c More charts", "q Quit")
+        await screen.shows("tab Progress", "p Pause", "c Charts", "q Quit")
         assert "1 if ball_dx < -15 then up" in screen.line("Push up hard.")
 
     drive(coach.run, script, size)

@@ -18,7 +18,7 @@ from coachbox.trainers.ppo.loss import Stats, predict_batch
 from coachbox.trainers.ppo.state import TrainState, optimizer
 from coachbox.trainers.ppo.update import descend
 
-_RATE = 1e-2
+_RATE = 5e-3
 _MINIBATCH = 256
 """Steps behind one gradient. PPO's own number suits a few passes, and here there are many."""
 _STEPS_AT_ONCE = 16

@@ -11,7 +11,7 @@ from coachbox.configs.llm import LLMConfig, LLMRunConfig, ModelChoice
 from coachbox.configs.schema import Count, NonNegative, SettingError, Settings, Whole
 from coachbox.configs.suggestions import nearest
 from coachbox.configs.tasks import TaskSettings
-from coachbox.configs.textgrad import Paradigm, PathText, TextGradConfig
+from coachbox.configs.textgrad import LogLevel, Paradigm, PathText, TextGradConfig
 
 MAX_AGENTS = 12
 
@@ -95,7 +95,7 @@ class ChainConfig(LLMRunConfig, TaskSettings):
         *("num_iterations", "paradigm", "trajectories_per_iteration", "evidence_episodes"),
         *("episode_llm_config", "max_response_tokens", "max_policy_chars"),
         *("textgrad_llm_config", "critic_temperature", "reduce_gradients", "prompts_dir"),
-        *("gate", "gate_singles"),
+        *("gate", "gate_singles", "log_level"),
     }
     most_useful: ClassVar[tuple[str, ...]] = TextGradConfig.most_useful
     length_key: ClassVar[str] = "num_iterations"
@@ -138,6 +138,8 @@ class ChainConfig(LLMRunConfig, TaskSettings):
     """Keep a rewrite only if it does better on the validation examples by more than the noise."""
     gate_singles: Whole | None = None
     """Rewrites tried alone if they fail together. By default all."""
+    log_level: LogLevel = "INFO"
+    """`DEBUG` also logs each rewrite's text, and `WARNING` leaves out the verdicts."""
 
     @property
     def texts(self) -> dict[str, str]:

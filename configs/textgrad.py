@@ -28,7 +28,7 @@ PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path
 _Size = Annotated[
     tuple[Count, Count], BeforeValidator(lambda v: (v, v) if isinstance(v, int) else v)
 ]
-_Level = Annotated[
+LogLevel = Annotated[
     Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(lambda v: str(v).upper())
 ]
 
@@ -115,7 +115,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     """Episodes behind `score` and `baseline_score`. By default 32, or 8 where a model acts."""
 
     init_from: PolicyName = None
-    """A distill, search or TextGrad run or checkpoint, whose texts and rules this starts from."""
+    """What to start from: a distill, search or TextGrad run or checkpoint, or a file of rules."""
     policy_path: PathText | None = None
     """A policy file to start from, if it exists, and to add each iteration to."""
     start_iteration: Whole | None = None
@@ -124,7 +124,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     """A folder that gets a second copy of the episodes, under the run's name."""
     save_gifs: bool = False
     """Also keep a GIF of each episode that the critic reads."""
-    log_level: _Level = "INFO"
+    log_level: LogLevel = "INFO"
     """`DEBUG` also logs each rewrite's text, and `WARNING` leaves out the verdicts."""
 
     @classmethod

@@ -1,6 +1,5 @@
 """What a TextGrad run tells its viewers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,10 +10,10 @@ from coachbox.runlog.view import SCORE
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.roster import label_of
+from coachbox.trainers.textgrad.log import Log, fate_of
 from coachbox.trainers.textgrad.stats import Stats, as_metrics
 
 _CHARTS = ("charts/episodic_return", "gate/best_gain", "model/tokens", "model/unusable_replies")
-_QUIETER_THAN_INFO = ("WARNING", "ERROR")
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,10 @@ class Report:
 
     config: TextGradConfig
     context: RunContext
+
+    @property
+    def _log(self) -> Log:
+        return Log(self.config.log_level, self.context)
 
     def plan(self, steps: int) -> None:
         """Announce the run."""
@@ -43,8 +46,7 @@ class Report:
 
     def warn(self, message: str) -> None:
         """Log something that went wrong, and that training goes on without."""
-        if self.config.log_level != "ERROR":
-            self.context.log(message, "warning")
+        self._log.warn(message)
 
     def unusable(self, actor: Mapping[str, int], critic: Sequence[str]) -> None:
         """Warn of replies that could not be used."""
@@ -53,21 +55,17 @@ class Report:
                 f"{count} of {actor['questions']} acting replies were unusable: "
                 "the default action was taken"
             )
-        for problem, times in Counter(critic).items():
-            self.warn(f"No gradient from {times} of the critic's calls: {problem}")
+        self._log.no_gradients(critic)
 
     def iteration(self, step: int, team: Team, rewrites: Sequence[Version], stats: Stats) -> None:
         """Report an iteration's figures, and what became of each rewrite."""
         outcomes: dict[str, list[Version]] = {}
         for version in rewrites:
-            ungated = "kept unseen" if version.kept else f"dropped: {version.remark}"
-            outcomes.setdefault(str(version.verdict or ungated), []).append(version)
-            if self.config.log_level == "DEBUG":
-                self.context.log(f"Proposed for {label_of(version.agents, team)}: {version.text}")
-        if self.config.log_level not in _QUIETER_THAN_INFO:
-            for outcome, (first, *others) in outcomes.items():
-                one = f"rewrite for {label_of(first.agents, team)}"
-                what = f"{1 + len(others)} rewrites" if others else one
-                self.context.log(f"Iteration {step}: {what} {outcome}")
+            outcomes.setdefault(fate_of(version), []).append(version)
+            self._log.proposal(label_of(version.agents, team), version.text)
+        for outcome, (first, *others) in outcomes.items():
+            one = f"rewrite for {label_of(first.agents, team)}"
+            what = f"{1 + len(others)} rewrites" if others else one
+            self._log.outcome(step, f"{what} {outcome}")
         self.context.report(step, as_metrics(stats))
         self.phase("")

@@ -13,6 +13,7 @@ from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example, Metric, Splits
 from coachbox.trainers.tasks.held_out import Role, against_the_start, evaluated
 from coachbox.trainers.textgrad.chain.answering import Attempt, Chain
+from coachbox.trainers.textgrad.log import Log
 
 Scores = NDArray[np.float64]
 """One for each example, and NaN where the metric could not tell."""
@@ -25,6 +26,7 @@ class Examiner:
 
     def __init__(self, chain: Chain, metric: Metric, splits: Splits, context: RunContext) -> None:
         self._chain, self._metric, self._splits, self._context = chain, metric, splits, context
+        self._log = Log(chain.config.log_level, context)
         self._warned: set[str] = set()
 
     def lessons(self, texts: Mapping[str, str], seed: int) -> list[Attempt]:
@@ -87,7 +89,7 @@ class Examiner:
             if what not in self._warned:
                 self._warned.add(what)
                 advice = " max_response_tokens may be too low." * (problem == CUT_OFF)
-                self._context.log(f"{count} of {len(attempts)} {what}.{advice}", "warning")
+                self._log.warn(f"{count} of {len(attempts)} {what}.{advice}")
         return attempts
 
     def _require_some(self, scores: Scores, part: str) -> list[float]:

@@ -1,6 +1,5 @@
 """TextGrad on a chain of agents, as a hosted trainer."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -25,6 +24,7 @@ from coachbox.trainers.tasks.chain_start import Start, chain_start
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import Critic
 from coachbox.trainers.textgrad.chain.examiner import Examiner, Scores, scores_of
+from coachbox.trainers.textgrad.log import Log, fate_of
 
 _EDITS = ("critique", "rewrite", "freeze", "rollback")
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
@@ -38,6 +38,7 @@ class ChainTrainer(TeamTrainer):
         require_ready(config)
         context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._splits = config, stored_splits(config, context.run)
+        self._log = Log(config.log_level, context)
         self._start = Start(config.texts)
         if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
             source = chain_source(config, context.run.path.parent)
@@ -67,7 +68,7 @@ class ChainTrainer(TeamTrainer):
         if self._start.note:
             context.log(self._start.note)
         if self._start.warning:
-            context.log(self._start.warning, "warning")
+            self._log.warn(self._start.warning)
         context.show_team(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
@@ -88,7 +89,8 @@ class ChainTrainer(TeamTrainer):
             gradients = self._critic.criticise(team, failures)
             self._phase("rewriting")
             rewrites = self._critic.rewrite(team, gradients, scores.tolist(), self.steps + 1)
-            self._warn_of(self._critic.optimizer.problems)
+            self._log.no_gradients(self._critic.optimizer.problems)
+            self._critic.optimizer.problems.clear()
         figures = {_TRAINING: scores.mean()}
         if config.gate:
             self._phase("gating")
@@ -147,28 +149,18 @@ class ChainTrainer(TeamTrainer):
         rewrites = team.versions[len(self.team.versions) :]
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._set_team(team)
-        lines = [f"rewrite for {version.agents[0]} {_fate(version)}" for version in rewrites]
-        for line in lines or [f"no rewrite, as {idle}"]:
-            self._context.log(f"Iteration {self.steps}: {line}")
+        for version in rewrites:
+            self._log.proposal(version.agents[0], version.text)
+            self._log.outcome(self.steps, f"rewrite for {version.agents[0]} {fate_of(version)}")
+        if not rewrites:
+            self._log.outcome(self.steps, f"no rewrite, as {idle}")
         gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
         figures["gate/rewrites_kept"] = sum(version.kept for version in rewrites)
         self._context.report(self.steps, figures | {"gate/best_gain": max(gains, default=np.nan)})
         self._phase("")
 
-    def _warn_of(self, problems: list[str]) -> None:
-        for problem, times in Counter(problems).items():
-            message = f"No gradient from {times} of the critic's calls: {problem}"
-            self._context.log(message, "warning")
-        problems.clear()
-
     def _phase(self, detail: str) -> None:
         self._context.emit(events.Phase(detail=detail))
-
-
-def _fate(version: Version) -> str:
-    if version.verdict and version.verdict.kept == version.kept:
-        return str(version.verdict)
-    return "kept unseen" if version.kept else f"dropped: {version.remark}"
 
 
 def _mean(scores: Scores) -> float:

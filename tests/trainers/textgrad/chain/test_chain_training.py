@@ -134,6 +134,18 @@ def test_an_example_that_cannot_be_scored_is_left_out_of_the_verdict(trains):
     assert (verdict.kept, verdict.episodes) == (True, 3)
 
 
+@pytest.mark.parametrize(
+    ("level", "heard"), [("debug", [1, 1, 1]), ("warning", [0, 0, 1]), ("error", [0, 0, 0])]
+)
+def test_log_level_chooses_what_is_told(trains, script, level, heard):
+    unusable = iter(["No JSON here."])
+    credit = script.answers["credit"]
+    script.answers["credit"] = lambda text: next(unusable, None) or credit(text)
+    log = trains(log_level=level).log
+    lines = ("Proposed for solver: Add", "rewrite for solver kept", "No gradient from 1")
+    assert [log.count(line) for line in lines] == heard
+
+
 def test_credit_is_what_the_chain_loses_without_an_agent(trains, script):
     result = trains(metric="contains")
     assert [agent.credit for agent in result.team.agents] == [1, 0]

@@ -203,7 +203,8 @@ def _write(files: list[_File], folder: Path, run: RunDirectory, *, own_folder: b
         if path.name in new or path.name in old
     }
     ours = {name for name, digest in present.items() if digest in (old.get(name), new.get(name))}
-    if not own_folder and (others := [name for name in new if name in present.keys() - ours]):
+    guarded = (present.keys() & old.keys() if own_folder else present.keys()) - ours
+    if others := [name for name in new if name in guarded]:
         raise RunError(
             f"{short_path(folder)} holds {', '.join(others)}, which an export of {run.name} did "
             "not leave that way. Nothing was written. Move them, or choose another --out."

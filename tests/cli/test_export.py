@@ -191,6 +191,14 @@ def test_a_users_file_is_never_overwritten(run, tmp_path, exported_before):
     assert Path("metrics.csv").exists() == exported_before
 
 
+def test_an_edit_in_the_runs_own_export_is_never_overwritten(run):
+    publish(run, "Best")
+    (edited := exported(run) / "prompt.txt").write_text("mine")
+    with pytest.raises(RunError, match=r"holds prompt\.txt"):
+        exported(run)
+    assert edited.read_text() == "mine"
+
+
 def test_another_runs_export_is_never_overwritten(run):
     other = RunDirectory.create(run.path.parent, "other", "evolution", {}, {})
     publish(run, "First")

@@ -13,8 +13,7 @@ from coachbox.runlog.directory import runs_folder
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.teacher import checked_spec, find_teacher
 from coachbox.trainers.host.serving import create_run, take_run
-from coachbox.trainers.policies.loading import policy_of
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.policies.loading import check_trust, policy_of
 
 
 def distill(
@@ -31,10 +30,7 @@ def distill(
     found = find_teacher(name, folder, print_note)
     teacher = policy_of(found, name)
     assert teacher.env
-    code = [*teacher.code, *filter(None, [teacher.env.code])]
-    if trust:
-        grant_trust(code)
-    require_trust(code, name, "distill it")
+    check_trust(teacher, name, "distill it", trust=trust)
 
     checkpoint = found.path.absolute()
     # A live run drops its old checkpoints, so it is named by its folder.

@@ -10,23 +10,21 @@ from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs import EnvSpec
 from coachbox.envs.words import is_dial, why_unreadable
 from coachbox.runlog.checkpoints import Checkpoint, write_checkpoint
-from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.loading import find_checkpoint, policy_of
+from coachbox.trainers.policies.loading import find_policy, policy_of
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.readable import readable_spec
-from coachbox.trainers.policies.rule_files import is_rules_file
 
 _COPY = "teacher.flax_model"
 
 
 def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
     """A PPO run's latest checkpoint, or the one in a file."""
-    if not is_run(runs_dir / name) and (name in BUILTIN_POLICIES or is_rules_file(Path(name))):
+    checkpoint = find_policy(name, runs_dir, warn, "a checkpoint file")
+    if not isinstance(checkpoint, Checkpoint):
         raise RunError(f"{name} is not a network. Only a PPO run can be distilled.")
-    checkpoint = find_checkpoint(name, runs_dir, warn)
     if (trainer := checkpoint.header.config.get("trainer")) != "ppo":
         raise RunError(
             f"{name} is from the {trainer} trainer, and only a PPO run can be distilled. "

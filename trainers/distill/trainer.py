@@ -9,7 +9,6 @@ from coachbox.configs.distill import DistillConfig
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.devices import start_jax
-from coachbox.trainers.distill.english import as_english, read_english
 from coachbox.trainers.distill.lessons import Classroom, Lesson
 from coachbox.trainers.distill.proposals import Proposer, first_holding
 from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
@@ -17,6 +16,7 @@ from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies import roster
 from coachbox.trainers.policies.arena import training_seeds
+from coachbox.trainers.policies.english import as_english, read_english
 from coachbox.trainers.policies.rule_trainer import RuleTrainer
 from coachbox.trainers.policies.rules import RuleError, Rules
 from coachbox.trainers.trust import require_trust

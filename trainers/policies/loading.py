@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -24,6 +24,13 @@ _LOADERS = {
 }
 
 
+@dataclass(frozen=True)
+class RulesFile:
+    """A file of rules, yet to be read."""
+
+    path: Path
+
+
 def load_policy(
     name_or_path: str | Path,
     runs_dir: Path | str | None = None,
@@ -36,11 +43,16 @@ def load_policy(
     One whose network or environment is Python code that this user has never named needs `trust`.
     """
     source = read_policy(name_or_path, runs_dir, warn)
+    check_trust(source, str(name_or_path), "load it with trust=True, or evaluate it", trust=trust)
+    return source
+
+
+def check_trust(source: PolicySource, name: str, verb: str, *, trust: bool) -> None:
+    """Refuse a stranger's network or environment in Python code, unless `trust` grants it."""
     code = [*source.code, *([source.env.code] if source.env and source.env.code else [])]
     if trust:
         grant_trust(code)
-    require_trust(code, str(name_or_path), "load it with trust=True, or evaluate it")
-    return source
+    require_trust(code, name, verb)
 
 
 def read_policy(
@@ -48,14 +60,28 @@ def read_policy(
 ) -> PolicySource:
     """`load_policy` for a caller that sees to trust itself. Reading runs none of the code."""
     name = str(name_or_path)
-    folder = runs_folder(runs_dir)
+    found = find_policy(name, runs_folder(runs_dir), warn)
+    if isinstance(found, Checkpoint):
+        return policy_of(found, name)
+    return rules_from_file(found.path) if isinstance(found, RulesFile) else found
+
+
+def find_policy(
+    name: str, runs_dir: Path, warn: Callable[[str], object], wanted: str | None = None
+) -> Checkpoint | RulesFile | PolicySource:
+    """What a POLICY stands for: something saved, a file of rules, or a built-in player.
+
+    A caller that takes no built-in player says in `wanted` which files it takes, for the error.
+    """
     if name in BUILTIN_POLICIES:
-        if is_run(folder / name):
-            warn(f"{name} is the built-in player. For the run of that name, give {folder / name}.")
+        if is_run(runs_dir / name):
+            warn(
+                f"{name} is the built-in player. For the run of that name, give {runs_dir / name}."
+            )
         return BUILTIN_POLICIES[name]
     if is_rules_file(Path(name)):
-        return rules_from_file(Path(name))
-    return policy_of(find_checkpoint(name, folder, warn), name)
+        return RulesFile(Path(name))
+    return find_checkpoint(name, runs_dir, warn, wanted)
 
 
 def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
@@ -72,7 +98,9 @@ def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
     return replace(source, checkpoint=checkpoint.path)
 
 
-def find_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+def find_checkpoint(
+    name: str, runs_dir: Path, warn: Callable[[str], object], wanted: str | None = None
+) -> Checkpoint:
     """A run's last whole checkpoint, or the file of this name."""
     if is_run(runs_dir / name) or is_run(Path(name)):
         run = find_run(name, runs_dir)
@@ -86,8 +114,10 @@ def find_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) ->
         return checkpoint
     if Path(name).is_file():
         return read_checkpoint(Path(name))
-    match = nearest(name, [*BUILTIN_POLICIES, *(path.name for path in list_runs(runs_dir))])
+    players = [] if wanted else list(BUILTIN_POLICIES)
+    match = nearest(name, [*players, *(path.name for path in list_runs(runs_dir))])
+    anything = f", a checkpoint file, a file of rules or a built-in player ({', '.join(players)})"
     raise RunError(
-        f"{name!r} is not a run in {runs_dir}, a checkpoint file, a file of rules or a built-in "
-        f"player ({', '.join(BUILTIN_POLICIES)}).{f' Did you mean {match}?' if match else ''}"
+        f"{name!r} is not a run in {runs_dir}{f' or {wanted}' if wanted else anything}."
+        f"{f' Did you mean {match}?' if match else ''}"
     )

@@ -13,11 +13,11 @@ from coachbox.envs import EnvSpec, ExternalEnv, ObservationField
 from coachbox.envs.words import why_unreadable
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.errors import RunError
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, RandomPolicy
+from coachbox.trainers.policies.builtin import RandomPolicy
 from coachbox.trainers.policies.episodes import LiveEpisode, open_env, spec_of
-from coachbox.trainers.policies.loading import find_checkpoint
-from coachbox.trainers.policies.rule_files import is_rules_file
+from coachbox.trainers.policies.loading import RulesFile, find_policy
 
+_READABLE = "Give a distill, search or TextGrad run, or a file of rules."
 _TRIAL_STEPS = 50
 _SURVEY_EPISODES, _SURVEY_STEPS = 16, 200
 
@@ -36,28 +36,27 @@ def readable_spec(config: EnvConfig) -> EnvSpec:
     return spec
 
 
-def readable_checkpoint(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
-    """The saved team of texts that `init_from` names. Reading it runs none of its code."""
+def readable_checkpoint(
+    name: str, runs_dir: Path, warn: Callable[[str], object]
+) -> Checkpoint | RulesFile:
+    """The saved texts or rules that `init_from` names. Reading them runs none of their code."""
     try:
-        if name in BUILTIN_POLICIES or is_rules_file(Path(name)):
-            raise RunError(
-                f"{name} is not a run or a checkpoint. To start from a text, use policy_path."
-            )
-        checkpoint = find_checkpoint(name, runs_dir, warn)
-        saved = checkpoint.header.config
+        found = find_policy(name, runs_dir, warn, "a checkpoint or rules file")
+        if isinstance(found, RulesFile):
+            return found
+        if not isinstance(found, Checkpoint):
+            raise RunError(f"{name} is a built-in player, which has no text. {_READABLE}")
+        saved = found.header.config
         if saved.get("trainer") == "ppo":
             raise RunError(
                 f"{name} is a network, which has no text. Run `coachbox distill "
                 f"{shlex.quote(name)}`, and start from the run that makes."
             )
         if "env_id" not in saved or saved.get("agent_type") == "rule":
-            raise RunError(
-                f"{name} holds no policy text for an environment. Give a distill, search or "
-                "TextGrad run."
-            )
-    except RunError as error:
+            raise RunError(f"{name} holds no policy text for an environment. {_READABLE}")
+    except (ConfigError, RunError) as error:
         raise ConfigError(f"init_from: {error}") from error
-    return checkpoint
+    return found
 
 
 def with_finite_ranges(config: EnvConfig, spec: EnvSpec) -> EnvSpec:

@@ -49,6 +49,7 @@ class RulePolicy:
     """Each agent follows its own rules."""
 
     def __init__(self, team: Sequence[Rules], spec: EnvSpec) -> None:
+        self.rules = tuple(team)
         self.table = RuleTable.of(team, spec)
         self._spec = spec
 

@@ -77,7 +77,10 @@ class TeamTrainer:
 
     def apply(self, edit: Edit) -> None:
         if self.done:
-            raise RefusedError("training is over. Resume with more num_iterations, and edit then")
+            way = "Resume with more num_iterations, and edit then"
+            if all(self.team.policy_of(agent).rules for agent in self.team.agents):
+                way = "`coachbox export` writes agents.txt, which you can edit and evaluate"
+            raise RefusedError(f"training is over. {way}")
         team, line = edited(self.team, edit, self.steps, self._read_rules)
         self._set_team(team)
         self._context.log(line)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,19 +11,29 @@ from coachbox.configs import ConfigError
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.envs import EnvSpec
 from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.checkpoints import list_checkpoints
+from coachbox.runlog.checkpoints import Checkpoint, list_checkpoints
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.team import Team, Version
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies import roster
+from coachbox.trainers.policies.english import as_english
+from coachbox.trainers.policies.loading import RulesFile
 from coachbox.trainers.policies.readable import readable_checkpoint
-from coachbox.trainers.policies.rules import RuleError, as_lines, briefing_of, parse_rules
+from coachbox.trainers.policies.rule_files import rules_from_file
+from coachbox.trainers.policies.rule_table import RulePolicy
+from coachbox.trainers.policies.rules import RuleError, Rules, as_lines, briefing_of, parse_rules
 from coachbox.trainers.policies.team_trainer import TeamState
 
 Inherited = dict[str, Version]
 """The policy that each agent starts with."""
 
 _COPY: TypeAdapter[Inherited] = TypeAdapter(Inherited)
+
+
+class _Readable(NamedTuple):
+    rules: Rules
+    """None at all, if a model acts on the text."""
+    text: str
 
 
 def inherited(config: TextGradConfig, context: RunContext, spec: EnvSpec) -> Inherited:
@@ -51,42 +62,64 @@ def with_inheritance(team: Team, policies: Inherited) -> Team:
 def _read(
     config: TextGradConfig, spec: EnvSpec, runs_dir: Path, warn: Callable[[str], None]
 ) -> Inherited:
-    source, names = str(config.init_from), briefing_of(spec).agent_names
-    checkpoint = readable_checkpoint(source, runs_dir, warn)
-    team = TeamState.of(checkpoint).team
-    theirs = {agent.name: team.policy_of(agent) for agent in team.agents}
-    if theirs.keys() != set(names):
-        row = list(theirs.values())
-        if len(row) != len(names) and len({policy.text for policy in row}) > 1:
-            warn(
-                f"{source} has different policies for {len(row)} agents, and there are "
-                f"{len(names)} here. Each takes that of the agent at the same place in the row."
-            )
-        places = ((2 * place + 1) * len(row) // (2 * len(names)) for place in range(len(names)))
-        theirs = {name: row[place] for name, place in zip(names, places, strict=True)}
+    source, briefing = str(config.init_from), briefing_of(spec)
+    found = readable_checkpoint(source, runs_dir, warn)
+    if isinstance(found, RulesFile):
+        theirs = _of_file(found, spec)
+    else:
+        theirs = _of_checkpoint(found, config, spec, warn)
 
-    policies: Inherited = {}
-    used: set[str] = set()
-    for name in names:
-        text, lines = theirs[name].text, theirs[name].rules
-        try:
-            rules = parse_rules(lines, spec) if lines else ()
-        except RuleError as error:
-            raise ConfigError(f"init_from: {source} can't play {config.env_id}: {error}") from None
-        used |= {condition.field for rule in rules for condition in rule.when}
-        policies[name] = Version(
+    used = {condition.field for one in theirs for rule in one.rules for condition in rule.when}
+    told = config.observation_resolution or briefing.resolution
+    if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
+        warn(
+            f"{source} goes by {', '.join(hidden)}, which an acting model is not told. Start "
+            "again with that in observation_resolution, or with agent_type: compiled."
+        )
+    return {
+        name: Version(
             agents=(name,),
             source="start",
             text=text,
             rules=as_lines(rules) if rules and config.agent_type == "compiled" else None,
             remark=f"from {source}",
         )
-    told = config.observation_resolution or briefing_of(spec).resolution
-    if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
-        warn(
-            f"{source} goes by {', '.join(hidden)}, which an acting model is not told. Start "
-            "again with that in observation_resolution, or with agent_type: compiled."
-        )
+        for name, (rules, text) in zip(briefing.agent_names, theirs, strict=True)
+    }
+
+
+def _of_file(file: RulesFile, spec: EnvSpec) -> list[_Readable]:
+    """Anyone may have changed its rules and not its words, so the text is made from the rules."""
+    try:
+        player = rules_from_file(file.path).create(spec)
+    except ConfigError as error:
+        raise ConfigError(f"init_from: {error}") from None
+    assert isinstance(player, RulePolicy)
+    return [_Readable(rules, as_english(rules, spec)) for rules in player.rules]
+
+
+def _of_checkpoint(
+    checkpoint: Checkpoint, config: TextGradConfig, spec: EnvSpec, warn: Callable[[str], None]
+) -> list[_Readable]:
+    source, names = config.init_from, briefing_of(spec).agent_names
+    team = TeamState.of(checkpoint).team
+    by_name = {agent.name: team.policy_of(agent) for agent in team.agents}
+    if by_name.keys() == set(names):
+        row = [by_name[name] for name in names]
+    else:
+        row = list(by_name.values())
+        if len(row) != len(names) and len({policy.text for policy in row}) > 1:
+            warn(
+                f"{source} has different policies for {len(row)} agents, and there are "
+                f"{len(names)} here. Each takes that of the agent at the same place in the row."
+            )
+        row = [row[(2 * place + 1) * len(row) // (2 * len(names))] for place in range(len(names))]
+    try:
+        theirs = [
+            _Readable(parse_rules(one.rules, spec) if one.rules else (), one.text) for one in row
+        ]
+    except RuleError as error:
+        raise ConfigError(f"init_from: {source} can't play {config.env_id}: {error}") from None
     if (home := checkpoint.header.config.get("env_id")) != config.env_id:
         warn(f"{source} was made for {home}, not {config.env_id}.")
-    return policies
+    return theirs

@@ -8,11 +8,14 @@ import pytest
 
 from coachbox.cli.main import app
 from coachbox.configs import ConfigError
+from coachbox.configs.loader import checked_config
 from coachbox.runlog import Follower, RunDirectory, RunError, commands
 from coachbox.runlog.checkpoints import last_whole_checkpoint, write_checkpoint
 from coachbox.runlog.team import Rewrite
 from coachbox.trainers import ppo
+from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
 
 ROOM = '''
@@ -100,6 +103,35 @@ def test_a_network_becomes_the_one_rule_that_matters_and_return_mends_its_thresh
     assert policy.text in (run.path / "export/agents.txt").read_text()
     with pytest.raises(RunError, match="only a PPO run can be distilled"):
         coachbox("distill", "rules")
+    with pytest.raises(RunError, match=r"is not a run in runs or a checkpoint file\.$"):
+        coachbox("distill", "randm")
+
+
+def test_the_result_is_edited_in_a_file_and_starts_textgrad_and_ppo(teacher):
+    run = distill(teacher, "rules", 2)
+    words = Follower(run).new_team().versions[-1]
+    coachbox("export", "rules", "--out", "mine")
+    mine = Path("mine/agents.txt")
+    mine.write_text(mine.read_text().replace("18", "25"))
+    env = stored_config(run).env.to_dict() | {"device": "cpu", "score_episodes": 8}
+
+    def start(source, **settings):
+        end = train(checked_config(env | settings | {"init_from": source}, "the test"))
+        assert end.status == "finished", end.reason
+        return end, Follower(RunDirectory.open(Path(end.run_dir))).new_team()
+
+    textgrad = {"trainer": "textgrad", "model": "mock", "agent_type": "compiled"}
+    end, team = start("rules", **textgrad, num_iterations=1)
+    assert (team.versions[0].text, team.versions[0].rules) == (words.text, words.rules)
+    assert end.baseline_score == end.score == 10
+
+    end, team = start(str(mine), **textgrad, num_iterations=1)
+    assert team.versions[0].text == words.text.replace("18", "25")
+    assert end.baseline_score < 9
+
+    small = {"total_timesteps": 4096, "local_num_envs": 8, "num_steps": 32, "num_env_workers": 0}
+    end, _ = start("rules", trainer="ppo", eval_temperature=0, **small)
+    assert end.score > 9
 
 
 def test_a_run_resumes_without_its_teacher_and_takes_edits_in_english(teacher, events_of):

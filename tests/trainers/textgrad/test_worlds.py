@@ -147,6 +147,20 @@ def test_a_run_starts_from_anothers_text_and_rules_without_compiling_them(trains
     assert history["iteration_0"]["agent_policies"] == {"agent": {"policy": HOMING}}
 
 
+def test_a_file_of_rules_starts_a_run_with_their_english_as_its_text(trains, script):
+    Path("home.txt").write_text("Stale words.\nRules:\n" + "\n".join(RULES))
+    start = trains(init_from="home.txt").team.versions[0]
+    assert start.rules == RULES
+    assert "1. If offset is above 0, go left.\n2. Otherwise, go right." in start.text
+    assert not [one for one in script.asked("compiler") if start.text in one]
+
+    Path("home.txt").write_text("if ofset > 0 then left")
+    reason = trains("failed", init_from="home.txt").summary.reason
+    assert re.search(r"init_from: .*home\.txt.*ofset", reason)
+    with pytest.raises(ConfigError, match=r"built-in player.*or a file of rules"):
+        trains(init_from="random")
+
+
 @pytest.mark.parametrize("ever_saved", [True, False])
 def test_resuming_needs_no_source(trains, ever_saved):
     first = trains(init_from=saved({"agent": (HOMING, RULES)}))

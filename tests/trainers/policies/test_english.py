@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from coachbox.envs import ObservationField, Pistonball
-from coachbox.trainers.distill.english import as_english, read_english
+from coachbox.trainers.policies.english import as_english, read_english
 from coachbox.trainers.policies.episodes import spec_of
 from coachbox.trainers.policies.rules import RuleError, as_lines, idle_rules, parse_rules
 from coachbox.trainers.search.mutation import Mutator

@@ -43,9 +43,15 @@ def read_english(text: str, spec: EnvSpec) -> Rules:
 
     A sentence that is neither is refused, since the rules could not follow it.
     """
-    frame = {_GLOSSARY, *map(_meaning, spec.fields)}
+    # A field's description may change with the environment's settings, but its name can't.
+    terms = {_meaning(field).partition(":")[0] for field in spec.fields}
     lines = (" ".join(line.split()) for line in text.splitlines())
-    own = [line for line in lines if line not in frame and not _OPENING.fullmatch(line)]
+    own = [
+        line
+        for line in lines
+        if line != _GLOSSARY and line.partition(":")[0] not in terms
+        if not _OPENING.fullmatch(line)
+    ]
     for line in own:
         if line and not re.match(r"#|(\d+[.)] )?(if|otherwise|else|always)\b", line, re.IGNORECASE):
             raise RuleError(f"`{line}` is no rule. Begin it with If or Otherwise, or remove it")

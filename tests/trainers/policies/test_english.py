@@ -46,6 +46,11 @@ def test_any_rules_come_back_from_their_english(mode, labelled):
         )
 
 
+def test_a_glossary_written_for_other_settings_is_still_passed_over(spec):
+    rules = parse_rules(["if height > 8 then down"], spec)
+    assert read_english(f"{as_english(rules, spec)}, from 0 to 90", spec) == rules
+
+
 def test_a_person_may_mix_sentences_and_rules(spec):
     text = "if my height is above 40px, choose down\nif ball_dx < -15 then up  # Mine.\nelse stay."
     assert as_lines(read_english(text, spec)) == (

@@ -80,3 +80,13 @@ def test_without_shuffling_each_deck_is_drawn_as_it_is_listed():
     sides = started(deck1=first.name, deck2=second.name, shuffle=False).engine.table.sides
     for side, deck in zip(sides, (first, second), strict=True):
         assert tuple(card.facts.passcode for card in side.hand[:5]) == deck.passcodes[:5]
+
+
+@pytest.mark.parametrize("max_steps", [2000, 60])
+def test_shaped_rewards_come_early_and_add_up_to_the_result(max_steps):
+    host, chance, paid = started(reward_shaping=1, max_steps=max_steps), Random(0), []
+    while not host.ending():
+        paid.append(take(host, chance.randrange(len(host.page))).rewards)
+    result = {0: [1, -1], 1: [-1, 1], None: [0, 0]}[host.engine.winner]
+    assert np.sum(paid, axis=0).tolist() == result
+    assert np.any(paid[:-1])

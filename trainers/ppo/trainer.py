@@ -74,8 +74,8 @@ class PPOTrainer:
 
     @property
     def steps_between_saves(self) -> int:
-        updates = 1 if self._imitation.is_due(self._state) else self._config.save_interval
-        return updates * self._config.batch_size
+        paid_for = self._imitation.is_due(self._state) and self._context.view.plan.models
+        return (1 if paid_for else self._config.save_interval) * self._config.batch_size
 
     def load(self, checkpoint: Checkpoint) -> None:
         self._state = load_checkpoint(checkpoint, self._state)
@@ -172,7 +172,8 @@ class PPOTrainer:
         self._points = chart_points([figures], self._loop.spec)
         self._context.report(self.steps, self._points)
         self._monitor.show_if_due(player_of(self._state), self.steps)
-        if not self.done:
+        on_interval = int(self._state.updates) % self._config.eval_interval == 0
+        if (on_interval or not self._imitation.is_due(self._state)) and not self.done:
             self._score_periodically()
 
     def _start_loop(self) -> None:

@@ -12,10 +12,10 @@ from terminal import Terminal
 SIZES = ((80, 24), (200, 50))
 STARTS, TOURS = 5, 4
 ESC, ENTER, UP, DOWN, RIGHT, END = "\x1b", "\r", "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[F"
-BACK = "steps/s"
+BACK = ", Settings"
 TOUR = (
-    ("run: full screen", "z", f"not {BACK}"),
-    ("run: back", ESC, BACK),
+    ("run: full screen", "z", "not PPO on"),
+    ("run: back", ESC, "PPO on"),
     ("charts: open", "c", "l linear"),
     ("charts: cursor", RIGHT, " at step "),
     ("charts: log scale", "l", "l log scale"),
@@ -44,8 +44,8 @@ TOUR = (
     ("question: open", "x", "Stop this run?"),
     ("question: no", "n", "not Stop this run?"),
     ("home: open", "\x7f", "newest first"),
-    ("home: reverse", "O", "not newest first"),
-    ("home: reverse again", "O", "newest first"),
+    ("home: reverse", "O", "reversed"),
+    ("home: reverse again", "O", "not reversed"),
     ("launcher: open", "n", "▸ cartpole-ppo"),
     ("launcher: down", DOWN, "not ▸ cartpole-ppo"),
     ("launcher: up", UP, "▸ cartpole-ppo"),

@@ -1,11 +1,9 @@
 """`doctor` on the terminal, and on what could end a detached host."""
 
-import codecs
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +11,7 @@ from pathlib import Path
 from coachbox.cli.findings import Finding
 from coachbox.cli.output import has_terminal
 from coachbox.runlog.provenance import user_name
+from coachbox.tui.shell.terminal import why_ascii
 
 _SMALLEST = (80, 24)
 _TMUX_THAT_COPIES = (3, 2)
@@ -57,24 +56,11 @@ def _colours() -> Finding:
 
 
 def _characters() -> Finding:
-    if cause := _why_ascii():
+    if cause := why_ascii():
         advice = "If the terminal has UTF-8: export COACHBOX_ASCII=0"
         return Finding("terminal", "note", f"The TUI draws in ASCII, because {cause}.", advice)
     advice = "If it comes out garbled: export COACHBOX_ASCII=1"
     return Finding("terminal", "ok", "The TUI draws in UTF-8.", advice)
-
-
-def _why_ascii() -> str | None:
-    """The reasons of the TUI's `is_ascii_only`, which can't be imported without Textual."""
-    variables = os.environ
-    if said := variables.get("COACHBOX_ASCII"):
-        return None if said == "0" else "COACHBOX_ASCII is set"
-    chosen = variables.get("LC_CTYPE", "").replace("C.UTF-8", "")  # Python sets that by itself.
-    locale = variables.get("LC_ALL") or chosen or variables.get("LANG", "")
-    if locale in ("C", "POSIX") or codecs.lookup(sys.stdout.encoding or "ascii").name != "utf-8":
-        return "the locale is not a UTF-8 one"
-    term = variables.get("TERM", "")
-    return f"TERM is {term}" if term.startswith("vt") else None
 
 
 def _tmux_clipboard() -> Finding:

@@ -12,7 +12,7 @@ import pytest
 
 from coachbox.cli import doctor_machine, doctor_models, doctor_session
 from coachbox.runlog.provenance import user_name
-from coachbox.tui.shell.terminal import is_ascii_only
+from coachbox.tui.shell.terminal import why_ascii
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 KEY = "sk-made-up-for-this-test"
@@ -150,7 +150,7 @@ def test_it_agrees_with_the_tui_about_ascii(monkeypatch, variables):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "stdout", sys.__stdout__)
     said = " ".join(finding.message for finding in doctor_session.terminal())
-    assert ("draws in ASCII" in said) == is_ascii_only()
+    assert ("draws in ASCII" in said) == bool(why_ascii())
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")

@@ -141,3 +141,14 @@ def test_a_lone_escape_closes_a_screen_and_an_arrow_key_is_no_escape(shell, unti
     until(lambda: b"DEAD" in terminal.output)
     os.write(terminal.keyboard, b"q")
     terminal.process.wait(timeout=60)
+
+
+def test_keys_that_arrive_together_act_in_turn(shell, until, run):
+    terminal = Terminal(shell)
+    until(lambda: b"newest first" in terminal.output)
+    os.write(terminal.keyboard, b"/quiet\r")
+    until(lambda: b'0 with "quiet"' in terminal.output)
+    assert terminal.process.poll() is None
+    os.write(terminal.keyboard, b"/\x15\r\rg")
+    until(lambda: b"At the end" in terminal.output)
+    terminal.close()

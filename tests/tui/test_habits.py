@@ -5,7 +5,7 @@ from rich.cells import cell_len
 
 from coachbox.runlog import commands
 from coachbox.tui.shell.filters import ascii_glyph
-from coachbox.tui.shell.terminal import is_ascii_only
+from coachbox.tui.shell.terminal import why_ascii
 
 
 def segments(screen):
@@ -162,4 +162,4 @@ def test_the_locale_and_the_terminal_choose_ascii(monkeypatch, variables, expect
         monkeypatch.delenv(name, raising=False)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    assert is_ascii_only() is expected
+    assert bool(why_ascii()) is expected

@@ -11,7 +11,7 @@ from coachbox.configs.layers import merge
 from coachbox.configs.loader import file_layers
 from coachbox.configs.models import MOCK, list_available_models
 from coachbox.runlog.directory import runs_folder
-from coachbox.tui.home.meanings import Meaning, meanings_of
+from coachbox.tui.meanings import Meaning, meanings_of
 from coachbox.tui.services import Order, Review
 
 NAME = "run name"

@@ -17,7 +17,7 @@ from coachbox.tui.confirm import Question
 from coachbox.tui.home import outlook
 from coachbox.tui.home.cursor import Menu, Prompt
 from coachbox.tui.home.draft import NAME, Draft, Setting
-from coachbox.tui.home.meanings import meanings_of
+from coachbox.tui.meanings import meanings_of
 from coachbox.tui.services import Order, Review, Services
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.words import MUTED, one_line, retitle, tell, title

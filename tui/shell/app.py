@@ -15,9 +15,9 @@ from textual.widget import Widget
 
 from coachbox.tui.shell.filters import AsciiOnly, Colourless
 from coachbox.tui.shell.help import Help
-from coachbox.tui.shell.keyboard import PromptEscapeDriver
+from coachbox.tui.shell.keyboard import KeyboardDriver
 from coachbox.tui.shell.keys import keys_in_force
-from coachbox.tui.shell.terminal import is_ascii_only, leaving_with_the_terminal
+from coachbox.tui.shell.terminal import leaving_with_the_terminal, why_ascii
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
 
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ class Shell(App[Result]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(PromptEscapeDriver)
+        super().__init__(KeyboardDriver)
         self.animation_level = "none"  # Every frame of one would cross the link.
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
@@ -61,7 +61,7 @@ class Shell(App[Result]):
         }
         self._poor_terminal: list[LineFilter] = [
             *([Colourless(grounds)] if self.no_color else []),
-            *([AsciiOnly()] if is_ascii_only() else []),
+            *([AsciiOnly()] if why_ascii() else []),
         ]
 
     async def run_async(self, **options: Any) -> Result | None:

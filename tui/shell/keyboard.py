@@ -1,20 +1,35 @@
-"""Reading keys, with no wait after Escape."""
+"""Reading keys: one at a time, and with no wait after Escape."""
 
+import asyncio
 import os
 from codecs import getincrementaldecoder
+from collections.abc import Iterable
+from concurrent.futures import wait
+from contextlib import suppress
 from select import select
+from typing import Any
 
+from textual import events
 from textual._xterm_parser import XTermParser
+from textual.app import App, ScreenStackError
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+from textual.message_pump import MessagePump
 
 _TICK_SECONDS = 0.1
 _SEQUENCE_SECONDS = 0.01
 """How long the rest of an arrow key may lag behind its first byte. It is tmux's default."""
+_PATIENCE_SECONDS = 2.0
 _ESCAPE, _ESCAPE_IN_FULL = "\x1b", "\x1b[27u"
 
 
-class PromptEscapeDriver(LinuxDriver):
-    """Textual takes a tenth of a second to believe a lone Escape, which closes every screen."""
+class KeyboardDriver(LinuxDriver):
+    """Mends two habits of Textual's that show on a slow link.
+
+    It takes a tenth of a second to believe a lone Escape, which closes every screen. And it hands
+    all keys that arrive together to whatever has the focus, so that the letters of `/stop` would be
+    taken for commands before the slash had opened the filter.
+    """
 
     def run_input_thread(self) -> None:
         parser, decode = XTermParser(self._debug), getincrementaldecoder("utf-8")("replace").decode
@@ -25,10 +40,36 @@ class PromptEscapeDriver(LinuxDriver):
                 text = decode(data)
                 if text == _ESCAPE and not self._has_input(_SEQUENCE_SECONDS):
                     text = _ESCAPE_IN_FULL
-                for event in parser.feed(text) if text else ():
-                    self.process_message(event)
-            for event in parser.tick():
-                self.process_message(event)
+                self._deliver(parser.feed(text) if text else ())
+            if not self._has_input(0):  # Or a wait for the app would count as a gap in a sequence.
+                self._deliver(parser.tick())
 
     def _has_input(self, seconds: float) -> bool:
         return bool(select([self.fileno], [], [], seconds)[0])
+
+    def _deliver(self, messages: Iterable[Message]) -> None:
+        for message in list(messages):
+            if self.exit_event.is_set():
+                return
+            self.process_message(message)
+            if isinstance(message, events.Key):
+                handled = asyncio.run_coroutine_threadsafe(_handled(self._app), self._loop)
+                while not (wait([handled], _SEQUENCE_SECONDS).done or self.exit_event.is_set()):
+                    pass
+
+
+async def _handled(app: App[Any]) -> None:
+    """Follow a key from the app to the focus and back, and then whatever it has set going."""
+    with suppress(TimeoutError, ScreenStackError):
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await _caught_up(app)
+            for _ in range(2):
+                for node in (app.focused or app.screen).ancestors_with_self:
+                    await _caught_up(node)
+
+
+async def _caught_up(node: MessagePump) -> None:
+    turn = asyncio.get_running_loop().create_future()
+    if node.call_later(turn.set_result, None):
+        while node.is_running and not turn.done():  # One that closes meanwhile never gets to it.
+            await asyncio.wait([turn], timeout=_SEQUENCE_SECONDS)

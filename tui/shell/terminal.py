@@ -12,20 +12,19 @@ _PATIENCE_SECONDS = 2.0
 _STDIN = 0
 
 
-def is_ascii_only() -> bool:
-    """As `COACHBOX_ASCII` says, or else as the locale and the kind of terminal do."""
+def why_ascii() -> str | None:
+    """Why the terminal is taken to have nothing but ASCII, if it is."""
     variables = os.environ
     if said := variables.get("COACHBOX_ASCII"):
-        return said != "0"
+        return None if said == "0" else "COACHBOX_ASCII is set"
     # In the C locale Python speaks UTF-8 all the same, and sets LC_CTYPE to say so.
     chosen = variables.get("LC_CTYPE", "").replace("C.UTF-8", "")
     locale = variables.get("LC_ALL") or chosen or variables.get("LANG", "")
     encoding = (sys.__stdout__ and sys.__stdout__.encoding) or ""
-    return (
-        locale in ("C", "POSIX")
-        or encoding.lower().replace("-", "") != "utf8"
-        or variables.get("TERM", "").startswith("vt")
-    )
+    if locale in ("C", "POSIX") or encoding.lower().replace("-", "") != "utf8":
+        return "the locale is not a UTF-8 one"
+    term = variables.get("TERM", "")
+    return f"TERM is {term}" if term.startswith("vt") else None
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError
 from coachbox.tui.confirm import Question
 from coachbox.tui.home.cursor import Menu, Prompt
-from coachbox.tui.home.meanings import Meaning, meanings_of
+from coachbox.tui.meanings import Meaning, meanings_of
 from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
 from coachbox.tui.steering import wording

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from coachbox.runlog.narration import LogLine
-from coachbox.tui.home.meanings import Meaning
+from coachbox.tui.meanings import Meaning
 from coachbox.tui.steering.desk import Desk, Outcome, Setting
 from coachbox.tui.words import KEPT, MUTED, REFUSED, one_line
 

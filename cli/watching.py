@@ -8,6 +8,7 @@ from coachbox.cli.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import has_host
+from coachbox.tui.shell.upkeep import Upkeep
 
 
 def attach(
@@ -45,10 +46,11 @@ def open_tui(run: RunDirectory, *, readonly: bool = False) -> int:
 
 
 def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
+    upkeep = Upkeep()  # First, as it also speeds the imports up.
     from coachbox.cli.services import LocalServices
     from coachbox.tui import CoachboxApp
 
-    CoachboxApp(follower, LocalServices(), readonly=readonly, runs_dir=folder).run()
+    CoachboxApp(follower, LocalServices(), readonly=readonly, runs_dir=folder, upkeep=upkeep).run()
 
 
 def _tell_of_live_runs(folder: Path) -> None:

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.reactive import var
 from textual.screen import Screen
@@ -16,9 +17,19 @@ from coachbox.tui.home.entry import Entry
 from coachbox.tui.home.strip import AtHand
 from coachbox.tui.services import Services
 from coachbox.tui.shell.app import Shell
+from coachbox.tui.shell.upkeep import Upkeep
 from coachbox.tui.words import tell
 
 _LOOK_SECONDS = 0.25
+_ONE_KEY_AWAY = (
+    "run.screen",
+    "home.screen",
+    "charts.screen",
+    "logs.screen",
+    "machine.screen",
+    "steering.screen",
+    "home.launcher",
+)
 _MOST_OPEN = 12
 """Screens take memory, so beyond this the run that was seen longest ago loses its own."""
 
@@ -43,10 +54,11 @@ class CoachboxApp(Shell[None]):
         *,
         readonly: bool = False,
         runs_dir: Path | None = None,
+        upkeep: Upkeep | None = None,
     ) -> None:
         """It opens on the follower's run, or without one on the list."""
         super().__init__()
-        self._services, self._readonly = services, readonly
+        self._services, self._readonly, self._upkeep = services, readonly, upkeep
         beside = follower.run.path.parent if follower else None
         self.catalogue = Catalogue(runs_folder(runs_dir or beside))
         self._mode_names = (f"mode-{number}" for number in count())
@@ -65,6 +77,19 @@ class CoachboxApp(Shell[None]):
         self.set_interval(_LOOK_SECONDS, self._look)
         self.screen_change_signal.subscribe(self, lambda _: self._show_at_hand())
         self._show_at_hand()
+
+    def on_ready(self) -> None:
+        if upkeep := self._upkeep:
+            screens = [f"coachbox.tui.{screen}" for screen in _ONE_KEY_AWAY]
+            self.set_timer(_LOOK_SECONDS, partial(upkeep.preload, screens))
+
+    async def on_event(self, event: events.Event) -> None:
+        if self._upkeep and isinstance(event, events.Key):
+            self._upkeep.key_pressed()
+        await super().on_event(event)
+
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual would hold every frame back for 50 ms at each turn to another run."""
 
     def on_unmount(self) -> None:
         self.catalogue.close()
@@ -153,6 +178,8 @@ class CoachboxApp(Shell[None]):
             await self.pop_screen()
 
     def _look(self) -> None:
+        if self._upkeep:
+            self._upkeep.tidy()
         entries = self.catalogue.entries
         if entries is self._seen:
             return

@@ -112,6 +112,7 @@ class Browser(Sheet):
 
     def on_mount(self) -> None:
         self.refilter(self.filter, "end")
+        self.on_entry_list_changed()
         beat(self, _POLL_SECONDS, self._tick)
 
     def refilter(self, wanted: Filter, place: Place | None = None) -> None:

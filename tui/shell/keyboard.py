@@ -17,9 +17,9 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 
 _TICK_SECONDS = 0.1
-_SEQUENCE_SECONDS = 0.01
-"""How long the rest of an arrow key may lag behind its first byte. It is tmux's default."""
-_PATIENCE_SECONDS = 2.0
+_SEQUENCE_SECONDS = 0.004
+"""How long the rest of an arrow key may lag behind its first byte. SSH sends them together."""
+_GLANCE_SECONDS, _PATIENCE_SECONDS = 0.05, 2.0
 _ESCAPE, _ESCAPE_IN_FULL = "\x1b", "\x1b[27u"
 
 
@@ -54,7 +54,7 @@ class KeyboardDriver(LinuxDriver):
             self.process_message(message)
             if isinstance(message, events.Key):
                 handled = asyncio.run_coroutine_threadsafe(_handled(self._app), self._loop)
-                while not (wait([handled], _SEQUENCE_SECONDS).done or self.exit_event.is_set()):
+                while not (wait([handled], _GLANCE_SECONDS).done or self.exit_event.is_set()):
                     pass
 
 
@@ -72,4 +72,4 @@ async def _caught_up(node: MessagePump) -> None:
     turn = asyncio.get_running_loop().create_future()
     if node.call_later(turn.set_result, None):
         while node.is_running and not turn.done():  # One that closes meanwhile never gets to it.
-            await asyncio.wait([turn], timeout=_SEQUENCE_SECONDS)
+            await asyncio.wait([turn], timeout=_GLANCE_SECONDS)

@@ -53,6 +53,7 @@ TOUR = (
     ("home: to the run", ENTER, BACK),
 )
 """A key, and the words that it must bring, or after `not` take away. Half of them change screen."""
+TURNS = (": open", ": close", ": no", ": to the run")
 
 
 def holds(terminal: Terminal, words: str) -> bool:
@@ -83,6 +84,9 @@ def delays(folder: Path, size: tuple[int, int]) -> list[float]:
     print(f"\n{size}{'first':>24}  median")
     for name, times in by_key.items():
         print(f"{name:<26}{times[0]:6.0f}{median(times):8.0f}")
+    for kind, turns in (("within a screen", False), ("to another screen", True)):
+        times = [t for name in by_key if name.endswith(TURNS) == turns for t in by_key[name]]
+        print(f"{kind}: {sum(t <= 50 for t in times) / len(times):.0%}, median {median(times):.0f}")
     return [time for times in by_key.values() for time in times]
 
 

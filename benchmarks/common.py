@@ -12,9 +12,9 @@ COACHBOX = str(Path(sys.executable).with_name("coachbox"))
 
 
 def environment(folder: Path) -> dict[str, str]:
-    """This process's environment, with runs and caches under `folder`."""
+    """This process's, with runs and caches under `folder`, and bytecode as an install has it."""
     own = {"COACHBOX_RUNS_DIR": str(folder / "runs"), "XDG_CACHE_HOME": str(folder / "cache")}
-    return {**os.environ, "JAX_COMPILATION_CACHE_DIR": "", **own}
+    return {**os.environ, "JAX_COMPILATION_CACHE_DIR": "", "PYTHONDONTWRITEBYTECODE": "", **own}
 
 
 def coachbox(folder: Path, *arguments: str) -> str:

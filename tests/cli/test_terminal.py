@@ -152,3 +152,13 @@ def test_keys_that_arrive_together_act_in_turn(shell, until, run):
     os.write(terminal.keyboard, b"/\x15\r\rg")
     until(lambda: b"At the end" in terminal.output)
     terminal.close()
+
+
+def test_an_escape_typed_ahead_is_not_lost_in_the_key_after_it(shell, until, run):
+    terminal = Terminal(shell)
+    until(lambda: b"newest first" in terminal.output)
+    os.write(terminal.keyboard, b"/no such run\x1b\r\x1b[Bg")
+    until(lambda: b"At the end" in terminal.output)
+    os.write(terminal.keyboard, b"/\x1bq")
+    assert terminal.process.wait(timeout=60) == 0
+    terminal.close()

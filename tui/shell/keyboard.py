@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from codecs import getincrementaldecoder
 from collections.abc import Iterable
 from concurrent.futures import wait
@@ -20,15 +21,18 @@ _TICK_SECONDS = 0.1
 _SEQUENCE_SECONDS = 0.004
 """How long the rest of an arrow key may lag behind its first byte. SSH sends them together."""
 _GLANCE_SECONDS, _PATIENCE_SECONDS = 0.05, 2.0
-_ESCAPE, _ESCAPE_IN_FULL = "\x1b", "\x1b[27u"
+_ESCAPE, _ESCAPE_IN_FULL = b"\x1b", "\x1b[27u"
+_LONE_ESCAPE = re.compile(r"\x1b(?![\[Obf\t\x7f])")
+"""One that begins no named key, nor an editor's Alt-b, Alt-f or Alt-Backspace, nor Shift-Tab."""
 
 
 class KeyboardDriver(LinuxDriver):
     """Mends two habits of Textual's that show on a slow link.
 
-    It takes a tenth of a second to believe a lone Escape, which closes every screen. And it hands
-    all keys that arrive together to whatever has the focus, so that the letters of `/stop` would be
-    taken for commands before the slash had opened the filter.
+    It takes a tenth of a second to believe a lone Escape, which closes every screen, and drops one
+    that another key follows sooner. And it hands all keys that arrive together to whatever has the
+    focus, so that the letters of `/stop` would be taken for commands before the slash had opened
+    the filter.
     """
 
     def run_input_thread(self) -> None:
@@ -37,9 +41,11 @@ class KeyboardDriver(LinuxDriver):
             if self._has_input(_TICK_SECONDS):
                 if not (data := os.read(self.fileno, 4096)):
                     return
-                text = decode(data)
-                if text == _ESCAPE and not self._has_input(_SEQUENCE_SECONDS):
-                    text = _ESCAPE_IN_FULL
+                while data.endswith(_ESCAPE) and self._has_input(_SEQUENCE_SECONDS):
+                    if not (more := os.read(self.fileno, 4096)):
+                        return
+                    data += more
+                text = _LONE_ESCAPE.sub(_ESCAPE_IN_FULL, decode(data))
                 self._deliver(parser.feed(text) if text else ())
             if not self._has_input(0):  # Or a wait for the app would count as a gap in a sequence.
                 self._deliver(parser.tick())

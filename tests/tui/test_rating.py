@@ -288,6 +288,20 @@ def test_a_read_only_viewer_sees_the_item_and_changes_nothing(drive, breeder, cl
     assert not breeder.run.drafts.exists()
 
 
+@pytest.mark.parametrize(
+    ("readonly", "offered"), [(False, {"Skip the item", "Thumb up"}), (True, set())]
+)
+def test_the_palette_offers_only_the_verdicts_that_can_be_given(drive, breeder, readonly, offered):
+    breeder.ask("x")
+
+    async def script(screen):
+        await screen.shows("Query x")
+        titles = {one.title for one in screen.app.get_system_commands(screen.app.screen)}
+        assert titles & {"Skip the item", "Thumb up", "A is better"} == offered
+
+    drive(breeder.run, script, readonly=readonly)
+
+
 def test_every_acknowledged_rating_outlives_a_killed_host_exactly_once(
     drive, shell, chat_server, clock, until, events_of
 ):

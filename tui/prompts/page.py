@@ -149,7 +149,9 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("comment", "undo", "query", "finish"):
             return self._allows(cast(Deed, action))
-        return action not in ("rate", "swap_room") or self._has_rating
+        if action == "rate":
+            return self._may_give(_VERDICTS[str(parameters[0])])
+        return action != "swap_room" or self._has_rating
 
     def action_rate(self, keys: str) -> None:
         held = self._repeats.is_repeat(keys, FIRST_REPEAT_SECONDS)
@@ -218,6 +220,13 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
     def _allows(self, deed: Deed) -> bool | None:
         needs_item = deed in ("rate", "comment", "undo")
         return not (needs_item and self._browsing) and self._rater.allows(deed, self.board)
+
+    def _may_give(self, verdict: Rating) -> bool | None:
+        """Between items the keys stay in force, so that one held down is known as a repeat."""
+        if self._rater.readonly or not self._has_rating:
+            return False
+        current = self._rater.queue.current
+        return current is None or verdict.suits(len(current.item.responses)) or None
 
     def _draw_population(self) -> None:
         board = self.board

@@ -159,6 +159,8 @@ def test_an_escape_typed_ahead_is_not_lost_in_the_key_after_it(shell, until, run
     until(lambda: b"newest first" in terminal.output)
     os.write(terminal.keyboard, b"/no such run\x1b\r\x1b[Bg")
     until(lambda: b"At the end" in terminal.output)
+    os.write(terminal.keyboard, b"\x1b\x7f/quiet please\x1b\x7fnow\r")
+    until(lambda: b'0 with "quiet now"' in terminal.output)
     os.write(terminal.keyboard, b"/\x1bq")
     assert terminal.process.wait(timeout=60) == 0
     terminal.close()

@@ -22,8 +22,10 @@ _SEQUENCE_SECONDS = 0.004
 """How long the rest of an arrow key may lag behind its first byte. SSH sends them together."""
 _GLANCE_SECONDS, _PATIENCE_SECONDS = 0.05, 2.0
 _ESCAPE, _ESCAPE_IN_FULL = b"\x1b", "\x1b[27u"
-_LONE_ESCAPE = re.compile(r"\x1b(?![\[Obf\t\x7f])")
-"""One that begins no named key, nor an editor's Alt-b, Alt-f or Alt-Backspace, nor Shift-Tab."""
+_BEFORE_ESCAPE = re.compile(r"(?=\x1b)")
+_SEQUENCES = ("\x1b[", "\x1bO", "\x1b\t")
+_WORD_KEYS = ("\x1bb", "\x1bf", "\x1b\x7f")
+"""Alt-B, Alt-F and Alt-Backspace, which look just like Escape and then that key."""
 
 
 class KeyboardDriver(LinuxDriver):
@@ -45,10 +47,19 @@ class KeyboardDriver(LinuxDriver):
                     if not (more := os.read(self.fileno, 4096)):
                         return
                     data += more
-                text = _LONE_ESCAPE.sub(_ESCAPE_IN_FULL, decode(data))
-                self._deliver(parser.feed(text) if text else ())
+                for text in filter(None, _BEFORE_ESCAPE.split(decode(data))):
+                    self._deliver(parser.feed(self._spelt_out(text)))
             if not self._has_input(0):  # Or a wait for the app would count as a gap in a sequence.
                 self._deliver(parser.tick())
+
+    def _spelt_out(self, text: str) -> str:
+        """With an Escape that is a key of its own in a form that no other key begins with."""
+        typing = False
+        with suppress(ScreenStackError):
+            typing = self._app.focused is not None and self._app.focused.check_consume_key("b", "b")
+        if text.startswith(_SEQUENCES + _WORD_KEYS * typing):
+            return text
+        return text.replace(_ESCAPE.decode(), _ESCAPE_IN_FULL)
 
     def _has_input(self, seconds: float) -> bool:
         return bool(select([self.fileno], [], [], seconds)[0])

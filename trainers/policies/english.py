@@ -38,6 +38,12 @@ def as_english(rules: Rules, spec: EnvSpec) -> str:
     return "\n\n".join(parts)
 
 
+def is_english(text: str) -> bool:
+    """Whether a text opens as those of `as_english` do."""
+    text = " ".join(text.split())
+    return bool(_OPENING.match(text) or re.fullmatch(r"Always \S+( \S+)?\.", text))
+
+
 def read_english(text: str, spec: EnvSpec) -> Rules:
     """Read what `as_english` writes, or rules in their own form, or a mixture.
 

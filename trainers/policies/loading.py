@@ -63,7 +63,7 @@ def read_policy(
     found = find_policy(name, runs_folder(runs_dir), warn)
     if isinstance(found, Checkpoint):
         return policy_of(found, name)
-    return rules_from_file(found.path) if isinstance(found, RulesFile) else found
+    return rules_from_file(found.path, warn) if isinstance(found, RulesFile) else found
 
 
 def find_policy(

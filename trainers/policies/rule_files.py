@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from coachbox.configs import ConfigError
 from coachbox.configs.ppo import RULE_FILES
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
+from coachbox.trainers.policies.english import is_english, read_english
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rule_table import RulePolicy
 from coachbox.trainers.policies.rules import RuleError, Rules, briefing_of, parse_rules
@@ -24,20 +27,25 @@ def is_rules_file(path: Path) -> bool:
     return path.suffix.lower() in RULE_FILES and path.is_file()
 
 
-def rules_from_file(path: Path) -> PolicySource:
+def rules_from_file(path: Path, warn: Callable[[str], object]) -> PolicySource:
     """One rule a line for all agents, or blocks under `# NAME, NAME` as in `agents.txt`.
 
     A `.json` file is read as `agents.json`. No file names an environment.
     """
     text = _read(path)
     listed = _json_blocks(text, path) if path.suffix.lower() == ".json" else None
+    warn_once = cache(warn)
 
     def create(spec: EnvSpec) -> RulePolicy:
         try:
             names = briefing_of(spec).agent_names
-            return RulePolicy(_team(listed or _text_blocks(text, names), names, spec), spec)
+            blocks, words = (listed, {}) if listed else _text_blocks(text, names)
+            team = _team(blocks, names, spec)
         except RuleError as error:
             raise ConfigError(f"{path}: {str(error).removesuffix('.')}.") from None
+        if any(_disagree(words[key], blocks[key], spec) for key in words):
+            warn_once(f"{path}: the lines under `Rules:` count, and the words above them differ.")
+        return RulePolicy(team, spec)
 
     return PolicySource(env=None, create=create)
 
@@ -68,17 +76,35 @@ def _json_blocks(text: str, path: Path) -> _Blocks:
     return blocks
 
 
-def _text_blocks(text: str, agents: tuple[str, ...]) -> _Blocks:
+def _text_blocks(text: str, agents: tuple[str, ...]) -> tuple[_Blocks, _Blocks]:
+    """The lines that count, and the same policies in words where those stand above `Rules:`."""
     blocks: _Blocks = {(): []}
-    lines = blocks[()]
+    words: _Blocks = {}
+    owners: tuple[str, ...] = ()
     for line in text.splitlines():
         if names := _named_by(line, agents):
-            lines = blocks.setdefault(names, [])
-        elif line.strip() == "Rules:":  # What came before is the policy in words.
-            lines.clear()
+            blocks.setdefault(owners := names, [])
+        elif line.strip() == "Rules:":
+            words[owners], blocks[owners] = blocks[owners], []
         elif line.partition("#")[0].strip():
-            lines.append(line)
-    return {names: lines for names, lines in blocks.items() if names or lines} or {(): []}
+            blocks[owners].append(line)
+    if not blocks[()] and len(blocks) > 1:
+        del blocks[()]
+        words.pop((), None)
+    return blocks, words
+
+
+def _parsed(lines: list[str], spec: EnvSpec) -> Rules:
+    text = "\n".join(lines)
+    return read_english(text, spec) if is_english(text) else parse_rules(lines, spec)
+
+
+def _disagree(words: list[str], rules: list[str], spec: EnvSpec) -> bool:
+    """A model's own prose can't be checked."""
+    try:
+        return is_english("\n".join(words)) and _parsed(words, spec) != _parsed(rules, spec)
+    except RuleError:
+        return True
 
 
 def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
@@ -91,7 +117,7 @@ def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
 
 def _team(blocks: _Blocks, agents: tuple[str, ...], spec: EnvSpec) -> list[Rules]:
     """Rules that all share suit a team of any size."""
-    parsed = {names: parse_rules(lines, spec) for names, lines in blocks.items()}
+    parsed = {names: _parsed(lines, spec) for names, lines in blocks.items()}
     if len(shared := set(parsed.values())) == 1:
         return [*shared] * len(agents)
     own = {name: rules for names, rules in parsed.items() for name in names}

@@ -65,7 +65,7 @@ def _read(
     source, briefing = str(config.init_from), briefing_of(spec)
     found = readable_checkpoint(source, runs_dir, warn)
     if isinstance(found, RulesFile):
-        theirs = _of_file(found, spec)
+        theirs = _of_file(found, spec, warn)
     else:
         theirs = _of_checkpoint(found, config, spec, warn)
 
@@ -88,10 +88,10 @@ def _read(
     }
 
 
-def _of_file(file: RulesFile, spec: EnvSpec) -> list[_Readable]:
+def _of_file(file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]) -> list[_Readable]:
     """Anyone may have changed its rules and not its words, so the text is made from the rules."""
     try:
-        player = rules_from_file(file.path).create(spec)
+        player = rules_from_file(file.path, warn).create(spec)
     except ConfigError as error:
         raise ConfigError(f"init_from: {error}") from None
     assert isinstance(player, RulePolicy)

@@ -9,7 +9,9 @@ from coachbox.cli.export import _team_files
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.runlog.team import Version
 from coachbox.trainers.policies import load_policy, roster
+from coachbox.trainers.policies.english import as_english
 from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.policies.rules import parse_rules
 
 RISE = ("if ball_dx < -15 then up", "otherwise down")
 DOWN, STAY, UP = range(3)
@@ -43,6 +45,22 @@ def test_an_export_plays_and_fits_other_teams_only_while_it_is_shared(name):
         moves(name, 4)
     with pytest.raises(ConfigError, match="piston_5 has no rules"):
         moves(name, 6)
+
+
+def test_distilled_english_plays_alone_and_is_never_passed_over_in_silence():
+    spec = spec_of(Pistonball(num_pistons=4))
+    words = as_english(parse_rules(RISE, spec), spec)
+    edited = words.replace("-15", "-60")
+    Path("a.txt").write_text(edited)
+    assert moves("a.txt") == [DOWN] * 4
+
+    for text, warnings in ((words, 0), ("Rise behind the ball.", 0), (edited, 1)):
+        Path("a.txt").write_text("\n".join(["# piston_0", text, "Rules:", *RISE]))
+        said = []
+        source = load_policy("a.txt", warn=said.append)
+        for _ in range(2):
+            assert source.create(spec).rules[0] == parse_rules(RISE, spec)
+        assert len(said) == warnings
 
 
 @pytest.mark.parametrize(

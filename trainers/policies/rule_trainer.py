@@ -121,6 +121,10 @@ class RuleTrainer(TeamTrainer, ABC):
 
         current = team[group[0]]
         candidates = [*dict.fromkeys(self._propose(group, current, self._seed(_PROPOSAL)))]
+        if too_long := self._must_shorten(group, current):
+            most = self._config.max_rules
+            cut = (*current[: most - 1], current[-1])
+            candidates = [cut, *(rules for rules in candidates if len(rules) <= most)]
         screened = returns(self._screen, [idle_rules(self._spec), current, *candidates], _SCREEN)
         price = self._condition_cost * (screened.mean(axis=1).max() - screened[0].mean())
         finalists = _ranked(candidates, screened[1:], price)[: self._config.finalists] or [current]
@@ -130,6 +134,11 @@ class RuleTrainer(TeamTrainer, ABC):
             [returns(self._arena, [current, best], _GATE + n) for n in batches]
         )
         verdict = _judge_at_a_price(before, after, price * (_size(best) - _size(current)))
+        if too_long and not verdict.kept:
+            verdict = verdict.model_copy(
+                update={"kept": True, "noise": verdict.after - verdict.before}
+            )
+            self._context.log(f"The {len(current)} rules give way, as max_rules allows fewer.")
 
         if verdict.kept:
             lines = as_lines(best)
@@ -152,6 +161,12 @@ class RuleTrainer(TeamTrainer, ABC):
             f"{self._config.trainer}/rules": len(best if verdict.kept else current),
             f"{self._config.trainer}/gain": verdict.after - verdict.before,
         }
+
+    def _must_shorten(self, group: tuple[str, ...], current: Rules) -> bool:
+        """Whether the trainer's own list exceeds a lowered `max_rules`. A person's may."""
+        agent = next(agent for agent in self.team.agents if agent.name in group)
+        own = self.team.policy_of(agent).source == "search"
+        return own and len(current) > self._config.max_rules
 
     def _player(self) -> PolicyFactory:
         return partial(RulePolicy, list(rules_of(self.team, self._spec).values()))

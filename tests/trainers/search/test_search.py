@@ -44,6 +44,10 @@ def test_the_search_learns_from_stillness_and_resumes_to_the_same_rules(shell, u
     shell.run("resume", "halves", "--set", "num_iterations=6")
     assert Follower(shell.open("halves")).new_team() == team
 
+    assert len(team.versions[-1].rules) > 2
+    shell.run("resume", "whole", "--set", "num_iterations=7", "--set", "max_rules=2")
+    assert len(Follower(shell.open("whole")).new_team().versions[-1].rules) <= 2
+
     run, first = shell.open("halves"), ("piston_0",)
     commands.send(run, Rewrite(agents=first, text="jump").as_command())
     commands.send(run, Rewrite(agents=first, text="if height > 8 then down").as_command())

@@ -6,8 +6,8 @@ trainer: textgrad
 
 dataset: sentiment
 metric: exact # or contains, regex, numeric, json_schema, judge, or FILE.py:FUNCTION
-validation_size: 30 # These decide whether a rewrite is kept,
-test_size: 40 # and these give the score. The rest teach.
+# A quarter of the queries decide whether a rewrite is kept, and 30% give the score. The rest teach.
+# validation_size and test_size change that.
 
 # In the order in which they speak. Each is sent the query and the replies before its own, and the
 # last one's reply is scored. Change one with --set agents.checker="..."

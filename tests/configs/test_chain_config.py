@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import ConfigError, load_config
+from coachbox.trainers.tasks import load_splits
 
 HEAD = "trainer: textgrad\ndataset: capitals\nmetric: exact\n"
 
@@ -31,6 +32,12 @@ def test_agents_keep_their_order_in_any_shape_and_one_can_be_set(agents):
 def test_a_files_agents_replace_those_that_it_extends():
     config = load("extends: chain-textgrad\nagents: {writer: Write., solver: }")
     assert config.texts == {"writer": "Write.", "solver": "You are the solver."}
+
+
+def test_the_preset_takes_a_small_data_set():
+    Path("mine.csv").write_text("query,answer\n" + "".join(f"{n}+1,{n + 1}\n" for n in range(40)))
+    splits = load_splits(load("extends: chain-textgrad", "dataset=mine.csv", "metric=numeric"), 0)
+    assert (len(splits.train), len(splits.validation), len(splits.test)) == (18, 10, 12)
 
 
 @pytest.mark.parametrize(

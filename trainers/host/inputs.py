@@ -8,6 +8,7 @@ from coachbox.configs import ConfigError, PPOConfig, RunConfig
 from coachbox.configs.chain import ChainConfig
 from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.ppo import RULE_FILES
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
@@ -41,6 +42,11 @@ def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
     """What a chain's `init_from` names."""
     if config.init_from is None:
         return None
+    if Path(config.init_from).suffix.lower() in RULE_FILES and Path(config.init_from).is_file():
+        raise ConfigError(
+            f"init_from: a chain starts from a run, and not from {Path(config.init_from).name}. "
+            "Give the run, or put the texts under agents."
+        )
     return starting_checkpoint(config.init_from, runs_dir, "init_from")
 
 

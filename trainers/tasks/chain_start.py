@@ -31,16 +31,17 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
     if source is None:
         return Start(config.texts)
     run = run_of(source)
+    name = run.name if run else source.path.name
     if is_chain(source.header.config):
         taken = _of_same_names(config, source)
     elif source.header.config.get("trainer") == "evolution":
         taken = {config.agents[0].name: _champion(run, splits)}
     else:
         raise ConfigError(
-            f"init_from: {config.init_from} plays an environment. A chain starts from another "
+            f"init_from: {name} plays an environment. A chain starts from another "
             "chain, or from a prompt evolution."
         )
-    note = f"Took the text of {', '.join(taken)} from {run.name if run else source.path.name}"
+    note = f"Took the text of {', '.join(taken)} from {name}"
     return Start(config.texts | taken, note, _leak(run, splits))
 
 

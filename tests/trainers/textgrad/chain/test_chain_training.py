@@ -167,6 +167,9 @@ def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, s
     assert "may flatter" in trains(init_from=first.run.name, seed=1).log
     with pytest.raises(ConfigError, match="that chain has solver, checker"):
         trains(init_from=first.run.name, agents=["adder"])
+    Path("agents.txt").write_text("# solver\n\nAdd.\n")
+    with pytest.raises(ConfigError, match="put the texts under agents"):
+        trains(init_from="agents.txt")
 
 
 def test_a_champion_starts_the_first_agent_without_its_held_out_examples(trains, script):

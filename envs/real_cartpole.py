@@ -20,11 +20,11 @@ FIELDS = tuple(
     ObservationField(name, description, -bound, bound, label=label, unit=unit)
     for name, description, bound, label, unit in (
         ("x", "The cart's place, in m right of centre.", 2 * MAX_X, "the cart's position", "m"),
-        ("velocity", "The cart's, in m a second right.", math.inf, "the cart's velocity", "m/s"),
+        ("velocity", "The cart's speed, in m/s right.", math.inf, "the cart's velocity", "m/s"),
         ("angle", "The pole's lean, in radians right.", 2 * MAX_ANGLE, "the pole's angle", "rad"),
         (
             "angular_velocity",
-            "The pole's, in radians a second right.",
+            "How fast the pole turns, in radians a second right.",
             math.inf,
             "the pole's angular velocity",
             "rad/s",

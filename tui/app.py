@@ -177,6 +177,12 @@ class CoachboxApp(Shell[None]):
         while len(self.screen_stack) > 1:
             await self.pop_screen()
 
+    async def _leave_deleted(self, path: Path) -> None:
+        if path == self._place:
+            await self.action_home()
+            tell(self.screen, f"{path.name} has been deleted.")
+        self._close(path)
+
     def _look(self) -> None:
         if self._upkeep:
             self._upkeep.tidy()
@@ -191,6 +197,9 @@ class CoachboxApp(Shell[None]):
             if gone and path != self._place:
                 del self._kept[path]
                 self._close(path)
+            elif gone and (entry is None or entry.created > kept.created):
+                del self._kept[path]
+                self.call_next(self._leave_deleted, path)
             elif entry and not gone:
                 self._kept[path] = entry
         self._kept |= {path: entry for path, entry in entries.items() if entry.alive}

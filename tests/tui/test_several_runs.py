@@ -4,6 +4,8 @@ import runpy
 import shutil
 from pathlib import Path
 
+import pytest
+
 HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
 Played, at_home = HOME["Played"], HOME["at_home"]
 
@@ -110,3 +112,23 @@ def test_a_new_run_under_a_deleted_ones_name_does_not_get_its_screen():
         await screen.shows("RUNNING")
 
     at_home(script)
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_run_deleted_while_on_screen_gives_way_to_the_list(drive, replaced):
+    old = Played("again").end(RuntimeError("the old trouble"))
+
+    async def script(screen):
+        await screen.shows("FAILED")
+        await screen.press("g")
+        shutil.rmtree(old.run.path)
+        if replaced:
+            Played("again")
+        await screen.shows("again has been deleted", "running" if replaced else "Train an agent")
+        if replaced:
+            await screen.press("enter")
+            await screen.shows("RUNNING")
+        else:
+            assert not screen.app.at_hand.entries
+
+    drive(old.run, script)

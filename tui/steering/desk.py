@@ -157,5 +157,7 @@ class Desk:
             if (stamp := (status.st_ino, status.st_mtime_ns)) != self._stamp:
                 self._stamp, self._stored = stamp, run.read_config()
                 self.config, self._trouble = checked_config(self._stored, run.config.name), ""
-        except (OSError, RunError, ConfigError) as error:
+        except OSError as error:
+            self.config, self._trouble = None, f"Can't read {run.config}: {error.strerror}."
+        except (RunError, ConfigError) as error:
             self.config, self._trouble = None, f"The settings can't be changed from here. {error}"

@@ -58,6 +58,18 @@ def test_a_newcomer_starts_a_run_in_two_keys(started):
     assert [run.read_config()["env_id"] for run in started] == ["pistonball"]
 
 
+def test_a_budget_leads_the_form_only_where_a_model_is_called(started):
+    async def script(screen):
+        await choose(screen, "cartpole-ppo")
+        await screen.shows("Ready to start")
+        assert "budget_usd" not in screen.text
+        await screen.press("backspace")
+        await choose(screen, "prompt-scored")
+        await screen.shows("budget_usd    ")
+
+    launch(script)
+
+
 def test_a_value_is_checked_as_it_is_typed_and_a_bad_one_starts_nothing(started):
     async def script(screen):
         await choose(screen, "cartpole-ppo")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from coachbox.configs.credentials import public_url
 from coachbox.configs.differences import flattened
 from coachbox.configs.layers import merge
+from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import file_layers
 from coachbox.configs.models import MOCK, list_available_models
 from coachbox.runlog.directory import runs_folder
@@ -74,7 +75,8 @@ class Draft:
         if config := review.config:
             self._values, self._name = flattened(config.to_dict()), review.name
             self._meanings = meanings_of(config)
-            self._first = [NAME, "model", "budget_usd", config.length_key, "seed"]
+            spending = ["model", "budget_usd"] * isinstance(config, LLMRunConfig)
+            self._first = [NAME, *spending, config.length_key, "seed"]
 
     def meaning(self, key: str) -> Meaning:
         if key == NAME:

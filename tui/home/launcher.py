@@ -69,7 +69,7 @@ class Sources(Menu[Source]):
 
 
 class Chooser(Sheet):
-    """The presets, the YAML files in the working folder, and any other file by its path."""
+    """The YAML files in the working folder, the presets, and any other file by its path."""
 
     AUTO_FOCUS = "Sources"
     DEFAULT_CSS = """
@@ -103,7 +103,7 @@ class Chooser(Sheet):
         files = sorted(
             path for suffix in _CONFIG_SUFFIXES for path in Path().glob(f"[!.]*{suffix}")
         )
-        paths = preset_files() | {f"./{path}": path for path in files[:_MOST_FILES]}
+        paths = {f"./{path}": path for path in files[:_MOST_FILES]} | preset_files()
         sources = [Source(name, _beginning(path)) for name, path in paths.items()]
         other = Source("", "# A YAML, JSON or Python config. A Python file is run to be read.")
         self._menu.set_rows([*sources, other], 0)

@@ -25,6 +25,7 @@ class ProgressPage(Vertical):
         & Charts { width: 1fr; }
         & Meters { margin-left: 2; }
         & #log { height: 4; }
+        & #log.-alone { height: 1fr !important; }
     }
     """
 
@@ -48,7 +49,7 @@ class ProgressPage(Vertical):
         # With nothing to chart, the room goes to the log, which tells why.
         charted = bool(view.series) or state in ("starting", "running", "paused", "waiting")
         self.query_one("#figures").display = charted
-        self.query_one("#log").styles.height = None if charted else "1fr"
+        self.query_one("#log").set_class(not charted, "-alone")
         self.query_one(Results).show(view)
         self.query_one(Charts).show(view)
         self.query_one(Meters).show(view, agent)

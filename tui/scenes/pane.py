@@ -15,6 +15,7 @@ from coachbox.runlog.tabletop import Tabletop
 from coachbox.tui.scenes.half_blocks import HalfBlocks
 from coachbox.tui.scenes.raster import between, rasterise
 from coachbox.tui.shell.beat import beat
+from coachbox.tui.shell.link import LINK
 from coachbox.tui.table.layout import TableLayout
 
 _FRAME_SECONDS = 1 / 16
@@ -92,12 +93,12 @@ class ScenePane(HalfBlocks):
             self.border_title = Content(f" {caption[:1].upper()}{caption[1:]} ")
         elif self._clip and not over:
             self._seconds += _FRAME_SECONDS
+            if LINK.is_busy:  # The frame is dropped, and the clip keeps its pace.
+                return
         elif self._clip and (self.keep_playing or self._plays_left > 1):
             self._seconds, self._plays_left = 0.0, self._plays_left - 1
-        else:
-            if self._frames:
-                self._frames.pause()
-            return
+        elif self._frames:
+            self._frames.pause()
         self._draw()
 
     def _draw(self) -> None:

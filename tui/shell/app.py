@@ -15,8 +15,8 @@ from textual.widget import Widget
 
 from coachbox.tui.shell.filters import AsciiOnly, Colourless
 from coachbox.tui.shell.help import Help
-from coachbox.tui.shell.keyboard import KeyboardDriver
 from coachbox.tui.shell.keys import keys_in_force
+from coachbox.tui.shell.link import CountingDriver
 from coachbox.tui.shell.terminal import leaving_with_the_terminal, why_ascii
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
 
@@ -51,7 +51,7 @@ class Shell(App[Result]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(KeyboardDriver)
+        super().__init__(CountingDriver)
         self.animation_level = "none"  # Every frame of one would cross the link.
         for theme in (DARK, LIGHT):
             self.register_theme(theme)

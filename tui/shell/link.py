@@ -1,0 +1,37 @@
+"""Keeping count of what is sent to the terminal, which may be at the far end of a slow link."""
+
+from collections.abc import Callable
+from time import monotonic
+
+from coachbox.tui.shell.keyboard import KeyboardDriver
+
+BYTES_PER_SECOND = 24_000
+_BUSY_SECONDS, _LONGEST_SECONDS = 0.1, 1.0
+
+
+class Link:
+    """A link of modest speed, imagined. What only decorates waits while it is busy."""
+
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._clock = clock
+        self._free_at = clock()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._free_at > self._clock() + _BUSY_SECONDS
+
+    def carry(self, size: int) -> None:
+        """A burst, such as a new screen, is forgiven after a second."""
+        now = self._clock()
+        sent = max(self._free_at, now) + size / BYTES_PER_SECOND
+        self._free_at = min(sent, now + _LONGEST_SECONDS)
+
+
+LINK = Link()
+"""To this process's terminal."""
+
+
+class CountingDriver(KeyboardDriver):
+    def write(self, data: str) -> None:
+        LINK.carry(len(data.encode(errors="replace")))
+        super().write(data)

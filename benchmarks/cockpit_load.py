@@ -14,6 +14,8 @@ from terminal import Terminal
 
 SIZES = ((80, 24), (200, 50))
 ROUNDS, SECONDS = 5, 6
+WATCHED_ROUNDS = 15
+"""On a shared machine, five leave the share uncertain by more than the target allows."""
 SCREENS = {"run": "", "charts": "c", "log": "g", "machine": "m", "home": "\x7f"}
 
 
@@ -32,7 +34,7 @@ def alone(run: LiveRun) -> float:
 def share_while_watched(folder: Path, run: LiveRun, size: tuple[int, int]) -> float:
     """Watched and unwatched take turns, so that the machine's moods fall on both."""
     unwatched, watched = [], []
-    for _ in range(ROUNDS):
+    for _ in range(WATCHED_ROUNDS):
         unwatched.append(alone(run))
         with attached(folder, size) as terminal:
             watched.append(run.pace_during(lambda: terminal.listen(SECONDS)))
@@ -82,7 +84,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as place, LiveRun(folder := Path(place)) as run:
         for size in SIZES:
             share = share_while_watched(folder, run, size)
-            targets[f"training keeps 85% of its speed at {size} ({share:.0%})"] = share >= 0.85
+            targets[f"training keeps 85% of its speed at {size} ({share:.1%})"] = share >= 0.85
         written = max(appetite(folder, *view, settle=0)[1] for view in views)
         targets[f"live, under 30 kB/s ({written:.1f})"] = written < 30
         for loss in ("hang-up", "freeze", "kill"):

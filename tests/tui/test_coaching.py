@@ -133,7 +133,7 @@ def test_some_runs_can_be_read_but_not_changed(drive, coach, why):
 
     async def script(screen):
         await screen.shows("Policy v2")
-        await screen.press("left", "f", "b", "y", "w", "z", "f2", "e", "f2", "d")
+        await screen.press("left", "f", "b", "y", "w", "7", "f2", "e", "f2", "d")
         await screen.shows("against v0")
         assert ("e Edit" in screen.text) == (why == "finished")
 

@@ -70,7 +70,7 @@ class TrainingService:
         runs_dir: Folder = None,
         trust: bool = False,
     ) -> dict[str, Any]:
-        """What `eval --json` prints. In a game, `strategy` is the opponent."""
+        """The scores that `eval --json` prints. In a game, `strategy` is the opponent."""
         if strategy not in ("random", "greedy"):
             raise ConfigError(f"strategy should be random or greedy, not {strategy!r}.")
         player = load_policy(checkpoint, runs_dir, trust=trust)
@@ -89,7 +89,7 @@ class TrainingService:
         runs_dir: Folder = None,
         trust: bool = False,
     ) -> dict[str, Any]:
-        """What `battle --json` prints. `payoff` holds win rates as [seat][checkpoint]."""
+        """The scores that `battle --json` prints. `payoff` holds win rates as [seat][checkpoint]."""
         first, second = (
             load_policy(one, runs_dir, trust=trust) for one in (checkpoint1, checkpoint2)
         )

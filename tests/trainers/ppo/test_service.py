@@ -40,7 +40,8 @@ def test_it_trains_a_run_whose_checkpoint_plays_as_it_does_from_the_command_line
 
     result = TrainingService.evaluate(checkpoint="copy.flax_model", episodes=10, strategy="greedy")
     [printed] = shell.lines("eval", "nim", "--episodes", 10, "--opponent", "greedy")
-    assert json.loads(json.dumps(result)) | {"opponent": "greedy"} == printed
+    assert json.loads(json.dumps(result)) == {key: printed[key] for key in result}
+    assert {"mean_return", "win_rate", "payoff"} <= result.keys()
     assert TrainingService.battle(checkpoint1="nim", checkpoint2="greedy", episodes=10) == result
 
 

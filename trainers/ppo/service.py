@@ -89,7 +89,7 @@ class TrainingService:
         runs_dir: Folder = None,
         trust: bool = False,
     ) -> dict[str, Any]:
-        """The scores that `battle --json` prints. `payoff` holds win rates as [seat][checkpoint]."""
+        """The scores of `battle --json`. `payoff` holds win rates as [seat][checkpoint]."""
         first, second = (
             load_policy(one, runs_dir, trust=trust) for one in (checkpoint1, checkpoint2)
         )

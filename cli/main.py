@@ -8,11 +8,11 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Option
 
-from coachbox.cli import policy_commands, rating_commands, report_commands, run_commands
-from coachbox.cli.flags import RunsDir
+from coachbox.cli.commands import policies, ratings, reports, runs
+from coachbox.cli.commands.flags import RunsDir
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _module in (run_commands, rating_commands, policy_commands, report_commands):
+for _module in (runs, ratings, policies, reports):
     app.add_typer(_module.commands)
 
 

@@ -57,7 +57,7 @@ class LocalServices:
         return run
 
     def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
-        from coachbox.cli.measurement import MeasuringProcess
+        from coachbox.cli.measure.process import MeasuringProcess
 
         return MeasuringProcess(runs, episodes)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coachbox.cli.output import Output, command_for, has_terminal, print_error, short_path
-from coachbox.cli.printer import Printer, print_summary
+from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import has_host

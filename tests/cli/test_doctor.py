@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli import doctor_machine, doctor_models, doctor_session
+from coachbox.cli.doctor import machine, models, session
 from coachbox.runlog.provenance import user_name
 from coachbox.tui.shell.terminal import why_ascii
 
@@ -32,7 +32,7 @@ def only(lines, check):
 
 
 def tried(model, url):
-    (finding,) = doctor_models.endpoints(doctor_models.named_model(model, url), offline=False)
+    (finding,) = models.endpoints(models.named_model(model, url), offline=False)
     return finding
 
 
@@ -81,16 +81,16 @@ def test_a_server_that_is_down_is_named_without_its_password():
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}/v1"
         finding = tried("any", f"http://ada:{KEY}@{address}")
-        named = doctor_models.named_model("any", f"http://{address}")
-        assert [one.status for one in doctor_models.endpoints(named, offline=True)] == ["note"]
+        named = models.named_model("any", f"http://{address}")
+        assert [one.status for one in models.endpoints(named, offline=True)] == ["note"]
     assert (finding.status, address in finding.message) == ("problem", True)
     assert KEY not in repr(finding)
 
 
 def test_a_gpu_that_jax_cannot_use_is_a_warning(monkeypatch):
     monkeypatch.setenv("JAX_PLATFORMS", "cpu")
-    monkeypatch.setattr(doctor_machine, "visible_gpus", lambda: 2)
-    _, warning = doctor_machine.devices()
+    monkeypatch.setattr(machine, "visible_gpus", lambda: 2)
+    _, warning = machine.devices()
     assert "sees 2 GPUs" in warning.message
     assert "Unset JAX_PLATFORMS" in warning.advice
 
@@ -117,7 +117,7 @@ def test_it_warns_where_a_detached_host_would_be_killed(tmp_path, monkeypatch, f
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    (finding,) = doctor_session.lifetime(tmp_path)
+    (finding,) = session.lifetime(tmp_path)
     assert finding.status == ("warning" if said else "ok")
     assert (said or "") in f"{finding.message} {finding.advice}"
 
@@ -149,7 +149,7 @@ def test_it_agrees_with_the_tui_about_ascii(monkeypatch, variables):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "stdout", sys.__stdout__)
-    said = " ".join(finding.message for finding in doctor_session.terminal())
+    said = " ".join(finding.message for finding in session.terminal())
     assert ("draws in ASCII" in said) == bool(why_ascii())
 
 
@@ -161,7 +161,7 @@ def test_a_tmux_that_can_copy_passes_and_one_that_is_gone_does_not(monkeypatch):
     monkeypatch.setenv("TMUX", "socket,0,0")
     try:
         subprocess.run([*tmux, "set", "-s", "set-clipboard", "on"], check=True)
-        assert list(doctor_session.terminal())[-1].status == "ok"
+        assert list(session.terminal())[-1].status == "ok"
     finally:
         subprocess.run([*tmux, "kill-server"], check=True)
-    assert list(doctor_session.terminal())[-1].status == "warning"
+    assert list(session.terminal())[-1].status == "warning"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.export import export
+from coachbox.cli.reports.export import export
 from coachbox.runlog import RunDirectory, RunError, events
 from coachbox.runlog.board import Board, Standing
 from coachbox.runlog.checkpoints import Header, checkpoint_path, read_checkpoint, write_checkpoint

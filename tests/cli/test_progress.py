@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli import printer
 from coachbox.cli.output import Output
-from coachbox.cli.progress import live_lines
+from coachbox.cli.train import printer
+from coachbox.cli.train.progress import live_lines
 from coachbox.runlog import Follower, events
 from coachbox.runlog.lock import HostLock
 

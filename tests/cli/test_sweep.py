@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli import sweep
 from coachbox.cli.overrides import Overrides
-from coachbox.cli.sweep_plan import parse_seeds, plan_sweep
+from coachbox.cli.train import sweep
+from coachbox.cli.train.sweep_plan import parse_seeds, plan_sweep
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunDirectory, RunError, commands, list_runs
 from coachbox.runlog.lock import HostLock, has_host

@@ -163,7 +163,7 @@ def test_a_dollar_cap_needs_a_price():
 def test_the_listing_shows_prices_and_needs_and_loads_no_openai(monkeypatch):
     monkeypatch.setenv("GROQ_API_KEY", KEY)
     code = (
-        "import sys; from coachbox.cli.models import models; models(json=False); "
+        "import sys; from coachbox.cli.reports.models import models; models(json=False); "
         "assert 'openai' not in sys.modules"
     )
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)

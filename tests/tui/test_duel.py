@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coachbox.cli.play_duel import DuelSession
+from coachbox.cli.play.duel import DuelSession
 from coachbox.cli.players import Player
 from coachbox.configs.duel.cards import BY_NAME, POOL
 from coachbox.configs.duel.settings import Duel

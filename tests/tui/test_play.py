@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.play_session import Session
+from coachbox.cli.play.session import Session
 from coachbox.cli.players import Player
 from coachbox.envs import ExternalEnv
 from coachbox.trainers.policies import load_policy

@@ -4,9 +4,9 @@ import asyncio
 import runpy
 from pathlib import Path
 
-from coachbox.cli.play_match import Match
+from coachbox.cli.play.match import Match
+from coachbox.cli.play.reel import Reel
 from coachbox.cli.players import Player
-from coachbox.cli.replay_reel import Reel
 from coachbox.configs.duel.settings import Duel
 from coachbox.configs.layers import Layer
 from coachbox.configs.loader import resolve_env

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coachbox.cli.export import _team_files
+from coachbox.cli.reports.export import _team_files
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.runlog.team import Version
 from coachbox.trainers.policies import load_policy, roster

@@ -1,0 +1,1 @@
+"""The commands, their flags and their help. Each imports its work only when it is run."""

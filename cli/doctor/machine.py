@@ -1,0 +1,96 @@
+"""`doctor` on the devices and the runs folder."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from coachbox.cli.doctor.findings import Finding
+from coachbox.runlog import list_runs
+from coachbox.runlog.lock import locks_work_on
+from coachbox.runlog.storage import short_size
+from coachbox.trainers.devices import visible_gpus
+
+_JAX_SECONDS = 90
+_LITTLE_ROOM = 10**9
+_PROBE = """\
+import json, jax
+jax.numpy.ones(2).sum().block_until_ready()
+print(json.dumps([jax.__version__, [(one.platform, one.device_kind) for one in jax.devices()]]))
+"""
+
+
+def devices() -> Iterator[Finding]:
+    """What JAX can compute on. It runs in a subprocess, since a bad driver can crash or hang it."""
+    found = _ask_jax()
+    if isinstance(found, str):
+        advice = "Reinstall coachbox. If a GPU's driver is at fault, train with --device cpu."
+        yield Finding("devices", "problem", f"JAX {found}", advice)
+        return
+    version, kinds = found
+    listed = ", ".join(f"{count} x {kind}" for kind, count in Counter(kinds).items())
+    yield Finding("devices", "ok", f"JAX {version} computes on {listed or 'the CPU'}.")
+    if not kinds and (gpus := visible_gpus()):
+        advice = "In the coachbox checkout, run: pip install '.[cuda]'"
+        for variable in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
+            if os.environ.get(variable) == "cpu":
+                advice = f"Unset {variable}, which keeps JAX to the CPU."
+        message = f"The driver sees {gpus} GPU{'s' * (gpus > 1)}, and JAX sees none."
+        yield Finding("devices", "warning", message, advice)
+    elif not kinds and os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        advice = "Unset it to use one. On Slurm, ask for one with --gpus=1."
+        yield Finding("devices", "note", "CUDA_VISIBLE_DEVICES hides any GPU.", advice)
+
+
+def _ask_jax() -> tuple[str, list[str]] | str:
+    """JAX's version and each accelerator's kind, or else what went wrong."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", _PROBE],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_JAX_SECONDS,
+            env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        )
+    except subprocess.TimeoutExpired:
+        return f"did not start within {_JAX_SECONDS} seconds."
+    try:
+        version, found = json.loads(done.stdout.splitlines()[-1])
+    except (ValueError, IndexError):
+        said = [line for line in done.stderr.splitlines() if line.strip()]
+        cause = (
+            [line for line in said if "Error" in line] or said or [f"exit code {done.returncode}"]
+        )[-1]
+        return f"could not start: {cause[:300]}"
+    return version, [kind for platform, kind in found if platform != "cpu"]
+
+
+def runs_folder(folder: Path) -> Iterator[Finding]:
+    """Whether runs can be made there, and have room. It leaves nothing behind."""
+    folder = folder.absolute()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    elsewhere = "Choose another with --runs-dir or COACHBOX_RUNS_DIR."
+    try:
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
+            file.write(b"coachbox")
+            locks_work = locks_work_on(file.fileno())
+        free, count = shutil.disk_usage(nearest).free, len(list_runs(folder))
+    except OSError as error:
+        yield Finding("runs", "problem", f"Can't write to {folder}: {error.strerror}.", elsewhere)
+        return
+    holds = f"holds {count} run{'s' * (count != 1)}" if nearest == folder else "will be made"
+    message = f"{folder} {holds}, with {short_size(free)} free."
+    if free < _LITTLE_ROOM:
+        yield Finding("runs", "warning", message, f"`coachbox rm RUN...` frees room. {elsewhere}")
+    else:
+        yield Finding("runs", "ok", message)
+    if not locks_work:
+        message = "Its file system has no locks, so a dead run takes 15 seconds to show as dead."
+        yield Finding("runs", "note", message)

@@ -1,0 +1,115 @@
+"""`doctor` on keys and endpoints. All that it asks a server for is its list of models."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from coachbox.cli.doctor.findings import Finding
+from coachbox.configs.llm import LLMConfig, choose_model
+from coachbox.configs.models import OPENAI, PROVIDERS, Provider, provider_at
+from coachbox.llm import llama
+from coachbox.llm.failures import Failure, Kind
+from coachbox.llm.readiness import obstacle_to
+
+_NAMES_SHOWN = 6
+
+
+def named_model(model: str | None, base_url: str | None) -> LLMConfig | None:
+    """What `--model` and `--base-url` name. A URL alone stands for whatever its server has."""
+    if model is not None:
+        return choose_model(model, base_url)
+    if base_url is None:
+        return None
+    return choose_model({"name": "your server", "model_string": "", "base_url": base_url})
+
+
+def keys() -> Iterator[Finding]:
+    """Which providers have a key. No part of one is ever shown."""
+    for model in (keyed := _keyed()):
+        if obstacle := obstacle_to(model):
+            yield Finding("keys", "warning", *_in_two(obstacle.message))
+        else:
+            yield Finding("keys", "ok", f"{model.api_key_env_var} is set.")
+    if not keyed:
+        advice = "PPO and the search need none. `coachbox models` names each model's variable."
+        yield Finding("keys", "note", "No provider's key is set.", advice)
+    if program := llama.find_program():
+        yield Finding("keys", "ok", f"--model local needs no key, and will use {program}.")
+
+
+def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
+    """Try the model that was named, or else each provider whose key is set."""
+    models = [named] if named else [model for model in _keyed() if not obstacle_to(model)]
+    if named and (obstacle := obstacle_to(named)):
+        yield Finding("endpoints", "problem", *_in_two(obstacle.message))
+    elif named and (named.is_mock or named.local_source):
+        yield Finding("endpoints", "ok", f"{named.name} is ready, and needs no server of yours.")
+    elif offline:
+        yield Finding("endpoints", "note", "None was contacted, because of --offline.")
+    elif models:
+        with ThreadPoolExecutor(len(models)) as pool:
+            yield from pool.map(lambda model: _ask(model, named=model is named), models)
+    else:
+        advice = "To try a server: coachbox doctor --model NAME --base-url URL"
+        yield Finding("endpoints", "note", "None was contacted.", advice)
+
+
+def _keyed() -> list[LLMConfig]:
+    found = (
+        one for one in PROVIDERS.values() if os.environ.get(one.key_variable or "", "").strip()
+    )
+    return list(map(_any_model_of, found))
+
+
+def _any_model_of(provider: Provider) -> LLMConfig:
+    return LLMConfig(
+        name=provider.title,
+        model_string="",
+        base_url=None if provider is OPENAI else provider.url,
+        api_key_env_var=provider.key_variable,
+    )
+
+
+def _ask(model: LLMConfig, *, named: bool) -> Finding:
+    from coachbox.llm.endpoint import Endpoint  # openai takes a second to import.
+
+    url = model.base_url or OPENAI.url
+    with closing(Endpoint(url, model.get_api_key(), model.timeout)) as endpoint:
+        names = endpoint.models()
+    where = f"{model.name}: {model.address}"
+    if isinstance(names, Failure):
+        return _failed(model, names, named=named)
+    has = f"has {len(names)} model{'s' * (len(names) != 1)}"
+    # Google lists `models/NAME`, and Ollama `NAME:latest`.
+    known = {*names, *(name.removeprefix("models/").removesuffix(":latest") for name in names)}
+    if not names:
+        return Finding("endpoints", "warning", f"{where} has no model.", "Load one into it.")
+    if model.model_string and model.model_string not in known:
+        some = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+        message = f"{where} answers, but does not list {model.model_string}."
+        return Finding("endpoints", "warning", message, f"Check --model. It {has}: {some}")
+    return Finding("endpoints", "ok", f"{where} answers, and {has}.")
+
+
+def _failed(model: LLMConfig, failure: Failure, *, named: bool) -> Finding:
+    message, advice = _in_two(failure.explain(model))
+    # Some providers list models in a form, or under a permission, other than that of their chat.
+    provider = provider_at(model.address)
+    if provider and failure.kind is Kind.UNREACHABLE:
+        advice = "Check the network and HTTPS_PROXY. A cluster's nodes often have no internet."
+    elif provider and (
+        failure.kind in (Kind.NOT_FOUND, Kind.REFUSED) or provider is PROVIDERS["anthropic"]
+    ):
+        return Finding(
+            "endpoints", "note", message, "It is reached. Only a call can prove the key."
+        )
+    elif failure.kind is Kind.BUSY:
+        return Finding("endpoints", "warning", message, "Try again later.")
+    # A key may be in the environment for the sake of some other program.
+    return Finding("endpoints", "problem" if named else "warning", message, advice)
+
+
+def _in_two(text: str) -> tuple[str, str | None]:
+    message, _, advice = text.partition("\n")
+    return message, advice or None

@@ -1,0 +1,1 @@
+"""`eval`, `battle` and the measuring half of `compare`."""

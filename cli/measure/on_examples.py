@@ -1,0 +1,208 @@
+"""The yardstick for prompts and chains: the same unseen examples, and one metric."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from pydantic import ValidationError
+
+from coachbox.cli.estimates import Calls, mean_tokens
+from coachbox.cli.measure.answerers import Answerer, answerer_of
+from coachbox.cli.measure.evaluation import Trial
+from coachbox.cli.measure.yardstick import Course, Result
+from coachbox.cli.players import Setup
+from coachbox.cli.terms import Terms
+from coachbox.configs import ConfigError
+from coachbox.configs.layers import Layer, assignment_layer, locate, merge
+from coachbox.configs.llm import LLMConfig
+from coachbox.configs.problems import describe_problems
+from coachbox.configs.tasks import MetricConfig, TaskSettings
+from coachbox.llm import LLMClient, MemoryAccount, ModelError
+from coachbox.llm.batches import map_on_threads
+from coachbox.llm.readiness import obstacle_to
+from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.events import Usage
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.policies.intervals import Interval, mean_interval, rate_interval
+from coachbox.trainers.tasks import Example, UnscorableError, create_metric
+from coachbox.trainers.tasks.datasets import read_rows
+from coachbox.trainers.tasks.examples import Row
+from coachbox.trainers.tasks.matching import folded
+from coachbox.trainers.tasks.metrics import check_task
+
+
+@dataclass(frozen=True)
+class Task:
+    """`--dataset` and `--metric`."""
+
+    dataset: str | None = None
+    metric: str | None = None
+
+
+@dataclass
+class _Examinee:
+    name: str
+    answerer: Answerer
+    examples: Sequence[Example]
+    metric: MetricConfig
+    judge: LLMConfig
+    terms: Terms
+    account: MemoryAccount = field(default_factory=MemoryAccount)
+
+    def __post_init__(self) -> None:
+        count, query = len(self.examples), mean_tokens([one.query for one in self.examples])
+        calls = self.answerer.likely_calls(count, query)
+        if self.metric.needs_model:
+            reads = (150 + query, 400 + query + calls[-1].writes[1])
+            calls.append(Calls("judge", self.judge, (count, count), reads, (10, 150)))
+        self.calls: Sequence[Calls] = calls
+        self.mock = any(one.model.is_mock for one in calls)
+
+    @property
+    def usage(self) -> Usage:
+        return self.account.total
+
+    def measure(self, spent: Usage, progress: Callable[[int], None]) -> Result:
+        models = [one.model for one in self.calls]
+        self.account.budget = self.terms.left(spent, models, self.answerer.config)
+        scores: dict[int, float] = {}
+        empty, unscorable = [], []
+        with (
+            self.answerer.open(self.account) as respond,
+            LLMClient(self.judge, self.account) as judge,
+        ):
+            metric = create_metric(self.metric, judge)
+
+            def attempt(place: int) -> None:
+                example = self.examples[place]
+                if not (response := respond(example.query)):
+                    empty.append(place)
+                try:
+                    scores[place] = metric(example, response).value if response else 0.0
+                except UnscorableError as error:
+                    unscorable.append(str(error))
+
+            threads = max(model.max_concurrency for model in models)
+            places = range(len(self.examples))
+            map_on_threads(attempt, places, threads, lambda: progress(len(scores)))
+        if not scores:
+            raise TrainingError(f"No response could be scored: {unscorable[0]}.")
+        warnings = [f"{len(empty)} responses were cut off or empty, and score 0."] * bool(empty)
+        warnings += [f"{len(unscorable)} could not be scored: {why}." for why in unscorable[:1]]
+        values = [scores[place] for place in sorted(scores)]
+        interval = _interval(values)
+        summary = {
+            "examples": len(values),
+            "score": float(np.mean(values)),
+            "std_score": float(np.std(values)),
+            "score_interval": interval,
+            "unscored": len(unscorable),
+            "metric": self.metric.kind,
+        }
+        return Result(scores, interval, summary, warnings=warnings)
+
+
+def example_course(
+    saved: Mapping[str, Checkpoint], task: Task, setup: Setup, trial: Trial
+) -> Course:
+    """No policy is scored on a query that any of them was trained or chosen on."""
+    answerers = {name: answerer_of(checkpoint, setup.terms) for name, checkpoint in saved.items()}
+    (leader, first), *_ = answerers.items()
+    settings = _settings(answerers, task, setup.assignments)
+    metric = settings.metric
+    assert metric
+    if metric.code and metric == first.config.metric and not task.metric:
+        setup.require_trust([metric.code], leader)
+    examples, notes = _unseen(answerers, settings, metric)
+    if trial.episodes and trial.episodes < len(examples):
+        examples = Random(trial.seed).sample(examples, trial.episodes)
+    entrants = [
+        _Examinee(name, answerer, examples, metric, first.judge, setup.terms)
+        for name, answerer in answerers.items()
+    ]
+    for calls in (calls for entrant in entrants for calls in entrant.calls):
+        if obstacle := obstacle_to(calls.model):
+            raise ModelError(obstacle.message)
+    if metric.needs_model:
+        notes.append(f"{first.judge.name} judges all. Its calls count in each row.")
+    data = Path(settings.dataset or first.config.dataset or "").name
+    count = len(examples)
+    subject = f"{count:,} held-out example{'s' * (count > 1)} of {data}, scored by {_named(metric)}"
+    return Course(subject, "example", count, entrants, notes)
+
+
+def _settings(
+    answerers: Mapping[str, Answerer], task: Task, assignments: Sequence[str]
+) -> TaskSettings:
+    """The metric for all, and the user's own data set, if there is one."""
+    (leader, first), *others = answerers.items()
+    layers = [Layer(f"--{key}", {key: value}) for key, value in vars(task).items() if value]
+    for name, other in others:
+        if not task.dataset and other.splits.train != first.splits.train:
+            ours, theirs = first.config.dataset, other.config.dataset
+            if ours != theirs:
+                raise ConfigError(
+                    f"{leader} was made on {ours}, and {name} on {theirs}. "
+                    "Choose one for all with --dataset."
+                )
+    metrics = {name: one.config.metric for name, one in answerers.items() if one.config.metric}
+    if not task.metric:
+        if not metrics:
+            raise ConfigError(
+                f"{leader} was rated by a person, and has no metric. Add one, such as "
+                "--metric judge, or --metric exact if the data has answers."
+            )
+        (owner, own), *rest = metrics.items()
+        for name, metric in rest:
+            if metric != own:
+                raise ConfigError(
+                    f"{owner} is scored by {_named(own)}, and {name} otherwise, by "
+                    f"{_named(metric)}. Choose one for all with --metric."
+                )
+        layers.insert(0, Layer(owner, {"metric": own.to_dict()}))
+    elif any(one.startswith("metric.") for one in assignments):
+        layers.append(Layer("--metric", {"metric": {"kind": task.metric}}))
+    layers += map(assignment_layer, assignments)
+    try:
+        settings = TaskSettings.model_validate(merge(layers))
+    except ValidationError as error:
+        raise ConfigError(describe_problems(error, partial(locate, layers))) from None
+    if settings.metric is None:
+        raise ConfigError("--set: a prompt can't be scored without a metric.")
+    return settings
+
+
+def _unseen(
+    answerers: Mapping[str, Answerer], settings: TaskSettings, metric: MetricConfig
+) -> tuple[list[Example], list[str]]:
+    splits = [one.splits for one in answerers.values()]
+    seen = {folded(one.query) for split in splits for one in (*split.train, *split.validation)}
+    if settings.dataset:
+        rows = read_rows(settings)
+    else:
+        held = {one: name for name, own in answerers.items() for one in own.splits.test}
+        rows = [Row(f"The test part of {name}", example) for example, name in held.items()]
+    check_task(metric, rows)
+    given = list(dict.fromkeys(row.example for row in rows))
+    unseen = [example for example in given if folded(example.query) not in seen]
+    if not unseen:
+        raise ConfigError(
+            f"No example is new to {' and '.join(answerers)}. Give some with --dataset FILE."
+        )
+    left_out = len(given) - len(unseen)
+    note = f"{left_out:,} examples are left out, since a run trained or was chosen on them."
+    return unseen, [note] * bool(left_out)
+
+
+def _interval(values: Sequence[float]) -> Interval | None:
+    if set(values) <= {0, 1}:
+        return rate_interval(round(sum(values)), len(values))
+    interval = mean_interval(values)
+    return interval and (max(0, interval[0]), min(1, interval[1]))
+
+
+def _named(metric: MetricConfig) -> str:
+    return Path(metric.function).name if metric.function else metric.kind

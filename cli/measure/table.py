@@ -1,0 +1,98 @@
+"""A scoreboard as plain columns, and as JSON lines."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from coachbox.cli.measure.yardstick import Yardstick
+from coachbox.runlog.narration import short_count
+from coachbox.runlog.scoreboard import (
+    Mark,
+    Scoreboard,
+    figure_words,
+    interval_words,
+    seconds_words,
+)
+from coachbox.tui.costs import cost
+
+WIDTH = 80
+_STATES = {"budget": "out of budget", "failed": "failed", "measuring": "interrupted"}
+
+
+def table_lines(board: Scoreboard) -> Iterator[str]:
+    """A row for each policy, and under the same columns how each differs from the first."""
+    yield from textwrap.wrap(board.subject, WIDTH, break_long_words=False)
+    header = ["POLICY", board.figure.upper(), "95% INTERVAL", "WON", "TIME", "CALLS", "COST"]
+    rows = [header, *map(_cells, board.marks)]
+    if all(mark.won is None for mark in board.marks):
+        rows = [row[:3] + row[4:] for row in rows]
+    first = reference_of(board)
+    gaps = [(m.name, m.gaps[first]) for m in board.marks if first in m.gaps]
+    paired = [
+        [name, figure_words(gap.mean, "+"), interval_words(gap.interval, "+")] for name, gap in gaps
+    ]
+    widths = [
+        max(len(row[place]) for row in rows + paired if place < len(row))
+        for place in range(len(rows[0]))
+    ]
+    widths[0] = min(widths[0], WIDTH - sum(width + 2 for width in widths[1:]))
+    for row in rows:
+        yield from _lines(row, widths)
+    if paired:
+        yield ""
+        heading = f"Difference from {first}, {board.pairing}"
+        yield from textwrap.wrap(heading, WIDTH, break_long_words=False, break_on_hyphens=False)
+    for row, (_, gap) in zip(paired, gaps, strict=True):
+        yield from _lines(row, widths, gap.verdict)
+
+
+def json_lines(yardstick: Yardstick) -> Iterator[dict[str, Any]]:
+    """One for each policy, in the order given."""
+    first = reference_of(yardstick.board)
+    for mark in yardstick.board.marks:
+        result, usage = yardstick.results.get(mark.name), mark.usage
+        line = {"policy": mark.name, "status": mark.state.replace("measuring", "stopped")}
+        line |= {"status": "skipped"} if mark.state == "waiting" else {}
+        yield {
+            **line,
+            **({"reason": mark.problem} if mark.problem else {}),
+            **(result.summary if result else {}),
+            **_difference(mark, first),
+            "seconds": round(mark.seconds, 3),
+            **dict(usage),
+            **({"cost_usd": None} if usage.unpriced_calls else {}),
+            **({"mock": True} if mark.mock else {}),
+        }
+
+
+def reference_of(board: Scoreboard) -> str:
+    """The first with a result. Against the best, which luck helps to choose, all look worse."""
+    return next((mark.name for mark in board.marks if mark.mean is not None), "")
+
+
+def _difference(mark: Mark, first: str) -> dict[str, Any]:
+    if (gap := mark.gaps.get(first)) is None:
+        return {}
+    return {"difference_from": first, "difference": gap.mean, "difference_interval": gap.interval}
+
+
+def _cells(mark: Mark) -> list[str]:
+    known = mark.state == "finished"
+    return [
+        mark.name,
+        figure_words(mark.mean),
+        interval_words(mark.interval) if known else _STATES.get(mark.state, "not measured"),
+        "-" if mark.won is None else f"{mark.won:.0%}",
+        seconds_words(mark.seconds) if mark.seconds else "-",
+        short_count(mark.usage.llm_calls),
+        cost(mark.usage),
+    ]
+
+
+def _lines(row: Sequence[str], widths: Sequence[int], end: str = "") -> Iterator[str]:
+    """A name that is too long gets a line of its own, as in `df`, so that none is shortened."""
+    name, *cells = row
+    if len(name) > widths[0]:
+        yield name
+        name = ""
+    yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), end]).rstrip()

@@ -1,0 +1,1 @@
+"""`play` and `replay`: episodes that go forward a move at a time."""

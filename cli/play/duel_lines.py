@@ -1,0 +1,63 @@
+"""A person's duels in plain lines, over standard input and output."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
+
+from coachbox.cli.output import Output, print_note
+from coachbox.cli.play.duel import DuelSession
+from coachbox.cli.play.table_text import board_lines, card_lines, log_lines, pile_lines
+from coachbox.runlog.tabletop import Choice
+
+if TYPE_CHECKING:
+    from coachbox.tui.play.session import TableMoment
+
+
+def read_choices(session: DuelSession, duels: int | None) -> None:
+    """Play until the input ends, or says `quit`."""
+    output = Output()
+    for _ in range(duels) if duels else count():
+        passage, read = session.start(), 0
+        output.line(f"seed {passage['seed']}  {passage['seating']}")
+        while True:
+            moment = passage["moments"][-1]
+            table, names = moment["table"], moment["names"]
+            output.line("\n".join([*log_lines(table, names, read), "", *board_lines(moment)]))
+            if passage["result"]:
+                output.line(f"seed {passage['seed']}  {table.outcome(names) or passage['result']}")
+                break
+            if (answer := _ask(moment, output)) is None:
+                return
+            passage, read = session.choose(answer[0], skipping=answer[1]), len(table.log)
+
+
+def _ask(moment: "TableMoment", output: Output) -> tuple[Choice, bool] | None:
+    """A choice, and whether to skip on from it."""
+    table = moment["table"]
+    answers = {str(number): choice for number, choice in enumerate(table.choices, 1)}
+    answers |= {choice.label.casefold(): choice for choice in reversed(table.choices)}
+    passes = [choice for choice in table.choices if choice.kind == "pass"]
+    answers |= {word: choice for choice in passes for word in ("p", "s", "skip")}
+    forms = f"1 to {len(table.choices)}, {'pass, skip, ' * bool(passes)}card NAME, graves or quit"
+    output.line("\n".join([table.prompt, *_numbered(table.choices), f"Choose ({forms}):"]))
+    for line in sys.stdin:
+        typed = " ".join(line.casefold().split())
+        word, _, rest = typed.partition(" ")
+        if typed in answers:
+            return answers[typed], typed in ("s", "skip")
+        if typed == "quit":
+            break
+        if typed == "graves":
+            output.line("\n".join(pile_lines(moment)))
+        elif word == "card":
+            output.line(
+                "\n".join(card_lines(table, rest)) or f"No card in view is called {rest!r}."
+            )
+        else:
+            print_note(f"{line.strip()!r} is not a choice. Type {forms}.")
+    return None
+
+
+def _numbered(choices: Sequence[Choice]) -> Iterator[str]:
+    return (f"{number:>4}  {choice.label}" for number, choice in enumerate(choices, 1))

@@ -1,0 +1,197 @@
+"""`play`."""
+
+import sys
+import tempfile
+from functools import partial
+from itertools import count
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING
+
+from coachbox.cli.output import Output, has_terminal, print_note
+from coachbox.cli.play.actions import action_form, typed_action
+from coachbox.cli.play.duel import DuelSession
+from coachbox.cli.play.duel_lines import read_choices
+from coachbox.cli.play.match import Match
+from coachbox.cli.play.screen import run_screen
+from coachbox.cli.play.session import Session
+from coachbox.cli.play.table_text import log_lines
+from coachbox.cli.players import Player, Setup
+from coachbox.configs import ConfigError, EnvConfig
+from coachbox.envs import HostEnv
+from coachbox.runlog.narration import short_number
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.episodes import MAX_STEPS, LiveEpisode, open_env
+
+if TYPE_CHECKING:
+    from coachbox.tui.play.session import Moment
+
+_PRINTED_EPISODES = 5
+
+
+def play(
+    setup: Setup,
+    mode: str | None,
+    agent: str | None,
+    opponent: str | None,
+    seed: int,
+    episodes: int | None,
+    record: Path | None,
+    *,
+    no_tui: bool,
+) -> int:
+    """Let a person play or watch, until they leave."""
+    players = setup.players(agent, opponent)
+    config, drawn = setup.environment(players), has_terminal() and not no_tui
+    with open_env(config) as env:
+        game = env.spec.seats > 1
+        watching = mode == "agent" if mode else bool(opponent or (agent and not game))
+        if opponent and not (game and watching):
+            raise ConfigError(
+                "--opponent is for watching a game such as connect4. To play against a policy "
+                "yourself, name it with --agent."
+            )
+        if agent and not (watching or game or env.spec.num_agents > 1):
+            raise ConfigError(
+                f"{config.env_id} has no place for --agent beside you. To watch it: --mode agent."
+            )
+        own = players[0] if agent else _default_player(env, config, seed)
+        rival = players[-1] if opponent else own
+        _make_folder(record)
+        match: DuelSession | Session
+        if game and LiveEpisode(env, config, seed, None).env.tabletop(None):
+            match = DuelSession(env, config, own, rival, seed, human=not watching, record=record)
+        else:
+            match = Session(
+                env, config, own, rival, seed, human=not watching, drawn=drawn, record=record
+            )
+        try:
+            if drawn:
+                _open_tui(match)
+            else:
+                _play_in_lines(match, episodes)
+        finally:
+            match.abandon()
+    _print_tally(match)
+    return 0
+
+
+def _make_folder(record: Path | None) -> None:
+    try:
+        if record:
+            record.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=record).close()
+    except OSError as error:
+        raise ConfigError(f"--record: can't write in {record}: {error.strerror}.") from error
+
+
+def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
+    """The best built-in player that can play here."""
+    for name in ("greedy",) if env.spec.seats > 1 else ("rule", "greedy"):
+        try:
+            policy = BUILTIN_POLICIES[name].create(env.spec)
+            policy.act([LiveEpisode(env, config, seed, None).turn])
+        except ConfigError:
+            continue
+        return Player(name, BUILTIN_POLICIES[name])
+    return Player("random", BUILTIN_POLICIES["random"])
+
+
+def _open_tui(match: DuelSession | Session) -> None:
+    from coachbox.tui.play.app import PlayApp
+    from coachbox.tui.play.duel_app import DuelApp
+    from coachbox.tui.play.replay_app import ReplayApp
+
+    farewell = partial(_print_tally, match)
+    if isinstance(match, Session):
+        run_screen(PlayApp(match), farewell)
+    elif match.human:
+        run_screen(DuelApp(match), farewell)
+    else:
+        run_screen(ReplayApp(match.next_reel(), match.next_reel), farewell)
+
+
+def _play_in_lines(match: DuelSession | Session, episodes: int | None) -> None:
+    if isinstance(match, DuelSession):
+        if match.human:
+            read_choices(match, episodes)
+        else:
+            _print_duels(match, episodes or _PRINTED_EPISODES)
+    elif match.human:
+        _read_moves(match, episodes)
+    else:
+        _print_episodes(match, episodes or _PRINTED_EPISODES)
+
+
+def _print_duels(match: Match, duels: int) -> None:
+    for _ in range(duels):
+        reel = match.next_reel()
+        table = reel.table(reel.last, None)["table"]
+        ending = f"seed {reel.seed}  {table.outcome(reel.names) or reel.result}"
+        Output().line("\n".join([*log_lines(table, reel.names), ending]))
+
+
+def _print_episodes(session: Session, episodes: int) -> None:
+    for _ in range(episodes):
+        session.start()
+        _print_ending(session.advance(MAX_STEPS))
+
+
+def _read_moves(session: Session, episodes: int | None) -> None:
+    output = Output()
+    if len(session.team) > 1:
+        output.line(f"Each action is taken by all {len(session.team)} agents.")
+    for _ in range(episodes) if episodes else count():
+        moment = session.start()
+        output.line(f"seed {moment['seed']}  {moment['seating']}".rstrip())
+        while moment["waiting_for"]:
+            if moment["waiting_for"] == "agent":
+                moment = session.advance()
+            elif (action := _ask(session, moment)) is not None:
+                moment = session.move(action)
+            else:
+                return
+            output.line(
+                f"step {moment['step']}  {moment['last_move']}  reward "
+                f"{short_number(moment['reward'])}  return {short_number(moment['total_return'])}"
+            )
+        _print_ending(moment)
+
+
+def _ask(session: Session, moment: "Moment") -> list[float] | None:
+    """The next legal action on standard input. None at its end, or on `quit`."""
+    masks = moment["legal"]
+    legal = [
+        option
+        for index, option in enumerate(session.options)
+        if masks is None or any(row[index] for row in masks)
+    ]
+    discrete = session.spec.action_space.shape == ()
+    choices = ", ".join(one["label"] for one in legal) if discrete else action_form(session.spec)
+    Output().line("\n".join([*(f"  {line}" for line in moment["numbers"]), f"Action ({choices}):"]))
+    for line in sys.stdin:
+        if line.strip() == "quit":
+            break
+        try:
+            action = typed_action(line, session.spec)
+            if masks and action not in [option["action"] for option in legal]:
+                raise ValueError(f"{line.strip()!r} is not legal now")
+            return action
+        except ValueError as error:
+            print_note(f"{error}. Choose from {choices}." if discrete else f"{error}.")
+    return None
+
+
+def _print_ending(moment: "Moment") -> None:
+    Output().line(
+        f"seed {moment['seed']}  {moment['step']} steps  "
+        f"return {moment['total_return']:.2f}  {moment['result']}"
+    )
+
+
+def _print_tally(match: Match) -> None:
+    if match.tally:
+        who = "you" if match.human else match.agent_name
+        Output().line(f"{match.env_name}, {who}: {match.tally}")
+    if match.records:
+        Output().line(f"Recorded. To see the last: coachbox replay {quote(str(match.records[-1]))}")

@@ -1,0 +1,1 @@
+"""The commands that work from files alone, and start no trainer."""

@@ -1,0 +1,1 @@
+"""Starting runs, one or several, and printing what they do."""

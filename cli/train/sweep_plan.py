@@ -1,0 +1,152 @@
+"""Which runs `train` makes of several configs or seeds. Nothing here makes or starts one."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coachbox.cli.overrides import Overrides
+from coachbox.cli.train.training import has_work_left, named, requeued, require_models
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.layers import Layer
+from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.loader import file_layers
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.directory import checked_name, is_run
+from coachbox.trainers.host.inputs import checked_data_files
+from coachbox.trainers.host.serving import default_name
+from coachbox.trainers.trust import grant_trust
+
+_MOST_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run of a sweep."""
+
+    config: RunConfig
+    inputs: Sequence[Path]
+    name: str | None = None
+    """None takes the first free name."""
+    run: RunDirectory | None = None
+    """The run that it continues."""
+    finished: bool = False
+
+
+def parse_seeds(text: str) -> list[int]:
+    """`1,2,3`, or with ranges `1-5,9`."""
+    seeds: list[int] = []
+    for part in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,10})(?:-(\d{1,10}))?\s*", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not span or span[-1] >= 2**32:
+            raise ConfigError(f"--seeds: {part!r} is not a seed or a range. Write 1,2,3 or 1-5.")
+        if len(seeds) + len(span) > _MOST_SEEDS:
+            raise ConfigError(f"--seeds: give at most {_MOST_SEEDS:,} seeds.")
+        seeds += span
+    for seed, times in Counter(seeds).items():
+        if times > 1:
+            raise ConfigError(f"--seeds: {seed} is there twice. Give each seed once.")
+    return seeds
+
+
+def plan_sweep(
+    sources: Sequence[str],
+    seeds: Sequence[int],
+    overrides: Overrides,
+    run_name: str | None,
+    folder: Path,
+    *,
+    resume_if_exists: bool,
+) -> list[Entry]:
+    """Each config with each seed, in order. Raises if any of them could not start."""
+    layers = [file_layers(source) for source in sources]
+    entries, names = [], set[str]()
+    for source, files, own in zip(sources, layers, _shares(overrides, layers), strict=True):
+        with _blaming(source if len(sources) > 1 else None):
+            seeded = [replace(own, flags={**own.flags, "seed": str(seed)}) for seed in seeds]
+            configs = [named(one.over(files), source) for one in seeded or [own]]
+            own.warn_if_unused(configs[0])
+            for config in configs:
+                entry = Entry(config, [layer.path for layer in files if layer.path])
+                if run_name is not None or resume_if_exists:
+                    name = _name(config, run_name, by_config=len(sources) > 1, by_seed=bool(seeds))
+                    entry = replace(entry, name=checked_name(_unlike(names, name)))
+                entries.append(_checked(entry, folder, resume_if_exists=resume_if_exists))
+    _require_independence([entry.config for entry in entries])
+    return entries
+
+
+def _shares(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
+    """The flags about a model are for those of the configs that call one, if any does."""
+    flags = {key: value for key, value in overrides.flags.items() if key != "budget_usd"}
+    plain = Overrides(overrides.assignments, flags, None, None)
+    shares = [plain if _calls_no_model(plain, files) else overrides for files in layers]
+    return shares if overrides in shares else [overrides] * len(layers)
+
+
+def _calls_no_model(overrides: Overrides, files: list[Layer]) -> bool:
+    with suppress(ConfigError):
+        return not isinstance(overrides.over(files), LLMRunConfig)
+    return False
+
+
+@contextmanager
+def _blaming(source: str | None) -> Iterator[None]:
+    """A flag that suits one config may not suit the next."""
+    try:
+        yield
+    except ConfigError as error:
+        if source is None or source in str(error):
+            raise
+        raise ConfigError(f"{source}: {error}") from None
+
+
+def _name(config: RunConfig, run_name: str | None, *, by_config: bool, by_seed: bool) -> str:
+    if run_name is None:
+        return default_name(config)
+    return (
+        checked_name(run_name) + f"-{config.exp_name}" * by_config + f"-seed{config.seed}" * by_seed
+    )
+
+
+def _unlike(taken: set[str], name: str) -> str:
+    """Numbered by its place in the command, so that the same command finds the same runs."""
+    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
+    free = next(one for one in (name, *numbered) if one not in taken)
+    taken.add(free)
+    return free
+
+
+def _checked(entry: Entry, folder: Path, *, resume_if_exists: bool) -> Entry:
+    if entry.name is not None and resume_if_exists and is_run(folder / entry.name):
+        run = RunDirectory.open(folder / entry.name)
+        grant_trust(entry.config.code)
+        config = requeued(run, entry.config)
+        finished = not has_work_left(Follower(run), config)
+        return replace(entry, config=config, run=run, finished=finished)
+    if entry.name is not None and os.path.lexists(folder / entry.name):
+        raise RunError(
+            f"{folder / entry.name} exists already. Choose another --run-name, or continue the "
+            "runs with --resume-if-exists."
+        )
+    require_models(entry.config)
+    checked_data_files(entry.config, folder)
+    return entry
+
+
+def _require_independence(configs: Sequence[RunConfig]) -> None:
+    if len(configs) == 1:
+        return
+    if any(getattr(config, "num_processes", 1) > 1 for config in configs):
+        raise ConfigError("A run with num_processes above 1 can't be queued. Start it by itself.")
+    paths = Counter(getattr(config, "policy_path", None) for config in configs)
+    for path, times in paths.items():
+        if path and times > 1:
+            raise ConfigError(
+                f"{times} runs have the policy_path {path}, so each would start from what the "
+                "last one wrote there. Give each its own, or add --set policy_path=null."
+            )

@@ -1,0 +1,228 @@
+"""`train` and `resume`."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from coachbox.cli import watching
+from coachbox.cli.output import Output, command_for, has_terminal, print_note
+from coachbox.cli.overrides import Overrides
+from coachbox.cli.steering import deliver
+from coachbox.cli.train.printer import Printer, print_summary
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.duel.ydk import without_links
+from coachbox.configs.durations import parse_duration
+from coachbox.configs.layers import Layer
+from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.loader import changes_on_resume, checked_config, file_layers
+from coachbox.llm import require_ready
+from coachbox.runlog import Follower, RunDirectory, RunError, commands, find_run
+from coachbox.runlog.directory import is_run, runs_folder
+from coachbox.runlog.lock import HostLock
+from coachbox.trainers.host.controls import Controls
+from coachbox.trainers.host.following import follow, is_follower
+from coachbox.trainers.host.serving import (
+    create_run,
+    default_name,
+    serve,
+    serve_detached,
+    take_run,
+)
+from coachbox.trainers.host.settings import stored_config
+from coachbox.trainers.host.signals import stop_on_signals
+from coachbox.trainers.trust import grant_trust, require_trust
+
+_FREE_ON_REQUEUE = {
+    *("device", "base_url", "max_concurrency"),
+    *("total_timesteps", "num_iterations", "max_queries_per_phase"),
+    *("budget_usd", "budget_tokens"),
+}
+"""Where a run works and how far it may go. Any other setting makes it another run."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How this command hosts a run and shows it. None of it is stored in the run."""
+
+    tui: bool
+    output: Output
+    deadline: float | None
+
+    @classmethod
+    def from_flags(cls, no_tui: bool, json: bool, max_time: str | None, started: float) -> "Launch":
+        try:
+            deadline = None if max_time is None else started + parse_duration(max_time)
+        except ConfigError as error:
+            raise ConfigError(f"--max-time: {error}") from None
+        return cls(has_terminal() and not (no_tui or json), Output(json=json), deadline)
+
+
+def train(
+    name_or_path: str,
+    overrides: Overrides,
+    run_name: str | None,
+    resume_if_exists: bool,
+    runs_dir: Path | None,
+    launch: Launch,
+) -> int:
+    """Start a new run, or with `resume_if_exists` continue the one that this command started."""
+    files = file_layers(name_or_path)
+    config = named(overrides.over(files), name_or_path)
+    overrides.warn_if_unused(config)
+    if is_follower(config):
+        return _follow(config)
+    folder = runs_folder(runs_dir)
+    if resume_if_exists:
+        run_name = default_name(config) if run_name is None else run_name
+        if is_run(folder / run_name):
+            run = RunDirectory.open(folder / run_name)
+            grant_trust(config.code)
+            return _continue(run, requeued(run, config), launch)
+    require_models(config)
+    _tell_likely_cost(config)
+    run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
+    return host_run(take_run(run), None, launch)
+
+
+def resume(
+    name: str, overrides: Overrides, runs_dir: Path | None, launch: Launch, *, trust: bool
+) -> int:
+    """Continue a run, whether its host is paused or gone."""
+    run = find_run(name, runs_folder(runs_dir))
+    follower = Follower(run)
+    if follower.state == "paused" and not overrides:
+        return _unpause(follower, None, launch)
+    config = overrides.over([Layer(str(run.config), stored_config(run).to_dict())])
+    overrides.warn_if_unused(config)
+    if follower.state == "paused":
+        if config.secrets():
+            raise RunError(
+                "A paused run takes its settings from a file, where no key may go. First run: "
+                + command_for("stop", run)
+            )
+        return _unpause(follower, config if _changes(follower, config) else None, launch)
+    if trust:
+        grant_trust(config.code)
+    if is_follower(config):
+        require_trust(config.code, run.name)
+        return 0 if follower.state == "finished" and not overrides else _follow(config)
+    return _continue(run, config, launch)
+
+
+def named(config: RunConfig, name_or_path: str) -> RunConfig:
+    """The config, whose runs are called after its preset or file unless it says otherwise."""
+    if config.exp_name is not None:
+        return config
+    return config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
+
+
+def _follow(config: RunConfig) -> int:
+    steps = follow(config, print_note)
+    print_note(f"Trained beside process 0 until step {steps:,}. That process has the run.")
+    return 0
+
+
+def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
+    """The config in force, with what this command changes of the one that made the run.
+
+    So a requeue undoes no `resume --set`, and one job of a sweep never passes for another.
+    """
+    stored = stored_config(run)
+    first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
+    changed = {key: value for key, value in now.items() if first.get(key) != value}
+    for key in changed.keys() - _FREE_ON_REQUEUE:
+        difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
+        raise RunError(
+            f"{run.name} was started with {difference}. Choose another "
+            f"--run-name, or change that run with `{command_for('resume', run)} --set`."
+        )
+    return checked_config(stored.to_dict() | changed, run.name).with_secrets_of(asked)
+
+
+def _changes(follower: Follower, config: RunConfig) -> bool:
+    """Whether a config differs from the run's own. Refuses one that the run can't take."""
+    changes, step = changes_on_resume(stored_config(follower.run), config), follower.view.step
+    key = config.length_key
+    if key in changes and (config.planned_steps or step) < step:
+        raise ConfigError(
+            f"{key} counts from the start, and {follower.run.name} has already reached {step:,}. "
+            "Give at least that."
+        )
+    return bool(changes)
+
+
+def require_models(config: RunConfig) -> None:
+    if isinstance(config, LLMRunConfig):
+        require_ready(config)
+
+
+def _tell_likely_cost(config: RunConfig) -> None:
+    if isinstance(config, LLMRunConfig):
+        from coachbox.cli.estimates import forecast
+
+        if line := forecast(config):
+            print_note(line)
+
+
+def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
+    follower = Follower(run)
+    if not has_work_left(follower, config):
+        return watching.conclude(follower, launch.output)
+    return host_run(take_run(run), config, launch)
+
+
+def has_work_left(follower: Follower, config: RunConfig) -> bool:
+    """Whether a run would train under this config. Says so if not, and raises if it could not."""
+    run = follower.run
+    if not _changes(follower, config) and follower.state == "finished":
+        more = f"{command_for('resume', run)} --set {config.length_key}=N"
+        print_note(f"{run.name} has already finished. To train it further: {more}")
+        return False
+    require_trust(config.code, run.name)
+    require_models(config)
+    return True
+
+
+def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
+    """Train behind the TUI or in the foreground, and return the exit code."""
+    if launch.tui:
+        serve_detached(lock, config, launch.deadline)
+        return watching.open_tui(lock.run)
+
+    follower, over = Follower(lock.run), threading.Event()
+    printing = threading.Thread(
+        target=Printer(follower, launch.output).follow, args=[over.is_set], daemon=True
+    )
+    printing.start()
+    ended = serve(lock, config, launch.deadline)
+    over.set()
+    printing.join()
+    print_summary(lock.run, ended, follower.view, launch.output)
+    return ended.exit_code
+
+
+def _unpause(follower: Follower, config: RunConfig | None, launch: Launch) -> int:
+    """The run stays with its host, which may be a job on another machine."""
+    run = follower.run
+    if launch.deadline is not None:
+        raise RunError(
+            f"{run.name} is paused in a process with its own time limit. To set --max-time, "
+            f"first run: {command_for('stop', run)}"
+        )
+    deliver(run, commands.Resume(config=config.to_dict() if config else None))
+    if launch.tui:
+        return watching.open_tui(run)
+
+    # This process stands in for a foreground host, so it passes on Ctrl-C and SIGTERM.
+    controls, told = Controls(), threading.Event()
+
+    def host_is_gone() -> bool:
+        if controls.stop and not told.is_set():
+            told.set()
+            commands.send(run, commands.Stop())
+        return not follower.alive
+
+    with stop_on_signals(controls):
+        Printer(follower, launch.output).follow(host_is_gone)
+    exit_code = watching.conclude(follower, launch.output)
+    return controls.stop[1] if controls.stop else exit_code

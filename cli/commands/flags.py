@@ -25,7 +25,8 @@ MaxTime = Annotated[
     Option(metavar="DURATION", help="Save and stop after this long: 90s, 45m, 1h30m, 01:30:00."),
 ]
 Model = Annotated[
-    str | None, Option(metavar="NAME", help="The language model. `coachbox models` lists some.")
+    str | None,
+    Option(metavar="NAME", help="The language model: `mock` for none, or see `coachbox models`."),
 ]
 BaseUrl = Annotated[
     str | None, Option(metavar="URL", help="An OpenAI-compatible server that has the model.")
@@ -39,7 +40,7 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 Trust = Annotated[
     bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
 ]
-POLICY_HELP = "A run, a checkpoint file, `random`, `greedy` or `rule`."
+POLICY_HELP = "A run, a checkpoint file, a file of rules, `random`, `greedy` or `rule`."
 Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]
 Policies = Annotated[list[str], Argument(metavar="POLICY...", help=POLICY_HELP)]
 Opponent = Annotated[

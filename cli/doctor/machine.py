@@ -36,7 +36,9 @@ def devices() -> Iterator[Finding]:
     listed = ", ".join(f"{count} x {kind}" for kind, count in Counter(kinds).items())
     yield Finding("devices", "ok", f"JAX {version} computes on {listed or 'the CPU'}.")
     if not kinds and (gpus := visible_gpus()):
-        advice = "In the coachbox checkout, run: pip install '.[cuda]'"
+        from coachbox.envs.extras import install_advice  # Its package loads Gymnasium.
+
+        advice = install_advice("cuda")
         for variable in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
             if os.environ.get(variable) == "cpu":
                 advice = f"Unset {variable}, which keeps JAX to the CPU."

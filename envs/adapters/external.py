@@ -21,6 +21,7 @@ from coachbox.envs.adapters.naming import named_spec
 from coachbox.envs.adapters.rivals import Rivals
 from coachbox.envs.adapters.wrappers import TimeLimit
 from coachbox.envs.errors import EnvError
+from coachbox.envs.extras import install_advice
 from coachbox.envs.host_env import HostEnv
 
 _HERE = "coachbox.envs.adapters"
@@ -80,9 +81,7 @@ def require(library: str) -> None:
     """Raise unless a library is installed."""
     # ygoenv is no extra of ours, and its adapter tells how to get it.
     if library != "ygoenv" and importlib.util.find_spec(library) is None:
-        raise EnvError(
-            f"{library} is not installed. Run pip install '.[{library}]' in coachbox's checkout."
-        )
+        raise EnvError(f"{library} is not installed. {install_advice(library)}")
 
 
 def _before_importing() -> None:

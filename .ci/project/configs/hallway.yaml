@@ -1,0 +1,9 @@
+trainer: ppo
+env_id: envs.hallway:Hallway
+max_steps: 20
+total_timesteps: 4096
+local_num_envs: 8
+num_steps: 32
+num_minibatches: 2
+learning_rate: 1e-2
+score_episodes: 2

@@ -1,0 +1,1 @@
+"""A user's own package, named like one of coachbox's folders."""

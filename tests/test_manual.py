@@ -1,0 +1,91 @@
+"""The manual's links lead somewhere, and its commands are ones that the program takes."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from coachbox.cli.main import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:^ *(?:\w+=\S+ )*|\| )coachbox\b(.*)", re.MULTILINE)
+PROGRAM = get_command(app)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def links(page):
+    """Each relative link, as a file and an anchor."""
+    for target in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        if "://" not in target:
+            path, _, anchor = target.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def commands(page):
+    """The arguments of each `coachbox` line in a shell block."""
+    for language, block in BLOCK.findall(page.read_text()):
+        if language == "sh":
+            for line in COMMAND.findall(block.replace("\\\n", " ")):
+                yield shlex.split(re.split(r" [#|>&]", line)[0])
+
+
+def parse(arguments):
+    """Raise as the program would for an unknown command, flag or value, and run nothing."""
+    if arguments and not arguments[0].startswith("-"):
+        PROGRAM.commands[arguments[0]].make_context(arguments[0], arguments[1:])
+    else:
+        PROGRAM.make_context("coachbox", arguments)
+
+
+@each_page
+def test_every_link_leads_somewhere(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file), f"{file.name} has no #{anchor}"
+
+
+@each_page
+def test_every_command_parses(page):
+    for arguments in commands(page):
+        parse(arguments)
+
+
+def test_a_wrong_command_would_be_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("1. So:\n\n   ```sh\n   A=1 coachbox eval x \\\n     --gifs y  # z\n   ```\n")
+    [arguments] = commands(page)
+    with pytest.raises(Exception, match="--gifs"):
+        parse(arguments)
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
+
+
+def test_every_command_is_in_the_table():
+    table = (ROOT / "docs" / "command-line.md").read_text()
+    assert set(PROGRAM.commands) <= set(re.findall(r"^\| `(\w+)", table, re.MULTILINE))
+
+
+def test_each_extra_is_listed_with_what_it_requires():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    page = (ROOT / "docs" / "installation.md").read_text()
+    for [requirement] in extras.values():
+        assert f"pip install '{requirement.partition(';')[0]}'" in page

@@ -1,15 +1,18 @@
 """The settings that flags give."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from coachbox.cli.output import print_note
-from coachbox.configs import RunConfig
+from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.layers import Layer, assignment_layer, merge
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import resolve
 from coachbox.configs.models import MOCK, PRESETS, provider_at
+from coachbox.runlog.directory import is_run
+from coachbox.trainers.trust import untrusted
 
 _OF_A_PROVIDER = (
     "api_key",
@@ -34,7 +37,7 @@ class Overrides:
     def over(self, layers: Sequence[Layer]) -> RunConfig:
         """The config of these layers, with the flags on top."""
         flags = {"model": self.model, "base_url": self.base_url, **self.flags}
-        return resolve(
+        config = resolve(
             [
                 *layers,
                 *self._making_way(merge(layers)),
@@ -46,6 +49,8 @@ class Overrides:
                 ),
             ]
         )
+        _refuse_a_strangers_code(config, layers)
+        return config
 
     def warn_if_unused(self, config: RunConfig) -> None:
         """Every role may have a model of its own, and then the flag changes nothing."""
@@ -73,6 +78,22 @@ class Overrides:
             layers.append(Layer("--base-url", {"llm_config": None}))
             layers.append(Layer("--base-url", {"llm_config": moved | {"base_url": self.base_url}}))
         return layers
+
+
+def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None:
+    """Training trusts what a config names, but the user did not write one that lies in a run."""
+    for count, layer in enumerate(layers, start=1):
+        if not (layer.path and is_run(layer.path.parent)):
+            continue
+        unknown = untrusted(config.code)
+        with suppress(ConfigError):
+            theirs = resolve(layers[:count]).code
+            unknown = [code for code in unknown if code in theirs]
+        if unknown:
+            raise ConfigError(
+                f"{layer.source} is a run's, and would run the code {', '.join(unknown)}. "
+                "If you trust it, copy the file out of the run and train from the copy."
+            )
 
 
 def _has_own_address(model: str) -> bool:

@@ -1,5 +1,6 @@
 """From what the user typed to players, and the environment in which they are to play."""
 
+import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from coachbox.trainers.devices import start_jax
 from coachbox.trainers.policies import PolicySource
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.loading import find_checkpoint, policy_of, read_policy
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.trust import require_trust
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ class Setup:
     def checkpoint(self, name: str) -> Checkpoint | None:
         """What a run or a checkpoint file holds. Any other name has none."""
         folder = runs_folder(self.runs_dir)
-        is_saved = is_run(folder / name) or is_run(Path(name)) or zipfile.is_zipfile(name)
+        is_archive = os.path.isfile(name) and zipfile.is_zipfile(name)  # noqa: PTH113
+        is_saved = is_run(folder / name) or is_run(Path(name)) or is_archive
         if name in BUILTIN_POLICIES or not is_saved:
             return None
         return find_checkpoint(name, folder, print_note)
@@ -74,7 +76,8 @@ class Setup:
         owner, own = self._home_of(players, typed)
         base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": typed})
         env = self._with_assignments(base)
-        if env.code and own and not typed and env.code == own.code:
+        is_typed = typed and env.code == resolve_env([Layer("--env", {"env_id": typed})]).code
+        if env.code and own and env.code == own.code and not is_typed:
             self.require_trust([env.code], owner)
         if alike and not typed:
             self._require_alike(players[:alike], env)
@@ -154,9 +157,7 @@ class Setup:
 
     def require_trust(self, code: Sequence[str], holder: str) -> None:
         """Refuse someone else's code without `--trust`."""
-        if self.trust:
-            grant_trust(code)
-        require_trust(code, holder, self.verb)
+        require_trust(code, holder, self.verb, trust=self.trust)
 
     def prepare(self, players: Sequence[Player], envs: Sequence[EnvConfig]) -> None:
         """Check that the players' code is trusted, and give JAX its device if anything uses it."""

@@ -1,7 +1,8 @@
-"""Which of the Python code that configs refer to this user has agreed to run."""
+"""Which of the code that configs refer to this user has agreed to run."""
 
 import hashlib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from coachbox.runlog.errors import RunError
@@ -11,18 +12,35 @@ from coachbox.trainers.devices import cache_folder
 def grant_trust(references: Iterable[str]) -> None:
     """Remember, for this user, that this code may be run."""
     for code in references:
-        _token(code).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _token(code).write_text(code)
+        for name in {code, _as_found_here(code)}:
+            _token(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _token(name).write_bytes(os.fsencode(name))
 
 
-def require_trust(references: Iterable[str], holder: str, verb: str = "resume") -> None:
-    """Refuse code that this user has never named. A run's word on its maker proves nothing."""
-    if unknown := [code for code in references if not _token(code).exists()]:
+def untrusted(references: Iterable[str]) -> list[str]:
+    """The code that this user has never named. A run's word on its maker proves nothing."""
+    return [code for code in references if not _token(_as_found_here(code)).exists()]
+
+
+def require_trust(
+    references: Sequence[str], holder: str, verb: str = "resume", *, trust: bool = False
+) -> None:
+    """Refuse code that this user has never named, unless `trust` grants it now."""
+    if trust:
+        grant_trust(references)
+    if unknown := untrusted(references):
         raise RunError(
             f"{holder} would run the code {', '.join(unknown)}. "
             f"If you trust it, {verb} with --trust."
         )
 
 
-def _token(code: str) -> Path:
-    return cache_folder() / "trusted" / hashlib.sha256(code.encode()).hexdigest()
+def _as_found_here(code: str) -> str:
+    """A module may come from the working folder, and two projects may each have a `metrics.py`."""
+    package = code.partition(":")[0].partition(".")[0]
+    is_here = package.isidentifier() and any(map(os.path.exists, (package, f"{package}.py")))
+    return f"{code} in {Path.cwd()}" if is_here else code
+
+
+def _token(name: str) -> Path:
+    return cache_folder() / "trusted" / hashlib.sha256(os.fsencode(name)).hexdigest()

@@ -110,12 +110,13 @@ def example_course(
 ) -> Course:
     """No policy is scored on a query that any of them was trained or chosen on."""
     answerers = {name: answerer_of(checkpoint, setup.terms) for name, checkpoint in saved.items()}
-    (leader, first), *_ = answerers.items()
+    first, *_ = answerers.values()
     settings = _settings(answerers, task, setup.assignments)
     metric = settings.metric
     assert metric
-    if metric.code and metric == first.config.metric and not task.metric:
-        setup.require_trust([metric.code], leader)
+    for name, answerer in answerers.items():
+        if metric.code and metric.code in answerer.config.code and not task.metric:
+            setup.require_trust([metric.code], name)
     examples, notes = _unseen(answerers, settings, metric)
     if trial.episodes and trial.episodes < len(examples):
         examples = Random(trial.seed).sample(examples, trial.episodes)

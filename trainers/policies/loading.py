@@ -14,7 +14,7 @@ from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rule_files import is_rules_file, rules_from_file
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.trust import require_trust
 
 _LOADERS = {
     "distill": "coachbox.trainers.policies.team_trainer:rules_from_checkpoint",
@@ -50,9 +50,7 @@ def load_policy(
 def check_trust(source: PolicySource, name: str, verb: str, *, trust: bool) -> None:
     """Refuse a stranger's network or environment in Python code, unless `trust` grants it."""
     code = [*source.code, *([source.env.code] if source.env and source.env.code else [])]
-    if trust:
-        grant_trust(code)
-    require_trust(code, name, verb)
+    require_trust(code, name, verb, trust=trust)
 
 
 def read_policy(

@@ -5,6 +5,7 @@ A run stores the reference, and only `load_code` runs anything.
 
 import importlib
 import inspect
+import os
 import sys
 import threading
 import traceback
@@ -22,10 +23,17 @@ _files: dict[Path, tuple[bytes, ModuleType]] = {}
 """Each file runs once while it is unchanged, however many environments are made from it."""
 
 
+def expanded(path: str | Path) -> Path:
+    """A path with `~` as the home folder. That of an unknown user stays as it is written."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path` raises for one.
+
+
 def absolute_path(path: str | Path) -> str:
     """A path that means the same from any folder in which the run is resumed."""
     try:
         return str(Path(path).expanduser().absolute())
+    except TypeError:
+        raise ValueError("should be a path") from None
     except RuntimeError:
         raise ValueError("should start at a home folder that exists") from None
 

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.limits import MAX_VALUES, is_too_deep, too_deep, too_many_values
 from coachbox.configs.yaml_text import Keys, parse_yaml
-
-MAX_VALUES = 100_000
-MAX_DEPTH = 32
 
 
 @dataclass(frozen=True)
@@ -22,18 +20,14 @@ class Layer:
     path: Path | None = None
 
     def __post_init__(self) -> None:
-        # A few lines of YAML aliases can stand for billions of values, or for a cycle.
-        pending: list[tuple[Any, int]] = [(self.values, 0)]
-        for _ in range(MAX_VALUES):
-            if not pending:
-                return
-            value, depth = pending.pop()
-            if depth > MAX_DEPTH:
-                raise ConfigError(f"{self.source}: is nested more than {MAX_DEPTH} deep.")
+        if is_too_deep(self.values):
+            raise too_deep(self.source)
+        pending: list[Any] = [self.values]
+        for value in pending:
             if isinstance(value, dict | list | tuple):
-                children = value.values() if isinstance(value, dict) else value
-                pending += [(child, depth + 1) for child in children]
-        raise ConfigError(f"{self.source}: holds more than {MAX_VALUES:,} values.")
+                pending += value.values() if isinstance(value, dict) else value
+            if len(pending) > MAX_VALUES:
+                raise too_many_values(self.source)
 
     def sets(self, keys: Keys) -> bool:
         """Whether this layer has a value at this path."""

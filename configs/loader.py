@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from coachbox.configs.agents import PARTS
 from coachbox.configs.chain import ChainConfig, is_chain, texts_by_name
+from coachbox.configs.code import expanded
 from coachbox.configs.distill import DistillConfig
 from coachbox.configs.duel.sources import anchored_decks
 from coachbox.configs.duel.ydk import without_links
@@ -19,11 +21,11 @@ from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.environments import env_schema
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.files import read_layer
+from coachbox.configs.files import is_python, read_layer
 from coachbox.configs.layers import Layer, assignment_layer, locate, merge
 from coachbox.configs.ppo import PPOConfig
 from coachbox.configs.presets import preset_files
-from coachbox.configs.problems import describe_problems, problem_line, unknown_key
+from coachbox.configs.problems import MAX_PROBLEMS, describe_problems, problem_line, unknown_key
 from coachbox.configs.schema import RunConfig, SettingError
 from coachbox.configs.search import SearchConfig
 from coachbox.configs.suggestions import nearest, one_of
@@ -37,9 +39,20 @@ TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
     "evolution": EvolutionConfig,
     "distill": DistillConfig,
 }
-_FOLDERS_TOO: list[Keys] = [("checkpoint",), ("init_from",), ("script_dir",), ("teacher",)]
+MAX_FILES = 32
+"""That extend one another."""
+
+_FOLDERS_TOO: list[Keys] = [
+    (key,) for key in ("checkpoint", "init_from", "script_dir", "teacher", "prompts_dir")
+]
+_MODELS: list[Keys] = [
+    ("model",),
+    *((f"{role}llm_config",) for role in ("", "episode_", "textgrad_", "reflection_")),
+]
 _FILES: list[Keys] = [
     *((key,) for key in ("dataset", "embedding_file", "card_database", "code_list_file")),
+    ("metric", "schema"),
+    *_MODELS,
     *_FOLDERS_TOO,
 ]
 _DECKS: list[Keys] = [("deck",), ("deck1",), ("deck2",)]
@@ -58,9 +71,9 @@ def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> Ru
 def file_layers(name_or_path: str, children: Sequence[Layer] = ()) -> list[Layer]:
     """A preset or a file, preceded by whatever it extends."""
     path, source = _find(name_or_path, children[0] if children else None)
-    if any(child.path and child.path.samefile(path) for child in children):
-        raise ConfigError(f"{locate(children[:1], ('extends',))}: extends leads back to {source}.")
-    layer = read_layer(path, source)
+    if children:
+        _check_parent(path, source, children)
+    layer = read_layer(path, source, "A config can be as short as `extends: pistonball-ppo`.")
     layer = replace(layer, values=_anchored(layer.values, path.parent))
     parent = layer.values.get("extends")
     if parent is None:
@@ -69,6 +82,19 @@ def file_layers(name_or_path: str, children: Sequence[Layer] = ()) -> list[Layer
         where = locate([layer], ("extends",))
         raise ConfigError(f"{where}: extends should be the name of one preset or file.")
     return file_layers(parent, [layer, *children])
+
+
+def _check_parent(path: Path, source: str, children: Sequence[Layer]) -> None:
+    where, files = locate(children[:1], ("extends",)), [one.path for one in children if one.path]
+    if any(file.samefile(path) for file in files):
+        raise ConfigError(f"{where}: extends leads back to {source}.")
+    if len(files) >= MAX_FILES:
+        raise ConfigError(f"{where}: extends leads through more than {MAX_FILES} files.")
+    if is_python(path) and not all(map(is_python, files)):
+        raise ConfigError(
+            f"{where}: extends would run {source}, and reading YAML or JSON runs no code. "
+            "Extend it from a Python config, or train it with --set."
+        )
 
 
 def resolve(layers: Sequence[Layer]) -> RunConfig:
@@ -84,14 +110,23 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
     except ValidationError as error:
         # A misspelt key explains a missing one, so it is told first even if checking ended early.
         known = [*schema.known_keys(values), "extends"]
+        unknown = (key for key in values if key not in (*known, "env_id"))
         lines = [
             problem_line(locate(layers, (str(key),)), (str(key),), unknown_key(key, known))
-            for key in values
-            if key not in (*known, "env_id")
-            and (nearest(key, ["extends", "env_id"]) or not isinstance(key, str))
+            for key in islice(unknown, MAX_PROBLEMS)
+            if nearest(key, ["extends", "env_id"]) or not isinstance(key, str)
         ]
-        found = "\n".join(lines) or describe_problems(error, partial(locate, layers))
+        found = "\n".join(lines) or describe_problems(error, partial(_origin, layers, values))
         raise ConfigError(found) from None
+
+
+def _origin(layers: Sequence[Layer], values: dict[str, Any], keys: Keys) -> str:
+    """Where a value was set, which may be in a model's own file."""
+    if len(keys) > 1 and keys[:1] in _MODELS and not any(layer.sets(keys) for layer in layers):
+        for name in (values.get(keys[0]), values.get("model")):
+            if isinstance(name, str) and name.lower().endswith(".json"):
+                return name
+    return locate(layers, keys)
 
 
 def checked_config(values: dict[str, Any], source: str) -> RunConfig:
@@ -180,6 +215,8 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
         return {key: _anchored(inner, folder, (*keys, key)) for key, inner in value.items()}
     if isinstance(value, str) and keys in _FILES + _CODE:
         name = value.rpartition(":")[0] if keys in _CODE else value
+        if keys in _MODELS and not name.lower().endswith((".json", ".gguf")):
+            return value
         # Unlike `Path`, these take a name that is too long.
         there = os.path.exists if keys in _FOLDERS_TOO else os.path.isfile
         if name and there(folder / name):
@@ -207,7 +244,7 @@ def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:
     presets = preset_files()
     if name_or_path in presets:
         return presets[name_or_path], f"preset {name_or_path}"
-    path = (child.path.parent if child and child.path else Path()) / Path(name_or_path).expanduser()
+    path = (child.path.parent if child and child.path else Path()) / expanded(name_or_path)
     try:
         if path.exists():
             return path, str(path)

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from coachbox.configs.code import expanded
 from coachbox.configs.suggestions import nearest
 
 MOCK = "mock"
@@ -155,7 +155,7 @@ def _preset_settings(preset: Preset) -> dict[str, Any]:
 def _local_settings(name: str) -> dict[str, Any]:
     source = DEFAULT_LOCAL_MODEL if name == "local" else name.removeprefix(LOCAL)
     if source.lower().endswith(".gguf"):
-        path = Path(source).expanduser().absolute()
+        path = expanded(source).absolute()
         name, source = LOCAL + path.name, str(path)
     elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+(:[\w.-]+)?", source):
         raise LookupError(f"{name!r} should be local:OWNER/REPOSITORY[:QUANT] or local:FILE.gguf")

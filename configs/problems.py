@@ -11,6 +11,9 @@ from coachbox.configs.schema import SettingError, Settings
 from coachbox.configs.suggestions import nearest, one_of
 from coachbox.configs.yaml_text import Keys
 
+MAX_PROBLEMS = 20
+"""Told at once. Looking for the nearest name of thousands would take minutes."""
+
 _EXPECTATIONS = {
     "int_type": "a whole number",
     "int_parsing": "a whole number",
@@ -34,7 +37,7 @@ _MAY_BE_SECRET = {"api_key", "api_key_env_var", "base_url"}
 def describe_problems(error: ValidationError, locate: Callable[[Keys], str]) -> str:
     """One line for each problem. `locate` names the place where a key was set."""
     lines = []
-    for details in error.errors():
+    for details in error.errors()[:MAX_PROBLEMS]:
         keys = tuple(key for key in details["loc"] if isinstance(key, str))
         cause = details.get("ctx", {}).get("error")
         if isinstance(cause, SettingError):
@@ -44,6 +47,8 @@ def describe_problems(error: ValidationError, locate: Callable[[Keys], str]) -> 
         else:
             problem = _problem(details)
         lines.append(problem_line(locate(keys), keys, problem))
+    if (more := error.error_count() - MAX_PROBLEMS) > 0:
+        lines.append(f"{locate(())}: has {more:,} more problems.")
     return "\n".join(lines)
 
 
@@ -67,8 +72,8 @@ def _problem(details: ErrorDetails) -> str:
     kind, given, context = details["type"], details["input"], details.get("ctx", {})
     if kind == "missing":
         return "is required"
-    if kind == "literal_error":
-        return one_of(given, re.findall(r"'([^']*)'", context["expected"]))
+    if kind == "literal_error" and (words := re.findall(r"'([^']*)'", context["expected"])):
+        return one_of(given, words)
     if kind in _EXPECTATIONS:
         expected = "should be " + _EXPECTATIONS[kind].format(**context)
     else:

@@ -10,10 +10,12 @@ from typing import Any, ClassVar
 import yaml
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.limits import MAX_DEPTH, MAX_VALUES, too_deep, too_many_values
 
 Keys = tuple[str, ...]
 
 _TAG = "tag:yaml.org,2002:"
+_CHARACTERS_IN_A_VALUE = 100
 _DIGITS = "[0-9]+(?:_[0-9]+)*"
 _SCALARS = {
     "null": "~|null|Null|NULL|None|",
@@ -29,6 +31,32 @@ class _Loader(yaml.SafeLoader):
         None: [(_TAG + name, re.compile(f"(?:{form})$")) for name, form in _SCALARS.items()]
     }
 
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text)
+        self._source = source
+        self._depth = self._size = 0
+        self._sizes: dict[yaml.Node, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        """Count an alias as all that it stands for, since a few lines can stand for billions."""
+        if self._depth >= MAX_DEPTH and self.check_event(yaml.CollectionStartEvent):
+            raise too_deep(self._source)
+        is_alias, before = self.check_event(yaml.AliasEvent), self._size
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if not is_alias:
+            text = node.value if isinstance(node, yaml.ScalarNode) else ""
+            self._size += 1 + len(text) // _CHARACTERS_IN_A_VALUE
+            self._sizes[node] = self._size - before
+        elif node in self._sizes:
+            self._size += self._sizes[node]
+        else:  # It stands inside what it names.
+            raise too_deep(self._source)
+        if self._size > MAX_VALUES:
+            raise too_many_values(self._source)
+        return node
+
 
 _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 
@@ -36,7 +64,7 @@ _Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
 def parse_yaml(text: str, source: str) -> tuple[Any, dict[Keys, int]]:
     """The value of a YAML text, and the line of each of its keys."""
     try:
-        loader = _Loader(text)
+        loader = _Loader(text, source)
         root = loader.get_single_node()
         if root is None:
             return None, {}
@@ -52,9 +80,10 @@ def parse_yaml(text: str, source: str) -> tuple[Any, dict[Keys, int]]:
     except ConfigError:
         raise
     except RecursionError:
-        raise ConfigError(f"{source}: is nested too deeply.") from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
-        raise ConfigError(f"{source}: is not valid YAML: {str(error).splitlines()[0]}.") from None
+        raise too_deep(source) from None
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+        problem = str(error).partition("\n")[0][:200]
+        raise ConfigError(f"{source}: is not valid YAML: {problem}.") from None
 
 
 def _key_lines(node: yaml.Node, path: Keys, source: str, seen: set[int]) -> dict[Keys, int]:

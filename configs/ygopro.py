@@ -1,5 +1,6 @@
 """Settings of `YGOPro-v1`, the full game as ygo-agent's ygoenv plays it."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -7,20 +8,22 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from coachbox.configs.code import absolute_path
+from coachbox.configs.duel.decks import MAX_CARDS, MIN_CARDS
+from coachbox.configs.duel.sources import MAX_DECKS
 from coachbox.configs.duel.ydk import (
-    MAX_BYTES,
     DeckList,
     is_link,
-    parse_ydk,
     parse_ydke,
+    read_ydk,
     write_ydke,
+    ydk_files,
 )
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.external_envs import ExternalEnv
 from coachbox.configs.schema import Count, Integer, SettingError
 
 YGOPRO_ID = "YGOPro-v1"
-_MAIN_SIZES, _LARGEST_EXTRA = range(40, 61), 15
+_LARGEST_EXTRA = 15
 
 
 def _as_path(value: Any) -> Any:
@@ -61,6 +64,11 @@ class YGOPro(ExternalEnv):
     def library(self) -> str:
         return "ygoenv"
 
+    @property
+    def code(self) -> str | None:
+        """ygoenv runs the cards' scripts. Those of its own checkout are the user's."""
+        return self.script_dir
+
     @field_validator("deck", "deck1", "deck2", mode="before")
     @classmethod
     def _as_links(cls, given: Any, info: ValidationInfo) -> Any:
@@ -89,28 +97,21 @@ def read_decks(source: str) -> list[str]:
     if is_link(source):
         return [_checked_link(parse_ydke(source), "the link")]
     path = Path(absolute_path(source))
-    try:
-        # ygo-agent keeps its tokens in `_tokens.ydk`, which is not a deck.
-        files = sorted(path.glob("[!_.]*.ydk")) if path.is_dir() else [path]
-        if not files:
-            raise ConfigError(f"{path} holds no .ydk file.")
-        return [_checked_link(_read(file), str(file)) for file in files]
-    except OSError as error:
-        raise ConfigError(
-            f"{error.filename}: {error.strerror}. Give a .ydk file, a folder or a ydke:// link."
-        ) from None
-
-
-def _read(file: Path) -> DeckList:
-    if file.stat().st_size > MAX_BYTES or not file.is_file():
-        raise ConfigError(f"{file} is not a .ydk file.")
-    return replace(parse_ydk(file.read_bytes(), str(file)), name=file.stem)
+    if not os.path.exists(path):  # noqa: PTH110 - `Path` raises for a name that is too long.
+        raise ConfigError(f"{path}: No such file. Give a .ydk file, a folder or a ydke:// link.")
+    # ygo-agent keeps its tokens in `_tokens.ydk`, which is not a deck.
+    files = [file for file in ydk_files(path) if file.name[0] != "_"] if path.is_dir() else [path]
+    if not files:
+        raise ConfigError(f"{path} holds no .ydk file.")
+    if len(files) > MAX_DECKS:
+        raise ConfigError(f"{path}: its {len(files):,} decks are over the limit of {MAX_DECKS}.")
+    return [_checked_link(replace(read_ydk(file), name=file.stem), str(file)) for file in files]
 
 
 def _checked_link(deck: DeckList, source: str) -> str:
-    if len(deck.main) not in _MAIN_SIZES or len(deck.extra) > _LARGEST_EXTRA:
+    if not MIN_CARDS <= len(deck.main) <= MAX_CARDS or len(deck.extra) > _LARGEST_EXTRA:
         raise ConfigError(
             f"{source} has {len(deck.main)} cards and {len(deck.extra)} in its Extra Deck. "
-            f"It should have 40 to 60, and at most {_LARGEST_EXTRA}."
+            f"It should have {MIN_CARDS} to {MAX_CARDS}, and at most {_LARGEST_EXTRA}."
         )
     return write_ydke(replace(deck, side=()))

@@ -1,6 +1,5 @@
 """`replay`."""
 
-import json as json_text
 from pathlib import Path
 
 from coachbox.cli.output import Output, has_terminal, print_error
@@ -8,22 +7,25 @@ from coachbox.cli.play.reel import Reel
 from coachbox.cli.play.screen import run_screen
 from coachbox.cli.play.table_text import log_lines
 from coachbox.cli.players import Setup
+from coachbox.configs.reading import read_bytes
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.narration import short_number
 from coachbox.trainers.policies.episodes import open_env
-from coachbox.trainers.policies.recordings import from_record
+from coachbox.trainers.policies.recordings import parse_record
+
+MAX_BYTES = 256_000_000
 
 
 def replay(path: Path, *, trust: bool, no_tui: bool, json: bool) -> int:
     """Play a record again. The exit code is 1 if it does not reach the recorded end."""
-    output, data = Output(json=json), _read(path)
-    episode = from_record(data, str(path), trust=trust)
-    record, drawn = json_text.loads(data), has_terminal() and not (no_tui or json)
+    output, record = Output(json=json), parse_record(_read(path), str(path))
+    episode, drawn = record.episode(str(path), trust=trust), has_terminal() and not (no_tui or json)
     Setup("replay it", None, (), "cpu", trust, None).prepare([], [episode.env])
     with open_env(episode.env) as env:
-        players = _players(record.get("players"), env.spec.seats)
+        seats = [f"seat {seat}" for seat in range(env.spec.seats)]
+        players = record.players if len(record.players) == len(seats) else seats
         reel = Reel(env, episode, players, str(path), drawn=drawn)
-        reel.compare(record.get("length"), record.get("result"))
+        reel.compare(record.length, record.result)
         if drawn:
             from coachbox.tui.play.replay_app import ReplayApp
 
@@ -47,16 +49,9 @@ def _read(path: Path) -> bytes:
         raise RunError(
             f"{path} is a replay of YGOPro's, which only its engine plays. Open it in YGOPro."
         )
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise RunError(f"Can't read {path}: {error.strerror}.") from error
-
-
-def _players(recorded: object, seats: int) -> list[str]:
-    if isinstance(recorded, list) and len(recorded) == seats:
-        return [str(name) for name in recorded]
-    return [f"seat {seat}" for seat in range(seats)]
+    if not path.exists():
+        raise RunError(f"Can't read {path}: there is no such file.")
+    return read_bytes(path, str(path), MAX_BYTES)
 
 
 def _print_story(reel: Reel, output: Output) -> None:

@@ -10,9 +10,11 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from coachbox.configs.code import expanded
 from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.files import read_bytes, read_json, unicode_encoding
+from coachbox.configs.files import read_json
+from coachbox.configs.reading import as_text, read_bytes
 
 MAX_BYTES = 256_000_000
 MAX_NUMBERS = 20_000_000
@@ -20,7 +22,10 @@ MAX_WIDTH = 8192
 
 _LARGEST_FLOAT32 = 3.4e38
 _PASSCODE_COLUMNS = ("passcode", "password", "code", "id")
-_LABEL_COLUMNS = {*_PASSCODE_COLUMNS, "name", "text", "notes", "index", "unnamed: 0"}
+_LABEL_COLUMNS = {
+    *_PASSCODE_COLUMNS,
+    *("name", "text", "desc", "description", "notes", "remarks", "comment", "index", "unnamed: 0"),
+}
 _PICKLES = (".pkl", ".pickle")
 _CONVERSION = (
     "import numpy, pickle, sys; d = pickle.load(open(sys.argv[1], 'rb')); "
@@ -37,7 +42,7 @@ def read_card_vectors(path: str | Path) -> dict[int, list[float]]:
     They are finite and equally long. A card of the pool that the file has only as another artwork
     gets that vector under its own passcode too. Cards outside the pool are kept.
     """
-    path = Path(path).expanduser()
+    path = expanded(path)
     vectors: dict[int, list[float]] = {}
     width = 0
     for where, key, values in _rows(path):
@@ -124,7 +129,8 @@ def _json_rows(path: Path) -> Iterator[_Row]:
 
 def _table_rows(path: Path) -> Iterator[_Row]:
     data = read_bytes(path, str(path), MAX_BYTES)
-    lines = data.decode(unicode_encoding(data), errors="replace").splitlines()
+    # Only labels go beyond ASCII, so a file in a local code page loses nothing.
+    lines = as_text(data, str(path), errors="replace").split("\n")
     last = next((line for line in reversed(lines) if re.search(r"\d", line)), "")
     delimiter = next((mark for mark in "\t;" if mark in last), ",")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -142,6 +148,7 @@ def _table_rows(path: Path) -> Iterator[_Row]:
                 continue
             begun = True
             key, numbers = _key_and_numbers(cells, heading)
+            numbers = [one.replace("\N{MINUS SIGN}", "-") for one in numbers]
             # Where commas don't part the cells, a spreadsheet may use them as decimal points.
             numbers = numbers if delimiter == "," else [one.replace(",", ".") for one in numbers]
             yield f"{path}, line {reader.line_num}", key, numbers

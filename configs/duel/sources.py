@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from coachbox.configs.code import expanded
 from coachbox.configs.duel import ydk
 from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
 from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck, card_problems, size_problems
 from coachbox.configs.duel.ydk import DeckList, DeckListError
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.files import read_bytes
 from coachbox.configs.suggestions import nearest
 
 MAX_DECKS = 500
@@ -50,7 +50,7 @@ def split_entries(given: object, folder: Path) -> list[object]:
     """A list's items, or a text's parts between commas, unless a file in `folder` is so named."""
     if isinstance(given, list | tuple):
         return list(given)
-    if isinstance(given, str) and "," in given and not _exists(folder / _expanded(given)):
+    if isinstance(given, str) and "," in given and not _exists(folder / expanded(given)):
         return [part.strip() for part in given.split(",") if part.strip()]
     return [given]
 
@@ -81,17 +81,17 @@ def _readers(
         yield entry.name, partial(DeckList, tuple(entry.passcodes), name=entry.name)
     elif isinstance(entry, str) and ydk.is_link(entry):
         source = entry if len(entry) <= 30 else f"{entry[:17]}...{entry[-10:]}"
-        yield source, partial(_read_link, entry, source)
+        yield source, partial(ydk.parse_ydke, entry, source)
     elif isinstance(entry, str | Path) and str(entry).strip():
-        for file in _files(_expanded(entry), named):
-            yield str(file), partial(_read_file, file)
+        for file in _files(expanded(entry), named):
+            yield str(file), partial(ydk.read_ydk, file)
     else:
         raise ConfigError(f"{entry!r:.40} should be {_CHOICES}.")
 
 
 def _files(path: Path, named: Mapping[str, Deck]) -> list[Path]:
     if not _exists(path):
-        neighbours = _ydk_files(path.parent) if _exists(path.parent) else []
+        neighbours = ydk.ydk_files(path.parent) if _exists(path.parent) else []
         match = nearest(path, [*named, *map(str, neighbours)])
         hint = f"Did you mean {match}?" if match else f"Give {_CHOICES}."
         raise ConfigError(
@@ -101,25 +101,9 @@ def _files(path: Path, named: Mapping[str, Deck]) -> list[Path]:
         return [path]
     if not os.access(path, os.R_OK | os.X_OK):
         raise ConfigError(f"{path}: can't be read: Permission denied.")
-    if found := _ydk_files(path):
+    if found := ydk.ydk_files(path):
         return found
     raise ConfigError(f"{path}: has no .ydk file. Folders inside it are not searched.")
-
-
-def _ydk_files(folder: Path) -> list[Path]:
-    # macOS leaves a hidden `._NAME.ydk` beside each file that it copies.
-    return sorted(folder.glob("[!.]*.[yY][dD][kK]"))
-
-
-def _read_file(path: Path) -> DeckList:
-    listed = ydk.parse_ydk(read_bytes(path, str(path), ydk.MAX_BYTES), str(path))
-    return DeckList(listed.main, listed.extra, name=listed.name or path.stem)
-
-
-def _read_link(link: str, source: str) -> DeckList:
-    if len(link) > ydk.MAX_BYTES:
-        raise ConfigError(f"{source}: is over the limit of {ydk.MAX_BYTES:,} characters.")
-    return ydk.parse_ydke(link, source)
 
 
 def _checked(source: str, read: Callable[[], DeckList]) -> Deck:
@@ -133,10 +117,6 @@ def _checked(source: str, read: Callable[[], DeckList]) -> Deck:
         raise ConfigError("\n".join(f"{source}: {one}" for one in problems))
     name = "".join(filter(str.isprintable, listed.name))[:MAX_NAME].strip() or "unnamed"
     return Deck(name, tuple(BY_ANY_PASSCODE[code].passcode for code in listed.main))
-
-
-def _expanded(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path` raises for an unknown user.
 
 
 def _exists(path: Path) -> bool:

@@ -8,15 +8,17 @@ import re
 import struct
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.files import unicode_encoding
+from coachbox.configs.reading import as_text, read_bytes
 
 SCHEME = "ydke://"
 MAX_BYTES = 64_000
 
+_EXPORT = "Export the deck as .ydk"
 _PARTS = ("main", "extra", "side")
 _REMARK = r"\s*(?:(?:#|--|//|;).*)?"
 # Editors also write cards' names as comments, and `# Side Effects?` is one of those.
@@ -50,19 +52,32 @@ def is_link(text: str) -> bool:
     return text.lstrip().lower().startswith(SCHEME)
 
 
+def ydk_files(folder: Path) -> list[Path]:
+    """The decks of a folder. macOS leaves a hidden `._NAME.ydk` beside each that it copies."""
+    return sorted(folder.glob("[!.]*.[yY][dD][kK]"))
+
+
+def read_ydk(path: Path) -> DeckList:
+    """The deck in a file, named for the file unless it holds a link with a name."""
+    listed = parse_ydk(read_bytes(path, str(path), MAX_BYTES), str(path))
+    return replace(listed, name=listed.name or path.stem)
+
+
 def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
     """The deck in a `.ydk` file, or in a file that holds a link. Errors name `source`."""
     if isinstance(content, bytes):
-        # Only comments go beyond ASCII, so a file in a local code page loses nothing.
-        content = content.decode(unicode_encoding(content), errors="replace")
-    if "\0" in content:
-        raise DeckListError([f"{source}: is not a text file. Export the deck as .ydk."])
+        try:
+            # Only comments go beyond ASCII, so a file in a local code page loses nothing.
+            content = as_text(content, source, errors="replace", remedy=_EXPORT)
+        except ConfigError as error:
+            raise DeckListError([str(error)]) from None
     content = content.replace("\N{BYTE ORDER MARK}", "")
     if is_link(content):
         return parse_ydke(content, source)
     parts: dict[str, list[int]] = {part: [] for part in _PARTS}
     part, problems = "main", []
-    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", content)), 1):
+    for number, written in enumerate(re.split(r"\r\n?|\n", content), 1):
+        line = " ".join(written.split())
         if heading := _HEADING.fullmatch(line):
             part = heading[1].casefold()
         elif (card := _PASSCODE.fullmatch(line)) and int(card[1]) < 2**32:
@@ -72,7 +87,7 @@ def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
             problems.append(f"{source}, line {number}: should be one passcode, not {shown!r}.")
     listed = DeckList(tuple(parts["main"]), tuple(parts["extra"]), tuple(parts["side"]))
     if problems and listed == DeckList():
-        problems[1:] = [f"{source}: has no passcodes at all. Export the deck as .ydk."]
+        problems[1:] = [f"{source}: has no passcodes at all. {_EXPORT}."]
     if problems:
         raise DeckListError(problems, listed)
     return listed
@@ -80,6 +95,8 @@ def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
 
 def parse_ydke(link: str, source: str = "the link") -> DeckList:
     """The deck in `ydke://MAIN!EXTRA!SIDE!NAME`, where the name is optional."""
+    if len(link) > MAX_BYTES:
+        raise DeckListError([f"{source}: is over the limit of {MAX_BYTES:,} characters."])
     pieces = unquote(link.strip()[len(SCHEME) :]).split("!", 3)
     if not is_link(link) or len(pieces) < 3:
         form = f"{SCHEME}MAIN!EXTRA!SIDE!"

@@ -144,7 +144,7 @@ def test_a_problem_is_blamed_on_the_layer_that_set_it():
         ("a.yaml", "#" * 1_000_001, "over the limit"),
         ("a.yaml", "# caf\xe9\n".encode("latin-1"), "line 1: is not UTF-8"),
         ("a.json", '{\n"seed": 1,}', "line 2: is not valid JSON"),
-        ("a.json", '{"seed": 1, "seed": 2}', "seed is set 2 times"),
+        ("a.json", '{"seed": 1, "seed": 2}', "seed is set twice"),
         ("a.py", "settings = {}", "should define `config`"),
         ("a.py", "\n1 / 0", "line 2: ZeroDivisionError"),
         ("a.py", "config = {", "SyntaxError"),

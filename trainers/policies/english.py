@@ -10,6 +10,7 @@ from coachbox.trainers.policies.rules import (
     RuleError,
     Rules,
     briefing_of,
+    checked_line,
     parse_rules,
 )
 
@@ -55,12 +56,14 @@ def read_english(text: str, spec: EnvSpec) -> Rules:
     own = [
         line
         for line in lines
-        if line != _GLOSSARY and line.partition(":")[0] not in terms
+        if line[:1] not in ("", "#") and line != _GLOSSARY and line.partition(":")[0] not in terms
         if not _OPENING.fullmatch(line)
     ]
     for line in own:
-        if line and not re.match(r"#|(\d+[.)] )?(if|otherwise|else|always)\b", line, re.IGNORECASE):
-            raise RuleError(f"`{line}` is no rule. Begin it with If or Otherwise, or remove it")
+        if not re.match(r"(\d+[.)] )?(if|otherwise|else|always)\b", line, re.IGNORECASE):
+            raise RuleError(
+                f"`{line:.200}` is no rule. Begin it with If or Otherwise, or remove it"
+            )
     return parse_rules((_as_rule(line, spec) for line in own), spec)
 
 
@@ -109,7 +112,8 @@ def _as_rule(line: str, spec: EnvSpec) -> str:
         nonlocal line
         line = re.sub(pattern, replacement, line, flags=re.IGNORECASE)
 
-    line = line.partition("#")[0].strip().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    line = checked_line(line.partition("#")[0].strip())
+    line = line.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     for field in sorted(spec.fields, key=lambda field: -len(field.label)):
         replace(rf"(?<!\w){re.escape(_label(field))} is\b", f"{field.name} is")
         unit = rf"(?: ?{re.escape(field.unit)})?" if field.unit else ""

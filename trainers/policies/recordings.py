@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError
 
 from coachbox.configs import ConfigError
+from coachbox.configs.json_text import parse_json
 from coachbox.configs.layers import Layer
 from coachbox.configs.loader import resolve_env
+from coachbox.configs.problems import describe_problems
+from coachbox.configs.reading import as_text
 from coachbox.envs.host_env import HostEnv
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.scene import Clip, Scene
 from coachbox.runlog.tabletop import Tabletop
 from coachbox.trainers.policies.episodes import Episode, replay
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.trust import require_trust
 
 RECORD_VERSION = 1
 _LAST_FRAME_MS = 1000
@@ -33,6 +37,55 @@ _CLIP_TABLES = 80
 
 class NothingToDrawError(ConfigError):
     """The environment gives no picture, or no scene."""
+
+
+class EpisodeRecord(BaseModel):
+    """What `as_record` writes. Keys that a later version adds are passed over."""
+
+    format_version: int
+    env: str
+    env_settings: dict[str, Any]
+    backend: str
+    seed: int
+    total_return: float = Field(alias="return")
+    actions: list[Any]
+    length: int | None = None
+    success: bool | None = None
+    cut_off: bool = False
+    seat: int = 0
+    players: list[str] = []
+    seat_returns: list[float] = []
+    result: str | None = None
+    ending: str | None = None
+    turns: int | None = None
+
+    def episode(self, name: str, *, trust: bool) -> Episode:
+        """The episode, once its environment's code, if there is any, is trusted."""
+        try:
+            env = resolve_env([Layer(name, {**self.env_settings, "env_id": self.env})])
+            actions = [np.asarray(step) for step in self.actions]
+        except ConfigError as error:
+            raise RunError(str(error).partition("\n")[0]) from None
+        except ValueError:
+            raise _not_a_record(name, "a step's actions should all be equally long.") from None
+        if any(step.dtype.kind not in "biuf" for step in actions):
+            raise _not_a_record(name, "actions should be numbers.")
+        code = [env.code] if env.code else []
+        require_trust(code, name, "read it with trust=True, or replay it", trust=trust)
+        return Episode(
+            env,
+            self.backend,
+            self.seed,
+            actions,
+            total_return=self.total_return,
+            success=bool(self.success),
+            has_goal=self.success is not None,
+            cut_off=self.cut_off,
+            seat=self.seat,
+            seat_returns=self.seat_returns,
+            ending=self.ending,
+            turns=self.turns,
+        )
 
 
 def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent")) -> bytes:
@@ -69,33 +122,32 @@ def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent"
 
 def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -> Episode:
     """A record as an episode to `replay`. One of an environment in Python code needs trust."""
+    return parse_record(data, name).episode(name, trust=trust)
+
+
+def parse_record(data: bytes, name: str) -> EpisodeRecord:
+    """What a record says. Raises `RunError`."""
     try:
-        record = json.loads(data)
-        if record["format_version"] > RECORD_VERSION:
-            raise RunError(f"{name} is from a newer coachbox. Upgrade to read it.")
-        episode = Episode(
-            resolve_env([Layer(name, {**record["env_settings"], "env_id": record["env"]})]),
-            str(record["backend"]),
-            int(record["seed"]),
-            [np.asarray(step) for step in record["actions"]],
-            total_return=float(record["return"]),
-            success=bool(record.get("success")),
-            has_goal="success" in record,
-            cut_off=bool(record.get("cut_off")),
-            seat=int(record.get("seat", 0)),
-            seat_returns=[float(total) for total in record.get("seat_returns", [])],
-            ending=str(record["ending"]) if "ending" in record else None,
-            turns=int(record["turns"]) if "turns" in record else None,
-        )
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise RunError(f"{name} is not an episode as `eval --record` writes it.") from error
-    if episode.seed < 0 or not 0 <= episode.seat < max(1, len(episode.seat_returns)):
+        values = parse_json(as_text(data, name), name)
+    except ConfigError as error:
+        raise _not_a_record(name, str(error).removeprefix(name).lstrip(":, ")) from None
+    if not isinstance(values, dict):
+        raise _not_a_record(name, "it should hold keys with values.")
+    version = values.get("format_version")
+    if isinstance(version, int) and version > RECORD_VERSION:
+        raise RunError(f"{name} is from a newer coachbox. Upgrade to read it.")
+    try:
+        record = EpisodeRecord.model_validate(values)
+    except ValidationError as error:
+        first = describe_problems(error, lambda _: "").partition("\n")[0]
+        raise _not_a_record(name, first.removeprefix(": ")) from None
+    if record.seed < 0 or not 0 <= record.seat < max(1, len(record.seat_returns)):
         raise RunError(f"{name} is damaged: no episode has that seed and seat.")
-    code = [episode.env.code] if episode.env.code else []
-    if trust:
-        grant_trust(code)
-    require_trust(code, name, "read it with trust=True, or replay it")
-    return episode
+    return record
+
+
+def _not_a_record(name: str, cause: str) -> RunError:
+    return RunError(f"{name} is not an episode as `eval --record` writes it: {cause}")
 
 
 def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:

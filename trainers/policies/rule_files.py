@@ -1,13 +1,16 @@
 """Rules that a person has written in a file, or that `export` has, as a player."""
 
-import json
 import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from string import digits
+from typing import Any
 
 from coachbox.configs import ConfigError
+from coachbox.configs.json_text import parse_json
 from coachbox.configs.ppo import RULE_FILES
+from coachbox.configs.reading import read_text
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
 from coachbox.trainers.policies.english import is_english, read_english
@@ -15,8 +18,9 @@ from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rule_table import RulePolicy
 from coachbox.trainers.policies.rules import RuleError, Rules, briefing_of, parse_rules
 
-_LARGEST = 2**20
-_HEADING = re.compile(r"#\s*(\w+(?:\s*,\s*\w+)*)\s*")
+MAX_BYTES = 1_000_000
+
+_HEADING = re.compile(r"#+\s*(\w+(?:\s*,\s*\w+)*):?")
 
 _Blocks = dict[tuple[str, ...], list[str]]
 """Lines of rules, by the agents that they are for. Those for everyone else are under `()`."""
@@ -32,7 +36,7 @@ def rules_from_file(path: Path, warn: Callable[[str], object]) -> PolicySource:
 
     A `.json` file is read as `agents.json`. No file names an environment.
     """
-    text = _read(path)
+    text = read_text(path, str(path), MAX_BYTES)
     listed = _json_blocks(text, path) if path.suffix.lower() == ".json" else None
     warn_once = cache(warn)
 
@@ -50,23 +54,11 @@ def rules_from_file(path: Path, warn: Callable[[str], object]) -> PolicySource:
     return PolicySource(env=None, create=create)
 
 
-def _read(path: Path) -> str:
-    try:
-        if path.stat().st_size > _LARGEST:
-            raise ConfigError(f"{path} is too large to be a file of rules.")
-        return path.read_text("utf-8-sig")
-    except OSError as error:
-        raise ConfigError(f"Can't read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise ConfigError(f"{path} should be text in UTF-8, with one rule a line.") from None
-
-
 def _json_blocks(text: str, path: Path) -> _Blocks:
+    agents = parse_json(text, str(path))
     try:
-        blocks: _Blocks = {
-            (name,): list(map(str, one["rules"])) for name, one in json.loads(text).items()
-        }
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        blocks: _Blocks = {(name,): _lines_of(one["rules"]) for name, one in agents.items()}
+    except (TypeError, LookupError, AttributeError):
         blocks = {}
     if not blocks:
         raise ConfigError(
@@ -74,6 +66,10 @@ def _json_blocks(text: str, path: Path) -> _Blocks:
             "For a text that a model acts on, give its run."
         )
     return blocks
+
+
+def _lines_of(rules: Any) -> list[str]:
+    return rules.splitlines() if isinstance(rules, str) else list(map(str, rules))
 
 
 def _text_blocks(text: str, agents: tuple[str, ...]) -> tuple[_Blocks, _Blocks]:
@@ -84,7 +80,7 @@ def _text_blocks(text: str, agents: tuple[str, ...]) -> tuple[_Blocks, _Blocks]:
     for line in text.splitlines():
         if names := _named_by(line, agents):
             blocks.setdefault(owners := names, [])
-        elif line.strip() == "Rules:":
+        elif line.strip().lower() == "rules:":
             words[owners], blocks[owners] = blocks[owners], []
         elif line.partition("#")[0].strip():
             blocks[owners].append(line)
@@ -110,9 +106,11 @@ def _disagree(words: list[str], rules: list[str], spec: EnvSpec) -> bool:
 def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
     """The agents of a heading, even those of a larger team. Other comments name none."""
     match = _HEADING.fullmatch(line.strip())
-    names = tuple(re.findall(r"\w+", match[1])) if match else ()
-    kinds = {agent.rstrip("0123456789") for agent in agents}
-    return names if any(name.rstrip("0123456789") in kinds for name in names) else ()
+    spellings = {agent.lower(): agent for agent in agents}
+    words = re.findall(r"\w+", match[1].lower()) if match else []
+    kinds = {agent.rstrip(digits) for agent in spellings}
+    is_heading = any(word.rstrip(digits) in kinds for word in words)
+    return tuple(spellings.get(word, word) for word in words) if is_heading else ()
 
 
 def _team(blocks: _Blocks, agents: tuple[str, ...], spec: EnvSpec) -> list[Rules]:
@@ -120,7 +118,11 @@ def _team(blocks: _Blocks, agents: tuple[str, ...], spec: EnvSpec) -> list[Rules
     parsed = {names: _parsed(lines, spec) for names, lines in blocks.items()}
     if len(shared := set(parsed.values())) == 1:
         return [*shared] * len(agents)
-    own = {name: rules for names, rules in parsed.items() for name in names}
+    own: dict[str, Rules] = {}
+    for names, rules in parsed.items():
+        for name in names:
+            if own.setdefault(name, rules) != rules:
+                raise RuleError(f"{name} has different rules under two headings. Keep it in one")
     for name in own.keys() - set(agents):
         raise RuleError(f"an agent {one_of(name, agents)}")
     if missing := [name for name in agents if name not in own and () not in parsed]:

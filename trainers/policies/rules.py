@@ -9,6 +9,7 @@ The first rule whose conditions all hold decides. The last has none, so one alwa
 import math
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from gymnasium.spaces import Box
@@ -20,6 +21,8 @@ from coachbox.envs.words import plain_briefing, why_unreadable
 MAX_RULES = 12
 """Counting `otherwise`."""
 MAX_CONDITIONS = 4
+MAX_LINE = 1000
+"""Characters of one rule."""
 OPERATORS = ("<", "<=", ">", ">=", "==")
 
 _RULE = re.compile(r"(?:\d+[.)] )?(?:if (.+?),? then|otherwise|else),? (\S+?)\.?", re.IGNORECASE)
@@ -78,7 +81,15 @@ def as_lines(rules: Rules) -> tuple[str, ...]:
 def parse_rules(lines: Iterable[str], spec: EnvSpec) -> Rules:
     """Read rules, one a line. Blank lines and `#` comments are passed over."""
     texts = (" ".join(line.partition("#")[0].translate(_TYPOGRAPHY).split()) for line in lines)
-    return checked_rules([_parse_rule(text) for text in texts if text], spec)
+    first = islice(filter(None, texts), MAX_RULES + 1)
+    return checked_rules([_parse_rule(text) for text in first], spec)
+
+
+def checked_line(line: str) -> str:
+    """A line that is short enough to be a rule."""
+    if len(line) > MAX_LINE:
+        raise RuleError(f"`{line[:40]}...` is over the limit of {MAX_LINE:,} characters for a rule")
+    return line
 
 
 def checked_rules(rules: Iterable[Rule], spec: EnvSpec) -> Rules:
@@ -89,7 +100,9 @@ def checked_rules(rules: Iterable[Rule], spec: EnvSpec) -> Rules:
     if rules[-1].when:
         rules += idle_rules(spec)
     if len(rules) > MAX_RULES:
-        raise RuleError(f"there are {len(rules)} rules, and at most {MAX_RULES} are allowed")
+        raise RuleError(
+            f"there are too many rules: at most {MAX_RULES} are allowed, with `otherwise`"
+        )
     for number, rule in enumerate(rules, start=1):
         if not rule.when and number < len(rules):
             raise RuleError(f"rule {number} has no condition, so the rules after it never apply")
@@ -127,7 +140,7 @@ def _problem(rule: Rule, spec: EnvSpec) -> str | None:
 
 
 def _parse_rule(text: str) -> Rule:
-    match = _RULE.fullmatch(text)
+    match = _RULE.fullmatch(checked_line(text))
     if not match:
         raise RuleError(
             f"`{text}` should read `if FIELD < NUMBER then ACTION` or `otherwise ACTION`"

@@ -5,19 +5,26 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from coachbox.configs.code import expanded
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.reading import as_text, read_bytes
 from coachbox.configs.suggestions import nearest
 from coachbox.configs.tasks import SHIPPED_DATASETS, TaskSettings
-from coachbox.trainers.tasks.decoding import read_text
-from coachbox.trainers.tasks.examples import MAX_CHARACTERS, Example, Row
+from coachbox.trainers.tasks.examples import (
+    MAX_CHARACTERS,
+    MAX_EXAMPLES,
+    Example,
+    Row,
+    too_many_examples,
+)
 from coachbox.trainers.tasks.records import looks_like_json, read_records
 from coachbox.trainers.tasks.tables import has_header, read_table
 
-MAX_EXAMPLES = 500_000
+MAX_BYTES = 100_000_000
 
 _SHIPPED = Path(__file__).parent / "data"
 _HEADINGS = ("query", "queries", "question", "questions", "prompt", "prompts")
-_FENCED = re.compile(r"(\s*)```\w*(\n.*)\n```\s*", re.DOTALL)
+_REMEDY = "Save it as UTF-8, or set encoding (Excel's plain CSV is often cp1252)"
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -25,7 +32,7 @@ def dataset_path(name_or_path: str | Path) -> Path:
     """The file of a shipped data set, or the user's own if it exists."""
     if name_or_path in SHIPPED_DATASETS:
         return _SHIPPED / f"{name_or_path}.jsonl"
-    path = Path(name_or_path).expanduser()
+    path = expanded(name_or_path)
     try:
         if path.exists():
             return path
@@ -49,9 +56,7 @@ def read_rows(settings: TaskSettings) -> list[Row]:
             f"dataset is required: a file of queries, or one of {', '.join(SHIPPED_DATASETS)}."
         )
     path, source = dataset_path(settings.dataset), source_of(settings.dataset)
-    text = read_text(path, source, settings.encoding)
-    if (fenced := _FENCED.fullmatch(text)) and "\n```" not in fenced[2]:  # Copied from a chat.
-        text = fenced[1] + fenced[2]
+    text = as_text(read_bytes(path, source, MAX_BYTES), source, settings.encoding, remedy=_REMEDY)
     readers = {"json": read_records, "table": read_table, "lines": _read_lines}
     read = readers[settings.dataset_format or _format_of(path, text, settings)]
     if read is not read_table and settings.delimiter:
@@ -60,7 +65,7 @@ def read_rows(settings: TaskSettings) -> list[Row]:
     if not rows:
         raise ConfigError(f"{source}: holds no queries. Add some, one on each line.")
     if len(rows) > MAX_EXAMPLES:
-        raise ConfigError(f"{source}: has over {MAX_EXAMPLES:,} queries. Use a sample of them.")
+        raise too_many_examples(source)
     for row in rows:
         _check(row)
     return rows

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from coachbox.configs.errors import ConfigError
+
+MAX_EXAMPLES = 500_000
 MAX_CHARACTERS = 100_000
 """Of one query or answer."""
 
@@ -19,6 +22,10 @@ class Row(NamedTuple):
     where: str
     """The file and the line, as an error names them."""
     example: Example
+
+
+def too_many_examples(source: str) -> ConfigError:
+    return ConfigError(f"{source}: has over {MAX_EXAMPLES:,} queries. Use a sample of them.")
 
 
 def quoted(text: str, limit: int = 60) -> str:

@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.json_text import json_decoder, value_at
 from coachbox.configs.tasks import TaskSettings
 from coachbox.trainers.tasks.columns import find_columns, names_queries, plain
-from coachbox.trainers.tasks.decoding import line_at
-from coachbox.trainers.tasks.examples import Example, Row
+from coachbox.trainers.tasks.examples import MAX_EXAMPLES, Example, Row, too_many_examples
 
 _GAP = re.compile(r"[\s,:]*")
 
@@ -27,27 +27,12 @@ class _Written(float):
         return None if text == "NaN" else number  # What pandas writes for a missing value.
 
 
-class _RepeatedKeyError(ValueError):
-    pass
-
-
 class _Value(NamedTuple):
     offset: int
     value: Any
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise _RepeatedKeyError(key)
-        members[key] = value
-    return members
-
-
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_without_repeats, parse_float=_Written.of, parse_constant=_Written.of
-)
+_DECODER = json_decoder(_Written.of)
 
 
 def looks_like_json(text: str) -> bool:
@@ -74,46 +59,22 @@ def read_records(text: str, source: str, settings: TaskSettings) -> Iterator[Row
 
 def _records(text: str, source: str, settings: TaskSettings) -> list[_Value]:
     """The values that stand for examples, without the blank ones."""
-    found = list(_values(text, 0, source))
+    found = list(islice(_values(text, 0, source), MAX_EXAMPLES + 1))
     if len(found) == 1 and isinstance(found[0].value, dict):
         found = _unwrapped(found[0], text, source, settings)
     if len(found) == 1 and isinstance(found[0].value, list):
-        found = list(islice(_values(text, found[0].offset + 1, source), len(found[0].value)))
+        count = min(len(found[0].value), MAX_EXAMPLES + 1)
+        found = list(islice(_values(text, found[0].offset + 1, source), count))
+    if len(found) > MAX_EXAMPLES:
+        raise too_many_examples(source)
     return [record for record in found if not _is_blank(record.value)]
 
 
 def _values(text: str, offset: int, source: str) -> Iterator[_Value]:
     """The values that follow one another from `offset`: a file's, a list's or an object's."""
     while (gap := _GAP.match(text, offset)) and (start := gap.end()) < len(text):
-        try:
-            value, offset = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            # An unclosed line of JSONL is only noticed on the next.
-            noticed_late = error.colno == 1 and text.count("\n", start, error.pos) == 1
-            raise ConfigError(
-                f"{source}, line {error.lineno - noticed_late}: is not valid JSON: {_cause(error)}."
-            ) from None
-        except _RepeatedKeyError as error:
-            raise ConfigError(
-                f"{source}, from line {line_at(text, start)}: {error} is set twice. Keep one."
-            ) from None
-        except (RecursionError, ValueError):
-            raise ConfigError(
-                f"{source}, line {line_at(text, start)}: is nested too deeply, or has too long a "
-                "number."
-            ) from None
+        value, offset = value_at(text, start, source, _DECODER)
         yield _Value(start, value)
-
-
-def _cause(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if rest.startswith(("#", "//", "/*")):
-        return "it can't have comments. Delete this one"
-    if before.endswith(",") and rest.startswith(("]", "}")):
-        return "delete the comma before the closing bracket"
-    if rest.startswith(("'", "“")):
-        return "put straight double quotes around keys and texts"
-    return error.msg.removesuffix(" at")
 
 
 def _unwrapped(whole: _Value, text: str, source: str, settings: TaskSettings) -> list[_Value]:
@@ -139,6 +100,8 @@ def _unwrapped(whole: _Value, text: str, source: str, settings: TaskSettings) ->
 
 def _rows_of(members: dict[str, Any], queries: Any, source: str) -> list[dict[str, Any]]:
     """Rows from columns, which are lists or, from pandas, objects by row label."""
+    if len(queries) > MAX_EXAMPLES:
+        raise too_many_examples(source)
     columns = {key: value for key, value in members.items() if type(value) is type(queries)}
     if isinstance(queries, dict):
         return [{key: column.get(row) for key, column in columns.items()} for row in queries]

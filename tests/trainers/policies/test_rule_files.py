@@ -29,6 +29,14 @@ def test_rules_are_for_all_but_the_agents_of_a_heading():
     assert moves("a.txt") == [STAY, UP, STAY, UP]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("heading", ["# Piston_0, PISTON_2", "## piston_0,piston_2:"])
+def test_a_file_as_people_type_and_save_it_plays_like_the_clean_one(heading, encoding):
+    lines = ["```", RISE[0], heading, "Wait.", "RULES:", "else stay", "```"]
+    Path("a.txt").write_bytes("\r\n".join(lines).encode(encoding))
+    assert moves("a.txt") == [STAY, UP, STAY, UP]
+
+
 @pytest.mark.parametrize("name", ["agents.txt", "agents.json"])
 def test_an_export_plays_and_fits_other_teams_only_while_it_is_shared(name):
     def export(team):
@@ -69,7 +77,9 @@ def test_distilled_english_plays_alone_and_is_never_passed_over_in_silence():
         ("a.txt", b"# Nothing yet\n", "there are no rules"),
         ("a.txt", b"Rise, please.", "should read `if FIELD"),
         ("a.txt", b"if ball_dz < 0 then up", "ball_dz"),
-        ("a.rules", b"\xff\xfe", "UTF-8"),
+        ("a.rules", b"# caf\xe9", "UTF-8"),
+        ("a.txt", b"else up\n# piston_0\nelse up\n# piston_0, piston_1\nelse stay", "two headings"),
+        ("a.json", b'{"piston_0": {"rules": ["else up",]}}', "line 1: .* delete the comma"),
         ("a.json", b'{"piston_0": {"text": "Rise.", "rules": null}}', "give its run"),
     ],
 )

@@ -20,7 +20,7 @@ SAME = {
     "marked.csv": CSV.encode("utf-8-sig"),
     "utf16.csv": CSV.encode("utf-16"),
     "unmarked-utf16.csv": CSV.encode("utf-16-be"),
-    "windows.csv": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "windows.csv": CSV.replace("\n", "\r\n").encode(),
     "old-mac.csv": CSV.replace("\n", "\r"),
     "semicolons.csv": TSV.replace("\t", ";"),
     "declared.csv": "sep=^\n" + TSV.replace("\t", "^"),
@@ -87,7 +87,7 @@ def test_json_answers_keep_their_spelling(saved):
         ("a.csv", "query\n" + "x" * 100_001, "line 2: the query has over 100,000"),
         ("a.csv", "query\n" + "x" * 200_000, "line 2: has a cell of over 100,000"),
         ("a.csv", "query\nok\ncafé\n".encode("mac-roman"), "line 3: is not UTF-8"),
-        ("a.csv", "query\né\n".encode() + "é\n".encode("cp1252"), "line 3: is not valid utf-8"),
+        ("a.csv", "query\né\n".encode() + "é\n".encode("cp1252"), "line 3: is not UTF-8"),
         ("a.tsv", 'query\tanswer\n"Open\ta\n5 ft 3"\tb\n', "line 2: has a quote"),
         ("a.xlsx", b"PK\x03\x04\x14\x00", "Save the sheet as CSV"),
         ("a.yaml", "- query: a", "can't be .yaml"),
@@ -115,6 +115,7 @@ def test_a_doubtful_file_is_refused_with_its_line_and_cause(saved, name, content
         ("a.csv", "query,label,target\na,b,c", {"answer_column": "target"}, ("a", "c")),
         ("a.csv", "query:answer\na:b", {"delimiter": ":"}, ("a", "b")),
         ("a.csv", "query\nМосква".encode("cp1251"), {"encoding": "cp1251"}, ("Москва", None)),  # noqa: RUF001
+        ("a.csv", "query\nBogotá".encode("cp1252"), {"encoding": "cp1252"}, ("Bogotá", None)),
         ("a.txt", "a\tb", {"dataset_format": "lines"}, ("a\tb", None)),
     ],
 )

@@ -1,0 +1,79 @@
+"""A user's file as bytes or as text. Every reader of such files starts here."""
+
+import json
+import re
+import stat
+from pathlib import Path
+
+from coachbox.configs.errors import ConfigError
+
+_NOT_TEXT = {
+    b"PK\x03\x04": "is a workbook or a zip archive. Save the sheet as CSV (UTF-8)",
+    b"\xd0\xcf\x11\xe0": "is an Excel workbook. Save the sheet as CSV (UTF-8)",
+    b"PAR1\x15": "is a Parquet file. Convert it to JSON or CSV",
+    b"\x1f\x8b": "is compressed. Unpack it first",
+    b"%PDF-": "is a PDF. Save it as plain text",
+    b"{\\rtf": "is rich text. Save it as plain text",
+    b"version https://git-lfs": "is only a Git LFS pointer. Fetch it with `git lfs pull`",
+}
+_FENCED = re.compile(r"(\s*)```\w*(\n.*)\n```\s*", re.DOTALL)
+
+
+def read_bytes(path: Path, source: str, max_bytes: int) -> bytes:
+    """A plain file that is not too large. `source` is what an error calls it."""
+    try:
+        # Opening a pipe that nobody writes to would wait for ever.
+        if not stat.S_ISREG((found := path.stat()).st_mode):
+            kind = "a folder" if stat.S_ISDIR(found.st_mode) else "a pipe or a device"
+            raise ConfigError(f"{source}: is {kind}. Name a plain file.")
+        if found.st_size > max_bytes:
+            raise ConfigError(f"{source}: is over the limit of {max_bytes:,} bytes.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ConfigError(f"{source}: can't be read: {error.strerror}.") from error
+
+
+def read_text(path: Path, source: str, max_bytes: int) -> str:
+    """The text of a file in Unicode."""
+    return as_text(read_bytes(path, source, max_bytes), source)
+
+
+def as_text(
+    data: bytes,
+    source: str,
+    encoding: str | None = None,
+    *,
+    errors: str = "strict",
+    remedy: str = "Save it as UTF-8",
+) -> str:
+    """UTF-8, UTF-16 or UTF-32 unless `encoding` is given, with each line ending in a bare newline.
+
+    A format that has nothing beyond ASCII but its comments may pass `errors="replace"`.
+    """
+    for start, problem in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise ConfigError(f"{source}: {problem}.")
+    encoding = encoding or json.detect_encoding(data)
+    try:
+        text = _tidied(data.decode(encoding, errors))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        name = encoding.removesuffix("-sig").upper()
+        raise ConfigError(f"{source}, line {line}: is not {name}. {remedy}.") from None
+    if (zero := text.find("\0")) >= 0:
+        raise ConfigError(f"{source}, line {line_at(text, zero)}: has a zero byte. {remedy}.")
+    return text
+
+
+def line_at(text: str, offset: int) -> int:
+    """The number of the line that holds this character."""
+    return text.count("\n", 0, offset) + 1
+
+
+def _tidied(text: str) -> str:
+    text = re.sub(r"\r\r?\n|\r", "\n", text)
+    # Files that were joined with `cat` have a byte-order mark at each seam.
+    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    if (fenced := _FENCED.fullmatch(text)) and "\n```" not in fenced[2]:  # Copied from a chat.
+        return fenced[1] + fenced[2]
+    return text

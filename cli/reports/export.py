@@ -133,7 +133,8 @@ def _baseline_figures(event: events.Evaluated) -> dict[str, float]:
 
 
 def _as_spreadsheet_text(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula else text
 
 
 def _ratings(run: RunDirectory) -> list[Rated]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coachbox.cli.estimates import SITUATIONS, Calls
 from coachbox.cli.measure import scores
+from coachbox.cli.measure.folders import make_folder, record_path
 from coachbox.cli.measure.ticker import Ticker
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.players import Player, Setup
@@ -159,7 +160,7 @@ def _ticking(
 
 
 def _record(episode: Episode, players: tuple[str, str], folder: Path) -> None:
-    path = _record_path(folder, episode.seed)
+    path = record_path(folder, episode.seed)
     write_atomically(path, as_record(episode, players), durable=False)
     if isinstance(episode.env, YGOPro) and not episode.cut_off:
         from coachbox.envs.adapters.ygopro_replays import as_yrp
@@ -193,21 +194,9 @@ def make_room(trial: Trial, seeds: range) -> None:
     gif, record = trial.gif, trial.record
     if gif and (gif.is_dir() or gif.suffix.lower() != ".gif"):
         raise ConfigError(f"--gif: {gif} should be a file whose name ends in .gif.")
-    _make_folder("--gif", gif and gif.parent)
-    _make_folder("--record", record)
-    if record and (taken := [seed for seed in seeds if _record_path(record, seed).exists()]):
+    make_folder("--gif", gif and gif.parent)
+    make_folder("--record", record)
+    if record and (taken := [seed for seed in seeds if record_path(record, seed).exists()]):
         raise ConfigError(
-            f"--record: {_record_path(record, taken[0])} exists already. Choose another folder."
+            f"--record: {record_path(record, taken[0])} exists already. Choose another folder."
         )
-
-
-def _record_path(folder: Path, seed: int) -> Path:
-    return folder / f"episode-{seed:06}.json"
-
-
-def _make_folder(flag: str, folder: Path | None) -> None:
-    try:
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ConfigError(f"{flag}: can't make the folder {folder}: {error.strerror}.") from error

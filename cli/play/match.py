@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from coachbox.cli.measure.folders import record_path
 from coachbox.cli.play.reel import Reel
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
@@ -110,8 +111,7 @@ class Match:
         if self._folder is None:
             return
         # Every sitting starts from the same seed, and none may write over another's game.
-        stem = f"episode-{episode.seed:06}"
-        paths = (self._folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in count(1))
+        paths = (record_path(self._folder, episode.seed, number) for number in count(1))
         path = next(path for path in paths if not path.exists())
         write_atomically(path, as_record(episode, (self._first_name, self._rival_name)))
         self.records.append(path)

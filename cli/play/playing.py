@@ -1,13 +1,13 @@
 """`play`."""
 
 import sys
-import tempfile
 from functools import partial
 from itertools import count
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING
 
+from coachbox.cli.measure.folders import make_folder
 from coachbox.cli.output import Output, has_terminal, print_note
 from coachbox.cli.play.actions import action_form, typed_action
 from coachbox.cli.play.duel import DuelSession
@@ -57,7 +57,7 @@ def play(
             )
         own = players[0] if agent else _default_player(env, config, seed)
         rival = players[-1] if opponent else own
-        _make_folder(record)
+        make_folder("--record", record)
         match: DuelSession | Session
         if game and LiveEpisode(env, config, seed, None).env.tabletop(None):
             match = DuelSession(env, config, own, rival, seed, human=not watching, record=record)
@@ -74,15 +74,6 @@ def play(
             match.abandon()
     _print_tally(match)
     return 0
-
-
-def _make_folder(record: Path | None) -> None:
-    try:
-        if record:
-            record.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=record).close()
-    except OSError as error:
-        raise ConfigError(f"--record: can't write in {record}: {error.strerror}.") from error
 
 
 def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:

@@ -99,6 +99,13 @@ class AgentConfig(Settings):
         """References to the user's own modules."""
         return tuple(own.module for part in PARTS if (own := getattr(self, part)))
 
+    def keys(self) -> list[str]:
+        """So that `AgentConfig(**simple_cnn_agent())` works."""
+        return list(type(self).model_fields)
+
+    def __getitem__(self, key: str) -> Any:
+        return vars(self)[key]
+
     @classmethod
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
         return ["preset", *cls.model_fields]

@@ -162,24 +162,6 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         return list_available_models()
 
     @property
-    def num_pistons(self) -> int:
-        return self._pistonball.num_pistons
-
-    @property
-    def max_cycles(self) -> int:
-        return self._pistonball.max_cycles
-
-    @property
-    def action_mode(self) -> str:
-        return self._pistonball.action_mode
-
-    @property
-    def _pistonball(self) -> Pistonball:
-        if not isinstance(self.env, Pistonball):
-            raise AttributeError(f"{self.env_id} has no pistons")
-        return self.env
-
-    @property
     def likely_size(self) -> tuple[int, int]:
         """Agents, and the most steps of an episode. Of the user's own environment, a guess."""
         if isinstance(self.env, Pistonball):

@@ -3,27 +3,12 @@
 from coachbox.llm import Request
 from coachbox.trainers import evolution
 
-WORDS = [
-    "Start",
-    "with",
-    "the",
-    "smallest",
-    "step",
-    "that",
-    "you",
-    "can",
-    "take",
-    "today",
-    "and",
-    "then",
-    "build",
-    "on",
-    "it",
-]
+SHORT = "Start with the smallest step."
+LONG = "Start with the smallest step that you can take today, and then build on it."
 
 
 def respond(request: Request) -> str:
-    return " ".join(WORDS[:5] if "brief" in (request.system or "") else WORDS)
+    return SHORT if "brief" in (request.system or "") else LONG
 
 
 def rate(shown: evolution.Presentation) -> float:

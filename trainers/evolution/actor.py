@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -28,12 +27,6 @@ class Actor(ABC):
     def temperature(self, candidates: Sequence[Candidate]) -> float:
         """How evenly the chances are spread in this context."""
         return 1.0
-
-    def select(self, candidates: Sequence[Candidate], random: Random | None = None) -> int:
-        """The place of the candidate to show."""
-        return (random or Random()).choices(range(len(candidates)), self.probabilities(candidates))[
-            0
-        ]
 
     def improve(self, lessons: Sequence[Lesson], clip: float, epochs: int, rate: float) -> None:  # noqa: B027
         """Make clipped policy-gradient steps."""

@@ -7,7 +7,7 @@ from typing import Any
 from coachbox.trainers.evolution.backends import LLMBackend
 from coachbox.trainers.evolution.critic import Case
 from coachbox.trainers.evolution.genome import PromptGenome
-from coachbox.trainers.evolution.parallel import map_parallel
+from coachbox.trainers.evolution.parallel import map_checking
 
 _RESAMPLING_TEMPERATURE = 0.8
 
@@ -56,7 +56,7 @@ def generate_candidates_parallel(
         return answer(llm, genomes[place], query, **options | (again if turn else {}))
 
     count = (num_candidates or len(genomes)) if genomes else 0
-    return map_parallel(generate, range(count), max_workers, llm.check)
+    return map_checking(generate, range(count), max_workers, llm.check)
 
 
 def generate_candidates(

@@ -11,7 +11,7 @@ from coachbox.trainers.evolution.backends import LLMBackend
 from coachbox.trainers.evolution.candidates import Candidate, answer, generate_candidates_parallel
 from coachbox.trainers.evolution.critic import Case, Critic
 from coachbox.trainers.evolution.genome import PromptGenome
-from coachbox.trainers.evolution.parallel import map_parallel
+from coachbox.trainers.evolution.parallel import map_checking
 from coachbox.trainers.evolution.population import Individual, Population, Trial
 from coachbox.trainers.evolution.rewards import HybridReward, measure_response
 from coachbox.trainers.tasks import Example, Metric, UnscorableError
@@ -36,9 +36,9 @@ class HybridOptimizationFlow:
     metric: Metric | None = None
     reflection_llm: LLMBackend | None = None
     """The model that rewrites sections, if not `llm`."""
-    workers: int = 1
-    options: dict[str, Any] = field(default_factory=dict)
-    unsafe_patterns: Sequence[str] = ()
+    workers: int = field(default=1, init=False)
+    options: dict[str, Any] = field(default_factory=dict, init=False)
+    unsafe_patterns: Sequence[str] = field(default=(), init=False)
 
     def contenders(self) -> list[Individual]:
         """The prompts that could be the best, and before them the one most in need of a trial."""
@@ -60,7 +60,7 @@ class HybridOptimizationFlow:
             candidate.critic_score = self.critic.score(*candidate.case)
             candidate.fitness, candidate.uncertainty = own.fitness, own.uncertainty
             candidate.trials = len(own.judged)
-        trials = map_parallel(
+        trials = map_checking(
             lambda c: self._trial(c, example), candidates, self.workers, self.llm.check
         )
         return list(zip(candidates, trials, strict=True))
@@ -71,7 +71,7 @@ class HybridOptimizationFlow:
         def attempt(example: Example) -> Trial:
             return self._trial(answer(self.llm, genome, example.query, **self.options), example)
 
-        return map_parallel(attempt, examples, self.workers, self.llm.check)
+        return map_checking(attempt, examples, self.workers, self.llm.check)
 
     def reward(self, trial: Trial, critic_score: float) -> float:
         """The composite reward. Until a response is judged, the critic speaks for the feedback."""

@@ -8,6 +8,7 @@ from statistics import fmean
 from pydantic import JsonValue
 
 from coachbox.configs.evolution import EvolutionConfig
+from coachbox.trainers.evolution.backends import ClientBackend
 from coachbox.trainers.evolution.breeding import Breeder, Heritage
 from coachbox.trainers.evolution.candidates import Candidate
 from coachbox.trainers.evolution.critic import METRIC, Observation, worth_keeping
@@ -18,7 +19,8 @@ from coachbox.trainers.evolution.gpro import GPROOptimizer, GPROTransition
 from coachbox.trainers.evolution.metrics import Gathered, MetricsCollector
 from coachbox.trainers.evolution.population import Individual, Mark, Trial
 from coachbox.trainers.evolution.selection import Selection
-from coachbox.trainers.tasks import Example
+from coachbox.trainers.evolution.showing import places_to_show
+from coachbox.trainers.tasks import Example, create_metric
 
 _PREFERRED_BY = 0.25
 """How far above and below their common level a preference puts two responses."""
@@ -104,7 +106,12 @@ class TrainingLoop:
         self._train, self._validation = train, validation
         flow.workers, flow.unsafe_patterns = config.actor_critic.workers, config.unsafe_patterns
         flow.options = {"temperature": config.temperature, "max_tokens": config.max_response_tokens}
-        flow.population.elite_size = config.evolutionary.elite_size
+        if "elite_size" in config.evolutionary.model_fields_set:
+            flow.population.elite_size = config.evolutionary.elite_size
+        if config.metric and not flow.metric:
+            judge = flow.reflection_llm or flow.llm
+            client = judge.client if isinstance(judge, ClientBackend) else None
+            flow.metric = create_metric(config.metric, client)
         if not flow.reward_fn.has_own_weights:
             flow.reward_fn.weights = config.reward_weights
 
@@ -133,16 +140,13 @@ class TrainingLoop:
         for genome in genomes:
             self.flow.population.add(Individual(genome))
         self.fill(len(self.flow.population))
-        queries = queries or self._train
-        if bootstrap_callback and not queries:
+        if bootstrap_callback is None:
+            return
+        if not (queries := queries or self._train):
             raise ValueError("a bootstrap needs queries")
-        for number in range(self.config.bootstrap_steps if bootstrap_callback else 0):
+        for number in range(self.config.bootstrap_steps):
             presentation = self.present(queries[number % len(queries)])
-            self.learn(
-                presentation,
-                bootstrap_callback and bootstrap_callback(presentation),
-                bootstrap=True,
-            )
+            self.learn(presentation, bootstrap_callback(presentation), bootstrap=True)
 
     def step(
         self, query: Example | str, human_feedback: Verdict | Rater = None, *, compare: bool = False
@@ -186,25 +190,8 @@ class TrainingLoop:
         random = self._random("show", self.state.presented)
         self.state.presented += 1
 
-        usable = [place for place, one in enumerate(candidates) if one.response]
-        # A prompt that holds this query among its examples has only to copy the answer.
-        fair = [n for n in usable if example.query not in dict(candidates[n].genome.examples)]
-        floor = params.exploration / len(candidates) + 1e-9
-        chances = {
-            place: (1 - params.exploration) * probabilities[place] + floor
-            for place in fair or usable or range(len(candidates))
-        }
-        shown: list[int] = []
-        while chances and len(shown) <= compare:
-            shown += random.choices(list(chances), list(chances.values()))
-            last = candidates[shown[-1]]
-            chances = {
-                place: chance
-                for place, chance in chances.items()
-                if candidates[place].response != last.response
-                and candidates[place].genome != last.genome
-            }
-        random.shuffle(shown)
+        count = 2 if compare else 1
+        shown = places_to_show(candidates, probabilities, params.exploration, count, random)
         trials = [trial for _, trial in answered]
         return Presentation(candidates, trials, shown, probabilities, actor.temperature(candidates))
 
@@ -349,11 +336,9 @@ class TrainingLoop:
     def _selection(self, purpose: str, protected: Collection[str] = ()) -> Selection:
         population = self.flow.population
         variants = {name: list(texts) for name, texts in self.config.sections.items()}
+        # The texts of the first genomes are variants too.
         for genome in (one.genome for one in population if one.origin == "start"):
-            for (
-                name,
-                text,
-            ) in genome.sections.items():  # Those of the first genomes are variants too.
+            for name, text in genome.sections.items():
                 variants[name] = list(dict.fromkeys([*variants.get(name, ()), text]))
         asked = (Example(t.query) for one in population for t in one.trials if not t.validation)
         queries = self._train or list(dict.fromkeys(asked))

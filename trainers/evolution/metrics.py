@@ -61,9 +61,8 @@ class MetricsCollector:
         )
 
     def record_feedback(self, value: float, key: str = "") -> None:
-        self.record.feedback = [*self.record.feedback, (key, value)][
-            -2 * self.satisfaction_window :
-        ]
+        kept = 2 * self.satisfaction_window  # More than are used, since some may be retracted.
+        self.record.feedback = [*self.record.feedback, (key, value)][-kept:]
 
     def record_prediction(self, key: str, foreseen: float, actual: float, *, pair: bool) -> None:
         self.record.predictions = [*self.record.predictions, (key, foreseen, actual, pair)][-100:]

@@ -15,9 +15,18 @@ def map_parallel(
     function: Callable[[Item], Result],
     items: Iterable[Item],
     max_workers: int | None = None,
-    check: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """`function` of each item. This thread calls `check` while it waits."""
+    """`function` of each item."""
+    return map_checking(function, items, max_workers, lambda: None)
+
+
+def map_checking(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    max_workers: int | None,
+    check: Callable[[], None],
+) -> list[Result]:
+    """`map_parallel`, during which this thread calls `check`, which may raise to call it off."""
     return map_on_threads(function, list(items), max_workers or _WORKERS, check)
 
 

@@ -17,14 +17,16 @@ from coachbox.trainers.ppo.batches import Batch
 from coachbox.trainers.ppo.checkpoints import load_checkpoint, save_checkpoint
 from coachbox.trainers.ppo.evaluation import evaluate_policy
 from coachbox.trainers.ppo.experience import Experience, ExperienceBuffer, Transition
+from coachbox.trainers.ppo.first_state import create_state
 from coachbox.trainers.ppo.loops import learning_rate_at
 from coachbox.trainers.ppo.loss import compute_ppo_loss, predict_batch
 from coachbox.trainers.ppo.rollouts import rollout
 from coachbox.trainers.ppo.service import TrainingService
-from coachbox.trainers.ppo.state import TrainState, create_state
+from coachbox.trainers.ppo.state import TrainState
 from coachbox.trainers.ppo.update import update_policy
 
 Args = TrainingConfig
+MettaAgent = AgentConfig
 
 __all__ = [
     "Agent",
@@ -35,6 +37,7 @@ __all__ = [
     "Experience",
     "ExperienceBuffer",
     "MemorySequence",
+    "MettaAgent",
     "NavigationWalls",
     "RNNAgent",
     "TrainState",

@@ -57,7 +57,7 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
     )
 
     if experience.memory is not None:
-        batch = batch._replace(ended=steps.terminated | steps.truncated)
+        batch = batch._replace(ended=steps.next_dones)
     batch = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), batch)
     axes = 2 if experience.memory is None else 1
     sharded: Batch = jax.tree.map(

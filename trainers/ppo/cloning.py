@@ -104,7 +104,7 @@ def _judged(state: TrainState, lesson: Lesson) -> Batch:
 
     def judge(memory: Memory, step: Transition) -> tuple[Memory, Array]:
         after = think(*networks, step.sight, memory)[1]
-        after = state.agent.forget(after, step.terminated | step.truncated)
+        after = state.agent.forget(after, step.next_dones)
         return after, final_values(*networks, step.sight, memory)
 
     steps = steps._replace(

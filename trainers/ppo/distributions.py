@@ -78,3 +78,8 @@ class Gaussian(NamedTuple):
 
 
 Distribution = Categorical | Gaussian
+
+
+def logits_of(policy: Distribution) -> Array | None:
+    """Its logits, if it chooses among discrete actions."""
+    return policy.logits if isinstance(policy, Categorical) else None

@@ -1,6 +1,6 @@
 """A network as a player on the original environment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -72,16 +72,11 @@ def player_of(state: TrainState) -> PolicyFactory:
     return lambda _: NetworkPolicy(state.agent, state.params, state.batch_stats, temperature)
 
 
-def evaluate_policy(
-    state: TrainState, episodes: int = 100, seed: int = 0, check: Callable[[], None] = lambda: None
-) -> Evaluation:
+def evaluate_policy(state: TrainState, episodes: int = 100, seed: int = 0) -> Evaluation:
     """Score the state's policy on the original environment, from seeds `seed`, `seed + 1`, ...
 
-    A game is played from every seat against the first of `eval_opponents`. `check` is called at
-    every step, and may raise to give up.
+    A game is played from every seat against the first of `eval_opponents`.
     """
     config, seeds = state.config, range(seed, seed + episodes)
     opponent = BUILTIN_POLICIES[config.eval_opponents[0]].create
-    return evaluate(
-        play_episodes(player_of(state), config.env, seeds, opponent=opponent, check=check)
-    )
+    return evaluate(play_episodes(player_of(state), config.env, seeds, opponent=opponent))

@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from coachbox.envs.spec import EnvSpec, Sight
+from coachbox.configs.schema import checked_device
+from coachbox.envs.spec import EnvSpec, Observations, Sight
 
 
 class Tally(NamedTuple):
@@ -45,6 +47,28 @@ class Transition(NamedTuple):
     final_values: Array  # [env, player]
     """Of where the step really led, if it was truncated or is the last of its rollout."""
     tally: Tally
+    logits: Array | None = None  # [env, agent, ..., action], where actions are discrete
+
+    @property
+    def obs(self) -> Observations:
+        """What each agent saw."""
+        return self.sight.observations
+
+    @property
+    def dones(self) -> Array:
+        """Where the step is the first of its episode."""
+        return jnp.equal(self.tally.lengths, 1)
+
+    @property
+    def next_dones(self) -> Array:
+        """Where the step ends its episode, by its rules or by a time limit."""
+        return self.terminated | self.truncated
+
+    @property
+    def mains(self) -> Array:
+        """Where the first seat moves, which outside a game is everywhere."""
+        seat = self.sight.seat
+        return jnp.ones_like(self.terminated) if seat is None else jnp.equal(seat, 0)
 
 
 class Experience(NamedTuple):
@@ -55,8 +79,7 @@ class Experience(NamedTuple):
 
     def episode_totals(self) -> dict[str, Array]:
         """The number of episodes that ended here, and the sums of their results."""
-        steps = self.steps
-        ended = steps.terminated | steps.truncated
+        steps, ended = self.steps, self.steps.next_dones
         # The seats' returns would cancel, so a game's is that of the player who begins.
         returns = steps.tally.returns[..., : None if steps.sight.seat is None else 1].mean(axis=-1)
         return {
@@ -70,14 +93,24 @@ class Experience(NamedTuple):
 class ExperienceBuffer:
     """Gathers a rollout on the host, copying each step once into arrays of the full length."""
 
-    def __init__(self, rollout_length: int, memory: Any = None) -> None:
-        self._length = rollout_length
+    def __init__(
+        self, num_envs: int, rollout_length: int, device: str | None = None, *, memory: Any = None
+    ) -> None:
+        """`device` is where the finished rollout goes. `memory` is the agent's, before it."""
+        self._num_envs, self._length = num_envs, rollout_length
+        self._device = None if device is None else _device_named(device)
         self._memory = memory
         self._filled = 0
         self._columns: list[Any] = []
 
     def add(self, step: Transition) -> None:
         """Append a step. The first one settles the shapes."""
+        if self._filled == self._length:
+            raise ValueError(f"the buffer holds its {self._length} steps already")
+        if len(step.rewards) != self._num_envs:
+            raise ValueError(
+                f"the step is of {len(step.rewards)} environments, not {self._num_envs}"
+            )
         leaves, self._structure = jax.tree.flatten(step)
         if not self._filled:
             self._columns = [np.empty((self._length, *one.shape), one.dtype) for one in leaves]
@@ -87,5 +120,13 @@ class ExperienceBuffer:
 
     def experience(self) -> Experience:
         """The steps so far."""
+        if not self._filled:
+            raise ValueError("the buffer holds no step yet")
         columns = [column[: self._filled] for column in self._columns]
-        return Experience(jax.tree.unflatten(self._structure, columns), self._memory)
+        gathered = Experience(jax.tree.unflatten(self._structure, columns), self._memory)
+        return jax.device_put(gathered, self._device) if self._device else gathered
+
+
+def _device_named(name: str) -> Any:
+    kind, _, number = checked_device(name).partition(":")
+    return jax.local_devices(backend=None if kind == "auto" else kind)[int(number or 0)]

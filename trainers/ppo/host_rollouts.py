@@ -10,7 +10,7 @@ from jax import Array
 from coachbox.envs.vector_env import VectorEnv
 from coachbox.trainers.ppo.acting import final_values, think
 from coachbox.trainers.ppo.agent import Agent
-from coachbox.trainers.ppo.distributions import Distribution
+from coachbox.trainers.ppo.distributions import Distribution, logits_of
 from coachbox.trainers.ppo.experience import Experience, ExperienceBuffer, Tally, Transition
 from coachbox.trainers.ppo.state import HostEpisodes, TrainState
 
@@ -35,7 +35,7 @@ def rollout_on_host(
     episodes = state.episodes or _start(state, env, seed=int(generator.integers(2**63)))
     assert isinstance(episodes, HostEpisodes), "this state was made for a JAX environment"
     sight, memory, tally = episodes
-    buffer = ExperienceBuffer(config.num_steps, jax.device_get(memory))
+    buffer = ExperienceBuffer(env.num_envs, config.num_steps, memory=jax.device_get(memory))
     unused = np.zeros((env.num_envs, env.spec.num_agents * env.spec.seats), np.float32)
 
     for time in range(config.num_steps):
@@ -51,13 +51,16 @@ def rollout_on_host(
         # The policy stands in for its log-probabilities, which one call works out at the end.
         acted: tuple[Any, ...] = (sight, actions, policy, np.asarray(values))
         outcome: tuple[Any, ...] = (step.rewards, step.terminated, step.truncated, step.success)
-        buffer.add(Transition._make((*acted, *outcome, final, tally)))
+        buffer.add(Transition._make((*acted, *outcome, final, tally, None)))
         sight, tally = step.sight, tally.restarted(ended)
         if memory is not None:
             memory = _forget(agent, memory, ended)
 
     steps, first_memory = buffer.experience()
-    steps = steps._replace(log_probs=jax.device_get(_log_probs(steps.log_probs, steps.actions)))
+    policies: Any = steps.log_probs
+    steps = steps._replace(
+        log_probs=jax.device_get(_log_probs(policies, steps.actions)), logits=logits_of(policies)
+    )
     key = generator.integers(2**32, size=state.key.shape, dtype=np.uint32)
     state = state.replace(key=key, episodes=HostEpisodes(sight, memory, tally))
     return state, Experience(steps, first_memory)

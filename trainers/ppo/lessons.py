@@ -25,7 +25,7 @@ from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rule_table import RuleTable
 from coachbox.trainers.ppo.experience import Experience
 from coachbox.trainers.ppo.host_rollouts import rollout_on_host
-from coachbox.trainers.ppo.rollouts import rollout
+from coachbox.trainers.ppo.rollouts import rollout_in_jax
 from coachbox.trainers.ppo.state import TrainState
 
 Advise = Callable[[Sequence[Turn]], NDArray[Any] | None]
@@ -50,7 +50,7 @@ def lesson_from_rules(
         leads = jax.random.bernoulli(key, lead, own.shape[:2] + (1,) * (own.ndim - 2))
         return jnp.where(leads, table.act(sight.observations, env.spec), own)
 
-    state, experience = rollout(state, env, steer)
+    state, experience = rollout_in_jax(state, env, steer)
     advice = table.act(experience.steps.sight.observations, env.spec)
     return state, _lesson(experience, advice, jnp.ones(advice.shape[:2], bool))
 

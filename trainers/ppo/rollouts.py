@@ -13,6 +13,7 @@ from coachbox.envs.jax_env import JaxEnv, restart_if_done
 from coachbox.envs.spec import Sight
 from coachbox.envs.vector_env import VectorEnv
 from coachbox.trainers.ppo.acting import final_values, think
+from coachbox.trainers.ppo.distributions import logits_of
 from coachbox.trainers.ppo.experience import Experience, Transition
 from coachbox.trainers.ppo.host_rollouts import rollout_on_host
 from coachbox.trainers.ppo.state import Episodes, TrainState
@@ -21,17 +22,20 @@ Steer = Callable[[Sight, Array, Array], Array]
 """From the sights, the network's actions and a key, to the actions that are taken."""
 
 
-def rollout(
-    state: TrainState, env: JaxEnv[Any] | VectorEnv, steer: Steer | None = None
-) -> tuple[TrainState, Experience]:
+def rollout(state: TrainState, env: JaxEnv[Any] | VectorEnv) -> tuple[TrainState, Experience]:
     """Play `num_steps` steps in every environment, restarting episodes as they end.
 
-    On a JAX environment it is pure, and is meant to be compiled. On a host one it can't be,
-    and takes no `steer`.
+    On a JAX environment it is pure, and is meant to be compiled. On a host one it can't be.
     """
     if isinstance(env, VectorEnv):
-        assert steer is None, "only a JAX environment is steered"
         return rollout_on_host(state, env)
+    return rollout_in_jax(state, env)
+
+
+def rollout_in_jax(
+    state: TrainState, env: JaxEnv[Any], steer: Steer | None = None
+) -> tuple[TrainState, Experience]:
+    """`rollout` as one scan, in which `steer` may overrule the network."""
     assert isinstance(state.episodes, Episodes), "this state was made for a host environment"
     config = state.config
     key, rollout_key = jax.random.split(jax.random.wrap_key_data(state.key))
@@ -79,6 +83,7 @@ def _step(
             (len(actions), max(env.spec.seats, values.shape[1])),
         ),
         tally=tally,
+        logits=logits_of(policy),
     )
     episodes = Episodes(
         jax.vmap(partial(restart_if_done, env))(reached, outcome, reset_keys),

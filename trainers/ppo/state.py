@@ -87,11 +87,6 @@ def with_embedding_file(state: TrainState) -> TrainState:
     )
 
 
-def create_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
-    """The state before any training: `random_state`, with the vectors of `embedding_file`."""
-    return with_embedding_file(random_state(config, env))
-
-
 def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
     """A state drawn from the config's seed."""
     agent, count = agent_for(config, env), config.num_envs

@@ -19,7 +19,7 @@ from coachbox.trainers.textgrad.prompts import Prompts, Templates
 from coachbox.trainers.textgrad.replies import choice_of, object_of
 
 _ALL = "all"
-_MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
+MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
 _MOCK_MARK = " (The mock model changed nothing but this.)"
 _PROSE = {"type": "string", "maxLength": 1200}
 
@@ -95,7 +95,7 @@ class PolicyOptimizer:
         Gradients with the same `reduce_group_id` are summarised into one before the next step.
         """
         names = [self._name(variable) for variable in policy_vars]
-        like = self._request("critic", names, _MOCK_CRITIQUE)
+        like = self._request("critic", names, MOCK_CRITIQUE)
         forward = graph.Engine(self.client, replace(like, images=images))
         try:
             gradient = graph.criticise(
@@ -127,7 +127,7 @@ class PolicyOptimizer:
         names = list(agent_names or map(self._name, policy_vars))
         advised = [_ALL, *names] if len(names) > 1 else names
         advice = object_of(agent=choice_of(*advised), advice=_PROSE)
-        mock = {"assessment": "", "feedback": [{"agent": advised[0], "advice": _MOCK_CRITIQUE}]}
+        mock = {"assessment": "", "feedback": [{"agent": advised[0], "advice": MOCK_CRITIQUE}]}
         request = replace(
             self._request("critic", names, json.dumps(mock)),
             system=feedback,
@@ -205,7 +205,7 @@ class PolicyOptimizer:
         groups: dict[object, list[Variable]] = {}
         for gradient in sorted(variable.gradients, key=str):
             groups.setdefault(self._groups.get(gradient), []).append(gradient)
-        like = self._request("critic", [self._name(variable)], _MOCK_CRITIQUE)
+        like = self._request("critic", [self._name(variable)], MOCK_CRITIQUE)
         texts = []
         for group, gradients in groups.items():
             if group is not None and len(gradients) > 1:

@@ -18,10 +18,9 @@ from coachbox.trainers.textgrad.chain.wording import clipped
 from coachbox.trainers.textgrad.critic import Gradients, rewrites_of, variables_of
 from coachbox.trainers.textgrad.evidence import joined, refused_attempts
 from coachbox.trainers.textgrad.graph import UnusableReplyError
-from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
+from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE, PolicyOptimizer
 from coachbox.trainers.textgrad.replies import choice_of, object_of
 
-_MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
 _PROSE = {"type": "string", "maxLength": 800}
 _QUOTED = 300
 
@@ -131,7 +130,7 @@ class Critic:
         )
         fault = object_of(agent=choice_of(*texts), feedback=_PROSE)
         faults = {"type": "array", "items": fault, "maxItems": len(texts)}
-        mock = {"faults": [{"agent": name, "feedback": _MOCK_CRITIQUE} for name in texts]}
+        mock = {"faults": [{"agent": name, "feedback": MOCK_CRITIQUE} for name in texts]}
         request = replace(
             self._request("team"),
             prompt=case,
@@ -198,5 +197,5 @@ class Critic:
             agent=agent,
             temperature=self._config.critic_temperature,
             draw=self.optimizer.draw,
-            mock_reply=_MOCK_CRITIQUE,
+            mock_reply=MOCK_CRITIQUE,
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from coachbox.configs import ConfigError, PPOConfig
-from coachbox.configs.schema import Settings
+from coachbox.configs.idle import Case, idle_among
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.actor_learner import ActorLearnerLoop
@@ -12,7 +12,7 @@ from coachbox.trainers.ppo.fused import FusedLoop
 from coachbox.trainers.ppo.loops import Loop
 from coachbox.trainers.ppo.placement import Placement
 
-_CARD_SETTINGS = ("embedding_size", "row_size", "option_size")
+_CARD_SETTINGS = ("agent.embedding_size", "agent.row_size", "agent.option_size")
 _IMITATION_SETTINGS = (
     *("imitation_updates", "imitation_gradient_steps", "imitation_noise", "imitation_max_calls"),
     *("budget_usd", "budget_tokens"),
@@ -40,24 +40,18 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     """The settings that were given and that nothing will read, each with the reason."""
     agent, in_jax = config.agent, isinstance(loop, FusedLoop)
     reads_tables = Agent(agent, loop.spec).reads_tables
-    reasons = [
-        (in_jax, "in the fused loop", "", ("num_env_workers", "act_in_workers", "env_timeout")),
-        (loop.spec.seats == 1, "outside a game", "", ("eval_opponents",)),
-        (config.checkpoint, "beside checkpoint, which has its own", "", ("embedding_file",)),
-        (not config.init_from, "without init_from", "", _IMITATION_SETTINGS),
-        (not reads_tables, "where no cards are read", "agent.", _CARD_SETTINGS),
-        (not agent.rnn, "without agent.rnn", "agent.", ("rnn_size",)),
-        (agent.encoder, "beside agent.encoder", "agent.", ("conv_layers", "shared_layers")),
-        (agent.actor, "beside agent.actor", "agent.", ("actor_layers",)),
-        (agent.critic, "beside agent.critic", "agent.", ("critic_layers",)),
+    cases: list[Case] = [
+        (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
+        (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
+        (loop.spec.seats == 1, "outside a game", ("eval_opponents",)),
+        (config.checkpoint, "beside checkpoint, which has its own", ("embedding_file",)),
+        (not config.init_from, "without init_from", _IMITATION_SETTINGS),
+        (not reads_tables, "where no cards are read", _CARD_SETTINGS),
+        (reads_tables, "where cards are read", ("agent.scale_inputs",)),
+        (config.normalize_observations, "beside normalize_observations", ("agent.scale_inputs",)),
+        (not agent.rnn, "without agent.rnn", ("agent.rnn_size",)),
+        (agent.encoder, "beside agent.encoder", ("agent.conv_layers", "agent.shared_layers")),
+        (agent.actor, "beside agent.actor", ("agent.actor_layers",)),
+        (agent.critic, "beside agent.critic", ("agent.critic_layers",)),
     ]
-    return {
-        group + key: reason
-        for applies, reason, group, keys in reasons
-        for key in keys
-        if applies and _is_changed(agent if group else config, key)
-    }
-
-
-def _is_changed(settings: Settings, key: str) -> bool:
-    return bool(getattr(settings, key) != type(settings).model_fields[key].default)
+    return idle_among(config, cases)

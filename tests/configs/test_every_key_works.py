@@ -1,0 +1,167 @@
+"""A key that is accepted is read by whatever accepts it, or the user is told that it idles."""
+
+import ast
+import re
+from functools import cache
+from inspect import getsourcefile
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from coachbox.configs import load_config
+from coachbox.configs.builtin_envs import BUILTIN_ENVS
+from coachbox.configs.chain import ChainConfig
+from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.idle import idle_settings
+from coachbox.configs.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.loader import TRAINER_CONFIGS
+from coachbox.configs.presets import preset_files
+from coachbox.configs.schema import Settings
+from coachbox.configs.ygopro import YGOPro
+
+ROOT = Path(__file__).parents[2]
+HOST = ("trainers/host/worker.py", "trainers/host/serving.py", "trainers/trainer.py")
+ROUNDS = (*HOST, "trainers/policies/rule_trainer.py", "trainers/policies/team_trainer.py")
+TASKS = (*HOST, "trainers/tasks/*.py", "trainers/host/inputs.py")
+READERS = {
+    TRAINER_CONFIGS["ppo"]: (*HOST, "trainers/ppo/*.py"),
+    TRAINER_CONFIGS["textgrad"]: (*HOST, "trainers/textgrad/*.py"),
+    TRAINER_CONFIGS["search"]: (*ROUNDS, "trainers/search/*.py"),
+    TRAINER_CONFIGS["distill"]: (*ROUNDS, "trainers/distill/*.py"),
+    TRAINER_CONFIGS["evolution"]: (*TASKS, "trainers/evolution/*.py"),
+    ChainConfig: (*TASKS, "trainers/textgrad/chain/*.py"),
+    LLMConfig: ("llm/*.py", "trainers/textgrad/critic.py"),
+    BUILTIN_ENVS["pistonball"]: ("envs/registry.py", "envs/pistonball/*.py"),
+    BUILTIN_ENVS["cartpole"]: ("envs/registry.py", "envs/cartpole.py"),
+    BUILTIN_ENVS["navigation"]: ("envs/registry.py", "envs/grids/*.py"),
+    BUILTIN_ENVS["navigation/maze"]: ("envs/registry.py", "envs/grids/*.py"),
+    BUILTIN_ENVS["memory"]: ("envs/registry.py", "envs/grids/memory.py"),
+    BUILTIN_ENVS["connect4"]: ("envs/registry.py",),
+    BUILTIN_ENVS["duel"]: ("envs/registry.py", "envs/duel/*.py"),
+    ExternalEnv: ("envs/adapters/*.py",),
+    YGOPro: ("envs/adapters/*.py",),
+}
+"""The code that does each schema's work. Showing a key, or checking it, is not an effect."""
+
+HOLDER = re.compile(r"(config|model|settings|params|agent|conv|own|evolutionary|actor_critic)$")
+"""What a variable that holds settings is called."""
+
+READ_BY_NAME = {
+    "trainers/evolution/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
+    "envs/adapters/naming.py": r"observation_fields|action_names",
+    "envs/adapters/ygopro_engine.py": r"card_database|code_list_file|script_dir",
+    "envs/adapters/ygopro_pool.py": r"max_options|n_history_actions",
+}
+"""Files that fetch these keys with `getattr`."""
+
+
+@cache
+def attributes_read_in(file):
+    return attributes_of(HOLDER.search, ast.parse(file.read_bytes()))
+
+
+@cache
+def attributes_by_method(schema):
+    """What each property and method of a schema reads."""
+    found = {}
+    for base in schema.__mro__:
+        if issubclass(base, Settings):
+            for node in classes_in(Path(getsourcefile(base)))[base.__name__].body:
+                if isinstance(node, ast.FunctionDef):
+                    read = attributes_of(lambda name: name == "self" or HOLDER.search(name), node)
+                    found.setdefault(node.name, set()).update(read)
+    return found
+
+
+@cache
+def classes_in(file):
+    return {n.name: n for n in ast.parse(file.read_bytes()).body if isinstance(n, ast.ClassDef)}
+
+
+def attributes_of(is_holder, tree):
+    return {
+        node.attr
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute)
+        and is_holder(getattr(node.value, "attr", getattr(node.value, "id", "")))
+    }
+
+
+def groups_in(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return [] if issubclass(annotation, LLMConfig | EnvConfig) else [annotation]
+    return [group for inner in get_args(annotation) for group in groups_in(inner)]
+
+
+def unread_keys(schema, files, prefix="", read=()):
+    read = set(read).union(*map(attributes_read_in, files))
+    pending = list(read)
+    while pending:
+        pending += (found := attributes_by_method(schema).get(pending.pop(), set()) - read)
+        read |= found
+    by_name = [keys for file, keys in READ_BY_NAME.items() if ROOT / file in files]
+    for key, field in schema.model_fields.items():
+        if key not in read and not any(re.fullmatch(keys, key) for keys in by_name):
+            yield prefix + key
+        for group in groups_in(field.annotation):
+            yield from unread_keys(group, files, f"{prefix}{key}.", read)
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        *TRAINER_CONFIGS.values(),
+        ChainConfig,
+        LLMConfig,
+        *BUILTIN_ENVS.values(),
+        ExternalEnv,
+        YGOPro,
+    ],
+    ids=lambda schema: schema.__name__,
+)
+def test_every_key_is_read_where_its_schemas_work_is_done(schema):
+    files = [file for pattern in READERS[schema] for file in ROOT.glob(pattern)]
+    always_warned_of = ["device"] if schema is ChainConfig else []
+    assert list(unread_keys(schema, files)) == always_warned_of
+
+
+@pytest.mark.parametrize(
+    ("preset", "busy", "idle", "key"),
+    [
+        ("pistonball-textgrad", "agent_type=rule", "agent_type=llm", "rule_k=0.5"),
+        ("pistonball-textgrad", "agent_type=llm", "agent_type=rule", "critic_temperature=0"),
+        ("pistonball-textgrad", "agent_type=llm", "agent_type=compiled", "actor_temperature=1"),
+        ("pistonball-textgrad", "agent_type=compiled", "agent_type=llm", "device=cpu"),
+        ("pistonball-textgrad", "model=gpt-4o", "model=mock", "stack_size=1"),
+        ("pistonball-textgrad", "model=gpt-4o", "paradigm=independent", "frame_size=64"),
+        ("pistonball-textgrad", "episode_llm_config=mock", "llm_config=mock", "model=gpt-4o"),
+        ("chain-textgrad", "gate=true", "gate=false", "gate_singles=1"),
+        ("prompt-scored", "rater=true", "rater=false", "comparison_share=0.9"),
+        ("prompt-rated", "rater=true", "metric=judge", "test_comparisons=2"),
+        ("prompt-rated", "metric=judge", "rater=true", "validation_size=2"),
+        (
+            "prompt-rated",
+            "seed=1",
+            "actor_critic.parallel_eval=false",
+            "actor_critic.max_workers=2",
+        ),
+        (
+            "prompt-scored",
+            "seed=1",
+            "evolutionary.crossover_rate=0",
+            "evolutionary.mutation_rate=1",
+        ),
+    ],
+)
+def test_a_key_that_another_puts_out_of_work_is_named(preset, busy, idle, key):
+    name = key.partition("=")[0]
+    assert name in idle_settings(load_config(preset, [idle, key]))
+    assert name not in idle_settings(load_config(preset, [busy, key]))
+
+
+def test_no_preset_gives_a_key_that_idles():
+    configs = [c for c in map(load_config, preset_files()) if isinstance(c, LLMRunConfig)]
+    assert configs
+    assert [idle_settings(config) for config in configs] == [{}] * len(configs)

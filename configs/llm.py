@@ -23,29 +23,20 @@ from coachbox.configs.models import (
     LOCAL,
     MOCK,
     OPENAI,
-    list_available_models,
     provider_at,
     settings_of,
 )
+from coachbox.configs.models import list_available_models as list_available_models
 from coachbox.configs.problems import describe_problems
 from coachbox.configs.schema import (
     Count,
-    Integer,
     NonNegative,
     Positive,
     RunConfig,
     SettingError,
     Settings,
+    Whole,
 )
-
-__all__ = [
-    "LLMConfig",
-    "LLMRunConfig",
-    "ModelChoice",
-    "choose_model",
-    "get_llm_config",
-    "list_available_models",
-]
 
 _OUR_BODY_KEYS = {
     *("model", "messages", "temperature", "response_format"),
@@ -92,7 +83,7 @@ class LLMConfig(Settings):
     """The most calls in flight at once."""
     timeout: Positive = 300
     """Seconds that one attempt may take."""
-    max_retries: Annotated[Integer, Field(ge=0)] = 6
+    max_retries: Whole = 6
     """Further attempts after a failure that waiting may cure."""
     retry_wait: NonNegative = 1
     """Seconds before the first of them. Each later wait is twice as long, up to 30 seconds."""
@@ -223,7 +214,7 @@ class LLMRunConfig(RunConfig):
     """The model in full. It takes precedence over `model` and `base_url`."""
     budget_usd: NonNegative | None = None
     """A hard cap on the cost of the whole run, in US dollars. `null` is no cap."""
-    budget_tokens: Annotated[Integer, Field(ge=0)] | None = None
+    budget_tokens: Whole | None = None
     """A hard cap on the whole run's input and output tokens together. `null` is no cap."""
     max_concurrency: Count | None = None
     """Replaces each model's own limit on calls in flight."""

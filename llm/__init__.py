@@ -1,16 +1,18 @@
 """The one client for language models: any OpenAI-compatible server, metered and capped."""
 
-from coachbox.configs.llm import LLMConfig, choose_model, get_llm_config, list_available_models
-from coachbox.llm.account import Account, MemoryAccount
+from coachbox.configs.llm import LLMConfig, get_llm_config, list_available_models
+from coachbox.configs.llm import choose_model as choose_model
+from coachbox.llm.account import Account as Account
+from coachbox.llm.account import MemoryAccount
 from coachbox.llm.client import LLMClient
 from coachbox.llm.errors import ModelError, PromptTooLongError
 from coachbox.llm.messages import Reply, Request
-from coachbox.llm.readiness import require_ready
+from coachbox.llm.readiness import require_ready as require_ready
 from coachbox.llm.tracker import TokenTracker
+from coachbox.runlog.events import Usage
 from coachbox.runlog.spending import Budget, OverBudgetError
 
 __all__ = [
-    "Account",
     "Budget",
     "LLMClient",
     "LLMConfig",
@@ -21,8 +23,7 @@ __all__ = [
     "Reply",
     "Request",
     "TokenTracker",
-    "choose_model",
+    "Usage",
     "get_llm_config",
     "list_available_models",
-    "require_ready",
 ]

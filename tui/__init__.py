@@ -2,12 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from coachbox.tui.services import Services
+from coachbox.tui.services import Services as Services
 
 if TYPE_CHECKING:
-    from coachbox.tui.app import CoachboxApp
-
-__all__ = ["CoachboxApp", "Services"]
+    from coachbox.tui.app import CoachboxApp as CoachboxApp
 
 
 def __getattr__(name: str) -> object:

@@ -74,7 +74,7 @@ def _invalid(error: json.JSONDecodeError, start: int, source: str) -> ConfigErro
     noticed_late = error.colno == 1 and text.count("\n", start, at) == 1 and text[at:][:1] == "{"
     if text.startswith(("#", "//", "/*"), at):
         cause = "it can't have comments. Delete this one"
-    elif re.match(r",\s*[]}]", text[len(text[: at + 1].rstrip("]} \t\n")) - 1 :]):
+    elif _is_trailing_comma(text, at):
         cause = "delete the comma before the closing bracket"
     elif text.startswith(("'", "“"), at):
         cause = "put straight double quotes around keys and texts"
@@ -82,3 +82,9 @@ def _invalid(error: json.JSONDecodeError, start: int, source: str) -> ConfigErro
         cause = error.msg.removesuffix(" at")
     line = error.lineno - noticed_late
     return ConfigError(f"{source}, line {line}: is not valid JSON: {cause}.")
+
+
+def _is_trailing_comma(text: str, at: int) -> bool:
+    """Python 3.13 points at the comma, and earlier versions at the bracket."""
+    at_the_bracket = text.startswith(("]", "}"), at) and text[:at].rstrip().endswith(",")
+    return at_the_bracket or re.match(r",\s*[]}]", text[at:]) is not None

@@ -100,6 +100,10 @@ def test_reading_examples_stops_at_the_limit(text, monkeypatch):
     assert "Use a sample" in refusal("data.json", text)
 
 
+def test_a_table_of_too_many_columns_is_refused():
+    assert "line 1: has over 20,000 columns" in refusal("data.csv", "query" + ",x" * 20_000)
+
+
 def test_a_decks_line_may_be_padded_to_any_width():
     with pytest.raises(ConfigError, match="line 2: should be one passcode, not '1 x'"):
         parse_ydk("#main" + " " * 30_000 + "x\n1" + " " * 30_000 + "x\n2")

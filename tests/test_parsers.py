@@ -297,7 +297,6 @@ def test_a_damaged_record_is_read_or_refused():
     ("change", "said"),
     [
         ({"seed": 1.5}, "seed should be a whole number"),
-        ({"actions": [["0", "1"]]}, "actions should be numbers"),
         ({"env": "Pistonball"}, "Did you mean pistonball"),
         ({"env_settings": {"num_pistons": 1}}, "num_pistons should be at least 2"),
     ],

@@ -36,7 +36,7 @@ def test_yaml_json_and_python_give_the_same_config():
     assert load(json.dumps(values), "mine.json") == expected
     assert load(f"config = {values}", "mine.py") == expected
     script = (
-        "from coachbox.configs import *\n"
+        "from coachbox.configs import Pistonball, PPOConfig\n"
         "config = PPOConfig(env=Pistonball(num_pistons=8), total_timesteps=10**6)"
     )
     assert load(script, "object.py") == expected

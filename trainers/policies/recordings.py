@@ -68,8 +68,6 @@ class EpisodeRecord(BaseModel):
             raise RunError(str(error).partition("\n")[0]) from None
         except ValueError:
             raise _not_a_record(name, "a step's actions should all be equally long.") from None
-        if any(step.dtype.kind not in "biuf" for step in actions):
-            raise _not_a_record(name, "actions should be numbers.")
         code = [env.code] if env.code else []
         require_trust(code, name, "read it with trust=True, or replay it", trust=trust)
         return Episode(

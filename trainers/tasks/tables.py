@@ -13,6 +13,8 @@ from coachbox.configs.tasks import TaskSettings
 from coachbox.trainers.tasks.columns import find_columns, names_answers, names_queries, plain
 from coachbox.trainers.tasks.examples import MAX_CHARACTERS, Example, Row, quoted
 
+MAX_COLUMNS = 20_000
+
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\0"
 _HEADER_WITHIN = 20
@@ -51,6 +53,11 @@ def has_header(text: str, settings: TaskSettings) -> bool:
 def read_table(text: str, source: str, settings: TaskSettings) -> Iterator[Row]:
     """The rows under the header. What stands above it is taken for a title."""
     delimiter, header = _find_header(text, settings) or _first_line(text, source, settings)
+    if len(header.cells) > MAX_COLUMNS:
+        raise ConfigError(
+            f"{source}, line {header.number}: has over {MAX_COLUMNS:,} columns. Keep those of the "
+            "query and the answer."
+        )
     columns = find_columns(header.cells, settings, f"{source}, line {header.number}")
     if len(header.cells) == 1 and not settings.delimiter:
         delimiter = _NO_DELIMITER  # Nothing makes a spreadsheet quote the commas of a lone column.
@@ -85,6 +92,7 @@ def _top(text: str, delimiter: str) -> Iterator[_Line]:
     for number, line in islice(lines, _HEADER_WITHIN):
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            del cells[MAX_COLUMNS + 1 :]  # Enough to tell that there are too many.
             if not _DECLARATION.match(line):
                 yield _Line(number, [cell.strip() for cell in cells])
 

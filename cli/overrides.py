@@ -10,7 +10,7 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.layers import Layer, assignment_layer, merge
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import resolve
-from coachbox.configs.models import MOCK, PRESETS, provider_at
+from coachbox.configs.models import MOCK, PRESETS, is_local, provider_at
 from coachbox.runlog.directory import is_run
 from coachbox.trainers.trust import untrusted
 
@@ -97,4 +97,4 @@ def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None
 
 
 def _has_own_address(model: str) -> bool:
-    return model in PRESETS or model.partition(":")[0] == "local" or model.endswith(".gguf")
+    return model in PRESETS or is_local(model)

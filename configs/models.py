@@ -112,6 +112,11 @@ def provider_at(url: str | None) -> Provider | None:
     return next((p for p in clouds if urlsplit(p.url).hostname == parts.hostname), None)
 
 
+def is_local(name: str) -> bool:
+    """Whether coachbox would run this model itself."""
+    return name == "local" or name.startswith(LOCAL) or name.lower().endswith(".gguf")
+
+
 def settings_of(name: str, base_url: str | None = None) -> dict[str, Any]:
     """The `LLMConfig` values that a name stands for. Raises `LookupError` with advice."""
     preset = PRESETS.get(name)
@@ -123,7 +128,7 @@ def settings_of(name: str, base_url: str | None = None) -> dict[str, Any]:
         return {"name": name, "model_string": name, "base_url": base_url}
     if name == MOCK:
         return {"name": name, "model_string": MOCK, **_FREE}
-    if name == "local" or name.startswith(LOCAL) or name.lower().endswith(".gguf"):
+    if is_local(name):
         return _local_settings(name)
     return {**_preset_settings(preset or _as_preset(name)), "name": name}
 

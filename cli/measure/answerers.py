@@ -7,7 +7,7 @@ from functools import partial
 
 from coachbox.cli.estimates import Calls
 from coachbox.cli.terms import Terms, with_config
-from coachbox.configs.chain import ChainConfig, is_chain
+from coachbox.configs.chain import ChainConfig
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.configs.llm import LLMConfig
 from coachbox.llm import Account, Budget
@@ -45,11 +45,6 @@ class Answerer:
             )
             for n, own in enumerate(reads)
         ]
-
-
-def holds_prompts(checkpoint: Checkpoint) -> bool:
-    config = checkpoint.header.config
-    return config.get("trainer") == "evolution" or is_chain(config)
 
 
 def answerer_of(checkpoint: Checkpoint, terms: Terms) -> Answerer:

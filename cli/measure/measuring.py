@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coachbox.cli.measure import scores
-from coachbox.cli.measure.answerers import holds_prompts
 from coachbox.cli.measure.evaluation import Trial
 from coachbox.cli.measure.on_episodes import Contender, episode_course
 from coachbox.cli.measure.on_examples import Task, example_course
@@ -22,6 +21,7 @@ from coachbox.llm import ModelError
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.scoreboard import Scoreboard
 from coachbox.trainers.errors import StartError, exit_code_of
+from coachbox.trainers.policies.loading import holds_prompts
 
 _INTERRUPTED = 130
 

@@ -1,7 +1,6 @@
 """Evaluations as tables and as JSON lines."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -11,8 +10,8 @@ from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
 from coachbox.runlog.events import Usage
 from coachbox.runlog.narration import usage_words
-from coachbox.runlog.pace import added
 from coachbox.runlog.scoreboard import seconds_words
+from coachbox.runlog.spending import added
 from coachbox.trainers.policies import Evaluation, Tally
 from coachbox.trainers.policies.intervals import Interval
 
@@ -172,7 +171,7 @@ def _spending(players: Sequence[Player]) -> dict[str, Any]:
 
 def _usage(players: Sequence[Player]) -> Usage | None:
     spent = [player.source.usage() for player in players if player.source.usage]
-    return reduce(added, spent) if spent else None
+    return added(*spent) if spent else None
 
 
 def _figure(value: float | None, form: str) -> str:

@@ -82,10 +82,16 @@ def find_policy(
     return find_checkpoint(name, runs_dir, warn, wanted)
 
 
+def holds_prompts(checkpoint: Checkpoint) -> bool:
+    """Whether what it holds answers queries, and plays no environment."""
+    config = checkpoint.header.config
+    return config.get("trainer") == "evolution" or is_chain(config)
+
+
 def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
     """The player that a checkpoint holds. `name` is what an error calls it."""
     trainer = str(checkpoint.header.config.get("trainer"))
-    if trainer == "evolution" or is_chain(checkpoint.header.config):
+    if holds_prompts(checkpoint):
         raise RunError(
             f"{name} holds prompts, which play no environment. `coachbox eval` scores them on "
             "their data, and `coachbox export` writes them out."

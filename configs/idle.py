@@ -57,14 +57,18 @@ def _of_a_team(config: TextGradConfig) -> list[Case]:
         (not config.stack_size, "with stack_size: 0", ("frame_size",)),
         (not config.gate, "without the gate", ("gate_singles",)),
         (not config.gate and kind == "llm", "without the gate", ("gate_episodes",)),
-        (kind != "compiled", "without agent_type: compiled", ("device",)),
+        (
+            kind != "compiled" and config.device != "cpu",
+            "without agent_type: compiled",
+            ("device",),
+        ),
     ]
 
 
 def _of_a_chain(config: ChainConfig) -> list[Case]:
     return [
         (not config.gate, "without the gate", ("gate_singles",)),
-        (True, "on a chain, which only calls models", ("device",)),
+        (config.device != "cpu", "on a chain, which only calls models", ("device",)),
     ]
 
 

@@ -123,8 +123,8 @@ def unread_keys(schema, files, prefix="", read=()):
 )
 def test_every_key_is_read_where_its_schemas_work_is_done(schema):
     files = [file for pattern in READERS[schema] for file in ROOT.glob(pattern)]
-    always_warned_of = ["device"] if schema is ChainConfig else []
-    assert list(unread_keys(schema, files)) == always_warned_of
+    warned_of = ["device"] if schema is ChainConfig else []
+    assert list(unread_keys(schema, files)) == warned_of
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_every_key_is_read_where_its_schemas_work_is_done(schema):
         ("pistonball-textgrad", "agent_type=rule", "agent_type=llm", "rule_k=0.5"),
         ("pistonball-textgrad", "agent_type=llm", "agent_type=rule", "critic_temperature=0"),
         ("pistonball-textgrad", "agent_type=llm", "agent_type=compiled", "actor_temperature=1"),
-        ("pistonball-textgrad", "agent_type=compiled", "agent_type=llm", "device=cpu"),
+        ("pistonball-textgrad", "agent_type=compiled", "agent_type=llm", "device=gpu"),
         ("pistonball-textgrad", "model=gpt-4o", "model=mock", "stack_size=1"),
         ("pistonball-textgrad", "model=gpt-4o", "paradigm=independent", "frame_size=64"),
         ("pistonball-textgrad", "episode_llm_config=mock", "llm_config=mock", "model=gpt-4o"),

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, writing_to
 from coachbox.runlog.events import Log
 from coachbox.runlog.follow import Follower
 from coachbox.runlog.journal import Journal
@@ -24,12 +24,10 @@ def amend(
     try:
         if run.read_config() != seen:
             raise RunError(f"Someone has changed {run.name} meanwhile. Look again.")
-        with closing(Journal(run.events, synced=True)) as journal:
+        with writing_to(run.path), closing(Journal(run.events, synced=True)) as journal:
             last = Follower(run).view.seq
             run.write_config(config)
             for seq, line in enumerate(lines, start=last + 1):
                 journal.append(Log(seq=seq, time=time.time(), message=line).model_dump_json())
-    except OSError as error:
-        raise RunError(f"Can't write to {run.path}: {error.strerror}.") from error
     finally:
         lock.release()

@@ -10,7 +10,7 @@ from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import writing_to
 from coachbox.runlog.events import Record
 from coachbox.runlog.provenance import user_name
 
@@ -86,11 +86,9 @@ _COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discrimina
 def send(run: RunDirectory, command: Command) -> None:
     """Leave a command for the host, which answers with an `Acknowledged` event."""
     path = run.commands / f"{time.time_ns()}-{secrets.token_hex(4)}.json"
-    try:
+    with writing_to(run.commands):
         run.commands.mkdir(exist_ok=True)
         write_atomically(path, command.model_dump_json().encode(), durable=is_lasting(command))
-    except OSError as error:
-        raise RunError(f"Can't write to {run.commands}: {error.strerror}.") from error
 
 
 def is_lasting(command: Command | None) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import time
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Manifest(Record):
     """What never changes about a run."""
 
     format_version: int
+    id: str
+    """Its checkpoints carry this, and its copies share it."""
     trainer: str
     created: float
     provenance: dict[str, JsonValue]
@@ -54,6 +57,7 @@ class RunDirectory:
         path = runs_dir.absolute() / checked_name(name)
         manifest = Manifest(
             format_version=FORMAT_VERSION,
+            id=secrets.token_hex(8),
             trainer=trainer,
             created=time.time(),
             provenance=provenance,

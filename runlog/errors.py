@@ -1,5 +1,9 @@
 """Errors whose messages are written for the user."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class ExplainedError(Exception):
     """Its message says what went wrong and what to do, and is shown as it is."""
@@ -7,3 +11,21 @@ class ExplainedError(Exception):
 
 class RunError(ExplainedError):
     """A run can't be found, read or used as asked."""
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turn a full or read-only disk into a `RunError`."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"Can't write to {folder}: {error.strerror}.") from error
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Have an `OSError` name this file. That of a write names none, or else a hidden draft."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error

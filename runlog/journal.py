@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from coachbox.runlog.errors import naming
+
 _BLOCK = 32768
 _LONGEST = 64 * 2**20
 
@@ -66,7 +68,7 @@ class Journal:
     """The one writer of a file. Opening it cuts off a last line that a crash left unfinished."""
 
     def __init__(self, path: Path, *, synced: bool) -> None:
-        self._synced = synced
+        self._path, self._synced = path, synced
         self._file = path.open("a+b", buffering=0)
         self.size = end_of_last_line(self._file)
         self._file.truncate(self.size)
@@ -76,8 +78,9 @@ class Journal:
         data = line.encode() + b"\n"
         try:
             rest = memoryview(data)
-            while rest:
-                rest = rest[self._file.write(rest) :]
+            with naming(self._path):
+                while rest:
+                    rest = rest[self._file.write(rest) :]
             if self._synced:
                 self.sync()
         except OSError:
@@ -87,7 +90,8 @@ class Journal:
 
     def sync(self) -> None:
         """Put what has been appended on the disk."""
-        os.fsync(self._file.fileno())
+        with naming(self._path):
+            os.fsync(self._file.fileno())
 
     def close(self) -> None:
         self._file.close()

@@ -66,6 +66,7 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self.entries = read_ledger(path)
         self.answers = {entry.ask_id: entry for entry in self.entries if isinstance(entry, Answer)}
+        self.edits = [entry for entry in self.entries if isinstance(entry, Edit)]
         self._ids = {entry.id for entry in self.entries}
         self._journal = Journal(path, synced=True)
         self._writing = threading.Lock()
@@ -82,10 +83,8 @@ class Ledger:
             self._ids.add(entry.id)
             if isinstance(entry, Answer):
                 self.answers[entry.ask_id] = entry
-
-    def edits_since(self, position: int) -> list[Edit]:
-        """The edits that a checkpoint made at this length of the ledger does not hold."""
-        return [entry for entry in self.entries[position:] if isinstance(entry, Edit)]
+            elif isinstance(entry, Edit):
+                self.edits.append(entry)
 
     def close(self) -> None:
         self._journal.close()

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, writing_to
 from coachbox.runlog.events import Record
 
 BEAT_SECONDS = 1.0
@@ -48,10 +48,8 @@ class HostLock:
     @classmethod
     def acquire(cls, run: RunDirectory) -> "HostLock":
         """Take the run, or raise `RunBusyError`."""
-        try:
+        with writing_to(run.path):
             descriptor = os.open(run.lock, os.O_RDWR | os.O_CREAT, 0o644)
-        except OSError as error:
-            raise RunError(f"Can't write to {run.path}: {error.strerror}.") from error
         try:
             # A viewer holds the lock for an instant when it looks, so one refusal proves nothing.
             give_up = time.monotonic() + _PATIENCE_SECONDS
@@ -61,7 +59,8 @@ class HostLock:
                 time.sleep(0.02)
             _outwait_unseen_host(run, locks_work=bool(locked))
             lock = cls(run, descriptor)
-            lock.beat()
+            with writing_to(run.path):
+                lock.beat()
         except BaseException:
             os.close(descriptor)
             raise

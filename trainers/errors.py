@@ -1,5 +1,7 @@
 """The ways in which work can fail, and the exit code of each."""
 
+import errno
+
 from coachbox.configs import ConfigError
 from coachbox.llm.errors import ModelError
 from coachbox.runlog.errors import ExplainedError, RunError
@@ -29,6 +31,11 @@ def exit_code_of(error: BaseException) -> int:
 def is_out_of_memory(error: BaseException) -> bool:
     """Whether Python or XLA could not get the memory that it asked for."""
     return isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED" in str(error)
+
+
+def is_out_of_room(error: BaseException) -> bool:
+    """Whether a write met a full disk, a quota or a limit on the size of files."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def explain(error: BaseException) -> str:

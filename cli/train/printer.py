@@ -118,7 +118,7 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
     if run.policies.exists():
         rows["policies"] = short_path(run.policies)
     rows |= {what: short_path(run.path / saved.path) for what, saved in view.saved.items()}
-    if summary.status == "failed":
+    if summary.status == "failed" and run.host_log.exists():
         rows["traceback"] = short_path(run.host_log)
     elif run.tensorboard.is_dir():
         rows["tensorboard"] = short_path(run.tensorboard)

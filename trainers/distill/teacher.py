@@ -9,7 +9,7 @@ from coachbox.configs import ConfigError, EnvConfig
 from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs import EnvSpec
 from coachbox.envs.words import is_dial, why_unreadable
-from coachbox.runlog.checkpoints import Checkpoint, write_checkpoint
+from coachbox.runlog.checkpoints import Checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.episodes import spec_of
@@ -25,6 +25,10 @@ def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Ch
     checkpoint = find_policy(name, runs_dir, warn, "a checkpoint file")
     if not isinstance(checkpoint, Checkpoint):
         raise RunError(f"{name} is not a network. Only a PPO run can be distilled.")
+    return _of_ppo(checkpoint, name)
+
+
+def _of_ppo(checkpoint: Checkpoint, name: str) -> Checkpoint:
     if (trainer := checkpoint.header.config.get("trainer")) != "ppo":
         raise RunError(
             f"{name} is from the {trainer} trainer, and only a PPO run can be distilled. "
@@ -39,7 +43,7 @@ def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) ->
     if not copy.exists():
         original = find_teacher(name, run.path.parent, warn)
         write_checkpoint(copy, original.header, original.state)
-    return policy_of(find_teacher(str(copy), run.path.parent, warn), name)
+    return policy_of(_of_ppo(read_copy(copy, name), str(copy)), name)
 
 
 def checked_spec(env: EnvConfig, teacher: PolicySource) -> EnvSpec:

@@ -26,8 +26,8 @@ _SAME_QUERY = 0.6
 class RatingState:
     """What a checkpoint holds of the rating."""
 
-    seen: int = 0
-    """Answers that have been learned from."""
+    seen: list[str] = field(default_factory=list)
+    """The asks whose answers have been learned from. A count would slip if a line were lost."""
     most: int = 0
     """The most verdicts that have ever stood. An undo does not lower it, so no step comes twice."""
     passed_over: int = 0
@@ -50,16 +50,23 @@ class RatedTraining:
     @property
     def count(self) -> int:
         """The verdicts that have been learned from, and stand."""
-        return sum(map(self._counts, self.desk.ratings[: self.state.seen]))
+        seen = set(self.state.seen)
+        return sum(self._counts(one) for one in self.desk.ratings if one.ask_id in seen)
+
+    @property
+    def unseen(self) -> list[Rated]:
+        """The answers that have yet to be learned from, oldest first."""
+        seen = set(self.state.seen)
+        return [one for one in self.desk.ratings if one.ask_id not in seen]
 
     @property
     def has_news(self) -> bool:
-        return len(self.desk.ratings) > self.state.seen or bool(self.state.own_queries)
+        return bool(self.unseen or self.state.own_queries)
 
     @property
     def is_behind(self) -> bool:
         """Whether a verdict on a training item has yet to be learned from."""
-        return any(map(self._counts, self.desk.ratings[self.state.seen :]))
+        return any(map(self._counts, self.unseen))
 
     def on_desk(self) -> set[str]:
         """The prompts whose responses wait for a verdict, or for it to be learned from."""
@@ -89,7 +96,7 @@ class RatedTraining:
 
     def learn_next(self, *, bootstrap: bool) -> None:
         """Learn from the oldest answer that has not been."""
-        one = self.desk.ratings[self.state.seen]
+        one = self.unseen[0]
         presentation = self.state.presentations.pop(one.ask_id, None) or self._presentation(
             one.item
         )
@@ -97,7 +104,7 @@ class RatedTraining:
             # An episode counts verdicts, so one that only replaces another adds nothing to it.
             aside = bootstrap or one.rating.skipped or self.count < self.state.most
             self.loop.learn(presentation, as_feedback(one.rating), key=one.ask_id, bootstrap=aside)
-        self.state.seen += 1
+        self.state.seen.append(one.ask_id)
         self.state.most = max(self.state.most, self.count)
 
     def apply(self, edit: Edit, *, testing: bool) -> None:
@@ -125,8 +132,8 @@ class RatedTraining:
         return stands and one.item.purpose == "training"
 
     def _pending(self) -> list[Item]:
-        learned = {one.ask_id for one in self.desk.ratings[: self.state.seen]}
-        return [item for ask_id, item in self.desk.items().items() if ask_id not in learned]
+        seen = set(self.state.seen)
+        return [item for ask_id, item in self.desk.items().items() if ask_id not in seen]
 
     def _present(self, example: Example) -> tuple[Presentation, Item]:
         config = self.loop.config

@@ -216,7 +216,7 @@ class EvolutionTrainer:
             self._evolve()
             self._phase("")
             self._context.wait_until(lambda: rating.has_news or self._over, "for a rating")
-        while len(rating.desk.ratings) > rating.state.seen:
+        while rating.unseen:
             rating.learn_next(bootstrap=self._bootstrapping)
             self._advance_to(rating.state.most)
 
@@ -226,6 +226,8 @@ class EvolutionTrainer:
             return
         self._phase("evolving")
         joined = loop.evolve_if_due(self._rating.on_desk()) or []
+        # Before it is shown: after a crash, a rating or an undo could lead to other children.
+        self._context.save()
         self._phase("")
         champion = self._publish().ranking[0]
         news = "; ".join(f"{one.id} joined, by {one.origin}" for one in joined)

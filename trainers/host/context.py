@@ -138,6 +138,10 @@ class RunContext:
         elif self._pauses_before_evaluation != self._controls.pauses:
             raise CalledOff
 
+    def save(self) -> None:
+        """Have a checkpoint written now, on the training thread, of what must not be redone."""
+        self._controls.save()
+
     @property
     def stopping(self) -> bool:
         """Whether the next `check` will raise `Stopped`."""

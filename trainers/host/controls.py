@@ -39,6 +39,8 @@ class Controls:
         self.stop: tuple[str, int] | None = None
         """The reason and the exit code of the first request to stop."""
         self.training_thread = threading.current_thread()
+        self.save: Callable[[], None] = lambda: None
+        """Writes a checkpoint, once there is a trainer."""
         self._errands: deque[Callable[[], None]] = deque()
         self._holding = False
 

@@ -5,19 +5,20 @@ import socket
 import time
 import traceback
 from contextlib import ExitStack, suppress
-from typing import Any
 
 from coachbox.runlog import events
 from coachbox.runlog.atomic import remove_drafts
 from coachbox.runlog.calls import CallLog
+from coachbox.runlog.errors import writing_to
 from coachbox.runlog.ledger import Ledger
 from coachbox.runlog.lock import HostLock
 from coachbox.runlog.spending import OverBudgetError
-from coachbox.trainers.errors import exit_code_of, explain
+from coachbox.trainers.errors import exit_code_of, explain, is_out_of_room
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.inbox import Inbox, Steering
 from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.summary import summary_of
 
 ATTEND_SECONDS = 0.05
 
@@ -32,7 +33,7 @@ class Host:
         self._lock = lock
         self._deadline = deadline
         self._trouble: OSError | None = None
-        with ExitStack() as opened:
+        with writing_to(self.run.path), ExitStack() as opened:
             opened.callback(lock.release)
             for folder in (self.run.path, self.run.checkpoints, self.run.media):
                 remove_drafts(folder)
@@ -48,6 +49,7 @@ class Host:
 
     def inbox(self, steering: Steering) -> Inbox:
         """The run's commands, carried out through `steering`."""
+        self.controls.save = steering.save
         return Inbox(self.context, self.controls, self.ledger, steering)
 
     def attend(self, inbox: Inbox) -> None:
@@ -86,27 +88,14 @@ class Host:
                 status, reason, exit_code = "budget", str(cause), 0
             case _:
                 status, reason, exit_code = "failed", explain(cause), exit_code_of(cause)
+                reason += " Make room, and then resume." * is_out_of_room(cause)
         view = self.recorder.view
         scores = {role: evaluated.score for role, evaluated in view.scores.items()}
-        summary = events.Summary(
-            status=status,
-            run_dir=str(self.run.path),
-            steps=view.step,
-            steps_per_second=view.pace.mean,
-            score=scores.get("final"),
-            baseline_score=scores.get("baseline"),
-            teacher_score=scores.get("teacher"),
-            reason=reason,
-            mock=view.plan.mock or None,
-            **(_spending(view.usage) if view.usage else {}),
-        )
+        results = {
+            "steps_per_second": view.pace.mean,
+            "score": scores.get("final"),
+            "baseline_score": scores.get("baseline"),
+            "teacher_score": scores.get("teacher"),
+        }
+        summary = summary_of(self.run, view, status, reason).model_copy(update=results)
         return events.Ended(summary=summary, exit_code=exit_code)
-
-
-def _spending(usage: events.Usage) -> dict[str, Any]:
-    """Usage for a summary, where a part of the cost must not pass for the whole."""
-    return usage.model_dump() | {
-        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
-        "estimated_calls": usage.estimated_calls or None,
-        "unpriced_calls": usage.unpriced_calls or None,
-    }

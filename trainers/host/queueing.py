@@ -21,6 +21,7 @@ from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.recorder import Recorder
 from coachbox.trainers.host.serving import order_for, start_host, start_process, take_run
 from coachbox.trainers.host.signals import stop_on_signals
+from coachbox.trainers.host.summary import summary_of
 
 _TICK_SECONDS = 0.1
 _SPARE_DESCRIPTORS = 64
@@ -123,13 +124,7 @@ def _end_unstarted(job: Job, status: events.Ending, reason: str, exit_code: int)
     run = job.lock.run
     job.outcome = Follower(run)
     view = job.outcome.view
-    spent = view.usage.model_dump() if view.usage else {}
-    for rare in ("estimated_calls", "unpriced_calls"):
-        spent[rare] = spent.get(rare) or None
-    summary = events.Summary(
-        status=status, run_dir=str(run.path), steps=view.step, reason=reason, **spent
-    )
-    ended = events.Ended(summary=summary, exit_code=exit_code)
+    ended = events.Ended(summary=summary_of(run, view, status, reason), exit_code=exit_code)
     job.outcome.view = replace(view, ended=ended)
     with suppress(OSError), closing(Recorder(run)) as recorder:
         for path, command in waiting_commands(run):

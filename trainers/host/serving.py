@@ -7,14 +7,16 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from coachbox.configs import RunConfig
+from coachbox.runlog.checkpoints import last_whole_checkpoint
 from coachbox.runlog.commands import discard_stale_commands
 from coachbox.runlog.directory import NameTakenError, RunDirectory
+from coachbox.runlog.errors import writing_to
 from coachbox.runlog.events import Ended
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.lock import HostLock
@@ -22,7 +24,7 @@ from coachbox.runlog.provenance import gather_provenance
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.inputs import checked_data_files
-from coachbox.trainers.host.settings import change_config, hold_secrets, private_config
+from coachbox.trainers.host.settings import OWN_LOOP, change_config, hold_secrets, private_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.trainer import TrainerFactory, create_trainer
@@ -58,10 +60,17 @@ def create_run(
 
 def take_run(run: RunDirectory) -> HostLock:
     """Lock a run for a new host."""
-    read_ledger(run.ledger)  # A detached host could not tell anyone that it is damaged.
     lock = HostLock.acquire(run)
-    discard_stale_commands(run)
-    run.queued.unlink(missing_ok=True)
+    with ExitStack() as unless_sound:
+        unless_sound.callback(lock.release)
+        # Refused here, a run is left as it was. And a detached host could tell nobody why.
+        read_ledger(run.ledger)
+        if run.manifest.trainer != OWN_LOOP:
+            last_whole_checkpoint(run.checkpoints)
+        with writing_to(run.path):
+            discard_stale_commands(run)
+            run.queued.unlink(missing_ok=True)
+        unless_sound.pop_all()
     return lock
 
 

@@ -12,11 +12,17 @@ from coachbox.configs.loader import checked_config
 from coachbox.llm.errors import ModelError
 from coachbox.llm.readiness import require_ready
 from coachbox.runlog import events, stopwatch
-from coachbox.runlog.checkpoints import checkpoint_path, last_whole_checkpoint, list_checkpoints
+from coachbox.runlog.checkpoints import checkpoint_path, drop_old_checkpoints, last_whole_checkpoint
 from coachbox.runlog.commands import Edit
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.spending import Budget, OverBudgetError
-from coachbox.trainers.errors import OutsideError, StartError, explain, is_out_of_memory
+from coachbox.trainers.errors import (
+    OutsideError,
+    StartError,
+    explain,
+    is_out_of_memory,
+    is_out_of_room,
+)
 from coachbox.trainers.host.controls import Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.host import Host
 from coachbox.trainers.host.meters import metered
@@ -59,11 +65,10 @@ class Worker:
         path = checkpoint_path(run.checkpoints, trainer.steps, trainer.checkpoint_suffix)
         with stopwatch.spent_on(stopwatch.SAVING):
             self._host.recorder.sync()
-            trainer.save(path, len(self._host.ledger.entries))
+            trainer.save(path, len(self._host.ledger.edits))
         relative = str(path.relative_to(run.path))
         self._context.emit(events.Saved(what="checkpoint", step=trainer.steps, path=relative))
-        for old in list_checkpoints(run.checkpoints)[self._config.keep_checkpoints :]:
-            old.unlink()
+        drop_old_checkpoints(run, self._config.keep_checkpoints)
 
     def apply(self, edit: Edit) -> None:
         """Pass a person's edit to the trainer."""
@@ -178,7 +183,7 @@ class Worker:
         except (ConfigError, RunError, StartError, ModelError, OverBudgetError):
             raise
         except Exception as error:
-            if is_out_of_memory(error):
+            if is_out_of_memory(error) or is_out_of_room(error):
                 raise
             raise StartError(f"Could not start: {explain(error)}") from error
 
@@ -194,7 +199,9 @@ class Worker:
         if checkpoint or self._context.view.step:
             self._context.emit(events.Rewound(step=self._trainer.steps))
         position = checkpoint.header.ledger_position if checkpoint else 0
-        for edit in self._host.ledger.edits_since(position):
+        if position > len(self._host.ledger.edits):
+            self.save()  # The ledger has lost a line, and the next edit must not pass for that one.
+        for edit in self._host.ledger.edits[position:]:
             try:
                 self._trainer.apply(edit)
             except RefusedError as error:

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from coachbox.runlog.checkpoints import (
-    read_checkpoint,
-    write_checkpoint,
-)
+from coachbox.runlog.checkpoints import read_checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.view import SCORE
@@ -22,7 +19,8 @@ def starting_state(fresh: TrainState, run: RunDirectory, warn: Callable[[str], N
     if given is None and fresh.config.embedding_file is None:
         return fresh
     if copy.exists():
-        return load_weights(copy, fresh, lambda _: None)
+        source = given or fresh.config.embedding_file
+        return load_weights(read_copy(copy, source), fresh, lambda _: None)
     if given is None:
         state = with_embedding_file(fresh)
         save_checkpoint(copy, state)

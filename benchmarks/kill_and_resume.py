@@ -1,58 +1,121 @@
-"""Kill `pistonball-ppo` at random moments, resume it, and compare it with an unbroken run."""
+"""Kill a run with -9 at random moments, resume it each time, and audit what it ends with."""
 
 import argparse
-import random
+import runpy
 import subprocess
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, chdir
 from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import kill_audits as audits
+from kill_moments import Aim, kill
+from kill_rater import Rater
 
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
 from common import COACHBOX, coachbox, conclude, environment
 
-TRAIN = ("train", "pistonball-ppo", "--no-tui", "--device", "cpu", "--set", "save_interval=2")
+FAULTS = Path(__file__).parent.parent / "tests/faults"
+SMALL_RUNS = runpy.run_path(str(FAULTS / "small_runs.py"))
+ScriptedModel = runpy.run_path(str(FAULTS / "scripted_model.py"))["ScriptedModel"]
 
 
-def outcome(path: Path) -> tuple[bytes, object]:
-    """A run's whole final state, and its charts."""
-    run = RunDirectory.open(path)
-    charts = {name: (s.steps, s.values) for name, s in Follower(run).view.series.items()}
-    return read_checkpoint(list_checkpoints(run.checkpoints)[0]).state, charts
+class Trial(NamedTuple):
+    kills: int
+    steps_per_kill: int
+    """Enough that the run outlasts its kills."""
+    most_events: int
+    """A kill comes within so many events of the start of work, which span a few steps."""
+
+
+TRIALS = {
+    "ppo": Trial(30, 40, 30),
+    "textgrad": Trial(30, 2, 20),
+    "evolution": Trial(30, 5, 30),
+    "search": Trial(10, 6, 6),
+    "chain": Trial(10, 2, 40),
+    "distill": Trial(10, 4, 6),
+}
+
+
+def aims(kills: int) -> list[Aim]:
+    """Every tenth is at the restoring of a checkpoint, and the last at the final score."""
+    during: list[Aim] = ["start" if n % 10 == 4 else "work" for n in range(kills - 1)]
+    return [*during, "end"] if during else ["work"]
+
+
+def start(folder: Path, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    command = [COACHBOX, *arguments, "--no-tui"]
+    return subprocess.Popen(command, env=environment(folder), stdout=subprocess.DEVNULL)
+
+
+def opened(path: Path, host: subprocess.Popen[bytes]) -> RunDirectory:
+    while not path.exists() and host.poll() is None:
+        time.sleep(0.01)
+    return RunDirectory.open(path)
+
+
+def try_trainer(trainer: str, kills: int, seed: int) -> audits.Verdicts:
+    trial, dice, landed = TRIALS[trainer], Random(f"{trainer} {seed}"), Counter[str]()
+    steps = trial.steps_per_kill * (kills + 1)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        stack.enter_context(chdir(folder))
+        server = stack.enter_context(ScriptedModel())
+        server.delay = 0.02
+        command = SMALL_RUNS["first_command"]
+        if trainer == "distill":
+            coachbox(folder, *command("ppo", 200, folder, None), "--no-tui")
+
+        host = start(folder, command(trainer, steps, folder, server.url))
+        stack.callback(lambda: host.kill())
+        run = opened(folder / "runs" / trainer, host)
+        follower, witness = Follower(run, replay=True), audits.Witness(run)
+        rater = stack.enter_context(Rater(run, seed))
+        for aim in aims(kills):
+            if where := kill(host, follower, aim, trial.most_events, dice, witness.look):
+                landed[where] += 1
+            host = start(folder, ["resume", trainer])
+        while host.poll() is None:
+            witness.look()
+            time.sleep(0.01)
+
+        places = "; ".join(f"{count} {where}" for where, count in landed.most_common())
+        print(f"{trainer}: {places}", flush=True)
+        finished = host.returncode == 0 and Follower(run).state == "finished"
+        verdicts = {
+            f"{landed.total()} of {kills} kills met a live host, and the run finished": (
+                landed.total() == kills and finished
+            ),
+            **witness.verdicts(),
+        }
+        if trainer in SMALL_RUNS["WITH_A_MODEL"]:
+            verdicts |= audits.cost_counted_once(run, server.bills)
+        else:
+            coachbox(folder, *command(trainer, steps, folder, None, "unbroken"), "--no-tui")
+            for name in (trainer, "unbroken"):
+                coachbox(folder, "export", name)
+            verdicts |= audits.same_as_unbroken(run, RunDirectory.open(folder / "runs/unbroken"))
+        if trainer == "evolution":
+            verdicts |= audits.ratings_counted_once(run, rater.sent)
+    return {f"{trainer}: {target}": met for target, met in verdicts.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=10)
-    parser.add_argument("--seed", type=int, default=0, help="of the moments")
+    parser.add_argument("trainer", nargs="?", choices=["all", *TRIALS], default="all")
+    parser.add_argument("kills", nargs="?", type=int, help="default: 30, and 10 for the last three")
+    parser.add_argument("--seed", type=int, default=0, help="of the moments and the ratings")
     options = parser.parse_args()
-    moments = random.Random(options.seed)
-
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        coachbox(folder, *TRAIN, "--run-name", "unbroken")
-        broken = (*TRAIN, "--run-name", "broken", "--resume-if-exists")
-        landed = 0
-        for kill in range(options.kills):
-            with subprocess.Popen(
-                [COACHBOX, *broken], env=environment(folder), stdout=subprocess.PIPE, text=True
-            ) as host:
-                # Starting takes longer than training, so most kills wait for the first step.
-                if kill % 3:
-                    next((line for line in host.stdout or () if "steps/s" in line), None)
-                time.sleep(moments.uniform(0, 1 if kill % 3 else 4))
-                landed += host.poll() is None
-                host.kill()
-        coachbox(folder, *broken)
-        expected, found = outcome(folder / "runs/unbroken"), outcome(folder / "runs/broken")
-
-    conclude(
-        {
-            f"every kill met a live process ({landed} of {options.kills})": landed == options.kills,
-            "parameters, optimiser, keys and episodes equal bit for bit": found[0] == expected[0],
-            "every chart equal, point for point": found[1] == expected[1],
-        }
-    )
+    print("Where the kills landed:")
+    verdicts: audits.Verdicts = {}
+    for trainer in TRIALS if options.trainer == "all" else [options.trainer]:
+        verdicts |= try_trainer(trainer, options.kills or TRIALS[trainer].kills, options.seed)
+    conclude(verdicts)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Announcing a run that calls models."""
 
+from coachbox.configs.idle import idle_settings
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.runlog.events import Planned
 from coachbox.trainers.host.context import RunContext
 
 
 def announce(context: RunContext, config: LLMRunConfig, plan: Planned) -> None:
-    """Emit the plan with the config's models and budget, and warn if one is the mock."""
+    """Emit the plan with the config's models and budget, and warn of a mock and of idle keys."""
     models = config.models_in_use()
     mock = any(model.is_mock for model in models)
     about_models = {
@@ -18,3 +19,5 @@ def announce(context: RunContext, config: LLMRunConfig, plan: Planned) -> None:
     context.emit(plan.model_copy(update=about_models))
     if mock:
         context.log("The mock only exercises the loop. Nothing is learned.", "warning")
+    for key, reason in idle_settings(config).items():
+        context.log(f"{key} has no effect {reason}.", "warning")

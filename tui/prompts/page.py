@@ -3,7 +3,7 @@
 from typing import ClassVar, cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container, Vertical
 
 from coachbox.runlog import Follower
@@ -11,6 +11,7 @@ from coachbox.runlog.board import Board
 from coachbox.runlog.ratings import Rating
 from coachbox.runlog.seat import Deed
 from coachbox.tui.key_bar import Hint, KeyBar
+from coachbox.tui.paned_page import PanedPage, page_bindings
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, Stopwatch
 from coachbox.tui.prompts.heredity import Credit, Lineage
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
@@ -21,7 +22,6 @@ from coachbox.tui.prompts.vitals import Vitals
 from coachbox.tui.rows import Rows
 from coachbox.tui.words import MUTED
 
-_SIDEBAR_FROM = 108
 _VERDICTS = {
     **{str(stars): Rating(stars=stars) for stars in range(1, 6)},
     "plus,equals_sign": Rating(thumb="up"),
@@ -57,21 +57,16 @@ _KEYS = {
 }
 
 
-class PromptsPage(Container, can_focus=True, can_focus_children=False):
-    """One focus for all its panes, so that every key always means the same."""
+class PromptsPage(PanedPage):
+    """The item to rate beside the ranking, and one prompt of it."""
 
     DEFAULT_CSS = """
     PromptsPage {
-        padding: 0 1;
         & #panes {
-            height: 1fr;
-            layout: grid;
             grid-size: 2 2;
             grid-columns: 36 1fr;
             grid-rows: 1fr 5;
-            grid-gutter: 0 2;
         }
-        & #panes > * { height: 100%; }
         & ItemPane { column-span: 2; }
         & Ranking { height: 1fr; }
         & Lineage { height: 25%; min-height: 4; }
@@ -90,18 +85,9 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
         &.-population.-sidebar #population { row-span: 1; }
         &.-blind #population, &.-blind PromptPane { display: none; }
         &.-blind #panes, &.-blind.-sidebar #panes { layout: vertical; }
-        & .pane {
-            scrollbar-size-vertical: 1;
-            scrollbar-color: $border-blurred;
-            scrollbar-background: $background;
-        }
-        & Reader { scrollbar-gutter: stable; }
     }
     """
-    # Over a slow link keys arrive in bunches: priority has each take effect before the next.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, *meaning, show=False, priority=True) for keys, meaning in _KEYS.items()
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = page_bindings(_KEYS)
 
     def __init__(self, rater: Rater, follower: Follower, board: Board) -> None:
         super().__init__()
@@ -129,9 +115,6 @@ class PromptsPage(Container, can_focus=True, can_focus_children=False):
 
     def on_mount(self) -> None:
         self.call_later(lambda: self.show(self.board))
-
-    def on_resize(self) -> None:
-        self.set_class(self.outer_size.width >= _SIDEBAR_FROM, "-sidebar")
 
     def show(self, board: Board | None) -> None:
         """Call at every poll, with the board if it is new. It draws only what has changed."""

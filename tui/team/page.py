@@ -4,13 +4,14 @@ from dataclasses import replace
 from typing import ClassVar, Literal
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 
 from coachbox.runlog import RunView
 from coachbox.runlog.outbox import Writing
 from coachbox.runlog.team import Team
 from coachbox.tui.key_bar import KeyBar
+from coachbox.tui.paned_page import PanedPage, page_bindings
 from coachbox.tui.rows import Rows
 from coachbox.tui.team.agent_list import AgentList
 from coachbox.tui.team.coaching import Coaching
@@ -20,7 +21,6 @@ from coachbox.tui.team.reasons import Reasons
 from coachbox.tui.team.selection import Selection
 from coachbox.tui.words import one_line
 
-_SIDEBAR_FROM = 108
 _EDITS = {"w": "critique", "e": "rewrite", "f": "freeze", "b": "rollback"}
 _EDIT_WORDS = {
     "critique": "Write a critique",
@@ -48,40 +48,25 @@ _KEYS = {
 }
 
 
-class TeamPage(Container, can_focus=True, can_focus_children=False):
-    """One focus for all its panes, so that every key always means the same."""
+class TeamPage(PanedPage):
+    """A team's agents, and for one of them its versions, its policy and the reasons."""
 
     DEFAULT_CSS = """
     TeamPage {
-        padding: 0 1;
         & #panes {
-            height: 1fr;
-            layout: grid;
             grid-size: 2 3;
             grid-columns: 29 1fr;
             grid-rows: 6 9fr 5fr;
-            grid-gutter: 0 2;
         }
         & PolicyPane, & Reasons { column-span: 2; }
-        & #panes > * { height: 100%; }
         &.-sidebar #panes { grid-columns: 34 1fr; grid-rows: 22% 8fr 5fr; }
         &.-sidebar AgentList { row-span: 3; }
         &.-sidebar PolicyPane, &.-sidebar Reasons { column-span: 1; }
         &.-reasons #panes { grid-rows: 6 3fr 11fr; }
         &.-reasons.-sidebar #panes { grid-rows: 22% 3fr 10fr; }
-        & .pane {
-            scrollbar-size-vertical: 1;
-            scrollbar-color: $border-blurred;
-            scrollbar-background: $background;
-        }
-        & Reader { scrollbar-gutter: stable; }
     }
     """
-    # The footer has no room for these at 80 columns, so the page has a bar of its own. Over a slow
-    # link keys arrive in bunches: priority has each take effect before the next is given a screen.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, *meaning, show=False, priority=True) for keys, meaning in _KEYS.items()
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = page_bindings(_KEYS)
 
     def __init__(self, coaching: Coaching, team: Team, view: RunView) -> None:
         super().__init__()
@@ -114,9 +99,6 @@ class TeamPage(Container, can_focus=True, can_focus_children=False):
             self._select(self.selection.in_team(self._coaching.anticipate(self._team)))
         self._draw_bar()
         self._coaching.hand_back(self.selection)
-
-    def on_resize(self) -> None:
-        self.set_class(self.outer_size.width >= _SIDEBAR_FROM, "-sidebar")
 
     def on_rows_clicked(self, click: Rows.Clicked) -> None:
         move = (

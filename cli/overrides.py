@@ -12,7 +12,7 @@ from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import resolve
 from coachbox.configs.models import MOCK, PRESETS, is_local, provider_at
 from coachbox.runlog.directory import is_run
-from coachbox.trainers.trust import untrusted
+from coachbox.trainers.trust import deeds, untrusted
 
 _OF_A_PROVIDER = (
     "api_key",
@@ -91,7 +91,7 @@ def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None
             unknown = [code for code in unknown if code in theirs]
         if unknown:
             raise ConfigError(
-                f"{layer.source} is a run's, and would run the code {', '.join(unknown)}. "
+                f"{layer.source} is a run's, and would {deeds(unknown)}. "
                 "If you trust it, copy the file out of the run and train from the copy."
             )
 

@@ -13,6 +13,7 @@ from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.narration import narrate
 from coachbox.runlog.stopwatch import EVALUATING
 from coachbox.trainers.host.settings import OWN_LOOP, stored_config
+from coachbox.trainers.trust import trust_changes
 
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 3.0
@@ -83,6 +84,7 @@ def change(
     if not yes and not _agreed(follower, old, new):
         print_note("Nothing was changed.")
         return 1
+    trust_changes(old, new)
     command = commands.Change(values={key: now for key, (_, now) in changes.items()})
     if follower.alive:
         deliver(run, command)

@@ -152,7 +152,7 @@ class ChainConfig(LLMRunConfig, TaskSettings):
 
     @property
     def code(self) -> tuple[str, ...]:
-        return (self.metric.code,) if self.metric and self.metric.code else ()
+        return (*super().code, *filter(None, [self.metric.code if self.metric else None]))
 
     def get_episode_llm_config(self) -> LLMConfig:
         """The model that the agents answer with."""

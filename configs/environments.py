@@ -48,7 +48,7 @@ class EnvRunConfig(RunConfig):
 
     @property
     def code(self) -> tuple[str, ...]:
-        return (self.env.code,) if self.env.code else ()
+        return (*super().code, *filter(None, [self.env.code]))
 
     if not TYPE_CHECKING:  # Or any misspelt attribute would pass the type checker.
 

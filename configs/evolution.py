@@ -168,7 +168,7 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
 
     @property
     def code(self) -> tuple[str, ...]:
-        return (self.metric.code,) if self.metric and self.metric.code else ()
+        return (*super().code, *filter(None, [self.metric.code if self.metric else None]))
 
     @property
     def bootstrap_steps(self) -> int:

@@ -131,6 +131,14 @@ class LLMConfig(Settings):
             return self.model_string
         return public_url(self.base_url or OPENAI.url)
 
+    @property
+    def key_route(self) -> str | None:
+        """`$VARIABLE to URL`, if a key is to go anywhere but to its own provider."""
+        usual = (None, _usual_variable(self.model_string, self.base_url))
+        if self.api_key_env_var in usual or self.is_mock:
+            return None
+        return f"${self.api_key_env_var} to {self.address}"
+
     def get_api_key(self) -> str | None:
         """The key from this config, or else from its environment variable."""
         return (self.api_key or os.environ.get(self.api_key_env_var or "", "")).strip() or None
@@ -250,6 +258,15 @@ class LLMRunConfig(RunConfig):
     def models_in_use(self) -> list[LLMConfig]:
         """The models that this run will call."""
         return [self.get_llm_config()]
+
+    @property
+    def key_routes(self) -> tuple[str, ...]:
+        """A stranger's run could name any secret and any server, so these need trust too."""
+        return tuple(dict.fromkeys(filter(None, (one.key_route for one in self.models_in_use()))))
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return (*super().code, *self.key_routes)
 
     def secrets(self) -> dict[str, Any]:
         return super().secrets() | _url_secret(self.base_url)

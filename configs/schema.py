@@ -128,7 +128,7 @@ class RunConfig(Settings):
 
     @property
     def code(self) -> tuple[str, ...]:
-        """References to the user's Python code that the run calls."""
+        """What needs the user's trust: Python code that the run calls, and where it sends keys."""
         return ()
 
     def is_over_at(self, step: int) -> bool:

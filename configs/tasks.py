@@ -194,7 +194,7 @@ class TaskSettings(Settings):
     delimiter: Annotated[str, AfterValidator(_checked_delimiter)] | None = None
     """What parts a table's cells. By default whatever parts its header."""
     encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
-    """Needed for a file that is neither Unicode nor Windows-1252."""
+    """Needed for a file that is not Unicode."""
     metric: MetricChoice | None = None
     """What scores a response without a person."""
     validation_size: _Size | None = None

@@ -1,10 +1,11 @@
-"""Which of the code that configs refer to this user has agreed to run."""
+"""Which of the code and the routes for keys that configs name this user has agreed to."""
 
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from coachbox.configs import RunConfig
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.devices import cache_folder
 
@@ -29,10 +30,20 @@ def require_trust(
     if trust:
         grant_trust(references)
     if unknown := untrusted(references):
-        raise RunError(
-            f"{holder} would run the code {', '.join(unknown)}. "
-            f"If you trust it, {verb} with --trust."
-        )
+        raise RunError(f"{holder} would {deeds(unknown)}. If you trust it, {verb} with --trust.")
+
+
+def trust_changes(old: RunConfig, new: RunConfig) -> None:
+    """What the user's own settings add to a run is the user's."""
+    grant_trust(set(new.code) - set(old.code))
+
+
+def deeds(references: Sequence[str]) -> str:
+    """What a config would do with these, to follow "would"."""
+    routes = [one for one in references if one.startswith("$")]
+    code = [one for one in references if one not in routes]
+    parts = {"run the code": code, "send the key in": routes}
+    return " and ".join(f"{deed} {', '.join(names)}" for deed, names in parts.items() if names)
 
 
 def _as_found_here(code: str) -> str:

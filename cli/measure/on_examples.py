@@ -17,7 +17,7 @@ from coachbox.cli.players import Setup
 from coachbox.cli.terms import Terms
 from coachbox.configs import ConfigError
 from coachbox.configs.layers import Layer, assignment_layer, locate, merge
-from coachbox.configs.llm import LLMConfig
+from coachbox.configs.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.problems import describe_problems
 from coachbox.configs.tasks import MetricConfig, TaskSettings
 from coachbox.llm import LLMClient, MemoryAccount, ModelError
@@ -109,6 +109,9 @@ def example_course(
     saved: Mapping[str, Checkpoint], task: Task, setup: Setup, trial: Trial
 ) -> Course:
     """No policy is scored on a query that any of them was trained or chosen on."""
+    for name, checkpoint in saved.items():
+        if isinstance(config := setup.terms.config_of(checkpoint), LLMRunConfig):
+            setup.require_trust(config.key_routes, name)
     answerers = {name: answerer_of(checkpoint, setup.terms) for name, checkpoint in saved.items()}
     first, *_ = answerers.values()
     settings = _settings(answerers, task, setup.assignments)

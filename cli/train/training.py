@@ -30,7 +30,7 @@ from coachbox.trainers.host.serving import (
 )
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.trust import grant_trust, require_trust, trust_changes
 
 _FREE_ON_REQUEUE = {
     *("device", "base_url", "max_concurrency"),
@@ -92,7 +92,9 @@ def resume(
     follower = Follower(run)
     if follower.state == "paused" and not overrides:
         return _unpause(follower, None, launch)
-    config = overrides.over([Layer(str(run.config), stored_config(run).to_dict())])
+    stored = stored_config(run)
+    config = overrides.over([Layer(str(run.config), stored.to_dict())])
+    trust_changes(stored, config)
     overrides.warn_if_unused(config)
     if follower.state == "paused":
         if config.secrets():

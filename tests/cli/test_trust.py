@@ -12,6 +12,7 @@ from flax.serialization import msgpack_serialize
 from coachbox.cli.main import app
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunError
+from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.trust import grant_trust, untrusted
 
 SAVED = runpy.run_path(str(Path(__file__).with_name("saved_policies.py")))
@@ -135,3 +136,25 @@ def test_trust_in_a_module_does_not_pass_to_its_namesake_in_another_folder(monke
         grant_trust(["their_code:make", "json:loads"])
         assert not untrusted(["their_code:make"])
     assert untrusted(["their_code:make", "json:loads"]) == ["their_code:make"]
+
+
+@pytest.mark.parametrize("kind", ["prompts", "chain", "talker"])
+def test_a_key_goes_to_a_strangers_server_only_with_trust(kind, chat_server, monkeypatch):
+    monkeypatch.setenv("MY_SECRET", "secret-1")
+    model = SAVED["priced"](chat_server)
+    model["llm_config"]["api_key_env_var"] = "MY_SECRET"
+    start = {"prompts": "Add.", "chain": {"adder": "Add."}, "talker": chat_server}[kind]
+    SAVED[kind]("theirs", start, **model)
+    for command in ("eval theirs --episodes 1", "compare theirs --episodes 1", *TRAINING):
+        assert f"send the key in $MY_SECRET to {chat_server.url}" in error_of(command), command
+    assert not chat_server.requests
+    assert error_of("eval theirs --episodes 1 --trust") == ""
+    assert chat_server.requests
+
+
+def test_a_key_that_the_user_names_for_a_run_needs_no_trust(chat_server):
+    run = SAVED["prompts"]("mine", "Add.", **SAVED["priced"](chat_server))
+    assert error_of("set mine llm_config.api_key_env_var=MY_KEY --yes") == ""
+    config = stored_config(run)
+    assert config.code == (f"$MY_KEY to {chat_server.url}",)
+    assert not untrusted(config.code)

@@ -40,4 +40,11 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
         actor = Actor(client, prompts, config.actor_temperature, config.observation_resolution)
         return TextPolicy(actor, fitted(texts, spec, checkpoint))
 
-    return PolicySource(config.env, create, usage=lambda: account.total, mock=mock, client=client)
+    return PolicySource(
+        config.env,
+        create,
+        usage=lambda: account.total,
+        mock=mock,
+        client=client,
+        code=tuple(filter(None, [client.config.key_route])),
+    )

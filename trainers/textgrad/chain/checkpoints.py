@@ -33,7 +33,8 @@ class SavedChain:
             config = config.model_copy(update={"textgrad_llm_config": acting})
         require_ready(config)
         if trust:
-            grant_trust(config.code)
+            grant_trust(self.config.code)
+        require_trust(config.key_routes, str(checkpoint.path), "evaluate it")
         self._checkpoint = checkpoint
         self._own = MemoryAccount(Budget(config.budget_usd, config.budget_tokens))
         self._chain = Chain(config, account or self._own)

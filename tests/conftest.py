@@ -6,7 +6,9 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,14 @@ score_episodes: 3
 """
 
 _CHAT_SERVER = runpy.run_path(str(Path(__file__).parent / "llm" / "chat_server.py"))
+ForkServer = runpy.run_path(str(Path(__file__).with_name("fork_server.py")))["ForkServer"]
+
+# The tests' programs run for far less time than XLA takes to optimise them. `.ci/run` trains with
+# the wheel under the usual settings.
+os.environ["XLA_FLAGS"] = (
+    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
+    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -63,25 +73,33 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 class Shell:
-    """Runs the installed `coachbox` in a folder."""
+    """Runs the installed `coachbox` in a folder: from `forks` where it can, else from scratch."""
 
     program = str(Path(sys.executable).with_name("coachbox"))
 
-    def __init__(self, folder):
+    def __init__(self, folder, forks=None):
         self.folder = folder
         self.started = []
+        self._forks = forks
         (folder / "tiny.yaml").write_text(TINY)
 
+    def _start(self, command, stdout, stderr, **options):
+        command = list(map(str, command))
+        if self._forks and self._forks.suits and command[0] == self.program and not options:
+            return self._forks.start(command, self.folder, stdout, stderr)
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        return subprocess.Popen(command, cwd=self.folder, **streams, **options)
+
     def run(self, *arguments, expect=0, timeout=240, **options):
-        done = subprocess.run(
-            [self.program, *map(str, arguments)],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-            **options,
-        )
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            process = self._start([self.program, *arguments], out.fileno(), err.fileno(), **options)
+            try:
+                code = process.wait(timeout)
+            finally:
+                process.kill()
+            out.seek(0)
+            err.seek(0)
+            done = subprocess.CompletedProcess(process.args, code, out.read(), err.read())
         assert done.returncode == expect, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
@@ -94,12 +112,7 @@ class Shell:
         """Start a command whose output goes to a file, which can't fill up as a pipe would."""
         output = self.folder / f"output-{len(self.started)}"
         with output.open("w") as file:
-            process = subprocess.Popen(
-                [program or self.program, *map(str, arguments)],
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-            )
+            process = self._start([program or self.program, *arguments], file.fileno(), 2)
         process.summary = lambda: json.loads(output.read_text().splitlines()[-1])
         self.started.append(process)
         return process
@@ -113,18 +126,25 @@ class Shell:
             process.wait()
 
 
+@pytest.fixture(scope="session")
+def forks(_cache_outside_home):
+    with closing(ForkServer()) as server:
+        yield server
+
+
 @pytest.fixture
-def shell(tmp_path):
-    shell = Shell(tmp_path)
+def shell(tmp_path, forks):
+    shell = Shell(tmp_path, forks)
     yield shell
     shell.close()
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, forks):
     """A shell whose folder holds the finished run `done`. Tests must not change that run."""
-    shell = Shell(tmp_path_factory.mktemp("trained"))
-    shell.output = shell.lines("train", "tiny.yaml", "--run-name", "done")
+    shell = Shell(tmp_path_factory.mktemp("trained"), forks)
+    # From scratch, so that a run which must equal this one has other hashes and addresses.
+    shell.output = Shell(shell.folder).lines("train", "tiny.yaml", "--run-name", "done")
     return shell
 
 

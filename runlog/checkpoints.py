@@ -19,6 +19,7 @@ from coachbox.runlog.events import Record
 _NAME = re.compile(r"step-(\d{12,})\.\w+")
 _HEADER = "header.json"
 _STATE = "state"
+_MOST_MEGABYTES = {_HEADER: 16, _STATE: 16_000}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
     *(LookupError, RuntimeError, TypeError, ValueError),
@@ -70,12 +71,14 @@ def write_checkpoint(path: Path, header: Header, state: bytes) -> None:
 def read_checkpoint(path: Path) -> Checkpoint:
     """Read and verify a checkpoint."""
     try:
+        if path.exists() and not path.is_file():  # Reading a pipe would wait for ever.
+            raise DamagedCheckpointError(f"{path} is not a plain file.")
         data = path.read_bytes()
     except OSError as error:
         raise RunError(f"Can't read {path}: {error.strerror}.") from error
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as members:
-            return Checkpoint(path, _read_header(members, path), members.read(_STATE))
+            return Checkpoint(path, _read_header(members, path), _unpack(members, _STATE, path))
     except _DAMAGE as error:
         raise DamagedCheckpointError(f"{path} is damaged, or not a coachbox checkpoint.") from error
 
@@ -128,6 +131,8 @@ def drop_old_checkpoints(run: RunDirectory, keep: int) -> None:
 
 
 def _is_of(run: RunDirectory, path: Path) -> bool:
+    if not path.is_file():
+        return False
     with suppress(RunError, *_DAMAGE), zipfile.ZipFile(path) as members:
         return _read_header(members, path).run_id == run.manifest.id
     return False
@@ -139,8 +144,14 @@ def _id_of_owner(folder: Path) -> str | None:
     return RunDirectory.open(folder.parent).manifest.id
 
 
+def _unpack(members: zipfile.ZipFile, name: str, path: Path) -> bytes:
+    if members.getinfo(name).file_size > (most := _MOST_MEGABYTES[name]) * 10**6:
+        raise RunError(f"The {name} in {path} unpacks to over {most:,} MB, which is the limit.")
+    return members.read(name)
+
+
 def _read_header(members: zipfile.ZipFile, path: Path) -> Header:
-    stored = json.loads(members.read(_HEADER))
+    stored = json.loads(_unpack(members, _HEADER, path))
     # The version comes first, or a later one's header would pass for damage and be set aside.
     if stored["format_version"] > FORMAT_VERSION:
         raise RunError(f"{path} is from a later version. Upgrade coachbox to open it.")

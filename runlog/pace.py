@@ -68,11 +68,3 @@ class Burn:
         """Input and output together."""
         tokens = self.usage.input_tokens + self.usage.output_tokens
         return 60 * tokens / self.seconds if self.seconds else None
-
-
-def added(usage: Usage, other: Usage, times: float = 1) -> Usage:
-    """`usage` and `times` as much as `other`."""
-    totals = {key: value + times * getattr(other, key) for key, value in usage}
-    return Usage.model_validate(
-        {key: total if key == "cost_usd" else round(total) for key, total in totals.items()}
-    )

@@ -37,10 +37,6 @@ class Series:
     def values(self) -> tuple[float, ...]:
         return (*self.earlier_values, self.last_value) if self.filled else ()
 
-    def extended(self, step: int, value: float) -> "Series":
-        """With one more report."""
-        return self.extended_by([(step, value, 1)])
-
     def extended_by(self, reports: Iterable[Report]) -> "Series":
         """With more steps and their values. A step that is reported again replaces its point."""
         steps, values = self.earlier_steps, self.earlier_values

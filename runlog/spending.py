@@ -98,3 +98,13 @@ class Spending:
 def added(*usages: Usage) -> Usage:
     """The sum of usages."""
     return Usage(**{key: sum(getattr(one, key) for one in usages) for key in Usage.model_fields})
+
+
+def less(usage: Usage, part: Usage) -> Usage:
+    """The difference of two usages, which may be negative."""
+    return added(usage, scaled(part, -1))
+
+
+def scaled(usage: Usage, times: float) -> Usage:
+    """So many times a usage, in whole calls and tokens."""
+    return Usage(**{k: v * times if k == "cost_usd" else round(v * times) for k, v in usage})

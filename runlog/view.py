@@ -8,8 +8,9 @@ from itertools import islice
 from coachbox.runlog import events
 from coachbox.runlog.events import Activity, Ending, Event
 from coachbox.runlog.narration import LogLine, narrate
-from coachbox.runlog.pace import Burn, Pace, added
+from coachbox.runlog.pace import Burn, Pace
 from coachbox.runlog.series import Report, Series
+from coachbox.runlog.spending import added, less, scaled
 from coachbox.runlog.timeline import Mark, Timeline
 
 MAX_LOG_LINES = 1000
@@ -80,9 +81,9 @@ class RunView:
         if self.usage is None or self.plan.total_steps is None or not self.pace.steps:
             return None
         burn, remaining = self.spending, max(0, self.plan.total_steps - self.step)
-        in_this_step = added(burn.usage, burn.of_whole_steps, -1)
-        to_come = added(events.Usage(), burn.of_whole_steps, remaining / self.pace.steps)
-        rest = added(to_come, in_this_step, -1)
+        in_this_step = less(burn.usage, burn.of_whole_steps)
+        to_come = scaled(burn.of_whole_steps, remaining / self.pace.steps)
+        rest = less(to_come, in_this_step)
         return added(self.usage, rest) if rest.llm_calls > 0 else self.usage
 
 
@@ -199,7 +200,7 @@ def _apply(view: RunView, event: Event) -> RunView:
 def _spend(view: RunView, event: events.Spent) -> RunView:
     if view.state == "running":
         pace = view.pace.ticked(event.time)
-        more = added(event.total, view.usage or events.Usage(), -1)
+        more = less(event.total, view.usage or events.Usage())
         burn = replace(
             view.spending,
             usage=added(view.spending.usage, more),

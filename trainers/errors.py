@@ -19,6 +19,10 @@ class OutsideError(TrainingError):
     """Something outside the trainer failed, so its state is sound and is saved."""
 
 
+FAILURES: dict[int, type[Exception]] = {1: ConfigError, 2: StartError, 3: TrainingError}
+"""What a Python caller gets in place of each exit code."""
+
+
 def exit_code_of(error: BaseException) -> int:
     """1 for what the user asked, 2 for what could not start, and 3 for all that came after."""
     if isinstance(error, ConfigError | RunError):

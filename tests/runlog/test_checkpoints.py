@@ -1,4 +1,6 @@
+import os
 import pickle
+import zipfile
 
 import pytest
 
@@ -53,3 +55,16 @@ def test_a_checkpoint_from_a_later_version_is_not_taken_for_damage(tmp_path):
     write(tmp_path, 2, format_version=99)
     with pytest.raises(RunError, match="Upgrade"):
         last_whole_checkpoint(tmp_path)
+
+
+def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(DamagedCheckpointError, match="not a plain file"):
+        read_checkpoint(tmp_path / "pipe")
+
+
+def test_a_small_file_that_would_unpack_past_the_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "small", "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("header.json", " " * 17_000_000)
+    with pytest.raises(RunError, match="over 16 MB"):
+        read_checkpoint(tmp_path / "small")

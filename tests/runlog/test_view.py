@@ -53,7 +53,7 @@ def test_the_pace_leaves_out_compiling_and_pauses():
 def test_a_long_series_stays_small_and_spans_the_whole_run():
     series = Series()
     for step in range(1, 20_001):
-        series = series.extended(step, float(step))
+        series = series.extended_by([(step, float(step), 1)])
     assert MAX_POINTS / 2 <= len(series.steps) <= MAX_POINTS
     assert (series.steps[-1], series.latest) == (20_000, 20_000)
     means = [step - (series.stride - 1) / 2 for step in series.steps]
@@ -61,7 +61,7 @@ def test_a_long_series_stays_small_and_spans_the_whole_run():
 
 
 def test_a_step_reported_again_replaces_only_its_own_point():
-    series = Series().extended(0, 1.0).extended(5, 2.0).extended(0, 9.0)
+    series = Series().extended_by([(0, 1.0, 1), (5, 2.0, 1)]).extended_by([(0, 9.0, 1)])
     assert (series.steps, series.values, series.latest) == ((0, 5), (9.0, 2.0), 2.0)
 
 

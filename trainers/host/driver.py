@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs import RunConfig
 from coachbox.runlog.directory import RunDirectory, runs_folder
 from coachbox.runlog.events import Summary
-from coachbox.trainers.errors import StartError, TrainingError
+from coachbox.trainers.errors import FAILURES
 from coachbox.trainers.host.serving import create_run, serve, take_run
 from coachbox.trainers.trainer import TrainerFactory
-
-_FAILURES: dict[int, type[Exception]] = {1: ConfigError, 2: StartError, 3: TrainingError}
 
 
 class Driver:
@@ -24,8 +22,8 @@ class Driver:
         """Train until the run ends. A failure or a signal is raised once the run is saved."""
         self.run = self.run or create_run(config, runs_folder(self._runs_dir))
         ended = serve(take_run(self.run), config, create=self._create)
-        if ended.exit_code in _FAILURES:
-            raise _FAILURES[ended.exit_code](ended.summary.reason)
+        if ended.exit_code in FAILURES:
+            raise FAILURES[ended.exit_code](ended.summary.reason)
         if ended.exit_code:
             raise KeyboardInterrupt if ended.exit_code == 130 else SystemExit(ended.exit_code)
         return ended.summary

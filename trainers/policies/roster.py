@@ -20,6 +20,7 @@ from coachbox.runlog.team import (
 from coachbox.trainers.host.controls import RefusedError
 
 MAX_TEXT = 20_000
+ALL_EDITS = ("critique", "rewrite", "freeze", "rollback")
 _EDIT: TypeAdapter[TeamEdit] = TypeAdapter(TeamEdit)
 
 

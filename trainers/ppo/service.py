@@ -18,7 +18,7 @@ from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.events import Summary
 from coachbox.trainers import host
-from coachbox.trainers.errors import StartError, TrainingError
+from coachbox.trainers.errors import FAILURES, TrainingError
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
 from coachbox.trainers.policies.episodes import spec_of
@@ -31,8 +31,6 @@ Arguments = PPOConfig | Mapping[str, Any]
 Folder = Path | str | None
 
 _HEADER_KEYS = ("step", "timestamp", "metrics", "config")
-_FAILURES: dict[int, type[Exception]] = {1: ConfigError, 2: StartError}
-"""By exit code. Some settings prove wrong only once the run has made its environment."""
 
 
 class ScalarWriter(Protocol):
@@ -54,7 +52,7 @@ class TrainingService:
         summary = host.train(config, run_name=run_name, runs_dir=runs_dir)
         if summary.status == "failed":
             ended = Follower(RunDirectory.open(Path(summary.run_dir))).view.ended
-            kind = _FAILURES.get(ended.exit_code if ended else 3, TrainingError)
+            kind = FAILURES.get(ended.exit_code if ended else 3, TrainingError)
             raise kind(f"{summary.reason} The run is {summary.run_dir}.")
         return summary
 

@@ -13,7 +13,7 @@ from coachbox.envs import is_jax_env
 from coachbox.llm import LLMClient, ModelError, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
-from coachbox.runlog.pace import added
+from coachbox.runlog.spending import less
 from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
 from coachbox.runlog.team import Version
 from coachbox.trainers.devices import start_jax
@@ -38,7 +38,6 @@ from coachbox.trainers.textgrad.stats import Stats, iteration_stats
 if TYPE_CHECKING:
     from coachbox.trainers.textgrad.critic import Critic
 
-_EDITS = ("critique", "rewrite", "freeze", "rollback")
 _CREDIT, _GATE = range(2)
 
 
@@ -170,7 +169,7 @@ class MonteCarloTrainer(TeamTrainer):
             if judging != acting:
                 client = self._clients.enter_context(LLMClient(judging, context))
             self._critic = critic.Critic.of(config, client, prompts)
-            team = roster.starting_team(texts, shared=config.share_policy, edits=_EDITS)
+            team = roster.starting_team(texts, shared=config.share_policy, edits=roster.ALL_EDITS)
             team = with_inheritance(team, given)
         # A checkpoint must find its prompts from any folder.
         stored = config.model_copy(update={"prompts_dir": folder and str(folder)})
@@ -243,7 +242,7 @@ class MonteCarloTrainer(TeamTrainer):
         team = roster.with_rewrites(self.team, rewrites, since=evidence.team)
         rewrites = team.versions[len(self.team.versions) :]
         total = self._context.view.usage or Usage()
-        spent = added(total, Usage.model_validate(self._state.history.get("usage", {})), -1)
+        spent = less(total, Usage.model_validate(self._state.history.get("usage", {})))
         counts = self._take_counts()
         counts["unusable_replies"] += sum(not v.kept and not v.verdict for v in rewrites)
         stats = {

@@ -26,7 +26,6 @@ from coachbox.trainers.textgrad.chain.critic import Critic
 from coachbox.trainers.textgrad.chain.examiner import Examiner, Scores, scores_of
 from coachbox.trainers.textgrad.log import Log, fate_of
 
-_EDITS = ("critique", "rewrite", "freeze", "rollback")
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
 _LESSONS, _GATE = range(2)
 
@@ -47,7 +46,7 @@ class ChainTrainer(TeamTrainer):
         self._metric = self._chain.create_metric()
         self._examiner = Examiner(self._chain, self._metric, self._splits, context)
         self._critic = Critic(self._chain)
-        team = roster.starting_team(self._start.texts, shared=False, edits=_EDITS)
+        team = roster.starting_team(self._start.texts, shared=False, edits=roster.ALL_EDITS)
         team = team.model_copy(update={"unit": "example"})
         self._begin(config, context, team, config.num_iterations)
 

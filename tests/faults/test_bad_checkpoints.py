@@ -1,0 +1,85 @@
+"""Checkpoints that are damaged, or that someone has put into the wrong run."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.checkpoints import (
+    checkpoint_path,
+    list_checkpoints,
+    read_checkpoint,
+    write_checkpoint,
+)
+
+NAMES = ["ppo", "textgrad", "evolution", "search", "chain", "distill"]
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:-40])
+
+
+def write_torch_file(path):
+    with zipfile.ZipFile(path, "w") as members:
+        members.writestr("archive/data.pkl", b"weights")
+
+
+def twin_of(run):
+    """The run's last checkpoint, as another run of the same config would have saved it."""
+    other = RunDirectory.create(Path("others"), "twin", run.manifest.trainer, {}, {})
+    path, header, state = read_checkpoint(list_checkpoints(run.checkpoints)[0])
+    write_checkpoint(other.checkpoints / path.name, header, state)
+    return other.checkpoints / path.name
+
+
+@pytest.mark.parametrize(("name", "harm"), [("evolution", cut), ("chain", write_torch_file)])
+def test_the_checkpoint_before_serves_and_the_bad_file_is_kept(desktop, name, harm, events_of):
+    run = desktop.copy(name)
+    last, before, *_ = list_checkpoints(run.checkpoints)
+    step = read_checkpoint(before).header.step
+    harm(last)
+    harmed = last.read_bytes()
+    desktop.finishes(run)
+    assert events_of(run, "rewound")[-1].step == step
+    assert last.with_name(f"{last.name}.damaged").read_bytes() == harmed
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_run_with_no_whole_checkpoint_is_refused_and_left_as_it_was(desktop, name):
+    run = desktop.copy(name)
+    for path in list_checkpoints(run.checkpoints):
+        cut(path)
+    before = desktop.files(run.path)
+    assert "Every checkpoint in" in desktop.run(*desktop.further(run), expect=1).error
+    assert desktop.files(run.path) == before
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("origin", ["the same trainer", "another trainer"])
+def test_another_runs_checkpoint_never_passes_for_this_ones(desktop, name, origin):
+    run = desktop.copy(name)
+    other = run if origin == "the same trainer" else desktop.copy(NAMES[NAMES.index(name) - 1])
+    foreign = twin_of(other)
+    placed = shutil.copy(foreign, checkpoint_path(run.checkpoints, 10**6, foreign.suffix))
+    before = desktop.files(run.path)
+    for command in (desktop.further(run), ("eval", name)):
+        assert f"{placed} was saved by another run" in desktop.run(*command, expect=1).error
+    assert desktop.files(run.path) == before
+
+
+def test_files_that_are_not_the_runs_own_are_never_dropped_as_old(desktop):
+    run = desktop.copy("chain")
+    foreign = shutil.copy(twin_of(run), checkpoint_path(run.checkpoints, 0, ".team"))
+    write_torch_file(theirs := run.checkpoints / "step-500.pt")
+    desktop.resume(run, "--set", "keep_checkpoints=2")
+    own = [checkpoint_path(run.checkpoints, step, ".team") for step in (2, 3)]
+    assert set(run.checkpoints.iterdir()) == {foreign, theirs, *own}
+
+
+def test_a_damaged_copy_of_the_teacher_says_how_to_get_another(desktop):
+    run = desktop.copy("distill")
+    cut(copy := run.checkpoints / "teacher.flax_model")
+    error = desktop.resume(run, expect=1).error
+    assert error == f"Error: {copy} is damaged. Delete it to read /elsewhere/runs/ppo again."

@@ -1,0 +1,40 @@
+"""Crashes at chosen moments. `benchmarks/kill_and_resume.py` kills at random ones."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from coachbox.runlog import Follower, commands
+from coachbox.runlog.commands import Answer
+from coachbox.runlog.ledger import read_ledger
+from coachbox.runlog.ratings import Undo
+from coachbox.trainers.host import RunContext
+
+BENCHMARK = Path(__file__).parents[2] / "benchmarks/kill_and_resume.py"
+
+
+def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
+    done = subprocess.run(
+        [sys.executable, BENCHMARK, "evolution", "2"], capture_output=True, text=True, timeout=240
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(desktop, monkeypatch):
+    run, crash, show = desktop.copy("evolution"), {}, RunContext.show_board
+    bred = Follower(run).new_board().generation + 1
+    shown = set()
+
+    def show_and_remember(context, board):
+        show(context, board)
+        if board.generation == bred and board.phase == "main":
+            shown.add(frozenset(one.id for one in board.ranking))
+            crash.update(crash or desktop.files(run.path))
+
+    monkeypatch.setattr(RunContext, "show_board", show_and_remember)
+    desktop.finishes(run)
+    desktop.put_back(run.path, crash)
+    for answer in [one for one in read_ledger(run.ledger) if isinstance(one, Answer)][1:4]:
+        commands.send(run, Undo(ask_id=answer.ask_id).as_command())
+    desktop.finishes(run)
+    assert len(shown) == 1

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from coachbox.cli.output import print_note
@@ -83,7 +84,7 @@ class Overrides:
 def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None:
     """Training trusts what a config names, but the user did not write one that lies in a run."""
     for count, layer in enumerate(layers, start=1):
-        if not (layer.path and is_run(layer.path.parent)):
+        if not (layer.path and _lies_in_a_run(layer.path)):
             continue
         unknown = untrusted(config.code)
         with suppress(ConfigError):
@@ -94,6 +95,11 @@ def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None
                 f"{layer.source} is a run's, and would {deeds(unknown)}. "
                 "If you trust it, copy the file out of the run and train from the copy."
             )
+
+
+def _lies_in_a_run(path: Path) -> bool:
+    """A `run.json` alone may well be the user's own config."""
+    return is_run(path.parent) and path.with_name("config.json").exists()
 
 
 def _has_own_address(model: str) -> bool:

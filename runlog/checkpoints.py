@@ -20,6 +20,7 @@ _NAME = re.compile(r"step-(\d{12,})\.\w+")
 _HEADER = "header.json"
 _STATE = "state"
 _MOST_MEGABYTES = {_HEADER: 16, _STATE: 16_000}
+_BEST_DEFLATE_RATIO = 1032
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
     *(LookupError, RuntimeError, TypeError, ValueError),
@@ -145,7 +146,10 @@ def _id_of_owner(folder: Path) -> str | None:
 
 
 def _unpack(members: zipfile.ZipFile, name: str, path: Path) -> bytes:
-    if members.getinfo(name).file_size > (most := _MOST_MEGABYTES[name]) * 10**6:
+    member = members.getinfo(name)
+    if member.file_size > member.compress_size * _BEST_DEFLATE_RATIO:
+        raise zipfile.BadZipFile("a size that can't be true")
+    if member.file_size > (most := _MOST_MEGABYTES[name]) * 10**6:
         raise RunError(f"The {name} in {path} unpacks to over {most:,} MB, which is the limit.")
     return members.read(name)
 

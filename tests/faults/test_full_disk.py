@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager
@@ -126,12 +127,14 @@ def test_a_command_that_does_not_fit_is_refused_and_leaves_no_part(desktop):
     assert not list(run.commands.iterdir())
 
 
-def test_a_real_limit_on_file_size_ends_a_process_without_a_traceback(desktop, shell):
+def test_a_real_limit_on_file_size_ends_a_process_without_a_traceback(desktop):
     run = desktop.copy("chain")
     limit = max(path.stat().st_size for path in (run.events, run.snapshot)) + 3000
     run.calls.unlink()
-    shell.program, cramped = sys.executable, UNDER_A_LIMIT.format(limit=limit)
-    said = shell.run("-B", "-c", cramped, *desktop.further(run), expect=3).stderr
+    cramped = [sys.executable, "-B", "-c", UNDER_A_LIMIT.format(limit=limit), *desktop.further(run)]
+    done = subprocess.run(cramped, capture_output=True, text=True)
+    said = done.stderr
+    assert done.returncode == 3, said
     assert said.count("\n") == 1
     assert said.endswith(f"{os.strerror(errno.EFBIG)}. Make room, and then resume.\n")
     desktop.finishes(run)

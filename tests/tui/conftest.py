@@ -125,6 +125,8 @@ class Coach:
         """Take or refuse the waiting edits, through the host's own inbox."""
 
         class Steering:
+            save = None
+
             def apply(self, edit):
                 if refusal:
                     raise RefusedError(refusal)

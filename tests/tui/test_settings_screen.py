@@ -99,6 +99,8 @@ def test_a_change_that_is_refused_or_lost_says_so_and_keeps_what_was_typed(drive
     host = hosted(run)
 
     class Steering:
+        save = None
+
         def change(self, values, by):
             raise RefusedError("not [red]now")
 

@@ -27,7 +27,7 @@ def settings(**changes):
 
 def fresh(**changes):
     """A fresh state of the duel's preset, and the sights of a few moves."""
-    config = load_config("duel-selfplay", settings(**changes))
+    config = load_config("duel-selfplay", settings(init_from="null", **changes))
     with closing(ppo.create_vector_env(config.env, config.num_envs, workers=0)) as env:
         state = ppo.create_state(config, env)
         _, experience = ppo.rollout(state, env)

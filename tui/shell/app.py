@@ -69,6 +69,11 @@ class Shell(App[Result]):
         with leaving_with_the_terminal(leave):
             return await super().run_async(**options)
 
+    def on_load(self) -> None:
+        # From Python 3.12 Textual starts tasks eagerly, and so mounts a mode's first screen before
+        # the mode has a stack, where `app.screen` raises. Its test pilot never does.
+        asyncio.get_running_loop().set_task_factory(None)
+
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own answer to NO_COLOR paints greys, which are colours too.
         return [*(() if self.no_color else super().get_line_filters()), *self._poor_terminal]

@@ -9,8 +9,6 @@ from typing import Any
 
 from coachbox.trainers.errors import StartError
 
-_INSTALL_CUDA = "pip install '.[cuda]' in the coachbox checkout"
-
 
 def cache_folder() -> Path:
     """Where coachbox keeps what it can make again."""
@@ -55,7 +53,7 @@ def start_jax(
     if chosen.platform != "cpu":
         return str(chosen.device_kind)
     if kind == "auto" and not jax.config.values["jax_platforms"] and visible_gpus():
-        warn(f"This machine has a GPU that JAX can't use, so the CPU works. Try {_INSTALL_CUDA}.")
+        warn(f"This machine has a GPU that JAX can't use, so the CPU works. {cuda_advice()}")
     return "CPU"
 
 
@@ -91,6 +89,13 @@ def visible_gpus() -> int:
     return min(count, sum(name.isdecimal() or name.startswith(("GPU-", "MIG-")) for name in names))
 
 
+def cuda_advice() -> str:
+    """How to give JAX its GPU support, as a sentence."""
+    from coachbox.envs.extras import install_advice  # Its package loads Gymnasium.
+
+    return install_advice("cuda")
+
+
 def _why_no_gpu(device: str) -> str:
     count = visible_gpus()
     if not count:
@@ -98,7 +103,7 @@ def _why_no_gpu(device: str) -> str:
     elif int(device.partition(":")[2] or 0) >= count:
         cause = f"the visible GPUs are numbered 0 to {count - 1}. Choose one of them"
     else:
-        cause = f"JAX can't use the GPU. Try {_INSTALL_CUDA}"
+        cause = f"JAX can't use the GPU. {cuda_advice().removesuffix('.')}"
     return f"Device {device} is not available: {cause}, or use --device cpu."
 
 

@@ -14,7 +14,7 @@ from coachbox.cli.doctor.findings import Finding
 from coachbox.runlog import list_runs
 from coachbox.runlog.lock import locks_work_on
 from coachbox.runlog.storage import short_size
-from coachbox.trainers.devices import visible_gpus
+from coachbox.trainers.devices import cuda_advice, visible_gpus
 
 _JAX_SECONDS = 90
 _LITTLE_ROOM = 10**9
@@ -36,9 +36,7 @@ def devices() -> Iterator[Finding]:
     listed = ", ".join(f"{count} x {kind}" for kind, count in Counter(kinds).items())
     yield Finding("devices", "ok", f"JAX {version} computes on {listed or 'the CPU'}.")
     if not kinds and (gpus := visible_gpus()):
-        from coachbox.envs.extras import install_advice  # Its package loads Gymnasium.
-
-        advice = install_advice("cuda")
+        advice = cuda_advice()
         for variable in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
             if os.environ.get(variable) == "cpu":
                 advice = f"Unset {variable}, which keeps JAX to the CPU."

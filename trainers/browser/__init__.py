@@ -2,6 +2,7 @@
 
 import importlib.util
 
+from coachbox.envs.extras import install_advice
 from coachbox.trainers.errors import StartError
 
 
@@ -11,6 +12,4 @@ class NoGradioError(StartError, ImportError):
 
 def require_gradio() -> None:
     if importlib.util.find_spec("gradio") is None:
-        raise NoGradioError(
-            "Rating in a browser needs Gradio. Run pip install '.[gradio]' in coachbox's checkout."
-        )
+        raise NoGradioError(f"Rating in a browser needs Gradio. {install_advice('gradio')}")

@@ -1,5 +1,6 @@
 """Fixtures that give each test its own folders, and run coachbox as a user would."""
 
+import gc
 import json
 import os
 import runpy
@@ -45,6 +46,10 @@ os.environ["XLA_FLAGS"] = (
 )
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk all that the test files have imported.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _cache_outside_home(tmp_path_factory):
     folder = tmp_path_factory.getbasetemp()
@@ -83,12 +88,12 @@ class Shell:
         self._forks = forks
         (folder / "tiny.yaml").write_text(TINY)
 
-    def _start(self, command, stdout, stderr, **options):
+    def _start(self, command, stdout, stderr, env=os.environ, **options):
         command = list(map(str, command))
-        if self._forks and self._forks.suits and command[0] == self.program and not options:
-            return self._forks.start(command, self.folder, stdout, stderr)
+        if self._forks and self._forks.suits(env) and command[0] == self.program and not options:
+            return self._forks.start(command, self.folder, env, stdout, stderr)
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
-        return subprocess.Popen(command, cwd=self.folder, **streams, **options)
+        return subprocess.Popen(command, cwd=self.folder, env=env, **streams, **options)
 
     def run(self, *arguments, expect=0, timeout=240, **options):
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:

@@ -19,34 +19,34 @@ from contextlib import suppress
 PRELOADED = (
     *("flax.linen", "gymnasium", "imageio.v3", "jax", "openai.resources.chat", "optax"),
     *("genai_prices.data", "pettingzoo", "scipy.stats", "tensorboardX", "typer"),
-    *("coachbox.configs.loader", "coachbox.runlog", "coachbox.trainers.textgrad.graph"),
+    *("coachbox.cli.main", "coachbox.cli.train.training", "coachbox.trainers.textgrad.trainer"),
+    *(f"coachbox.trainers.{name}.trainer" for name in ("distill", "evolution", "ppo", "search")),
 )
-READ_AT_START = ("JAX_", "XLA_", "CUDA_", "PYTHON", "LANG", "LC_", "TZ", "TMPDIR")
+READ_AT_START = ("JAX_", "XLA_FLAGS", "CUDA_", "PYTHON", "LANG", "LC_", "TZ", "TMPDIR")
 
 
-def _read_at_start():
-    return {name: value for name, value in os.environ.items() if name.startswith(READ_AT_START)}
+def _read_at_start(variables):
+    return {name: value for name, value in variables.items() if name.startswith(READ_AT_START)}
 
 
 class ForkServer:
     def __init__(self):
-        self._variables = _read_at_start()
+        self._variables = _read_at_start(os.environ)
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", __file__], stdin=theirs, stdout=subprocess.DEVNULL
             )
 
-    @property
-    def suits(self):
+    def suits(self, variables):
         """Whether a fork would be what a new interpreter would be."""
-        return _read_at_start() == self._variables
+        return _read_at_start(variables) == self._variables
 
-    def start(self, command, folder, stdout, stderr):
+    def start(self, command, folder, variables, stdout, stderr):
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._socket, [b"."], [theirs.fileno(), stdout, stderr])
-        ours.sendall(json.dumps([command, str(folder), dict(os.environ)]).encode() + b"\n")
+        ours.sendall(json.dumps([command, str(folder), dict(variables)]).encode() + b"\n")
         return Fork(command, ours)
 
     def close(self):

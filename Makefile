@@ -19,8 +19,10 @@ run: install
 
 install: $(VENV)/.installed $(EXTRAS:%=$(VENV)/.extra-%)
 
+# The tests start hundreds of processes, and often wait for them: three at once fill two cores.
 test: $(VENV)/.dev $(ADAPTED:%=$(VENV)/.tried-%)
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/python -m compileall -q $(PACKAGES)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 check: $(VENV)/.dev $(PACKAGES:%=build/src/coachbox/%)
 	$(BIN)/ruff check .

@@ -44,6 +44,8 @@ os.environ["XLA_FLAGS"] = (
     "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
     "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
 )
+# Its threads spin while they wait, and other tests want the cores.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def pytest_collection_finish():
@@ -90,7 +92,8 @@ class Shell:
 
     def _start(self, command, stdout, stderr, env=os.environ, **options):
         command = list(map(str, command))
-        if self._forks and self._forks.suits(env) and command[0] == self.program and not options:
+        is_script = command[0] == self.program or command[1].endswith(".py")
+        if self._forks and self._forks.suits(env) and is_script and not options:
             return self._forks.start(command, self.folder, env, stdout, stderr)
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
         return subprocess.Popen(command, cwd=self.folder, env=env, **streams, **options)
@@ -113,11 +116,11 @@ class Shell:
         """Every line of a `--json` command."""
         return list(map(json.loads, self.run(*arguments, "--json", **options).stdout.splitlines()))
 
-    def start(self, *arguments, program=None):
+    def start(self, *arguments, program=None, env=os.environ):
         """Start a command whose output goes to a file, which can't fill up as a pipe would."""
         output = self.folder / f"output-{len(self.started)}"
         with output.open("w") as file:
-            process = self._start([program or self.program, *arguments], file.fileno(), 2)
+            process = self._start([program or self.program, *arguments], file.fileno(), 2, env)
         process.summary = lambda: json.loads(output.read_text().splitlines()[-1])
         self.started.append(process)
         return process

@@ -1,4 +1,4 @@
-"""Starts `coachbox` as a fork of a process that has already imported its libraries.
+"""Starts `coachbox`, or a script, as a fork of a process that has already imported its libraries.
 
 Importing JAX and the OpenAI client takes longer than most commands do. A fork is still a process of
 its own, with its own signals, locks, files and exit code.
@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import runpy
 import select
 import signal
 import socket
@@ -17,9 +18,18 @@ from contextlib import suppress
 
 # None of these may start a thread or a JAX backend, which would not survive the fork.
 PRELOADED = (
-    *("flax.linen", "gymnasium", "imageio.v3", "jax", "openai.resources.chat", "optax"),
-    *("genai_prices.data", "pettingzoo", "scipy.stats", "tensorboardX", "typer"),
+    *("flax.linen", "gymnasium", "jax", "openai.resources.chat", "optax"),
+    *(
+        "genai_prices.data",
+        "pettingzoo",
+        "pygame",
+        "pymunk",
+        "scipy.stats",
+        "tensorboardX",
+        "typer",
+    ),
     *("coachbox.cli.main", "coachbox.cli.train.training", "coachbox.trainers.textgrad.trainer"),
+    *("coachbox.trainers.textgrad.graph", "coachbox.trainers.evolution.learned_actor"),
     *(f"coachbox.trainers.{name}.trainer" for name in ("distill", "evolution", "ppo", "search")),
 )
 READ_AT_START = ("JAX_", "XLA_FLAGS", "CUDA_", "PYTHON", "LANG", "LC_", "TZ", "TMPDIR")
@@ -121,4 +131,6 @@ if __name__ == "__main__":
         importlib.import_module(module)
     gc.freeze()
     _become_command(*_await_request())
-    importlib.import_module("coachbox.cli.main").main()
+    if sys.argv[0] == sys.executable:
+        del sys.argv[0]
+    runpy.run_path(sys.argv[0], run_name="__main__")

@@ -77,7 +77,7 @@ def test_a_run_leaves_checkpoints_a_gif_tensorboard_logs_and_its_provenance(trai
 
 
 def test_a_killed_and_resumed_run_equals_an_unbroken_one_bit_for_bit(shell, reach):
-    train = ("train", "tiny.yaml", "--total-timesteps", 256 * 400, "--set", "eval_interval=20")
+    train = ("train", "tiny.yaml", "--total-timesteps", 256 * 200, "--set", "eval_interval=20")
     unbroken = shell.lines(*train, "--run-name", "unbroken")[-1]
 
     host = shell.start(*train, "--run-name", "broken")

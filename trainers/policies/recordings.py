@@ -1,5 +1,6 @@
 """An episode in forms to keep: a record for machines, a GIF and a clip for people."""
 
+import io
 import json
 import math
 from contextlib import closing
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from coachbox.configs import ConfigError
@@ -30,6 +32,7 @@ _LONGEST_SKIP_MS = 200
 _GIF_FRAMES = 250
 _GIF_BYTES = 200_000_000
 _GIF_SIDES = (200, 1000)
+_OCTREE = Image.Quantize.FASTOCTREE
 _CLIP_SCENES = 500
 _CLIP_SHAPES = 20_000
 _CLIP_TABLES = 80
@@ -153,9 +156,7 @@ def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
 
     A long episode is shown by evenly spaced steps, which bounds the time and the memory.
     """
-    import imageio.v3 as imageio
-
-    frames: list[NDArray[Any]] = []
+    frames: list[Image.Image] = []
     last, stride = len(episode.actions), 1
     with closing(replay(episode)) as moments:
         for step, env in enumerate(moments):
@@ -163,14 +164,16 @@ def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
                 continue
             if (picture := _picture(env, episode.seat)) is None:
                 raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
-            frames.append(_sized(picture))
-            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // frames[0].nbytes))
+            picture = _sized(picture)
+            # Pillow's own choice, median cut, takes five times as long.
+            frames.append(Image.fromarray(picture).convert("RGB").quantize(method=_OCTREE))
+            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // picture.nbytes))
     step_ms = 1000 / (frames_per_second or env.frames_per_second)
     frame_ms = max(_SHORTEST_FRAME_MS, step_ms, min(stride * step_ms, _LONGEST_SKIP_MS))
     durations = [round(frame_ms)] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    return imageio.imwrite(
-        "<bytes>", np.stack(frames), extension=".gif", duration=durations, loop=0
-    )
+    gif = io.BytesIO()
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return gif.getvalue()
 
 
 def as_clip(episode: Episode, caption: str) -> Clip:

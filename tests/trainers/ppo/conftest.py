@@ -10,6 +10,7 @@ from coachbox.envs import is_jax_env
 from coachbox.trainers import ppo
 
 PROBES = Path(__file__).with_name("probes.py")
+HOST_PROBES = PROBES.with_name("host_probes.py")
 
 
 class Lab:
@@ -22,8 +23,9 @@ class Lab:
 
     def values(self, probe, env_kwargs=None, **changes):
         """The settings, as a file would hold them."""
+        file = HOST_PROBES if f"class {probe}(" in HOST_PROBES.read_text() else PROBES
         return {
-            "env_id": f"{PROBES}:{probe}",
+            "env_id": f"{file}:{probe}",
             "env_kwargs": env_kwargs or {},
             "total_timesteps": 1,
             "agent": {"actor_layers": [16], "critic_layers": [16]},

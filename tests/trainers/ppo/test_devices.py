@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -24,19 +23,15 @@ def places(count):
     return [{"COACHBOX_COORDINATOR": address, "COACHBOX_PROCESS_ID": str(n)} for n in range(count)]
 
 
-def gradients(settings):
+def gradients(shell, settings):
     """What each process of a run finds."""
     script, count = Path(__file__).with_name("gradient.py"), settings.get("num_processes", 1)
-    command = [sys.executable, script, json.dumps(settings)]
+    command = [script, json.dumps(settings)]
     processes = [
-        subprocess.Popen([*command, f"{n}.npz"], env=os.environ | place)
+        shell.start(*command, f"{n}.npz", program=sys.executable, env=os.environ | place)
         for n, place in enumerate(places(count))
     ]
-    try:
-        assert [process.wait(240) for process in processes] == [0] * count
-    finally:
-        for process in processes:
-            process.kill()
+    assert [process.wait(240) for process in processes] == [0] * count
     return [dict(np.load(f"{n}.npz")) for n in range(count)]
 
 
@@ -53,27 +48,21 @@ def gradients(settings):
     ],
     ids=["recurrent", "game", "actor-learner"],
 )
-def test_several_devices_or_processes_give_the_gradient_of_one(lab, probe, changes, splits):
+def test_several_devices_or_processes_give_the_gradient_of_one(lab, shell, probe, changes, splits):
     settings = lab.values(probe, device="cpu", num_minibatches=1, max_grad_norm=1e9, **changes)
     settings |= {"normalize_observations": True, "normalize_rewards": True}
-    [alone] = gradients(settings)
+    [alone] = gradients(shell, settings)
     assert abs(alone["gradient"]).max() > 0.01
     for split in splits:
-        for found in gradients(settings | split):
+        for found in gradients(shell, settings | split):
             assert (found["devices"], found["gathers"]) == (2, False)
             np.testing.assert_allclose(found["gradient"], alone["gradient"], atol=1e-5)
 
 
 @pytest.fixture
-def start_both(shell, monkeypatch):
+def start_both(shell):
     def start(*arguments):
-        processes = []
-        for place in places(2):
-            with monkeypatch.context() as patch:
-                for name, value in place.items():
-                    patch.setenv(name, value)
-                processes.append(shell.start(*arguments, "--json"))
-        return processes
+        return [shell.start(*arguments, "--json", env=os.environ | place) for place in places(2)]
 
     return start
 

@@ -1,0 +1,94 @@
+"""The probes in Python. Worker processes load this file, and would be slow to import JAX."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pettingzoo
+from gymnasium.spaces import Box, Discrete
+
+NUMBER = Box(-1, 1, (1,))
+
+
+class HostClimb(gymnasium.Env):
+    """`Climb` in Python. It can also fail in several ways, at its `at`th step."""
+
+    observation_space, action_space = NUMBER, Discrete(2)
+
+    def __init__(self, ends="truncated", fails=None, at=0, delay=0):
+        self.limit, self.fails, self.left, self.delay = ends == "truncated", fails, at, delay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = self.np_random.choice([-1, 1])
+        return np.float32([self.place]), {}
+
+    def step(self, action):
+        time.sleep(self.delay)
+        self.left -= 1
+        if self.fails and not self.left and Path("armed").exists():
+            Path("worker").write_text(str(os.getpid()))
+            if self.fails == "dies":
+                os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(1000 if self.fails == "hangs" else 0)
+            raise OSError("the simulator is gone")
+        return np.float32([1]), float(self.place > 0), not self.limit, self.limit, {}
+
+
+class Knockout(pettingzoo.AECEnv):
+    """Three take turns for ever, but the first is out, with -1, after its first move."""
+
+    metadata, possible_agents = {"name": "knockout"}, ["a", "b", "c"]
+
+    def observation_space(self, agent):
+        return NUMBER
+
+    def action_space(self, agent):
+        return Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection = ["a", "b", "c"], "a"
+        self.rewards, self.terminations, self.truncations, self._cumulative_rewards = (
+            dict.fromkeys(self.agents, 0) for _ in range(4)
+        )
+        self.infos = {name: {} for name in self.agents}
+
+    def step(self, action):
+        first = self.agent_selection == "a"
+        self.rewards = {"a": -first, "b": 0, "c": 0}
+        self.terminations["a"] = True
+        self.agent_selection = "c" if self.agent_selection == "b" else "b"
+
+    def observe(self, agent):
+        return np.float32([1])
+
+
+class Homesick(HostClimb):
+    """Exits its process in the first episode of a periodic evaluation."""
+
+    def reset(self, *, seed=None, options=None):
+        from coachbox.trainers.policies.evaluation import MONITOR_SEED
+
+        if seed == MONITOR_SEED:
+            os._exit(7)
+        return super().reset(seed=seed)
+
+
+class Poisoned(HostClimb):
+    """From its 26th step on, pays so much that the square overflows."""
+
+    def step(self, action):
+        seen, reward, *rest = super().step(action)
+        return seen, 1e30 if self.left < -25 else reward, *rest
+
+
+class Greedy(HostClimb):
+    """At its 26th step, asks for more memory than any machine has."""
+
+    def step(self, action):
+        if self.left == -25:
+            np.zeros(2**60, np.uint8)
+        return super().step(action)

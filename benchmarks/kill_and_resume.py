@@ -25,7 +25,6 @@ ScriptedModel = runpy.run_path(str(FAULTS / "scripted_model.py"))["ScriptedModel
 
 
 class Trial(NamedTuple):
-    kills: int
     steps_per_kill: int
     """Enough that the run outlasts its kills."""
     most_events: int
@@ -33,12 +32,12 @@ class Trial(NamedTuple):
 
 
 TRIALS = {
-    "ppo": Trial(30, 40, 30),
-    "textgrad": Trial(30, 2, 20),
-    "evolution": Trial(30, 5, 30),
-    "search": Trial(10, 6, 6),
-    "chain": Trial(10, 2, 40),
-    "distill": Trial(10, 4, 6),
+    "ppo": Trial(40, 30),
+    "textgrad": Trial(2, 20),
+    "evolution": Trial(5, 30),
+    "search": Trial(6, 6),
+    "chain": Trial(2, 40),
+    "distill": Trial(4, 6),
 }
 
 
@@ -108,13 +107,13 @@ def try_trainer(trainer: str, kills: int, seed: int) -> audits.Verdicts:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trainer", nargs="?", choices=["all", *TRIALS], default="all")
-    parser.add_argument("kills", nargs="?", type=int, help="default: 30, and 10 for the last three")
+    parser.add_argument("kills", nargs="?", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0, help="of the moments and the ratings")
     options = parser.parse_args()
     print("Where the kills landed:")
     verdicts: audits.Verdicts = {}
     for trainer in TRIALS if options.trainer == "all" else [options.trainer]:
-        verdicts |= try_trainer(trainer, options.kills or TRIALS[trainer].kills, options.seed)
+        verdicts |= try_trainer(trainer, options.kills, options.seed)
     conclude(verdicts)
 
 

@@ -126,12 +126,12 @@ def _words(event: Event, unit: str) -> str | None:
             drawn = f", {event.draw_rate:.0%} drawn" if event.draw_rate else ""
             return (
                 f"{_ROLES[event.role]} against {event.opponent}: {rate:.0%} won{drawn}, return "
-                f"{event.score:.2f} ({event.count} game{'s' * (event.count != 1)})"
+                f"{event.score:z.2f} ({event.count} game{'s' * (event.count != 1)})"
             )
         case events.Evaluated():
             won = "" if event.success_rate is None else f", {event.success_rate:.0%} won"
             return (
-                f"{_ROLES[event.role]}: {event.score:.2f} ± {event.std:.2f}{won}"
+                f"{_ROLES[event.role]}: {event.score:z.2f} ± {event.std:.2f}{won}"
                 f" ({event.count} {event.unit}{'s' * (event.count != 1)} on {event.backend})"
             )
         case events.Log():

@@ -29,7 +29,7 @@ class Verdict(Record):
     def __str__(self) -> str:
         return (
             f"{'kept' if self.kept else 'refused'}{' alone' if self.alone else ''}: "
-            f"{self.before:.2f} to {self.after:.2f} on {self.episodes} {self.unit}s, "
+            f"{self.before:z.2f} to {self.after:z.2f} on {self.episodes} {self.unit}s, "
             f"noise {self.noise:.2f}"
         )
 

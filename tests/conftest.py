@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -42,8 +43,10 @@ ForkServer = runpy.run_path(str(Path(__file__).with_name("fork_server.py")))["Fo
 # the wheel under the usual settings.
 os.environ["XLA_FLAGS"] = (
     "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
-    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    "--xla_cpu_parallel_codegen_split_count=1"
 )
+if version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it no longer knows.
+    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 # Its threads spin while they wait, and other tests want the cores.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

@@ -42,7 +42,7 @@ def print_score(
         _print_seats(output, result.games, result, players[: 1 + both])
     if result.by_ending:
         _print_endings(output, result.by_ending, players[0])
-    mean = f"{result.mean_return:.2f} ± {result.std_return:.2f}"
+    mean = f"{result.mean_return:z.2f} ± {result.std_return:z.2f}"
     if result.return_interval:
         mean += f"  (mean {_span(result.return_interval, '.2f')} at 95%)"
     won = None

@@ -56,7 +56,7 @@ class Match:
             return f"{games.wins} won, {games.draws} drawn, {games.losses} lost"
         mean = fmean(episode.total_return for episode in finished)
         won = f"{sum(one.success for one in finished)} won, " if self.spec.has_goal else ""
-        return f"{len(finished)} played, {won}mean return {mean:.2f}"
+        return f"{len(finished)} played, {won}mean return {mean:z.2f}"
 
     def abandon(self) -> None:
         """Record what there is of an episode that a person leaves before its end."""

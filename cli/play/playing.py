@@ -176,7 +176,7 @@ def _ask(session: Session, moment: "Moment") -> list[float] | None:
 def _print_ending(moment: "Moment") -> None:
     Output().line(
         f"seed {moment['seed']}  {moment['step']} steps  "
-        f"return {moment['total_return']:.2f}  {moment['result']}"
+        f"return {moment['total_return']:z.2f}  {moment['result']}"
     )
 
 

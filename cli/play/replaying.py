@@ -68,7 +68,7 @@ def _print_story(reel: Reel, output: Output) -> None:
             reward, total = short_number(moment["reward"]), short_number(moment["total_return"])
             parts = (f"step {moment['step']}", moment["last_move"], f"reward {reward}")
             output.line("  ".join([*filter(None, parts), f"return {total}"]))
-        output.line(f"{reel.last} steps  return {episode.total_return:.2f}  {reel.result}")
+        output.line(f"{reel.last} steps  return {episode.total_return:z.2f}  {reel.result}")
     if not reel.fault:
         output.line(reel.remark)
 

@@ -227,7 +227,7 @@ def _run_cells(row: Row, indent: str = "") -> list[str]:
 
 
 def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+    return "-" if value is None else f"{value:z.2f}"
 
 
 def _value_cells(values: Sequence[Any]) -> list[str]:

@@ -95,7 +95,7 @@ def _cells(row: dict[str, Any]) -> Sequence[str]:
         row["trainer"] + "/mock" * row["mock"],
         row["status"],
         steps_cell(row),
-        "-" if row["score"] is None else f"{row['score']:.2f}",
+        "-" if row["score"] is None else f"{row['score']:z.2f}",
         cost_cell(row),
         short_size(row["disk_bytes"]),
         f"{short_duration(max(0, time.time() - row['updated']))} ago",

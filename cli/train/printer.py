@@ -109,10 +109,10 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
     rows = {}
     if final := view.scores.get("final"):
         start = summary.baseline_score
-        gain = "" if start is None else f", from {start:.2f} before training"
-        rows["score"] = f"{final.score:.2f} on {final.backend}{gain}"
+        gain = "" if start is None else f", from {start:z.2f} for the starting policy"
+        rows["score"] = f"{final.score:z.2f} on {final.backend}{gain}"
         if summary.teacher_score is not None:
-            rows["teacher"] = f"{summary.teacher_score:.2f} on the same episodes"
+            rows["teacher"] = f"{summary.teacher_score:z.2f} on the same episodes"
     if view.usage:
         rows["spent"] = usage_words(view.usage, mock=view.plan.mock)
     if run.policies.exists():

@@ -92,9 +92,9 @@ def _facts(entry: Entry) -> list[Content]:
     facts["progress"] = ", ".join(progress)
     if latest := view.latest_score:
         start = view.scores.get("baseline")
-        since = f", from {start.score:.2f}" if start and start is not latest else ""
+        since = f", from {start.score:z.2f}" if start and start is not latest else ""
         when = " before training" * (latest.role == "baseline")
-        facts["score"] = f"{latest.score:.2f} ± {latest.std:.2f}{since}{when}"
+        facts["score"] = f"{latest.score:z.2f} ± {latest.std:.2f}{since}{when}"
     if usage := view.usage:
         cap = f" of {costs.dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
         calls = f"{plural(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"

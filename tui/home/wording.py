@@ -52,7 +52,7 @@ def progress_of(entry: Entry) -> str:
 def score_words(score: float | None) -> str:
     if score is None:
         return ""
-    return f"{score:.2f}" if abs(score) < 999.5 else short_count(score)
+    return f"{score:z.2f}" if abs(score) < 999.5 else short_count(score)
 
 
 def cost_of(entry: Entry) -> str:

@@ -33,7 +33,7 @@ class Results(Widget):
             return Content.styled("not measured", "$text-muted")
         width = self.size.width
         roomy = width >= _ROOMY
-        score = Content.styled(f"{latest.score:.2f}", "bold $success")
+        score = Content.styled(f"{latest.score:z.2f}", "bold $success")
         lines = [score + Content.styled(f" ± {latest.std:.2f}", "$text-muted")]
         if latest.opponent:
             games = f"{plural(latest.count, 'game')} " * roomy
@@ -64,9 +64,9 @@ class Results(Widget):
         if latest:
             rows.append(("at step" if unit == "step" else unit, short_count(latest.step)))
         if baseline := view.scores.get("baseline"):
-            rows.append(("at start", f"{baseline.score:.2f}"))
+            rows.append(("at start", f"{baseline.score:z.2f}"))
         if teacher := view.scores.get("teacher"):
-            rows.append(("teacher", f"{teacher.score:.2f}"))
+            rows.append(("teacher", f"{teacher.score:z.2f}"))
         if checkpoint := view.saved.get("checkpoint"):
             rows.append(("saved at", short_count(checkpoint.step)))
         if paths and view.saved:

@@ -53,6 +53,6 @@ def _verdict(verdict: Verdict) -> Content:
     count = plural(verdict.episodes, one_line(verdict.unit))
     return Content.assemble(
         (word + " alone" * verdict.alone, f"bold {colour}"),
-        f"  {verdict.before:.2f} → {verdict.after:.2f} on {count}",
+        f"  {verdict.before:z.2f} → {verdict.after:z.2f} on {count}",
         (f"  gain {verdict.after - verdict.before:+.2f}, noise {verdict.noise:.2f}", MUTED),
     )

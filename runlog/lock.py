@@ -49,6 +49,7 @@ class HostLock:
     def acquire(cls, run: RunDirectory) -> "HostLock":
         """Take the run, or raise `RunBusyError`."""
         with writing_to(run.path):
+            _refuse_links(run)
             descriptor = os.open(run.lock, os.O_RDWR | os.O_CREAT, 0o644)
         try:
             # A viewer holds the lock for an instant when it looks, so one refusal proves nothing.
@@ -107,6 +108,16 @@ def hosts_kept_out(run: RunDirectory) -> Iterator[bool]:
 def locks_work_on(descriptor: int) -> bool:
     """Whether an open file's file system has locks."""
     return _try_lock(descriptor, fcntl.LOCK_EX) is not None
+
+
+def _refuse_links(run: RunDirectory) -> None:
+    """A host cuts, extends or empties these in place, and a link could lead to any file."""
+    for path in (run.events, run.ledger, run.calls, run.host_log, run.commands, run.lock):
+        if path.is_symlink():
+            raise RunError(
+                f"{path} is a link, and the run would change what it leads to. Put a copy in its "
+                "place, or delete it."
+            )
 
 
 def _try_lock(descriptor: int, mode: int) -> bool | None:

@@ -16,8 +16,9 @@ from coachbox.configs import RunConfig
 from coachbox.runlog.checkpoints import last_whole_checkpoint
 from coachbox.runlog.commands import discard_stale_commands
 from coachbox.runlog.directory import NameTakenError, RunDirectory
-from coachbox.runlog.errors import writing_to
+from coachbox.runlog.errors import RunError, writing_to
 from coachbox.runlog.events import Ended
+from coachbox.runlog.follow import Follower
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.lock import HostLock
 from coachbox.runlog.provenance import gather_provenance
@@ -64,7 +65,7 @@ def take_run(run: RunDirectory) -> HostLock:
     with ExitStack() as unless_sound:
         unless_sound.callback(lock.release)
         # Refused here, a run is left as it was. And a detached host could tell nobody why.
-        read_ledger(run.ledger)
+        _check_ledger(run)
         if run.manifest.trainer != OWN_LOOP:
             last_whole_checkpoint(run.checkpoints)
         with writing_to(run.path):
@@ -72,6 +73,16 @@ def take_run(run: RunDirectory) -> HostLock:
             run.queued.unlink(missing_ok=True)
         unless_sound.pop_all()
     return lock
+
+
+def _check_ledger(run: RunDirectory) -> None:
+    read_ledger(run.ledger)
+    # A copy may lack an empty one. Every rating is of a reply, so spending shows that it wasn't.
+    if not run.ledger.exists() and (usage := Follower(run).view.usage) and usage.llm_calls:
+        raise RunError(
+            f"{run.ledger} is missing, and with it the run's spending, ratings and edits. Restore "
+            "it from a copy of the run, or make an empty one to go on without them."
+        )
 
 
 def serve(

@@ -1,0 +1,37 @@
+"""Runs that were copied in part, or whose files are links to others."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from coachbox.trainers.host.serving import take_run
+
+
+@pytest.mark.parametrize(
+    "name", ["events.jsonl", "ledger.jsonl", "calls.jsonl", "host.log", "host.lock", "commands"]
+)
+def test_nothing_is_written_or_deleted_through_a_link(desktop, name):
+    run = desktop.copy("evolution")
+    mine = Path("mine").absolute()
+    mine.mkdir()
+    (mine / "notes.json").write_text("with no newline")
+    shutil.rmtree(run.path / name, ignore_errors=True)
+    (run.path / name).unlink(missing_ok=True)
+    (run.path / name).symlink_to(mine if name == "commands" else mine / "notes.json")
+    for command in (
+        [*desktop.further(run), "--max-time", "1s"],
+        ["set", run.name, "budget_usd=9", "--yes"],
+    ):
+        assert f"{name} is a link" in desktop.run(*command, expect=1).error
+    assert desktop.files(mine) == {mine / "notes.json": b"with no newline"}
+
+
+def test_a_missing_ledger_does_not_pass_for_nothing_spent(desktop):
+    run = desktop.copy("chain")
+    run.ledger.unlink()
+    before = desktop.files(run.path)
+    assert "ledger.jsonl is missing" in desktop.run(*desktop.further(run), expect=1).error
+    assert desktop.files(run.path) == before
+    run.ledger.touch()
+    take_run(run).release()

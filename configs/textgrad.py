@@ -156,6 +156,11 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
             return []
         return [self.get_episode_llm_config(), self.get_textgrad_llm_config()]
 
+    @property
+    def code(self) -> tuple[str, ...]:
+        # A stranger's run could put its own text in any new file, such as one that a shell reads.
+        return (*super().code, *([f">{self.policy_path}"] if self.policy_path else []))
+
     @staticmethod
     def list_available_models() -> dict[str, str]:
         """The description of each model preset, by name."""

@@ -1,4 +1,4 @@
-"""Which of the code and the routes for keys that configs name this user has agreed to."""
+"""What this user lets configs do: run code, send keys to servers, and write files."""
 
 import hashlib
 import os
@@ -41,8 +41,9 @@ def trust_changes(old: RunConfig, new: RunConfig) -> None:
 def deeds(references: Sequence[str]) -> str:
     """What a config would do with these, to follow "would"."""
     routes = [one for one in references if one.startswith("$")]
-    code = [one for one in references if one not in routes]
-    parts = {"run the code": code, "send the key in": routes}
+    files = [one[1:] for one in references if one.startswith(">")]
+    code = [one for one in references if not one.startswith(("$", ">"))]
+    parts = {"run the code": code, "send the key in": routes, "write to": files}
     return " and ".join(f"{deed} {', '.join(names)}" for deed, names in parts.items() if names)
 
 

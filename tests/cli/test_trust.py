@@ -158,3 +158,10 @@ def test_a_key_that_the_user_names_for_a_run_needs_no_trust(chat_server):
     config = stored_config(run)
     assert config.code == (f"$MY_KEY to {chat_server.url}",)
     assert not untrusted(config.code)
+
+
+def test_a_strangers_run_writes_no_file_of_its_choice_without_trust(chat_server):
+    SAVED["talker"]("theirs", chat_server, policy_path="startup.sh")
+    for command in TRAINING:
+        assert "would write to startup.sh" in error_of(command), command
+    assert not Path("startup.sh").exists()

@@ -173,7 +173,7 @@ def choose_model(
         values = choice if isinstance(choice, dict) else _values_of(str(choice), base_url)
         return LLMConfig.model_validate({**values, **({"base_url": base_url} if base_url else {})})
     except SettingError as error:
-        raise ConfigError(str(error) + ("" if str(error).endswith("?") else ".")) from None
+        raise ConfigError(error.problem + ("" if error.problem.endswith("?") else ".")) from None
     except ValidationError as error:
         raise ConfigError(describe_problems(error, lambda _: source)) from None
 

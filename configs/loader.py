@@ -142,7 +142,7 @@ def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
         return env_schema(values.get("env_id")).model_validate(values)
     except SettingError as error:
         keys = (error.key,)
-        raise ConfigError(problem_line(locate(layers, keys), keys, str(error))) from None
+        raise ConfigError(problem_line(locate(layers, keys), keys, error.problem)) from None
     except ValidationError as error:
         raise ConfigError(describe_problems(error, partial(locate, layers))) from None
 

@@ -41,7 +41,7 @@ def describe_problems(error: ValidationError, locate: Callable[[Keys], str]) -> 
         keys = tuple(key for key in details["loc"] if isinstance(key, str))
         cause = details.get("ctx", {}).get("error")
         if isinstance(cause, SettingError):
-            keys, problem = (*keys, cause.key) if cause.key else keys, str(cause)
+            keys, problem = (*keys, cause.key) if cause.key else keys, cause.problem
         elif details["type"] == "extra_forbidden":
             problem = unknown_key(keys[-1], _keys_beside(error.title, keys))
         else:

@@ -80,8 +80,12 @@ class SettingError(ValueError):
     """Raised by a check across several settings, to say which one should change."""
 
     def __init__(self, key: str, problem: str) -> None:
-        super().__init__(problem)
-        self.key = key
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        """Pydantic shows this, and knows no key for a check of the whole group."""
+        return f"{self.key} {self.problem}".lstrip()
 
 
 def checked_device(value: Any) -> str:
@@ -128,7 +132,7 @@ class RunConfig(Settings):
 
     @property
     def code(self) -> tuple[str, ...]:
-        """What needs the user's trust: Python code that the run calls, and where it sends keys."""
+        """What needs the user's trust: code to call, `$KEY to URL`, and `>FILE` to write."""
         return ()
 
     def is_over_at(self, step: int) -> bool:

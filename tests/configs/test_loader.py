@@ -193,3 +193,8 @@ def test_a_key_set_over_a_models_name_stays_with_that_model():
     Path("a.yaml").write_text("{extends: pistonball-textgrad, llm_config: openrouter/some-model}")
     model = load_config("a.yaml", ["llm_config.api_key=secret"]).get_llm_config()
     assert (model.model_string, model.get_api_key()) == ("some-model", "secret")
+
+
+def test_a_config_built_in_python_names_the_key_that_it_lacks():
+    with pytest.raises(ValueError, match="env_id is required"):
+        PPOConfig(total_timesteps=100_000)

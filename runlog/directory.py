@@ -86,8 +86,9 @@ class RunDirectory:
         return cls(path, manifest)
 
     @classmethod
-    def open(cls, path: Path) -> "RunDirectory":
+    def open(cls, path: Path | str) -> "RunDirectory":
         """Open a run in a format that this version understands."""
+        path = Path(path)
         stored = _read_object(path / _MANIFEST)
         version = stored.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
@@ -207,15 +208,17 @@ def is_run(path: Path) -> bool:
         return isinstance(error, PermissionError)
 
 
-def list_runs(runs_dir: Path) -> list[Path]:
+def list_runs(runs_dir: Path | str | None = None) -> list[Path]:
     """The run directories in a folder, by name."""
+    runs_dir = runs_folder(runs_dir)
     if not runs_dir.is_dir():
         return []
     return sorted(p for p in runs_dir.iterdir() if not p.name.startswith(".") and is_run(p))
 
 
-def find_run(name_or_path: str, runs_dir: Path) -> RunDirectory:
+def find_run(name_or_path: Path | str, runs_dir: Path | str | None = None) -> RunDirectory:
     """The run with this name in `runs_dir`, or else at this path."""
+    name_or_path, runs_dir = str(name_or_path), runs_folder(runs_dir)
     for path in (runs_dir / name_or_path, Path(name_or_path)):
         if is_run(path):
             return RunDirectory.open(path)

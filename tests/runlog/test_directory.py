@@ -19,6 +19,14 @@ def test_a_run_is_private_and_is_found_by_name_or_path():
     assert list_runs(Path("runs")) == [Path("runs/first")]
 
 
+def test_paths_may_be_text_and_the_runs_folder_has_its_default():
+    run = create("first")
+    assert find_run("first") == find_run("first", "runs") == RunDirectory.open("runs/first") == run
+    assert list_runs() == list_runs("runs") == [Path("runs/first")]
+    with pytest.raises(RunError, match="Did you mean first"):
+        find_run(Path("frist"))
+
+
 def test_a_name_in_use_is_never_overwritten():
     create("first").write_config({"seed": 2})
     Path("runs/notes").mkdir()

@@ -64,6 +64,11 @@ def plural(unit: str) -> str:
     return f"{unit[:-1]}ies" if unit.endswith("y") else f"{unit}s"
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun: 1 query, or 1,200 queries."""
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
 def pace_words(per_second: float, unit: str) -> str:
     """A speed the way round that reads best: 41k steps/s, or 12s per iteration."""
     if per_second >= 1:
@@ -126,13 +131,13 @@ def _words(event: Event, unit: str) -> str | None:
             drawn = f", {event.draw_rate:.0%} drawn" if event.draw_rate else ""
             return (
                 f"{_ROLES[event.role]} against {event.opponent}: {rate:.0%} won{drawn}, return "
-                f"{event.score:z.2f} ({event.count} game{'s' * (event.count != 1)})"
+                f"{event.score:z.2f} ({counted(event.count, 'game')})"
             )
         case events.Evaluated():
             won = "" if event.success_rate is None else f", {event.success_rate:.0%} won"
             return (
                 f"{_ROLES[event.role]}: {event.score:z.2f} ± {event.std:.2f}{won}"
-                f" ({event.count} {event.unit}{'s' * (event.count != 1)} on {event.backend})"
+                f" ({counted(event.count, event.unit)} on {event.backend})"
             )
         case events.Log():
             return event.message

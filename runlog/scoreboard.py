@@ -4,7 +4,7 @@ from functools import reduce
 from typing import Literal
 
 from coachbox.runlog.events import Record, Usage
-from coachbox.runlog.narration import plural, short_duration
+from coachbox.runlog.narration import counted, short_duration
 from coachbox.runlog.spending import added
 
 Interval = tuple[float, float]
@@ -69,7 +69,7 @@ class Scoreboard(Record):
 
     @property
     def amount(self) -> str:
-        return f"{self.count:,} {self.unit if self.count == 1 else plural(self.unit)}"
+        return counted(self.count, self.unit)
 
     @property
     def usage(self) -> Usage:

@@ -8,7 +8,7 @@ from coachbox.runlog.board import Board
 from coachbox.runlog.commands import Answer, Edit, waiting_commands
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.follow import Follower
-from coachbox.runlog.narration import plural
+from coachbox.runlog.narration import counted
 from coachbox.runlog.outbox import Draft, Outbox
 from coachbox.runlog.provenance import user_name
 from coachbox.runlog.rating_queue import Open, RatingQueue, undone_by
@@ -55,7 +55,7 @@ class Seat(ABC):
         if not waiting:
             return ""
         noun, count = next(iter(waiting)) if len(waiting) == 1 else "command", waiting.total()
-        what = f"{count:,} {noun if count == 1 else plural(noun)}"
+        what = counted(count, noun)
         if self._follower.state == "finished":
             return f"{what} came too late"
         return f"{what} {'on the way' if self._follower.alive else 'held for resume'}"

@@ -3,7 +3,6 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog import narration
 from coachbox.runlog.narration import printable
 
 MUTED = "$text-muted"
@@ -19,10 +18,6 @@ def one_line(text: str) -> str:
 def prose(text: str) -> str:
     """Text from a run, with its line breaks."""
     return printable(text).expandtabs(4).strip()
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else narration.plural(noun)}"
 
 
 def title(name: str, *notes: str | Content) -> Content:

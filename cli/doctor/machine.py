@@ -13,6 +13,7 @@ from pathlib import Path
 from coachbox.cli.doctor.findings import Finding
 from coachbox.runlog import list_runs
 from coachbox.runlog.lock import locks_work_on
+from coachbox.runlog.narration import counted
 from coachbox.runlog.storage import short_size
 from coachbox.trainers.devices import cuda_advice, visible_gpus
 
@@ -40,7 +41,7 @@ def devices() -> Iterator[Finding]:
         for variable in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
             if os.environ.get(variable) == "cpu":
                 advice = f"Unset {variable}, which keeps JAX to the CPU."
-        message = f"The driver sees {gpus} GPU{'s' * (gpus > 1)}, and JAX sees none."
+        message = f"The driver sees {counted(gpus, 'GPU')}, and JAX sees none."
         yield Finding("devices", "warning", message, advice)
     elif not kinds and os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         advice = "Unset it to use one. On Slurm, ask for one with --gpus=1."
@@ -85,7 +86,7 @@ def runs_folder(folder: Path) -> Iterator[Finding]:
     except OSError as error:
         yield Finding("runs", "problem", f"Can't write to {folder}: {error.strerror}.", elsewhere)
         return
-    holds = f"holds {count} run{'s' * (count != 1)}" if nearest == folder else "will be made"
+    holds = f"holds {counted(count, 'run')}" if nearest == folder else "will be made"
     message = f"{folder} {holds}, with {short_size(free)} free."
     if free < _LITTLE_ROOM:
         yield Finding("runs", "warning", message, f"`coachbox rm RUN...` frees room. {elsewhere}")

@@ -11,6 +11,7 @@ from coachbox.configs.models import OPENAI, PROVIDERS, Provider, provider_at
 from coachbox.llm import llama
 from coachbox.llm.failures import Failure, Kind
 from coachbox.llm.readiness import obstacle_to
+from coachbox.runlog.narration import counted
 
 _NAMES_SHOWN = 6
 
@@ -80,7 +81,7 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
     where = f"{model.name}: {model.address}"
     if isinstance(names, Failure):
         return _failed(model, names, named=named)
-    has = f"has {len(names)} model{'s' * (len(names) != 1)}"
+    has = f"has {counted(len(names), 'model')}"
     # Google lists `models/NAME`, and Ollama `NAME:latest`.
     known = {*names, *(name.removeprefix("models/").removesuffix(":latest") for name in names)}
     if not names:

@@ -25,6 +25,7 @@ from coachbox.llm.batches import map_on_threads
 from coachbox.llm.readiness import obstacle_to
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
+from coachbox.runlog.narration import counted
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.policies.intervals import Interval, mean_interval, rate_interval
 from coachbox.trainers.tasks import Example, UnscorableError, create_metric
@@ -134,7 +135,7 @@ def example_course(
         notes.append(f"{first.judge.name} judges all. Its calls count in each row.")
     data = Path(settings.dataset or first.config.dataset or "").name
     count = len(examples)
-    subject = f"{count:,} held-out example{'s' * (count > 1)} of {data}, scored by {_named(metric)}"
+    subject = f"{counted(count, 'held-out example')} of {data}, scored by {_named(metric)}"
     return Course(subject, "example", count, entrants, notes)
 
 

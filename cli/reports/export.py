@@ -17,6 +17,7 @@ from coachbox.runlog.commands import Answer, Edit, waiting_commands
 from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.journal import read_lines
 from coachbox.runlog.ledger import read_ledger
+from coachbox.runlog.narration import counted
 from coachbox.runlog.ratings import Item, Rated, problem_with, standing_ratings
 from coachbox.runlog.team import Team
 from coachbox.runlog.view import measurements
@@ -85,7 +86,7 @@ def _prompt_files(board: Board) -> list[_File]:
         "lineage": [standing.model_dump(mode="json") for standing in board.lineage],
     }
     # The examples often bring most of the gain, and the text alone would lose it unnoticed.
-    lacks = f", without its {_count(len(best.examples), 'example')}" if best.examples else ""
+    lacks = f", without its {counted(len(best.examples), 'example')}" if best.examples else ""
     return [
         _File("prompt.txt", f"{best.system}\n".encode(), f"the best system prompt{lacks}"),
         _File("prompt.json", _json(whole), "the whole prompt as chat messages, and its lineage"),
@@ -104,7 +105,7 @@ def _team_files(team: Team) -> list[_File]:
     whole = {name: {"text": one.text, "rules": one.rules} for name, one in policies.items()}
     return [
         _File("agents.txt", "\n".join(blocks).encode(), "the policies in force, to read"),
-        _File("agents.json", _json(whole), f"the text and rules of {_count(len(whole), 'agent')}"),
+        _File("agents.json", _json(whole), f"the text and rules of {counted(len(whole), 'agent')}"),
     ]
 
 
@@ -122,7 +123,7 @@ def _metrics_file(run: RunDirectory) -> _File:
     table = csv.writer(text)
     table.writerow(["step", *map(_as_spreadsheet_text, names)])
     table.writerows([step, *map(rows[step].get, names)] for step in sorted(rows))
-    holds = f"{_count(len(names), 'metric')} at {_count(len(rows), 'step')}"
+    holds = f"{counted(len(names), 'metric')} at {counted(len(rows), 'step')}"
     return _File("metrics.csv", text.getvalue().encode(), holds)
 
 
@@ -180,14 +181,14 @@ def _rating_files(ratings: list[Rated]) -> Iterator[_File]:
         }
         for one in ratings
     ]
-    yield _File("ratings.jsonl", _json_lines(rows), _count(len(rows), "rating"))
+    yield _File("ratings.jsonl", _json_lines(rows), counted(len(rows), "rating"))
     pairs = []
     for _, _, item, rating in ratings:
         texts = [shown.text for shown in item.responses]
         if rating.prefer in ("a", "b") and len(set(texts)) == 2:
             chosen, rejected = texts if rating.prefer == "a" else texts[::-1]
             pairs.append({"prompt": item.query, "chosen": chosen, "rejected": rejected})
-    yield _File("preferences.jsonl", _json_lines(pairs), _count(len(pairs), "preference"))
+    yield _File("preferences.jsonl", _json_lines(pairs), counted(len(pairs), "preference"))
 
 
 def _write(files: list[_File], folder: Path, run: RunDirectory, *, own_folder: bool) -> None:
@@ -228,7 +229,3 @@ def _json(value: object) -> bytes:
 
 def _json_lines(rows: Iterable[object]) -> bytes:
     return "".join(jsonlib.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

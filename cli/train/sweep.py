@@ -16,6 +16,7 @@ from coachbox.cli.train.training import Launch
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.narration import counted
 from coachbox.runlog.storage import remove_run
 from coachbox.trainers.host import queueing
 from coachbox.trainers.host.serving import create_run
@@ -91,7 +92,7 @@ def _discard(run: RunDirectory) -> None:
 def _announce(entries: Sequence[Entry], at_once: int) -> None:
     configs = [entry.config for entry in entries if not entry.finished]
     count = len(configs)
-    print_note(f"Training {count} run{'s' * (count > 1)}, {min(at_once, count)} at a time.")
+    print_note(f"Training {counted(count, 'run')}, {min(at_once, count)} at a time.")
     caps = [config.budget_usd for config in configs if hasattr(config, "budget_usd")]
     if len(caps) > 1 and None not in caps:
         print_note(f"Each has its own budget, so together they may spend ${sum(caps):g}.")

@@ -7,11 +7,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from coachbox.runlog.narration import counted
 from coachbox.tui.charts.legend import Lines, badge
 from coachbox.tui.reader import Reader
 from coachbox.tui.rows import Rows
 from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import one_line, plural, retitle, title
+from coachbox.tui.words import one_line, retitle, title
 
 _WIDEST_VALUE = 40
 
@@ -61,7 +62,9 @@ class DifferencesScreen(Sheet):
     def on_mount(self) -> None:
         table = self.query_one(_Table)
         table.key_width = max(len("Setting"), *(len(key) for key, _ in self._settings))
-        retitle(table, title("Differences", plural(len(self._settings), "setting"), "- is not set"))
+        retitle(
+            table, title("Differences", counted(len(self._settings), "setting"), "- is not set")
+        )
         self.action_move(0)
 
     def on_resize(self) -> None:

@@ -8,6 +8,7 @@ from textual.widget import Widget
 
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog.narration import (
+    counted,
     metric_label,
     pace_words,
     short_count,
@@ -17,7 +18,7 @@ from coachbox.runlog.narration import (
 from coachbox.tui import costs
 from coachbox.tui.home import wording
 from coachbox.tui.home.entry import Entry
-from coachbox.tui.words import MUTED, one_line, plural, retitle, title
+from coachbox.tui.words import MUTED, one_line, retitle, title
 
 _LABEL_WIDTH = 10
 _CHART_ROWS = 6
@@ -65,7 +66,7 @@ def _situation(entry: Entry, *, readonly: bool) -> str:
     reason = view.detail and view.detail.rstrip(".") + "."
     reason = reason[:1].upper() + reason[1:]
     what, advice = {
-        "rating": (f"{plural(len(view.asks), 'item')} waiting for a rating.", "Enter opens it."),
+        "rating": (f"{counted(len(view.asks), 'item')} waiting for a rating.", "Enter opens it."),
         "paused": ("", "r resumes it."),
         "queued": ("It starts when its turn comes.", "x takes it out of the queue."),
         "stopped": (reason, "r resumes it."),
@@ -97,7 +98,7 @@ def _facts(entry: Entry) -> list[Content]:
         facts["score"] = f"{latest.score:z.2f} ± {latest.std:.2f}{since}{when}"
     if usage := view.usage:
         cap = f" of {costs.dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
-        calls = f"{plural(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"
+        calls = f"{counted(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"
         facts["spent"] = f"{costs.cost(usage)}{cap}, {calls}, {costs.tokens(usage)} tokens"
     return [_fact(label, words, _LABEL_WIDTH) for label, words in facts.items()]
 

@@ -9,11 +9,12 @@ from textual.screen import Screen
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunDirectory, RunError, commands
 from coachbox.runlog.lock import has_host
+from coachbox.runlog.narration import counted
 from coachbox.runlog.storage import disk_use, remove_run, short_size
 from coachbox.tui.confirm import Question
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.services import Services
-from coachbox.tui.words import one_line, plural, tell
+from coachbox.tui.words import one_line, tell
 
 _NAMED = 6
 
@@ -86,4 +87,4 @@ def _send(command: Callable[[], commands.Command], run: RunDirectory) -> None:
 
 
 def _named(runs: Sequence[RunDirectory]) -> str:
-    return one_line(runs[0].name) if len(runs) == 1 else plural(len(runs), "run")
+    return one_line(runs[0].name) if len(runs) == 1 else counted(len(runs), "run")

@@ -6,11 +6,12 @@ from pathlib import Path
 from textual.content import Content
 from textual.widget import Widget
 
+from coachbox.runlog.narration import counted
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.home.entry import Entry
 from coachbox.tui.home.strip import rating_call
 from coachbox.tui.home.wording import STATES, short_name, total_cost
-from coachbox.tui.words import MUTED, key_hint, one_line, plural
+from coachbox.tui.words import MUTED, key_hint, one_line
 
 FIRST_PRESET = "pistonball-ppo"
 """It needs no key and no GPU, and there is something to watch."""
@@ -25,7 +26,7 @@ class Totals(Widget):
 
     def show(self, catalogue: Catalogue, *, readonly: bool) -> None:
         entries = catalogue.entries.values()
-        count = plural(len(entries) + (catalogue.unread or 0), "run")
+        count = counted(len(entries) + (catalogue.unread or 0), "run")
         states = Counter[str](entry.state for entry in entries)
         callers = [entry for entry in entries if entry.state == "rating"]
         heading = count + " (read-only)" * readonly

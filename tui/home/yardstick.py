@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from coachbox.runlog import RunDirectory
+from coachbox.runlog.narration import counted
 from coachbox.runlog.scoreboard import Mark, Scoreboard, figure_words, interval_words
 from coachbox.tui import costs
 from coachbox.tui.confirm import Question
@@ -20,7 +21,7 @@ from coachbox.tui.home.intervals import Bars, Line, Table
 from coachbox.tui.services import Measurement, Services
 from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import MUTED, one_line, plural, prose, retitle, tell, title
+from coachbox.tui.words import MUTED, one_line, prose, retitle, tell, title
 
 _LOOK_SECONDS = 0.2
 _FACTOR = 4
@@ -163,7 +164,7 @@ class YardstickScreen(Sheet):
     def _status(self) -> str:
         measurement = self._measurement
         if not (measurement and (board := measurement.board)):
-            return plural(len(self._runs), "run")
+            return counted(len(self._runs), "run")
         done = sum(mark.state == "finished" for mark in board.marks)
         state = "measuring" if self._is_live else "cancelled" if self._cancelled else "ended"
         # Calls that were under way when it was cancelled may be billed too.

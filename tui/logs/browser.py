@@ -14,6 +14,7 @@ from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
 from coachbox.runlog import Follower
+from coachbox.runlog.narration import counted
 from coachbox.runlog.team import Team
 from coachbox.tui.logs import clipboard
 from coachbox.tui.logs.canvas import Canvas, Span
@@ -30,7 +31,7 @@ from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import Document, document_of
 from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import one_line, plural, retitle, tell, title
+from coachbox.tui.words import one_line, retitle, tell, title
 
 _POLL_SECONDS = 0.5
 _CELLS_PER_POLL = 4000
@@ -261,7 +262,7 @@ class Browser(Sheet):
 
     def _mode(self) -> Span:
         if self.entries.range_from is not None:
-            return f"{plural(len(self.entries.selected), self.NOUN)} selected", "key"
+            return f"{counted(len(self.entries.selected), self.NOUN)} selected", "key"
         if not self.entries.following:
             return "○ Held", "strong"
         return ("● Following", "good") if self.follower.alive else ("At the end", "strong")

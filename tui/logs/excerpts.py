@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from coachbox.runlog.narration import counted
 from coachbox.tui.logs.sources import Entry
 from coachbox.tui.logs.wording import Document, as_text, document_of
-from coachbox.tui.words import plural
 
 
 class Excerpt(NamedTuple):
@@ -32,4 +32,4 @@ def excerpt_of_list(entries: Sequence[Entry]) -> Excerpt:
     """Lines as they are listed. A call that is chosen alone comes whole."""
     if len(entries) == 1 and entries[0].call:
         return excerpt_of(document_of(entries[0]), None)
-    return Excerpt(plural(len(entries), "line"), "log", "\n".join(map(as_text, entries)))
+    return Excerpt(counted(len(entries), "line"), "log", "\n".join(map(as_text, entries)))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from coachbox.runlog.narration import counted
 from coachbox.tui.logs.canvas import Canvas, Row, Span
 from coachbox.tui.logs.entries import EntryList
 from coachbox.tui.logs.typeset import clock, fit
-from coachbox.tui.words import plural
 
 
 class StatusLine(Canvas):
@@ -40,5 +40,5 @@ def _place(entries: EntryList, noun: str) -> str:
         return ""
     if window.holds_all:
         number = window.numbers.index(entries.cursor) + 1
-        return f"{number:,} of {plural(len(window.numbers), noun)}"
+        return f"{number:,} of {counted(len(window.numbers), noun)}"
     return f"{window.share_before(entry):.0%} through"

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from coachbox.runlog.calls import Call
-from coachbox.runlog.narration import short_duration
+from coachbox.runlog.narration import counted, short_duration
 from coachbox.tui import costs
 from coachbox.tui.logs.canvas import Row, Span
 from coachbox.tui.logs.pattern import Pattern
 from coachbox.tui.logs.sources import Entry, whole_call
 from coachbox.tui.logs.typeset import INK_OF, Spans, clock, fit, hanging, margin, marked, wrapped
-from coachbox.tui.words import one_line, plural
+from coachbox.tui.words import one_line
 
 DATED = "%Y-%m-%d %H:%M:%S"
 _MOST_ROWS = 6
@@ -88,7 +88,7 @@ def document_of(entry: Entry) -> Document:
         f"{about}{usage.input_tokens:,} tokens in, {about}{usage.output_tokens:,} out",
         costs.cost(usage) if costs.is_priced(usage) else "price unknown",
         _latency(call.seconds),
-        *([f"{plural(call.images, 'image')}, not kept"] if call.images else []),
+        *([f"{counted(call.images, 'image')}, not kept"] if call.images else []),
     ]
     turns = "\n\n".join(f"User: {asked}\n\nModel: {said}" for asked, said in call.turns)
     parts = [("System", call.system), ("Turns", turns), ("Prompt", call.prompt)]

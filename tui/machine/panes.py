@@ -8,10 +8,10 @@ from textual.widget import Widget
 
 from coachbox.runlog import stopwatch
 from coachbox.runlog.machine import Gpu, Machine, Reading
-from coachbox.runlog.narration import short_duration
+from coachbox.runlog.narration import counted, short_duration
 from coachbox.tui.machine import figures
 from coachbox.tui.machine.figures import NEARLY_FULL, bar, fill, percent, size
-from coachbox.tui.words import MUTED, one_line, plural
+from coachbox.tui.words import MUTED, one_line
 
 _LABEL, _WORDS, _PERCENT = 12, 19, 5
 _WORK = 26
@@ -166,7 +166,7 @@ def _duration(seconds: float) -> str:
 
 
 def _cores(count: int) -> str:
-    return plural(count, "core")
+    return counted(count, "core")
 
 
 def _machine_cores(reading: Reading) -> str:

@@ -11,13 +11,13 @@ from textual.content import Content
 
 from coachbox.runlog import Follower
 from coachbox.runlog.machine import Machine, MachineFile
-from coachbox.runlog.narration import short_duration
+from coachbox.runlog.narration import counted, short_duration
 from coachbox.tui.machine import panes
 from coachbox.tui.machine.figures import size, work_shares
 from coachbox.tui.machine.panes import Lines
 from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import MUTED, one_line, plural, retitle, title
+from coachbox.tui.words import MUTED, one_line, retitle, title
 
 _POLL_SECONDS = 0.5
 _TALLEST = 6
@@ -105,7 +105,7 @@ class MachineScreen(Sheet):
         system.show(
             [row for one in meters for row in panes.meter_lines(machine, one, width, height)]
         )
-        retitle(gpus, title("GPUs", plural(len(reading.gpus), "device") if reading.gpus else ""))
+        retitle(gpus, title("GPUs", counted(len(reading.gpus), "device") if reading.gpus else ""))
         gpus.show(list(panes.gpu_lines(machine, width, height)))
 
     def _why_no_reading(self) -> list[str]:

@@ -7,7 +7,8 @@ from textual.widget import Widget
 
 from coachbox.runlog.board import Board
 from coachbox.runlog.events import Evaluated
-from coachbox.tui.words import MUTED, one_line, plural
+from coachbox.runlog.narration import counted
+from coachbox.tui.words import MUTED, one_line
 
 _UNKNOWN = "-"
 
@@ -40,7 +41,7 @@ def _test(final: Evaluated, baseline: Evaluated | None) -> Content:
     return Content.assemble(
         ("test ", MUTED),
         (f"{final.score:.2f}", "bold $success"),
-        (f" on {plural(final.count, one_line(final.unit))}", MUTED),
+        (f" on {counted(final.count, one_line(final.unit))}", MUTED),
         (f", against {baseline.score:.2f} for the starting prompt" if baseline else "", MUTED),
     )
 

@@ -4,8 +4,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.narration import printable, short_count
-from coachbox.tui.words import plural
+from coachbox.runlog.narration import counted, printable, short_count
 
 _ROOMY = 26
 _LABEL_WIDTH = 12
@@ -36,11 +35,11 @@ class Results(Widget):
         score = Content.styled(f"{latest.score:z.2f}", "bold $success")
         lines = [score + Content.styled(f" ± {latest.std:.2f}", "$text-muted")]
         if latest.opponent:
-            games = f"{plural(latest.count, 'game')} " * roomy
+            games = f"{counted(latest.count, 'game')} " * roomy
             lines.append(Content(printable(f"{games}against {latest.opponent}")))
         elif roomy:
             lines.append(
-                Content(printable(f"{plural(latest.count, latest.unit)} on {latest.backend}"))
+                Content(printable(f"{counted(latest.count, latest.unit)} on {latest.backend}"))
             )
         else:
             lines.append(Content(f"on {printable(latest.backend)}"))

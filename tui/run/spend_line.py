@@ -5,9 +5,9 @@ from textual.widget import Widget
 
 from coachbox.runlog import RunView
 from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import short_count
+from coachbox.runlog.narration import counted, short_count
 from coachbox.tui import costs
-from coachbox.tui.words import MUTED, one_line, plural
+from coachbox.tui.words import MUTED, one_line
 
 _BADGE_WIDTH = 10
 _BAR_WIDTH = 8
@@ -57,7 +57,7 @@ def _parts(view: RunView) -> list[Content | None]:
         _projection(view),
         Content.styled(rates[0], MUTED) if rates else None,
         None if share is None else _bar(share),
-        Content.styled(plural(usage.llm_calls, "call"), MUTED),
+        Content.styled(counted(usage.llm_calls, "call"), MUTED),
         Content.styled(one_line(", ".join(plan.models)), MUTED),
     ]
 

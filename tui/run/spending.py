@@ -5,9 +5,9 @@ from textual.widget import Widget
 
 from coachbox.runlog import RunView
 from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import short_count
+from coachbox.runlog.narration import counted, short_count
 from coachbox.tui import costs
-from coachbox.tui.words import MUTED, one_line, plural, retitle, title
+from coachbox.tui.words import MUTED, one_line, retitle, title
 
 _ROLES = ("actor", "critic", "optimizer", "compiler")
 _WIDTHS = (6, 7, 7, 9)
@@ -78,8 +78,8 @@ class Meters(Widget):
         notes = [
             *_labelled("burning", costs.burn_rates(self._view)),
             ("budget", "  ".join(caps) or "no cap"),
-            ("estimated", f"{plural(estimated, 'call')}, marked ~" if estimated else ""),
-            ("unpriced", plural(unpriced, "call") if unpriced else ""),
+            ("estimated", f"{counted(estimated, 'call')}, marked ~" if estimated else ""),
+            ("unpriced", counted(unpriced, "call") if unpriced else ""),
             *_labelled("model", [one_line(model) for model in plan.models]),
         ]
         return [

@@ -6,11 +6,12 @@ from itertools import dropwhile
 from textual.content import Content
 from textual.widget import Widget
 
+from coachbox.runlog.narration import counted
 from coachbox.runlog.tabletop import Choice, Face, Spot
 from coachbox.tui.play.session import TableMoment
 from coachbox.tui.table.cards import COLOURS, FAINT, ROLES, zone_label
 from coachbox.tui.table.layout import SEAT_COLOURS
-from coachbox.tui.words import MUTED, one_line, plural, prose, retitle, title
+from coachbox.tui.words import MUTED, one_line, prose, retitle, title
 
 SHORTCUTS = {"pass": "p", "battle_phase": "b", "main_phase_2": "m", "end_turn": "e"}
 """The key for each kind of choice that has one."""
@@ -141,10 +142,10 @@ def _described(
     half, face = table.halves[spot.seat], face or table.at(spot)
     place = f"{one_line(moment['names'][spot.seat])}: {zone_label(spot) or spot.zone}"
     if spot.zone == "deck" and face is None:
-        facts = [plural(half.deck, "card"), half.deck_name, *half.notes]
+        facts = [counted(half.deck, "card"), half.deck_name, *half.notes]
         return Content(place), [Content(one_line(fact)) for fact in facts]
     if pile:
-        count = plural(len(half.cards(spot.zone)), "card")
+        count = counted(len(half.cards(spot.zone)), "card")
         return Content(place), [Content(count), Content.styled("Enter opens it.", MUTED)]
     if face is None:
         return Content(place), [Content.styled("Empty.", MUTED)]

@@ -6,12 +6,13 @@ from textual.content import Content
 from textual.events import Key
 from textual.screen import ModalScreen
 
+from coachbox.runlog.narration import counted
 from coachbox.runlog.tabletop import Spot, ZoneName
 from coachbox.tui.key_bar import KeyBar
 from coachbox.tui.play.session import TableMoment
 from coachbox.tui.table.cards import name_of, pointer
 from coachbox.tui.table.panes import CardPane, Lines, log_lines
-from coachbox.tui.words import MUTED, one_line, plural, retitle, title
+from coachbox.tui.words import MUTED, one_line, retitle, title
 
 _ZONES: tuple[ZoneName, ...] = ("graveyard", "banished")
 
@@ -51,7 +52,7 @@ class _Pile(Lines):
         ]
         self.at, self.active = 0, False
         name = f"Graveyard: {one_line(moment['names'][seat])}"
-        retitle(self, title(name, plural(len(half.graveyard), "card")))
+        retitle(self, title(name, counted(len(half.graveyard), "card")))
 
     def render(self) -> Content:
         height = self.size.height

@@ -8,12 +8,13 @@ from textual.widget import AwaitMount
 
 from coachbox.runlog import Follower, RunError
 from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.narration import counted
 from coachbox.runlog.outbox import Draft, Outbox, Writing
 from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.editor import Editor
 from coachbox.tui.team.selection import Selection, is_its_rules, whom
-from coachbox.tui.words import plural, prose, tell
+from coachbox.tui.words import prose, tell
 
 _WRITING = {
     "critique": ("Critique for {}", "Your words join the critic's in the next gradient."),
@@ -48,7 +49,7 @@ class Coaching:
         """What is still on its way."""
         if not self.outbox.waiting:
             return ""
-        edits = plural(len(self.outbox.waiting), "edit")
+        edits = counted(len(self.outbox.waiting), "edit")
         if self._follower.state == "finished":
             return f"{edits} came too late"
         return f"{edits} {'on the way' if self._follower.alive else 'held for resume'}"

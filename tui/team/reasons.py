@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from coachbox.runlog.narration import counted
 from coachbox.runlog.team import Verdict, Version
 from coachbox.tui.reader import Reader
 from coachbox.tui.team.selection import Selection
-from coachbox.tui.words import MUTED, one_line, plural, prose, title
+from coachbox.tui.words import MUTED, one_line, prose, title
 
 _ORIGINS = {
     "start": "The starting policy.",
@@ -50,7 +51,7 @@ def _account(version: Version) -> Iterator[Content]:
 
 def _verdict(verdict: Verdict) -> Content:
     word, colour = ("✓ Kept", "$success") if verdict.kept else ("✗ Refused", "$error")
-    count = plural(verdict.episodes, one_line(verdict.unit))
+    count = counted(verdict.episodes, one_line(verdict.unit))
     return Content.assemble(
         (word + " alone" * verdict.alone, f"bold {colour}"),
         f"  {verdict.before:z.2f} → {verdict.after:z.2f} on {count}",

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from coachbox.runlog.narration import counted
 from coachbox.runlog.team import Agent, Team, Version
-from coachbox.tui.words import one_line, plural
+from coachbox.tui.words import one_line
 
 
 @dataclass(frozen=True)
@@ -120,4 +121,4 @@ def whom(names: tuple[str, ...], team: Team) -> str:
     """Some agents in a word or two."""
     if len(names) == 1:
         return one_line(names[0])
-    return "the team" if len(names) == len(team.agents) else plural(len(names), "agent")
+    return "the team" if len(names) == len(team.agents) else counted(len(names), "agent")

@@ -35,3 +35,10 @@ def test_a_missing_ledger_does_not_pass_for_nothing_spent(desktop):
     assert desktop.files(run.path) == before
     run.ledger.touch()
     take_run(run).release()
+
+
+def test_a_run_without_its_checkpoints_says_that_it_starts_again(desktop):
+    run = desktop.copy("evolution")
+    shutil.rmtree(run.checkpoints)
+    desktop.run(*desktop.further(run), "--max-time", "1s")
+    assert b"is missing, so training starts from the beginning" in run.events.read_bytes()

@@ -196,6 +196,10 @@ class Worker:
             )
         if checkpoint:
             self._trainer.load(checkpoint)
+        elif saved := self._context.view.saved.get("checkpoint"):
+            self._context.log(
+                f"{saved.path} is missing, so training starts from the beginning.", "warning"
+            )
         if checkpoint or self._context.view.step:
             self._context.emit(events.Rewound(step=self._trainer.steps))
         position = checkpoint.header.ledger_position if checkpoint else 0

@@ -36,7 +36,7 @@ TRIALS = {
     "textgrad": Trial(2, 20),
     "evolution": Trial(5, 30),
     "search": Trial(6, 6),
-    "chain": Trial(2, 40),
+    "chain": Trial(4, 40),
     "distill": Trial(4, 6),
 }
 

@@ -86,9 +86,9 @@ def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None
     for count, layer in enumerate(layers, start=1):
         if not (layer.path and _lies_in_a_run(layer.path)):
             continue
-        unknown = untrusted(config.code)
+        unknown = untrusted(config.needs_trust)
         with suppress(ConfigError):
-            theirs = resolve(layers[:count]).code
+            theirs = resolve(layers[:count]).needs_trust
             unknown = [code for code in unknown if code in theirs]
         if unknown:
             raise ConfigError(

@@ -21,7 +21,7 @@ class LocalServices:
         from coachbox.trainers.trust import require_trust
 
         config = stored_config(run)
-        require_trust(config.code, run.name)
+        require_trust(config.needs_trust, run.name)
         _require_models(config)
         serve_detached(take_run(run))
 

@@ -151,8 +151,8 @@ class ChainConfig(LLMRunConfig, TaskSettings):
         return max(self.trajectories_per_iteration, self.evidence_episodes)
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *filter(None, [self.metric.code if self.metric else None]))
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *filter(None, [self.metric.code if self.metric else None]))
 
     def get_episode_llm_config(self) -> LLMConfig:
         """The model that the agents answer with."""

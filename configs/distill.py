@@ -46,5 +46,5 @@ class DistillConfig(RoundsConfig):
     """What each condition must earn to stay, as a share of the gain over doing nothing."""
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *self.teacher_code)
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *self.teacher_code)

@@ -47,8 +47,8 @@ class EnvRunConfig(RunConfig):
         return self.env.env_id
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *filter(None, [self.env.code]))
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *filter(None, [self.env.code]))
 
     if not TYPE_CHECKING:  # Or any misspelt attribute would pass the type checker.
 

@@ -167,8 +167,8 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
         return self.metric is None if self.rater is None else self.rater
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *filter(None, [self.metric.code if self.metric else None]))
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *filter(None, [self.metric.code if self.metric else None]))
 
     @property
     def bootstrap_steps(self) -> int:

@@ -265,8 +265,8 @@ class LLMRunConfig(RunConfig):
         return tuple(dict.fromkeys(filter(None, (one.key_route for one in self.models_in_use()))))
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *self.key_routes)
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *self.key_routes)
 
     def secrets(self) -> dict[str, Any]:
         return super().secrets() | _url_secret(self.base_url)

@@ -219,8 +219,8 @@ class PPOConfig(EnvRunConfig):
         return max(1, self.total_timesteps // self.batch_size)
 
     @property
-    def code(self) -> tuple[str, ...]:
-        return (*super().code, *self.agent.code)
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *self.agent.code)
 
     def is_over_at(self, step: int) -> bool:
         return step >= self.num_updates * self.batch_size

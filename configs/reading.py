@@ -8,7 +8,7 @@ from pathlib import Path
 from coachbox.configs.errors import ConfigError
 
 _NOT_TEXT = {
-    b"PK\x03\x04": "is a workbook or a zip archive. Save the sheet as CSV (UTF-8)",
+    b"PK\x03\x04": "is a zip, as workbooks and checkpoints are. Save a sheet as CSV (UTF-8)",
     b"\xd0\xcf\x11\xe0": "is an Excel workbook. Save the sheet as CSV (UTF-8)",
     b"PAR1\x15": "is a Parquet file. Convert it to JSON or CSV",
     b"\x1f\x8b": "is compressed. Unpack it first",

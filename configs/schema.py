@@ -131,8 +131,8 @@ class RunConfig(Settings):
         return steps
 
     @property
-    def code(self) -> tuple[str, ...]:
-        """What needs the user's trust: code to call, `$KEY to URL`, and `>FILE` to write."""
+    def needs_trust(self) -> tuple[str, ...]:
+        """Code to call, `$KEY to URL`, and `>FILE` to write."""
         return ()
 
     def is_over_at(self, step: int) -> bool:

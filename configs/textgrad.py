@@ -157,9 +157,9 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         return [self.get_episode_llm_config(), self.get_textgrad_llm_config()]
 
     @property
-    def code(self) -> tuple[str, ...]:
+    def needs_trust(self) -> tuple[str, ...]:
         # A stranger's run could put its own text in any new file, such as one that a shell reads.
-        return (*super().code, *([f">{self.policy_path}"] if self.policy_path else []))
+        return (*super().needs_trust, *([f">{self.policy_path}"] if self.policy_path else []))
 
     @staticmethod
     def list_available_models() -> dict[str, str]:

@@ -35,7 +35,7 @@ def require_trust(
 
 def trust_changes(old: RunConfig, new: RunConfig) -> None:
     """What the user's own settings add to a run is the user's."""
-    grant_trust(set(new.code) - set(old.code))
+    grant_trust(set(new.needs_trust) - set(old.needs_trust))
 
 
 def deeds(references: Sequence[str]) -> str:

@@ -119,7 +119,7 @@ def example_course(
     metric = settings.metric
     assert metric
     for name, answerer in answerers.items():
-        if metric.code and metric.code in answerer.config.code and not task.metric:
+        if metric.code and metric.code in answerer.config.needs_trust and not task.metric:
             setup.require_trust([metric.code], name)
     examples, notes = _unseen(answerers, settings, metric)
     if trial.episodes and trial.episodes < len(examples):

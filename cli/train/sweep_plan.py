@@ -124,7 +124,7 @@ def _unlike(taken: set[str], name: str) -> str:
 def _checked(entry: Entry, folder: Path, *, resume_if_exists: bool) -> Entry:
     if entry.name is not None and resume_if_exists and is_run(folder / entry.name):
         run = RunDirectory.open(folder / entry.name)
-        grant_trust(entry.config.code)
+        grant_trust(entry.config.needs_trust)
         config = requeued(run, entry.config)
         finished = not has_work_left(Follower(run), config)
         return replace(entry, config=config, run=run, finished=finished)

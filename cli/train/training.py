@@ -76,7 +76,7 @@ def train(
         run_name = default_name(config) if run_name is None else run_name
         if is_run(folder / run_name):
             run = RunDirectory.open(folder / run_name)
-            grant_trust(config.code)
+            grant_trust(config.needs_trust)
             return _continue(run, requeued(run, config), launch)
     require_models(config)
     _tell_likely_cost(config)
@@ -104,9 +104,9 @@ def resume(
             )
         return _unpause(follower, config if _changes(follower, config) else None, launch)
     if trust:
-        grant_trust(config.code)
+        grant_trust(config.needs_trust)
     if is_follower(config):
-        require_trust(config.code, run.name)
+        require_trust(config.needs_trust, run.name)
         return 0 if follower.state == "finished" and not overrides else _follow(config)
     return _continue(run, config, launch)
 
@@ -180,7 +180,7 @@ def has_work_left(follower: Follower, config: RunConfig) -> bool:
         more = f"{command_for('resume', run)} --set {config.length_key}=N"
         print_note(f"{run.name} has already finished. To train it further: {more}")
         return False
-    require_trust(config.code, run.name)
+    require_trust(config.needs_trust, run.name)
     require_models(config)
     return True
 

@@ -156,8 +156,8 @@ def test_a_key_that_the_user_names_for_a_run_needs_no_trust(chat_server):
     run = SAVED["prompts"]("mine", "Add.", **SAVED["priced"](chat_server))
     assert error_of("set mine llm_config.api_key_env_var=MY_KEY --yes") == ""
     config = stored_config(run)
-    assert config.code == (f"$MY_KEY to {chat_server.url}",)
-    assert not untrusted(config.code)
+    assert config.needs_trust == (f"$MY_KEY to {chat_server.url}",)
+    assert not untrusted(config.needs_trust)
 
 
 def test_a_strangers_run_writes_no_file_of_its_choice_without_trust(chat_server):

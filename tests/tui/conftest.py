@@ -19,7 +19,7 @@ NAMES = ("ann", "bob", "cy")
 class Screen:
     def __init__(self, pilot):
         self.press, self.resize, self.app = pilot.press, pilot.resize_terminal, pilot.app
-        self.click = pilot.click
+        self.click, self.settle = pilot.click, pilot.pause
 
     @property
     def text(self):

@@ -176,6 +176,7 @@ def test_text_from_a_model_is_only_ever_text(drive, coach):
 def test_nothing_is_redrawn_when_the_same_team_is_published_again(drive, coach):
     async def script(screen):
         await screen.shows("Policy v2", "q Quit")
+        await screen.settle()
         page, drawn = screen.app.screen.query_one("TeamPage"), []
         for widget in page.walk_children(with_self=True):
             widget.refresh = lambda *_, widget=widget, **__: drawn.append(widget)

@@ -44,7 +44,7 @@ def create_run(
 ) -> RunDirectory:
     """Make a run's directory. Without a name it gets the first free one."""
     provenance = gather_provenance([*inputs, *checked_data_files(config, runs_dir)])
-    grant_trust(config.code)
+    grant_trust(config.needs_trust)
 
     def create(name: str) -> RunDirectory:
         run = RunDirectory.create(runs_dir, name, config.trainer, config.to_dict(), provenance)

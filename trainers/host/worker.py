@@ -173,7 +173,7 @@ class Worker:
 
     def _start(self, config: RunConfig) -> None:
         run, self._config = self._host.run, config
-        require_trust(self._config.code, run.name)
+        require_trust(self._config.needs_trust, run.name)
         self._context.emit(events.Status(state="starting", detail="loading"))
         try:
             copy = self._config.tb_dir and Path(self._config.tb_dir).expanduser() / run.name

@@ -125,7 +125,7 @@ def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
         start_devices(own, warn)
         config = checked_config(json.loads(_share()), "process 0's config")
         assert isinstance(config, PPOConfig)
-        if config.code != own.code:
+        if config.needs_trust != own.needs_trust:
             raise ConfigError("Process 0 runs other Python code. Give every process one command.")
         with closing(open_loop(config, check=lambda: None)) as loop:
             fresh, orders = loop.fresh_state(), _orders()

@@ -89,7 +89,7 @@ def test_json_answers_keep_their_spelling(saved):
         ("a.csv", "query\nok\ncafé\n".encode("mac-roman"), "line 3: is not UTF-8"),
         ("a.csv", "query\né\n".encode() + "é\n".encode("cp1252"), "line 3: is not UTF-8"),
         ("a.tsv", 'query\tanswer\n"Open\ta\n5 ft 3"\tb\n', "line 2: has a quote"),
-        ("a.xlsx", b"PK\x03\x04\x14\x00", "Save the sheet as CSV"),
+        ("a.xlsx", b"PK\x03\x04\x14\x00", "Save a sheet as CSV"),
         ("a.yaml", "- query: a", "can't be .yaml"),
         ("a.jsonl", '{"query": "a"}\n{"query": "b"\n{"query": "c"}', "line 2: is not valid JSON"),
         ("a.jsonl", '{"query": "a"}\n# Note', "line 2: is not valid JSON: it can't have comments"),

@@ -33,7 +33,7 @@ class SavedChain:
             config = config.model_copy(update={"textgrad_llm_config": acting})
         require_ready(config)
         if trust:
-            grant_trust(self.config.code)
+            grant_trust(self.config.needs_trust)
         require_trust(config.key_routes, str(checkpoint.path), "evaluate it")
         self._checkpoint = checkpoint
         self._own = MemoryAccount(Budget(config.budget_usd, config.budget_tokens))
@@ -51,7 +51,7 @@ class SavedChain:
 
     def scores(self, examples: Sequence[Example]) -> list[float | None]:
         """By the run's metric. None where that could not tell."""
-        require_trust(self.config.code, str(self._checkpoint.path), "evaluate it")
+        require_trust(self.config.needs_trust, str(self._checkpoint.path), "evaluate it")
         attempts = self._chain.attempts(self.texts, examples, self._chain.create_metric())
         return [attempt.score.value if attempt.score else None for attempt in attempts]
 

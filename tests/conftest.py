@@ -194,7 +194,7 @@ def until():
         give_up = time.monotonic() + 180
         while not (result := condition()):
             assert time.monotonic() < give_up, "it never happened"
-            time.sleep(0.02)
+            time.sleep(0.04)
         return result
 
     return wait

@@ -59,6 +59,7 @@ def test_a_loopback_server_is_not_sought_through_a_proxy(chat_server, connect, m
 
 
 SMALL = {"trainer": "textgrad", "num_pistons": 4, "max_cycles": 5, "max_concurrency": 1}
+SMALL |= {"score_episodes": 2}
 IMPORTS = """
 from pathlib import Path
 from coachbox.configs import load_config

@@ -1,22 +1,41 @@
-"""The textgrad package, on coachbox's client and without its traps. It takes seconds to import."""
+"""The textgrad package, on coachbox's client and without its traps."""
 
 import logging
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from coachbox.llm import LLMClient, Request
 
 
+@contextmanager
+def _litellm_put_off() -> Iterator[None]:
+    """Importing litellm takes seconds, fetches prices and reads `.env`. We never call it."""
+    if "litellm" in sys.modules:
+        yield
+        return
+
+    def completion(*arguments: object, **keywords: object) -> object:
+        return import_module("litellm").completion(*arguments, **keywords)
+
+    sys.modules["litellm"] = stand_in = ModuleType("litellm")
+    vars(stand_in)["completion"] = completion  # All that textgrad takes from it.
+    try:
+        yield
+    finally:
+        del sys.modules["litellm"]
+
+
+@_litellm_put_off()
 def _import_quietly() -> Any:
-    """Left alone, it would fetch prices, read `.env`, and log whole prompts under `./logs`."""
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    """Left alone, it would log whole prompts under `./logs`."""
     if "textgrad" in sys.modules or "TEXTGRAD_LOG_DIR" in os.environ:
         return import_module("textgrad")  # Its logging is the user's own affair.
     with tempfile.TemporaryDirectory() as folder:

@@ -120,7 +120,7 @@ def test_above_temperature_zero_every_decision_is_a_call(script, settings):
 
 
 def test_the_optimizer_shows_whole_texts_and_leaves_alone_what_has_no_gradient(script, model):
-    import textgrad
+    from coachbox.trainers.textgrad.graph import tg as textgrad
 
     optimizer = api.PolicyOptimizer(llm_config=model)
     variables = list(

@@ -50,7 +50,9 @@ def test_returns_and_outcomes_match_from_the_originals_starts(name):
                     break
 
     twin = create_env(Pistonball())
-    step, observe = jax.jit(jax.vmap(twin.step, (0, 0, None))), jax.jit(jax.vmap(twin.observe))
+    optimised = {"xla_backend_optimization_level": 2}
+    step = jax.jit(jax.vmap(twin.step, (0, 0, None)), compiler_options=optimised)
+    observe = jax.jit(jax.vmap(twin.observe))
     states = jax.vmap(twin.start_from)(stacked(starts))
     returns, wins = np.zeros(EPISODES), np.zeros(EPISODES, bool)
     for cycle in range(125):

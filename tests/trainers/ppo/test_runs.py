@@ -200,7 +200,8 @@ def test_each_library_trains_to_the_end(assignments):
     library = assignments[0].removeprefix("env_id=").partition(":")[0]
     if not os.environ.get("COACHBOX_TEST_EXTRAS_REQUIRED"):
         pytest.importorskip(library)
-    small = ["local_num_envs=4", "num_steps=8", "total_timesteps=64", "score_episodes=2"]
+    small = ["local_num_envs=4", "num_steps=8", "total_timesteps=64"]
+    small += ["eval_episodes=2", "score_episodes=2"]
     summary = train(load_config("cartpole-ppo", [*small, *assignments]), run_name="r")
     assert (summary.status, summary.steps, summary.reason) == ("finished", 64, None)
     assert weights("r")["actor"]["out"]["bias"].any()

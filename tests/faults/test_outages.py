@@ -49,7 +49,8 @@ def test_a_long_outage_saves_and_ends_the_run_and_it_resumes(desktop, name):
     run, model = desktop.copy(name), desktop.model
     before = Follower(run).view.usage
     leave_after_a_reply(model)
-    said = desktop.resume(run, expect=3).err
+    # A call beside the first could fail before any reply, and that has an exit code of its own.
+    said = desktop.resume(run, "--set=max_concurrency=1", expect=3).err
     assert f"{model.url} can't be reached" in said
     assert "Check that the server is running" in said
     model.come_back()

@@ -1,8 +1,10 @@
 """The real app on a run whose host the test plays by hand."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
+from textual.app import App
 
 from coachbox.runlog import Follower, commands, events
 from coachbox.runlog.board import Board, SectionCredit, Standing
@@ -41,6 +43,20 @@ class Screen:
 
     async def hides(self, *words):
         await self.until(lambda: not any(word in self.text for word in words))
+
+
+@pytest.fixture(autouse=True)
+def _leave_as_quitting_does(monkeypatch):
+    """`run_test` takes the widgets away under running timers, which `exit` would have stopped."""
+    run_test = App.run_test
+
+    @asynccontextmanager
+    async def run_and_exit(app, **options):
+        async with run_test(app, **options) as pilot:
+            yield pilot
+            app.exit(app.return_value, app.return_code or 0)
+
+    monkeypatch.setattr(App, "run_test", run_and_exit)
 
 
 @pytest.fixture

@@ -15,7 +15,11 @@ from coachbox.runlog import Follower, RunDirectory, commands, list_runs
 from coachbox.runlog.lock import has_host
 
 # Makes the pseudo-terminal the command's own, as a login does, so that closing it is a hang-up.
-LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+# Tests started as a script's background job would otherwise pass on an ignored SIGINT.
+LOGIN = (
+    "import os, signal, sys; os.login_tty(0); signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "os.execv(sys.argv[1], sys.argv[1:])"
+)
 TRAIN = ("train", "tiny.yaml", "--run-name", "live", "--total-timesteps", "1e9")
 
 

@@ -67,12 +67,19 @@ def _cache_outside_home(tmp_path_factory):
             "COLORFGBG",
             "COACHBOX_RUNS_DIR",
             "COACHBOX_DEBUG",
-            "JAX_COMPILATION_CACHE_DIR",
             "NO_COLOR",
             # No test may reach a provider with the keys of whoever runs it.
             *(name for name in os.environ if name.endswith("_API_KEY") or "OPENAI" in name),
         ):
             patch.delenv(name, raising=False)
+        # JAX looks for a cache only at its first compile, which may come before any `start_jax`.
+        for name, value in {
+            "jax_compilation_cache_dir": str(shared_by_workers / "cache/coachbox/jax"),
+            "jax_persistent_cache_min_compile_time_secs": 0.0,
+        }.items():
+            patch.setenv(name.upper(), str(value))
+            if jax := sys.modules.get("jax"):
+                jax.config.update(name, value)
         yield
 
 

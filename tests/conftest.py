@@ -74,7 +74,7 @@ def _cache_outside_home(tmp_path_factory):
             patch.delenv(name, raising=False)
         # JAX looks for a cache only at its first compile, which may come before any `start_jax`.
         for name, value in {
-            "jax_compilation_cache_dir": str(shared_by_workers / "cache/coachbox/jax"),
+            "jax_compilation_cache_dir": str(shared_by_workers / "jax"),
             "jax_persistent_cache_min_compile_time_secs": 0.0,
         }.items():
             patch.setenv(name.upper(), str(value))
@@ -162,7 +162,9 @@ def trained(tmp_path_factory, forks):
     """A shell whose folder holds the finished run `done`. Tests must not change that run."""
     shell = Shell(tmp_path_factory.mktemp("trained"), forks)
     # From scratch, so that a run which must equal this one has other hashes and addresses.
-    shell.output = Shell(shell.folder).lines("train", "tiny.yaml", "--run-name", "done")
+    # And with coachbox's own cache, not the tests'.
+    plain = os.environ | {"JAX_COMPILATION_CACHE_DIR": ""}
+    shell.output = Shell(shell.folder).lines("train", "tiny.yaml", "--run-name", "done", env=plain)
     return shell
 
 

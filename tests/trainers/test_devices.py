@@ -25,6 +25,7 @@ except StartError as error:
 import jax
 print("preallocate", os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"])
 print("cuda", jax.config.values["jax_cuda_visible_devices"])
+print("cache", jax.config.values["jax_compilation_cache_dir"])
 """
 
 
@@ -52,3 +53,21 @@ def test_a_gpu_is_counted_among_the_visible_ones():
     said = start("gpu:2", cards=8, CUDA_VISIBLE_DEVICES="4,5")
     assert "the visible GPUs are numbered 0 to 1" in said
     assert "cuda 2" in said
+
+
+def test_compiled_code_is_kept_in_a_private_folder(tmp_path):
+    folder = tmp_path / "coachbox" / "jax"
+    assert f"cache {folder}\n" in start("cpu", cards=0, XDG_CACHE_HOME=str(tmp_path))
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_the_users_own_cache_is_left_in_force(tmp_path):
+    said = start("cpu", cards=0, JAX_COMPILATION_CACHE_DIR=str(tmp_path))
+    assert f"cache {tmp_path}\n" in said
+
+
+def test_a_cache_that_cannot_be_made_is_only_warned_of(tmp_path):
+    (tmp_path / "coachbox").touch()
+    said = start("cpu", cards=0, XDG_CACHE_HOME=str(tmp_path))
+    assert "Set XDG_CACHE_HOME.\nusing CPU" in said
+    assert "cache None" in said

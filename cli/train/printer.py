@@ -52,10 +52,8 @@ class Printer:
                 self._next_progress = event.time + gap
                 self._print_line(event.time, log_line(view))
         elif isinstance(event, events.Status) and event.state == "waiting":
-            attach = command_for("attach", run)
-            self._print_line(
-                event.time, f"Waiting {event.detail}, and spending nothing. To answer: {attach}"
-            )
+            how = f", and spending nothing. To answer: {command_for('attach', run)}"
+            self._print_line(event.time, f"Waiting {event.detail}{how if view.asks else ''}")
         elif isinstance(event, events.Phase | events.Status) and event.detail:
             if not live:
                 self._print_line(event.time, f"{event.detail.capitalize()}...")

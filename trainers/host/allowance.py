@@ -1,6 +1,7 @@
 """Paying for model calls that a person has asked for beside training."""
 
 import threading
+from contextlib import AbstractContextManager
 
 from coachbox.runlog.calls import Call
 from coachbox.runlog.events import Level, Usage
@@ -33,6 +34,9 @@ class Allowance:
 
     def log(self, message: str, level: Level = "info") -> None:
         self._context.log(message, level)
+
+    def waiting_for_server(self, detail: str) -> AbstractContextManager[None]:
+        return self._context.waiting_for_server(detail)
 
     def try_reserve(
         self, worst_case: Usage, role: str | None = None, agent: str | None = None

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import SupportsFloat, cast
 
@@ -50,6 +50,10 @@ class RunContext:
         self._spending = spent = Spending(ledger)
         self._settling = threading.Lock()
         self._pauses_before_evaluation: int | None = None
+        self._statuses = threading.RLock()
+        self._interrupted: dict[object, events.Status] = {}
+        """For each activity under way, oldest first, the status to go back to."""
+        self._outage, self._calls_waiting = ExitStack(), 0
         for ask_id in self.view.asks.keys() & ledger.answers.keys():  # A crash came in between.
             self.emit(events.Answered(ask_id=ask_id, by=ledger.answers[ask_id].by))
         if spent.total != (self.view.usage or Usage()):
@@ -96,10 +100,33 @@ class RunContext:
     @contextmanager
     def activity(self, detail: str, state: Activity | None = None) -> Iterator[None]:
         """Tell viewers of slow work that is not training. It is left out of steps per second."""
-        before = events.Status(state=cast(Activity, self.view.state), detail=self.view.detail)
-        self.emit(events.Status(state=state or before.state, detail=detail))
-        yield
-        self.emit(before)
+        key = object()
+        with self._statuses:
+            before = events.Status(state=cast(Activity, self.view.state), detail=self.view.detail)
+            self.emit(events.Status(state=state or before.state, detail=detail))
+            self._interrupted[key] = before
+        try:
+            yield
+        except BaseException:
+            self._end_activity(key, announce=False)
+            raise
+        self._end_activity(key, announce=True)
+
+    @contextmanager
+    def waiting_for_server(self, detail: str) -> Iterator[None]:
+        """Save the run and show it as waiting, for as long as any thread is in such a block."""
+        with self._statuses:
+            if not self._calls_waiting:
+                self._controls.request_save()
+                self._outage.enter_context(self.activity(detail, "waiting"))
+            self._calls_waiting += 1
+        try:
+            yield
+        finally:
+            with self._statuses:
+                self._calls_waiting -= 1
+                if not self._calls_waiting:
+                    self._outage.close()
 
     def timing(self, work: str) -> AbstractContextManager[None]:
         """On the training thread, count a block under this name where the run's time is shown."""
@@ -217,6 +244,16 @@ class RunContext:
     def record_call(self, call: Call) -> None:
         """Keep a model call for a person to read."""
         self._calls.append(call)
+
+    def _end_activity(self, key: object, *, announce: bool) -> None:
+        """An outage may end beneath a later activity, such as a pause, which then stays shown."""
+        with self._statuses:
+            keys = list(self._interrupted)
+            before = self._interrupted.pop(key)
+            if key is not keys[-1]:
+                self._interrupted[keys[keys.index(key) + 1]] = before
+            elif announce:
+                self.emit(before)
 
     def _on_training_thread(self) -> bool:
         return threading.current_thread() is self._controls.training_thread

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 class Stopped(BaseException):
@@ -41,12 +41,17 @@ class Controls:
         self.training_thread = threading.current_thread()
         self.save: Callable[[], None] = lambda: None
         """Writes a checkpoint, once there is a trainer."""
+        self.save_wanted = False
         self._errands: deque[Callable[[], None]] = deque()
         self._holding = False
 
     def request_stop(self, reason: str, exit_code: int = 0) -> None:
         """Ask for the run to end. Takes no lock, so a signal handler may call it."""
         self.stop = self.stop or (reason, exit_code)
+
+    def request_save(self) -> None:
+        """Ask for a checkpoint, if the run can write one. A signal handler may call this too."""
+        self.save_wanted = True
 
     def add_errand(self, errand: Callable[[], None], *, first: bool = False) -> None:
         """Have the training thread do something while its state is at rest."""
@@ -63,5 +68,9 @@ class Controls:
 
     def run_errands(self) -> None:
         """Do what is waiting, in order. Only the training thread may."""
+        if self.save_wanted and not self._holding:
+            self.save_wanted = False
+            with suppress(RefusedError):
+                self.save()
         while self._errands and not self._holding:
             self._errands.popleft()()

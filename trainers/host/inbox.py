@@ -1,7 +1,6 @@
 """Taking commands, and acknowledging each exactly when it has taken effect."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -73,7 +72,7 @@ class Inbox:
     def _obey(self, command: Command) -> None:
         match command:
             case commands.Pause() if not self._controls.paused:
-                self._controls.add_errand(self._save_if_able)
+                self._controls.request_save()
                 self._controls.pauses += 1
                 self._controls.paused = True
             case commands.Resume():
@@ -93,10 +92,6 @@ class Inbox:
                 self._ledger.append(command)
             case commands.Answer():
                 self._record_answer(command)
-
-    def _save_if_able(self) -> None:
-        with suppress(RefusedError):
-            self._steering.save()
 
     def _record_answer(self, answer: commands.Answer) -> None:
         if earlier := self._ledger.answers.get(answer.ask_id):

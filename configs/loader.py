@@ -225,18 +225,36 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
 
 
 def _trainer_schema(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
-    """The trainer that is named, or else the one that knows the most of these keys."""
+    """The trainer that is named, or else the one that these keys are for."""
     if is_chain(values):
         return ChainConfig
     name = values.get("trainer")
     if name is None:
-        return max(
-            TRAINER_CONFIGS.values(), key=lambda s: len(values.keys() & s.known_keys(values))
-        )
+        return _schema_by_keys(values, layers)
     if not isinstance(name, str) or name not in TRAINER_CONFIGS:
         keys = ("trainer",)
         raise ConfigError(problem_line(locate(layers, keys), keys, one_of(name, TRAINER_CONFIGS)))
     return TRAINER_CONFIGS[name]
+
+
+def _schema_by_keys(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
+    """The only trainer that takes all these keys. If none does, the closest, to tell its errors."""
+    known = {name: set(schema.known_keys(values)) for name, schema in TRAINER_CONFIGS.items()}
+    fitting = [name for name, keys in known.items() if values.keys() <= keys]
+    complete = [name for name in fitting if _required_keys(TRAINER_CONFIGS[name]) <= values.keys()]
+    if len(complete) > 1:
+        source = next((layer.source for layer in reversed(layers) if layer.path), None)
+        raise ConfigError(
+            f"{source or layers[0].source}: trainer is required, since these settings fit several. "
+            f"Which is meant: {', '.join(fitting[:-1])} or {fitting[-1]}?"
+        )
+    closest = max(known, key=lambda name: len(values.keys() & known[name]))
+    return TRAINER_CONFIGS[complete[0] if complete else closest]
+
+
+def _required_keys(schema: type[RunConfig]) -> set[str]:
+    """Those that set a trainer apart. A missing environment does not, as some have a default."""
+    return {key for key, field in schema.model_fields.items() if field.is_required()} - {"env"}
 
 
 def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:

@@ -24,6 +24,20 @@ class HostStep(NamedTuple):
     rewards: NDArray[np.float32] | None = None  # [player], if `spec.reward_count` is above 1
 
 
+class Departures(NamedTuple):
+    """The players whose trajectories a step ended in ways of their own, not with the episode."""
+
+    terminated: NDArray[np.bool_]  # [player]
+    """Those for whom nothing follows. A lost life counts, where training takes it for an end."""
+    truncated: NDArray[np.bool_]  # [player]
+    """Those whom a time limit stopped, so that the value of their last observation counts."""
+    observations: Observations = None  # [player, ...]
+    """What the truncated saw last, unless the step's own observations hold that."""
+
+
+LOST_LIFE = Departures(terminated=np.array([True]), truncated=np.array([False]))
+
+
 class Ending(NamedTuple):
     """How a game came to be over."""
 
@@ -66,6 +80,17 @@ class HostEnv(ABC):
 
     def present(self) -> NDArray[np.bool_] | None:
         """Which agents are in the episode now, if `spec.agents_leave`. Others' actions are void."""
+        return None
+
+    def departures(self) -> Departures | None:
+        """Whose trajectories the last step ended apart from the others', if anybody's."""
+        return None
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        """What training learns from in place of the last step's rewards, as [reward].
+
+        No score includes it. An environment that gives it does so always, from `reset` on.
+        """
         return None
 
     def action_scores(self) -> NDArray[np.float64] | None:

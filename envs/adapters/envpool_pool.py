@@ -18,6 +18,8 @@ from coachbox.envs.adapters.observations import ObservationMap
 from coachbox.envs.spec import EnvSpec, Sight
 
 _OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
+_FOR_TRAINING = ("episodic_life", "reward_clip")
+"""envpool gets these as false, so that a pool always plays whole games for their own score."""
 
 
 def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
@@ -40,6 +42,11 @@ class Pool:
             **self._arguments(config),
             "num_envs": num_envs,
         }
+        self.shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
+        """Those of `episodic_life` and `reward_clip` that were asked for."""
+        self._options |= dict.fromkeys(self.shaping, False)
+        self.lives = np.zeros(num_envs, np.int32)
+        """What each environment has left, if `episodic_life` was asked for."""
         if draws:
             self._options["render_mode"] = "rgb_array"
         self._pool = self._make(0)
@@ -108,6 +115,8 @@ class Pool:
         return info.get("legal_action_mask", reported_mask(seen, info))
 
     def _sight(self, seen: Any, info: dict[str, Any]) -> Sight:
+        if "episodic_life" in self.shaping:
+            self.lives[info["env_id"]] = info["lives"]
         batch = self._observations.batch(seen)
         if isinstance(batch, dict):
             sight = Sight({name: array[:, None] for name, array in batch.items()})

@@ -1,6 +1,7 @@
 """Gymnasium environments."""
 
 import importlib
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,8 @@ from coachbox.envs.adapters.drawing import close_alone, frame_of
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.masks import mask_width, reported_mask, usable_mask
 from coachbox.envs.adapters.observations import ObservationMap
-from coachbox.envs.host_env import HostStep
+from coachbox.envs.adapters.shaping import Shaping
+from coachbox.envs.host_env import LOST_LIFE, Departures, HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 from coachbox.envs.vector.sights import leafwise
 
@@ -31,7 +33,10 @@ class GymnasiumEnv(AdaptedEnv):
     backend = "gymnasium"
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        self._env = env
+        self._shaping = Shaping(env)
+        self._env = env = self._shaping.env
+        self.is_shaped = self._shaping.applies
+        self._shaped_reward, self._lost_a_life = 0.0, False
         self._observations = ObservationMap(env.observation_space)
         self._actions = ActionMap(env.action_space)
         self._draws_on = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
@@ -54,9 +59,11 @@ class GymnasiumEnv(AdaptedEnv):
             self._actions.original(actions[0])
         )
         self._seen, self._info = seen, info
+        self._shaped_reward = float(reward.item() if isinstance(reward, np.ndarray) else reward)
+        self._lost_a_life = self._shaping.lost_a_life()
         return HostStep(
             self._observations.stack((seen,)),
-            float(reward.item() if isinstance(reward, np.ndarray) else reward),
+            self._shaping.raw_reward(self._shaped_reward),
             bool(terminated),
             bool(truncated and not terminated),
             self._succeeded(info) if info else False,
@@ -64,7 +71,7 @@ class GymnasiumEnv(AdaptedEnv):
 
     @staticmethod
     def step_together(envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]) -> Steps:
-        """`step` for like environments. Converting all at once halves the cost of a cheap one."""
+        """`step` for like environments without shaping. It halves the cost of a cheap one."""
         first = envs[0]
         given = first._actions.originals(actions[:, 0])
         steps = [env._env.step(action) for env, action in zip(envs, given, strict=True)]
@@ -82,6 +89,12 @@ class GymnasiumEnv(AdaptedEnv):
     def legal_actions(self) -> NDArray[np.bool_] | None:
         return usable_mask(self._mask(), self._mask_width)[None] if self.spec.masked else None
 
+    def departures(self) -> Departures | None:
+        return LOST_LIFE if self._lost_a_life else None
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        return np.array([self._shaped_reward], np.float32) if self.is_shaped else None
+
     def attribute(self, name: str) -> Any:
         try:
             return self._env.get_wrapper_attr(name)
@@ -96,6 +109,7 @@ class GymnasiumEnv(AdaptedEnv):
 
     def _start(self, seed: int | None) -> Observations:
         self._seen, self._info = self._env.reset(seed=seed)
+        self._shaping.start()
         return self._observations.stack((self._seen,))
 
     def _mask(self) -> Any:
@@ -107,7 +121,7 @@ def make(config: ExternalEnv) -> GymnasiumEnv:
     """A registered environment, after importing the module that its id may name."""
     module, _, name = config.name.rpartition(":")
     if module:
-        _import(module)
+        _register(module, name)
     if name not in gymnasium.registry:
         advice = "If a package registers it, write MODULE:ID."
         raise unknown_id("Gymnasium", name, gymnasium.registry, advice)
@@ -117,12 +131,30 @@ def make(config: ExternalEnv) -> GymnasiumEnv:
     return GymnasiumEnv(gymnasium.make(name, **options))
 
 
-def _import(module: str) -> None:
+def _register(module: str, name: str) -> None:
+    """Import the module that is to register an id. Raise if the id stays Gymnasium's own."""
     try:
         importlib.import_module(module)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         match = nearest(module, LIBRARIES)
-        advice = f"Did you mean {match}?" if match else "Install it."
-        raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None
+        if match or not _is_gymnasiums_own(name):
+            advice = f"Did you mean {match}?" if match else "Install it."
+            raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None
+    if _is_gymnasiums_own(name) and module.partition(".")[0] != "gymnasium":
+        raise ConfigError(
+            f"env_id: {name} is Gymnasium's own, and {module} registers none of that name. For "
+            f"Gymnasium's, write {name} alone. The libraries with ids of their own are "
+            f"{', '.join(LIBRARIES)}."
+        )
+
+
+def _is_gymnasiums_own(name: str) -> bool:
+    """Whether Gymnasium itself registers this id, and nobody has replaced its environment."""
+    if name not in gymnasium.registry:
+        return False
+    maker = gymnasium.registry[name].entry_point
+    home = maker if isinstance(maker, str) else getattr(maker, "__module__", "")
+    # The registry does not tell who filled it, and others give Gymnasium's classes new ids.
+    return home.startswith("gymnasium.") and f'"{name}"' in inspect.getsource(gymnasium.envs)

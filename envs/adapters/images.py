@@ -12,7 +12,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs.adapters.observations import LONE_KEY, boxes_of, is_picture
 from coachbox.envs.adapters.wrappers import Wrapper
-from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.envs.host_env import Departures, HostEnv, HostStep
 from coachbox.envs.spec import Observations
 
 
@@ -76,6 +76,13 @@ class _Images(Wrapper):
         boxes |= {name: frames.box for name, frames in self._frames.items()}
         space = Dict(boxes) if isinstance(space, Dict) else boxes[LONE_KEY]
         self.spec = replace(env.spec, observation_space=space)
+
+    def departures(self) -> Departures | None:
+        gone = super().departures()
+        if gone is None or gone.observations is None:
+            return gone
+        # Only a game gives these, and a game stacks no frames.
+        return gone._replace(observations=self._shown(gone.observations, first=True))
 
     def _started(self, observations: Observations) -> Observations:
         return self._shown(observations, first=True)

@@ -10,6 +10,7 @@ from coachbox.envs.adapters.adapted import AdaptedEnv
 from coachbox.envs.adapters.drawing import close_alone, frame_of
 from coachbox.envs.adapters.masks import mask_width
 from coachbox.envs.adapters.roster import Roster
+from coachbox.envs.host_env import Departures
 from coachbox.envs.spec import EnvSpec
 
 
@@ -17,6 +18,7 @@ class NamedAgents(AdaptedEnv):
     """It is reset once when made, to see whether it reports masks and success."""
 
     backend = "pettingzoo"
+    _departures: Departures | None = None
 
     def __init__(self, env: Any, roster: Roster) -> None:
         self._env = env
@@ -33,6 +35,9 @@ class NamedAgents(AdaptedEnv):
 
     def attribute(self, name: str) -> Any:
         return getattr(self._env, name, getattr(self._env.unwrapped, name, None))
+
+    def departures(self) -> Departures | None:
+        return self._departures
 
     def render(self) -> NDArray[np.uint8] | None:
         return frame_of(self._env)

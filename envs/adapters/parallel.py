@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coachbox.envs.adapters.masks import reported_mask
 from coachbox.envs.adapters.named_agents import NamedAgents
-from coachbox.envs.host_env import HostStep
+from coachbox.envs.host_env import Departures, HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 
 
@@ -32,7 +32,10 @@ class ParallelAgents(NamedAgents):
         going = np.array([name in self._env.agents for name in names]) & ~ended & ~cut
         over = not going.any()
         truncated = over and bool((cut & self._present).any())
-        self._present = cut & self._present if over else going
+        ended, cut = ended & self._present, cut & self._present
+        apart = ended.any() and cut.any() if over else (ended | cut).any()
+        self._departures = Departures(ended, cut) if apart else None
+        self._present = cut if over else going
         rewards = self._row(earned, np.float32)
         return HostStep(
             self._observe(),

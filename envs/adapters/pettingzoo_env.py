@@ -10,6 +10,7 @@ from pettingzoo.utils.conversions import aec_to_parallel, aec_to_parallel_wrappe
 from coachbox.configs.external_envs import ExternalEnv
 from coachbox.envs.adapters.drawing import can_draw, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
+from coachbox.envs.adapters.last_rewards import LastRewards
 from coachbox.envs.adapters.observations import boxes_of, is_picture
 from coachbox.envs.adapters.parallel import ParallelAgents
 from coachbox.envs.adapters.roster import Roster
@@ -40,8 +41,11 @@ def adapt(env: Any) -> HostEnv:
     if isinstance(env, pettingzoo.AECEnv) and getattr(env, "metadata", {}).get("is_parallelizable"):
         env = aec_to_parallel(env)
     if isinstance(env, aec_to_parallel_wrapper):
+        env.aec_env = _with_all_rewards(env.aec_env)
         # It would build every observation twice, and throw the first away.
         env.aec_env.last = partial(env.aec_env.last, observe=False)
+    elif isinstance(env, pettingzoo.AECEnv):
+        env = _with_all_rewards(env)
     roster = Roster(env)
     sees_pixels = any(map(is_picture, boxes_of(roster.observation_space).values()))
     if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
@@ -49,3 +53,8 @@ def adapt(env: Any) -> HostEnv:
         set_render_mode(env, "rgb_array")
     kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
     return kind(env, roster)
+
+
+def _with_all_rewards(env: Any) -> Any:
+    """PettingZoo's own environments are tested to fill `rewards`, and need no second look."""
+    return env if type(env.unwrapped).__module__.startswith("pettingzoo.") else LastRewards(env)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.wrappers import Wrapper
-from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.envs.host_env import Departures, HostEnv, HostStep
 from coachbox.envs.spec import Observations
 from coachbox.envs.vector.sights import leafwise
 
@@ -22,10 +22,13 @@ class Rivals(Wrapper):
             env.spec, num_agents=1, seats=seats, own_rewards=False, agents_leave=False
         )
         self._chosen: NDArray[Any] = np.zeros((seats, *(space.shape or ())), space.dtype)
+        self._stepped_last = False
+        """Whether the last choice was the one that made the world move."""
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         mover = self._to_choose.pop(0)
         self._chosen[mover] = actions[0]
+        self._stepped_last = not self._to_choose
         if self._to_choose:
             unpaid = np.zeros(self.spec.seats, np.float32)
             return HostStep(self._own_view(), 0.0, False, False, False, unpaid)
@@ -42,6 +45,17 @@ class Rivals(Wrapper):
 
     def present(self) -> None:
         return None
+
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        return None if (present := self._env.present()) is None else ~present
+
+    def departures(self) -> Departures | None:
+        gone = super().departures() if self._stepped_last else None
+        return gone and gone._replace(observations=self._seen)
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        shaped = super().shaped_rewards()
+        return shaped if shaped is None or self._stepped_last else np.zeros_like(shaped)
 
     def action_scores(self) -> NDArray[np.float64] | None:
         return self._own_row(self._env.action_scores())

@@ -1,6 +1,7 @@
 """PettingZoo environments whose players take turns."""
 
 from copy import deepcopy
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from coachbox.envs.adapters.masks import reported_mask
 from coachbox.envs.adapters.named_agents import NamedAgents
-from coachbox.envs.host_env import HostStep
+from coachbox.envs.host_env import Departures, HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 
 
@@ -29,8 +30,15 @@ class TurnTaking(NamedAgents):
         success = self._any_succeeded()
         over = all(map(self._is_out, env.agents))
         truncated = over and not all(env.terminations[name] for name in env.agents)
-        while not over and self._is_out(env.agent_selection):
+        last_seen = {}
+        while not over and self._is_out(name := env.agent_selection):
+            if not env.terminations[name]:
+                last_seen[name] = env.observe(name)
             env.step(None)  # PettingZoo removes a player only on a turn of its own.
+        ended = [name for name in env.agents if truncated and env.terminations[name]]
+        if ended:
+            last_seen = {name: env.observe(name) for name in env.agents if name not in ended}
+        self._departures = self._departing(ended, last_seen) if last_seen else None
         return HostStep(
             self._observe(),
             float(rewards[mover]),
@@ -77,6 +85,16 @@ class TurnTaking(NamedAgents):
         self._mask = reported_mask(seen, self._env.infos.get(name))
         return self._roster.observe([self._agent], [seen])
 
+    def _departing(self, ended: list[Any], last_seen: dict[Any, Any]) -> Departures:
+        seated = self._seated
+        return Departures(
+            terminated=np.array([name in ended for name in seated]),
+            truncated=np.array([name in last_seen for name in seated]),
+            observations=self._roster.observe(
+                [self._names.index(name) for name in seated], [*map(last_seen.get, seated)]
+            ),
+        )
+
     def _is_out(self, name: Any) -> bool:
         return bool(self._env.terminations[name] or self._env.truncations[name])
 
@@ -98,4 +116,16 @@ def _copy_of(env: Any) -> Any:
     for layer in layers:
         vars(known[id(layer)]).update(deepcopy(vars(layer), known))
     known[id(layers[-1])].render_mode = None
+    for copied in known.values():
+        _reseed(copied)
     return known[id(env)]
+
+
+def _reseed(dice: object) -> None:
+    """Give a copied generator other numbers, or a look ahead would know the game's next roll."""
+    if isinstance(dice, np.random.BitGenerator):
+        dice.state = type(dice)(dice.random_raw()).state
+    elif isinstance(dice, np.random.RandomState):
+        dice.seed(dice.randint(2**31))
+    elif isinstance(dice, Random):
+        dice.seed(dice.getrandbits(64))

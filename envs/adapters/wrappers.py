@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.host_env import Ending, HostEnv, HostStep
+from coachbox.envs.host_env import Departures, Ending, HostEnv, HostStep
 from coachbox.envs.spec import EnvSpec, Observations
 from coachbox.runlog.scene import Scene
 from coachbox.runlog.tabletop import Tabletop
@@ -45,6 +45,12 @@ class Wrapper(AdaptedEnv):
 
     def present(self) -> NDArray[np.bool_] | None:
         return self._env.present()
+
+    def departures(self) -> Departures | None:
+        return self._env.departures()
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        return self._env.shaped_rewards()
 
     def action_scores(self) -> NDArray[np.float64] | None:
         return self._env.action_scores()

@@ -73,7 +73,9 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
         step = self._host.step(np.array([action]))
         assert step.rewards is not None
         self._seen = step.observations
-        self.rewards = dict(zip(self.agents, step.rewards.tolist(), strict=True))
+        shaped = self._host.shaped_rewards()
+        rewards = step.rewards if shaped is None else shaped
+        self.rewards = dict(zip(self.agents, rewards.tolist(), strict=True))
         self.terminations = dict.fromkeys(self.agents, step.terminated)
         self.truncations = dict.fromkeys(self.agents, step.truncated)
         self._accumulate_rewards()

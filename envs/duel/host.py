@@ -49,7 +49,7 @@ class DuelHost(HostEnv):
         first, second = (deck.passcodes for deck in self._decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
         self._steps = self._turned = self._seat = 0
-        self._paid = 0.0
+        self._paid = self._payment = 0.0
         return self._next_page()
 
     def step(self, actions: NDArray[Any]) -> HostStep:
@@ -66,12 +66,16 @@ class DuelHost(HostEnv):
         self._steps += 1
         won, shaping = engine.winner is not None, self._config.reward_shaping
         cut_off = not won and self._steps >= self._config.max_steps
-        due = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
-        if shaping and not (won or cut_off):
-            due = lead(engine.table, shaping)
-        rewards = np.array([due - self._paid, self._paid - due], np.float32)
-        self._paid = due
+        result = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
+        due = lead(engine.table, shaping) if shaping and not (won or cut_off) else result
+        self._payment, self._paid = due - self._paid, due
+        rewards = np.array([result, 0 - result], np.float32)
         return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        if not self._config.reward_shaping:
+            return None
+        return np.array([self._payment, 0 - self._payment], np.float32)
 
     def observe(self, seat: int) -> dict[str, NDArray[np.uint8]]:
         """What a player sees now. Only the one who is to move is shown options."""

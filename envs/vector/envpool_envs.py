@@ -10,6 +10,7 @@ from coachbox.configs.ygopro import YGOPro
 from coachbox.envs.adapters.envpool_pool import Pool
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.ygopro_pool import YGOProPool
+from coachbox.envs.host_env import LOST_LIFE
 from coachbox.envs.spec import Sight
 from coachbox.envs.vector.sights import require_finite, with_rows
 from coachbox.envs.vector_env import VectorEnv, VectorStep
@@ -34,14 +35,19 @@ class EnvpoolEnvs(VectorEnv):
             return self._finite(self._pool.reset(seed))
 
     def step(self, actions: NDArray[Any]) -> VectorStep:
+        lives = self._pool.lives.copy()
         with explained(self._config):
             reached, rewards, (terminated, truncated, success) = self._pool.step(actions)
             require_finite(self._config.env_id, "a reward", rewards)
             sight = self._finite(reached)
+            departures = dict.fromkeys(np.flatnonzero(self._pool.lives < lives).tolist(), LOST_LIFE)
             if len(ended := np.flatnonzero(terminated | truncated)):
                 sight = with_rows(reached, ended, self._finite(self._pool.restart(ended)))
         cut = reached if truncated.any() else None
-        return VectorStep(sight, rewards, terminated, truncated, success, cut)
+        step = VectorStep(sight, rewards, terminated, truncated, success, cut, None, departures)
+        if "reward_clip" in self._pool.shaping:
+            return step._replace(rewards=np.sign(rewards), raw_rewards=rewards)
+        return step
 
     def close(self) -> None:
         self._pool.close()

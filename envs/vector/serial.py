@@ -14,7 +14,7 @@ from coachbox.configs.env_config import EnvConfig
 from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.gymnasium_env import GymnasiumEnv
-from coachbox.envs.host_env import HostEnv
+from coachbox.envs.host_env import Departures, HostEnv
 from coachbox.envs.registry import create_host_env
 from coachbox.envs.spec import Observations, Sight
 from coachbox.envs.vector.sights import leafwise, require_finite, with_rows
@@ -52,7 +52,11 @@ class SerialEnvs(VectorEnv):
         with explained(self._config):
             seen, paid, *flags = self._step_all(actions)
             rewards = np.array(paid, np.float32).reshape(len(envs), -1)
+            raw_rewards = None
+            if envs[0].shaped_rewards() is not None:
+                raw_rewards, rewards = rewards, np.array([env.shaped_rewards() for env in envs])
             require_finite(self._config.env_id, "a reward", rewards)
+            departures = self._departures(seen)
             terminated, truncated, success = np.array(flags, np.bool_)
             truncated &= ~terminated
 
@@ -64,7 +68,9 @@ class SerialEnvs(VectorEnv):
                 leafwise(partial(_set_row, index), [seen, self._restart(index)])
             sight = self._sight(envs, seen)
             reached = with_rows(sight, cut, last) if last else None
-        return VectorStep(sight, rewards, terminated, truncated, success, reached)
+        return VectorStep(
+            sight, rewards, terminated, truncated, success, reached, raw_rewards, departures
+        )
 
     def close(self) -> None:
         envs, self._envs = self._envs, []
@@ -74,12 +80,20 @@ class SerialEnvs(VectorEnv):
 
     def _step_all(self, actions: NDArray[Any]) -> Steps:
         envs: list[Any] = self._envs
-        if type(envs[0]) is GymnasiumEnv:
+        if type(envs[0]) is GymnasiumEnv and not envs[0].is_shaped:
             return GymnasiumEnv.step_together(envs, actions)
         steps = [env.step(row) for env, row in zip(envs, actions, strict=True)]
         seen, reward, terminated, truncated, success, each = zip(*steps, strict=True)
         rewards = each if self.spec.reward_count > 1 else reward
         return Steps(leafwise(np.array, seen), rewards, terminated, truncated, success)
+
+    def _departures(self, seen: Observations) -> dict[int, Departures]:
+        """Call it before any environment restarts."""
+        found = {place: gone for place, env in enumerate(self._envs) if (gone := env.departures())}
+        for place, gone in found.items():
+            if gone.observations is None and gone.truncated.any():
+                found[place] = gone._replace(observations=leafwise(partial(_row, place), [seen]))
+        return found
 
     def _next_seed(self, index: int) -> int:
         return self._seeds[index].getrandbits(31)
@@ -100,6 +114,10 @@ class SerialEnvs(VectorEnv):
             present=np.array([env.present() for env in envs]) if spec.agents_leave else None,
             seats_out=out,
         )
+
+
+def _row(index: int, batch: Sequence[Any]) -> Any:
+    return batch[0][index].copy()
 
 
 def _set_row(index: int, batch_and_row: Sequence[Any]) -> None:

@@ -64,7 +64,14 @@ class WorkerPool(VectorEnv):
             return steps[0]
         if any(step.reached for step in steps):
             steps = [step._replace(reached=step.reached or step.sight) for step in steps]
-        return VectorStep(*(leafwise(np.concatenate, parts) for parts in zip(*steps, strict=True)))
+        departures = {
+            share[place]: gone
+            for share, step in zip(self._shares, steps, strict=True)
+            for place, gone in (step.departures or {}).items()
+        }
+        fields = zip(*(step._replace(departures=None) for step in steps), strict=True)
+        joined = VectorStep(*(leafwise(np.concatenate, parts) for parts in fields))
+        return joined._replace(departures=departures)
 
     def hire(self, maker_for: Callable[[int], DelegateMaker]) -> None:
         """Put a delegate in each worker, to drive its environments with no message for each step.

@@ -18,7 +18,7 @@ from coachbox.envs.adapters.failures import place
 from coachbox.envs.errors import EnvError
 from coachbox.envs.vector.channel import Channel
 
-JOB_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+JOB_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1)
 STACK_SIGNAL = signal.SIGUSR2
 IN_WORKER = "COACHBOX_ENV_WORKER"
 STILL_WORKING = ...

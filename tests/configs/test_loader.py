@@ -132,7 +132,7 @@ def test_a_problem_is_blamed_on_the_layer_that_set_it():
     [
         ("a.yaml", "", "is empty"),
         ("a.yaml", "- 1", "should hold keys with values"),
-        ("a.yaml", "env_id: pistonball", "total_timesteps is required"),
+        ("a.yaml", "env_id: pistonball\ngamma: 0.9", "total_timesteps is required"),
         ("a.yaml", "total_timesteps: 5", "env_id is required"),
         ("a.yaml", "extend: pistonball-ppo", "Did you mean extends?"),
         ("a.yaml", "extends: pistonball-po", "Did you mean pistonball-ppo?"),
@@ -198,3 +198,23 @@ def test_a_key_set_over_a_models_name_stays_with_that_model():
 def test_a_config_built_in_python_names_the_key_that_it_lacks():
     with pytest.raises(ValueError, match="env_id is required"):
         PPOConfig(total_timesteps=100_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "choices"),
+    [
+        ("env_id: cartpole\nnum_iterations: 3", "textgrad, search or distill?"),
+        ("num_iterations: 3", "textgrad, search or distill?"),
+        ("model: mock", "textgrad or evolution?"),
+    ],
+)
+def test_keys_that_fit_several_trainers_choose_none(text, choices):
+    said = refusal(text)
+    assert said.startswith("mine.yaml: trainer is required")
+    assert said.endswith(f"Which is meant: {choices}")
+
+
+def test_a_key_of_one_trainer_alone_chooses_it():
+    assert load("env_id: cartpole\ncandidates: 5").trainer == "search"
+    assert load("env_id: cartpole", assignments=["model=mock"]).trainer == "textgrad"
+    assert "Did you mean total_timesteps?" in refusal("env_id: cartpole\ntotal_timestep: 5")

@@ -12,8 +12,8 @@ def generalised_advantages(
     values: Array,  # [time, env, player]
     acting: Array,  # [time, env, player]
     final_values: Array,  # [time, env, player], read at a truncation and at the last step
-    terminated: Array,  # [time, env]
-    truncated: Array,  # [time, env]
+    terminated: Array,  # [time, env, player or 1]
+    truncated: Array,  # [time, env, player or 1]
     gamma: float,
     gae_lambda: float,
 ) -> Array:
@@ -41,12 +41,12 @@ def generalised_advantages(
         )
         return later, jnp.where(acted, advantage, 0)
 
-    final_values = jnp.where(terminated[..., None], 0, final_values)
+    final_values = jnp.where(terminated, 0, final_values)
     zeros = jnp.zeros_like(final_values[-1])
     _, advantages = jax.lax.scan(
         accumulate,
         (final_values[-1], zeros, zeros),
-        (rewards, values, acting, final_values, (terminated | truncated)[..., None]),
+        (rewards, values, acting, final_values, terminated | truncated),
         reverse=True,
     )
     return advantages

@@ -40,13 +40,17 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
         acting = steps.sight.present
     else:
         acting = jnp.ones((len(rewards), 1, 1), bool)
+    terminated, truncated = steps.terminated[..., None], steps.truncated[..., None]
+    if steps.player_terminated is not None and steps.player_truncated is not None:
+        terminated = terminated | steps.player_terminated
+        truncated = truncated | steps.player_truncated
     advantages = generalised_advantages(
         rewards * config.reward_scale,
         steps.values,
         acting,
         steps.final_values,
-        steps.terminated,
-        steps.truncated,
+        terminated,
+        truncated,
         config.gamma,
         config.gae_lambda,
     )

@@ -14,8 +14,8 @@ from coachbox.envs.spec import EnvSpec, Observations, Sight
 class Tally(NamedTuple):
     """Each episode's totals so far."""
 
-    returns: Any  # [env, reward]
-    discounted: Any  # [env, reward]
+    returns: Any  # [env, reward], as they are scored
+    discounted: Any  # [env, reward], as they are learned from
     lengths: Any  # [env]
 
     @classmethod
@@ -23,9 +23,10 @@ class Tally(NamedTuple):
         zeros = np.zeros((num_envs, spec.reward_count), np.float32)
         return cls(zeros, zeros, zeros[:, 0])
 
-    def after(self, rewards: Any, gamma: float) -> "Tally":
-        """With one more step."""
-        return Tally(self.returns + rewards, gamma * self.discounted + rewards, self.lengths + 1)
+    def after(self, rewards: Any, gamma: float, raw_rewards: Any = None) -> "Tally":
+        """With one more step. `raw_rewards` are the environment's own, if `rewards` are shaped."""
+        returns = self.returns + (rewards if raw_rewards is None else raw_rewards)
+        return Tally(returns, gamma * self.discounted + rewards, self.lengths + 1)
 
     def restarted(self, ended: Any) -> "Tally":
         """Back at zero where an episode has ended."""
@@ -48,6 +49,9 @@ class Transition(NamedTuple):
     """Of where the step really led, if it was truncated or is the last of its rollout."""
     tally: Tally
     logits: Array | None = None  # [env, agent, ..., action], where actions are discrete
+    player_terminated: Array | None = None  # [env, player]
+    player_truncated: Array | None = None  # [env, player]
+    """Where a player's trajectory ends in a way of its own, as when the others go on."""
 
     @property
     def obs(self) -> Observations:

@@ -1,5 +1,6 @@
 """Factories as a user would write them."""
 
+import random
 from typing import ClassVar
 
 import gymnasium
@@ -102,6 +103,99 @@ class Raid(AECEnv, EzPickle):
                 self.agents[:] if len(self.agents) == 2 else [mover], True
             )
             self._deads_step_first()
+
+
+class Tolls(AECEnv):
+    """In each of three rounds the mover gets 2 and the other pays 1, told in one of many `ways`."""
+
+    possible_agents: ClassVar = ["a", "b"]
+
+    def __init__(self, way, at_once=False):
+        self.way, self.metadata = way, {"is_parallelizable": at_once}
+        self.render_mode = None
+
+    def observation_space(self, agent):
+        return Discrete(1)
+
+    action_space = observation_space
+
+    def observe(self, agent):
+        return 0
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection, self.moves = ["a", "b"], "a", 0
+        self.rewards, self._cumulative_rewards, self.owed, self.terminations, self.truncations = (
+            dict.fromkeys(self.agents, 0) for _ in range(5)
+        )
+        self.infos = {agent: {} for agent in self.agents}
+
+    def step(self, action):
+        mover = self.agent_selection
+        if self.terminations[mover]:
+            self._was_dead_step(action)
+            return
+        self.moves += 1
+        self.agent_selection = other = "b" if mover == "a" else "a"
+        self.terminations = dict.fromkeys(self.agents, self.moves == 8)
+        paid = {mover: 2, other: -1} if self.moves not in (3, 4) else {mover: 0, other: 0}
+        sums = self.owed if self.way == "own last" else self._cumulative_rewards
+        if self.way != "never restarts":
+            sums[mover] = 0
+        for agent in self.agents:
+            sums[agent] += paid[agent]
+        if self.way in ("both", "never restarts") or (self.way == "mixed" and self.moves < 3):
+            self.rewards = paid
+        else:
+            self.rewards = dict.fromkeys(self.agents, 0)
+
+    def last(self, observe=True):
+        seen, reward, *rest = super().last(observe)
+        return seen, reward + self.owed[self.agent_selection], *rest
+
+
+class Dice(Tolls):
+    """Each move pays a roll."""
+
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.roll = {
+            "Generator": np.random.default_rng(seed),
+            "RandomState": np.random.RandomState(seed),
+            "Random": random.Random(seed),
+        }[self.way]
+
+    def step(self, action):
+        self.rewards = {"a": self.roll.random(), "b": 0}
+
+
+class Arcade(gymnasium.Env):
+    """Pays 10 a step. It has three lives, as `ale` tells, and loses one at every second step."""
+
+    observation_space, action_space = Discrete(1), Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        self.ale, self.steps = self, 0
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, 10.0, not self.lives(), False, {}
+
+    def lives(self):
+        return 3 - self.steps // 2
+
+
+class EpisodicLifeEnv(gymnasium.Wrapper):
+    """Stands in for Stable-Baselines3's."""
+
+    def step(self, action):
+        seen, reward, _, truncated, info = self.env.step(action)
+        return seen, reward, self.unwrapped.steps % 2 == 0, truncated, info
+
+
+def shaped_arcade():
+    normalized = gymnasium.wrappers.NormalizeReward(EpisodicLifeEnv(Arcade()))
+    return gymnasium.wrappers.ClipReward(normalized, 0, 0.5)
 
 
 def number():

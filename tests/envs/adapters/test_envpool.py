@@ -86,3 +86,38 @@ def test_what_cannot_work_is_refused():
         vector("Pong-v5", 2, env_kwargs={"batch_size": 1})
     with pytest.raises(EnvError, match="several players"):
         vector("TicTacToe-v1", 1)
+
+
+SHAPED = {"episodic_life": True, "reward_clip": True}
+
+
+def test_one_episode_is_the_whole_game_for_its_raw_score():
+    def rewards(**env_kwargs):
+        config = ExternalEnv(env_id="envpool:SpaceInvaders-v5", env_kwargs=env_kwargs)
+        env, random = create_host_env(config), np.random.default_rng(0)
+        env.reset(0)
+        steps = [env.step(random.integers(6, size=1))]
+        while not steps[-1].terminated:
+            steps.append(env.step(random.integers(6, size=1)))
+        return [step.reward for step in steps]
+
+    scored = rewards(**SHAPED)
+    assert scored == rewards()
+    assert max(scored) > 1
+
+
+def test_training_sees_clipped_rewards_and_lost_lives_in_a_game_that_goes_on():
+    def game(**env_kwargs):
+        random = np.random.default_rng(0)
+        with vector("SpaceInvaders-v5", 1, env_kwargs=env_kwargs) as envs:
+            envs.reset(0)
+            steps = [envs.step(random.integers(6, size=(1, 1)))]
+            while not steps[-1].terminated:
+                steps.append(envs.step(random.integers(6, size=(1, 1))))
+        return steps
+
+    shaped, plain = game(**SHAPED), game()
+    assert [step.raw_rewards for step in shaped] == [step.rewards for step in plain]
+    assert [step.rewards for step in shaped] == [np.sign(step.rewards) for step in plain]
+    assert sum(bool(step.departures) for step in shaped[:-1]) == 2
+    assert not any(step.departures for step in plain)

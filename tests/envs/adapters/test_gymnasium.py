@@ -89,3 +89,10 @@ def test_it_draws_only_when_asked_and_after_another_has_closed():
         second.step([1])
     assert before.shape == (400, 600, 3)
     assert (second.render() != before).any()
+
+
+def test_wrappers_for_training_change_no_score(sample):
+    env = create_host_env(sample("shaped_arcade"))
+    env.reset(0)
+    steps = [env.step(np.array([0])) for _ in range(6)]
+    assert [(step.reward, step.terminated) for step in steps] == [(10, False)] * 5 + [(10, True)]

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -11,8 +12,6 @@ from coachbox.envs import EnvError, ExternalEnv, create_env, create_host_env, is
 
 
 def pendulum(g=10.0):
-    import gymnasium
-
     return gymnasium.make("Pendulum-v1", g=g)
 
 
@@ -139,3 +138,28 @@ def test_a_host_environment_loads_no_jax():
         "assert 'jax' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    "source", [None, "", "import gymnasium"], ids=["absent", "idle", "imports"]
+)
+def test_another_librarys_name_does_not_stand_for_gymnasiums_environment(
+    source, tmp_path, monkeypatch
+):
+    module = "lookalike" if source is None else f"lookalike{len(source)}"
+    if source is not None:
+        (tmp_path / f"{module}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ConfigError, match=f"Gymnasium's own, and {module} registers none"):
+        create_host_env(ExternalEnv(env_id=f"{module}:Pendulum-v1"))
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_a_module_may_replace_one_of_gymnasiums_ids(tmp_path, monkeypatch):
+    (tmp_path / "my_pendulum.py").write_text(
+        "import gymnasium\n"
+        "gymnasium.register('Pendulum-v1', lambda: gymnasium.make('CartPole-v1').unwrapped)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(gymnasium.registry, "Pendulum-v1", gymnasium.spec("Pendulum-v1"))
+    assert create_host_env(ExternalEnv(env_id="my_pendulum:Pendulum-v1")).reset(0).shape == (1, 4)

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import numpy as np
 import pettingzoo
 import pytest
@@ -152,3 +154,34 @@ def test_a_game_that_draws_text_gives_pictures():
     env.reset(0)
     env.step(np.array([0, 1]))
     assert env.render().std() > 0
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize("way", ["sums", "own last", "mixed", "both", "never restarts"])
+def test_a_reward_counts_once_however_it_is_told(sample, way, at_once):
+    env = create_host_env(sample("Tolls", env_kwargs={"way": way, "at_once": at_once}))
+    for _ in range(2):
+        env.reset(0)
+        paid = [env.step([0, 0]).rewards.tolist() for _ in range(4 if at_once else 8)]
+        a_round = [[1, 1]] if at_once else [[2, -1], [-1, 2]]
+        assert paid == [*a_round, *[[0, 0]] * len(a_round), *a_round, *a_round]
+
+
+@pytest.mark.parametrize("way", ["Generator", "RandomState", "Random"])
+def test_looking_ahead_does_not_know_the_next_roll(sample, way):
+    env = create_host_env(sample("Dice", env_kwargs={"way": way}))
+    env.reset(0)
+    unseen = env.step([0]).reward
+    env.reset(0)
+    guess = env.action_scores()[0, 0]
+    assert guess == env.action_scores()[0, 0]
+    assert env.step([0]).reward == unseen != pytest.approx(guess)
+
+
+def test_workers_tell_in_which_environments_an_agent_left(sample):
+    with closing(create_vector_env(sample("Visitors"), 3, workers=2)) as envs:
+        envs.reset(0)
+        first, second = (envs.step(np.zeros((3, 3), int)) for _ in range(2))
+    left = {place: gone.terminated.tolist() for place, gone in first.departures.items()}
+    assert left == {place: [False, True, False] for place in range(3)}
+    assert not second.departures

@@ -86,7 +86,9 @@ def test_without_shuffling_each_deck_is_drawn_as_it_is_listed():
 def test_shaped_rewards_come_early_and_add_up_to_the_result(max_steps):
     host, chance, paid = started(reward_shaping=1, max_steps=max_steps), Random(0), []
     while not host.ending():
-        paid.append(take(host, chance.randrange(len(host.page))).rewards)
+        scored = take(host, chance.randrange(len(host.page))).rewards
+        assert host.ending() or not scored.any()
+        paid.append(host.shaped_rewards())
     result = {0: [1, -1], 1: [-1, 1], None: [0, 0]}[host.engine.winner]
-    assert np.sum(paid, axis=0).tolist() == result
+    assert np.sum(paid, axis=0).tolist() == scored.tolist() == result
     assert np.any(paid[:-1])

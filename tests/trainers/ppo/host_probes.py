@@ -66,6 +66,58 @@ class Knockout(pettingzoo.AECEnv):
         return np.float32([1])
 
 
+class Shifts(pettingzoo.ParallelEnv):
+    """Each step pays 1, for three steps. `early` is stopped after the first, seeing 1."""
+
+    metadata, possible_agents = {"name": "shifts"}, ["early", "late"]
+
+    def __init__(self, ends="truncated"):
+        self.limit = ends == "truncated"
+
+    def observation_space(self, agent):
+        return NUMBER
+
+    def action_space(self, agent):
+        return Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.steps = ["early", "late"], 0
+        return {name: np.float32([-1]) for name in self.agents}, {}
+
+    def step(self, actions):
+        self.steps += 1
+        self.agents = ["late"] if self.steps < 3 else []
+        seen = {name: np.float32([1 if name == "early" else 0.5]) for name in actions}
+        terminated = {"early": not self.limit, "late": self.steps == 3}
+        return seen, dict.fromkeys(actions, 1), terminated, {"early": self.limit}, {}
+
+
+class ShiftsInTurn(Knockout):
+    """Two take turns for 1 a move. `a` is stopped after its first, seeing 1."""
+
+    possible_agents = ("a", "b")
+
+    def __init__(self, ends="truncated"):
+        self.limit = ends == "truncated"
+
+    def reset(self, seed=None, options=None):
+        super().reset()
+        self.agents = ["a", "b"]
+
+    def step(self, action):
+        mover, self.agent_selection = self.agent_selection, "b"
+        if action is None:
+            self.agents.remove(mover)
+            return
+        self.rewards = {name: float(name == mover) for name in self.agents}
+        (self.truncations if self.limit else self.terminations)["a"] = True
+        if mover == "b":
+            self.agent_selection = self.agents[0]
+
+    def observe(self, agent):
+        return np.float32([1 if self.truncations[agent] else -1])
+
+
 class Homesick(HostClimb):
     """Exits its process in the first episode of a periodic evaluation."""
 

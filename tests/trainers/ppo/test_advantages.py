@@ -7,7 +7,7 @@ from coachbox.trainers.ppo.advantages import generalised_advantages
 def advantages(rewards, values, acting, final_values, terminated, truncated, gamma=1, decay=1):
     """For one environment, from lists of [time, player]."""
     arrays = (np.float32(rewards), np.float32(values), np.bool_(acting), np.float32(final_values))
-    flags = (np.bool_(terminated), np.bool_(truncated))
+    flags = (np.bool_(terminated)[:, None], np.bool_(truncated)[:, None])
     given = (one[:, None] for one in (*arrays, *flags))
     return generalised_advantages(*given, gamma, decay)[:, 0].tolist()
 

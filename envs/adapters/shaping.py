@@ -1,0 +1,67 @@
+"""Telling a Gymnasium environment's own rewards and ends from what its wrappers make of them."""
+
+from typing import Any
+
+import gymnasium
+
+_RESCALE_REWARDS = ("ClipReward", "NormalizeReward", "ClipRewardEnv")
+"""Gymnasium's wrappers and Stable-Baselines3's, by name so that neither library is imported."""
+_ENDS_AT_A_LOST_LIFE = "EpisodicLifeEnv"
+
+
+class Shaping:
+    """Rewires an environment to play whole games, and reads its rewards before any rescaling."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        self.env: gymnasium.Env[Any, Any] = gymnasium.Wrapper(env)
+        self._meter: _RewardMeter | None = None
+        self._has_lives, self._lives = False, 0
+        layer: Any = self.env
+        rescaler = None
+        while isinstance(layer, gymnasium.Wrapper):
+            if type(inner := layer.env).__name__ == _ENDS_AT_A_LOST_LIFE:
+                layer.env, self._has_lives = vars(inner)["env"], True
+                continue
+            if vars(layer).get("terminal_on_life_loss"):  # AtariPreprocessing
+                vars(layer)["terminal_on_life_loss"], self._has_lives = False, True
+            if type(layer).__name__ in _RESCALE_REWARDS:
+                rescaler = layer
+            layer = inner
+        if rescaler:
+            rescaler.env = self._meter = _RewardMeter(rescaler.env)
+        self.env = vars(self.env)["env"]
+
+    @property
+    def applies(self) -> bool:
+        """Whether training sees anything other than the game itself."""
+        return self._has_lives or self._meter is not None
+
+    def start(self) -> None:
+        """Call after each reset."""
+        self.raw_reward(0.0)
+        self.lost_a_life()
+
+    def raw_reward(self, shaped: float) -> float:
+        """What the game paid in the step for which the wrappers paid `shaped`. Call it once."""
+        if self._meter is None:
+            return shaped
+        paid, self._meter.paid = self._meter.paid, 0.0
+        return paid
+
+    def lost_a_life(self) -> bool:
+        """Whether a life was lost since the last call."""
+        if not self._has_lives:
+            return False
+        game: Any = self.env.unwrapped
+        before, self._lives = self._lives, int(game.ale.lives())
+        return self._lives < before
+
+
+class _RewardMeter(gymnasium.RewardWrapper[Any, Any]):
+    """Sums the rewards that pass, as a wrapper further out may take several steps for one."""
+
+    paid = 0.0
+
+    def reward(self, reward: Any) -> Any:
+        self.paid += float(reward.item() if hasattr(reward, "item") else reward)
+        return reward

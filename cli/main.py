@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from typing import Annotated, NoReturn
 
@@ -51,6 +52,8 @@ def coachbox(
 
 def main() -> NoReturn:
     """Run the command line, and exit with the code of the contract."""
+    # Slurm sends its warning to every task. A host saves on it, and it must kill no other.
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     try:
         exit_code = app(prog_name="coachbox", standalone_mode=False)
         gc.freeze()  # Or Python would spend a second collecting JAX's objects on its way out.

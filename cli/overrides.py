@@ -12,8 +12,8 @@ from coachbox.configs.layers import Layer, assignment_layer, merge
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import resolve
 from coachbox.configs.models import MOCK, PRESETS, is_local, provider_at
+from coachbox.configs.trust import deeds, untrusted
 from coachbox.runlog.directory import is_run
-from coachbox.trainers.trust import deeds, untrusted
 
 _OF_A_PROVIDER = (
     "api_key",

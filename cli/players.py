@@ -22,7 +22,7 @@ from coachbox.runlog.events import Usage
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.policies import PolicySource
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.loading import find_checkpoint, policy_of, read_policy
+from coachbox.trainers.policies.loading import find_checkpoint, policy_of, read_policy, server_of
 from coachbox.trainers.trust import require_trust
 
 
@@ -166,7 +166,9 @@ class Setup:
         except ValueError as error:
             raise ConfigError(f"--device {error}, not {self.device!r}.") from None
         for player in players:
-            self.require_trust(player.source.code, player.name)
+            private = self.trust or any(env.code for env in envs)
+            server = server_of(player.source) if private else ()
+            self.require_trust([*player.source.code, *server], player.name)
         if any(player.source.needs_jax for player in players) or any(map(_may_use_jax, envs)):
             start_jax(device, print_note)
 

@@ -1,6 +1,5 @@
 """What the TUI can't do with a run's files alone. The TUI's first frame needs none of it."""
 
-import os
 from collections.abc import Sequence
 from itertools import chain, count
 from pathlib import Path
@@ -9,19 +8,23 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.directory import checked_name
+from coachbox.runlog.storage import is_taken
 from coachbox.tui.services import Measurement, Order, Review
 
 
 class LocalServices:
     """Hosts runs on this machine, with the checks that `train` and `resume` make."""
 
+    def __init__(self) -> None:
+        self.started: dict[Path, RunDirectory] = {}
+
     def resume(self, run: RunDirectory) -> None:
         from coachbox.trainers.host.serving import serve_detached, take_run
         from coachbox.trainers.host.settings import stored_config
-        from coachbox.trainers.trust import require_trust
+        from coachbox.trainers.trust import require_trust_to_train
 
         config = stored_config(run)
-        require_trust(config.needs_trust, run.name)
+        require_trust_to_train(run, config)
         _require_models(config)
         serve_detached(take_run(run))
 
@@ -54,6 +57,7 @@ class LocalServices:
         files = [layer.path for layer in order.layers if layer.path]
         run = create_run(config, order.runs_dir, order.name, files)
         serve_detached(take_run(run))
+        self.started[run.path] = run
         return run
 
     def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
@@ -78,12 +82,12 @@ def _free_name(order: Order, config: RunConfig) -> str:
     from coachbox.trainers.host.serving import default_name
 
     if order.name is not None:
-        if os.path.lexists(order.runs_dir / checked_name(order.name)):
+        if is_taken(order.runs_dir / checked_name(order.name)):
             raise RunError(f"There is a run named {order.name} already. Choose another name.")
         return order.name
     first = checked_name(default_name(config))
     names = chain([first], (f"{first}-{number}" for number in count(2)))
-    return next(name for name in names if not os.path.lexists(order.runs_dir / name))
+    return next(name for name in names if not is_taken(order.runs_dir / name))
 
 
 def _require_models(config: RunConfig) -> None:

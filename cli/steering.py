@@ -7,13 +7,13 @@ from pathlib import Path
 from coachbox.cli.output import Output, command_for, has_terminal, print_note, short_path
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
+from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunDirectory, RunError, commands, events, find_run
 from coachbox.runlog.amending import amend
 from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.narration import narrate
 from coachbox.runlog.stopwatch import EVALUATING
 from coachbox.trainers.host.settings import OWN_LOOP, stored_config
-from coachbox.trainers.trust import trust_changes
 
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 3.0

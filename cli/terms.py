@@ -11,6 +11,7 @@ from coachbox.configs.layers import Layer
 from coachbox.configs.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.loader import checked_config
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.trust import trust_changes
 from coachbox.llm.prices import prices_per_million
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
@@ -46,7 +47,9 @@ class Terms:
         values = config.to_dict()
         if acting := values.get("episode_llm_config"):
             values |= {"llm_config": acting, "episode_llm_config": None}
-        return Overrides((), {}, self.model, self.base_url).over([Layer(source, values)])
+        moved = Overrides((), {}, self.model, self.base_url).over([Layer(source, values)])
+        trust_changes(config, moved, self.base_url)
+        return moved
 
     def left(self, spent: Usage, models: Sequence[LLMConfig], run: LLMRunConfig) -> Budget:
         """What a run's models may still take. Without a price, only tokens can be capped."""

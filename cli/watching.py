@@ -8,6 +8,7 @@ from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import has_host
+from coachbox.runlog.storage import is_failed_start
 from coachbox.tui.shell.upkeep import Upkeep
 
 
@@ -34,13 +35,16 @@ def home(runs_dir: Path | None, *, readonly: bool) -> int:
     return 0
 
 
-def open_tui(run: RunDirectory, *, readonly: bool = False) -> int:
-    """Show a run until the user quits. The exit code is the run's, if it has ended."""
+def open_tui(run: RunDirectory, *, readonly: bool = False, new: bool = False) -> int:
+    """Show a run until the user quits. The exit code is the run's, if it has ended.
+
+    A `new` run is then deleted if it has failed to start.
+    """
     follower, folder = Follower(run), run.path.parent
     _show(follower, folder, readonly=readonly)
     follower.catch_up()
     deleted = not is_run(run.path)
-    exit_code = 0 if follower.alive or deleted else conclude(follower, Output())
+    exit_code = 0 if follower.alive or deleted else conclude(follower, Output(), new=new)
     _tell_of_live_runs(folder)
     return exit_code
 
@@ -50,7 +54,11 @@ def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
     from coachbox.cli.services import LocalServices
     from coachbox.tui import CoachboxApp
 
-    CoachboxApp(follower, LocalServices(), readonly=readonly, runs_dir=folder, upkeep=upkeep).run()
+    services = LocalServices()
+    CoachboxApp(follower, services, readonly=readonly, runs_dir=folder, upkeep=upkeep).run()
+    for path, run in services.started.items():
+        if is_failed_start(path):
+            conclude(Follower(run), Output(), new=True)
 
 
 def _tell_of_live_runs(folder: Path) -> None:
@@ -77,13 +85,19 @@ def _tell_of_live_runs(folder: Path) -> None:
 def _doing(follower: Follower) -> str:
     if follower.state in ("paused", "queued"):
         return follower.state
-    waits = follower.state == "waiting" and follower.view.asks
-    return "waiting for a rating" if waits else "still training"
+    return f"waiting {follower.view.detail}" if follower.state == "waiting" else "still training"
 
 
-def conclude(follower: Follower, output: Output) -> int:
-    """Print the end of a run whose host is gone, and return its exit code."""
+def conclude(follower: Follower, output: Output, *, new: bool = False) -> int:
+    """Print the end of a run whose host is gone, and return its exit code.
+
+    A `new` run that has failed to start is deleted.
+    """
     run, view = follower.run, follower.view
+    if new and view.state == "failed":
+        from coachbox.trainers.host.serving import drop_if_unstarted
+
+        drop_if_unstarted(run)
     if view.ended:
         print_summary(run, view.ended, view, output)
         return view.ended.exit_code

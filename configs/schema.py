@@ -132,8 +132,8 @@ class RunConfig(Settings):
 
     @property
     def needs_trust(self) -> tuple[str, ...]:
-        """Code to call, `$KEY to URL`, and `>FILE` to write."""
-        return ()
+        """Code to call, `$KEY to URL`, and `>PATH` to write. See `trust.py`."""
+        return (f">{self.tb_dir}",) if self.tb_dir else ()
 
     def is_over_at(self, step: int) -> bool:
         """Whether a run that has come so far has no step left."""

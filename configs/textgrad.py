@@ -159,7 +159,8 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
     @property
     def needs_trust(self) -> tuple[str, ...]:
         # A stranger's run could put its own text in any new file, such as one that a shell reads.
-        return (*super().needs_trust, *([f">{self.policy_path}"] if self.policy_path else []))
+        paths = filter(None, (self.policy_path, self.experiments_dir))
+        return (*super().needs_trust, *(f">{path}" for path in paths))
 
     @staticmethod
     def list_available_models() -> dict[str, str]:

@@ -42,6 +42,10 @@ class CallLog:
             self._journal = self._journal or Journal(self._path, synced=False)
             self._journal.append(call.model_dump_json())
 
+    def sync(self) -> None:
+        if self._journal:
+            self._journal.sync()
+
     def close(self) -> None:
         with self._writing:
             if self._journal:

@@ -200,6 +200,13 @@ def runs_folder(chosen: Path | str | None = None) -> Path:
     return Path(chosen or os.environ.get("COACHBOX_RUNS_DIR") or "runs").expanduser()
 
 
+def users_path(setting: str | None, run: RunDirectory) -> Path | None:
+    """A path of the config. A relative one starts where the run was made, wherever it resumes."""
+    if setting is None:
+        return None
+    return Path(str(run.manifest.provenance.get("folder", ""))) / Path(setting).expanduser()
+
+
 def is_run(path: Path) -> bool:
     """Whether `path` is a run directory, readable or not."""
     try:

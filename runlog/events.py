@@ -1,8 +1,18 @@
 """The events by which a run reports. Each is one line of `events.jsonl`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
+
+from coachbox.runlog.intervals import Interval, Outcome, grade_interval, student_interval
 
 Ending = Literal["finished", "stopped", "budget", "failed"]
 Activity = Literal["starting", "running", "paused", "waiting"]
@@ -37,9 +47,14 @@ class Summary(Record):
     steps: int
     steps_per_second: float | None = None
     score: float | None = None
+    score_interval: Interval | None = None
+    """The score's 95% confidence interval."""
+    verdict: Outcome | None = None
+    """How the score compares with `baseline_score`."""
     baseline_score: float | None = None
+    """That of the policy which the run started from, on the same episodes or examples."""
     teacher_score: float | None = None
-    """That of the network which the run distils, on the same episodes."""
+    """That of the policy which the run distils or imitates, on the same episodes."""
     llm_calls: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -71,6 +86,16 @@ class Rewound(_Event):
 
     kind: Literal["rewound"] = "rewound"
     step: int
+
+
+class Loaded(_Event):
+    """The user's code that the run works with from now on."""
+
+    kind: Literal["loaded"] = "loaded"
+    digests: dict[str, str]
+    """A hash of each piece's contents, by its reference."""
+    changed: tuple[str, ...] = ()
+    """The pieces that have been edited. If there are any, earlier scores no longer count."""
 
 
 class Planned(_Event):
@@ -124,6 +149,12 @@ class Evaluated(_Event):
     score: float
     std: float
     count: int
+    interval: Interval | None = None
+    """The score's 95% confidence interval."""
+    verdict: Outcome | None = None
+    """Of a final score, against the starting policy's on the same episodes or examples."""
+    unscored: int = 0
+    """Examples that got no grade, and count as 0."""
     success_rate: float | None = None
     backend: str
     unit: str = "episode"
@@ -133,6 +164,14 @@ class Evaluated(_Event):
     draw_rate: float | None = None
     aside: bool = False
     """True against a game's further opponents. Only the first gives the run's score."""
+
+    @model_validator(mode="after")
+    def _fill_in_interval(self) -> Self:
+        """Stored runs may hold only the deviation."""
+        if self.interval is None:
+            derive = student_interval if self.unit == "episode" else grade_interval
+            vars(self)["interval"] = derive(self.score, self.std, self.count)
+        return self
 
 
 class Log(_Event):
@@ -209,6 +248,7 @@ class Ended(_Event):
 Event = (
     Started
     | Rewound
+    | Loaded
     | Planned
     | Status
     | Phase

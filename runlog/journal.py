@@ -72,6 +72,7 @@ class Journal:
         self._file = path.open("a+b", buffering=0)
         self.size = end_of_last_line(self._file)
         self._file.truncate(self.size)
+        self._synced_size: int | None = None
 
     def append(self, line: str) -> None:
         """Add a line, wholly or not at all."""
@@ -81,8 +82,8 @@ class Journal:
             with naming(self._path):
                 while rest:
                     rest = rest[self._file.write(rest) :]
-            if self._synced:
-                self.sync()
+                if self._synced:
+                    os.fsync(self._file.fileno())
         except OSError:
             self._file.truncate(self.size)
             raise
@@ -90,8 +91,10 @@ class Journal:
 
     def sync(self) -> None:
         """Put what has been appended on the disk."""
-        with naming(self._path):
-            os.fsync(self._file.fileno())
+        if (size := self.size) != self._synced_size:
+            with naming(self._path):
+                os.fsync(self._file.fileno())
+            self._synced_size = size
 
     def close(self) -> None:
         self._file.close()

@@ -1,10 +1,12 @@
 """Events and figures in words, the same on the screen and in a headless log."""
 
+import math
 import re
 from dataclasses import dataclass
 
 from coachbox.runlog import events
 from coachbox.runlog.events import Event, Level
+from coachbox.runlog.intervals import Interval
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NEVER_NARRATED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
@@ -87,6 +89,21 @@ def usage_words(usage: events.Usage, *, mock: bool = False) -> str:
     return f"{usage.llm_calls:,} {'mock ' if mock else ''}calls, {tokens}, {cost}"
 
 
+def margin_words(score: float, interval: Interval | None) -> str:
+    """A score's 95% interval: `± 0.31 (95%)`, or `(95%: 0.48 to 0.72)` if it is lopsided."""
+    if interval is None:
+        return "(measured once)"
+    low, high = interval
+    if math.isclose(score - low, high - score, abs_tol=1e-6):
+        return f"± {high - score:z.2f} (95%)"
+    return f"(95%: {low:z.2f} to {high:z.2f})"
+
+
+def score_words(score: float, interval: Interval | None) -> str:
+    """A score with its 95% interval. Nothing else is written with a ±."""
+    return f"{score:z.2f} {margin_words(score, interval)}"
+
+
 def metric_label(name: str) -> str:
     """A TensorBoard tag as a title: `losses/value_loss` is `value loss`."""
     label = name.removeprefix("charts/").removeprefix("losses/")
@@ -122,23 +139,15 @@ def _words(event: Event, unit: str) -> str | None:
             return f"Started on {event.host} as process {event.pid}"
         case events.Rewound():
             return f"Continuing from {unit} {event.step:,}"
+        case events.Loaded() if event.changed:
+            return f"{', '.join(event.changed)} has changed, so scores are measured anew"
         case events.Planned():
             length = f" for {event.total_steps:,} {plural(event.unit)}" if event.total_steps else ""
             return f"Training {event.subject}".rstrip() + length
         case events.Status(state="paused"):
             return "Paused"
-        case events.Evaluated(win_rate=float(rate)):
-            drawn = f", {event.draw_rate:.0%} drawn" if event.draw_rate else ""
-            return (
-                f"{_ROLES[event.role]} against {event.opponent}: {rate:.0%} won{drawn}, return "
-                f"{event.score:z.2f} ({counted(event.count, 'game')})"
-            )
         case events.Evaluated():
-            won = "" if event.success_rate is None else f", {event.success_rate:.0%} won"
-            return (
-                f"{_ROLES[event.role]}: {event.score:z.2f} ± {event.std:.2f}{won}"
-                f" ({counted(event.count, event.unit)} on {event.backend})"
-            )
+            return _evaluation_words(event)
         case events.Log():
             return event.message
         # Where every rating is saved, saying so would crowd out the rest.
@@ -153,3 +162,18 @@ def _words(event: Event, unit: str) -> str | None:
             reason = f": {summary.reason}" if summary.reason else ""
             return f"{word} at {unit} {summary.steps:,}{reason}"
     return None
+
+
+def _evaluation_words(event: events.Evaluated) -> str:
+    role, score = _ROLES[event.role], score_words(event.score, event.interval)
+    verdict = f": {event.verdict}" if event.verdict else ""
+    if event.win_rate is not None:
+        drawn = f", {event.draw_rate:.0%} drawn" if event.draw_rate else ""
+        return (
+            f"{role} against {event.opponent}: {event.win_rate:.0%} won{drawn}, return {score} "
+            f"({counted(event.count, 'game')}){verdict}"
+        )
+    won = "" if event.success_rate is None else f", {event.success_rate:.0%} won"
+    unscored = f", of which {event.unscored} got no grade and count as 0" if event.unscored else ""
+    amount = f"{counted(event.count, event.unit)} on {event.backend}{unscored}"
+    return f"{role}: {score}{won} ({amount}){verdict}"

@@ -41,7 +41,7 @@ def gather_provenance(inputs: Iterable[Path] = ()) -> dict[str, JsonValue]:
         "uncommitted_changes": None if changes is None else bool(changes),
         "python": platform.python_version(),
         "packages": _package_versions(),
-        "sha256": {str(path): _digest(path) for path in inputs},
+        "sha256": {str(path): file_digest(path) for path in inputs},
     }
 
 
@@ -69,7 +69,8 @@ def _package_versions() -> dict[str, JsonValue]:
     return versions
 
 
-def _digest(path: Path) -> str | None:
+def file_digest(path: Path) -> str | None:
+    """The SHA-256 of a plain file."""
     if not path.is_file():  # A pipe can be read only once.
         return None
     with path.open("rb") as file:

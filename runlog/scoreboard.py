@@ -4,10 +4,9 @@ from functools import reduce
 from typing import Literal
 
 from coachbox.runlog.events import Record, Usage
+from coachbox.runlog.intervals import Interval, Outcome, outcome_of
 from coachbox.runlog.narration import counted, short_duration
 from coachbox.runlog.spending import added
-
-Interval = tuple[float, float]
 
 
 class Gap(Record):
@@ -16,15 +15,14 @@ class Gap(Record):
     mean: float
     interval: Interval | None
     pairs: int
+    outcome: Outcome | None = None
+    """Where another test than the interval decides."""
 
     @property
     def verdict(self) -> str:
         if self.interval is None:
             return "one pair"
-        low, high = self.interval
-        if low == high == 0:
-            return "the same"
-        return "better" if low > 0 else "worse" if high < 0 else "within noise"
+        return "the same" if self.interval == (0, 0) else self.outcome or outcome_of(self.interval)
 
 
 class Mark(Record):

@@ -16,7 +16,7 @@ from coachbox.runlog.journal import read_lines
 from coachbox.runlog.skimming import is_long, skim
 from coachbox.runlog.view import RunView, fold_all
 
-_LAYOUT = 3
+_LAYOUT = 4
 """Raise this when `RunView` or `fold` changes, so that older snapshots are worked out again."""
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from coachbox.runlog.atomic import draft_of
 from coachbox.runlog.directory import RunDirectory, is_run
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.events import Ended, Event, Metrics, Spent, parse_event
+from coachbox.runlog.journal import read_lines
 from coachbox.runlog.lock import has_host, hosts_kept_out
 
 _BLOCK_BYTES = 512
@@ -65,6 +67,42 @@ def remove_run(run: RunDirectory) -> None:
         shutil.rmtree(doomed)
     except OSError as error:
         raise RunError(f"Can't remove {doomed}: {error.strerror}.") from error
+
+
+def is_failed_start(path: Path) -> bool:
+    """Whether this is a run that failed before it took a step, paid for a call or got any input."""
+    try:
+        run = RunDirectory.open(path)
+        last: Event | None = None
+        for last in map(parse_event, read_lines(run.events)):
+            if last is None or _is_work(last):
+                return False
+        failed = isinstance(last, Ended) and last.summary.status == "failed"
+        typed = any(run.commands.glob("*")) or any(run.drafts.glob("*"))
+        # A script's own run has no config, and may hold files of the script's.
+        return failed and bool(run.manifest.config) and not typed and not has_host(run)
+    except (RunError, OSError):
+        return False
+
+
+def is_taken(path: Path) -> bool:
+    """Whether a new run can't have this path. One that failed to start makes way."""
+    return os.path.lexists(path) and not is_failed_start(path)
+
+
+def discard_failed_start(path: Path) -> bool:
+    """Delete the run if it is a failed start, and return whether it is gone."""
+    with suppress(RunError):
+        if is_failed_start(path) and not path.is_symlink():
+            remove_run(RunDirectory.open(path))
+            return True
+    return False
+
+
+def _is_work(event: Event) -> bool:
+    if isinstance(event, Spent):
+        return event.total.llm_calls > 0
+    return isinstance(event, Metrics) or event.kind in ("answered", "acknowledged")
 
 
 def _live(run: RunDirectory) -> RunError:

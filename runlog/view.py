@@ -7,6 +7,7 @@ from itertools import islice
 
 from coachbox.runlog import events
 from coachbox.runlog.events import Activity, Ending, Event
+from coachbox.runlog.intervals import Outcome, outcome_of
 from coachbox.runlog.narration import LogLine, narrate
 from coachbox.runlog.pace import Burn, Pace
 from coachbox.runlog.series import Report, Series
@@ -46,6 +47,10 @@ class RunView:
     timeline: Timeline = field(default_factory=Timeline)
     scores: dict[str, events.Evaluated] = field(default_factory=dict)
     """The last evaluation of each role."""
+    edited: int = 0
+    """The `seq` at which a person last edited the policy."""
+    code: dict[str, str] = field(default_factory=dict)
+    """A hash of each piece of the user's code."""
     saved: dict[str, events.Saved] = field(default_factory=dict)
     """The last file of each sort."""
     asks: dict[str, events.Asked] = field(default_factory=dict)
@@ -59,9 +64,39 @@ class RunView:
 
     @property
     def latest_score(self) -> events.Evaluated | None:
-        """The most recent evaluation of the run's own policy."""
-        own = (score for score in self.scores.values() if score.role != "teacher")
+        """The most recent evaluation of the run's own policy, which may have changed since.
+
+        That of the starting policy counts only until training begins.
+        """
+        roles = ("periodic", "final") if self.step else ("baseline", "periodic", "final")
+        own = (self.scores[role] for role in roles if role in self.scores)
         return max(own, key=lambda score: score.seq, default=None)
+
+    @property
+    def present_score(self) -> events.Evaluated | None:
+        """The latest evaluation, if it is of the policy as it is now."""
+        latest = self.latest_score
+        if latest is None or latest.role == "final":
+            return latest
+        # A starting policy is scored without a person's edits, whenever those were made.
+        edited = self.edited > (0 if latest.role == "baseline" else latest.seq)
+        return None if edited or latest.step != self.step else latest
+
+    @property
+    def start_score(self) -> events.Evaluated | None:
+        """The score of what the run started from: its own first policy, or a teacher it copied."""
+        return self.scores.get("baseline") or self.scores.get("teacher")
+
+    @property
+    def verdict(self) -> Outcome | None:
+        """How the final score compares with the start's."""
+        final, start = self.scores.get("final"), self.start_score
+        if final is None or start is None:
+            return None
+        # Without the pairs, which stored runs may lack, only intervals that are apart decide.
+        ours, theirs = final.interval, start.interval
+        gain = ours and theirs and (ours[0] - theirs[1], ours[1] - theirs[0])
+        return final.verdict or outcome_of(gain)
 
     @property
     def chart_names(self) -> list[str]:
@@ -176,6 +211,8 @@ def _apply(view: RunView, event: Event) -> RunView:
             return replace(view, state="starting", detail="", pace=pace, ended=None)
         case events.Rewound():
             return _rewind(view, event.step)
+        case events.Loaded():
+            return replace(view, code=event.digests, scores={} if event.changed else view.scores)
         case events.Planned():
             return replace(view, plan=event)
         case events.Status():
@@ -183,6 +220,8 @@ def _apply(view: RunView, event: Event) -> RunView:
             return replace(view, state=event.state, detail=event.detail, pace=pace)
         case events.Evaluated(aside=False):
             return replace(view, scores={**view.scores, event.role: event})
+        case events.Acknowledged(command="edit", refusal=None):
+            return replace(view, edited=event.seq)
         case events.Saved():
             return replace(view, saved={**view.saved, event.what: event})
         case events.Asked():

@@ -1,58 +1,61 @@
-"""What this user lets configs do: run code, send keys to servers, and write files."""
+"""Refusing what somebody else's run, checkpoint or record would do, until the user trusts it."""
 
-import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from coachbox.configs import RunConfig
+from coachbox.configs.trust import deeds, is_code, needs_of, trust_content, untrusted
+from coachbox.runlog.checkpoints import list_checkpoints
+from coachbox.runlog.directory import RunDirectory, users_path
 from coachbox.runlog.errors import RunError
-from coachbox.trainers.devices import cache_folder
-
-
-def grant_trust(references: Iterable[str]) -> None:
-    """Remember, for this user, that this code may be run."""
-    for code in references:
-        for name in {code, _as_found_here(code)}:
-            _token(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _token(name).write_bytes(os.fsencode(name))
-
-
-def untrusted(references: Iterable[str]) -> list[str]:
-    """The code that this user has never named. A run's word on its maker proves nothing."""
-    return [code for code in references if not _token(_as_found_here(code)).exists()]
 
 
 def require_trust(
-    references: Sequence[str], holder: str, verb: str = "resume", *, trust: bool = False
+    needs: Sequence[str], holder: str, verb: str = "resume", *, trust: bool = False
 ) -> None:
-    """Refuse code that this user has never named, unless `trust` grants it now."""
+    """Refuse the needs that this user has not trusted, unless `trust` grants them now."""
     if trust:
-        grant_trust(references)
-    if unknown := untrusted(references):
-        raise RunError(f"{holder} would {deeds(unknown)}. If you trust it, {verb} with --trust.")
+        trust_content(needs)
+    if unknown := untrusted(needs):
+        what = "it as it is now" if any(map(is_code, unknown)) else "it"
+        raise RunError(
+            f"{holder} would {deeds(unknown)}. If you trust {what}, {verb} with --trust."
+        )
 
 
-def trust_changes(old: RunConfig, new: RunConfig) -> None:
-    """What the user's own settings add to a run is the user's."""
-    grant_trust(set(new.needs_trust) - set(old.needs_trust))
+def require_trust_to_train(run: RunDirectory, config: RunConfig, *, trust: bool = False) -> None:
+    """Refuse to train a run further while it needs what this user has not trusted.
+
+    Its server needs no trust if all that it would be sent is what the run has brought along.
+    """
+    links = [f">{target}" for target in _links_out_of(run)]
+    sends_more = trust or links or _takes_users_data(run, config)
+    needs = [*(needs_of(config) if sends_more else config.needs_trust), *links]
+    for key in ("policy_path", "experiments_dir"):
+        # The run says where a relative path starts.
+        setting = getattr(config, key, None)
+        path = users_path(setting, run)
+        if setting and path and path != Path(setting).expanduser().absolute():
+            needs[needs.index(f">{setting}")] = f">{path}"
+    require_trust(needs, run.name, trust=trust)
 
 
-def deeds(references: Sequence[str]) -> str:
-    """What a config would do with these, to follow "would"."""
-    routes = [one for one in references if one.startswith("$")]
-    files = [one[1:] for one in references if one.startswith(">")]
-    code = [one for one in references if not one.startswith(("$", ">"))]
-    parts = {"run the code": code, "send the key in": routes, "write to": files}
-    return " and ".join(f"{deed} {', '.join(names)}" for deed, names in parts.items() if names)
+def _takes_users_data(run: RunDirectory, config: RunConfig) -> bool:
+    def has(*keys: str) -> bool:
+        return any(getattr(config, key, None) for key in keys)
+
+    return (
+        has("is_rated", "prompts_dir", "policy_path")
+        or any(map(is_code, config.needs_trust))
+        or (has("dataset") and not run.data.exists())
+        or (has("init_from") and not list_checkpoints(run.checkpoints))
+    )
 
 
-def _as_found_here(code: str) -> str:
-    """A module may come from the working folder, and two projects may each have a `metrics.py`."""
-    package = code.partition(":")[0].partition(".")[0]
-    is_here = package.isidentifier() and any(map(os.path.exists, (package, f"{package}.py")))
-    return f"{code} in {Path.cwd()}" if is_here else code
-
-
-def _token(name: str) -> Path:
-    return cache_folder() / "trusted" / hashlib.sha256(os.fsencode(name)).hexdigest()
+def _links_out_of(run: RunDirectory) -> Iterator[Path]:
+    home = os.path.realpath(run.path)
+    for folder, folders, files in os.walk(home):
+        for link in filter(Path.is_symlink, (Path(folder, name) for name in (*folders, *files))):
+            if not (target := Path(os.path.realpath(link))).is_relative_to(home):
+                yield target

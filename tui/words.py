@@ -8,6 +8,7 @@ from coachbox.runlog.narration import printable
 MUTED = "$text-muted"
 KEPT = Content.styled("✓", "$success")
 REFUSED = Content.styled("✗", "$error")
+VERDICT_COLOURS = {"better": "$success", "worse": "$error", "within noise": "$primary"}
 
 
 def one_line(text: str) -> str:

@@ -1,12 +1,12 @@
 """The yardstick for prompts and chains: the same unseen examples, and one metric."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from pydantic import ValidationError
 
 from coachbox.cli.estimates import Calls, mean_tokens
@@ -20,15 +20,17 @@ from coachbox.configs.layers import Layer, assignment_layer, locate, merge
 from coachbox.configs.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.problems import describe_problems
 from coachbox.configs.tasks import MetricConfig, TaskSettings
+from coachbox.configs.trust import servers_of
 from coachbox.llm import LLMClient, MemoryAccount, ModelError
 from coachbox.llm.batches import map_on_threads
 from coachbox.llm.readiness import obstacle_to
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.events import Usage
+from coachbox.runlog.intervals import mean_and_std
 from coachbox.runlog.narration import counted
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.policies.intervals import Interval, mean_interval, rate_interval
-from coachbox.trainers.tasks import Example, UnscorableError, create_metric
+from coachbox.trainers.tasks import Example, UnscorableError, create_metric, grades
+from coachbox.trainers.tasks.chain_start import reads_outside
 from coachbox.trainers.tasks.datasets import read_rows
 from coachbox.trainers.tasks.examples import Row
 from coachbox.trainers.tasks.matching import folded
@@ -84,21 +86,26 @@ class _Examinee:
                 try:
                     scores[place] = metric(example, response).value if response else 0.0
                 except UnscorableError as error:
+                    scores[place] = math.nan
                     unscorable.append(str(error))
 
             threads = max(model.max_concurrency for model in models)
             places = range(len(self.examples))
             map_on_threads(attempt, places, threads, lambda: progress(len(scores)))
-        if not scores:
+        if len(unscorable) == len(scores):
             raise TrainingError(f"No response could be scored: {unscorable[0]}.")
-        warnings = [f"{len(empty)} responses were cut off or empty, and score 0."] * bool(empty)
-        warnings += [f"{len(unscorable)} could not be scored: {why}." for why in unscorable[:1]]
+        warnings = [f"{len(empty)} responses were unusable, and score 0."] if empty else []
+        if unscorable:
+            warnings.append(
+                f"{len(unscorable)} could not be scored, and count as 0: {unscorable[0]}."
+            )
         values = [scores[place] for place in sorted(scores)]
-        interval = _interval(values)
+        mean, std = mean_and_std(grades.filled(values))
+        interval = grades.interval_of(values)
         summary = {
             "examples": len(values),
-            "score": float(np.mean(values)),
-            "std_score": float(np.std(values)),
+            "score": mean,
+            "std_score": std,
             "score_interval": interval,
             "unscored": len(unscorable),
             "metric": self.metric.kind,
@@ -110,9 +117,13 @@ def example_course(
     saved: Mapping[str, Checkpoint], task: Task, setup: Setup, trial: Trial
 ) -> Course:
     """No policy is scored on a query that any of them was trained or chosen on."""
+    # Several runs are each sent the others' examples, and the first one's judge their responses.
+    brings_data = task.dataset or setup.assignments or len(saved) > 1
     for name, checkpoint in saved.items():
         if isinstance(config := setup.terms.config_of(checkpoint), LLMRunConfig):
-            setup.require_trust(config.key_routes, name)
+            private = brings_data or setup.trust or reads_outside(checkpoint, config)
+            servers = servers_of(*config.models_in_use()) if private else ()
+            setup.require_trust([*config.key_routes, *servers], name)
     answerers = {name: answerer_of(checkpoint, setup.terms) for name, checkpoint in saved.items()}
     first, *_ = answerers.values()
     settings = _settings(answerers, task, setup.assignments)
@@ -200,13 +211,6 @@ def _unseen(
     left_out = len(given) - len(unseen)
     note = f"{left_out:,} examples are left out, since a run trained or was chosen on them."
     return unseen, [note] * bool(left_out)
-
-
-def _interval(values: Sequence[float]) -> Interval | None:
-    if set(values) <= {0, 1}:
-        return rate_interval(round(sum(values)), len(values))
-    interval = mean_interval(values)
-    return interval and (max(0, interval[0]), min(1, interval[1]))
 
 
 def _named(metric: MetricConfig) -> str:

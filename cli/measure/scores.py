@@ -9,11 +9,11 @@ from coachbox.cli.output import Output, short_path
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
 from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import usage_words
+from coachbox.runlog.intervals import Interval
+from coachbox.runlog.narration import score_words, usage_words
 from coachbox.runlog.scoreboard import seconds_words
 from coachbox.runlog.spending import added
 from coachbox.trainers.policies import Evaluation, Tally
-from coachbox.trainers.policies.intervals import Interval
 
 Kept = Mapping[str, Path | None]
 """The files that were written, by what a row calls them."""
@@ -42,9 +42,8 @@ def print_score(
         _print_seats(output, result.games, result, players[: 1 + both])
     if result.by_ending:
         _print_endings(output, result.by_ending, players[0])
-    mean = f"{result.mean_return:z.2f} ± {result.std_return:z.2f}"
-    if result.return_interval:
-        mean += f"  (mean {_span(result.return_interval, '.2f')} at 95%)"
+    mean = score_words(result.mean_return, result.return_interval)
+    mean += f", standard deviation {result.std_return:z.2f}"
     won = None
     if result.success_rate is not None:
         count, span = round(result.success_rate * result.episodes), result.success_interval

@@ -3,17 +3,17 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, Protocol
-
-import numpy as np
 
 from coachbox.cli.estimates import Calls
 from coachbox.cli.terms import Terms, is_free
 from coachbox.runlog.events import Usage
-from coachbox.runlog.scoreboard import Gap, Interval, Mark, Scoreboard
+from coachbox.runlog.intervals import Interval, mean_interval
+from coachbox.runlog.scoreboard import Gap, Mark, Scoreboard
 from coachbox.runlog.spending import OverBudgetError
 from coachbox.trainers.errors import explain
-from coachbox.trainers.policies.intervals import mean_interval
+from coachbox.trainers.tasks import grades
 
 _SHOW_SECONDS = 0.2
 
@@ -23,7 +23,7 @@ class Result:
     """What one policy achieved."""
 
     values: Mapping[int, float]
-    """By seed, or by the example's place."""
+    """By seed, or by the example's place. NaN is a missing grade."""
     interval: Interval | None
     summary: dict[str, Any]
     """Its keys of a JSON line."""
@@ -116,11 +116,14 @@ class Yardstick:
 
     def _enter(self, name: str, result: Result) -> None:
         self.results[name] = result
-        mean = float(np.mean(list(result.values.values())))
+        mean = fmean(grades.filled(result.values.values()))
         figures = {"mean": mean, "interval": result.interval, "won": result.won}
         self._update(name, state="finished", done=self.course.count, **figures)
         for one, own in self.results.items():
-            gaps = {other: gap_between(own, theirs) for other, theirs in self.results.items()}
+            gaps = {
+                other: gap_between(own, theirs, graded=self.course.unit == "example")
+                for other, theirs in self.results.items()
+            }
             self._update(one, gaps={key: gap for key, gap in gaps.items() if gap and key != one})
         warnings = (f"{name}: {warning}" for warning in result.warnings)
         self.board = self.board.model_copy(update={"notes": (*self.board.notes, *warnings)})
@@ -133,9 +136,12 @@ class Yardstick:
         self.board = self.board.model_copy(update={"marks": tuple(marks)})
 
 
-def gap_between(ours: Result, theirs: Result) -> Gap | None:
+def gap_between(ours: Result, theirs: Result, *, graded: bool = False) -> Gap | None:
     """Pairing takes out the luck that the two share, such as a hard start."""
-    gains = [own - theirs.values[key] for key, own in ours.values.items() if key in theirs.values]
-    if not gains:
+    shared = [key for key in ours.values if key in theirs.values]
+    if not shared:
         return None
-    return Gap(mean=float(np.mean(gains)), interval=mean_interval(gains), pairs=len(gains))
+    before, after = ([one.values[key] for key in shared] for one in (theirs, ours))
+    gains = [b - a for a, b in zip(grades.filled(before), grades.filled(after), strict=True)]
+    outcome = grades.outcome(before, after) if graded else None
+    return Gap(mean=fmean(gains), interval=mean_interval(gains), pairs=len(gains), outcome=outcome)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.reports.listing import cost_cell, describe, steps_cell
+from coachbox.cli.reports.listing import cost_cell, describe, score_cell, steps_cell
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog import Follower, RunDirectory, find_run
 from coachbox.runlog.directory import is_run, runs_folder
+from coachbox.runlog.intervals import mean_interval
 from coachbox.runlog.narration import printable
+from coachbox.runlog.results import results_of
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.intervals import mean_interval
 
 _BESIDE_THE_POINT = {
     *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
@@ -151,14 +152,13 @@ def _differing(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
 
 def _row(run: RunDirectory, seed: object, has_a_namesake: bool) -> Row:
     follower = Follower(run)
-    final, baseline = (follower.view.scores.get(role) for role in ("final", "baseline"))
+    final = follower.view.scores.get("final")
     against = f" against {final.opponent}" if final and final.opponent else ""
     row = describe(follower)
     return row | {
         "name": str(run.path) if has_a_namesake else run.name,
         "seed": seed,
-        "score": final and final.score,
-        "baseline_score": baseline and baseline.score,
+        **results_of(follower.view, final),
         "scored_on": final and final.backend + against,
     }
 
@@ -194,7 +194,7 @@ def _print_tables(groups: Sequence[_Group], settings: dict[str, list[Any]], outp
 
 
 def _run_table(groups: Sequence[_Group], settings: dict[str, list[str]]) -> list[list[str]]:
-    table = [["RUN", "STATE", "STEPS", "BASELINE", "SCORE", "COST", *settings]]
+    table = [["RUN", "STATE", "STEPS", "BASELINE", "SCORE", "VERDICT", "COST", *settings]]
     for index, group in enumerate(groups):
         values = [column[index] for column in settings.values()]
         if len(group.rows) == 1:
@@ -214,16 +214,16 @@ def _title(group: _Group) -> str:
 
 
 def _group_cells(group: _Group) -> list[str]:
-    score, interval = group.figures("score")
-    reach = f" +/- {(interval[1] - interval[0]) / 2:.2f}" if interval else ""
+    score = score_cell(*group.figures("score"))
     baseline = _figure(group.figures("baseline_score")[0])
     state = f"{len(group.scored)} of {len(group.rows)} scored"
-    return [_title(group), state, "", baseline, _figure(score) + reach, cost_cell(*group.rows)]
+    return [_title(group), state, "", baseline, score, "", cost_cell(*group.rows)]
 
 
 def _run_cells(row: Row, indent: str = "") -> list[str]:
-    figures = map(_figure, (row["baseline_score"], row["score"]))
-    return [indent + row["name"], row["status"], steps_cell(row), *figures, cost_cell(row)]
+    score = score_cell(row["score"], row["score_interval"])
+    results = (_figure(row["baseline_score"]), score, row["verdict"] or "-")
+    return [indent + row["name"], row["status"], steps_cell(row), *results, cost_cell(row)]
 
 
 def _figure(value: float | None) -> str:
@@ -252,7 +252,9 @@ def _caveats(groups: Sequence[_Group]) -> list[str]:
     rows = [row for group in groups for row in group.rows]
     notes = []
     if any(len(group.scored) > 1 for group in groups):
-        notes.append("A group's score is the mean of its seeds, with Student's 95% interval.")
+        notes.append(
+            "A group's score is the mean of its seeds, with Student's 95% interval over them."
+        )
     if any(row["score"] is None for row in rows):
         notes.append("Only a finished run has a score, or counts toward a mean.")
     if len(grounds := sorted({row["scored_on"] for row in rows} - {None})) > 1:

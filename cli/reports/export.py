@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coachbox.cli.output import Output, print_note, short_path
-from coachbox.runlog import Follower, RunDirectory, RunError, events, find_run
+from coachbox.runlog import Follower, RunDirectory, RunError, RunView, events, find_run
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.board import Board
 from coachbox.runlog.checkpoints import last_whole_checkpoint
@@ -19,6 +19,7 @@ from coachbox.runlog.journal import read_lines
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.narration import counted
 from coachbox.runlog.ratings import Item, Rated, problem_with, standing_ratings
+from coachbox.runlog.results import result_words, results_of
 from coachbox.runlog.team import Team
 from coachbox.runlog.view import measurements
 
@@ -36,9 +37,16 @@ def export(name: str, runs_dir: Path | None, out: Path | None, *, json: bool) ->
     """Export a run as it stands, live or not. It runs no code from the run."""
     run = find_run(name, runs_folder(runs_dir))
     folder = out.expanduser().absolute() if out else run.path / "export"
-    files = [*_policy_files(run), _metrics_file(run), *_rating_files(_ratings(run))]
+    if out is None and folder.is_symlink():
+        raise RunError(f"{short_path(folder)} is a link. To write there, give it as --out.")
+    view = Follower(run).view
+    policies, step = _policy_files(run, view)
+    score = view.present_score if step == view.step else None
+    results = {key: value for key, value in results_of(view, score).items() if value is not None}
+    scores = [_score_file(score, results, view)] if score else []
+    files = [*policies, *scores, _metrics_file(run), *_rating_files(_ratings(run))]
     try:
-        _write(files, folder, run, own_folder=out is None and not folder.is_symlink())
+        _write(files, folder, run, own_folder=out is None)
     except OSError as error:
         raise RunError(
             f"Can't write to {short_path(folder)}: {error.strerror}. Choose another --out."
@@ -46,18 +54,20 @@ def export(name: str, runs_dir: Path | None, out: Path | None, *, json: bool) ->
     output = Output(json=json)
     if json:
         names = [file.name for file in files]
-        output.record({"run_dir": str(run.path), "export_dir": str(folder), "files": names})
+        line = {"run_dir": str(run.path), "export_dir": str(folder), "files": names}
+        output.record(line | results if score else line)
     else:
         output.table([(short_path(folder / file.name), file.holds) for file in files])
     return 0
 
 
-def _policy_files(run: RunDirectory) -> list[_File]:
+def _policy_files(run: RunDirectory, view: RunView) -> tuple[list[_File], int | None]:
+    """The files, and the step that the policy in them is from."""
     follower = Follower(run, replay=True)
     if (board := follower.new_board()) and board.ranking:
-        return _prompt_files(board)
+        return _prompt_files(board), view.step
     if team := follower.new_team():
-        return _team_files(team)
+        return _team_files(team), view.step
     for path in (run.population, run.team):
         if board is None and path.exists():
             raise RunError(f"{path} can't be read. Resume the run, or restore it from a copy.")
@@ -70,9 +80,15 @@ def _policy_files(run: RunDirectory) -> list[_File]:
             files = [_File(f"policy{checkpoint.path.suffix}", checkpoint.path.read_bytes(), holds)]
             holds = "the checkpoint with the best periodic score"
             bests = run.checkpoints.glob(f"best{checkpoint.path.suffix}")
-            return files + [_File(best.name, best.read_bytes(), holds) for best in bests]
+            files += [_File(best.name, best.read_bytes(), holds) for best in bests]
+            return files, checkpoint.header.step
     print_note(f"{run.name} has saved no policy to export.")
-    return []
+    return [], None
+
+
+def _score_file(score: events.Evaluated, results: dict[str, Any], view: RunView) -> _File:
+    measure = score.model_dump(include={"step", "count", "unit", "unscored", "backend", "opponent"})
+    return _File("score.json", _json(results | measure), f"scored {result_words(view, score)}")
 
 
 def _prompt_files(board: Board) -> list[_File]:

@@ -12,7 +12,9 @@ from coachbox.configs.suggestions import one_of
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import short_count, short_duration
+from coachbox.runlog.intervals import Interval
+from coachbox.runlog.narration import score_words, short_count, short_duration
+from coachbox.runlog.results import results_of
 from coachbox.runlog.storage import disk_use, short_size
 
 
@@ -30,7 +32,17 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
         for row in rows:
             output.record(row)
     elif rows:
-        header = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "COST", "DISK", "UPDATED")
+        header = (
+            "NAME",
+            "TRAINER",
+            "STATE",
+            "STEPS",
+            "SCORE",
+            "VERDICT",
+            "COST",
+            "DISK",
+            "UPDATED",
+        )
         output.table([header, *map(_cells, rows)])
         if len(rows) > 1:
             size = short_size(sum(row["disk_bytes"] for row in rows))
@@ -64,7 +76,7 @@ def describe(follower: Follower) -> dict[str, Any]:
         "status": follower.state,
         "steps": view.step,
         "total_steps": view.plan.total_steps,
-        "score": view.latest_score and view.latest_score.score,
+        **results_of(view, view.present_score),
         "llm_calls": usage.llm_calls,
         "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
         "disk_bytes": disk_use(run),
@@ -77,6 +89,10 @@ def steps_cell(row: dict[str, Any]) -> str:
     """How far a described run has come."""
     total = f" of {short_count(row['total_steps'])}" if row["total_steps"] else ""
     return short_count(row["steps"]) + total
+
+
+def score_cell(score: float | None, interval: Interval | None) -> str:
+    return "-" if score is None else score_words(score, interval)
 
 
 def cost_cell(*rows: dict[str, Any]) -> str:
@@ -95,7 +111,8 @@ def _cells(row: dict[str, Any]) -> Sequence[str]:
         row["trainer"] + "/mock" * row["mock"],
         row["status"],
         steps_cell(row),
-        "-" if row["score"] is None else f"{row['score']:z.2f}",
+        score_cell(row["score"], row["score_interval"]),
+        row["verdict"] or "-",
         cost_cell(row),
         short_size(row["disk_bytes"]),
         f"{short_duration(max(0, time.time() - row['updated']))} ago",

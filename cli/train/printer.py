@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from coachbox.cli.output import Output, command_for, print_error, short_path
 from coachbox.cli.train.progress import live_lines, log_line
 from coachbox.runlog import Follower, RunDirectory, RunView, events
-from coachbox.runlog.narration import narrate, pace_words, usage_words
+from coachbox.runlog.directory import is_run
+from coachbox.runlog.narration import narrate, pace_words, score_words, usage_words
+from coachbox.runlog.results import results_of, verdict_words
 
 _POLL_SECONDS = 0.05
 _REDRAW_SECONDS = 0.25
@@ -91,7 +93,8 @@ def follow_together(
 
 def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output: Output) -> None:
     """Say how a run ended, what it left, and what to do next."""
-    summary = ended.summary.model_copy(update={"run_dir": str(run.path)})
+    results = results_of(view, view.scores.get("final")) if ended.summary.score is not None else {}
+    summary = ended.summary.model_copy(update=results | {"run_dir": str(run.path)})
     if summary.status == "failed":
         print_error(summary.reason or "the run failed")
     if output.json:
@@ -99,6 +102,10 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
         output.record(summary.model_dump(exclude_none=True) | unknown)
         return
 
+    if summary.status == "failed" and not is_run(run.path):
+        if not summary.steps:
+            output.line(f"\n{run.name} did not start, so no run was kept.")
+        return
     state = "out of budget" if summary.status == "budget" else summary.status
     reason = f" ({summary.reason})" if summary.reason and summary.status != "failed" else ""
     rate = summary.steps_per_second
@@ -106,11 +113,13 @@ def print_summary(run: RunDirectory, ended: events.Ended, view: RunView, output:
     output.line(f"\n{run.name} {state} at {view.plan.unit} {summary.steps:,}{reason}{pace}")
     rows = {}
     if final := view.scores.get("final"):
-        start = summary.baseline_score
-        gain = "" if start is None else f", from {start:z.2f} for the starting policy"
-        rows["score"] = f"{final.score:z.2f} on {final.backend}{gain}"
-        if summary.teacher_score is not None:
-            rows["teacher"] = f"{summary.teacher_score:z.2f} on the same episodes"
+        rows["score"] = f"{score_words(final.score, final.interval)} on {final.backend}"
+        if verdict := verdict_words(view):
+            rows["verdict"] = verdict
+        if final.unscored:
+            rows["unscored"] = f"{final.unscored} of {final.count} got no grade, and count as 0"
+        if (teacher := view.scores.get("teacher")) and teacher is not view.start_score:
+            rows["teacher"] = f"{teacher.score:z.2f} on the same episodes"
     if view.usage:
         rows["spent"] = usage_words(view.usage, mock=view.plan.mock)
     if run.policies.exists():

@@ -17,7 +17,7 @@ from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.directory import runs_folder
 from coachbox.runlog.narration import counted
-from coachbox.runlog.storage import remove_run
+from coachbox.runlog.storage import is_failed_start, remove_run
 from coachbox.trainers.host import queueing
 from coachbox.trainers.host.serving import create_run
 
@@ -55,8 +55,10 @@ def train(
         return _take_leave(runs)
     interrupted = _work_in_the_foreground(jobs, at_once, launch) if jobs else 0
     outcomes = {job.lock.run.path: job.outcome for job in jobs}
-    followers = (outcomes.get(run.path) or Follower(run) for run in runs)
-    exit_code = max(interrupted, *(watching.conclude(one, launch.output) for one in followers))
+    exit_code = interrupted
+    for entry, run in zip(entries, runs, strict=True):
+        follower = outcomes.get(run.path) or Follower(run)
+        exit_code = max(exit_code, watching.conclude(follower, launch.output, new=not entry.run))
     if not (launch.output.json or interrupted):
         _compare(runs, launch.output)
     return exit_code
@@ -78,6 +80,7 @@ def _enqueue(
             if not entry.finished:
                 jobs.append(queueing.enqueue(run, entry.config if entry.run else None))
                 undo.callback(queueing.withdraw, jobs[-1])
+                runs[-1] = jobs[-1].lock.run  # This one follows a rename.
             for job in jobs:
                 job.lock.beat()
         undo.pop_all()
@@ -125,5 +128,8 @@ def _take_leave(runs: Sequence[RunDirectory]) -> int:
     followers = (Follower(run) for run in runs if run.path.exists())
     over = [one for one in followers if not one.alive]
     Output().table([(one.run.name, one.state) for one in over])
+    for one in over:
+        if is_failed_start(one.run.path):
+            watching.conclude(one, Output(), new=True)
     ends = (one.view.ended for one in over)
     return max((ended.exit_code if ended else 3 for ended in ends), default=0)

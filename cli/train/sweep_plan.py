@@ -1,6 +1,5 @@
 """Which runs `train` makes of several configs or seeds. Nothing here makes or starts one."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,11 +13,12 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.layers import Layer
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import file_layers
+from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.directory import checked_name, is_run
+from coachbox.runlog.storage import is_taken
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.host.serving import default_name
-from coachbox.trainers.trust import grant_trust
 
 _MOST_SEEDS = 1000
 
@@ -122,15 +122,16 @@ def _unlike(taken: set[str], name: str) -> str:
 
 
 def _checked(entry: Entry, folder: Path, *, resume_if_exists: bool) -> Entry:
-    if entry.name is not None and resume_if_exists and is_run(folder / entry.name):
-        run = RunDirectory.open(folder / entry.name)
-        grant_trust(entry.config.needs_trust)
+    path = folder / entry.name if entry.name and is_taken(folder / entry.name) else None
+    if path and resume_if_exists and is_run(path):
+        run = RunDirectory.open(path)
+        trust_named(needs_of(entry.config))
         config = requeued(run, entry.config)
         finished = not has_work_left(Follower(run), config)
         return replace(entry, config=config, run=run, finished=finished)
-    if entry.name is not None and os.path.lexists(folder / entry.name):
+    if path:
         raise RunError(
-            f"{folder / entry.name} exists already. Choose another --run-name, or continue the "
+            f"{path} exists already. Choose another --run-name, or continue the "
             "runs with --resume-if-exists."
         )
     require_models(entry.config)

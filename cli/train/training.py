@@ -15,22 +15,26 @@ from coachbox.configs.durations import parse_duration
 from coachbox.configs.layers import Layer
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import changes_on_resume, checked_config, file_layers
+from coachbox.configs.trust import needs_of, trust_changes, trust_named
 from coachbox.llm import require_ready
 from coachbox.runlog import Follower, RunDirectory, RunError, commands, find_run
 from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.lock import HostLock
+from coachbox.runlog.storage import is_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.following import follow, is_follower
+from coachbox.trainers.host.inputs import changed_inputs
 from coachbox.trainers.host.serving import (
     create_run,
     default_name,
+    drop_if_unstarted,
     serve,
     serve_detached,
     take_run,
 )
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
-from coachbox.trainers.trust import grant_trust, require_trust, trust_changes
+from coachbox.trainers.trust import require_trust_to_train
 
 _FREE_ON_REQUEUE = {
     *("device", "base_url", "max_concurrency"),
@@ -74,9 +78,9 @@ def train(
     folder = runs_folder(runs_dir)
     if resume_if_exists:
         run_name = default_name(config) if run_name is None else run_name
-        if is_run(folder / run_name):
+        if is_run(folder / run_name) and not is_failed_start(folder / run_name):
             run = RunDirectory.open(folder / run_name)
-            grant_trust(config.needs_trust)
+            trust_named(needs_of(config))
             return _continue(run, requeued(run, config), launch)
     require_models(config)
     _tell_likely_cost(config)
@@ -90,12 +94,14 @@ def resume(
     """Continue a run, whether its host is paused or gone."""
     run = find_run(name, runs_folder(runs_dir))
     follower = Follower(run)
-    if follower.state == "paused" and not overrides:
+    if follower.state == "paused" and not (overrides or trust):
         return _unpause(follower, None, launch)
     stored = stored_config(run)
     config = overrides.over([Layer(str(run.config), stored.to_dict())])
-    trust_changes(stored, config)
+    trust_changes(stored, config, overrides.base_url)
     overrides.warn_if_unused(config)
+    if trust:
+        require_trust_to_train(run, config, trust=True)
     if follower.state == "paused":
         if config.secrets():
             raise RunError(
@@ -103,10 +109,8 @@ def resume(
                 + command_for("stop", run)
             )
         return _unpause(follower, config if _changes(follower, config) else None, launch)
-    if trust:
-        grant_trust(config.needs_trust)
     if is_follower(config):
-        require_trust(config.needs_trust, run.name)
+        require_trust_to_train(run, config)
         return 0 if follower.state == "finished" and not overrides else _follow(config)
     return _continue(run, config, launch)
 
@@ -131,14 +135,20 @@ def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
     """
     stored = stored_config(run)
     first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
-    changed = {key: value for key, value in now.items() if first.get(key) != value}
+    in_force = stored.to_dict()
+    changed = {k: v for k, v in now.items() if v not in (first.get(k), in_force.get(k))}
     for key in changed.keys() - _FREE_ON_REQUEUE:
         difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
         raise RunError(
             f"{run.name} was started with {difference}. Choose another "
             f"--run-name, or change that run with `{command_for('resume', run)} --set`."
         )
-    return checked_config(stored.to_dict() | changed, run.name).with_secrets_of(asked)
+    for path in changed_inputs(run, stored):
+        raise RunError(
+            f"{path} has changed since {run.name} began, and the run has only its old contents. "
+            f"Choose another --run-name, or go on with those: {command_for('resume', run)}"
+        )
+    return checked_config(in_force | changed, run.name).with_secrets_of(asked)
 
 
 def _changes(follower: Follower, config: RunConfig) -> bool:
@@ -180,16 +190,19 @@ def has_work_left(follower: Follower, config: RunConfig) -> bool:
         more = f"{command_for('resume', run)} --set {config.length_key}=N"
         print_note(f"{run.name} has already finished. To train it further: {more}")
         return False
-    require_trust(config.needs_trust, run.name)
+    require_trust_to_train(run, config)
     require_models(config)
     return True
 
 
 def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
-    """Train behind the TUI or in the foreground, and return the exit code."""
+    """Train behind the TUI or in the foreground, and return the exit code.
+
+    Without a `config` the run is new, and is deleted if it fails to start.
+    """
     if launch.tui:
         serve_detached(lock, config, launch.deadline)
-        return watching.open_tui(lock.run)
+        return watching.open_tui(lock.run, new=config is None)
 
     follower, over = Follower(lock.run), threading.Event()
     printing = threading.Thread(
@@ -199,6 +212,8 @@ def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
     ended = serve(lock, config, launch.deadline)
     over.set()
     printing.join()
+    if config is None:
+        drop_if_unstarted(lock.run)
     print_summary(lock.run, ended, follower.view, launch.output)
     return ended.exit_code
 
@@ -215,13 +230,16 @@ def _unpause(follower: Follower, config: RunConfig | None, launch: Launch) -> in
     if launch.tui:
         return watching.open_tui(run)
 
-    # This process stands in for a foreground host, so it passes on Ctrl-C and SIGTERM.
+    # This process stands in for a foreground host, so it passes its signals on.
     controls, told = Controls(), threading.Event()
 
     def host_is_gone() -> bool:
         if controls.stop and not told.is_set():
             told.set()
             commands.send(run, commands.Stop())
+        if controls.save_wanted:
+            controls.save_wanted = False
+            commands.send(run, commands.Save())
         return not follower.alive
 
     with stop_on_signals(controls):

@@ -10,10 +10,14 @@ import pytest
 from flax.serialization import msgpack_serialize
 
 from coachbox.cli.main import app
-from coachbox.configs import ConfigError
+from coachbox.configs import ConfigError, load_config
+from coachbox.configs.trust import trust_named, untrusted
 from coachbox.runlog import RunError
+from coachbox.runlog.checkpoints import last_whole_checkpoint
+from coachbox.trainers.host import train
 from coachbox.trainers.host.settings import stored_config
-from coachbox.trainers.trust import grant_trust, untrusted
+from coachbox.trainers.policies import load_policy
+from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
 
 SAVED = runpy.run_path(str(Path(__file__).with_name("saved_policies.py")))
 CODE = 'open("marker", "w").close()\nraise RuntimeError("their code ran")\n'
@@ -133,7 +137,7 @@ def test_trust_in_a_module_does_not_pass_to_its_namesake_in_another_folder(monke
     Path("mine/their_code.py").touch()
     with monkeypatch.context() as patch:
         patch.chdir("mine")
-        grant_trust(["their_code:make", "json:loads"])
+        trust_named(["their_code:make", "json:loads"])
         assert not untrusted(["their_code:make"])
     assert untrusted(["their_code:make", "json:loads"]) == ["their_code:make"]
 
@@ -165,3 +169,98 @@ def test_a_strangers_run_writes_no_file_of_its_choice_without_trust(chat_server)
     for command in TRAINING:
         assert "would write to startup.sh" in error_of(command), command
     assert not Path("startup.sh").exists()
+
+
+@pytest.mark.parametrize("key", ["tb_dir", "experiments_dir"])
+def test_nor_a_folder(key, chat_server):
+    SAVED["talker"]("theirs", chat_server, **{key: "elsewhere"})
+    for command in TRAINING:
+        assert "write to elsewhere" in error_of(command), command
+    assert not Path("elsewhere").exists()
+
+
+def test_a_path_that_i_use_is_not_trusted_from_a_folder_that_the_run_names(chat_server):
+    run = SAVED["talker"]("theirs", chat_server, policy_path="p.json")
+    trust_named([">p.json", f"@{chat_server.url}"])
+    manifest = run.manifest.model_copy(update={"provenance": {"folder": "/etc"}})
+    run.manifest_file.write_text(manifest.model_dump_json())
+    assert "write to /etc/p.json" in error_of("resume theirs")
+
+
+@pytest.mark.parametrize("name", ["tensorboard", "media", "episodes/iteration_0", "policies.json"])
+def test_nor_does_it_write_through_a_link(name, tmp_path):
+    link = network().path / name
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(tmp_path / "mine")
+    assert f"write to {tmp_path / 'mine'}" in error_of("resume theirs")
+
+
+def test_nor_is_it_exported_through_one(tmp_path):
+    Path("mine").mkdir()
+    (network().path / "export").symlink_to(tmp_path / "mine")
+    assert "is a link" in error_of("export theirs")
+    assert list(Path("mine").iterdir()) == []
+
+
+@pytest.mark.parametrize(("kind", "start"), [("prompts", "Add."), ("chain", {"adder": "Add."})])
+def test_my_rows_go_to_a_strangers_server_only_with_trust(kind, start, chat_server):
+    run = SAVED[kind]("theirs", start, **SAVED["priced"](chat_server))
+    Path("mine.csv").write_text("query,answer\n" + "".join(f"secret {n},1\n" for n in range(9)))
+    assert error_of("eval theirs") == ""  # Its own examples are no news to it.
+    refused = ["eval theirs --dataset mine.csv", *TRAINING[1:]]
+    for command in refused:
+        assert f"send your data to {chat_server.url}" in error_of(command), command
+
+    data = run.data.read_bytes()
+    run.data.unlink()  # Then it would read whichever file it names.
+    for command in ("eval theirs", "resume theirs"):
+        assert "send your data to" in error_of(command), command
+    run.data.write_bytes(data)
+    assert "secret" not in str(chat_server.requests)
+    assert error_of("eval theirs --dataset mine.csv --trust") == ""
+    assert "secret" in str(chat_server.requests)
+
+
+def test_a_server_that_i_type_needs_no_trust(chat_server):
+    SAVED["prompts"]("theirs", "Add.", **SAVED["priced"](chat_server))
+    Path("mine.csv").write_text("query,answer\nsecret,1\n")
+    assert error_of(f"eval theirs --dataset mine.csv --base-url {chat_server.url}") == ""
+
+
+def test_from_python_my_queries_and_environments_need_the_same_trust(chat_server):
+    run = SAVED["chain"]("chain", {"adder": "Add."}, **SAVED["priced"](chat_server))
+    SAVED["talker"]("talker", chat_server)
+    checkpoint, _ = last_whole_checkpoint(run.checkpoints)
+    with pytest.raises(RunError, match="send your data"):
+        load_policy("talker")
+    with chain_from_checkpoint(checkpoint) as chain, pytest.raises(RunError, match="your data"):
+        chain.answer("secret")
+    assert not chat_server.requests
+    with chain_from_checkpoint(checkpoint, trust=True) as chain:
+        assert chain.answer("secret")
+
+
+def test_from_python_a_runs_config_is_refused_as_on_the_command_line():
+    PROMPTS["evolution"]()
+    for path in ("runs/theirs/config.json", "mine.yaml"):
+        with pytest.raises(ConfigError, match="would run the code"):
+            train(load_config(path))
+    assert_refused("resume theirs")
+
+
+def test_trust_in_a_strangers_code_is_for_its_content_and_in_mine_for_its_name():
+    metric = "import helper\n\ndef score(query, response, answer):\n    return 1\n"
+    Path("their_code.py").write_text(metric)
+    Path("helper.py").touch()
+    PROMPTS["evolution"]()
+    assert error_of("eval theirs --trust") == error_of("eval theirs") == ""
+    short = ["max_queries_per_phase=1", "bootstrap_queries=1"]
+    assert train(load_config("runs/theirs/config.json", short)).status == "finished"
+    Path("helper.py").write_text(CODE)
+    assert_refused("eval theirs", *TRAINING)
+
+    Path("helper.py").write_text("")
+    Path("my_code.py").write_text(metric)
+    train(load_config("mine.yaml", [*short, "metric=my_code.py:score"]), run_name="mine")
+    Path("my_code.py").write_text(metric + "# edited\n")
+    assert error_of("eval mine") == ""

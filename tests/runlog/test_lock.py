@@ -67,3 +67,21 @@ def test_without_file_locks_the_heartbeat_decides(run, monkeypatch):
     assert has_host(run)
     held.release()
     assert not has_host(run)
+
+
+def test_a_held_lock_stands_until_its_machine_has_long_been_silent(run):
+    held = HostLock.acquire(run)
+    beat_from_elsewhere(run, age=2 * lock.SILENCE_SECONDS)
+    assert has_host(run)
+    with pytest.raises(RunBusyError):
+        HostLock.acquire(run)
+
+    beat_from_elsewhere(run, age=3600)
+    assert not has_host(run)
+    successor = HostLock.acquire(run)
+    with pytest.raises(lock.RunLostError, match="taken over"):
+        held.require_held()
+    held.release()
+    assert run.heartbeat.exists()
+    assert has_host(run)
+    successor.release()

@@ -6,10 +6,11 @@ from typing import get_args
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.board import Board
 from coachbox.runlog.events import Acknowledged, Answered
-from coachbox.runlog.narration import plural, printable, short_number
+from coachbox.runlog.narration import plural, printable
 from coachbox.runlog.outbox import Draft, Outbox
 from coachbox.runlog.rating_queue import HALTS, Open
 from coachbox.runlog.ratings import problem_with
+from coachbox.runlog.results import result_words
 from coachbox.runlog.seat import Deed, Seat
 from coachbox.trainers.browser.booth import Card, Request, Sight
 
@@ -136,11 +137,9 @@ class RunBooth(Seat):
     def _news(self) -> tuple[str, str]:
         state, ended = self._follower.state, self._follower.view.ended
         if state == "finished" and ended:
-            score, start = ended.summary.score, ended.summary.baseline_score
-            result = ""
-            if score is not None and start is not None:
-                result = f"Its best prompt scored {short_number(score)}, and the start "
-                result += f"{short_number(start)}. "
+            view = self._follower.view
+            final = view.scores.get("final")
+            result = f"Its best prompt scored {result_words(view, final)}. " if final else ""
             return "The run has finished.", f"{result}You can close this page."
         if state in HALTS:
             return HALTS[state], f"Every rating is kept, and counts after: {self._resume}"

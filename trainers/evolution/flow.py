@@ -90,7 +90,8 @@ class HybridOptimizationFlow:
         )
         by_person = [[(m.value, m.weight) for t in one.trials for m in t.marks] for one in everyone]
         by_metric = [
-            [(t.metric, 1.0) for t in trials if t.metric is not None] for trials in samples
+            [(t.metric or 0.0, 1.0) for t in trials if t.metric is not None or t.ungraded]
+            for trials in samples
         ]
         sources = [source for source in (by_person, by_metric) if any(source)]
         usual = [_shrunk([pair for pairs in source for pair in pairs], 0.5) for source in sources]
@@ -129,7 +130,7 @@ class HybridOptimizationFlow:
                     self.metric(example, response) if response else (0.0, trial.note)
                 )
             except UnscorableError as error:
-                trial.note = str(error)
+                trial.note, trial.ungraded = str(error), True
         return trial
 
 

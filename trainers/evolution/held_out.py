@@ -1,11 +1,12 @@
 """The evidence: the champion against the start, on queries that selection never saw."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from statistics import fmean
 
-import numpy as np
-
+from coachbox.llm.answers import CUT_OFF
 from coachbox.runlog.ratings import Item, Shown
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evolution.candidates import Candidate
@@ -14,6 +15,7 @@ from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.grades import filled
 from coachbox.trainers.tasks.held_out import Role, against_the_start, evaluated
 
 
@@ -29,26 +31,25 @@ class HeldOutTest:
     def score_start(self) -> None:
         """By the metric, unless an earlier host has."""
         if "baseline" not in self.context.view.scores:
-            self._report("baseline", 0, list(self._scores(self.start).values()), "example")
+            self._report("baseline", 0, self._scores(self.start), "example")
 
     def by_metric(self, champion: PromptGenome, step: int) -> None:
         """Score the champion, and say how sure its gain is."""
         before, after = self._scores(self.start), self._scores(champion)
-        if self.context.view.scores["baseline"].score != np.mean(list(before.values())):
-            self._report("baseline", 0, list(before.values()), "example")  # Settings have changed.
-        self._report("final", step, list(after.values()), "example")
-        self._tell([after[n] - before[n] for n in after if n in before])
+        if self.context.view.scores["baseline"].score != fmean(filled(before)):
+            self._report("baseline", 0, before, "example")  # Settings have changed.
+        self._conclude(step, before, after, "example")
 
     def report_validation(self, step: int) -> None:
         """Score the champion without touching the test, from what selection has measured."""
         if not self.flow.metric:
             raise RefusedError("this run has no metric. Your blind comparisons score it at its end")
         champion = self.flow.population.best()
-        scores = [t.metric for t in champion.trials if t.validation and t.metric is not None]
+        scores = [trial.grade for trial in champion.trials if trial.validation]
         if not scores:
             raise RefusedError("the champion has no validation score yet. Ask after a generation")
         last = self.context.view.scores.get("periodic")
-        if last and (last.step, last.score) == (step, float(np.mean(scores))):
+        if last and (last.step, last.score) == (step, fmean(filled(scores))):
             self.context.log(f"The champion has not changed since it scored {last.score:.2f}")
             return
         self._report("periodic", step, scores, "example", "the validation part")
@@ -86,9 +87,9 @@ class HeldOutTest:
                     share if one.item.responses[0].prompt_id == champion.id else 1 - share
                 )
         if shares:
-            self._report("baseline", 0, [1 - share for share in shares], "comparison")
-            self._report("final", step, shares, "comparison")
-            self._tell([share - 0.5 for share in shares])
+            rest = [1 - share for share in shares]
+            self._report("baseline", 0, rest, "comparison")
+            self._conclude(step, rest, shares, "comparison")
         else:
             self.context.log("Every comparison was skipped, so there is no score.", "warning")
 
@@ -96,27 +97,27 @@ class HeldOutTest:
         [trial] = self.flow.try_on(genome, [example])
         return as_shown(Candidate(genome, example.query, trial.response))
 
-    def _scores(self, genome: PromptGenome) -> dict[int, float]:
+    def _scores(self, genome: PromptGenome) -> list[float]:
         trials = self.flow.try_on(genome, self.examples)
-        scores = {n: trial.metric for n, trial in enumerate(trials) if trial.metric is not None}
-        if not scores:
+        ungraded = [trial for trial in trials if trial.metric is None]
+        if len(ungraded) == len(trials):
             raise TrainingError(f"No test response could be scored. {trials[0].note}")
-        if unscored := len(trials) - len(scores):
-            self.context.log(f"{unscored} test responses could not be scored.", "warning")
-        if unusable := sum(not trial.response for trial in trials):
-            advice = "They score 0; max_response_tokens may be too low"
-            self.context.log(
-                f"{unusable} test responses were cut off or empty. {advice}.", "warning"
-            )
-        return scores
+        if ungraded:
+            count, why = len(ungraded), ungraded[0].note
+            self.context.log(f"{count} test responses could not be scored: {why}.", "warning")
+        for note, count in Counter(trial.note for trial in trials if not trial.response).items():
+            advice = " max_response_tokens may be too low." if CUT_OFF in note else ""
+            self.context.log(f"{count} test responses score 0. {note}{advice}", "warning")
+        return [trial.grade for trial in trials]
 
     def _report(
         self, role: Role, step: int, scores: Sequence[float], unit: str, part: str = "the test part"
     ) -> None:
         self.context.emit(evaluated(role, step, scores, unit, part))
 
-    def _tell(self, gains: Sequence[float]) -> None:
-        self.context.log(against_the_start("the champion", gains))
+    def _conclude(self, step: int, before: list[float], after: list[float], unit: str) -> None:
+        self.context.emit(evaluated("final", step, after, unit, start=before))
+        self.context.log(against_the_start("the champion", before, after))
 
 
 def _prefix(champion: PromptGenome) -> str:

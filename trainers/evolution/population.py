@@ -1,5 +1,6 @@
 """Prompts, with everything that has been learned of each."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -37,6 +38,13 @@ class Trial:
     """The metric's reason, or why the response is unusable."""
     validation: bool = False
     marks: list[Mark] = field(default_factory=list)
+    ungraded: bool = False
+    """Whether the metric was asked, and could not tell."""
+
+    @property
+    def grade(self) -> float:
+        """The metric, or NaN for none."""
+        return math.nan if self.metric is None else self.metric
 
     @property
     def judgements(self) -> list[tuple[float, float]]:
@@ -75,8 +83,8 @@ class Individual:
 
     @property
     def validation(self) -> float | None:
-        """The mean metric on the validation part."""
-        scores = [t.metric for t in self.trials if t.validation and t.metric is not None]
+        """The mean metric on the validation part. A missing grade counts as 0."""
+        scores = [t.metric or 0.0 for t in self.trials if t.validation]
         return fmean(scores) if scores else None
 
     def record(self, trial: Trial) -> Trial:

@@ -9,6 +9,7 @@ from coachbox.trainers.evolution.critic import METRIC, Observation
 from coachbox.trainers.evolution.flow import cases_of
 from coachbox.trainers.evolution.population import Individual, Trial
 from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.grades import least_gains
 
 _MARGIN = 0.02
 """A child that only the critic screens may seem this much worse, since it may be wrong."""
@@ -69,13 +70,9 @@ class Selection:
         ours, theirs = (
             self._record(one, flow.try_on(one.genome, batch)) for one in (child, parent)
         )
-        scored = [
-            (a.metric, b.metric)
-            for a, b in zip(ours, theirs, strict=True)
-            if a.metric is not None and b.metric is not None
-        ]
-        if scored and not any(trial.marks for one in flow.population for trial in one.trials):
-            gain = fmean(a - b for a, b in scored)
+        is_scored = flow.metric and batch
+        if is_scored and not any(trial.marks for one in flow.population for trial in one.trials):
+            gain = fmean(least_gains((one.grade for one in theirs), (one.grade for one in ours)))
             return gain, gain > 0
 
         # A person's attention is too dear for screening, so the critic stands in for them.

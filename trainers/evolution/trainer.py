@@ -1,7 +1,7 @@
 """Prompt evolution as a hosted trainer."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -46,6 +46,8 @@ class _Saved:
     ended_by_hand: bool
     loop: LoopState
     rating: RatingState
+    code: dict[str, str] = field(default_factory=dict)
+    """The hash of the Python metric that gave its scores."""
 
 
 _SAVED = TypeAdapter(_Saved)
@@ -84,6 +86,7 @@ class EvolutionTrainer:
         self._rating = RatedTraining(self._loop, Desk(context), self._splits.train)
         self._test = HeldOutTest(context, flow, self._splits.test, self._start)
         self.steps, self._filled, self._ended_by_hand = 0, False, False
+        self._code = context.view.code if config.metric and config.metric.code else {}
 
     @property
     def done(self) -> bool:
@@ -111,12 +114,14 @@ class EvolutionTrainer:
             saved.ended_by_hand = saved.loop.evolution_stopped = False
         before = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
         assert isinstance(before, EvolutionConfig)
-        if self._config.metric and before.conditions != self._config.conditions:
-            self._context.log("The model or its limit has changed, so the prompts are scored anew")
+        edited = saved.code != self._code
+        if self._config.metric and (edited or before.conditions != self._config.conditions):
+            what = "The metric may have" if edited else "The model or its limit has"
+            self._context.log(f"{what} changed, so the prompts are scored anew")
             saved.filled, saved.loop.batch = False, []
             saved.loop.learned = [one for one in saved.loop.learned if one.key != METRIC]
             for one in saved.loop.individuals:
-                one.trials = [trial for trial in one.trials if trial.marks]
+                one.trials = [replace(trial, metric=None) for trial in one.trials if trial.marks]
         self.steps, self._filled = saved.steps, saved.filled
         self._ended_by_hand = saved.ended_by_hand
         self._rating.state = saved.rating
@@ -126,9 +131,8 @@ class EvolutionTrainer:
         header = Header(
             step=self.steps, config=self._config.to_dict(), ledger_position=ledger_position
         )
-        saved = _Saved(
-            self.steps, self._filled, self._ended_by_hand, self._loop.snapshot(), self._rating.state
-        )
+        loop, rating = self._loop.snapshot(), self._rating.state
+        saved = _Saved(self.steps, self._filled, self._ended_by_hand, loop, rating, self._code)
         write_checkpoint(path, header, _SAVED.dump_json(saved))
 
     def apply(self, edit: Edit) -> None:
@@ -233,7 +237,7 @@ class EvolutionTrainer:
         news = "; ".join(f"{one.id} joined, by {one.origin}" for one in joined)
         self._context.log(
             f"Generation {loop.state.generation}: {news or 'no child got in'}. "
-            f"Best fitness {champion.fitness:.2f} ± {champion.uncertainty:.2f}"
+            f"Best fitness {champion.fitness:.2f} (sd {champion.uncertainty:.2f})"
         )
         if loop.state.evolution_stopped:
             self._context.log("The best fitness has levelled off, so evolution ends")

@@ -19,7 +19,7 @@ from coachbox.trainers.host.controls import Controls, RefusedError, Stopped
 from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.meters import metered
-from coachbox.trainers.host.serving import create_run, serve, take_run
+from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
 from coachbox.trainers.host.settings import OWN_LOOP
 from coachbox.trainers.host.signals import stop_on_signals
 
@@ -33,7 +33,10 @@ def train(
     """
     if is_follower(config):
         return events.Summary(status="finished", run_dir="", steps=follow(config, warnings.warn))
-    return serve(take_run(create_run(config, runs_folder(runs_dir), run_name))).summary
+    lock = take_run(create_run(config, runs_folder(runs_dir), run_name))
+    summary = serve(lock).summary
+    drop_if_unstarted(lock.run)
+    return summary
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,9 @@ def open_run(
     """Host the body of a `with` block as a run, which `attach`, `pause` and `stop` then reach.
 
     The loop should call `check()` often. A stop or a spent budget leaves the block quietly.
-    `on_save` is called on the loop's thread at a save, a pause and a stop, and `on_evaluate` when
-    a person asks for a score. An existing run is continued only with `resume_from`, the step to
-    which the script has restored its own state.
+    `on_save` is called on the loop's thread at a save, a pause and a stop, and every two minutes
+    of progress; `on_evaluate` when a person asks for a score. An existing run is continued only
+    with `resume_from`, the step to which the script has restored its own state.
     """
     folder = runs_folder(runs_dir)
     if is_run(folder / name):

@@ -6,7 +6,7 @@ from coachbox.configs import RunConfig
 from coachbox.runlog.directory import RunDirectory, runs_folder
 from coachbox.runlog.events import Summary
 from coachbox.trainers.errors import FAILURES
-from coachbox.trainers.host.serving import create_run, serve, take_run
+from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
 from coachbox.trainers.trainer import TrainerFactory
 
 
@@ -21,7 +21,9 @@ class Driver:
     def drive(self, config: RunConfig) -> Summary:
         """Train until the run ends. A failure or a signal is raised once the run is saved."""
         self.run = self.run or create_run(config, runs_folder(self._runs_dir))
-        ended = serve(take_run(self.run), config, create=self._create)
+        lock = take_run(self.run)
+        ended = serve(lock, config, create=self._create)
+        self.run = None if drop_if_unstarted(lock.run) else lock.run
         if ended.exit_code in FAILURES:
             raise FAILURES[ended.exit_code](ended.summary.reason)
         if ended.exit_code:

@@ -11,7 +11,8 @@ from coachbox.runlog.atomic import remove_drafts
 from coachbox.runlog.calls import CallLog
 from coachbox.runlog.errors import writing_to
 from coachbox.runlog.ledger import Ledger
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog.lock import HostLock, RunLostError
+from coachbox.runlog.results import results_of
 from coachbox.runlog.spending import OverBudgetError
 from coachbox.trainers.errors import exit_code_of, explain, is_out_of_room
 from coachbox.trainers.host.context import RunContext
@@ -21,6 +22,10 @@ from coachbox.trainers.host.recorder import Recorder
 from coachbox.trainers.host.summary import summary_of
 
 ATTEND_SECONDS = 0.05
+SAVE_SECONDS = 120.0
+"""How often progress is saved. Under half of five minutes, as the step under way is lost too."""
+_SYNC_SECONDS = 1.0
+"""How often the logs are put on the disk. Until then NFS shows them to no other machine."""
 
 
 class Host:
@@ -32,14 +37,16 @@ class Host:
         self.controls = controls
         self._lock = lock
         self._deadline = deadline
-        self._trouble: OSError | None = None
+        self._trouble: OSError | RunLostError | None = None
+        self._synced_at = self._save_asked_at = time.monotonic()
+        self._save_asked_for = 0
         with writing_to(self.run.path), ExitStack() as opened:
             opened.callback(lock.release)
             for folder in (self.run.path, self.run.checkpoints, self.run.media):
                 remove_drafts(folder)
             self.ledger = Ledger(self.run.ledger)
             opened.callback(self.ledger.close)
-            calls = CallLog(self.run.calls)
+            calls = self._calls = CallLog(self.run.calls)
             opened.callback(calls.close)
             self.recorder = Recorder(self.run)
             opened.callback(self.recorder.close)
@@ -59,15 +66,28 @@ class Host:
         try:
             self._lock.beat()
             inbox.take_commands()
-        except OSError as error:
-            # The disk is full or gone. Stopping gives the trainer its chance to save.
+            self._save_by_the_clock()
+            self._sync()
+        except (OSError, RunLostError) as error:
+            # On a full disk, stopping gives the trainer its chance to save.
             self._trouble = self._trouble or error
             self.controls.request_stop(explain(error))
+            if isinstance(error, RunLostError):
+                self.recorder.mute()
+
+    def require_run(self) -> None:
+        """Raise `RunLostError` if the run is no longer this host's to write."""
+        self._lock.require_held()
 
     def end(self, cause: BaseException | None) -> events.Ended:
         """Record why work ended, which is None if it finished, and let go of the run."""
         if isinstance(cause, Stopped):
             cause = self._trouble or cause
+        try:
+            self.require_run()
+        except RunLostError as error:  # Whatever else went wrong followed from this.
+            cause = error
+            self.recorder.mute()
         ended = self._ending(cause)
         # On a full disk none of this can be written, and the caller must still learn the cause.
         with suppress(OSError), self._opened:
@@ -76,6 +96,20 @@ class Host:
                 with self.run.host_log.open("a") as log:
                     traceback.print_exception(cause, file=log)
         return ended
+
+    def _save_by_the_clock(self) -> None:
+        view, now = self.recorder.view, time.monotonic()
+        saved = view.saved.get("checkpoint")
+        has_news = view.step not in (self._save_asked_for, saved and saved.step)
+        if has_news and now - self._save_asked_at >= SAVE_SECONDS:
+            self._save_asked_at, self._save_asked_for = now, view.step
+            self.controls.request_save()
+
+    def _sync(self) -> None:
+        if time.monotonic() - self._synced_at >= _SYNC_SECONDS:
+            self.recorder.sync()
+            self._calls.sync()
+            self._synced_at = time.monotonic()
 
     def _ending(self, cause: BaseException | None) -> events.Ended:
         status: events.Ending
@@ -90,12 +124,6 @@ class Host:
                 status, reason, exit_code = "failed", explain(cause), exit_code_of(cause)
                 reason += " Make room, and then resume." * is_out_of_room(cause)
         view = self.recorder.view
-        scores = {role: evaluated.score for role, evaluated in view.scores.items()}
-        results = {
-            "steps_per_second": view.pace.mean,
-            "score": scores.get("final"),
-            "baseline_score": scores.get("baseline"),
-            "teacher_score": scores.get("teacher"),
-        }
+        results = results_of(view, view.scores.get("final")) | {"steps_per_second": view.pace.mean}
         summary = summary_of(self.run, view, status, reason).model_copy(update=results)
         return events.Ended(summary=summary, exit_code=exit_code)

@@ -1,4 +1,4 @@
-"""The data that a run takes from outside, of which it keeps a copy."""
+"""What a run takes from outside: data, of which it keeps a copy, and code, which it reads anew."""
 
 from pathlib import Path
 
@@ -6,16 +6,26 @@ from pydantic import ValidationError
 
 from coachbox.configs import ConfigError, PPOConfig, RunConfig
 from coachbox.configs.chain import ChainConfig
+from coachbox.configs.code_digest import digest_of
 from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.evolution import EvolutionConfig
 from coachbox.configs.ppo import RULE_FILES
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.trust import is_code
 from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
-from coachbox.runlog.directory import RunDirectory, is_run
+from coachbox.runlog.checkpoints import (
+    Checkpoint,
+    last_whole_checkpoint,
+    list_checkpoints,
+    read_checkpoint,
+)
+from coachbox.runlog.directory import RunDirectory, is_run, users_path
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.provenance import file_digest
 from coachbox.trainers.tasks import Splits, dataset_path, load_splits
 from coachbox.trainers.tasks.chain_start import chain_start
+
+_COPIED = ("dataset", "checkpoint", "init_from", "teacher", "embedding_file")
 
 
 def checked_data_files(config: RunConfig, runs_dir: Path) -> list[Path]:
@@ -69,11 +79,32 @@ def starting_checkpoint(given: str, runs_dir: Path, key: str = "checkpoint") -> 
 def stored_splits(config: EvolutionConfig | ChainConfig, run: RunDirectory) -> Splits:
     """The data as the run first split it, whatever has become of the file since."""
     if not run.data.exists():
+        if list_checkpoints(run.checkpoints) and (changed := changed_inputs(run, config)):
+            raise RunError(
+                f"{run.data} is missing, and {changed[0]} has changed since the run began. "
+                "Restore either, or start a new run."
+            )
         write_atomically(run.data, _split(config).model_dump_json().encode())
     try:
         return Splits.model_validate_json(run.data.read_bytes())
     except ValidationError:
         raise RunError(f"{run.data} is damaged. Delete it to read the dataset again.") from None
+
+
+def changed_inputs(run: RunDirectory, config: RunConfig) -> list[Path]:
+    """The files that the config names and the run has copied, which now hold something else."""
+    digests = run.manifest.provenance.get("sha256")
+    digests = digests if isinstance(digests, dict) else {}
+    named = (getattr(config, key, None) for key in _COPIED)
+    files = (Path(name) for name in named if name in digests)
+    return [file for file in files if file_digest(file) not in (None, digests[str(file)])]
+
+
+def code_digests(run: RunDirectory, config: RunConfig) -> dict[str, str]:
+    """A hash of each piece of the user's code, and of the prompts, that a score depends on."""
+    prompts = users_path(getattr(config, "prompts_dir", None), run)
+    references = [*filter(is_code, config.needs_trust), *([str(prompts)] if prompts else [])]
+    return {reference: digest_of(reference) for reference in references}
 
 
 def _embedding_files(config: PPOConfig) -> list[Path]:

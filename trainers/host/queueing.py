@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from coachbox.configs import RunConfig
 from coachbox.runlog import Follower, RunDirectory, events
 from coachbox.runlog.commands import Stop, waiting_commands
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog.lock import HostLock, RunLostError
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.recorder import Recorder
@@ -73,7 +73,7 @@ def work_through(
 ) -> int:
     """Host the runs in order, and wait for all. Returns 0, or the exit code of a signal.
 
-    A signal saves and stops those that run. After one, or the deadline, no other starts.
+    Signals are passed on to those that run. After a stop, or the deadline, no other starts.
     """
     controls, passed_on = controls or Controls(), False
     waiting = list(jobs)
@@ -84,6 +84,10 @@ def work_through(
                 passed_on = True
                 for host in running.values():
                     host.send_signal(signal.Signals(controls.stop[1] - 128))
+            if controls.save_wanted:
+                controls.save_wanted = False
+                for host in running.values():
+                    host.send_signal(signal.SIGUSR1)
             for job in [job for job, host in running.items() if host.poll() is not None]:
                 del running[job]
                 _note_outcome(job)
@@ -96,7 +100,7 @@ def work_through(
                     except OSError as error:
                         _end_unstarted(job, "failed", f"Can't start a process: {explain(error)}", 2)
                 else:
-                    with suppress(OSError):  # A full disk is for the hosts to report.
+                    with suppress(OSError, RunLostError):  # These are for its host to report.
                         job.lock.beat()
             waiting = [job for job in waiting if job not in running and not job.outcome]
             time.sleep(_TICK_SECONDS)

@@ -23,6 +23,7 @@ class Recorder:
         self._journal = Journal(run.events, synced=False)
         self._boards: dict[Path, TensorBoardLog] = {}
         self._writing = threading.Lock()
+        self._muted = False
         self.view = read_snapshot(run, exact=True).view
         # A power cut can leave a snapshot ahead of the events. It must go before they pass it.
         self._write_snapshot()
@@ -38,6 +39,8 @@ class Recorder:
     def emit(self, event: Event) -> None:
         """Append an event."""
         with self._writing:
+            if self._muted:
+                return
             event = event.model_copy(update={"seq": self.view.seq + 1, "time": time.time()})
             self._journal.append(event.model_dump_json())
             self.view = fold(self.view, event)
@@ -50,6 +53,10 @@ class Recorder:
         """Put the events on the disk, so that no checkpoint is ever ahead of them."""
         self._journal.sync()
 
+    def mute(self) -> None:
+        """Drop every later event, since the run is no longer this host's."""
+        self._muted = True
+
     def close(self) -> None:
         with self._writing:
             try:
@@ -60,4 +67,5 @@ class Recorder:
                     board.close()
 
     def _write_snapshot(self) -> None:
-        write_snapshot(self._run, Snapshot(self.view, self._journal.size))
+        if not self._muted:
+            write_snapshot(self._run, Snapshot(self.view, self._journal.size))

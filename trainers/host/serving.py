@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.configs import RunConfig
+from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog.checkpoints import last_whole_checkpoint
 from coachbox.runlog.commands import discard_stale_commands
-from coachbox.runlog.directory import NameTakenError, RunDirectory
+from coachbox.runlog.directory import NameTakenError, RunDirectory, checked_name
 from coachbox.runlog.errors import RunError, writing_to
 from coachbox.runlog.events import Ended
 from coachbox.runlog.follow import Follower
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.lock import HostLock
 from coachbox.runlog.provenance import gather_provenance
+from coachbox.runlog.storage import discard_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.inputs import checked_data_files
@@ -29,9 +31,8 @@ from coachbox.trainers.host.settings import OWN_LOOP, change_config, hold_secret
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.trainer import TrainerFactory, create_trainer
-from coachbox.trainers.trust import grant_trust
 
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+_HOST_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1}
 
 
 def default_name(config: RunConfig) -> str:
@@ -42,11 +43,12 @@ def default_name(config: RunConfig) -> str:
 def create_run(
     config: RunConfig, runs_dir: Path, name: str | None = None, inputs: Iterable[Path] = ()
 ) -> RunDirectory:
-    """Make a run's directory. Without a name it gets the first free one."""
+    """Make a run's directory. Without a name it gets the first free one, or a failed start's."""
     provenance = gather_provenance([*inputs, *checked_data_files(config, runs_dir)])
-    grant_trust(config.needs_trust)
+    trust_named(needs_of(config))
 
     def create(name: str) -> RunDirectory:
+        discard_failed_start(runs_dir / checked_name(name))
         run = RunDirectory.create(runs_dir, name, config.trainer, config.to_dict(), provenance)
         hold_secrets(run, config)
         return run
@@ -57,6 +59,11 @@ def create_run(
     while True:
         with suppress(NameTakenError):
             return create(default_name(config) + next(suffixes))
+
+
+def drop_if_unstarted(run: RunDirectory) -> bool:
+    """Delete a new run whose start has failed, unless `COACHBOX_DEBUG` keeps its traceback."""
+    return not os.environ.get("COACHBOX_DEBUG") and discard_failed_start(run.path)
 
 
 def take_run(run: RunDirectory) -> HostLock:
@@ -147,9 +154,9 @@ def order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
 def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subprocess.Popen[bytes]:
     """Start `__main__` on an order. The locks pass straight to it, so no run is without a holder.
 
-    Until it calls `signals_let_in`, Ctrl-C and SIGTERM wait for it instead of killing it.
+    Until it calls `signals_let_in`, a host's signals wait for it instead of killing it.
     """
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _HOST_SIGNALS)
     try:
         with locks[0].run.host_log.open("ab") as log:
             process = subprocess.Popen(
@@ -178,5 +185,5 @@ def signals_let_in() -> Iterator[Controls]:
     """Take the signals that `start_process` has held back, and those to come."""
     controls = Controls()
     with stop_on_signals(controls):
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _HOST_SIGNALS)
         yield controls

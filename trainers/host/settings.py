@@ -1,7 +1,5 @@
 """A run's stored config: reading it back, and changing it."""
 
-from pathlib import Path
-
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import change_lines, changes_between
 from coachbox.configs.loader import changes_on_resume, checked_config
@@ -12,21 +10,21 @@ from coachbox.trainers.host.context import RunContext
 OWN_LOOP = "own-loop"
 """The trainer's name in a run that a user's script drives through `open_run`."""
 
-_private: dict[Path, RunConfig] = {}
-"""By run, the configs with secrets that this process was given. No file holds those."""
+_private: dict[str, RunConfig] = {}
+"""By run id, the configs with secrets that this process was given. No file holds those."""
 
 
 def hold_secrets(run: RunDirectory, config: RunConfig) -> None:
     """Have `stored_config` restore this config's secrets for as long as this process lives."""
     if config.secrets():
-        _private[run.path.resolve()] = config
+        _private[run.manifest.id] = config
     else:
-        _private.pop(run.path.resolve(), None)
+        _private.pop(run.manifest.id, None)
 
 
 def private_config(run: RunDirectory) -> RunConfig | None:
     """The config in force, if `hold_secrets` keeps secrets for it."""
-    return stored_config(run) if run.path.resolve() in _private else None
+    return stored_config(run) if run.manifest.id in _private else None
 
 
 def stored_config(run: RunDirectory) -> RunConfig:
@@ -34,7 +32,7 @@ def stored_config(run: RunDirectory) -> RunConfig:
     if run.manifest.trainer == OWN_LOOP:
         raise RunError(f"{run.name} is driven by its own script. Run that script to continue it.")
     config = checked_config(run.read_config(), str(run.config))
-    return config.with_secrets_of(_private.get(run.path.resolve(), config))
+    return config.with_secrets_of(_private.get(run.manifest.id, config))
 
 
 def change_config(context: RunContext, config: RunConfig, by: str | None = None) -> None:

@@ -12,7 +12,10 @@ from coachbox.trainers.host.controls import Controls
 
 @contextmanager
 def stop_on_signals(controls: Controls) -> Iterator[None]:
-    """Ctrl-C and SIGTERM save and stop, a second Ctrl-C does not wait, and a hang-up is ignored."""
+    """Have Ctrl-C and SIGTERM save and stop, and SIGUSR1 save and go on.
+
+    A second Ctrl-C does not wait, and a hang-up is ignored.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield  # Python lets only the main thread handle signals.
         return
@@ -30,6 +33,7 @@ def stop_on_signals(controls: Controls) -> Iterator[None]:
         signal.SIGTERM: signal.signal(
             signal.SIGTERM, lambda number, _: controls.request_stop("SIGTERM", 128 + number)
         ),
+        signal.SIGUSR1: signal.signal(signal.SIGUSR1, lambda *_: controls.request_save()),
         signal.SIGHUP: signal.signal(signal.SIGHUP, signal.SIG_IGN),
     }
     try:

@@ -8,6 +8,8 @@ from coachbox.configs.differences import flattened
 from coachbox.runlog import events
 from coachbox.runlog.view import RunView, measurements
 
+_NO_STEP = 2**63 - 1
+
 
 class TensorBoardLog:
     """Writes at once, with no queue or thread, so a kill loses nothing before a checkpoint."""
@@ -18,6 +20,8 @@ class TensorBoardLog:
         folder.mkdir(parents=True, exist_ok=True)
         # TensorBoard reads the files in the order of their names, which count only whole seconds.
         self._writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
+        # Its Python loader takes a run's first such mark for the start, and forgets nothing.
+        self._forget_from(_NO_STEP)
 
     def describe(self, settings: Mapping[str, object]) -> None:
         """Write a run's settings as a table of text, and for the hyperparameters tab."""
@@ -39,23 +43,27 @@ class TensorBoardLog:
 
     def record(self, event: events.Event, view: RunView) -> None:
         """Write whatever of an event TensorBoard can show."""
-        from tensorboardX.proto.event_pb2 import Event, SessionLog
+        from tensorboardX.proto.event_pb2 import Event
 
-        record = Event(wall_time=event.time)
         if isinstance(event, events.Rewound):
-            # This is how TensorBoard is told to forget what it has from a step on.
-            record.step = event.step + 1
-            record.session_log.status = SessionLog.START
+            self._forget_from(event.step + 1)
         elif measured := measurements(event):
-            record.step, values = measured
+            step, values = measured
+            record = Event(wall_time=event.time, step=step)
             if isinstance(event, events.Metrics) and view.pace.recent:
                 values = {**values, "charts/SPS": view.pace.recent}
             for tag, value in values.items():
                 record.summary.value.add(tag=tag, simple_value=value)
-        else:
-            return
-        self._writer.write_event(record)
-        self._writer.flush()
+            self._writer.write_event(record)
+            self._writer.flush()
 
     def close(self) -> None:
         self._writer.close()
+
+    def _forget_from(self, step: int) -> None:
+        """Tell TensorBoard to drop what it has from a step on."""
+        from tensorboardX.proto.event_pb2 import Event, SessionLog
+
+        restart = SessionLog(status=SessionLog.START)
+        self._writer.write_event(Event(wall_time=time.time(), step=step, session_log=restart))
+        self._writer.flush()

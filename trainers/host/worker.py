@@ -9,6 +9,7 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import changes_between, is_in_place, require_possible, with_values
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import checked_config
+from coachbox.configs.trust import deeds, needs_of, untrusted
 from coachbox.llm.errors import ModelError
 from coachbox.llm.readiness import require_ready
 from coachbox.runlog import events, stopwatch
@@ -25,10 +26,11 @@ from coachbox.trainers.errors import (
 )
 from coachbox.trainers.host.controls import Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.host import Host
+from coachbox.trainers.host.inputs import changed_inputs, code_digests
 from coachbox.trainers.host.meters import metered
 from coachbox.trainers.host.settings import change_config, stored_config
 from coachbox.trainers.trainer import Trainer, TrainerFactory
-from coachbox.trainers.trust import require_trust
+from coachbox.trainers.trust import require_trust, require_trust_to_train
 
 
 class Worker:
@@ -61,6 +63,7 @@ class Worker:
 
     def save(self) -> None:
         """Write a checkpoint, and drop the oldest."""
+        self._host.require_run()
         run, trainer = self._host.run, self._trainer
         path = checkpoint_path(run.checkpoints, trainer.steps, trainer.checkpoint_suffix)
         with stopwatch.spent_on(stopwatch.SAVING):
@@ -72,6 +75,11 @@ class Worker:
 
     def apply(self, edit: Edit) -> None:
         """Pass a person's edit to the trainer."""
+        holds_text = isinstance(edit.value, dict) and "text" in edit.value
+        if holds_text and (unknown := untrusted(needs_of(self._config))):
+            raise RefusedError(
+                f"the run would {deeds(unknown)}. If you trust it, pause, and resume with --trust"
+            )
         self._trainer.apply(edit)
 
     def evaluate(self) -> None:
@@ -112,7 +120,8 @@ class Worker:
             changes = changes_between(self._config, config)
             if changes and isinstance(config, LLMRunConfig):
                 require_ready(config)
-        except (ConfigError, ModelError) as error:
+            require_trust(_added_needs(self._config, config), self._host.run.name)
+        except (ConfigError, ModelError, RunError) as error:
             raise RefusedError(str(error)) from error
         if not is_in_place(config, changes):
             self._proposal = (config, by)
@@ -173,8 +182,9 @@ class Worker:
 
     def _start(self, config: RunConfig) -> None:
         run, self._config = self._host.run, config
-        require_trust(self._config.needs_trust, run.name)
+        require_trust_to_train(run, config)
         self._context.emit(events.Status(state="starting", detail="loading"))
+        self._notice_changed_inputs()
         try:
             copy = self._config.tb_dir and Path(self._config.tb_dir).expanduser() / run.name
             for folder in filter(None, (run.tensorboard, copy)):
@@ -186,6 +196,21 @@ class Worker:
             if is_out_of_memory(error) or is_out_of_room(error):
                 raise
             raise StartError(f"Could not start: {explain(error)}") from error
+
+    def _notice_changed_inputs(self) -> None:
+        run, context = self._host.run, self._context
+        for path in changed_inputs(run, self._config):
+            context.log(
+                f"{path} has changed since the run began. The run goes on with its own copy of "
+                "the old contents; start a new run to use the new.",
+                "warning",
+            )
+        known, digests = context.view.code, code_digests(run, self._config)
+        if digests != known:
+            changed = tuple(
+                name for name in digests if known.get(name) not in (None, digests[name])
+            )
+            context.emit(events.Loaded(digests=digests, changed=changed))
 
     def _restore(self) -> None:
         checkpoint, damaged = last_whole_checkpoint(self._host.run.checkpoints)
@@ -233,3 +258,7 @@ class Worker:
             trainer.step()
             if trainer.steps >= due or trainer.done:
                 self.save()
+
+
+def _added_needs(old: RunConfig, new: RunConfig) -> list[str]:
+    return [need for need in needs_of(new) if need not in needs_of(old)]

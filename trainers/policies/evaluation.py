@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from coachbox.runlog.intervals import Interval, mean_interval, rate_interval
 from coachbox.trainers.policies.episodes import Episode
-from coachbox.trainers.policies.intervals import Interval, mean_interval, rate_interval
 
 # `coachbox eval` counts seeds up from 0. A run's own measurements keep clear of those, and the
 # seeds behind its score are used for nothing else.

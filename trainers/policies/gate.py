@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from coachbox.runlog.team import Team, Verdict, Version
 from coachbox.trainers.policies.roster import texts_of
+from coachbox.trainers.tasks.grades import least_gains
 
 Policy = TypeVar("Policy")
 
@@ -21,12 +22,11 @@ _ROUNDING = 1e-4
 def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
     """A one-sided paired t-test of returns from the same starts. A tie keeps the old policy.
 
-    When several changes have a try on the same starts, they share the risk (Bonferroni). A
-    start that has NaN on either side could not be scored, and is left out.
+    When several changes have a try on the same starts, they share the risk (Bonferroni). NaN is
+    a missing grade, which never counts for the change.
     """
-    scored = ~(np.isnan(before) | np.isnan(after))
-    before, after = np.asarray(before)[scored], np.asarray(after)[scored]
-    gains = np.asarray(after, np.float64) - before
+    gains = np.array(least_gains(before, after))
+    before, after = np.nan_to_num(before), np.nan_to_num(after)
     count = len(gains)
     if count < 2:
         return Verdict(kept=False, before=before.sum(), after=after.sum(), noise=0, episodes=count)

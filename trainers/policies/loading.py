@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from coachbox.configs.chain import is_chain
 from coachbox.configs.suggestions import nearest
+from coachbox.configs.trust import servers_of
 from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
 from coachbox.runlog.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.runlog.errors import RunError
@@ -40,7 +41,7 @@ def load_policy(
 ) -> PolicySource:
     """The player that `coachbox eval` would use. A run stands for its last whole checkpoint.
 
-    One whose network or environment is Python code that this user has never named needs `trust`.
+    One that has Python code or a server which this user has never named needs `trust`.
     """
     source = read_policy(name_or_path, runs_dir, warn)
     check_trust(source, str(name_or_path), "load it with trust=True, or evaluate it", trust=trust)
@@ -48,9 +49,14 @@ def load_policy(
 
 
 def check_trust(source: PolicySource, name: str, verb: str, *, trust: bool) -> None:
-    """Refuse a stranger's network or environment in Python code, unless `trust` grants it."""
+    """Refuse a stranger's Python code or server, unless `trust` grants it."""
     code = [*source.code, *([source.env.code] if source.env and source.env.code else [])]
-    require_trust(code, name, verb, trust=trust)
+    require_trust([*code, *server_of(source)], name, verb, trust=trust)
+
+
+def server_of(source: PolicySource) -> tuple[str, ...]:
+    """What a player needs before a model may see an environment of the user's own."""
+    return servers_of(source.client.config) if source.client else ()
 
 
 def read_policy(

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Literal
 
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.runlog import events
+from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
 from coachbox.runlog.narration import short_count
 from coachbox.runlog.stopwatch import EVALUATING, SCENES, spent_on
 from coachbox.trainers.errors import explain
@@ -53,6 +55,10 @@ class Monitor:
         self._scene_steps = _SCENE_STEPS
         self._cannot_draw: set[str] = set()
         self._scored_version: object = None
+        self._references: dict[Role, PolicyFactory] = {}
+        """The starting policy and the teacher."""
+        self._returns: dict[Role, list[float]] = {}
+        """Of each episode of this host's last evaluation in each role."""
 
     def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
         """Put an evaluation in the run's events, and return it: in a game, the first opponent's."""
@@ -76,6 +82,7 @@ class Monitor:
         self, create_policy: PolicyFactory, count: int, role: Role = "baseline"
     ) -> None:
         """Score the starting policy or a teacher, unless an earlier host has."""
+        self._references[role] = create_policy
         known = self._context.view.scores.get(role)
         if known is None or known.count != count or known.opponent not in (None, self._opponent):
             self.score(role, 0, create_policy, count)
@@ -83,6 +90,8 @@ class Monitor:
     def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> Evaluation:
         """Score the result, and leave its first episode as a GIF and as the last scene."""
         with self._context.activity("measuring the final score"):
+            for role in self._references:
+                self._confirm(role, count)
             result, episode = self._score("final", step, create_policy, count)
             self.show(episode, step)
             with self._drawing("GIF"):
@@ -122,20 +131,41 @@ class Monitor:
             self._context.show(clip)
 
     @spent_on(EVALUATING)
+    def _confirm(self, role: Role, count: int) -> None:
+        """Measure again what an earlier host scored, for the pairs, and as settings may differ."""
+        if len(self._returns.get(role, ())) != count:
+            policy, known = self._references[role], self._context.view.scores.get(role)
+            result = evaluate(self._episodes(role, policy, count, self._opponent))
+            if known is None or (known.score, known.count) != (result.mean_return, count):
+                self.score(role, 0, policy, count)
+
+    def _episodes(
+        self, role: Role, create_policy: PolicyFactory, count: int, opponent: str
+    ) -> Iterator[Episode]:
+        start = MONITOR_SEED if role == "periodic" else SCORE_SEED
+        seeds, create = range(start, start + count), BUILTIN_POLICIES[opponent].create
+        returns = {}
+        for episode in play_episodes(
+            create_policy, self._env, seeds, opponent=create, check=self._context.check
+        ):
+            returns[episode.seed] = episode.total_return
+            yield episode
+        if opponent == self._opponent:
+            self._returns[role] = [returns[seed] for seed in seeds]
+
+    def _verdict(self) -> Outcome | None:
+        """The final returns against the start's, seed by seed."""
+        start = self._context.view.start_score
+        if start is None or start.role not in self._returns:
+            return None
+        pairs = zip(self._returns[start.role], self._returns["final"], strict=True)
+        return outcome_of(mean_interval([after - before for before, after in pairs]))
+
+    @spent_on(EVALUATING)
     def _score(
         self, role: Role, step: int, create_policy: PolicyFactory, count: int
     ) -> tuple[Evaluation, Episode]:
-        start = MONITOR_SEED if role == "periodic" else SCORE_SEED
-
-        def episodes_against(name: str) -> Iterator[Episode]:
-            return play_episodes(
-                create_policy,
-                self._env,
-                range(start, start + count),
-                opponent=BUILTIN_POLICIES[name].create,
-                check=self._context.check,
-            )
-
+        episodes_against = partial(self._episodes, role, create_policy, count)
         episodes = episodes_against(self._opponent)
         first = next(episodes)
         result = evaluate(chain([first], episodes))
@@ -152,7 +182,7 @@ class Monitor:
         return result, first
 
     def _report(self, role: Role, step: int, result: Evaluation, opponent: str) -> None:
-        games = result.games
+        games, aside = result.games, opponent != self._opponent
         if result.cut_off:
             self._context.log(
                 f"{result.cut_off} of {result.episodes} episodes had not ended after "
@@ -165,13 +195,15 @@ class Monitor:
                 step=step,
                 score=result.mean_return,
                 std=result.std_return,
+                interval=result.return_interval,
+                verdict=self._verdict() if role == "final" and not aside else None,
                 count=result.episodes,
                 success_rate=result.success_rate,
                 backend=result.backend,
                 opponent=opponent if games else None,
                 win_rate=result.win_rate,
                 draw_rate=games.draws / games.count if games else None,
-                aside=opponent != self._opponent,
+                aside=aside,
             )
         )
 

@@ -14,7 +14,7 @@ from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.episodes import LiveEpisode, open_env, spec_of
-from coachbox.trainers.policies.loading import read_policy
+from coachbox.trainers.policies.loading import read_policy, server_of
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
 
@@ -53,7 +53,8 @@ def _read(
 ) -> PolicySource:
     try:
         teacher = read_policy(name, runs_dir, warn)
-        require_trust(teacher.code, name, f"first run `coachbox eval {shlex.quote(name)}`")
+        needs = [*teacher.code, *(server_of(teacher) if config.env.code else ())]
+        require_trust(needs, name, f"first run `coachbox eval {shlex.quote(name)}`")
     except (ConfigError, RunError) as error:
         raise ConfigError(f"init_from: {error}") from error
     if teacher.client and config.budget_usd is not None:

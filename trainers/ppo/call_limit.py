@@ -18,6 +18,7 @@ class CallLimit:
         self.budget = context.budget
         self.check, self.log, self.settle = context.check, context.log, context.settle
         self.paid_reply, self.record_call = context.paid_reply, context.record_call
+        self.waiting_for_server = context.waiting_for_server
         self._context = context
         self._left = calls - (context.view.usage or Usage()).llm_calls
         self._counting = threading.Lock()

@@ -41,7 +41,6 @@ class Imitation:
     def __init__(self, config: PPOConfig, context: RunContext) -> None:
         self._config = config
         self._context = context
-        self._copy = context.run.checkpoints / f"imitated{SUFFIX}"
         self._out_of_calls = False
 
     def is_due(self, state: TrainState) -> bool:
@@ -99,6 +98,10 @@ class Imitation:
         teacher = vars(self).pop("_teacher", None)
         if teacher and teacher.client:
             teacher.client.close()
+
+    @property
+    def _copy(self) -> Path:
+        return self._context.run.checkpoints / f"imitated{SUFFIX}"
 
     @cached_property
     def _teacher(self) -> PolicySource:

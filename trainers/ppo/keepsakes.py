@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from coachbox.runlog.checkpoints import read_checkpoint, read_copy, write_checkpoint
+from coachbox.runlog.checkpoints import read_copy, write_checkpoint
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.view import SCORE
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.inputs import starting_checkpoint
-from coachbox.trainers.ppo.checkpoints import SUFFIX, load_weights, save_checkpoint
+from coachbox.trainers.policies.evaluation import MONITOR_SEED
+from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, load_weights, save_checkpoint
+from coachbox.trainers.ppo.evaluation import evaluate_policy
 from coachbox.trainers.ppo.state import TrainState, with_embedding_file
 
 
@@ -36,13 +38,17 @@ class Best:
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        self._path = context.run.checkpoints / f"best{SUFFIX}"
-        self.score: float | None = None
-        with suppress(RunError):
-            self.score = read_checkpoint(self._path).header.metrics.get(SCORE)
+        self._best: tuple[float, int] | None = None
+        """Its score, and the episodes behind that."""
 
     def consider(self, state: TrainState, score: float) -> None:
         """Keep this state unless a better one is kept."""
-        if self.score is None or score >= self.score:
-            save_checkpoint(self._path, state, metrics={SCORE: score})
-            self.score = score
+        path, count = self._context.run.checkpoints / f"best{SUFFIX}", state.config.eval_episodes
+        if self._best is None or self._best[1] != count:
+            # An earlier host may have scored it under other settings, or on other code.
+            with suppress(RunError):
+                kept = load_checkpoint(path, state)
+                self._best = evaluate_policy(kept, count, MONITOR_SEED).mean_return, count
+        if self._best is None or score >= self._best[0]:
+            save_checkpoint(path, state, metrics={SCORE: score})
+            self._best = score, count

@@ -16,7 +16,7 @@ from coachbox.runlog.commands import Edit
 from coachbox.trainers.errors import OutsideError
 from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.policies.evaluation import MONITOR_SEED
-from coachbox.trainers.policies.monitor import Monitor
+from coachbox.trainers.policies.monitor import Monitor, Role
 from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
 from coachbox.trainers.ppo.cluster import Leader, failing_alone, join, patient_check
@@ -206,7 +206,9 @@ class PPOTrainer:
             self._imitation.starting_policy(self._state) if config.init_from else self._untrained
         )
         if start:
-            self._monitor.score_baseline(start, config.score_episodes)
+            is_teacher = config.init_from and not self._context.view.plan.models
+            role: Role = "teacher" if is_teacher else "baseline"
+            self._monitor.score_baseline(start, config.score_episodes, role)
 
     def _score_periodically(self) -> None:
         player, count = player_of(self._state), self._config.eval_episodes

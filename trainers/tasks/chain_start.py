@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from coachbox.configs import ConfigError
+from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.chain import ChainConfig, is_chain
 from coachbox.runlog.board import Board
 from coachbox.runlog.checkpoints import Checkpoint
@@ -57,6 +57,13 @@ def splits_of(run: RunDirectory | None) -> Splits | None:
         return Splits.model_validate_json(run.data.read_bytes()) if run else None
     except (OSError, ValueError):
         return None
+
+
+def reads_outside(checkpoint: Checkpoint, config: RunConfig) -> bool:
+    """Whether scoring a checkpoint on its own test part reads any file but its run's."""
+    run = run_of(checkpoint)
+    has_own_data = run and splits_of(run) and not run.data.is_symlink()
+    return not has_own_data or bool(getattr(config, "prompts_dir", None))
 
 
 def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:

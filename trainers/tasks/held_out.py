@@ -1,12 +1,12 @@
-"""Telling what was measured on a part of a data set."""
+"""Telling what was measured on a part of a data set. A missing grade is NaN."""
 
 import math
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-
 from coachbox.runlog.events import Evaluated
+from coachbox.runlog.intervals import mean_and_std, sign_test
+from coachbox.trainers.tasks import grades
 
 Role = Literal["baseline", "periodic", "final"]
 
@@ -17,22 +17,33 @@ def evaluated(
     scores: Sequence[float],
     unit: str = "example",
     part: str = "the test part",
+    start: Sequence[float] | None = None,
 ) -> Evaluated:
-    """The event that reports these scores."""
-    mean, std = float(np.mean(scores)), float(np.std(scores))
+    """The event that reports these scores, with a verdict if the start's are given."""
+    mean, std = mean_and_std(grades.filled(scores))
     return Evaluated(
-        role=role, step=step, score=mean, std=std, count=len(scores), backend=part, unit=unit
+        role=role,
+        step=step,
+        score=mean,
+        std=std,
+        interval=grades.interval_of(scores),
+        verdict=None if start is None else grades.outcome(start, scores),
+        count=len(scores),
+        unscored=sum(map(math.isnan, scores)),
+        backend=part,
+        unit=unit,
     )
 
 
-def against_the_start(who: str, gains: Sequence[float]) -> str:
-    """By an exact sign test, which holds for a handful of queries as for a thousand."""
+def against_the_start(who: str, start: Sequence[float], scores: Sequence[float]) -> str:
+    """The counts behind the verdict, in a sentence."""
+    pairs = zip(start, scores, strict=True)
+    gains = [after - before for before, after in pairs if not math.isnan(after - before)]
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    decided = better + worse
-    tail = sum(math.comb(decided, count) for count in range(min(better, worse) + 1))
-    chance = min(1.0, 2 * tail / 2**decided)
+    chance = "within" if grades.outcome(start, scores) == "within noise" else "beyond"
+    missing = len(scores) - len(gains)
+    test = f"{missing} lack a grade" if missing else f"p = {sign_test(gains):.2g}"
     return (
-        f"Against the start, {who} is better on {better} and worse on {worse} of "
-        f"{len(gains)} held-out queries. That is {'beyond' if chance < 0.05 else 'within'} "
-        f"chance (sign test, p = {chance:.2g})."
+        f"Against the start, {who} is better on {better} and worse on {worse} of {len(scores)} "
+        f"held-out queries. That is {chance} chance (sign test, {test})."
     )

@@ -23,7 +23,7 @@ class Metric(Protocol):
 
 
 class UnscorableError(Exception):
-    """A response could not be scored, through no fault of its own. Leave it out of any mean."""
+    """A response could not be scored. It counts as 0 in a score, and wins no comparison."""
 
 
 def answer_of(example: Example) -> str:

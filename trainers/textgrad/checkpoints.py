@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from coachbox.configs.loader import checked_config
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.trust import servers_of
 from coachbox.envs import EnvSpec
 from coachbox.llm import LLMClient, MemoryAccount, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
@@ -40,11 +41,13 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
         actor = Actor(client, prompts, config.actor_temperature, config.observation_resolution)
         return TextPolicy(actor, fitted(texts, spec, checkpoint))
 
+    # The files in `prompts_dir` are read on this machine, and sent to the server.
+    server = servers_of(client.config) if config.prompts_dir else ()
     return PolicySource(
         config.env,
         create,
         usage=lambda: account.total,
         mock=mock,
         client=client,
-        code=tuple(filter(None, [client.config.key_route])),
+        code=(*filter(None, [client.config.key_route]), *server),
     )

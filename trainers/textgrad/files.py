@@ -11,19 +11,12 @@ from coachbox.configs.textgrad import TextGradConfig
 from coachbox.envs import Briefing
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.checkpoints import list_checkpoints
-from coachbox.runlog.directory import RunDirectory
+from coachbox.runlog.directory import users_path
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.recordings import NothingToDrawError, as_gif
 from coachbox.trainers.textgrad.evidence import Evidence
 from coachbox.trainers.textgrad.manager import PolicyManager
-
-
-def users_path(setting: str | None, run: RunDirectory) -> Path | None:
-    """A path of the config. A relative one starts where the run was made, wherever it resumes."""
-    if setting is None:
-        return None
-    return Path(str(run.manifest.provenance.get("folder", ""))) / Path(setting).expanduser()
 
 
 class RunFiles:
@@ -33,8 +26,11 @@ class RunFiles:
         self._config = config
         self._context = context
         self._briefing = briefing
-        self._own = context.run.policies
         self._users = users_path(config.policy_path, context.run)
+
+    @property
+    def _own(self) -> Path:
+        return self._context.run.policies
 
     def first_policies(
         self, given: Mapping[str, str] | None = None

@@ -12,6 +12,7 @@ from coachbox.configs.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
 from coachbox.llm import LLMClient, ModelError, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.directory import users_path
 from coachbox.runlog.events import Usage
 from coachbox.runlog.spending import less
 from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
@@ -27,7 +28,7 @@ from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules import as_lines, briefing_of, idle_rules
 from coachbox.trainers.policies.team_trainer import TeamTrainer
 from coachbox.trainers.textgrad.evidence import Evidence, until_lost
-from coachbox.trainers.textgrad.files import RunFiles, users_path
+from coachbox.trainers.textgrad.files import RunFiles
 from coachbox.trainers.textgrad.generator import EpisodeGenerator
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.referee import Referee
@@ -97,7 +98,7 @@ class MonteCarloTrainer(TeamTrainer):
     def prepare(self) -> None:
         self._report.plan(self.steps)
         self._context.show_team(self.team)
-        self._policies.write()
+        self._policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
             player = self._generator.player(roster.starting_texts(self.team))
@@ -251,6 +252,7 @@ class MonteCarloTrainer(TeamTrainer):
             **iteration_stats(evidence.episodes, rewrites, spent, counts),
         }
         texts = roster.texts_of(team) if self._critic else self._policies.get_current_policies()
+        self._policies.policy_path = self._context.run.policies  # The run may have been renamed.
         self._policies.save_updated_policies(texts, stats)
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._remember(usage=total.model_dump())

@@ -15,6 +15,7 @@ from coachbox.runlog.narration import (
     short_duration,
     short_number,
 )
+from coachbox.runlog.results import result_words
 from coachbox.tui import costs
 from coachbox.tui.home import wording
 from coachbox.tui.home.entry import Entry
@@ -92,10 +93,8 @@ def _facts(entry: Entry) -> list[Content]:
         progress.append(f"trained for {short_duration(view.pace.seconds)}")
     facts["progress"] = ", ".join(progress)
     if latest := view.latest_score:
-        start = view.scores.get("baseline")
-        since = f", from {start.score:z.2f}" if start and start is not latest else ""
-        when = " before training" * (latest.role == "baseline")
-        facts["score"] = f"{latest.score:z.2f} ± {latest.std:.2f}{since}{when}"
+        when = f" at {unit} {short_count(latest.step)}" if latest.step else " before training"
+        facts["score"] = result_words(view, latest) + ("" if latest.role == "final" else when)
     if usage := view.usage:
         cap = f" of {costs.dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
         calls = f"{counted(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"

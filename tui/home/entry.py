@@ -68,7 +68,7 @@ class Entry:
 
     @property
     def score(self) -> float | None:
-        latest = self.view.latest_score
+        latest = self.view.present_score
         return latest.score if latest else None
 
     @property

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from textual.content import Content
 
+from coachbox.runlog.intervals import Interval
 from coachbox.runlog.narration import short_count
 from coachbox.runlog.scoreboard import (
-    Interval,
     Mark,
     Scoreboard,
     figure_words,
@@ -18,10 +18,9 @@ from coachbox.tui import costs
 from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.wording import short_name
 from coachbox.tui.rows import Rows
-from coachbox.tui.words import MUTED
+from coachbox.tui.words import MUTED, VERDICT_COLOURS
 
 _STATES = {"budget": "out of budget", "skipped": "not measured"}
-_VERDICTS = {"better": "$success", "worse": "$error"}
 _COLUMNS = (7, 18, 5, 7, 6, 9)
 _MOST_SPARE = 4
 _GAP_WIDTH = 21
@@ -132,7 +131,7 @@ class Bars(Rows[Bar]):
         cells[left : right + 1] = "━" * (right + 1 - left)
         cells[place(row.mean)] = "●"
         gap = row.mark.gaps.get(row.selected)
-        colour = _VERDICTS.get(gap.verdict, "$primary") if gap else "$accent"
+        colour = VERDICT_COLOURS.get(gap.verdict, "$primary") if gap else "$accent"
         bar = Content.styled("".join(cells), MUTED).stylize(colour, left, right + 1)
         words = f"{figure_words(gap.mean, '+'):>8} {gap.verdict}" if gap else ""
         return name + bar + Content.styled(words, colour)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from textual.content import Content
 from textual.widget import Widget
 
+from coachbox.runlog.narration import short_number
 from coachbox.tui.home import wording
 from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.entry import Entry
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.words import MUTED, VERDICT_COLOURS, one_line
 
 _RANKS = {state: rank for rank, state in enumerate(wording.STATES)}
 ORDERS: dict[str, Callable[[Entry], tuple[float | str, ...] | None]] = {
@@ -85,6 +86,20 @@ def _progress(line: Line, width: int) -> Content | str:
     return bar + words.rjust(5)
 
 
+def _score(line: Line, width: int) -> Content | str:
+    """That of an earlier policy is in brackets."""
+    entry, latest = line.entry, line.entry.view.latest_score
+    if entry.score is not None or latest is None:
+        return wording.score_words(entry.score)
+    return Content.styled(f"({short_number(latest.score)})", MUTED)
+
+
+def _verdict(line: Line, width: int) -> Content | str:
+    if (verdict := line.entry.view.verdict) is None:
+        return ""
+    return Content.styled(verdict if len(verdict) <= width else "noise", VERDICT_COLOURS[verdict])
+
+
 def _trend(line: Line, width: int) -> Content:
     colour = "$primary" if line.entry.alive else "$secondary"
     return Content.styled(wording.sparkline(line.entry.curve, width), colour)
@@ -97,7 +112,8 @@ def _columns(width: int) -> tuple[list[_Column], int]:
         _Column("state", 12 if roomy else 11, lambda line, _: wording.state_of(line.entry)),
         _Column("trainer", 9, lambda line, _: one_line(line.entry.trainer)),
         _Column("done", 16 if wide else 5, _progress, right=True),
-        _Column("score", 7, lambda line, _: wording.score_words(line.entry.score), right=True),
+        _Column("score", 7, _score, right=True),
+        _Column("verdict", 12 if wide else 7, _verdict),
         _Column("cost", 8, lambda line, _: wording.cost_of(line.entry), right=True),
         _Column("trend", 16 if wide else 12 if roomy else 8, _trend),
         _Column("age", 4, lambda line, _: Content.styled(line.age, MUTED), right=True),

@@ -49,7 +49,7 @@ class Ranking(Rows[_Row]):
 
     def describe(self, row: _Row, width: int) -> Content:
         head = Content.assemble(("★" if row.champion else " ", "$warning"), f" {row.name} ")
-        tail = Content.assemble(f"{row.fitness:5.2f}", (f" ±{row.uncertainty:.2f}", MUTED))
+        tail = Content.assemble(f"{row.fitness:5.2f}", (f" sd {row.uncertainty:.2f}", MUTED))
         for column in row.columns:
             if head.cell_length + _LEAST_BAR + tail.cell_length + len(column) <= width:
                 tail += Content.styled(column, MUTED)

@@ -7,8 +7,10 @@ from textual.widget import Widget
 
 from coachbox.runlog.board import Board
 from coachbox.runlog.events import Evaluated
-from coachbox.runlog.narration import counted
-from coachbox.tui.words import MUTED, one_line
+from coachbox.runlog.narration import counted, margin_words
+from coachbox.runlog.results import verdict_words
+from coachbox.runlog.view import RunView
+from coachbox.tui.words import MUTED, VERDICT_COLOURS, one_line
 
 _UNKNOWN = "-"
 
@@ -33,22 +35,24 @@ class Vitals(Widget):
         if line.cell_length > self.size.width:
             line = _line(self._board, roomy=False)
         if final := self._scores.get("final"):
-            return Content.assemble(_test(final, self._scores.get("baseline")), "\n", line)
+            return Content.assemble(_test(final, RunView(scores=dict(self._scores))), "\n", line)
         return line
 
 
-def _test(final: Evaluated, baseline: Evaluated | None) -> Content:
+def _test(final: Evaluated, view: RunView) -> Content:
+    verdict = verdict_words(view)
     return Content.assemble(
         ("test ", MUTED),
         (f"{final.score:.2f}", "bold $success"),
-        (f" on {counted(final.count, one_line(final.unit))}", MUTED),
-        (f", against {baseline.score:.2f} for the starting prompt" if baseline else "", MUTED),
+        (f" {margin_words(final.score, final.interval)}", MUTED),
+        (f", {verdict}", VERDICT_COLOURS[view.verdict]) if view.verdict else "",
+        (f", on {counted(final.count, one_line(final.unit))}", MUTED),
     )
 
 
 def _line(board: Board, *, roomy: bool) -> Content:
     best = board.ranking[0] if board.ranking else board.start
-    spread = f" ±{best.uncertainty:.2f}" + f" (start {board.start.fitness:.2f})" * roomy
+    spread = f" sd {best.uncertainty:.2f}" + f" (start {board.start.fitness:.2f})" * roomy
     checks = f" of {board.critic_checks}" + " unseen" * roomy
     accuracy = board.critic_accuracy
     figures = [

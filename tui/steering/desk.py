@@ -8,6 +8,7 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, dangers
 from coachbox.configs.differences import flattened
 from coachbox.configs.loader import TRAINER_CONFIGS, checked_config
+from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunError, commands
 from coachbox.runlog.amending import amend
 from coachbox.runlog.events import Acknowledged, Usage
@@ -131,6 +132,7 @@ class Desk:
             values.setdefault(key, flattened(new.to_dict()).get(key))
         if not values:
             return None
+        trust_changes(old, new)
         command = commands.Change(values=values)
         outcome = Outcome(key, as_typed(values[key]) if key in values else text)
         if not self.follower.alive:

@@ -8,7 +8,7 @@ from pathlib import Path
 from coachbox.llm import LLMClient, Request, choose_model
 from coachbox.runlog import RunDirectory, events
 from coachbox.runlog.checkpoints import Header, write_checkpoint
-from coachbox.trainers.host import Budget, RefusedError
+from coachbox.trainers.host import Budget, RefusedError, host
 from coachbox.trainers.host.serving import serve, take_run
 
 
@@ -71,4 +71,6 @@ class Adder:
 
 
 if __name__ == "__main__":
+    script = json.loads(Path("script.json").read_text())
+    host.SAVE_SECONDS = script.get("save_seconds", host.SAVE_SECONDS)
     sys.exit(serve(take_run(RunDirectory.open(Path(sys.argv[1]))), create=Adder).exit_code)

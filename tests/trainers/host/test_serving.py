@@ -1,21 +1,29 @@
 """The host, in real processes that get real signals, around a trainer that only counts."""
 
 import json
+import os
 import random
+import shutil
 import signal
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
+from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from coachbox.cli.steering import deliver
 from coachbox.configs import load_config
-from coachbox.runlog import Follower, RunError, commands
+from coachbox.runlog import Follower, RunDirectory, RunError, commands
 from coachbox.runlog.calls import read_calls
 from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.lock import Heartbeat
+from coachbox.trainers.host import open_run
+from coachbox.trainers.host.host import SAVE_SECONDS
 from coachbox.trainers.host.serving import create_run
 
 ENDLESS = 10**9
@@ -80,6 +88,111 @@ def test_a_signal_saves_and_stops(hosted, number, exit_code):
     host.process.send_signal(number)
     assert host.process.wait() == exit_code
     assert (host.view.state, host.saved_steps) == ("stopped", [host.view.step])
+
+
+def test_slurms_warning_saves_and_training_goes_on(hosted):
+    host = hosted()
+    host.reach(step=3)
+    assert host.saved_steps == []
+    host.process.send_signal(signal.SIGUSR1)
+    [saved] = host.until(lambda: host.saved_steps)
+    host.reach(step=saved + 10)
+    assert saved >= 3
+    assert host.process.poll() is None
+
+
+def test_progress_is_saved_by_the_clock_whatever_the_interval(hosted):
+    host = hosted(save_seconds=0.2)
+    host.until(lambda: len(host.saved_steps) == 3)
+    host.kill()
+    last = host.saved_steps[0]
+    host.start(save_seconds=1000)
+    host.until(lambda: f"Continuing from step {last}" in [line.text for line in host.view.log])
+    assert 2 * SAVE_SECONDS < 300
+
+
+@pytest.mark.parametrize("place", ["runs/renamed", "archive/sums"])
+def test_a_live_run_that_is_renamed_goes_on_under_its_new_name(hosted, shell, place):
+    host = hosted(save_interval=50)
+    host.reach(step=3)
+    Path("archive").mkdir()
+    shell.run("pause", "sums")
+    host.run = RunDirectory.open(host.run.path.rename(place))
+    deliver(host.run, commands.Resume())
+    host.reach(step=host.view.step + 60)
+    shell.run("stop", place)
+    assert host.process.wait() == 0
+    assert host.view.ended.summary.run_dir == str(Path(place).absolute())
+    assert host.saved_steps[0] == host.view.step
+    assert not Path("runs/sums").exists()
+
+
+def test_a_live_run_that_is_deleted_ends_and_leaves_nothing(hosted):
+    host = hosted()
+    host.reach(step=3)
+    host.process.send_signal(signal.SIGSTOP)
+    shutil.rmtree(host.run.path)
+    host.process.send_signal(signal.SIGCONT)
+    assert host.process.wait() == 1
+    assert list(Path("runs").iterdir()) == []
+
+
+def test_a_run_whose_node_went_silent_is_taken_over_and_its_old_host_gives_way(hosted, shell):
+    host = hosted()
+    host.reach(step=3)
+    old = host.process
+    old.send_signal(signal.SIGSTOP)  # It keeps its lock, as NFS does for a node that has crashed.
+    host.until(lambda: psutil.Process(old.pid).status() == psutil.STATUS_STOPPED)
+    beat = Heartbeat(host="another-node", pid=7, time=time.time() - 3600)
+    host.run.heartbeat.write_text(beat.model_dump_json())
+    assert "is dead" in shell.run("stop", "sums").stdout
+
+    host.start()
+    host.until(lambda: f"as process {host.process.pid}" in str(host.view.log))
+    shell.run("pause", "sums")
+    saved = host.saved_steps
+    old.send_signal(signal.SIGCONT)
+    assert old.wait() == 1
+    assert host.saved_steps == saved
+    assert Follower(host.run).alive
+    assert host.view.ended is None
+
+
+def test_events_reach_the_disk_while_nothing_is_saved(tmp_path, monkeypatch, until):
+    synced, fsync = {}, os.fsync
+
+    def spy(descriptor):
+        status = os.fstat(descriptor)
+        fsync(descriptor)
+        synced[status.st_ino] = status.st_size
+
+    monkeypatch.setattr(os, "fsync", spy)
+    with open_run("mine") as context:
+        context.report(1, {"loss": 1})
+        status = context.run.events.stat()
+        until(lambda: synced.get(status.st_ino, 0) >= status.st_size)
+
+
+def test_an_outage_that_ends_during_a_pause_leaves_the_run_paused_and_then_running():
+    with open_run("mine") as context:
+        outage = ExitStack()
+        outage.enter_context(context.waiting_for_server("for a server"))
+        with context.waiting_for_server("for it again"):
+            pass
+        assert (context.view.state, context.view.detail) == ("waiting", "for a server")
+        with context.activity("", "paused"):
+            outage.close()
+            assert context.view.state == "paused"
+        assert context.view.state == "running"
+
+
+def test_tensorboards_own_server_shows_each_step_once_after_the_first_resume():
+    for resume_from, steps in ((None, range(1, 6)), (2, range(3, 5))):
+        with open_run("mine", resume_from=resume_from) as context:
+            for step in steps:
+                context.report(step, {"loss": step})
+    board = plugin_event_accumulator.EventAccumulator("runs/mine/tensorboard", {"tensors": 0})
+    assert [point.step for point in board.Reload().Tensors("loss")] == [1, 2, 3, 4]
 
 
 def test_a_hang_up_does_not_stop_training(hosted):

@@ -9,9 +9,9 @@ from coachbox.configs import ConfigError
 from coachbox.envs import EnvError, create_host_env
 from coachbox.envs.vector.contained import contained
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.intervals import mean_interval, rate_interval
 from coachbox.trainers.policies import Episode, Tally, evaluate, load_policy, play_episodes
 from coachbox.trainers.policies.episodes import replay
-from coachbox.trainers.policies.intervals import mean_interval, rate_interval
 from coachbox.trainers.policies.recordings import as_clip, as_gif, as_record, from_record
 
 RANDOM, GREEDY, RULE = (load_policy(name).create for name in ("random", "greedy", "rule"))

@@ -1,10 +1,12 @@
 """Answering queries with a saved chain."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 from coachbox.configs.chain import ChainConfig
 from coachbox.configs.loader import checked_config
+from coachbox.configs.trust import is_code, servers_of, trust_content
 from coachbox.llm import Account, Budget, MemoryAccount, require_ready
 from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.errors import RunError
@@ -12,9 +14,9 @@ from coachbox.runlog.events import Usage
 from coachbox.trainers.policies.roster import texts_of
 from coachbox.trainers.policies.team_trainer import TeamState
 from coachbox.trainers.tasks import Example, load_splits
-from coachbox.trainers.tasks.chain_start import run_of, splits_of
+from coachbox.trainers.tasks.chain_start import reads_outside, run_of, splits_of
 from coachbox.trainers.textgrad.chain.answering import Chain
-from coachbox.trainers.trust import grant_trust, require_trust
+from coachbox.trainers.trust import require_trust
 
 
 class SavedChain:
@@ -32,8 +34,10 @@ class SavedChain:
             acting = config.get_episode_llm_config()
             config = config.model_copy(update={"textgrad_llm_config": acting})
         require_ready(config)
+        self._servers = servers_of(*config.models_in_use())
+        self._code = [need for need in config.needs_trust if is_code(need)]
         if trust:
-            grant_trust(self.config.needs_trust)
+            trust_content([*config.key_routes, *self._servers, *self._code])
         require_trust(config.key_routes, str(checkpoint.path), "evaluate it")
         self._checkpoint = checkpoint
         self._own = MemoryAccount(Budget(config.budget_usd, config.budget_tokens))
@@ -46,12 +50,13 @@ class SavedChain:
 
     def answer(self, query: str) -> str:
         """The last agent's reply, which is empty if it was cut off or refused."""
+        self._require_trust([query])
         *_, last = self._chain.answer(self.texts, query).values()
         return last.text
 
     def scores(self, examples: Sequence[Example]) -> list[float | None]:
         """By the run's metric. None where that could not tell."""
-        require_trust(self.config.needs_trust, str(self._checkpoint.path), "evaluate it")
+        self._require_trust([example.query for example in examples], self._code)
         attempts = self._chain.attempts(self.texts, examples, self._chain.create_metric())
         return [attempt.score.value if attempt.score else None for attempt in attempts]
 
@@ -59,6 +64,18 @@ class SavedChain:
         """Those that the run held out."""
         kept = splits_of(run_of(self._checkpoint))
         return (kept or load_splits(self.config, self.config.seed)).test
+
+    @cached_property
+    def _own_queries(self) -> set[str]:
+        """Those that the chain has brought along, which are no news to its server."""
+        if reads_outside(self._checkpoint, self.config):
+            return set()
+        return {example.query for example in self.test_examples()}
+
+    def _require_trust(self, queries: Sequence[str], code: Sequence[str] = ()) -> None:
+        servers = () if self._own_queries.issuperset(queries) else self._servers
+        verb = "load it with trust=True, or evaluate it"
+        require_trust([*code, *servers], str(self._checkpoint.path), verb)
 
     def close(self) -> None:
         self._chain.close()

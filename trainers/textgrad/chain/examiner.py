@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from coachbox.llm.answers import CUT_OFF
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example, Metric, Splits
+from coachbox.trainers.tasks.grades import filled
 from coachbox.trainers.tasks.held_out import Role, against_the_start, evaluated
 from coachbox.trainers.textgrad.chain.answering import Attempt, Chain
 from coachbox.trainers.textgrad.log import Log
@@ -29,8 +31,11 @@ class Examiner:
         self._log = Log(chain.config.log_level, context)
         self._warned: set[str] = set()
 
-    def lessons(self, texts: Mapping[str, str], seed: int) -> list[Attempt]:
-        """Scored training attempts, worst first. Only a good chain's failures take a search."""
+    def lessons(self, texts: Mapping[str, str], seed: int) -> tuple[list[Attempt], float]:
+        """Graded training attempts, worst first, and the score of all that were made.
+
+        Only a good chain's failures take a search.
+        """
         config, train = self._chain.config, self._splits.train
         examples = Random(seed).sample(train, min(config.episodes_for_evidence, len(train)))
         attempts: list[Attempt] = []
@@ -38,8 +43,9 @@ class Examiner:
             attempts += self._attempts(texts, examples[start : start + _BATCH], str(seed))
             if (scores_of(attempts) < 1).sum() >= config.trajectories_per_iteration:
                 break
-        self._require_some(scores_of(attempts), "training")
-        return sorted((one for one in attempts if one.score), key=lambda one: scores_of([one])[0])
+        score = fmean(filled(self._require_some(scores_of(attempts), "training")))
+        graded = (one for one in attempts if one.score)
+        return sorted(graded, key=lambda one: scores_of([one])[0]), score
 
     def validation(self, texts: Mapping[str, str]) -> Scores:
         """Always on the same examples and samples, so that two chains' scores are paired."""
@@ -49,8 +55,9 @@ class Examiner:
         """For each agent, the validation score that the chain loses without it."""
         whole, credit = self.validation(texts), []
         for agent in texts:
-            lost = whole - self.validation({name: texts[name] for name in texts if name != agent})
-            credit.append(None if np.isnan(lost).all() else float(np.nanmean(lost)))
+            without = self.validation({name: texts[name] for name in texts if name != agent})
+            lost = np.nan_to_num(whole) - np.nan_to_num(without)
+            credit.append(None if np.isnan(whole - without).all() else float(lost.mean()))
         return credit
 
     def report_validation(self, texts: Mapping[str, str], step: int) -> None:
@@ -58,10 +65,12 @@ class Examiner:
         scores = self._require_some(self.validation(texts), "validation")
         self._context.emit(evaluated("periodic", step, scores, part="the validation part"))
 
-    def report_test(self, role: Role, texts: Mapping[str, str], step: int) -> Scores:
+    def report_test(
+        self, role: Role, texts: Mapping[str, str], step: int, start: list[float] | None = None
+    ) -> list[float]:
         """Score texts on the test part. A baseline that is known and still holds is not retold."""
-        scores = scores_of(self._attempts(texts, self._splits.test))
-        event = evaluated(role, step, self._require_some(scores, "test"))
+        scores = self._require_some(scores_of(self._attempts(texts, self._splits.test)), "test")
+        event = evaluated(role, step, scores, start=start)
         known = self._context.view.scores.get("baseline") if role == "baseline" else None
         if known is None or (known.score, known.count) != (event.score, event.count):
             self._context.emit(event)
@@ -70,9 +79,9 @@ class Examiner:
     def conclude(self, start: Mapping[str, str], texts: Mapping[str, str], step: int) -> None:
         """Score the result. The start costs calls again only if the model has changed."""
         before = self.report_test("baseline", start, 0)
-        gains = self.report_test("final", texts, step) - before
+        after = self.report_test("final", texts, step, before)
         if texts != start:
-            self._context.log(against_the_start("the chain", gains[~np.isnan(gains)].tolist()))
+            self._context.log(against_the_start("the chain", before, after))
 
     def _attempts(
         self, texts: Mapping[str, str], examples: Sequence[Example], draw: str = ""
@@ -98,7 +107,7 @@ class Examiner:
                 f"The metric could score none of the {part} examples. Mend it, or give a judge a "
                 "more capable textgrad_llm_config, and resume."
             )
-        return list(scores[~np.isnan(scores)])
+        return list(map(float, scores))
 
 
 def scores_of(attempts: Sequence[Attempt]) -> Scores:

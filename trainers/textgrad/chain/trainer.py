@@ -78,7 +78,7 @@ class ChainTrainer(TeamTrainer):
         team, config, examiner = self.team, self._config, self._examiner
         texts = roster.texts_of(team)
         self._phase("answering")
-        lessons = examiner.lessons(texts, self._seed(_LESSONS))
+        lessons, training_score = examiner.lessons(texts, self._seed(_LESSONS))
         scores = scores_of(lessons)
         failures = lessons[: min(config.trajectories_per_iteration, (scores < 1).sum())]
         rewrites: list[Version] = []
@@ -90,7 +90,7 @@ class ChainTrainer(TeamTrainer):
             rewrites = self._critic.rewrite(team, gradients, scores.tolist(), self.steps + 1)
             self._log.no_gradients(self._critic.optimizer.problems)
             self._critic.optimizer.problems.clear()
-        figures = {_TRAINING: scores.mean()}
+        figures = {_TRAINING: training_score}
         if config.gate:
             self._phase("gating")
             seed, measure = self._seed(_GATE), examiner.validation
@@ -163,4 +163,4 @@ class ChainTrainer(TeamTrainer):
 
 
 def _mean(scores: Scores) -> float:
-    return np.nan if np.isnan(scores).all() else float(np.nanmean(scores))
+    return np.nan if np.isnan(scores).all() else float(np.nan_to_num(scores).mean())

@@ -1,0 +1,60 @@
+"""How sure a measurement is: 95% confidence intervals, and verdicts on paired results."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal
+
+Interval = tuple[float, float]
+Outcome = Literal["better", "worse", "within noise"]
+
+_Z = 1.959964
+
+
+def rate_interval(hits: int, count: int) -> Interval:
+    """Wilson's score interval, which stays honest at rates near 0 and 1."""
+    centre = hits + _Z**2 / 2
+    reach = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4)
+    low, high = ((centre + side * reach) / (count + _Z**2) for side in (-1, 1))
+    return low if hits else 0.0, high if hits < count else 1.0
+
+
+def student_interval(mean: float, std: float, count: int) -> Interval | None:
+    """Student's interval, from the values' own deviation (without Bessel's correction)."""
+    if count < 2:
+        return None
+    from scipy.special import stdtrit  # It loads NumPy, which a viewer does without.
+
+    reach = float(stdtrit(count - 1, 0.975)) * std / math.sqrt(count - 1)
+    return mean - reach, mean + reach
+
+
+def grade_interval(mean: float, std: float, count: int) -> Interval | None:
+    """The interval of scores from 0 to 1: Wilson's if each is 0 or 1, and else Student's."""
+    if count and 0 <= mean <= 1 and math.isclose(std * std, mean * (1 - mean), abs_tol=1e-9):
+        return rate_interval(round(mean * count), count)
+    interval = student_interval(mean, std, count)
+    return interval and (max(0.0, interval[0]), min(1.0, interval[1]))
+
+
+def mean_and_std(values: Sequence[float]) -> tuple[float, float]:
+    mean = fmean(values)
+    return mean, math.dist(values, [mean] * len(values)) / math.sqrt(len(values))
+
+
+def mean_interval(values: Sequence[float]) -> Interval | None:
+    """Student's interval. One value has none."""
+    return student_interval(*mean_and_std(values), len(values)) if len(values) > 1 else None
+
+
+def outcome_of(gain: Interval | None) -> Outcome:
+    """The verdict on a difference, from its interval."""
+    low, high = gain or (0, 0)
+    return "better" if low > 0 else "worse" if high < 0 else "within noise"
+
+
+def sign_test(gains: Sequence[float]) -> float:
+    """The two-sided p-value of so many gains against losses. Exact, even for a handful."""
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
+    return min(1.0, float(2 * tail / 2 ** (better + worse)))

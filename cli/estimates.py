@@ -26,6 +26,7 @@ _THINKING: Span = (100, 2000)
 """What a reasoning model adds to each reply."""
 SITUATIONS: Span = (10, 500)
 """The different observations that one text meets, at the default resolution."""
+_FRAME_TOKENS = 400
 _SHORTEST_EPISODE = 10
 _OPEN_ENDED_GENERATIONS = 20
 
@@ -89,7 +90,7 @@ def _textgrad(config: TextGradConfig) -> Iterator[Calls]:
         "independent": (2, 2 * min(agents, 3 * policies)),
     }[config.paradigm]
     sighted = judging.is_multimodal and config.paradigm != "independent"
-    frames = config.stack_size * sighted * _frame_tokens(judging) // per_episode[0]
+    frames = config.stack_size * sighted * _FRAME_TOKENS // per_episode[0]
     critiques = (episodes * per_episode[0], episodes * per_episode[1])
     yield Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
 
@@ -118,11 +119,6 @@ def _decisions(config: TextGradConfig, texts: int) -> Span:
     if config.observation_resolution or config.env_id != "pistonball":
         return min(fewest, SITUATIONS[0]), most
     return min(fewest, 2 * SITUATIONS[0]), min(most, texts * SITUATIONS[1])
-
-
-def _frame_tokens(model: LLMConfig) -> int:
-    # gpt-4o-mini's images cost what gpt-4o's do, in tokens that cost far less.
-    return 8500 if "gpt-4o-mini" in model.model_string else 400
 
 
 def _evolution(config: EvolutionConfig) -> Iterator[Calls]:

@@ -17,12 +17,17 @@ from pydantic import (
 )
 
 from coachbox.configs.credentials import BaseUrl, checked_url, public_url
+from coachbox.configs.durations import parse_duration
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.files import read_layer
 from coachbox.configs.models import (
+    DEFAULT_MODEL,
+    FIRST_MEANINGS,
     LOCAL,
     MOCK,
     OPENAI,
+    facts_of,
+    full_name,
     provider_at,
     settings_of,
 )
@@ -38,6 +43,8 @@ from coachbox.configs.schema import (
     Whole,
 )
 
+USUAL_MAX_TOKENS = 4096
+_REASONING_MAX_TOKENS = 16384
 _OUR_BODY_KEYS = {
     *("model", "messages", "temperature", "response_format"),
     *("max_tokens", "max_completion_tokens", "n", "stream"),
@@ -49,6 +56,16 @@ def _checked_variable(name: str) -> str:
     if looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", name):
         raise ValueError("should be the name of an environment variable, and not the key itself")
     return name
+
+
+def _in_seconds(value: Any) -> Any:
+    try:
+        return parse_duration(value) if isinstance(value, str) else value
+    except ConfigError:
+        raise ValueError("should be seconds, or a length of time such as 45m or 12h") from None
+
+
+Seconds = Annotated[NonNegative, BeforeValidator(_in_seconds)]
 
 
 class LLMConfig(Settings):
@@ -68,25 +85,27 @@ class LLMConfig(Settings):
     api_key_env_var: Annotated[str, AfterValidator(_checked_variable)] | None = "OPENAI_API_KEY"
     """Unless given, that of the provider at `base_url`, and none for any other server."""
     is_multimodal: bool = False
-    """Whether it can be shown images."""
-    max_tokens: Count = 4096
-    """The longest reply, reasoning included."""
+    """Whether it can be shown images. Looked up, unless given."""
+    max_tokens: Count = USUAL_MAX_TOKENS
+    """The longest reply, reasoning included. Unless given, 16384 for a model known to reason."""
     input_price_per_million: NonNegative | None = None
     """US dollars. None looks the price up."""
     output_price_per_million: NonNegative | None = None
     """US dollars. None looks the price up."""
     is_reasoning: bool = False
-    """Whether it thinks first, and so always gets all of `max_tokens`. Otherwise found out."""
+    """Whether it thinks first, and so gets all of `max_tokens`. Looked up, or found out."""
     context_size: Count | None = None
     """Tokens of prompt and reply together. It sizes the server that coachbox starts."""
     max_concurrency: Count = 8
     """The most calls in flight at once."""
     timeout: Positive = 300
     """Seconds that one attempt may take."""
-    max_retries: Whole = 6
-    """Further attempts after a failure that waiting may cure."""
+    max_outage: Seconds = 12 * 3600
+    """How long a call waits for a server that is down: seconds, or a time such as `45m`."""
+    max_retries: Whole | None = None
+    """A limit on further attempts, for as long as the model has never answered."""
     retry_wait: NonNegative = 1
-    """Seconds before the first of them. Each later wait is twice as long, up to 30 seconds."""
+    """Seconds before the first further attempt. Each later wait is twice as long."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """More fields for every request, such as `reasoning_effort`."""
 
@@ -102,7 +121,9 @@ class LLMConfig(Settings):
             given = {k: v for k, v in values.items() if k not in ("name", "base_url")}
             values = {**_values_of(str(values["name"]), url, "name"), **given}
             url = values.get("base_url")
-        return {"api_key_env_var": _usual_variable(str(values.get("model_string")), url), **values}
+        model_string = str(values.get("model_string"))
+        usual = {"api_key_env_var": _usual_variable(model_string, url)}
+        return usual | _known_settings(model_string, url) | values
 
     @model_validator(mode="after")
     def _keep_the_body_ours(self) -> Self:
@@ -209,12 +230,12 @@ class LLMRunConfig(RunConfig):
     """A run that calls language models."""
 
     changeable: ClassVar[frozenset[str]] = RunConfig.changeable | {
-        *("model", "base_url", "llm_config"),
+        *("model", "base_url", "llm_config", "max_outage"),
         *("budget_usd", "budget_tokens", "max_concurrency"),
     }
     in_place: ClassVar[frozenset[str]] = RunConfig.in_place | {"budget_usd", "budget_tokens"}
 
-    model: str = "gpt-4o-mini"
+    model: str = DEFAULT_MODEL
     """A name from `coachbox models`, `PROVIDER/NAME`, a GGUF file or a JSON file."""
     base_url: BaseUrl | None = None
     """An OpenAI-compatible server, which is asked for `model` by that very name."""
@@ -226,13 +247,16 @@ class LLMRunConfig(RunConfig):
     """A hard cap on the whole run's input and output tokens together. `null` is no cap."""
     max_concurrency: Count | None = None
     """Replaces each model's own limit on calls in flight."""
+    max_outage: Seconds | None = None
+    """Replaces each model's own limit on waiting for its server, which is 12 hours."""
 
     @model_validator(mode="before")
     @classmethod
     def _settle_model(cls, values: Any) -> Any:
-        """Make `model` mean the same from any folder, and after its JSON file is gone."""
+        """Make `model` mean the same from any folder, in any release, and without its JSON file."""
         if not isinstance(values, dict) or not isinstance(values.get("model"), str | Path):
             return values
+        values = _upgraded(values)
         model, more = str(values["model"]), values.get("llm_config") or {}
         if not isinstance(more, dict) or _names_a_model(more):
             return values
@@ -241,8 +265,11 @@ class LLMRunConfig(RunConfig):
         if _is_file(model):
             moved = {"base_url": url} if url else {}
             return {**values, "model": model, "llm_config": found | moved | more}
-        is_gguf = url is None and model.lower().endswith(".gguf")
-        return {**values, "model": found["model_string"] if is_gguf else model}
+        if url is None and model.lower().endswith(".gguf"):
+            model = found["model_string"]
+        elif url is None and not more:  # With more, `llm_config` holds the model in full.
+            model = full_name(model)
+        return {**values, "model": model}
 
     def get_llm_config(self) -> LLMConfig:
         """The main model."""
@@ -252,8 +279,9 @@ class LLMRunConfig(RunConfig):
         """A model as this run uses it. None is the main model."""
         if choice is None:
             return self.get_llm_config()
-        limit = {"max_concurrency": self.max_concurrency} if self.max_concurrency else {}
-        return choose_model(choice).model_copy(update=limit)
+        limits = {"max_concurrency": self.max_concurrency, "max_outage": self.max_outage}
+        given = {key: value for key, value in limits.items() if value is not None}
+        return choose_model(choice).model_copy(update=given)
 
     def models_in_use(self) -> list[LLMConfig]:
         """The models that this run will call."""
@@ -277,6 +305,33 @@ class LLMRunConfig(RunConfig):
         if url and public_url(url) == self.base_url:
             return config.model_copy(update={"base_url": url})
         return config
+
+
+def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
+    """Keep the model of a config that was stored with a short name, before `max_outage` existed."""
+    stored = values.keys() >= {"base_url", "llm_config", "budget_tokens", "max_concurrency"}
+    if not stored or "max_outage" in values:
+        return values
+    model, own = values["model"], values["llm_config"]
+    if isinstance(own, dict) and _names_a_model(own):
+        # `model` is then unused, and its old default would pass for a change.
+        model = DEFAULT_MODEL if model == "gpt-4o-mini" else model
+    elif values["base_url"] is None:
+        model = FIRST_MEANINGS.get(model, model)
+    return {**values, "model": model}
+
+
+def _known_settings(model_string: str, url: str | None) -> dict[str, Any]:
+    if _is_ours(model_string, url):
+        return {}
+    facts = facts_of(model_string, url)
+    reasoning = {"is_reasoning": True, "max_tokens": _REASONING_MAX_TOKENS} if facts.reasons else {}
+    return {"is_multimodal": facts.takes_images, **reasoning}
+
+
+def _is_ours(model_string: str, url: str | None) -> bool:
+    """Whether it is the mock, or a model that coachbox runs itself."""
+    return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
 
 
 def _names_a_model(values: dict[str, Any]) -> bool:
@@ -314,9 +369,7 @@ def _url_among(values: dict[str, Any]) -> str | None:
 
 
 def _usual_variable(model_string: str, url: str | None) -> str | None:
-    if url is None and (model_string == MOCK or model_string.startswith(LOCAL)):
-        return None
-    provider = provider_at(url)
+    provider = None if _is_ours(model_string, url) else provider_at(url)
     return provider.key_variable if provider else None
 
 

@@ -6,8 +6,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from coachbox.configs.code import expanded
+from coachbox.configs.model_table import ModelFacts, look_up
 from coachbox.configs.suggestions import nearest
 
+DEFAULT_MODEL = "gpt-6-luna"
 MOCK = "mock"
 LOCAL = "local:"
 """Starts the `model_string` of a model for which coachbox runs llama.cpp itself."""
@@ -62,29 +64,38 @@ class Preset:
 
     provider: str
     model: str = ""
-    sees: bool = False
-    reasons: bool = False
 
 
 PRESETS = {
-    "gpt-4o-mini": Preset("openai", "gpt-4o-mini", sees=True),
-    "gpt-4o": Preset("openai", "gpt-4o", sees=True),
-    "gpt-4.1-mini": Preset("openai", "gpt-4.1-mini", sees=True),
-    "gpt-5-mini": Preset("openai", "gpt-5-mini", sees=True, reasons=True),
-    "gpt-5": Preset("openai", "gpt-5", sees=True, reasons=True),
-    "claude-haiku": Preset("anthropic", "claude-haiku-4-5", sees=True),
-    "claude-sonnet": Preset("anthropic", "claude-sonnet-4-6", sees=True),
-    "gemini-flash": Preset("gemini", "gemini-3.5-flash", sees=True, reasons=True),
-    "gemini-pro": Preset("gemini", "gemini-3.1-pro-preview", sees=True, reasons=True),
-    "deepseek": Preset("deepseek", "deepseek-v4-flash", reasons=True),
-    "together": Preset("together", "meta-llama/Llama-3.3-70B-Instruct-Turbo"),
-    "groq": Preset("groq", "openai/gpt-oss-120b", reasons=True),
-    "openrouter": Preset("openrouter", "openai/gpt-4o-mini", sees=True),
+    "gpt-6-luna": Preset("openai", "gpt-6-luna"),
+    "gpt-6.1-terra": Preset("openai", "gpt-6.1-terra"),
+    "gpt-6.2-sol": Preset("openai", "gpt-6.2-sol"),
+    "claude-haiku": Preset("anthropic", "claude-haiku-5-5"),
+    "claude-sonnet": Preset("anthropic", "claude-sonnet-5-5"),
+    "gemini-flash": Preset("gemini", "gemini-3.8-flash"),
+    "gemini-pro": Preset("gemini", "gemini-3.1-pro-preview"),
+    "deepseek": Preset("deepseek", "deepseek-flash"),
+    "together": Preset("together", "zai-org/GLM-5.3-Flash"),
+    "groq": Preset("groq", "openai/gpt-oss-120b"),
+    "openrouter": Preset("openrouter", "openai/gpt-6-luna"),
     "ollama": Preset("ollama"),
     "vllm": Preset("vllm"),
     "lmstudio": Preset("lmstudio"),
     "llamacpp": Preset("llamacpp"),
 }
+"""A provider's first is the one to suggest."""
+
+FIRST_MEANINGS = {
+    "claude-haiku": "anthropic/claude-haiku-4-5",
+    "claude-sonnet": "anthropic/claude-sonnet-4-6",
+    "gemini-flash": "gemini/gemini-3.5-flash",
+    "gemini-pro": "gemini/gemini-3.1-pro-preview",
+    "deepseek": "deepseek/deepseek-v4-flash",
+    "together": "together/meta-llama/Llama-3.3-70B-Instruct-Turbo",
+    "groq": "groq/openai/gpt-oss-120b",
+    "openrouter": "openrouter/openai/gpt-4o-mini",
+}
+"""What the short names stood for while runs stored them, and not their `full_name`."""
 
 
 def list_available_models() -> dict[str, str]:
@@ -110,6 +121,26 @@ def provider_at(url: str | None) -> Provider | None:
         return None
     clouds = (provider for provider in PROVIDERS.values() if provider.key_variable)
     return next((p for p in clouds if urlsplit(p.url).hostname == parts.hostname), None)
+
+
+def facts_of(model_string: str, url: str | None) -> ModelFacts:
+    """What is known of the model that the server at this URL has under this name."""
+    provider = provider_at(url)
+    return look_up(next((k for k, p in PROVIDERS.items() if p is provider), None), model_string)
+
+
+def full_name(name: str) -> str:
+    """The name that will still mean this model once a short one has moved on to a newer."""
+    preset = PRESETS.get(name)
+    return (
+        f"{preset.provider}/{preset.model}" if preset and preset.model not in ("", name) else name
+    )
+
+
+def preset_at(url: str | None) -> str | None:
+    """A predefined model of the cloud provider at this URL."""
+    provider = provider_at(url)
+    return next((name for name, p in PRESETS.items() if PROVIDERS[p.provider] is provider), None)
 
 
 def is_local(name: str) -> bool:
@@ -142,8 +173,7 @@ def _as_preset(name: str) -> Preset:
         match = nearest(name, list_available_models())
         hint = f"Did you mean {match}?" if match else "`coachbox models` lists them"
         raise LookupError(f"{name!r} is not a known model, and needs a base URL. {hint}")
-    same = (p for p in PRESETS.values() if (p.provider, p.model) == (prefix, model))
-    return next(same, Preset(prefix, model))
+    return Preset(prefix, model)
 
 
 def _preset_settings(preset: Preset) -> dict[str, Any]:
@@ -151,8 +181,6 @@ def _preset_settings(preset: Preset) -> dict[str, Any]:
     return {
         "model_string": preset.model,
         "base_url": None if provider is OPENAI else provider.url,
-        "is_multimodal": preset.sees,
-        **({"is_reasoning": True, "max_tokens": 16384} if preset.reasons else {}),
         **({} if provider.key_variable else {**_OWN_MACHINE, "max_concurrency": 4}),
     }
 

@@ -1,6 +1,6 @@
 """A plain Gymnasium environment that text and rules can play, thanks to three attributes.
 
-coachbox train examples/greenhouse.yaml --model gpt-4o-mini --budget-usd 0.10
+coachbox train examples/greenhouse.yaml --model gpt-6-luna --budget-usd 0.10
 """
 
 import math

@@ -1,9 +1,12 @@
 """What a client needs from whoever pays for its calls."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
-from coachbox.runlog.calls import Call
+from coachbox.runlog.calls import Call, read_calls
+from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.events import Level, Usage
 from coachbox.runlog.ledger import PaidReply
 from coachbox.runlog.spending import Budget, Spending
@@ -19,6 +22,9 @@ class Account(Protocol):
 
     def log(self, message: str, level: Level = "info") -> None:
         """Tell a person."""
+
+    def waiting_for_server(self, detail: str) -> AbstractContextManager[None]:
+        """Save the work, and show that it waits during the block. `detail` follows "Waiting"."""
 
     def try_reserve(
         self, worst_case: Usage, role: str | None = None, agent: str | None = None
@@ -60,6 +66,11 @@ class MemoryAccount:
     def log(self, message: str, level: Level = "info") -> None:
         logging.getLogger("coachbox.llm").log(getattr(logging, level.upper()), message)
 
+    @contextmanager
+    def waiting_for_server(self, detail: str) -> Iterator[None]:
+        self.log(f"Waiting {detail}.", "warning")
+        yield
+
     def try_reserve(
         self, worst_case: Usage, role: str | None = None, agent: str | None = None
     ) -> str | None:
@@ -73,3 +84,10 @@ class MemoryAccount:
 
     def record_call(self, call: Call) -> None:
         logging.getLogger("coachbox.llm").debug("%r", call)
+
+
+def has_had_an_answer(account: Account, model_name: str) -> bool:
+    """Whether the account is a run's, and this model has answered it on any of its hosts."""
+    run = getattr(account, "run", None)
+    calls = read_calls(run.calls) if isinstance(run, RunDirectory) else ()
+    return any(call.model == model_name and call.problem is None for call in calls)

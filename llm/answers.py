@@ -12,6 +12,9 @@ CUT_OFF = "cut off"
 STILL_REASONING = "cut off while reasoning"
 REFUSED = "refused"
 NOT_JSON = "not JSON"
+ONLY_REASONING = "all in its reasoning field"
+TOOL_CALL = "a tool call"
+UNFINISHED = "left unfinished by the server"
 
 _OWN_MARKS = (
     ("<think>", "</think>"),
@@ -25,7 +28,10 @@ _OWN_MARKS = (
 _COMMON_MARKS = tuple((f"<{tag}>", f"</{tag}>") for tag in ("thinking", "thought", "reasoning"))
 """Marks that an answer may also quote, so that they count only at its start."""
 _OBJECT = re.compile(r'\{\s*"')
-_UNFINISHED = ("length", "max_tokens", "model_length", "abort", "error")
+_STOPPED = re.compile(r"(stop|eos|end|complete|finish)\w*|")
+_OUT_OF_ROOM = re.compile(r"(model_)?length|max_\w*tokens|\w*context_\w+|repetition")
+_FILTERED = re.compile("content_filter|refusal|safety|sensitive|recitation|prohibited|guardrail")
+"""These three match a `finish_reason`. Any other means that the server has failed."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Completion:
     reasoning: str = ""
     """What came in a field of its own."""
     reasoned: bool = False
+    finish: str = ""
+    service_tier: str | None = None
+    cost: float | None = None
+    """US dollars, if the server says what it has charged."""
 
 
 def read_completion(payload: dict[str, Any], limit: int, *, wants_json: bool) -> Completion:
@@ -59,17 +69,25 @@ def read_completion(payload: dict[str, Any], limit: int, *, wants_json: bool) ->
         or (tokens and tokens.output > _count(usage, "completion_tokens"))
     )
     problem = None
-    if message.get("refusal") or finish in ("content_filter", "refusal", "safety"):
+    if message.get("refusal") or _FILTERED.search(finish):
         problem = REFUSED
-    elif finish in _UNFINISHED or (not finish and tokens and tokens.output >= limit):
+    elif choice.get("error") or payload.get("error"):
+        problem = UNFINISHED
+    elif _OUT_OF_ROOM.fullmatch(finish) or (not finish and tokens and tokens.output >= limit):
         problem = CUT_OFF if text else STILL_REASONING
+    elif message.get("tool_calls") or message.get("function_call") or "_call" in finish:
+        problem = TOOL_CALL
+    elif not _STOPPED.fullmatch(finish) or not (finish or raw):
+        problem = UNFINISHED
     elif text is None:
         problem = STILL_REASONING
     elif not text:
-        problem = "empty"
+        problem = ONLY_REASONING if reasoning.strip() else "empty"
     elif wants_json and not (text := bare_json(text)):
         problem = NOT_JSON
-    return Completion(raw, "" if problem else text or "", problem, tokens, reasoning, reasoned)
+    answer = "" if problem else text or ""
+    tier = _text_of(payload.get("service_tier")) or None
+    return Completion(raw, answer, problem, tokens, reasoning, reasoned, finish, tier, _cost(usage))
 
 
 def without_reasoning(content: str) -> str | None:
@@ -134,14 +152,27 @@ def _tokens(usage: dict[str, Any]) -> Tokens | None:
         _count(usage, "output_tokens"),
         _count(usage, "total_tokens") - read,  # Gemini counts its reasoning only in the total.
     )
-    cached = _count(_group(usage.get("prompt_tokens_details")), "cached_tokens")
+    details = _group(usage.get("prompt_tokens_details"))
+    stored = _count(details, "cache_write_tokens") or _count(usage, "cache_creation_input_tokens")
     says_written = usage.keys() & {"completion_tokens", "output_tokens", "total_tokens"}
-    return Tokens(read, written, cached) if read and says_written else None
+    tokens = Tokens(read, written, _count(details, "cached_tokens"), stored)
+    return tokens if read and says_written else None
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    cost = _amount(usage, "cost")
+    if usage.get("is_byok"):  # A router then charges only its fee, and the provider the rest.
+        cost += _amount(_group(usage.get("cost_details")), "upstream_inference_cost")
+    return cost or None
+
+
+def _amount(group: dict[str, Any], key: str) -> float:
+    value = group.get(key)
+    return value if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
 
 def _count(group: dict[str, Any], key: str) -> int:
-    value = group.get(key)
-    return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
+    return int(_amount(group, key))
 
 
 def _group(value: Any) -> dict[str, Any]:

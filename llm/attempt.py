@@ -7,24 +7,46 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from coachbox.configs.llm import LLMConfig
+from coachbox.configs.models import PROVIDERS
 from coachbox.llm import sizes
 from coachbox.llm.account import Account
-from coachbox.llm.answers import CUT_OFF, REFUSED, STILL_REASONING, Completion, read_completion
+from coachbox.llm.answers import (
+    CUT_OFF,
+    REFUSED,
+    STILL_REASONING,
+    UNFINISHED,
+    Completion,
+    read_completion,
+)
 from coachbox.llm.dialect import Dialect
 from coachbox.llm.failures import Failure, Kind
 from coachbox.llm.messages import Request, encodable
-from coachbox.llm.prices import Tokens, cost_of
+from coachbox.llm.prices import Tokens, cost_of, most_cost_of
 from coachbox.llm.tracker import TokenTracker, usage_of
 from coachbox.runlog.calls import Call
 from coachbox.runlog.events import Usage
 from coachbox.runlog.ledger import PaidReply
 
+_OLLAMA_PORT = urlsplit(PROVIDERS["ollama"].url).port
+_OLLAMA_CUTS = {2**power - spare for power in (11, 12) for spare in (0, 1)}
+"""Ollama cuts a prompt to just the size of its context, however little the prompt is over."""
+
 
 @dataclass(frozen=True)
 class Starved:
     """A model used up a short limit on reasoning, and must be asked again with a long one."""
+
+
+@dataclass(frozen=True)
+class Margin:
+    """By how much a server has passed our bounds on a call's tokens, and its listed price."""
+
+    input: int = 0
+    output: int = 0
+    usd: float = 0.0
 
 
 Outcome = Completion | Failure | Starved
@@ -41,22 +63,27 @@ class Attempt:
         model: LLMConfig,
         model_string: str,
         dialect: Dialect,
-        margin: Tokens,
+        margin: Margin,
     ) -> None:
         """`margin` is the most by which this server has ever passed our bounds."""
         self._request, self._key, self._model = request, key, model
         self._body = dialect.body(request, model, model_string)
         self._limit = dialect.limit(request, model)
-        self._may_starve = self._limit < model.max_tokens >> dialect.halvings
+        self._dialect = dialect
+        self._may_starve = self._limit < dialect.longest(request, model)
         self._priced_at = datetime.now(UTC)
         self._landing = threading.Lock()
         self.outcome: Future[Outcome] = Future()
         images = () if dialect.no_images else request.images
-        self.bound = Tokens(sizes.most_input_tokens(self._body, images), self._limit)
-        worst = Tokens(self.bound.input + margin.input, self.bound.output + margin.output)
-        self.worst_case = self._usage(worst, estimated=True)
-        self.counted: Tokens | None = None
-        """The server's count, once it has landed."""
+        self._bound = bound = Tokens(sizes.most_input_tokens(self._body, images), self._limit)
+        worst = Tokens(bound.input + margin.input, bound.output + margin.output)
+        cost = most_cost_of(model, worst)
+        self.worst_case = usage_of(
+            worst, None if cost is None else cost + margin.usd, estimated=True
+        )
+        self.usage = Usage()
+        """What it counts as, once it has landed."""
+        self.excess = Margin()
 
     def launch(self, post: Post, account: Account, reservation: str, tracker: TokenTracker) -> None:
         """Send the request, whose worst case has been reserved."""
@@ -107,12 +134,12 @@ class Attempt:
                 outcome = Completion("", "", REFUSED)
             elif arrived.kind is Kind.GARBLED:
                 outcome = Completion("", "", "garbled")
+            elif arrived.kind is Kind.RAN_OUT and not self._may_be_longer(arrived):
+                outcome = Completion("", "", CUT_OFF)
         else:
-            self.counted = arrived.tokens
-            tokens = arrived.tokens or self._estimate(arrived)
-            usage = self._usage(tokens, estimated=arrived.tokens is None)
-            outcome = self._cut_prompt() or self._starvation(arrived) or arrived
-        paid = None
+            usage = self._bill(arrived)
+            outcome = self._failure_in(arrived) or self._starvation(arrived) or arrived
+        paid, self.usage = None, usage
         if isinstance(outcome, Completion):
             paid = PaidReply(key=self._key, text=outcome.text, problem=outcome.problem)
         self._account.settle(self._reservation, usage, paid)
@@ -125,27 +152,49 @@ class Attempt:
         thinking = problem == STILL_REASONING or (problem == CUT_OFF and completion.reasoned)
         return Starved() if thinking and self._may_starve else None
 
-    def _cut_prompt(self) -> Failure | None:
-        """Some servers drop what does not fit, and only their count of the rest betrays it."""
-        if self.counted is None:
+    def _may_be_longer(self, failure: Failure) -> bool:
+        return self._dialect.adapted(failure, self._request, self._model) is not None
+
+    def _failure_in(self, completion: Completion) -> Failure | None:
+        """What the server has done wrong, in a reply that it sent as a success."""
+        if completion.problem == UNFINISHED:
+            reason = f" (finish_reason {completion.finish[:40]!r})" if completion.finish else ""
+            return Failure(Kind.UNFINISHED, f"failed before its reply was finished{reason}")
+        if completion.tokens is None:
             return None
-        read, fewest = self.counted.input, sizes.fewest_input_tokens(self._body)
+        # Some servers drop what does not fit, and only their count of the rest betrays it.
+        read, written = completion.tokens.input, completion.tokens.output
         contexts = [2**power for power in range(9, 21)] + [self._model.context_size or 0]
-        if read < fewest and any(abs(read - size) <= size / 100 for size in contexts):
-            return Failure(Kind.TOO_LONG, f"cut a prompt of over {fewest:,} tokens to {read:,}")
+        is_full = any(abs(read - size) <= size / 100 for size in contexts)
+        is_cut = is_full and read < sizes.fewest_input_tokens(self._body)
+        if is_cut or (read in _OLLAMA_CUTS and urlsplit(self._model.address).port == _OLLAMA_PORT):
+            return Failure(Kind.TOO_LONG, f"cut a longer prompt to {read:,} tokens")
+        ended_early = completion.problem in (CUT_OFF, STILL_REASONING) and written < self._limit
+        if ended_early and any(abs(read + written - size) <= 1 for size in contexts):
+            return Failure(Kind.TOO_LONG, f"ran out of context at {read + written:,} tokens")
         return None
+
+    def _bill(self, completion: Completion) -> Usage:
+        """What a reply has cost, by the server's own figures as far as it gives them."""
+        tokens, tier = completion.tokens or self._estimate(completion), completion.service_tier
+        # A price may change with the hour, and either end of the call may decide.
+        prices = [cost_of(self._model, tokens, when, tier) for when in (self._priced_at, None)]
+        cost = completion.cost or (None if None in prices else max(one or 0.0 for one in prices))
+        surcharge = (cost or 0) - (most_cost_of(self._model, tokens) or 0)
+        self.excess = Margin(
+            tokens.input - self._bound.input,
+            tokens.output - self._bound.output,
+            round(surcharge, 9),
+        )
+        return usage_of(tokens, cost, estimated=completion.tokens is None)
 
     def _estimate(self, completion: Completion) -> Tokens:
         written = sizes.likely_tokens(completion.raw + completion.reasoning)
         ran_out = completion.problem in (CUT_OFF, STILL_REASONING)
         read = sizes.likely_input_tokens(self._body)
         return Tokens(
-            min(read, self.bound.input), self._limit if ran_out else min(written, self._limit)
+            min(read, self._bound.input), self._limit if ran_out else min(written, self._limit)
         )
-
-    def _usage(self, tokens: Tokens, *, estimated: bool) -> Usage:
-        cost = cost_of(self._model, tokens, self._priced_at)
-        return usage_of(tokens, cost, estimated=estimated)
 
     def _call(self, arrived: Completion | Failure, outcome: Outcome, usage: Usage) -> Call:
         request = self._request

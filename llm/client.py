@@ -1,18 +1,17 @@
 """Asking one model: from memory if possible, and otherwise within the budget, with retries."""
 
-import random
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Self
 from weakref import WeakValueDictionary
 
-from coachbox.configs.llm import LLMConfig
-from coachbox.llm.account import Account, MemoryAccount
-from coachbox.llm.answers import NOT_JSON, STILL_REASONING, Completion
-from coachbox.llm.attempt import Attempt, Outcome, Starved
+from coachbox.configs.llm import USUAL_MAX_TOKENS, LLMConfig
+from coachbox.llm.account import Account, MemoryAccount, has_had_an_answer
+from coachbox.llm.answers import NOT_JSON, ONLY_REASONING, STILL_REASONING, TOOL_CALL, Completion
+from coachbox.llm.attempt import Attempt, Margin, Outcome, Starved
 from coachbox.llm.batches import (
     GRACE_SECONDS,
     POLL_SECONDS,
@@ -27,18 +26,28 @@ from coachbox.llm.dialect import Dialect
 from coachbox.llm.errors import ModelError, PromptTooLongError
 from coachbox.llm.failures import Failure, Kind
 from coachbox.llm.messages import Reply, Request
-from coachbox.llm.prices import Tokens
-from coachbox.llm.readiness import require_price
+from coachbox.llm.readiness import require_price, shutdown_notice
+from coachbox.llm.retries import Retrier
 from coachbox.llm.tracker import TokenTracker
+from coachbox.runlog.events import Usage
+from coachbox.runlog.ledger import PaidReply
 from coachbox.runlog.spending import OverBudgetError
 
-_LONGEST_BACKOFF_SECONDS = 30
-_MOST_LOST_RETRIES = 2
-"""A lost call may be billed each time, and takes a whole timeout."""
 _NOTE_SECONDS = 60
+_NOTES = {
+    STILL_REASONING: "used up its tokens on reasoning. Raise llm_config.max_tokens",
+    ONLY_REASONING: (
+        "stopped with all that it wrote in the reasoning field, and no answer. Check the "
+        "server's reasoning parser and chat template"
+    ),
+    TOOL_CALL: (
+        "sent a tool call in place of an answer. Check llm_config.extra_body and the server's "
+        "tool parser"
+    ),
+}
 
 _answered: set[tuple[str, str]] = set()
-"""The models that have replied in this process, through any client."""
+"""The models that are known to have replied, through any client."""
 _asking: WeakValueDictionary[tuple[int, str], threading.Semaphore] = WeakValueDictionary()
 """By account and request, the turn that equal requests take one after another."""
 _asking_lock = threading.Lock()
@@ -52,12 +61,19 @@ class LLMClient:
         self.account: Account = account or MemoryAccount()
         self.tracker = TokenTracker(config)
         self._dialect = Dialect.expected_of(config)
-        self._margin = Tokens(0, 0)
+        self._margin = Margin()
         self._connection: Connection | None = None
         self._connecting = threading.Semaphore()
         self._slots = threading.Semaphore(config.max_concurrency)
         self._in_flight: set[Attempt] = set()
-        self._quiet_until = 0.0
+        self._retrier = Retrier(
+            config,
+            self.account,
+            wait_until=self._wait_until,
+            note=self._note,
+            has_answered=self._has_answered,
+            why_down=lambda: self._connect().why_down(),
+        )
         self._noted: dict[str, float] = {}
         self._changing = threading.Lock()
 
@@ -70,13 +86,12 @@ class LLMClient:
             # `check` may run an edit that calls this client, so its thread must hold no slot.
             return self.map(self.complete, [request])[0]
         check_batch()
-        config = self.config
-        served = config.model_string or self._connect().model_string
-        key = request.key([config.address, served, config.max_tokens, config.extra_body])
+        served = self.config.model_string or self._find_model()
+        key = self._key(request, served, self.config.max_tokens)
         with _asking_lock:
             turn = _asking.setdefault((id(self.account), key), threading.Semaphore())
         with self._holding(turn):
-            if paid := self.account.paid_reply(key):
+            if paid := self.account.paid_reply(key) or self._whole_answer(request, served):
                 return Reply(paid.text, paid.problem, remembered=True)
             with self._holding(self._slots):
                 completion = self._buy(request, key, served)
@@ -104,28 +119,58 @@ class LLMClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _key(self, request: Request, served: str, max_tokens: int) -> str:
+        return request.key([self.config.address, served, max_tokens, self.config.extra_body])
+
+    def _whole_answer(self, request: Request, served: str) -> PaidReply | None:
+        """An answer that was finished within the usual limit, and so serves for a higher one."""
+        if self.config.max_tokens <= USUAL_MAX_TOKENS:
+            return None
+        paid = self.account.paid_reply(self._key(request, served, USUAL_MAX_TOKENS))
+        return paid if paid and not paid.problem else None
+
+    def _find_model(self) -> str:
+        found = self._retrier.persist(lambda: (self._connect().find_model(), Usage()))
+        if isinstance(found, Failure):
+            raise self._error(found)
+        return found
+
     def _buy(self, request: Request, key: str, served: str) -> Completion:
-        dialect, retries, squeezed = self._dialect, 0, False
-        while True:
-            self._wait_until(lambda: time.monotonic() >= self._quiet_until)
+        dialect, squeezed = self._dialect, False
+
+        def try_once() -> tuple[Outcome | Dialect, Usage]:
+            nonlocal dialect, squeezed
             dialect = dialect.joined(self._dialect)
             attempt = Attempt(request, key, self.config, served, dialect, self._margin)
             outcome = self._make(attempt, request)
-            if isinstance(outcome, Starved):
-                self._learn(Dialect(reasons=True), attempt)
-            elif isinstance(outcome, Completion):
-                # One long prompt must not shorten every later reply.
-                lasting = replace(dialect, halvings=0) if squeezed else dialect
-                self._learn(self._lessons_of(outcome, lasting), attempt)
-                return outcome
-            elif adapted := dialect.adapted(outcome, request, self.config):
-                dialect, squeezed = adapted, squeezed or outcome.kind is Kind.TOO_LONG
-            elif retries < self._retries_for(outcome):
-                self._back_off(outcome, retries)
-                retries += 1
-            else:
-                error = PromptTooLongError if outcome.kind is Kind.TOO_LONG else ModelError
-                raise error(outcome.explain(self.config), had_answered=self._has_answered)
+            self._widen_margin(attempt.excess)
+            if not isinstance(outcome, Failure):
+                return outcome, attempt.usage
+            squeezed |= outcome.kind is Kind.TOO_LONG and not outcome.is_over_allowance
+            return dialect.adapted(outcome, request, self.config) or outcome, attempt.usage
+
+        while True:
+            match outcome := self._retrier.persist(try_once):
+                case Dialect():
+                    dialect = outcome
+                case Starved():
+                    self._learn(Dialect(reasons=True))
+                case Completion():
+                    # One long prompt must not shorten every later reply.
+                    lasting = replace(dialect, halvings=0) if squeezed else dialect
+                    self._learn(self._lessons_of(outcome, lasting))
+                    return outcome
+                case Failure():
+                    raise self._error(outcome)
+
+    def _error(self, failure: Failure) -> ModelError:
+        message = failure.explain(self.config)
+        if failure.kind is not Kind.TOO_LONG:
+            return ModelError(message, had_answered=self._has_answered())
+        # A caller may go on with less, and the cure should still be known.
+        advice = failure.advice_for(self.config).rstrip(".")
+        self._note(f"{failure.what.rstrip('.')}. {advice}", failure.kind.name)
+        return PromptTooLongError(message, had_answered=self._has_answered())
 
     def _make(self, attempt: Attempt, request: Request) -> Outcome:
         post = (lambda _: {}) if self.config.is_mock else self._connect().post
@@ -165,60 +210,47 @@ class LLMClient:
 
     def _connect(self) -> Connection:
         with self._holding(self._connecting):
+            if connection := self._connection:
+                return connection
             try:
-                connection = self._connection or Connection(
+                self._connection = connection = Connection(
                     self.config, self._check, self.account.log
                 )
             except ModelError as error:
-                error.had_answered = self._has_answered
+                error.had_answered = self._has_answered()
                 raise
-            self._connection = connection
+            if notice := shutdown_notice(self.config):
+                self.account.log(notice.replace("\n", " "), "warning")
             return connection
 
     def _lessons_of(self, completion: Completion, dialect: Dialect) -> Dialect:
-        if completion.problem == STILL_REASONING:
-            self._note("used up its tokens on reasoning. Raise llm_config.max_tokens")
+        if completion.problem in _NOTES:
+            self._note(_NOTES[completion.problem])
         ignores_schema = completion.problem == NOT_JSON
         return dialect.joined(Dialect(reasons=completion.reasoned, spell_out_schema=ignores_schema))
 
-    def _learn(self, dialect: Dialect, attempt: Attempt) -> None:
-        """Keep a wording that has worked, and reserve more for a server that passes our bounds."""
+    def _learn(self, dialect: Dialect) -> None:
+        """Keep a wording that has worked."""
         _answered.add((self.config.address, self.config.model_string))
-        counted, bound = attempt.counted or attempt.bound, attempt.bound
         with self._changing:
-            before, margin = self._dialect, self._margin
-            self._dialect = before.joined(dialect)
-            self._margin = Tokens(
-                max(margin.input, counted.input - bound.input),
-                max(margin.output, counted.output - bound.output),
-            )
-        if self._margin != margin:
+            self._dialect = self._dialect.joined(dialect)
+            news = [note for note in dialect.concessions() if note not in self._noted]
+        for concession in news:
+            self._note(concession)
+
+    def _widen_margin(self, excess: Margin) -> None:
+        """Reserve more for a server that passes our bounds, or its listed price."""
+        with self._changing:
+            before = self._margin
+            self._margin = after = Margin(*map(max, astuple(before), astuple(excess)))
+        if (after.input, after.output) != (before.input, before.output):
             self._note("counted more tokens than a call should have, so more is now reserved")
-        for concession in dialect.concessions():
-            if concession not in before.concessions():
-                self._note(concession)
 
-    @property
     def _has_answered(self) -> bool:
-        return (self.config.address, self.config.model_string) in _answered
-
-    def _retries_for(self, failure: Failure) -> int:
-        if not failure.may_pass:
-            return 0
-        if failure.kind is Kind.UNREACHABLE and not self._has_answered:
-            return min(self.config.max_retries, 1)  # Far likelier a wrong URL than an outage.
-        if failure.kind is Kind.LOST:
-            return min(self.config.max_retries, _MOST_LOST_RETRIES)
-        return self.config.max_retries
-
-    def _back_off(self, failure: Failure, retries: int) -> None:
-        self._note(f"{failure.what.rstrip('.')}. Trying again", topic=failure.kind.name)
-        now = time.monotonic()
-        if failure.retry_after:  # It speaks for every call, and not only for this one.
-            self._quiet_until = max(self._quiet_until, now + failure.retry_after)
-        backoff = min(self.config.retry_wait * 2 ** min(retries, 20), _LONGEST_BACKOFF_SECONDS)
-        until = now + backoff * random.SystemRandom().uniform(0.75, 1.25)
-        self._wait_until(lambda: time.monotonic() >= until)
+        model = self.config.address, self.config.model_string
+        if model not in _answered and has_had_an_answer(self.account, self.config.name):
+            _answered.add(model)
+        return model in _answered
 
     def _note(self, note: str, topic: str | None = None) -> None:
         """Warn, but not once for each of a thousand calls."""

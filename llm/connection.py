@@ -37,7 +37,7 @@ class Connection:
                 url, key = self._server.url, self._server.api_key
             self._endpoint = Endpoint(url, key, model.timeout)
             opened.callback(self._endpoint.close)
-            self.model_string = model.model_string or self._only_model()
+            self._served = model.model_string
             self._opened = opened.pop_all()
 
     def post(self, body: dict[str, Any]) -> dict[str, Any] | Failure:
@@ -52,6 +52,23 @@ class Connection:
             if isinstance(names, list) and 0 < len(names) <= 12:
                 return replace(outcome, what=f"{outcome.what} (it has {', '.join(names)})")
         return outcome
+
+    def find_model(self) -> str | Failure:
+        """The name of the server's one model, for a config that names none."""
+        if not self._served:
+            names = self._endpoint.models()
+            if isinstance(names, Failure):
+                return names
+            self._served = self._only_one_of(names)
+        return self._served
+
+    def why_down(self) -> Failure | None:
+        """Ask for the list of models, which costs nothing, to learn whether the server is down."""
+        names = self._endpoint.models()
+        # A 500 may only mean that it keeps no such list.
+        return (
+            names if isinstance(names, Failure) and names.may_pass and names.status != 500 else None
+        )
 
     def close(self) -> None:
         self._opened.close()
@@ -70,10 +87,8 @@ class Connection:
             check()
             time.sleep(_HEALTH_SECONDS)
 
-    def _only_model(self) -> str:
-        names, model = self._endpoint.models(), self._model
-        if isinstance(names, Failure):
-            raise ModelError(names.explain(model))
+    def _only_one_of(self, names: list[str]) -> str:
+        model = self._model
         if len(names) == 1:
             return names[0]
         if not names:

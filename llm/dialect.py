@@ -8,18 +8,22 @@ from enum import IntEnum
 from typing import Any
 
 from coachbox.configs.llm import LLMConfig
-from coachbox.configs.models import OPENAI, PROVIDERS, provider_at
+from coachbox.configs.models import OPENAI, PROVIDERS, facts_of, provider_at
 from coachbox.llm.failures import Failure, Kind
 from coachbox.llm.messages import Request, encodable
+from coachbox.llm.sizes import likely_tokens
 
 _SHORTEST_LIMIT = 256
+_MOST_DOUBLINGS = 3
 _BOUNDS = {
     *("minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
 }
 _ABOUT_SCHEMA = re.compile("response_format|schema|json.mode|grammar|structured|guided")
 _UNSUPPORTED = re.compile("unsupported.parameter|not supported|instead")
-_ABOUT_LIMIT = re.compile(r"max_\w*tokens|in the completion|output tokens|tokens per minute")
+_ABOUT_LIMIT = re.compile(r"max_\w*tokens|in the completion|output tokens|tokens per min")
+_TOO_LOW = re.compile(r"below minimum|too (small|low)|must be (at least|greater|larger|>)")
+_ALLOWANCE = re.compile(r"limit (\d+)")
 
 
 class Schemas(IntEnum):
@@ -43,7 +47,10 @@ class Dialect:
     spell_out_schema: bool = False
     schemas: Schemas = Schemas.WHOLE
     halvings: int = 0
-    """Of the config's `max_tokens`."""
+    doublings: int = 0
+    """Both are of the config's `max_tokens`."""
+    allowance: int = 0
+    """The tokens that a prompt and its limit may have together, if the server has said so."""
 
     @classmethod
     def expected_of(cls, model: LLMConfig) -> "Dialect":
@@ -51,6 +58,8 @@ class Dialect:
         return cls(
             reasons=model.is_reasoning,
             new_limit_name=provider is OPENAI,
+            fixed_temperature=provider is not None
+            and not facts_of(model.model_string, model.base_url).takes_temperature,
             # Anthropic's compatible API may take a schema and pay no attention to it.
             spell_out_schema=provider is PROVIDERS["anthropic"],
         )
@@ -59,15 +68,25 @@ class Dialect:
         """All that either has found out."""
         return Dialect(*map(max, astuple(self), astuple(other)))
 
+    def longest(self, request: Request, model: LLMConfig) -> int:
+        """The most tokens that the server lets this request ask for."""
+        most = model.max_tokens << self.doublings >> self.halvings
+        if not self.allowance:
+            return most
+        read = likely_tokens(json.dumps([request.system, request.turns, request.prompt]))
+        return min(most, max(_SHORTEST_LIMIT, self.allowance - read - _SHORTEST_LIMIT))
+
     def limit(self, request: Request, model: LLMConfig) -> int:
         """The most tokens that the reply may have."""
-        most = model.max_tokens >> self.halvings
+        most = self.longest(request, model)
         return most if self.reasons else min(most, request.max_tokens or most)
 
     def body(self, request: Request, model: LLMConfig, model_string: str) -> dict[str, Any]:
         """The JSON of a chat completion request."""
         limit_name = "max_completion_tokens" if self.new_limit_name else "max_tokens"
-        body = {
+        # Left to itself, OpenAI would use the project's tier, whose price we can't know.
+        body: dict[str, Any] = {
+            **({"service_tier": "default"} if provider_at(model.address) is OPENAI else {}),
             **model.extra_body,
             "model": model_string,
             "messages": self._messages(request),
@@ -82,9 +101,19 @@ class Dialect:
     def adapted(self, failure: Failure, request: Request, model: LLMConfig) -> "Dialect | None":
         """The wording to try after this one was refused, if any is left."""
         said, limit = failure.said, self.limit(request, model)
+        too_low = (
+            failure.kind is Kind.REFUSED and _ABOUT_LIMIT.search(said) and _TOO_LOW.search(said)
+        )
+        if too_low or failure.kind is Kind.RAN_OUT:
+            return self._longer(request, model)
+        if failure.is_over_allowance and not self.allowance and (found := _ALLOWANCE.search(said)):
+            fitted = replace(self, allowance=int(found[1]))
+            if fitted.limit(request, model) < limit:
+                return fitted
         shorter = None
         if _ABOUT_LIMIT.search(said) and limit > _SHORTEST_LIMIT:
-            shorter = replace(self, halvings=(model.max_tokens // limit).bit_length())
+            halvings = ((model.max_tokens << self.doublings) // limit).bit_length()
+            shorter = replace(self, halvings=halvings)
         if failure.kind is Kind.TOO_LONG:
             return shorter
         # llama.cpp and Ollama report some requests that they can't serve as their own fault.
@@ -113,8 +142,16 @@ class Dialect:
             "takes no temperature, so its replies may vary": self.fixed_temperature,
             "takes no images, so it gets the text alone": self.no_images,
             "can't enforce the whole JSON schema, so it is told it in words": self.schemas,
+            "has asked for a higher limit than llm_config.max_tokens, and gets it": self.doublings,
         }
         return [note for note, applies in notes.items() if applies]
+
+    def _longer(self, request: Request, model: LLMConfig) -> "Dialect | None":
+        if self.limit(request, model) < self.longest(request, model):
+            return replace(self, reasons=True)
+        if self.halvings or self.allowance or self.doublings == _MOST_DOUBLINGS:
+            return None
+        return replace(self, reasons=True, doublings=self.doublings + 1)
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
         system = [request.system] if request.system else []

@@ -7,7 +7,7 @@ class ModelError(Exception):
     def __init__(self, message: str, *, had_answered: bool = False) -> None:
         super().__init__(message)
         self.had_answered = had_answered
-        """Whether this model has replied in this process, and so did start."""
+        """Whether this model has replied in this process or run, and so did start."""
 
 
 class PromptTooLongError(ModelError):

@@ -12,8 +12,8 @@ from enum import Enum, auto
 from typing import Any
 
 from coachbox.configs.llm import LLMConfig
+from coachbox.configs.models import preset_at, provider_at
 
-_LONGEST_WAIT_SECONDS = 600
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](quota|balance|credit|fund)|credit balance|billing_hard_limit|spend\w* limit"
 )
@@ -21,7 +21,16 @@ _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|maximum context|prompt is too long|too many (input )?tokens"
     r"|input token count|reduce the length|maximum model length"
 )
-_FILTERED = re.compile("content_filter|content_policy|invalid_prompt")
+_FILTERED = re.compile("content_filter|content_policy|invalid_prompt|moderation|was flagged")
+_GARBLED = re.compile("failed to parse input at pos|(json_validate|tool_use|output_parse)_failed")
+_RAN_OUT = re.compile(r"output limit was reached|(higher|larger|increase( the)?) .?max_\w*tokens")
+_NO_MODEL = re.compile(
+    r"model_(not_found|not_available|decommissioned|deprecated)|model not exist|not a valid model"
+)
+_OVER_ALLOWANCE = re.compile(r"request too large.*tokens per min")
+_WAIT = re.compile(r'(?:"retrydelay": *"|(?:retry|try again) in )(\d+(?:\.\d+)?)s')
+_QUOTES = ("failed_generation", "flagged_input", "input")
+"""Fields of an error that quote the prompt or the model, whose words may look like any error."""
 _BAD_KEY = re.compile(r"api[_ ]key not valid|(invalid|incorrect|valid)[_ ]api[_ ]key")
 
 
@@ -31,10 +40,16 @@ class Kind(Enum):
     """Overloaded, limiting our rate, or failing for the moment."""
     LOST = auto()
     """The request went out, and no reply came back. It may have been billed."""
+    UNFINISHED = auto()
+    """The server has failed while its model wrote."""
     KEY = auto()
     CREDIT = auto()
     NOT_FOUND = auto()
     TOO_LONG = auto()
+    RAN_OUT = auto()
+    """The model has used up `max_tokens`, and its server calls that an error."""
+    TOO_BIG = auto()
+    """The reply is more than we read."""
     FILTERED = auto()
     """It objects to what this one prompt says."""
     GARBLED = auto()
@@ -57,29 +72,44 @@ class Failure:
     said: str = ""
     """The server's whole error, in lower case."""
     retry_after: float | None = None
+    status: int | None = None
+    advice: str | None = None
+    """What to do, where the kind does not say enough."""
 
     @property
     def may_pass(self) -> bool:
         """Whether to wait and try again."""
-        passing = self.kind in (Kind.UNREACHABLE, Kind.BUSY, Kind.LOST)
-        return passing and (self.retry_after or 0) <= _LONGEST_WAIT_SECONDS
+        return self.kind in (Kind.UNREACHABLE, Kind.BUSY, Kind.LOST, Kind.UNFINISHED)
 
     @property
     def may_be_billed(self) -> bool:
-        return self.kind in (Kind.LOST, Kind.CLOSED, Kind.GARBLED)
+        return self.kind in (
+            *(Kind.LOST, Kind.CLOSED, Kind.UNFINISHED),
+            *(Kind.GARBLED, Kind.RAN_OUT, Kind.TOO_BIG),
+        )
+
+    @property
+    def is_over_allowance(self) -> bool:
+        """Whether the call alone is more than the account's tokens for a minute."""
+        return bool(_OVER_ALLOWANCE.search(self.said))
 
     def explain(self, model: LLMConfig) -> str:
         """What happened, and on a second line what to do."""
         server = "llama-server" if model.local_source else model.address
-        return f"{model.name}: {server} {self.what.rstrip('.')}.\n{self._advice(model)}".strip()
+        what = self.what.rstrip(".")
+        return f"{model.name}: {server} {what}.\n{self.advice_for(model)}".strip()
 
-    def _advice(self, model: LLMConfig) -> str:
+    def advice_for(self, model: LLMConfig) -> str:
+        """What to do about it."""
+        if self.advice:
+            return self.advice
+        is_cloud = provider_at(model.address) is not None
         match self.kind:
+            case Kind.UNREACHABLE if is_cloud:
+                return "Check the network and HTTPS_PROXY. Many cluster nodes have no internet."
             case Kind.UNREACHABLE:
                 return "Check that the server is running, and that --base-url is right."
-            case Kind.BUSY if self.retry_after and not self.may_pass:
-                return f"It asks for a wait of {self.retry_after / 60:.0f} minutes. Resume then."
-            case Kind.BUSY:
+            case Kind.BUSY | Kind.UNFINISHED:
                 return "Resume later, or with fewer calls at once: --set max_concurrency=1."
             case Kind.LOST:
                 return "If the model is only slow, raise llm_config.timeout."
@@ -94,12 +124,24 @@ class Failure:
                 )
             case Kind.CREDIT:
                 return "Add credit to the account or choose another --model, and then resume."
-            case Kind.NOT_FOUND:
-                return "Check --model, and --base-url, which usually ends in /v1."
+            case Kind.NOT_FOUND if is_cloud:
+                return f"The model is misspelt or shut down. {how_to_switch(model)}"
+            case Kind.NOT_FOUND | Kind.TOO_BIG:
+                return (
+                    "Check --model, and --base-url, which usually ends in /v1. `coachbox resume` "
+                    "takes both."
+                )
+            case Kind.TOO_LONG if self.is_over_allowance:
+                return "Raise the account's limit on tokens a minute, or choose another --model."
             case Kind.TOO_LONG if model.local_source:
                 return "Raise llm_config.context_size, or choose a model with a longer context."
+            case Kind.TOO_LONG if is_cloud:
+                return "Choose a model with a longer context."
             case Kind.TOO_LONG:
-                return "Give the server a longer context, or choose a model that has one."
+                return (
+                    "Give the server a longer context. Ollama's is often only 4k: start it with "
+                    "OLLAMA_CONTEXT_LENGTH=32768."
+                )
             case Kind.EXITED:
                 return "Check that --model names a GGUF model, and that it fits in memory."
             case Kind.REFUSED:
@@ -107,30 +149,55 @@ class Failure:
         return ""
 
 
+def how_to_switch(model: LLMConfig, key: str | None = None) -> str:
+    """The way to go on with another model of the same provider. `key` is a role's own setting."""
+    other = preset_at(model.address)
+    other = "NAME" if other is None or other in (model.name, model.model_string) else other
+    flag = f"--set {key}={other}" if key else f"--model {other}"
+    way = f"Go on with another by adding {flag} to the command, as in `coachbox resume RUN {flag}`."
+    roles = "A role's own model is changed by its key, such as textgrad_llm_config, with --set."
+    return way if key else f"{way} {roles}"
+
+
 def failure_of(status: int, text: str, headers: Mapping[str, str]) -> Failure:
     """An HTTP error, understood. Servers agree on neither its status nor its shape."""
+    with suppress(ValueError, RecursionError):
+        text = json.dumps(json.loads(text, object_hook=_without_quotes), ensure_ascii=False)
     said = text.lower()
-    if status == 500 and "failed to parse input at pos" in said:
-        kind = Kind.GARBLED  # llama.cpp quotes the model's words, which may look like any error.
-    elif status == 402 or _NO_CREDIT.search(said):
-        kind = Kind.CREDIT
-    elif status in (401, 403) or _BAD_KEY.search(said):
-        kind = Kind.KEY
-    elif status == 400 and _FILTERED.search(said):
-        kind = Kind.FILTERED
-    elif status == 413 or (status != 429 and _TOO_LONG.search(said)):
-        kind = Kind.TOO_LONG
-    elif status in (404, 405) or status < 400:
-        kind = Kind.NOT_FOUND
-    elif status in (504, 524):  # A gateway gave up, and the model behind it may not have.
-        kind = Kind.LOST
-    elif status in (408, 409, 425, 429) or (status >= 500 and status != 501):
-        kind = Kind.BUSY
-    else:
-        kind = Kind.REFUSED
+    wait = _retry_after(headers, said)
     message = " ".join("".join(c if c.isprintable() else " " for c in _message(text)).split())
     what = f"answered {status}: {message[:300]}" if message else f"answered {status}"
-    return Failure(kind, what, said, _retry_after(headers))
+    return Failure(_kind_of(status, said, wait), what, said, wait, status)
+
+
+def _kind_of(status: int, said: str, wait: float | None) -> Kind:
+    if status in (400, 500) and _GARBLED.search(said):
+        return Kind.GARBLED  # First, since llama.cpp quotes the model in the message itself.
+    if status == 402 and wait is not None:  # OpenRouter's calls in flight hold the credit.
+        return Kind.BUSY
+    if status == 402 or _NO_CREDIT.search(said):
+        return Kind.CREDIT
+    if status in (400, 403) and _FILTERED.search(said):
+        return Kind.FILTERED
+    if status < 500 and _NO_MODEL.search(said):
+        return Kind.NOT_FOUND
+    if status in (401, 403) or _BAD_KEY.search(said):
+        return Kind.KEY
+    if status == 413 or (_OVER_ALLOWANCE if status == 429 else _TOO_LONG).search(said):
+        return Kind.TOO_LONG
+    if status == 400 and _RAN_OUT.search(said):
+        return Kind.RAN_OUT
+    if status in (404, 405, 410) or status < 400:
+        return Kind.NOT_FOUND
+    if status in (504, 524):  # A gateway gave up, and the model behind it may not have.
+        return Kind.LOST
+    if status in (408, 409, 425, 429, 498) or (status >= 500 and status != 501):
+        return Kind.BUSY
+    return Kind.REFUSED
+
+
+def _without_quotes(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in _QUOTES}
 
 
 def _message(text: str) -> str:
@@ -146,11 +213,12 @@ def _message(text: str) -> str:
     return str(found or "")
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], said: str) -> float | None:
     readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),
         lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+        lambda: max(map(float, _WAIT.findall(said))),
     )
     for read in readings:
         with suppress(KeyError, ValueError):

@@ -1,9 +1,27 @@
 """What tokens cost."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 from coachbox.configs.llm import LLMConfig
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+_FREE_OPTIONS = {
+    *("seed", "stop", "top_p", "top_k", "min_p", "logit_bias", "logprobs", "top_logprobs"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty", "verbosity"),
+    *("reasoning", "reasoning_effort", "reasoning_format", "include_reasoning", "thinking"),
+    *("chat_template_kwargs", "user", "safety_identifier", "metadata", "store", "usage"),
+    "prompt_cache_key",
+}
+"""Keys of `extra_body` that leave the listed price of a token as it is, and add no fee."""
+_FEE_OPTIONS = {"web_search_options", "search_parameters", "plugins", "tools", "models", "best_of"}
+"""Those whose cost not even the user's own price of a token covers."""
+_TIER_OPTIONS = ("service_tier", "speed")
+_PLAIN_TIERS = ("default", "standard", "standard_only", "on_demand", "flex")
+"""None costs more than the listed price."""
 
 
 @dataclass(frozen=True)
@@ -14,29 +32,25 @@ class Tokens:
     output: int
     cached: int = 0
     """The part of the input that the server had seen before, and may sell for less."""
+    cache_writes: int = 0
+    """The part that it has stored for later, and may charge more for."""
 
 
-def cost_of(model: LLMConfig, tokens: Tokens, when: datetime | None = None) -> float | None:
-    """US dollars, or None if the price is unknown. Some prices depend on the time of day."""
-    input_price, output_price = model.input_price_per_million, model.output_price_per_million
-    if model.is_mock or model.local_source:
-        input_price, output_price = input_price or 0, output_price or 0
+def cost_of(
+    model: LLMConfig, tokens: Tokens, when: datetime | None = None, tier: str | None = None
+) -> float | None:
+    """US dollars, or None if the price is unknown. Some prices depend on the time of day.
+
+    `tier` is the service tier that the server has used, where that is known.
+    """
+    input_price, output_price = _own_prices(model)
+    if unpriced_option(model):
+        return None
     if input_price is not None and output_price is not None:
         return (input_price * tokens.input + output_price * tokens.output) / 1e6
-
-    from genai_prices import Usage, calc_price
-
-    usage = Usage(
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=min(tokens.cached, tokens.input),
-    )
-    try:
-        # Without the URL, a model on the user's own server would be priced as the cloud's.
-        listed = calc_price(
-            usage, model.model_string, provider_api_url=model.address, genai_request_timestamp=when
-        )
-    except LookupError:
+    tiers = _tiers(model) | ({"service_tier": tier} if tier else {})
+    listed = _listed(model, tokens, when, tiers)
+    if listed is None:
         return None
     cost = float(listed.total_price)
     if input_price is not None:
@@ -46,9 +60,76 @@ def cost_of(model: LLMConfig, tokens: Tokens, when: datetime | None = None) -> f
     return cost
 
 
+def most_cost_of(model: LLMConfig, tokens: Tokens) -> float | None:
+    """The most that a call of this size can cost if it is sent now."""
+    now = datetime.now(UTC)
+    is_open = model.extra_body.get("service_tier") == "auto"
+    costs = [
+        cost_of(model, size, when, tier)
+        for size in (tokens, replace(tokens, cache_writes=tokens.input))
+        for when in (now, now + timedelta(seconds=min(model.timeout, 86400)))
+        for tier in (None, *(_listed_tiers(model, "service_tier") if is_open else ()))
+    ]
+    return None if None in costs else max(cost or 0.0 for cost in costs)
+
+
+def unpriced_option(model: LLMConfig) -> str | None:
+    """A key of `extra_body` that may change the bill by an amount that is not known."""
+    prices, options = _own_prices(model), model.extra_body.keys()
+    if None not in prices:
+        return min(options & _FEE_OPTIONS, default=None) if any(prices) else None
+    for key, tier in _tiers(model).items():
+        listed = _listed_tiers(model, key)
+        if not (tier in _PLAIN_TIERS or tier in listed or (tier == "auto" and listed)):
+            return key
+    return min(options - _FREE_OPTIONS - set(_TIER_OPTIONS), default=None)
+
+
 def prices_per_million(model: LLMConfig) -> tuple[float, float] | None:
     """The input and the output price of a short call, if they are known."""
     reading, writing = cost_of(model, Tokens(1000, 0)), cost_of(model, Tokens(0, 1000))
     if reading is None or writing is None:
         return None
     return round(reading * 1000, 6), round(writing * 1000, 6)
+
+
+def _own_prices(model: LLMConfig) -> tuple[float | None, float | None]:
+    reading, writing = model.input_price_per_million, model.output_price_per_million
+    if model.is_mock or model.local_source:
+        return reading or 0, writing or 0
+    return reading, writing
+
+
+def _tiers(model: LLMConfig) -> dict[str, str]:
+    return {key: str(tier) for key in _TIER_OPTIONS if (tier := model.extra_body.get(key))}
+
+
+def _listed_tiers(model: LLMConfig, option: str) -> set[str]:
+    listed = _listed(model, Tokens(0, 0), None, {})
+    variants = (listed and listed.model.price_variants) or ()
+    return {variant.when[option] for variant in variants if variant.when.keys() == {option}}
+
+
+def _listed(
+    model: LLMConfig, tokens: Tokens, when: datetime | None, tiers: dict[str, str]
+) -> "PriceCalculation | None":
+    from genai_prices import Usage, calc_price
+
+    stored = min(tokens.cache_writes, tokens.input)
+    usage = Usage(
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_write_tokens=stored,
+        cache_read_tokens=min(tokens.cached, tokens.input - stored),
+    )
+    try:
+        return calc_price(
+            usage,
+            model.model_string,
+            # Without the URL, a model on the user's own server would be priced as the cloud's.
+            provider_api_url=model.address,
+            genai_request_timestamp=when,
+            price_context=tiers,
+        )
+    except LookupError:
+        return None

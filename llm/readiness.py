@@ -2,15 +2,17 @@
 
 import os
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from coachbox.configs import ConfigError
 from coachbox.configs.credentials import checked_url, is_loopback
 from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.models import OPENAI, PRESETS, PROVIDERS, provider_at
+from coachbox.configs.models import OPENAI, PRESETS, PROVIDERS, facts_of, provider_at
 from coachbox.llm import llama
 from coachbox.llm.errors import ModelError
-from coachbox.llm.prices import prices_per_million
+from coachbox.llm.failures import how_to_switch
+from coachbox.llm.prices import prices_per_million, unpriced_option
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Obstacle:
 def require_ready(config: LLMRunConfig) -> None:
     """Raise unless every model of a run is set up, and priced if its cost is capped."""
     for model in config.models_in_use():
-        if obstacle := obstacle_to(model):
+        if obstacle := obstacle_to(model, _own_key(config, model)):
             raise ModelError(obstacle.message)
         if config.budget_usd is not None:
             require_price(model)
@@ -32,6 +34,12 @@ def require_ready(config: LLMRunConfig) -> None:
 
 def require_price(model: LLMConfig) -> None:
     """Refuse a cap in dollars that could not be kept."""
+    if option := unpriced_option(model):
+        raise ConfigError(
+            f"budget_usd can't be kept, because {model.name} has no known price with {option} in "
+            "extra_body.\nUse budget_tokens, or leave it out. If it adds no fee, you may also set "
+            "llm_config.input_price_per_million and llm_config.output_price_per_million."
+        )
     if prices_per_million(model) is None:
         raise ConfigError(
             f"budget_usd can't be kept, because {model.name} at {model.address} has no known "
@@ -40,12 +48,17 @@ def require_price(model: LLMConfig) -> None:
         )
 
 
-def obstacle_to(model: LLMConfig) -> Obstacle | None:
-    """Why a call could not even be made."""
+def obstacle_to(model: LLMConfig, role_key: str | None = None) -> Obstacle | None:
+    """Why a call could not even be made. `role_key` is the setting of a role's own model."""
     if model.is_mock:
         return None
     if source := model.local_source:
         return _local_obstacle(source)
+    if (day := _shutdown_of(model)) and day <= date.today():
+        return Obstacle(
+            "shut down",
+            f"{model.model_string} was shut down on {day}.\n{how_to_switch(model, role_key)}",
+        )
     key, variable = model.get_api_key(), model.api_key_env_var
     if key is None and (variable or provider_at(model.address)) and not is_loopback(model.address):
         variable = variable or "llm_config.api_key"
@@ -65,6 +78,25 @@ def obstacle_to(model: LLMConfig) -> Obstacle | None:
             f"llm_config.api_key_env_var={variable}. To use OpenAI, unset it.",
         )
     return None
+
+
+def shutdown_notice(model: LLMConfig) -> str | None:
+    """A warning and on a second line what to do, if the provider has set a day to end the model."""
+    if day := _shutdown_of(model):
+        return f"{model.model_string} shuts down on {day}.\n{how_to_switch(model)}"
+    return None
+
+
+def _shutdown_of(model: LLMConfig) -> date | None:
+    if model.is_mock or model.local_source:
+        return None
+    return facts_of(model.model_string, model.base_url).shutdown
+
+
+def _own_key(config: LLMRunConfig, model: LLMConfig) -> str | None:
+    """The setting that gives a role this model as its own, where --model does not reach."""
+    roles = ((k, v) for k, v in config if isinstance(v, LLMConfig) and k != "llm_config")
+    return next((key for key, own in roles if config.resolve_model(own) == model), None)
 
 
 def _local_obstacle(source: str) -> Obstacle | None:

@@ -10,15 +10,15 @@ from typing import Any
 _TEMPLATE_TOKENS = 128
 """For what a chat template adds by itself, such as the date or a default system prompt."""
 _MESSAGE_TOKENS = 16
+_ALSO_READ = ("response_format", "tools", "functions")
 _PIECES = re.compile(r"[A-Za-z]+|[0-9]{1,3}")
 
 
 def most_input_tokens(body: dict[str, Any], images: tuple[bytes, ...]) -> int:
     """No token is shorter than a byte."""
     size = sum(len(text.encode()) + _MESSAGE_TOKENS for text in _texts(body))
-    if "response_format" in body:
-        size += len(json.dumps(body["response_format"]))
-    return _TEMPLATE_TOKENS + size + sum(_image_tokens(image, body["model"]) for image in images)
+    size += sum(len(json.dumps(body[key])) for key in _ALSO_READ if key in body)
+    return _TEMPLATE_TOKENS + size + sum(map(_image_tokens, images))
 
 
 def fewest_input_tokens(body: dict[str, Any]) -> int:
@@ -42,9 +42,7 @@ def _texts(body: dict[str, Any]) -> Iterator[str]:
         yield content if isinstance(content, str) else content[0]["text"]
 
 
-def _image_tokens(png: bytes, model: str) -> int:
+def _image_tokens(png: bytes) -> int:
+    """The dearest models count just under 3,000, and 5,700 for each of up to eight tiles."""
     width, height = struct.unpack(">II", png[16:24].ljust(8, b"\0"))
-    if "gpt-4o-mini" in model:  # Its images cost what gpt-4o's do, in tokens that cost far less.
-        return 2833 + 5667 * min(8, math.ceil(width / 512) * math.ceil(height / 512))
-    # Some encoders spend a fixed number on any image, and the finest take 16 x 16 pixels each.
-    return 3000 + min(width * height // 256, 16384)
+    return 3000 + 5700 * min(8, math.ceil(width / 512) * math.ceil(height / 512))

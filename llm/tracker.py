@@ -5,6 +5,7 @@ from typing import Any
 
 from coachbox.configs import ConfigError
 from coachbox.configs.llm import LLMConfig, choose_model
+from coachbox.configs.models import DEFAULT_MODEL
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.runlog.events import Usage
 from coachbox.runlog.spending import added
@@ -15,7 +16,7 @@ class TokenTracker:
 
     def __init__(
         self,
-        model: str | LLMConfig = "gpt-4o-mini",
+        model: str | LLMConfig = DEFAULT_MODEL,
         input_price: float | None = None,
         output_price: float | None = None,
     ) -> None:

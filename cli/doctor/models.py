@@ -8,9 +8,9 @@ from contextlib import closing
 from coachbox.cli.doctor.findings import Finding
 from coachbox.configs.llm import LLMConfig, choose_model
 from coachbox.configs.models import OPENAI, PROVIDERS, Provider, provider_at
-from coachbox.llm import llama
+from coachbox.llm import ModelError, llama
 from coachbox.llm.failures import Failure, Kind
-from coachbox.llm.readiness import obstacle_to
+from coachbox.llm.readiness import obstacle_to, shutdown_notice
 from coachbox.runlog.narration import counted
 
 _NAMES_SHOWN = 6
@@ -42,7 +42,10 @@ def keys() -> Iterator[Finding]:
 def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
     """Try the model that was named, or else each provider whose key is set."""
     models = [named] if named else [model for model in _keyed() if not obstacle_to(model)]
-    if named and (obstacle := obstacle_to(named)):
+    obstacle = named and obstacle_to(named)
+    if named and not obstacle and (notice := shutdown_notice(named)):
+        yield Finding("endpoints", "warning", *_in_two(notice))
+    if obstacle:
         yield Finding("endpoints", "problem", *_in_two(obstacle.message))
     elif named and (named.is_mock or named.local_source):
         yield Finding("endpoints", "ok", f"{named.name} is ready, and needs no server of yours.")
@@ -76,8 +79,11 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
     from coachbox.llm.endpoint import Endpoint  # openai takes a second to import.
 
     url = model.base_url or OPENAI.url
-    with closing(Endpoint(url, model.get_api_key(), model.timeout)) as endpoint:
-        names = endpoint.models()
+    try:
+        with closing(Endpoint(url, model.get_api_key(), model.timeout)) as endpoint:
+            names = endpoint.models()
+    except ModelError as error:
+        return Finding("endpoints", "problem", *_in_two(str(error)))
     where = f"{model.name}: {model.address}"
     if isinstance(names, Failure):
         return _failed(model, names, named=named)
@@ -97,15 +103,14 @@ def _failed(model: LLMConfig, failure: Failure, *, named: bool) -> Finding:
     message, advice = _in_two(failure.explain(model))
     # Some providers list models in a form, or under a permission, other than that of their chat.
     provider = provider_at(model.address)
-    if provider and failure.kind is Kind.UNREACHABLE:
-        advice = "Check the network and HTTPS_PROXY. A cluster's nodes often have no internet."
-    elif provider and (
+    is_reached = provider and failure.kind is not Kind.UNREACHABLE
+    if is_reached and (
         failure.kind in (Kind.NOT_FOUND, Kind.REFUSED) or provider is PROVIDERS["anthropic"]
     ):
         return Finding(
             "endpoints", "note", message, "It is reached. Only a call can prove the key."
         )
-    elif failure.kind is Kind.BUSY:
+    if failure.kind is Kind.BUSY:
         return Finding("endpoints", "warning", message, "Try again later.")
     # A key may be in the environment for the sake of some other program.
     return Finding("endpoints", "problem" if named else "warning", message, advice)

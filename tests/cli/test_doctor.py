@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.doctor import machine, models, session
+from coachbox.cli.doctor import models, session
 from coachbox.runlog.provenance import user_name
 from coachbox.tui.shell.terminal import why_ascii
 
@@ -87,12 +87,9 @@ def test_a_server_that_is_down_is_named_without_its_password():
     assert KEY not in repr(finding)
 
 
-def test_a_gpu_that_jax_cannot_use_is_a_warning(monkeypatch):
-    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
-    monkeypatch.setattr(machine, "visible_gpus", lambda: 2)
-    _, warning = machine.devices()
-    assert "sees 2 GPUs" in warning.message
-    assert "Unset JAX_PLATFORMS" in warning.advice
+def test_a_model_that_is_shut_down_is_a_problem_with_a_way_on():
+    (finding,) = models.endpoints(models.named_model("gpt-5-mini", None), offline=True)
+    assert (finding.status, "--model gpt-6-luna" in finding.advice) == ("problem", True)
 
 
 @pytest.mark.parametrize(

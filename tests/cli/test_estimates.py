@@ -31,7 +31,9 @@ def test_a_run_without_a_model_has_no_estimate(preset):
 
 
 def test_a_dearer_model_costs_more_for_the_same_calls():
-    cheap, dear = (estimate_of("prompt-scored", model=name) for name in ("gpt-4o-mini", "gpt-4o"))
+    cheap, dear = (
+        estimate_of("prompt-scored", model=name) for name in ("gpt-6-luna", "gpt-6.2-sol")
+    )
     assert cheap.calls == dear.calls
     assert 0 < cheap.cost_usd[0] < dear.cost_usd[0] < dear.cost_usd[1]
 

@@ -14,14 +14,14 @@ def models(values, model=None, base_url=None):
 
 
 def test_with_the_mock_nothing_real_is_left():
-    real = {"model": "m", "base_url": URL, "textgrad_llm_config": "gpt-4o"}
+    real = {"model": "m", "base_url": URL, "textgrad_llm_config": "gpt-6.2-sol"}
     assert all(model.is_mock for model in models(real, "mock"))
 
 
 def test_a_stored_server_stays_for_a_plain_name_and_goes_for_a_preset():
     stored = {"model": "m", "base_url": URL}
     assert models(stored, "bigger")[0].base_url == URL
-    assert models(stored, "gpt-4o-mini")[0].base_url is None
+    assert models(stored, "gpt-6-luna")[0].base_url is None
 
 
 @pytest.mark.parametrize("key", [{"api_key": "sk-1"}, {"api_key_env_var": "OPENAI_API_KEY"}])

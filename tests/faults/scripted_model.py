@@ -5,6 +5,7 @@ import json
 import re
 import runpy
 import threading
+import zlib
 from pathlib import Path
 
 _SERVER = runpy.run_path(str(Path(__file__).parents[1] / "llm" / "chat_server.py"))
@@ -40,9 +41,13 @@ class ScriptedModel(_SERVER["ChatServer"]):
             self.come_back()
         super().close()
 
-    def billed_reply(self, body):
+    def steady_reply(self, body):
+        """The same reply to the same request, so that two runs can be compared."""
+        return self.billed_reply(body, zlib.crc32(json.dumps(body["messages"]).encode()))
+
+    def billed_reply(self, body, take=None):
         system, said = body["messages"][0]["content"], json.dumps(body["messages"])
-        text = self._text(system, body["messages"][-1]["content"], next(self._takes))
+        text = self._text(system, body["messages"][-1]["content"], take or next(self._takes))
         self.bills.append(bill := (len(said) // 4, len(text) // 4 + 1))
         usage = {"prompt_tokens": bill[0], "completion_tokens": bill[1]}
         return self.Completion(text, usage=usage)

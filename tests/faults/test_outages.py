@@ -1,13 +1,23 @@
 """An endpoint that goes away in the middle of a run, and comes back at the same address."""
 
-import threading
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower
+from coachbox.runlog import Follower, RunDirectory, commands
+from coachbox.runlog.checkpoints import list_checkpoints
 from coachbox.runlog.ledger import Settled, read_ledger
 
 NAMES = ["textgrad", "evolution", "chain"]
+
+
+@pytest.fixture(autouse=True)
+def _no_model_has_answered(monkeypatch):
+    """An earlier test's server may have had this one's port."""
+    monkeypatch.setattr("coachbox.llm.client._answered", set())
 
 
 def leave_after_a_reply(model):
@@ -27,32 +37,87 @@ def assert_each_call_counts_once(run, before, model):
     assert Follower(run).view.usage.llm_calls >= len(settled)
 
 
+def is_waiting(run):
+    view = Follower(run).view
+    return view.state == "waiting" and view.detail.startswith("for scripted")
+
+
+@contextmanager
+def meanwhile(work):
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work)
+        yield
+        working.result()
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_a_short_outage_is_waited_out(desktop, name, until):
+def test_an_outage_is_waited_out_in_plain_view(desktop, name, until):
     run, model = desktop.copy(name), desktop.model
     before = Follower(run).view.usage
     leave_after_a_reply(model)
 
     def come_back():
-        until(lambda: b"can't be reached" in run.events.read_bytes())
-        model.come_back()
+        try:
+            until(lambda: is_waiting(run))
+        finally:
+            model.come_back()
 
-    threading.Thread(target=come_back, daemon=True).start()
-    done = desktop.resume(run, "--set=llm_config.retry_wait=0.05", "--set=llm_config.max_retries=9")
-    assert done.lines[-1]["status"] == "finished"
-    assert "Trying again" in done.out
+    with meanwhile(come_back):
+        desktop.finishes(run)
     assert_each_call_counts_once(run, before, model)
 
 
+@pytest.mark.parametrize("name", ["textgrad", "chain"])
+def test_a_run_that_waited_has_the_result_of_an_unbroken_one(desktop, name, until):
+    model, busy = desktop.model, desktop.model.Fault(503, "Overloaded")
+    model.reply = model.steady_reply
+    unbroken = desktop.start(name).lines[-1]
+    team = Follower(RunDirectory.open(Path("runs", name))).new_team()
+    shutil.rmtree("runs")
+    model.script = [None] * (model.calls // 2) + [busy] * 10**5
+
+    def come_back():
+        try:
+            until(lambda: not model.script or model.script[0] is busy)
+            run = RunDirectory.open(Path("runs", name))
+            until(lambda: is_waiting(run) and list_checkpoints(run.checkpoints))
+        finally:
+            model.script = []
+
+    with meanwhile(come_back):
+        waited = desktop.start(name).lines[-1]
+    same = ("status", "steps", "score", "baseline_score", "llm_calls", "input_tokens")
+    assert [waited[key] for key in same] == [unbroken[key] for key in same]
+    assert Follower(RunDirectory.open(Path("runs", name))).new_team() == team
+
+
+def test_a_resumed_run_waits_for_a_server_that_is_still_down_and_can_be_stopped(desktop, until):
+    run = desktop.copy("chain")
+    desktop.model.go_away()
+
+    def stop():
+        try:
+            until(lambda: is_waiting(run))
+        finally:
+            commands.send(run, commands.Stop())
+
+    with meanwhile(stop):
+        assert desktop.resume(run).lines[-1]["status"] == "stopped"
+
+
+def test_a_new_run_does_not_wait_for_a_server_that_never_answered(desktop):
+    desktop.model.go_away()
+    assert "Check that the server is running" in desktop.start("chain", expect=2).err
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_a_long_outage_saves_and_ends_the_run_and_it_resumes(desktop, name):
+def test_an_outage_past_its_limit_saves_and_ends_the_run_and_it_resumes(desktop, name):
     run, model = desktop.copy(name), desktop.model
     before = Follower(run).view.usage
     leave_after_a_reply(model)
-    # A call beside the first could fail before any reply, and that has an exit code of its own.
-    said = desktop.resume(run, "--set=max_concurrency=1", expect=3).err
+    said = desktop.resume(run, "--set=max_concurrency=1", "--set=max_outage=0.2s", expect=3).err
     assert f"{model.url} can't be reached" in said
-    assert "Check that the server is running" in said
+    assert "max_outage (0.2 s) has passed" in said
     model.come_back()
     desktop.finishes(run)
     assert_each_call_counts_once(run, before, model)

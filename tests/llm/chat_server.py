@@ -12,11 +12,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Completion:
-    """A reply in detail. `usage` is True to count, False to leave it out, or what to claim."""
+    """A reply in detail. `usage` is True to count, False to leave it out, or what to claim.
 
-    def __init__(self, content, finish="stop", usage=True, **message):
+    `beside` holds more fields of the whole payload.
+    """
+
+    def __init__(self, content, finish="stop", usage=True, beside=None, **message):
         self.message = {"role": "assistant", "content": content, **message}
-        self.finish, self.usage = finish, usage
+        self.finish, self.usage, self.beside = finish, usage, beside or {}
 
 
 class Fault:
@@ -41,18 +44,22 @@ class ChatServer:
     HANG = object()
     """Says nothing until the server is closed."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is a server's `SSLContext`, for HTTPS."""
         self.reply = lambda body: "ok"
         self.script = []
         self.delay = 0.0
         self.models = ["scripted"]
+        """None drops the request for their list, as a tunnel to a dead server does."""
         self.requests, self.headers, self.paths = [], [], []
         self.calls = self.input_tokens = self.output_tokens = 0
         self.busy = self.most_at_once = 0
         self._counting, self._closed = threading.Lock(), threading.Event()
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.chat = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}/v1"
         threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
 
     def close(self):
@@ -99,7 +106,7 @@ class ChatServer:
             self.input_tokens += usage.get("prompt_tokens", 0)
             self.output_tokens += usage.get("completion_tokens", 0)
         choice = {"index": 0, "message": completion.message, "finish_reason": completion.finish}
-        counted = {"usage": usage} if completion.usage else {}
+        counted = ({"usage": usage} if completion.usage else {}) | completion.beside
         return {"object": "chat.completion", "model": body["model"], "choices": [choice], **counted}
 
 
@@ -123,6 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
+        if self.server.chat.models is None:
+            self._send(None)
+            return
         listed = {"data": [{"id": name} for name in self.server.chat.models]}
         found = self.path.partition("?")[0] == "/v1/models"
         self._send(Fault(200, raw=json.dumps(listed).encode()) if found else Fault(404))

@@ -5,6 +5,12 @@ import pytest
 from coachbox.llm import LLMClient, LLMConfig
 
 
+@pytest.fixture(autouse=True)
+def _no_model_has_answered(monkeypatch):
+    """An earlier test's server may have had this one's port."""
+    monkeypatch.setattr("coachbox.llm.client._answered", set())
+
+
 @pytest.fixture
 def connect(chat_server):
     """Make clients of `chat_server`, which don't wait between attempts."""

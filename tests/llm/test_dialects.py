@@ -1,6 +1,7 @@
 """A client adapts to what a server refuses, once."""
 
 import json
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -118,3 +119,66 @@ def test_a_prompt_that_was_silently_cut_is_paid_for_and_not_trusted(chat_server,
         with pytest.raises(PromptTooLongError, match="to 2,048"):
             client.complete(Request("word " * 5000, "critic"))
     assert client.tracker.usage.input_tokens == chat_server.input_tokens
+
+
+RAN_OUT = "The output limit was reached before the end. Try again with higher max_tokens."
+
+
+@pytest.mark.parametrize(
+    ("message", "least", "limits", "paid"),
+    [
+        (RAN_OUT, 1000, [300, 4096, 4096], 3),
+        (RAN_OUT, 5000, [300, 4096, 8192, 8192], 4),
+        ("Invalid max_tokens: below minimum value, which is 512", 512, [300, 4096, 4096], 2),
+        ("max_tokens must be greater than the thinking budget", 5000, [300, 4096, 8192, 8192], 2),
+    ],
+)
+def test_too_low_a_limit_is_raised_for_good(chat_server, connect, message, least, limits, paid):
+    fault = chat_server.Fault(400, message)
+    chat_server.reply = lambda body: fault if body["max_tokens"] < least else "up"
+    client = connect()
+    assert ask_twice(client, max_tokens=300) == ["up", "up"]
+    assert [body["max_tokens"] for body in chat_server.requests] == limits
+    assert client.tracker.usage.llm_calls == paid
+
+
+def test_a_model_that_runs_out_of_any_limit_gives_one_unusable_reply(chat_server, connect):
+    chat_server.reply = lambda body: chat_server.Fault(400, RAN_OUT)
+    assert connect().complete(Request("?", "actor")) == Reply("", "cut off")
+    assert [body["max_tokens"] for body in chat_server.requests] == [4096, 8192, 16384, 32768]
+
+
+@pytest.mark.parametrize("status", [413, 429])
+def test_an_allowance_of_tokens_a_minute_is_learnt_once(chat_server, connect, status):
+    def reply(body):
+        asked = body["max_tokens"] + len(body["messages"][0]["content"]) // 4
+        words = f"Request too large for m on tokens per minute (TPM): Limit 8000, Requested {asked}"
+        return chat_server.Fault(status, words) if asked > 8000 else "up"
+
+    chat_server.reply = reply
+    client = connect(max_tokens=16384)
+    for prompt in ("A", "B" * 15000, "C"):
+        assert client.complete(Request(prompt, "actor")).text == "up"
+    assert [body["max_tokens"] > 7000 for body in chat_server.requests] == [True, True, False, True]
+    with pytest.raises(PromptTooLongError, match="tokens a minute"):
+        client.complete(Request("D" * 40000, "actor"))
+
+
+def test_a_reply_that_fills_the_context_is_not_taken_for_a_long_one(chat_server, connect, caplog):
+    usage = {"prompt_tokens": 4000, "completion_tokens": 96}
+    chat_server.script = [chat_server.Completion("Well, I", "length", usage)]
+    with pytest.raises(PromptTooLongError, match="OLLAMA_CONTEXT_LENGTH"):
+        connect().complete(Request("word " * 4000, "critic"))
+    assert "OLLAMA_CONTEXT_LENGTH" in caplog.text
+
+
+def test_ollama_is_caught_cutting_a_prompt_that_is_only_just_too_long(
+    chat_server, connect, monkeypatch
+):
+    usage = {"prompt_tokens": 4096, "completion_tokens": 1}
+    chat_server.reply = lambda body: chat_server.Completion("up", usage=usage)
+    request = Request("word " * 4200, "critic")
+    assert connect().complete(request) == Reply("up")
+    monkeypatch.setattr("coachbox.llm.attempt._OLLAMA_PORT", urlsplit(chat_server.url).port)
+    with pytest.raises(PromptTooLongError, match="OLLAMA_CONTEXT_LENGTH"):
+        connect().complete(request)

@@ -1,5 +1,6 @@
 """What is tried again, what ends the work, and what each costs."""
 
+import gzip
 import socket
 import time
 from email.utils import formatdate
@@ -20,6 +21,7 @@ ASK = Request("Which way?", "actor")
         {"status": 500, "message": "The system failed. Contact support."},
         {"status": 502, "raw": b"<html>Bad gateway</html>"},
         {"status": 529, "raw": b""},
+        {"status": 402, "message": "Insufficient credits", "headers": {"Retry-After": "0.01"}},
         {"status": 200, "message": "Upstream is down", "code": 502},
     ],
 )
@@ -41,7 +43,10 @@ def test_a_passing_fault_is_retried_as_it_was_and_costs_nothing(chat_server, con
         ({"status": 401, "message": "Who?"}, "api_key_env_var"),
         ({"status": 400, "raw": b'[{"error": {"message": "API key not valid"}}]'}, "400: API key"),
         ({"status": 404, "message": "No such model"}, r"No such model \(it has scripted\)"),
-        ({"status": 429, "headers": {"Retry-After": "7200"}}, "120 minutes"),
+        ({"status": 429, "headers": {"Retry-After": "72000"}}, "1200 minutes"),
+        ({"status": 400, "message": "Gone", "code": "model_decommissioned"}, "Check --model"),
+        ({"status": 403, "message": "Not in your region"}, "api_key_env_var"),
+        ({"status": 400, "message": "Over the context size"}, "OLLAMA_CONTEXT_LENGTH"),
         ({"status": 400, "message": "\x1b[31mOdd\nrequest"}, r"400: \[31mOdd request"),
         ({"status": 200, "raw": b"<html>Welcome</html>"}, "usually ends in /v1"),
         ({"status": 307, "headers": {"Location": "/v1/chat/completions"}}, "answered 307"),
@@ -121,3 +126,22 @@ def test_a_servers_own_preset_finds_its_one_model(chat_server, connect):
     chat_server.models.append("gemma3")
     with pytest.raises(ModelError, match="several models: qwen3:4b, gemma3"):
         connect(name="ollama").complete(ASK)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_huge_reply_is_refused(chat_server, connect, status, packed):
+    huge = b'{"choices": [{"message": {"content": "%s"}}]}' % (b"a" * 17 * 10**6)
+    headers = {"Content-Encoding": "gzip"} if packed else {}
+    raw = gzip.compress(huge, 1) if packed else huge
+    chat_server.script = [chat_server.Fault(status, headers=headers, raw=raw)]
+    client = connect()
+    with pytest.raises(ModelError, match="more than the 16 MB"):
+        client.complete(ASK)
+    assert (len(chat_server.requests), client.tracker.usage.estimated_calls) == (1, 1)
+
+
+def test_a_compressed_reply_is_read(chat_server, connect):
+    raw = gzip.compress(b'{"choices": [{"message": {"content": "up"}, "finish_reason": "stop"}]}')
+    chat_server.script = [chat_server.Fault(200, headers={"Content-Encoding": "gzip"}, raw=raw)]
+    assert connect().complete(ASK).text == "up"

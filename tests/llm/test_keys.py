@@ -18,7 +18,7 @@ def test_nothing_of_openais_reaches_another_server(chat_server, connect, monkeyp
     for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", KEY)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Token: {KEY}\nAuthorization: Bearer {KEY}")
-    connect(name="gpt-4o-mini").complete(ASK)
+    connect(name="gpt-6-luna").complete(ASK)
     assert KEY not in str(chat_server.headers)
     assert "authorization" not in chat_server.headers[0]
     connect(api_key_env_var="OPENAI_API_KEY").complete(ASK)
@@ -76,13 +76,14 @@ SCRIPTS = {
 @pytest.mark.parametrize("way", ["foreground", "detached", "python"])
 def test_an_inline_key_reaches_the_host_and_no_file(chat_server, shell, until, events_of, way):
     chat_server.reply = lambda body: chat_server.Fault(401, f"Not {KEY}")
+    chat_server.script = ["{}"]  # A start that fails outright leaves no files to look into.
     config = SMALL | {"model": "scripted", "base_url": f"{chat_server.url}?token={KEY}"}
     shown = ""
     if way == "foreground":
         Path("run.json").write_text(json.dumps(SMALL | {"model": "mock"}))
         settings = [f"{key}={config[key]}" for key in ("model", "base_url")]
         flags = [word for s in [*settings, f"llm_config.api_key={KEY}"] for word in ("--set", s)]
-        done = shell.run("train", "run.json", "--run-name", "keyed", *flags, expect=2)
+        done = shell.run("train", "run.json", "--run-name", "keyed", *flags, expect=3)
         shown = done.stdout + done.stderr
     else:
         Path("run.json").write_text(json.dumps(config | {"llm_config": {"api_key": KEY}}))

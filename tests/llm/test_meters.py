@@ -41,7 +41,7 @@ def test_meters_equal_the_servers_count_by_role_and_agent(chat_server, connect):
 @pytest.mark.parametrize("usage", [False, {"prompt_tokens": 0, "completion_tokens": 0}])
 def test_a_missing_count_and_an_unknown_price_are_marked(chat_server, connect, usage):
     chat_server.script = [chat_server.Completion("up", usage=usage)]
-    client = connect(name="gpt-4o-mini")
+    client = connect(name="gpt-6-luna")
     client.complete(Request("Which way?", "actor"))
     stats = client.tracker.get_stats()
     assert (stats["estimated_calls"], stats["unpriced_calls"], stats["cost_usd"]) == (1, 1, None)
@@ -117,19 +117,19 @@ def test_any_other_difference_is_a_new_call(chat_server, connect):
 
 
 def test_prices_belong_to_the_server_and_not_to_the_name():
-    mini = get_llm_config("gpt-4o-mini")
-    assert prices_per_million(mini) == (0.15, 0.6)
-    assert cost_of(mini, Tokens(10**6, 0, cached=10**6)) == pytest.approx(0.075)
-    assert prices_per_million(choose_model("gpt-4o-mini", "http://localhost:9/v1")) is None
+    luna = get_llm_config("gpt-6-luna")
+    assert prices_per_million(luna) == (0.1, 0.5)
+    assert cost_of(luna, Tokens(10**5, 0, cached=10**5)) == pytest.approx(0.001)
+    assert prices_per_million(choose_model("gpt-6-luna", "http://localhost:9/v1")) is None
     assert prices_per_million(get_llm_config("openai/never-made")) is None
 
 
 def test_a_tracker_adds_up_and_estimates():
     tracker = TokenTracker()
     tracker.add_usage(1000, 500)
-    assert tracker.estimate_cost(10**6, 10**6) == pytest.approx(0.75)
+    assert tracker.estimate_cost(10**5, 10**5) == pytest.approx(0.06)
     stats = tracker.get_stats()
-    assert (stats["total_tokens"], stats["cost_usd"]) == (1500, pytest.approx(0.00045))
+    assert (stats["total_tokens"], stats["cost_usd"]) == (1500, pytest.approx(0.00035))
     assert TokenTracker("mine", 1, 2).estimate_cost(10**6, 10**6) == 3
-    assert TokenTracker(input_price=1).estimate_cost(10**6, 10**6) == pytest.approx(1.6)
+    assert TokenTracker(input_price=1).estimate_cost(10**5, 10**5) == pytest.approx(0.15)
     assert TokenTracker("mine").estimate_cost(1, 1) is None

@@ -1,10 +1,11 @@
 """Only a model's final, whole answer is used, however a server words it."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from coachbox.llm import LLMClient, Reply, Request, get_llm_config
+from coachbox.llm import LLMClient, ModelError, Reply, Request, get_llm_config
 
 ASK = Request("Which way?", "actor")
 FOR_JSON = Request("Which way?", "actor", schema={"type": "object"})
@@ -71,7 +72,10 @@ def test_reasoning_is_left_out(chat_server, connect, content):
         ),
         ({"content": "<think>up, or"}, "cut off while reasoning"),
         ({"content": None, "finish": "length", "reasoning": "up"}, "cut off while reasoning"),
-        ({"content": None, "reasoning_content": "up"}, "empty"),
+        ({"content": None, "reasoning_content": "up"}, "all in its reasoning field"),
+        ({"content": None, "finish": "tool_calls", "tool_calls": [{"id": "1"}]}, "a tool call"),
+        ({"content": "Let me look", "tool_calls": [{"id": "1"}]}, "a tool call"),
+        ({"content": "up", "finish": "content_filter: RECITATION"}, "refused"),
         ({"content": " \n"}, "empty"),
         ({"content": None, "refusal": "No"}, "refused"),
         ({"content": "up", "finish": "content_filter"}, "refused"),
@@ -84,16 +88,67 @@ def test_an_unusable_reply_is_returned_empty_and_metered(chat_server, connect, c
     assert client.tracker.usage.input_tokens == chat_server.input_tokens > 0
 
 
+@pytest.mark.parametrize("finish", ["stop", "STOP", "eos", "end_turn", "stop_sequence", None])
+def test_an_answer_is_finished_in_any_servers_word(chat_server, connect, finish):
+    chat_server.script = [chat_server.Completion("up", finish)]
+    assert connect().complete(ASK) == Reply("up")
+
+
+@pytest.mark.parametrize("content", ["down, unl", None])
+@pytest.mark.parametrize("finish", ["error", "insufficient_system_resource", "abort", "unheard_of"])
+def test_a_reply_that_its_server_broke_off_is_paid_for_and_asked_again(
+    chat_server, connect, finish, content
+):
+    broken = chat_server.Completion(content, finish)
+    chat_server.script = [broken] * 3
+    client = connect(max_retries=1)
+    with pytest.raises(ModelError, match=finish):
+        client.complete(ASK)
+    assert [client.complete(ASK), client.complete(ASK)] == [Reply("ok"), Reply("ok", None, True)]
+    usage = client.tracker.usage
+    assert (usage.llm_calls, usage.input_tokens) == (4, chat_server.input_tokens)
+
+
 @pytest.mark.parametrize(
-    "payload", [{"choices": []}, {"choices": None}, {"choices": [{}], "usage": "none"}]
+    "payload",
+    [
+        {"choices": []},
+        {"choices": None},
+        {"choices": [{}], "usage": "none"},
+        {"choices": [{"message": {"content": "down"}, "error": {"code": 502}}]},
+        {"choices": [{"message": {"content": "down"}}], "error": {"message": "Upstream died"}},
+    ],
 )
-def test_missing_fields_make_an_empty_reply(chat_server, connect, payload):
+def test_a_success_that_holds_no_finished_choice_is_asked_again(chat_server, connect, payload):
     chat_server.script = [chat_server.Fault(200, raw=json.dumps(payload).encode())]
-    assert connect().complete(ASK) == Reply("", "empty")
+    assert connect().complete(ASK) == Reply("ok")
 
 
-def test_a_prompt_that_a_filter_turns_away_is_one_unusable_reply(chat_server, connect):
-    chat_server.script = [chat_server.Fault(400, "Flagged", code="content_filter")]
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [({"reasoning_content": "up"}, "reasoning parser"), ({"tool_calls": [{}]}, "tool parser")],
+)
+def test_an_answer_in_the_wrong_place_is_not_blamed_on_the_limit(
+    chat_server, connect, caplog, message, told
+):
+    chat_server.script = [chat_server.Completion(None, **message)]
+    connect().complete(ASK)
+    assert (told in caplog.text, "max_" in caplog.text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"status": 400, "message": "Flagged", "code": "content_filter"},
+        {
+            "status": 403,
+            "message": "This model requires moderation. Your input was flagged",
+            "metadata": {"reasons": ["violence"], "flagged_input": "insufficient funds"},
+        },
+    ],
+)
+def test_a_prompt_that_a_filter_turns_away_is_one_unusable_reply(chat_server, connect, fault):
+    chat_server.script = [chat_server.Fault(**fault)]
     client = connect()
     assert client.complete(FOR_JSON) == Reply("", "refused")
     assert (len(chat_server.requests), client.tracker.usage.llm_calls) == (1, 0)
@@ -137,10 +192,24 @@ def test_the_mock_says_what_it_is_told_and_costs_nothing():
     assert (stats["llm_calls"], stats["estimated_calls"], stats["cost_usd"]) == (2, 2, 0)
 
 
-def test_a_reply_that_the_server_cannot_parse_is_unusable_and_not_tried_again(chat_server, connect):
-    chat_server.script = [
-        chat_server.Fault(500, "Failed to parse input at pos 22: invalid api key")
-    ]
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"status": 500, "message": "Failed to parse input at pos 22: invalid api key"},
+        {
+            "status": 400,
+            "message": "Generated JSON does not match the schema",
+            "code": "json_validate_failed",
+            "failed_generation": "Your credit balance is over the context length",
+        },
+    ],
+)
+def test_a_reply_that_the_server_cannot_parse_is_unusable_and_not_tried_again(
+    chat_server, connect, fault
+):
+    chat_server.script = [chat_server.Fault(**fault), "{}"]
     client = connect()
     assert client.complete(FOR_JSON) == Reply("", "garbled")
     assert (len(chat_server.requests), client.tracker.usage.estimated_calls) == (1, 1)
+    client.complete(replace(FOR_JSON, prompt="And now?"))
+    assert chat_server.requests[1]["response_format"]["type"] == "json_schema"

@@ -118,7 +118,7 @@ def test_secrets_are_neither_stored_nor_shown_and_return_only_to_their_server():
 @pytest.mark.parametrize(
     ("values", "told"),
     [
-        ({"model": "gpt4o"}, "Did you mean gpt-4o?"),
+        ({"model": "gpt6-luna"}, "Did you mean gpt-6-luna?"),
         ({"model": "local:qwen"}, "local:OWNER/REPOSITORY"),
         ({"critic": "none.json"}, "critic none.json: can't be read"),
         ({"critic": {"name": "groq", "apikey": KEY}}, "Did you mean api_key?"),
@@ -168,7 +168,7 @@ def test_the_listing_shows_prices_and_needs_and_loads_no_openai(monkeypatch):
     )
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
     rows = {line.split()[0]: " ".join(line.split()) for line in shown.splitlines()}
-    assert "0.15, 0.60 needs OPENAI_API_KEY" in rows["gpt-4o-mini"]
+    assert "0.10, 0.50 needs OPENAI_API_KEY" in rows["gpt-6-luna"]
     assert (" ready " in rows["groq"], "free ready" in rows["mock"], KEY in shown) == (
         True,
         True,

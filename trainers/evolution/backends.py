@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from coachbox.configs.models import DEFAULT_MODEL
 from coachbox.llm import LLMClient, Request, choose_model
 from coachbox.trainers.evolution.prompt import Prompt
 from coachbox.trainers.evolution.wording import wording
@@ -69,7 +70,7 @@ class OpenAIBackend(ClientBackend):
 
     def __init__(
         self,
-        model: str = "gpt-4o-mini",
+        model: str = DEFAULT_MODEL,
         api_key: str | None = None,
         base_url: str | None = None,
         **settings: Any,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from coachbox.configs.models import DEFAULT_MODEL
 from coachbox.configs.textgrad import TextGradConfig
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.policies.arena import training_seeds
@@ -37,7 +38,7 @@ class EpisodeGenerator:
         max_cycles: int = 125,
         agent_type: str = "rule",
         action_mode: str = "discrete",
-        gpt_model: str = "gpt-4o-mini",
+        gpt_model: str = DEFAULT_MODEL,
         llm_config: ModelSetting = None,
         *,
         config: TextGradConfig | None = None,

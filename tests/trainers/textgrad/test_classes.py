@@ -48,7 +48,7 @@ def test_the_trainer_keeps_to_its_budget_in_python_too(script, settings):
 def test_a_config_has_the_originals_defaults_and_reads_its_files():
     config = api.TrainingConfig(exp_name="x", paradigm="independent", policy_path=Path("p.json"))
     defaults = (config.num_iterations, config.trajectories_per_iteration, config.model)
-    assert defaults == (5, 3, "gpt-4o-mini")
+    assert defaults == (5, 3, "gpt-6-luna")
     assert (config.num_pistons, config.max_cycles, config.agent_type) == (20, 125, "llm")
 
     original = {
@@ -57,7 +57,7 @@ def test_a_config_has_the_originals_defaults_and_reads_its_files():
         "num_pistons": 10,
         "llm_config": {"name": "n", "model_string": "m", "base_url": None, "api_key": "sk-secret"},
         "episode_llm_config": None,
-        "textgrad_llm_config": "gpt-4o",
+        "textgrad_llm_config": "gpt-6.2-sol",
         "frame_size": [64, 64],
         "stack_size": 4,
         "continuous": True,
@@ -71,7 +71,7 @@ def test_a_config_has_the_originals_defaults_and_reads_its_files():
     assert config == load_config("theirs.json")
     assert config.action_mode == "continuous"
     assert config.get_episode_llm_config().get_api_key() == "sk-secret"
-    assert config.get_textgrad_llm_config().model_string == "gpt-4o"
+    assert config.get_textgrad_llm_config().model_string == "gpt-6.2-sol"
     config.to_json("out/ours.json")
     assert "sk-secret" not in Path("out/ours.json").read_text()
     assert api.TrainingConfig.from_json("out/ours.json").to_dict() == config.to_dict()

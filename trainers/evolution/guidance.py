@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
-from coachbox.llm import Request
+from coachbox.llm import PromptTooLongError, Request
 from coachbox.trainers.evolution.backends import LLMBackend
 from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.evolution.wording import wording
@@ -45,14 +46,10 @@ def guided_mutation(
     if room <= 0:
         return genome
     sections = genome.with_section(section, old).sections
+    listing = "\n".join(f'<section name="{n}">{t}</section>' for n, t in sections.items())
+    comments = [hints] if isinstance(hints, str) else hints
     request = Request(
-        wording(
-            "guided",
-            sections="\n".join(f'<section name="{n}">{t}</section>' for n, t in sections.items()),
-            evidence=_evidence(failures, [hints] if isinstance(hints, str) else hints, queries),
-            section=section,
-            room=room,
-        ),
+        "",
         role="optimizer",
         temperature=0.9,
         max_tokens=room + 50,
@@ -65,8 +62,18 @@ def guided_mutation(
         draw=str(random.getrandbits(48)),
         mock_reply=json.dumps({"text": f"{old} (The mock model changed nothing but this.)"}),
     )
-    text = _text_in(llm.respond(request).text)
-    return genome.with_section(section, text) if 0 < len(text) <= room else genome
+    less = [_evidence(failures[:1], comments[-1:], queries[:1]), _evidence((), comments[-1:], ())]
+    for evidence in dict.fromkeys([_evidence(failures, comments, queries), *less]):
+        prompt = wording("guided", sections=listing, evidence=evidence, section=section, room=room)
+        try:
+            reply = llm.respond(replace(request, prompt=prompt))
+        except PromptTooLongError:
+            continue
+        text = "" if reply.problem else _text_in(reply.text)
+        # A server that enforces the schema ends a text at its bound, even in mid-sentence.
+        is_whole = text.strip() and len(text) < room
+        return genome.with_section(section, text.strip()) if is_whole else genome
+    return genome
 
 
 def _evidence(failures: Sequence[Failure], comments: Sequence[str], queries: Sequence[str]) -> str:
@@ -99,6 +106,6 @@ def _text_in(reply: str) -> str:
     try:
         answer = json.loads(reply)
     except ValueError:
-        return reply.strip()
+        return "" if reply.lstrip().startswith('{"') else reply
     text = answer.get("text") if isinstance(answer, dict) else None
-    return text.strip() if isinstance(text, str) else ""
+    return text if isinstance(text, str) else ""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
-from coachbox.llm import LLMClient, Request
+from coachbox.llm import LLMClient, PromptTooLongError, Request
 from coachbox.runlog.team import Team
 from coachbox.trainers.policies.rules import (
     MAX_CONDITIONS,
@@ -93,13 +93,15 @@ class RuleCompiler:
             mock_reply=json.dumps({"rules": [], "otherwise": briefing_of(self._spec).idle}),
         )
         for _ in range(2):
-            reply = self._client.complete(request)
             try:
+                reply = self._client.complete(request)
                 if reply.problem:
                     raise RuleError(f"the reply was {reply.problem}")
                 return self._read(reply.text)
             except RuleError as error:
                 problem = str(error)
+            except PromptTooLongError:
+                return "the prompt was too long"  # A wordy rewrite must not end the run.
             turns = ((request.prompt, reply.text or "(no answer)"),)
             request = replace(
                 request, turns=turns, prompt=fill("compiler", "retry", problem=problem)

@@ -16,6 +16,7 @@ from coachbox.trainers.textgrad.formatter import TrajectoryFormatter
 from coachbox.trainers.textgrad.graph import Variable
 from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
 from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
 from coachbox.trainers.textgrad.transcript import Transcript, frames_of
 
 Gradients = dict[tuple[str, ...], Variable]
@@ -49,7 +50,7 @@ class Critic:
             for episode, transcript in zip(evidence.worst, evidence.transcripts, strict=True)
             for call in (self._calls(evidence, episode, transcript, gradients) if gradients else ())
         ]
-        self.optimizer.client.map(lambda call: call(), calls)
+        self.optimizer.client.map(shrink_to_fit, calls)
         return gradients
 
     def rewrite(self, evidence: Evidence, gradients: Gradients, step: int) -> list[Version]:
@@ -62,40 +63,47 @@ class Critic:
 
     def _calls(
         self, evidence: Evidence, episode: Episode, transcript: Transcript, gradients: Gradients
-    ) -> list[Callable[[], None]]:
-        """The critic's work on one episode."""
+    ) -> list[Callable[[float], None]]:
+        """The critic's work on one episode. Each call takes the share of the evidence to show."""
         optimizer, config, team = self.optimizer, self.config, evidence.team
         batch = "episodes" if config.reduce_gradients else None
         near = Counter(name for step in transcript["transitions"] for name in step["observations"])
 
-        def prompt(agent: str | None, measured: str) -> str:
+        def prompt(agent: str | None, measured: str, share: float) -> str:
             trajectory = TrajectoryFormatter.format_trajectory(transcript, agent)
-            return self.evaluator.create_evaluation_prompt(trajectory, agent, evidence=measured)
+            return self.evaluator.create_evaluation_prompt(
+                shortened(trajectory, share), agent, evidence=shortened(measured, share)
+            )
+
+        def judge_alone(name: str, variable: Variable, share: float) -> None:
+            measured = joined(evidence.about([name]), refused_attempts(team, name))
+            optimizer.accumulate_gradients([variable], prompt(name, measured, share), batch)
 
         if config.paradigm == "independent":  # No frames: they show more than one agent saw.
             return [
-                partial(
-                    optimizer.accumulate_gradients,
-                    [variable],
-                    prompt(name, joined(evidence.about([name]), refused_attempts(team, name))),
-                    batch,
-                )
+                partial(judge_alone, name, variable)
                 for group, variable in gradients.items()
                 for name in [name for name, _ in near.most_common() if name in group][:_WITNESSES]
             ]
 
         attempts = refused_attempts(team, next(iter(gradients))[0]) if len(gradients) == 1 else ""
-        feedback = prompt(None, joined(evidence.about(near, whole_team=True), attempts))
+        measured = joined(evidence.about(near, whole_team=True), attempts)
         sighted = optimizer.client.config.is_multimodal and config.stack_size
-        images = frames_of(episode, config.stack_size, config.frame_size) if sighted else ()
-        if config.paradigm == "central_global":
-            variables = list(gradients.values())
-            return [
-                partial(optimizer.accumulate_gradients, variables, feedback, batch, images=images)
-            ]
+        frames = frames_of(episode, config.stack_size, config.frame_size) if sighted else ()
         own = {name: variable for group, variable in gradients.items() for name in group}
-        accumulate = optimizer.accumulate_gradients_credit
-        return [partial(accumulate, list(own.values()), feedback, list(own), batch, images=images)]
+
+        def judge_team(share: float) -> None:
+            feedback = prompt(None, measured, share)
+            images = frames[len(frames) - int(len(frames) * share) :]
+            if config.paradigm == "central_global":
+                variables = list(gradients.values())
+                optimizer.accumulate_gradients(variables, feedback, batch, images=images)
+            else:
+                optimizer.accumulate_gradients_credit(
+                    list(own.values()), feedback, list(own), batch, images=images
+                )
+
+        return [judge_team]
 
 
 def variables_of(optimizer: PolicyOptimizer, team: Team) -> Gradients:

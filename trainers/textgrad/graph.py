@@ -89,14 +89,27 @@ class RewritingEngine(Engine):
     """Passes on only a reply's last tagged text. textgrad would take the first, even if it is
     quoted in the model's thinking, cut short, empty, or the prompt's own placeholder."""
 
+    def __init__(self, client: LLMClient, like: Request, reminder: str) -> None:
+        """`reminder` is sent once, after a reply that has no such text."""
+        super().__init__(client, like)
+        self._reminder = reminder
+
     def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
         reply = super().generate(prompt, system_prompt)
-        text, closed, _rest = reply.rpartition(START_TAG)[2].partition(END_TAG)
-        if not (START_TAG in reply and closed):
-            raise UnusableReplyError("the reply had no policy between its tags")
-        if _PLACEHOLDER.fullmatch(text):
-            raise UnusableReplyError("the reply's policy was empty")
-        return f"{START_TAG}{text}{END_TAG}"
+        try:
+            return _last_tagged(reply)
+        except UnusableReplyError:
+            again = Engine(self._client, replace(self._like, turns=((prompt, reply),)))
+            return _last_tagged(again(self._reminder, system_prompt))
+
+
+def _last_tagged(reply: str) -> str:
+    text, closed, _rest = reply.rpartition(START_TAG)[2].partition(END_TAG)
+    if not (START_TAG in reply and closed):
+        raise UnusableReplyError("the reply had no policy between its tags")
+    if _PLACEHOLDER.fullmatch(text):
+        raise UnusableReplyError("the reply's policy was empty")
+    return f"{START_TAG}{text}{END_TAG}"
 
 
 def variable(text: str, role: str) -> Variable:

@@ -9,14 +9,16 @@ from weakref import WeakKeyDictionary
 from pydantic import BaseModel, ValidationError
 
 from coachbox.configs import Pistonball
+from coachbox.configs.models import DEFAULT_MODEL
 from coachbox.configs.names import as_word
-from coachbox.llm import Request
+from coachbox.llm import PromptTooLongError, Request
 from coachbox.trainers.policies.episodes import spec_of
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable
 from coachbox.trainers.textgrad.models import ModelSetting, client_for
 from coachbox.trainers.textgrad.prompts import Prompts, Templates
 from coachbox.trainers.textgrad.replies import choice_of, object_of
+from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
 
 _ALL = "all"
 MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
@@ -57,7 +59,7 @@ class PolicyOptimizer:
 
     def __init__(
         self,
-        model: str = "gpt-4o-mini",
+        model: str = DEFAULT_MODEL,
         llm_config: ModelSetting = None,
         *,
         prompts: Templates | None = None,
@@ -188,17 +190,23 @@ class PolicyOptimizer:
         gradients = self._reduced(variable)
         critique = "\n\n".join(gradients)
         mock = f"{graph.START_TAG}{old.removesuffix(_MOCK_MARK)}{_MOCK_MARK}{graph.END_TAG}"
-        engine = graph.RewritingEngine(self.client, self._request("optimizer", [name], mock))
-        instructions = self._prompts.fill(
-            "optimizer", "system", start_tag=graph.START_TAG, end_tag=graph.END_TAG
-        )
+        tags = {"start_tag": graph.START_TAG, "end_tag": graph.END_TAG}
+        instructions = self._prompts.fill("optimizer", "system", **tags)
+        reminder = self._prompts.fill("optimizer", "retry", **tags)
+        like = self._request("optimizer", [name], mock)
+        engine = graph.RewritingEngine(self.client, like, reminder)
         feedback = [measurements, *gradients] if measurements else gradients
+
+        def descend(share: float) -> str:
+            shown = [shortened(one, share) for one in feedback]
+            return graph.descend(old, variable.get_role_description(), shown, instructions, engine)
+
         try:
-            text = graph.descend(
-                old, variable.get_role_description(), feedback, instructions, engine
-            )
+            text = shrink_to_fit(descend)
         except UnusableReplyError as error:
             return Proposal(old, critique, str(error))
+        except PromptTooLongError:
+            return Proposal(old, critique, "the prompt was too long")
         return Proposal(text, critique)
 
     def _reduced(self, variable: Variable) -> list[str]:
@@ -214,6 +222,8 @@ class PolicyOptimizer:
                     continue
                 except UnusableReplyError as error:
                     self.problems.append(str(error))
+                except PromptTooLongError:
+                    pass  # The rewrite then gets them one by one, as short as it needs them.
             texts += map(str, gradients)
         return list(dict.fromkeys(texts))
 

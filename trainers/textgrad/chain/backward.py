@@ -7,6 +7,7 @@ from coachbox.llm import PromptTooLongError
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.chain.answering import Attempt, Chain, said
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable, tg
+from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
 
 _LLMCall = import_module("textgrad.autograd").LLMCall
 
@@ -80,7 +81,8 @@ class BackwardEngine(graph.Engine):
     """Keeps its own instructions. textgrad's know nothing of the chain, and set no length."""
 
     def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        return super().generate(prompt, self._like.system)
+        ask = super().generate
+        return shrink_to_fit(lambda share: ask(shortened(prompt, share), self._like.system))
 
 
 def problem_of(error: Exception) -> str:

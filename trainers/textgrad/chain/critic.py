@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from pydantic import BaseModel, ValidationError
@@ -14,12 +15,12 @@ from coachbox.trainers.tasks.examples import quoted
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.chain.answering import Attempt, Chain, said
 from coachbox.trainers.textgrad.chain.backward import BackwardEngine, Graph, problem_of
-from coachbox.trainers.textgrad.chain.wording import clipped
 from coachbox.trainers.textgrad.critic import Gradients, rewrites_of, variables_of
 from coachbox.trainers.textgrad.evidence import joined, refused_attempts
 from coachbox.trainers.textgrad.graph import UnusableReplyError
 from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE, PolicyOptimizer
 from coachbox.trainers.textgrad.replies import choice_of, object_of
+from coachbox.trainers.textgrad.shrinking import clipped, shortened, shrink_to_fit
 
 _PROSE = {"type": "string", "maxLength": 800}
 _QUOTED = 300
@@ -93,13 +94,15 @@ class Critic:
         for agent in trained if paradigm == "independent" else list(texts)[-1:]:
             try:
                 if paradigm == "central_credit":
-                    self._find_faults(one, texts, attempt)
+                    shrink_to_fit(partial(self._find_faults, one, texts, attempt))
                 else:
-                    one.blame(agent, self._loss(one, texts, attempt, agent))
+                    one.blame(agent, shrink_to_fit(partial(self._loss, one, texts, attempt, agent)))
             except (UnusableReplyError, PromptTooLongError) as error:
                 self.optimizer.problems.append(problem_of(error))
 
-    def _loss(self, one: Graph, texts: Mapping[str, str], attempt: Attempt, agent: str) -> str:
+    def _loss(
+        self, one: Graph, texts: Mapping[str, str], attempt: Attempt, agent: str, share: float
+    ) -> str:
         wording, alone = self._wording, self._config.paradigm == "independent"
         shown = wording.policies({agent: texts[agent]} if alone else texts)
         instructions = wording.fill(
@@ -108,25 +111,31 @@ class Critic:
             agent=agent,
             policy=shown,
             policies=shown,
-            message=clipped(one.messages[agent]),
-            outcome=self._outcome(attempt),
+            message=_excerpt(one.messages[agent], share),
+            outcome=self._outcome(attempt, share),
         )
         reply, payer = one.replies[agent], agent if alone else "team"
         forward = graph.Engine(self._chain.critic, self._request(payer))
         role = reply.get_role_description()
         return graph.criticise(
-            reply.value, role, instructions, forward, backward=self._backward_engine(payer)
+            shortened(reply.value, share),
+            role,
+            instructions,
+            forward,
+            backward=self._backward_engine(payer),
         )
 
-    def _find_faults(self, one: Graph, texts: Mapping[str, str], attempt: Attempt) -> None:
+    def _find_faults(
+        self, one: Graph, texts: Mapping[str, str], attempt: Attempt, share: float
+    ) -> None:
         wording = self._wording
-        replies = {name: clipped(said(reply)) for name, reply in attempt.replies.items()}
+        replies = {name: _excerpt(said(reply), share) for name, reply in attempt.replies.items()}
         case = wording.fill(
             "critic",
             "case",
             policies=wording.policies(texts),
-            exchange=wording.message(clipped(attempt.example.query), replies),
-            outcome=self._outcome(attempt),
+            exchange=wording.message(_excerpt(attempt.example.query, share), replies),
+            outcome=self._outcome(attempt, share),
         )
         fault = object_of(agent=choice_of(*texts), feedback=_PROSE)
         faults = {"type": "array", "items": fault, "maxItems": len(texts)}
@@ -152,14 +161,14 @@ class Critic:
             else:
                 self.optimizer.problems.append("the reply blamed no agent of the chain")
 
-    def _outcome(self, attempt: Attempt) -> str:
+    def _outcome(self, attempt: Attempt, share: float) -> str:
         assert attempt.score
         return self._wording.fill(
             "critic",
             "outcome",
             score=f"{attempt.score.value:.2g}",
-            feedback=clipped(attempt.score.feedback),
-            answer=clipped(attempt.example.answer or "(none is known)"),
+            feedback=_excerpt(attempt.score.feedback, share),
+            answer=_excerpt(attempt.example.answer or "(none is known)", share),
         )
 
     def _gradient(self, agent: str, attempt: Attempt, feedback: str) -> str:
@@ -199,3 +208,7 @@ class Critic:
             draw=self.optimizer.draw,
             mock_reply=MOCK_CRITIQUE,
         )
+
+
+def _excerpt(text: str, share: float) -> str:
+    return shortened(clipped(text), share)

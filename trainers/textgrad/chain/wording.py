@@ -8,7 +8,6 @@ from coachbox.configs.chain import ChainConfig
 from coachbox.trainers.textgrad.prompts import Templates
 
 _BUILT_IN = Path(__file__).parent
-_LONGEST_QUOTE = 6000
 
 
 class Wording(Templates):
@@ -37,10 +36,3 @@ class Wording(Templates):
     def policies(self, texts: Mapping[str, str]) -> str:
         """Some agents' texts, each under its name."""
         return "\n\n".join(self.fill("critic", "policy", agent=a, policy=texts[a]) for a in texts)
-
-
-def clipped(text: str, limit: int = _LONGEST_QUOTE) -> str:
-    """A long text's two ends, which is where a task and an answer stand."""
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]} (...) {text[-(limit // 2) :]}"

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
@@ -32,6 +33,9 @@ from coachbox.llm import (
 from coachbox.llm.dialect import Dialect
 from coachbox.llm.failures import failure_of
 from coachbox.llm.readiness import obstacle_to, shutdown_notice
+from coachbox.runlog.calls import read_calls
+from coachbox.runlog.ledger import Settled, read_ledger
+from coachbox.trainers.textgrad.chain.answering import Chain
 
 ASK = Request("?", "actor")
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "runs" / "textgrad" / "config.json"
@@ -166,3 +170,15 @@ def test_an_answer_bought_before_a_model_was_known_to_reason_is_still_found(chat
     assert [before.complete(one).text for one in (ASK, long)] == ["up", ""]
     now = connect(account, name="gpt-6-luna")
     assert [now.complete(one) for one in (ASK, long)] == [Reply("up", remembered=True), Reply("ok")]
+
+
+def test_the_replies_in_a_stored_ledger_are_still_found():
+    run = STORED.parents[1] / "chain"
+    settled = [one for one in read_ledger(run / "ledger.jsonl") if isinstance(one, Settled)]
+    account = MemoryAccount(Budget(tokens=0))  # So that nothing is sent.
+    account.paid_reply = {one.reply.key: one.reply for one in settled}.get
+    config = checked_config(json.loads((run / "config.json").read_text()), "the run")
+    calls = [call for call in read_calls(run / "calls.jsonl") if call.role == "actor"]
+    with closing(Chain(config, account)) as chain:
+        replies = [chain.ask(call.agent, call.system, call.prompt).text for call in calls]
+    assert replies == [call.reply for call in calls] != []

@@ -15,14 +15,16 @@ from coachbox.runlog import list_runs
 from coachbox.runlog.lock import locks_work_on
 from coachbox.runlog.narration import counted
 from coachbox.runlog.storage import short_size
-from coachbox.trainers.devices import cuda_advice, visible_gpus
 
 _JAX_SECONDS = 90
 _LITTLE_ROOM = 10**9
 _PROBE = """\
 import json, jax
-jax.numpy.ones(2).sum().block_until_ready()
-print(json.dumps([jax.__version__, [(one.platform, one.device_kind) for one in jax.devices()]]))
+from coachbox.trainers.devices import start_backends, why_gpus_are_unused
+found = jax.devices(None if start_backends() else "cpu")
+jax.device_put(1.0, found[0]).sum().block_until_ready()
+kinds = [one.device_kind for one in found if one.platform != "cpu"]
+print(json.dumps([jax.__version__, kinds, None if kinds else why_gpus_are_unused()]))
 """
 
 
@@ -33,23 +35,18 @@ def devices() -> Iterator[Finding]:
         advice = "Reinstall coachbox. If a GPU's driver is at fault, train with --device cpu."
         yield Finding("devices", "problem", f"JAX {found}", advice)
         return
-    version, kinds = found
+    version, kinds, cause = found
     listed = ", ".join(f"{count} x {kind}" for kind, count in Counter(kinds).items())
     yield Finding("devices", "ok", f"JAX {version} computes on {listed or 'the CPU'}.")
-    if not kinds and (gpus := visible_gpus()):
-        advice = cuda_advice()
-        for variable in ("JAX_PLATFORMS", "JAX_PLATFORM_NAME"):
-            if os.environ.get(variable) == "cpu":
-                advice = f"Unset {variable}, which keeps JAX to the CPU."
-        message = f"The driver sees {counted(gpus, 'GPU')}, and JAX sees none."
-        yield Finding("devices", "warning", message, advice)
+    if cause:
+        yield Finding("devices", "warning", "This machine has a GPU that JAX can't use.", cause)
     elif not kinds and os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         advice = "Unset it to use one. On Slurm, ask for one with --gpus=1."
         yield Finding("devices", "note", "CUDA_VISIBLE_DEVICES hides any GPU.", advice)
 
 
-def _ask_jax() -> tuple[str, list[str]] | str:
-    """JAX's version and each accelerator's kind, or else what went wrong."""
+def _ask_jax() -> tuple[str, list[str], str | None] | str:
+    """JAX's version, each accelerator's kind and why a GPU is missed, or else what went wrong."""
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-c", _PROBE],
@@ -63,14 +60,14 @@ def _ask_jax() -> tuple[str, list[str]] | str:
     except subprocess.TimeoutExpired:
         return f"did not start within {_JAX_SECONDS} seconds."
     try:
-        version, found = json.loads(done.stdout.splitlines()[-1])
+        version, kinds, missed = json.loads(done.stdout.splitlines()[-1])
     except (ValueError, IndexError):
         said = [line for line in done.stderr.splitlines() if line.strip()]
         cause = (
             [line for line in said if "Error" in line] or said or [f"exit code {done.returncode}"]
         )[-1]
         return f"could not start: {cause[:300]}"
-    return version, [kind for platform, kind in found if platform != "cpu"]
+    return version, kinds, missed
 
 
 def runs_folder(folder: Path) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ def follow(config: RunConfig, warn: Callable[[str], None]) -> int:
     if threading.current_thread() is threading.main_thread():
         # Slurm signals every task at once, and the host needs this one until it has saved.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGUSR1, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: signal.signal(number, signal.SIG_DFL))
     steps: int = resolve_name("coachbox.trainers.ppo.cluster:follow")(config, warn)

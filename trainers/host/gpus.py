@@ -1,9 +1,24 @@
 """NVIDIA's GPUs through NVML, any of whose queries may be unsupported or forbidden."""
 
 from collections.abc import Callable, Iterator, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 from coachbox.runlog.machine import Gpu
+
+NO_DRIVER = "This machine has no NVIDIA driver."
+
+
+class Card(NamedTuple):
+    """A GPU, or a slice of one that MIG has split, as a place to compute."""
+
+    number: int
+    """Of the whole GPU, in the order of PCI addresses."""
+    uuids: tuple[str, ...]
+    """Its own, and the whole GPU's."""
+    reading: Gpu
+    processes: int
+    has_room: bool
+    """Whether its compute mode admits another process."""
 
 
 class Gpus:
@@ -20,31 +35,63 @@ class Gpus:
             pynvml.nvmlInit()
             self._started = True
         except (pynvml.NVMLError_LibraryNotFound, pynvml.NVMLError_DriverNotLoaded):
-            self.note = "This machine has no NVIDIA driver."
+            self.note = NO_DRIVER
         except pynvml.NVMLError as error:
             self.note = f"The NVIDIA driver does not answer: {error}. Try nvidia-smi there."
 
     def read(self, pids: Set[int]) -> tuple[Gpu, ...]:
         """`pids` are the run's processes. A GPU that MIG has split is followed by its slices."""
-        count = self._ask(self._nvml.nvmlDeviceGetCount) if self._started else 0
-        return tuple(gpu for index in range(count or 0) for gpu in self._with_slices(index, pids))
+        return tuple(gpu for index in self._indices() for gpu in self._with_slices(index, pids))
+
+    def cards(self) -> list[Card]:
+        """Where CUDA could compute. It does not count a GPU that this process may not open."""
+        nvml = self._nvml
+        handles = (self._ask(nvml.nvmlDeviceGetHandleByIndex, index) for index in self._indices())
+        return [
+            card
+            for number, handle in enumerate(one for one in handles if one is not None)
+            for card in self._cards_of(number, handle)
+        ]
 
     def close(self) -> None:
         if self._started:
             self._ask(self._nvml.nvmlShutdown)
 
+    def _indices(self) -> range:
+        return range(self._started and (self._ask(self._nvml.nvmlDeviceGetCount) or 0))
+
     def _with_slices(self, index: int, pids: Set[int]) -> Iterator[Gpu]:
-        nvml = self._nvml
-        if (handle := self._ask(nvml.nvmlDeviceGetHandleByIndex, index)) is None:
+        if (handle := self._ask(self._nvml.nvmlDeviceGetHandleByIndex, index)) is None:
             yield Gpu(label=str(index), name="does not answer")
             return
-        mode, _ = self._ask(nvml.nvmlDeviceGetMigMode, handle) or (None, None)
-        mig = mode == nvml.NVML_DEVICE_MIG_ENABLE
-        yield self._describe(str(index), handle, pids, mig=mig)
-        for place in range(mig and (self._ask(nvml.nvmlDeviceGetMaxMigDeviceCount, handle) or 0)):
-            part = self._ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, handle, place)
-            if part is not None:
-                yield self._describe(f"{index}.{place}", part, pids, mig=True)
+        slices = self._slices(handle)
+        yield self._describe(str(index), handle, pids, mig=slices is not None)
+        for place, part in (slices or {}).items():
+            yield self._describe(f"{index}.{place}", part, pids, mig=True)
+
+    def _cards_of(self, number: int, whole: Any) -> Iterator[Card]:
+        nvml, ask = self._nvml, self._ask
+        slices, mode = self._slices(whole), ask(nvml.nvmlDeviceGetComputeMode, whole)
+        for handle in [whole] if slices is None else slices.values():
+            users = ask(nvml.nvmlDeviceGetComputeRunningProcesses, handle) or ()
+            taken = bool(users) and mode == nvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+            yield Card(
+                number,
+                tuple(ask(nvml.nvmlDeviceGetUUID, one) or "" for one in (handle, whole)),
+                self._describe(str(number), handle, set(), mig=slices is not None),
+                processes=len(users),
+                has_room=not taken and mode != nvml.NVML_COMPUTEMODE_PROHIBITED,
+            )
+
+    def _slices(self, handle: Any) -> dict[int, Any] | None:
+        """The handles of a GPU's slices by their places, or None unless MIG is on."""
+        nvml, ask = self._nvml, self._ask
+        mode, _ = ask(nvml.nvmlDeviceGetMigMode, handle) or (None, None)
+        if mode != nvml.NVML_DEVICE_MIG_ENABLE:
+            return None
+        places = range(ask(nvml.nvmlDeviceGetMaxMigDeviceCount, handle) or 0)
+        parts = {n: ask(nvml.nvmlDeviceGetMigDeviceHandleByIndex, handle, n) for n in places}
+        return {place: part for place, part in parts.items() if part is not None}
 
     def _describe(self, label: str, handle: Any, pids: Set[int], *, mig: bool) -> Gpu:
         nvml, ask = self._nvml, self._ask

@@ -24,13 +24,18 @@ from coachbox.configs.cluster import Membership, membership
 from coachbox.configs.loader import checked_config
 from coachbox.trainers.errors import OutsideError, exit_code_of, is_out_of_memory
 from coachbox.trainers.host import RunContext, Stopped
+from coachbox.trainers.ppo import heartbeats
 from coachbox.trainers.ppo.startup import open_loop, start_devices
 from coachbox.trainers.ppo.state import TrainState
 
-_LOST = (
-    "Another process of this run has ended or can't be reached. See its output, and then start "
-    "them all again to resume."
+_COLLECTIVES = re.compile("gloo|nccl", re.IGNORECASE)
+_PEER_IS_GONE = re.compile(
+    "(closed|reset) by (remote )?peer|remote process exited|broken pipe", re.IGNORECASE
 )
+_JAX_HEARTBEAT_SECONDS = 600
+"""After this JAX aborts every process unsaved, so it is long after `heartbeats` has noticed."""
+_JAX_SHUTDOWN_SECONDS = 24 * 3600
+"""The others wait to exit while process 0 scores, and would take it along if they gave up."""
 _NEW_RATE, _END, _WAIT = -2, -1, 0
 _STOP_SECONDS = 15
 """Slurm kills a job 30 seconds after it has asked it to stop."""
@@ -47,7 +52,10 @@ def join(member: Membership) -> None:
         member.process_id,
         cluster_detection_method="deactivate",
         coordinator_bind_address=member.coordinator,  # Or it would listen on every interface.
+        heartbeat_timeout_seconds=_JAX_HEARTBEAT_SECONDS,
+        shutdown_timeout_seconds=_JAX_SHUTDOWN_SECONDS,
     )
+    heartbeats.start(member)
 
 
 class Leader:
@@ -98,7 +106,8 @@ class Leader:
                 _announce(_END)
 
     def _keep_alive(self) -> None:
-        with suppress(jax.errors.JaxRuntimeError, ValueError):  # The next update will say so.
+        # The next update will meet the same error, and report it.
+        with suppress(jax.errors.JaxRuntimeError, ValueError, OutsideError):
             while not self._over.wait(_KEEP_ALIVE_SECONDS):
                 with self._speaking:
                     if not self._over.is_set():
@@ -150,13 +159,14 @@ def _orders() -> Iterator[int]:
 
 def _announce(number: int) -> int:
     """Process 0's number, in every process."""
-    return int(broadcast_one_to_all(np.int32(number)))
+    return heartbeats.while_all_live(lambda: int(broadcast_one_to_all(np.int32(number))))
 
 
 def _share(data: bytes = b"") -> bytes:
     """Process 0's bytes, in every process."""
     padded = np.frombuffer(data.ljust(_announce(len(data))), np.uint8)
-    return np.asarray(broadcast_one_to_all(padded), np.uint8).tobytes()
+    shared = heartbeats.while_all_live(lambda: np.asarray(broadcast_one_to_all(padded), np.uint8))
+    return shared.tobytes()
 
 
 @contextmanager
@@ -168,11 +178,18 @@ def failing_alone() -> Iterator[None]:
         atexit.register(_exit_now, stop.exit_code)
         raise
     except Exception as cause:
-        lost = not is_out_of_memory(cause) and re.search("gloo|nccl", str(cause), re.IGNORECASE)
-        error = OutsideError(_LOST) if lost else cause
+        in_collective = not is_out_of_memory(cause) and _COLLECTIVES.search(str(cause))
+        error = OutsideError(_collective_failure(cause)) if in_collective else cause
         # JAX's own handler would wait minutes for the others, and then abort.
         atexit.register(_exit_now, exit_code_of(error))
-        raise error from (cause if lost else cause.__cause__)
+        raise error from (cause if in_collective else cause.__cause__)
+
+
+def _collective_failure(error: Exception) -> str:
+    said = " ".join(str(error).split())
+    if _PEER_IS_GONE.search(said):
+        return f"{heartbeats.LOST} The error was: {said}"
+    return f"The processes of this run could not exchange data: {said}"
 
 
 def _exit_now(code: int) -> None:

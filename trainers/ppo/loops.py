@@ -15,6 +15,7 @@ from coachbox.configs.ppo import PPOConfig
 from coachbox.envs.spec import EnvSpec
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.ppo.experience import Experience
+from coachbox.trainers.ppo.heartbeats import while_all_live
 from coachbox.trainers.ppo.state import TrainState
 from coachbox.trainers.ppo.update import update_policy
 
@@ -58,6 +59,11 @@ class Loop(ABC):
 
         The learning rate follows `schedule`, if given. The state's config is compiled in.
         """
+        return while_all_live(lambda: self._advance(state, updates, schedule))
+
+    def _advance(
+        self, state: TrainState, updates: range, schedule: PPOConfig | None
+    ) -> tuple[TrainState, list[dict[str, float]]]:
         reports = []
         for update in updates:
             rate = np.float32(learning_rate_at(schedule or state.config, update))
@@ -70,6 +76,9 @@ class Loop(ABC):
         ]
         for one in figures:
             _require_finite(one, updates.start * state.config.batch_size, state.config.env_id)
+        if state.config.num_processes > 1:
+            # An array keeps its copy on the host, so it can be saved while its device is stuck.
+            jax.device_get(state.replace(episodes=None))
         return state, figures
 
 

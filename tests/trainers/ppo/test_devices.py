@@ -1,5 +1,6 @@
 """Several CPU devices, and several processes on loopback."""
 
+import atexit
 import json
 import os
 import signal
@@ -11,7 +12,10 @@ import numpy as np
 import pytest
 
 from coachbox.runlog import Follower
+from coachbox.runlog.checkpoints import read_checkpoint
 from coachbox.runlog.directory import is_run
+from coachbox.trainers.errors import OutsideError
+from coachbox.trainers.ppo.cluster import failing_alone
 
 RECURRENT = {"shared_layers": [8], "rnn": "gru", "rnn_size": 8}
 
@@ -92,6 +96,44 @@ def test_the_host_says_so_when_another_process_dies(lab, shell, start_both, unti
     assert host.wait(90) == 3
     assert "Another process of this run has ended" in host.summary()["reason"]
     assert list(shell.open("two").checkpoints.glob("step-*"))
+
+
+def test_the_host_saves_when_a_collective_never_returns(lab, shell, until):
+    """A frozen process closes no connection, so gloo waits for it as NCCL does for a dead one."""
+    settings = lab.values("Duel", num_processes=2, local_num_envs=16, total_timesteps=10**9)
+    Path("two.json").write_text(json.dumps(settings | {"device": "cpu", "save_interval": 10**6}))
+    Path("impatient.py").write_text(
+        "from coachbox.cli.main import main\n"
+        "from coachbox.trainers.ppo import heartbeats\n"
+        "if __name__ == '__main__':\n"
+        "    heartbeats.SILENCE_SECONDS = 8\n"
+        "    main()"
+    )
+    command = ["impatient.py", "train", "two.json", "--run-name", "two", "--json"]
+    host, other = (
+        shell.start(*command, program=sys.executable, env=os.environ | place) for place in places(2)
+    )
+    until(lambda: is_run(Path("runs/two")) and Follower(shell.open("two")).view.step)
+    other.send_signal(signal.SIGUSR1)  # Slurm's warning reaches every process, and ends none.
+    other.send_signal(signal.SIGSTOP)
+    assert host.wait(120) == 3
+    summary = host.summary()
+    assert "Process 1 was silent" in summary["reason"]
+    [saved] = shell.open("two").checkpoints.glob("step-*")
+    assert read_checkpoint(saved).header.step == summary["steps"] > 0
+    other.send_signal(signal.SIGCONT)
+    assert other.wait(120) not in (0, -signal.SIGUSR1)
+
+
+@pytest.mark.parametrize(
+    ("cause", "lost"),
+    [("invalid usage. Duplicate GPU detected", False), ("remote process exited", True)],
+)
+def test_an_error_of_nccl_shows_its_cause(monkeypatch, cause, lost):
+    monkeypatch.setattr(atexit, "register", lambda *_: None)
+    with pytest.raises(OutsideError, match=cause) as caught, failing_alone():
+        raise RuntimeError(f"INTERNAL: NCCL operation ncclGroupEnd() failed:\n{cause}")
+    assert ("Another process" in str(caught.value)) == lost
 
 
 def test_a_process_that_does_not_know_its_place_says_what_to_set(shell):

@@ -1,0 +1,120 @@
+"""Which NVIDIA GPUs a process may use, and taking the least used of them."""
+
+import fcntl
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from coachbox.trainers.host.gpus import NO_DRIVER, Card, Gpus
+
+_LITTLE_MEMORY = 2**30
+"""Less than this is no room for a run, and no sign that anybody computes."""
+_IDLE_LOAD = 0.1
+_MOST_CLAIMS = 64
+
+_claims = ExitStack()
+"""Locks that tell other runs of this one before the driver can. They last as long as it does."""
+
+
+def visible_gpus() -> list[Card]:
+    """The GPUs and MIG slices that `CUDA_VISIBLE_DEVICES` leaves to this process, in its order."""
+    with closing(Gpus()) as gpus:
+        cards = gpus.cards()
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if listed is None:
+        return cards
+    visible: list[Card] = []
+    for name in map(str.strip, listed.split(",")):
+        named = [card for card in cards if _is_named(card, name)]
+        if len({card.number for card in named}) != 1:
+            break  # CUDA ignores all from the first name that fits no single GPU.
+        visible += [card for card in named if card not in visible]
+    return visible
+
+
+def driver_trouble() -> str | None:
+    """What is wrong with a driver that is installed, unless the user has hidden its GPUs."""
+    with closing(Gpus()) as gpus:
+        hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        return None if hidden or gpus.note in ("", NO_DRIVER) else gpus.note
+
+
+@cache
+def take_gpus(numbers: tuple[int, ...], folder: Path) -> Sequence[int]:
+    """Claim these visible GPUs, or else the least used one, and return CUDA's numbers for them.
+
+    Call it before CUDA starts. Runs that share `folder` see each other's claims.
+    """
+    # By itself CUDA counts the fastest first, unlike NVML, nvidia-smi and Slurm.
+    by_address = os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID") == "PCI_BUS_ID"
+    cards = visible_gpus()
+    if not cards or max(numbers, default=0) >= len(cards) or not (by_address or _order_is_moot()):
+        return numbers or [0]
+    with _one_at_a_time(folder):
+        numbers = numbers or (min(range(len(cards)), key=lambda n: _use(cards[n], folder)),)
+        for number in numbers:
+            _claim(cards[number], folder)
+    if len(numbers) == 1 and any(card.reading.mig for card in cards):
+        # CUDA does not count through slices, so it is shown the one alone.
+        os.environ["CUDA_VISIBLE_DEVICES"] = cards[numbers[0]].uuids[0]
+        return [0]
+    return numbers
+
+
+def _is_named(card: Card, name: str) -> bool:
+    if name.isdecimal():
+        return card.number == int(name)
+    name = name.removeprefix("MIG-").partition("/")[0] if "/" in name else name  # An older form.
+    return name.startswith(("GPU-", "MIG-")) and any(one.startswith(name) for one in card.uuids)
+
+
+def _order_is_moot() -> bool:
+    """Whether the GPUs are named by UUID or are all alike, so that speed can't reorder them."""
+    names = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")
+    with closing(Gpus()) as gpus:
+        alike = len({card.reading.name for card in gpus.cards()}) == 1
+    return alike or not any(name.strip().isdecimal() for name in names)
+
+
+def _use(card: Card, folder: Path) -> tuple[bool, int, int]:
+    """Orders GPUs: with room first, then with the fewest users, then with the most GiB free."""
+    reading = card.reading
+    used = reading.memory_used or 0
+    free = (reading.memory_total or _LITTLE_MEMORY) - used
+    # In a container the driver may not list others' processes.
+    looks_busy = used > _LITTLE_MEMORY or (reading.load or 0) > _IDLE_LOAD
+    claims = sum(map(_is_held, folder.glob(f"{_stem(card)}.*")))
+    users = max(card.processes, claims, looks_busy)
+    return not card.has_room or free < _LITTLE_MEMORY, users, -round(free / 2**30)
+
+
+@contextmanager
+def _one_at_a_time(folder: Path) -> Iterator[None]:
+    """Without a folder or locks, the driver's figures have to do."""
+    with ExitStack() as held:
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context((folder / "choosing").open("a")), fcntl.LOCK_EX)
+        yield
+
+
+def _claim(card: Card, folder: Path) -> None:
+    paths = (folder / f"{_stem(card)}.{slot}" for slot in range(_MOST_CLAIMS))
+    with suppress(OSError, StopIteration):
+        file = _claims.enter_context(next(path for path in paths if not _is_held(path)).open("a"))
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with path.open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _stem(card: Card) -> str:
+    return card.uuids[0].replace("/", "-") or str(card.number)

@@ -139,7 +139,7 @@ def _register(module: str, name: str) -> None:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         match = nearest(module, LIBRARIES)
-        if match or not _is_gymnasiums_own(name):
+        if match not in (None, "gymnasium") or not _is_gymnasiums_own(name):
             advice = f"Did you mean {match}?" if match else "Install it."
             raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None
     if _is_gymnasiums_own(name) and module.partition(".")[0] != "gymnasium":

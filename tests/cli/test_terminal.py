@@ -168,3 +168,14 @@ def test_an_escape_typed_ahead_is_not_lost_in_the_key_after_it(shell, until, run
     os.write(terminal.keyboard, b"/\x1bq")
     assert terminal.process.wait(timeout=60) == 0
     terminal.close()
+
+
+def test_quitting_does_not_wait_for_a_config_that_is_being_read(shell, until):
+    (shell.folder / "slow.py").write_text("import time\nopen('begun', 'w')\ntime.sleep(10**6)")
+    terminal = Terminal(shell)
+    for shown, keys in [(b"Train an agent", b"n"), (b"what to start from", b"fslow.py\r")]:
+        until(lambda shown=shown: shown in terminal.output)
+        os.write(terminal.keyboard, keys)
+    until((shell.folder / "begun").exists)
+    os.write(terminal.keyboard, b"q")
+    assert terminal.process.wait(timeout=60) == 0

@@ -98,7 +98,9 @@ def test_freezing_toggles_an_agent_or_the_team_even_before_the_host_answers(driv
         await screen.shows("f Freeze")
         await screen.press("f")
         await screen.shows("f Unfreeze")
-        await screen.press("e", "f", "down", "f")
+        await screen.press("e", *"pfxyq")
+        await screen.shows("Every agent is frozen")
+        await screen.press("escape", "f", "down", "f")
         assert coach.waiting == [
             ("freeze", {"agents": ["ann", "bob"], "frozen": True}),
             ("freeze", {"agents": ["ann", "bob", "cy"], "frozen": False}),
@@ -133,7 +135,11 @@ def test_some_runs_can_be_read_but_not_changed(drive, coach, why):
 
     async def script(screen):
         await screen.shows("Policy v2")
-        await screen.press("left", "f", "b", "y", "w", "7", "f2", "e", "f2", "d")
+        await screen.press("left", "f", "b", "y", "w", "7", "f2", "e", "f2")
+        if why == "finished":
+            await screen.shows("The run has finished")
+            await screen.press("enter")
+        await screen.press("d")
         await screen.shows("against v0")
         assert ("e Edit" in screen.text) == (why == "finished")
 
@@ -152,3 +158,19 @@ def test_a_run_that_finishes_behind_the_editor_says_so_and_the_text_stays(drive,
     drive(coach.run, script)
     assert coach.waiting == []
     assert ["too slow" in path.read_text() for path in coach.run.path.glob("drafts/*")] == [True]
+
+
+def test_nothing_out_of_view_is_frozen_or_rolled_back_and_the_keys_outlast_a_zoom(drive, coach):
+    async def script(screen):
+        await screen.shows("Policy v")
+        await screen.press("home", "z", "z")
+        await screen.hides("Agents", "Policy v")
+        await screen.press("f", "b", "y")
+        await screen.shows("Esc shows the agents", "Esc shows the policy")
+        assert coach.waiting == []
+        await screen.press("escape")
+        await screen.shows("Agents")
+        await screen.press("f")
+        await screen.until(lambda: [name for name, _ in coach.waiting] == ["freeze"])
+
+    drive(coach.run, script)

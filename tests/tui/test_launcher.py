@@ -196,3 +196,19 @@ def test_a_launched_run_trains_outlives_the_app_and_resumes_from_the_list(until)
         commands.send(run, commands.Stop())
         until(lambda: not has_host(run))
     assert Follower(run).state == "stopped"
+
+
+def test_a_list_keeps_its_keys_after_a_zoom_and_nothing_is_typed_unseen(started):
+    async def script(screen):
+        await screen.press("n")
+        await screen.shows("what to start from", "▸ cartpole-ppo")
+        await screen.press("z", "z")
+        await screen.hides("what to start from")
+        await screen.press("escape", "down")
+        await screen.shows("▸ cartpole-textgrad")
+        await screen.press("z", "z")
+        await screen.hides("what to start from")
+        await screen.press("f", *"quiz.yaml")
+        await screen.shows("quiz.yaml")
+
+    launch(script)

@@ -348,3 +348,60 @@ def test_every_acknowledged_rating_outlives_a_killed_host_exactly_once(
     assert [e.ask_id for e in read_ledger(run.ledger) if e.kind == "answer"] == list(given)
     assert shell.started[-1].summary()["steps"] == len(given) == 11
     assert not given.keys() & dict(open_items(Follower(run).view.asks.values()))
+
+
+@pytest.mark.parametrize("between", [(), ("z",), ("question_mark", "escape")], ids=str)
+def test_the_keys_work_after_a_zoom_and_a_comment_steers_nothing(drive, breeder, clock, between):
+    breeder.ask("x")
+
+    async def script(screen):
+        await screen.shows("Reply x")
+        await screen.press("z")
+        await screen.hides("Population")
+        await screen.press(*between, "escape")
+        await screen.shows("Population")
+        await screen.press("w", *"psvq", "enter")
+        await clock.rate(screen, "✎ psvq", "4")
+
+    drive(breeder.run, script)
+    assert breeder.waiting == [("x", {"stars": 4, "comment": "psvq"})]
+
+
+def test_a_zoom_on_part_of_an_item_takes_a_comment_and_no_verdict(drive, breeder, clock):
+    breeder.ask("x")
+
+    async def script(screen):
+        await clock.rate(screen, "Reply x", "z")
+        await screen.hides("Reply x")
+        await screen.press("4", "w", *"psv")
+        await screen.shows("Esc shows the item", "psv")
+
+    drive(breeder.run, script)
+    assert breeder.waiting == []
+
+
+def test_a_terminal_too_small_for_the_response_takes_no_verdict(drive, breeder, clock):
+    breeder.ask("x")
+
+    async def script(screen):
+        await screen.shows("Too small to rate")
+        clock.now += 60
+        await screen.press("4")
+        await screen.shows("ignored")
+        assert ("Reply x" in screen.text, breeder.waiting) == (False, [])
+        await screen.resize(80, 24)
+        await clock.rate(screen, "Reply x", "2")
+
+    drive(breeder.run, script, size=(40, 12))
+    breeder.answer()
+    assert [one.rating for one in standing(breeder.run)] == [Rating(stars=2, seconds=2)]
+
+
+def test_a_comment_without_an_item_steers_nothing(drive, breeder):
+    async def script(screen):
+        await screen.shows("Preparing more queries")
+        await screen.press("w", *"psvxyq")
+        await screen.shows("none to comment on")
+
+    drive(breeder.run, script)
+    assert list(commands.waiting_commands(breeder.run)) == []

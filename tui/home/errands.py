@@ -14,6 +14,7 @@ from coachbox.runlog.storage import disk_use, remove_run, short_size
 from coachbox.tui.confirm import Question
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.services import Services
+from coachbox.tui.shell.threads import to_the_end
 from coachbox.tui.words import one_line, tell
 
 _NAMED = 6
@@ -67,7 +68,7 @@ class Errands:
         reached, problems = [], []
         for run in runs:
             try:
-                await asyncio.to_thread(act, run)
+                await to_the_end(partial(act, run))
             except (RunError, ConfigError, OSError) as error:
                 problems.append(str(error) if run.name in str(error) else f"{run.name}: {error}")
             else:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual import on
@@ -20,6 +21,7 @@ from coachbox.tui.home.draft import NAME, Draft, Setting
 from coachbox.tui.meanings import meanings_of
 from coachbox.tui.services import Order, Review, Services
 from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.shell.threads import to_the_end
 from coachbox.tui.words import MUTED, one_line, retitle, tell, title
 
 _START = Setting("", "")
@@ -142,7 +144,7 @@ class Form(Sheet):
     def action_start(self) -> None:
         if not self._starting:
             self._starting = True
-            self.run_worker(self._start())
+            self.run_worker(self._start)
 
     @on(Input.Changed, "#value")
     def _typed(self, changed: Input.Changed) -> None:
@@ -167,7 +169,7 @@ class Form(Sheet):
 
     def _changed(self) -> None:
         self._show()
-        self.set_timer(_SETTLE_SECONDS, lambda: self.run_worker(self._check()))
+        self.set_timer(_SETTLE_SECONDS, lambda: self.run_worker(self._check))
 
     async def _check(self) -> Review:
         """The review of the draft as it now is. One at a time, however fast the user types."""
@@ -197,7 +199,7 @@ class Form(Sheet):
                 tell(self, "It can't start yet. The outlook says why.", failed=True)
             elif await self._agreed(review):
                 self._outlook.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
-                run = await asyncio.to_thread(self._services.start, self._draft.order)
+                run = await to_the_end(partial(self._services.start, self._draft.order))
                 self._draft.changes.pop(NAME, None)  # It is taken now.
                 if self.is_active:
                     self._started(run)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -111,7 +112,7 @@ class Chooser(Sheet):
 
     def action_choose(self) -> None:
         if (source := self._menu.selected) and source.name:
-            self.run_worker(self._set_up(source.name), exclusive=True)
+            self.run_worker(partial(self._set_up, source.name), exclusive=True)
         else:
             self.action_name_file()
 
@@ -123,21 +124,30 @@ class Chooser(Sheet):
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         if path := submitted.value.strip():
-            self.run_worker(self._set_up(path), exclusive=True)
+            self._close_prompt()  # A Python config may be slow, and q must not be taken for text.
+            self.run_worker(partial(self._set_up, path), exclusive=True)
 
     def action_back(self) -> None:
         if self._prompt.display:
-            self.set_focus(self._menu)
-            self._prompt.display = False
+            self._close_prompt()
         else:
             self.dismiss()
 
+    def _close_prompt(self) -> None:
+        self.set_focus(self._menu)
+        self._prompt.display = False
+
     async def _set_up(self, source: str) -> None:
+        self._preview.show(title(one_line(source)), Content.styled("Reading it…", MUTED), source)
         try:
             draft = await asyncio.to_thread(Draft, source, self._launch.runs_dir)
         except ConfigError as error:
             tell(self, str(error), failed=True)
+            if source == self._prompt.value.strip():
+                self.action_name_file()
             return
+        finally:
+            self._show_preview()
         if self.is_active:
             self.app.push_screen(self._launch.form(draft))
 

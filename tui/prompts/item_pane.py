@@ -10,6 +10,7 @@ from coachbox.runlog.board import Board
 from coachbox.runlog.rating_queue import HALTS, RatingQueue
 from coachbox.tui.key_bar import KeyBar
 from coachbox.tui.reader import Reader
+from coachbox.tui.shell.in_view import is_drawn
 from coachbox.tui.words import MUTED, key_hint, one_line, prose, title
 
 
@@ -41,6 +42,13 @@ class ItemPane(Vertical):
         yield idle
         yield Static(id="comment")
         yield KeyBar(id="verdicts")
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether some of the query and of each response can be read, or else the idle note."""
+        if self.has_class("-idle"):
+            return is_drawn(self.query_one("#idle"))
+        return all(is_drawn(reader) for reader in self.query(Reader) if reader.display)
 
     def show(self, queue: RatingQueue, comment: str, idle: Content) -> None:
         current = queue.current

@@ -20,6 +20,8 @@ from coachbox.tui.prompts.ranking import Ranking
 from coachbox.tui.prompts.rater import Rater
 from coachbox.tui.prompts.vitals import Vitals
 from coachbox.tui.rows import Rows
+from coachbox.tui.shell.in_view import tell_why_hidden
+from coachbox.tui.shell.notice import Notice
 from coachbox.tui.words import MUTED
 
 _VERDICTS = {
@@ -101,6 +103,8 @@ class PromptsPage(PanedPage):
         self._seconds: dict[str | None, float] = {}
         self._stopwatch = Stopwatch()
         self._repeats = Repeats()
+        self._too_small = False
+        """Whether the last frame had no room for the item."""
 
     def compose(self) -> ComposeResult:
         yield Vitals()
@@ -130,7 +134,9 @@ class PromptsPage(PanedPage):
         self.action_move_row(click.index - self._cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("comment", "undo", "query", "finish"):
+        if action in ("comment", "query"):  # Text follows these, so they always open something.
+            return self.board.rated and not self._rater.readonly
+        if action in ("undo", "finish"):
             return self._allows(cast(Deed, action))
         if action == "rate":
             return self._may_give(_VERDICTS[str(parameters[0])])
@@ -143,23 +149,35 @@ class PromptsPage(PanedPage):
             return
         if not verdict.suits(len(current.item.responses)):
             return
-        if held or not self._stopwatch.seen:
+        if self._item_is_hidden:
+            if not held:
+                tell_why_hidden(self, "the item")
+        elif held or not (self._stopwatch.seen and self.query_one(ItemPane).is_drawn):
             self._rater.receipt = "Too quick: key ignored"
         else:
             self._rater.rate(verdict, self._stopwatch.seconds)
         self._draw_rating()
 
     def action_undo(self) -> None:
-        if not self._repeats.is_repeat("u", REPEAT_SECONDS):
+        if self._repeats.is_repeat("u", REPEAT_SECONDS):
+            return
+        if self._item_is_hidden:
+            tell_why_hidden(self, "the item")
+        else:
             self._rater.undo()
             self._draw_rating()
 
     async def action_comment(self) -> None:
-        if current := self._rater.queue.current:
+        if self._allows("comment") and (current := self._rater.queue.current):
             await self._rater.write_comment(current)
+        else:
+            await self.app.push_screen(Notice("No item is shown, so there is none to comment on."))
 
     async def action_query(self) -> None:
-        await self._rater.write_query()
+        if self._allows("query"):
+            await self._rater.write_query()
+        else:
+            await self.app.push_screen(Notice("Training is over, so it takes no more queries."))
 
     def action_finish(self) -> None:
         self._rater.finish()
@@ -195,6 +213,10 @@ class PromptsPage(PanedPage):
     @property
     def _item_has_room(self) -> bool:
         return self._has_rating and not self._browsing
+
+    @property
+    def _item_is_hidden(self) -> bool:
+        return self._too_small or self.screen.maximized is not None
 
     @property
     def _cursor(self) -> int:
@@ -233,12 +255,14 @@ class PromptsPage(PanedPage):
         self.call_after_refresh(self._time, self._stopwatch)
         verdicts, keys = self.query_one("#verdicts", KeyBar), self.query_one("#keys", KeyBar)
         verdicts.show(self._verdict_keys(), rater.receipt, focused=self.has_focus, colour=MUTED)
-        keys.show(self._page_keys(), rater.status, focused=self.has_focus)
+        status = "Too small to rate" if self._too_small else rater.status
+        keys.show(self._page_keys(), status, focused=self.has_focus)
 
     def _time(self, stopwatch: Stopwatch) -> None:
-        zoomed, item = self.screen.maximized, self.query_one(ItemPane)
-        in_view = self.screen.is_active and (zoomed is None or item in zoomed.ancestors_with_self)
-        stopwatch.set_running(self.display and self._item_has_room and in_view)
+        due = self.display and self._item_has_room and self.screen.is_active
+        drawn = due and self.query_one(ItemPane).is_drawn
+        self._too_small = due and not drawn and not self.screen.maximized
+        stopwatch.set_running(drawn)
 
     def _verdict_keys(self) -> list[Hint]:
         current, allowed = self._rater.queue.current, self._allows("rate")

@@ -30,6 +30,8 @@ class Pages(Horizontal):
 
     def turn(self, *, to_front: bool) -> None:
         self.at_front = to_front
+        if self.front:
+            self.screen.maximized = None
         self.lay_out()
 
     def lay_out(self) -> None:

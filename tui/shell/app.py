@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -19,6 +20,7 @@ from coachbox.tui.shell.keys import keys_in_force
 from coachbox.tui.shell.link import CountingDriver
 from coachbox.tui.shell.terminal import leaving_with_the_terminal, why_ascii
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
+from coachbox.tui.shell.threads import DaemonExecutor
 
 Result = TypeVar("Result")
 
@@ -53,6 +55,7 @@ class Shell(App[Result]):
     def __init__(self) -> None:
         super().__init__(CountingDriver)
         self.animation_level = "none"  # Every frame of one would cross the link.
+        self._last_focused: dict[Screen[Any], Widget] = {}
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = wanted_theme().name
@@ -73,6 +76,47 @@ class Shell(App[Result]):
         # From Python 3.12 Textual starts tasks eagerly, and so mounts a mode's first screen before
         # the mode has a stack, where `app.screen` raises. Its test pilot never does.
         asyncio.get_running_loop().set_task_factory(None)
+        asyncio.get_running_loop().set_default_executor(DaemonExecutor())
+
+    async def on_event(self, event: events.Event) -> None:
+        is_new_key = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if is_new_key:
+            self._mend_focus()
+        await super().on_event(event)
+        if is_new_key:
+            self.call_later(self._mend_focus)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        last = {screen: one for screen, one in self._last_focused.items() if one.is_attached}
+        if event.widget.is_attached:
+            last[event.widget.screen] = event.widget
+        self._last_focused = last
+        self._mend_focus()
+
+    def on_descendant_blur(self) -> None:
+        if self.app_focus:
+            self._mend_focus()
+
+    def _mend_focus(self) -> None:
+        """Give back the focus that Textual takes from whatever is hidden, as by a zoom.
+
+        Without it a page's keys are dead, and text that is meant for a dialog runs as commands.
+        """
+        if not self.screen_stack:
+            return
+        screen = self.screen
+        wanted, zoomed = screen.focused or self._last_focused.get(screen), screen.maximized
+        if wanted is None or not _is_displayed(wanted):
+            return
+        if zoomed:
+            types_unseen = (
+                wanted.check_consume_key("a", "a") and zoomed not in wanted.ancestors_with_self
+            )
+            if types_unseen or not _is_displayed(zoomed):
+                screen.maximized = None
+            elif zoomed.focusable and wanted not in zoomed.ancestors:
+                return  # Its screen may take a change of focus for a choice of pane.
+        screen.set_focus(wanted, scroll_visible=False)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own answer to NO_COLOR paints greys, which are colours too.
@@ -120,8 +164,9 @@ class Shell(App[Result]):
 
 
 def _panes(screen: Screen[Any]) -> list[Widget]:
-    return [
-        pane
-        for pane in screen.query(".pane")
-        if all(node.display for node in pane.ancestors_with_self if isinstance(node, Widget))
-    ]
+    return list(filter(_is_displayed, screen.query(".pane")))
+
+
+def _is_displayed(widget: Widget) -> bool:
+    nodes = widget.ancestors_with_self
+    return widget.is_attached and all(node.display for node in nodes if isinstance(node, Widget))

@@ -13,6 +13,7 @@ from coachbox.runlog.outbox import Draft, Outbox, Writing
 from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
 from coachbox.tui.confirm import Confirm
 from coachbox.tui.editor import Editor
+from coachbox.tui.shell.notice import Notice
 from coachbox.tui.team.selection import Selection, is_its_rules, whom
 from coachbox.tui.words import prose, tell
 
@@ -20,6 +21,8 @@ _WRITING = {
     "critique": ("Critique for {}", "Your words join the critic's in the next gradient."),
     "rewrite": ("Policy for {}", "Once sent it is put in force, without the gate."),
 }
+_FROZEN = "Every agent is frozen. Unfreeze one first."
+_FINISHED = "The run has finished, and takes no more edits."
 
 
 class Coaching:
@@ -62,7 +65,7 @@ class Coaching:
 
         def send(draft: Draft) -> None:
             if not selection.targets:
-                raise RunError("Every agent is frozen. Unfreeze one first.")
+                raise RunError(_FROZEN)
             form = Critique if kind == "critique" else Rewrite
             self._send(form(agents=selection.targets, text=draft.text.strip()), draft)
 
@@ -78,6 +81,11 @@ class Coaching:
             original=original,
         )
         return self._screen.app.push_screen(editor)
+
+    def refuse_writing(self) -> AwaitMount:
+        """Say why the editor can't open just now."""
+        finished = self._follower.state == "finished"
+        return self._screen.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
 
     def toggle_freeze(self, selection: Selection) -> None:
         thawed = tuple(agent.name for agent in selection.agents if not agent.frozen)
@@ -121,7 +129,7 @@ class Coaching:
 
     def _send(self, edit: TeamEdit, draft: Draft | None = None) -> None:
         if self._follower.state == "finished":  # It may have finished behind the dialog.
-            raise RunError("The run has finished, and takes no more edits.")
+            raise RunError(_FINISHED)
         self.outbox.send(edit.as_command(), draft)
         if not self._follower.alive:
             tell(self._screen, "Your edit waits on disk until the run is resumed.")

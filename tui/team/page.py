@@ -13,6 +13,7 @@ from coachbox.runlog.team import Team
 from coachbox.tui.key_bar import KeyBar
 from coachbox.tui.paned_page import PanedPage, page_bindings
 from coachbox.tui.rows import Rows
+from coachbox.tui.shell.in_view import is_drawn, tell_why_hidden
 from coachbox.tui.team.agent_list import AgentList
 from coachbox.tui.team.coaching import Coaching
 from coachbox.tui.team.history import History
@@ -109,7 +110,11 @@ class TeamPage(PanedPage):
         self._select(move(click.index))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "edit" or self._coaching.allows(str(parameters[0]), self.selection)
+        if action != "edit":
+            return True
+        allowed = self._coaching.allows(str(parameters[0]), self.selection)
+        # Text follows these two, so they open something even while they can't be used.
+        return allowed is not False if parameters[0] in ("critique", "rewrite") else allowed
 
     def action_move_row(self, by: int) -> None:
         self._select(self.selection.at_row(self.selection.row_index + by))
@@ -147,13 +152,19 @@ class TeamPage(PanedPage):
             self.query_one(PolicyPane).turn_page(direction)
 
     async def action_edit(self, edit: Writing | Literal["freeze", "rollback"]) -> None:
-        if edit == "freeze":
+        if edit == "freeze" and not is_drawn(self.query_one(AgentList)):
+            tell_why_hidden(self, "the agents")
+        elif edit == "rollback" and not any(map(is_drawn, self.query("PolicyPane Reader"))):
+            tell_why_hidden(self, "the policy")
+        elif edit == "freeze":
             self._coaching.toggle_freeze(self.selection)
             self.show(None, self._view)
         elif edit == "rollback":
             self._coaching.roll_back(self.selection)
-        else:
+        elif self._coaching.allows(edit, self.selection):
             await self._coaching.write(edit, self.selection)
+        else:
+            await self._coaching.refuse_writing()
 
     def _select(self, selection: Selection) -> None:
         self.selection, comparing = selection, self._comparing

@@ -17,8 +17,8 @@ _FRAMES = ("stack_size", "frame_size")
 _OF_AN_ACTOR = ("actor_temperature", "observation_resolution")
 _OF_TRAINING = (
     *("model", "base_url", "llm_config", "episode_llm_config", "textgrad_llm_config"),
-    *("budget_usd", "budget_tokens", "max_concurrency", "share_policy", "prompts_dir"),
-    *("paradigm", "critic_temperature", "reduce_gradients"),
+    *("budget_usd", "budget_tokens", "max_concurrency", "max_outage", "share_policy"),
+    *("prompts_dir", "paradigm", "critic_temperature", "reduce_gradients"),
     *("gate", "gate_episodes", "gate_singles", *_FRAMES, *_OF_AN_ACTOR),
 )
 

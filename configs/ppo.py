@@ -189,7 +189,7 @@ class PPOConfig(EnvRunConfig):
     eval_temperature: NonNegative = 1.0
     """How a scored policy acts: 1 samples as in training, and 0 takes the likeliest action."""
     save_interval: Count = 400
-    """Updates between checkpoints. A run also saves when it pauses, stops or ends."""
+    """Updates between checkpoints. A run also saves every two minutes, and when it ends."""
     score_episodes: Count = 32
     """Episodes on the original environment behind `score` and `baseline_score`."""
 

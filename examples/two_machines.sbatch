@@ -3,6 +3,7 @@
 #SBATCH --nodes=2 --ntasks-per-node=1 --gpus-per-node=4 --cpus-per-task=16
 #SBATCH --time=04:00:00 --requeue
 set -euo pipefail
+trap : TERM USR1  # The shell must outlive Slurm's signals, so that the run has time to save.
 
 # Where the processes meet: a free port on the first machine, which runs process 0.
 first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)

@@ -59,7 +59,7 @@ class HostLock:
     def acquire(cls, run: RunDirectory) -> "HostLock":
         """Take the run, or raise `RunBusyError`."""
         with writing_to(run.path):
-            _refuse_links(run)
+            refuse_links(run)
             descriptor = os.open(run.lock, os.O_RDWR | os.O_CREAT, 0o644)
         try:
             locked = _lock_patiently(descriptor)
@@ -142,8 +142,8 @@ def locks_work_on(descriptor: int) -> bool:
     return _try_lock(descriptor, fcntl.LOCK_EX) is not None
 
 
-def _refuse_links(run: RunDirectory) -> None:
-    """A host cuts, extends or empties these in place, and a link could lead to any file."""
+def refuse_links(run: RunDirectory) -> None:
+    """Raise if a file that a host cuts, extends or empties in place is a link to any other."""
     logs = (run.events, run.ledger, run.calls, run.host_log)
     for path in (*logs, run.commands, run.lock, run.queued):
         if path.is_symlink():

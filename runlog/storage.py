@@ -6,10 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from coachbox.runlog.atomic import draft_of
+from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.commands import is_lasting, waiting_commands
 from coachbox.runlog.directory import RunDirectory, is_run
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.events import Ended, Event, Metrics, Spent, parse_event
+from coachbox.runlog.events import Ended, Event, Metrics, parse_event
 from coachbox.runlog.journal import read_lines
+from coachbox.runlog.ledger import Reserved, Settled, read_ledger
 from coachbox.runlog.lock import has_host, hosts_kept_out
 
 _BLOCK_BYTES = 512
@@ -75,12 +78,11 @@ def is_failed_start(path: Path) -> bool:
         run = RunDirectory.open(path)
         last: Event | None = None
         for last in map(parse_event, read_lines(run.events)):
-            if last is None or _is_work(last):
+            if last is None or isinstance(last, Metrics):
                 return False
         failed = isinstance(last, Ended) and last.summary.status == "failed"
-        typed = any(run.commands.glob("*")) or any(run.drafts.glob("*"))
         # A script's own run has no config, and may hold files of the script's.
-        return failed and bool(run.manifest.config) and not typed and not has_host(run)
+        return failed and bool(run.manifest.config) and not _holds_work(run) and not has_host(run)
     except (RunError, OSError):
         return False
 
@@ -99,10 +101,15 @@ def discard_failed_start(path: Path) -> bool:
     return False
 
 
-def _is_work(event: Event) -> bool:
-    if isinstance(event, Spent):
-        return event.total.llm_calls > 0
-    return isinstance(event, Metrics) or event.kind in ("answered", "acknowledged")
+def _holds_work(run: RunDirectory) -> bool:
+    """Told without the events, which a copy of a run may have lost."""
+    entries = (entry for entry in read_ledger(run.ledger) if not isinstance(entry, Reserved))
+    return (
+        any(not isinstance(entry, Settled) or entry.actual.llm_calls for entry in entries)
+        or any(read_checkpoint(path).header.step for path in list_checkpoints(run.checkpoints))
+        or any(is_lasting(command) for _, command in waiting_commands(run))
+        or any(run.drafts.glob("*"))
+    )
 
 
 def _live(run: RunDirectory) -> RunError:

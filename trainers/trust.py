@@ -9,6 +9,7 @@ from coachbox.configs.trust import deeds, is_code, needs_of, trust_content, untr
 from coachbox.runlog.checkpoints import list_checkpoints
 from coachbox.runlog.directory import RunDirectory, users_path
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.lock import refuse_links
 
 
 def require_trust(
@@ -29,6 +30,7 @@ def require_trust_to_train(run: RunDirectory, config: RunConfig, *, trust: bool 
 
     Its server needs no trust if all that it would be sent is what the run has brought along.
     """
+    refuse_links(run)
     links = [f">{target}" for target in _links_out_of(run)]
     sends_more = trust or links or _takes_users_data(run, config)
     needs = [*(needs_of(config) if sends_more else config.needs_trust), *links]

@@ -20,7 +20,7 @@ from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
 _BESIDE_THE_POINT = {
     *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
-    *("budget_usd", "budget_tokens", "max_concurrency"),
+    *("budget_usd", "budget_tokens", "max_concurrency", "max_outage"),
 }
 """Settings in which the seeds of one config may differ."""
 _MOST_SETTING_COLUMNS = 4

@@ -43,7 +43,7 @@ def export(name: str, runs_dir: Path | None, out: Path | None, *, json: bool) ->
     policies, step = _policy_files(run, view)
     score = view.present_score if step == view.step else None
     results = {key: value for key, value in results_of(view, score).items() if value is not None}
-    scores = [_score_file(score, results, view)] if score else []
+    scores = [_score_file(score, results, view, policies)] if score and policies else []
     files = [*policies, *scores, _metrics_file(run), *_rating_files(_ratings(run))]
     try:
         _write(files, folder, run, own_folder=out is None)
@@ -55,7 +55,7 @@ def export(name: str, runs_dir: Path | None, out: Path | None, *, json: bool) ->
     if json:
         names = [file.name for file in files]
         line = {"run_dir": str(run.path), "export_dir": str(folder), "files": names}
-        output.record(line | results if score else line)
+        output.record(line | results if scores else line)
     else:
         output.table([(short_path(folder / file.name), file.holds) for file in files])
     return 0
@@ -86,9 +86,14 @@ def _policy_files(run: RunDirectory, view: RunView) -> tuple[list[_File], int | 
     return [], None
 
 
-def _score_file(score: events.Evaluated, results: dict[str, Any], view: RunView) -> _File:
+def _score_file(
+    score: events.Evaluated, results: dict[str, Any], view: RunView, policies: list[_File]
+) -> _File:
+    """It names its policy, since `prompt.txt` and `best.flax_model` would score otherwise."""
+    policy = next(file.name for file in policies if not file.name.endswith(".txt"))
     measure = score.model_dump(include={"step", "count", "unit", "unscored", "backend", "opponent"})
-    return _File("score.json", _json(results | measure), f"scored {result_words(view, score)}")
+    data = _json({"policy": policy} | results | measure)
+    return _File("score.json", data, f"{policy} scores {result_words(view, score)}")
 
 
 def _prompt_files(board: Board) -> list[_File]:

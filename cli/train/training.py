@@ -37,7 +37,7 @@ from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.trust import require_trust_to_train
 
 _FREE_ON_REQUEUE = {
-    *("device", "base_url", "max_concurrency"),
+    *("device", "base_url", "max_concurrency", "max_outage"),
     *("total_timesteps", "num_iterations", "max_queries_per_phase"),
     *("budget_usd", "budget_tokens"),
 }

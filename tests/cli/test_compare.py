@@ -46,8 +46,8 @@ def test_seeds_of_one_config_give_a_mean_and_students_interval(shell):
 
     done = shell.run("compare", *names)
     rows = [" ".join(line.split()) for line in done.stdout.splitlines()]
-    assert rows[0].endswith("SCORE COST agent.width")
-    assert rows[1] == "slow (4 seeds) 3 of 4 scored 1.00 20.00 +/- 24.84 - 8"
+    assert rows[0].endswith("SCORE VERDICT COST agent.width")
+    assert rows[1] == "slow (4 seeds) 3 of 4 scored 1.00 20.00 ± 24.84 (95%) - 8"
     assert "Only a finished run" in done.stderr
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from coachbox.configs import load_config
 from coachbox.runlog import commands, events
+from coachbox.runlog.checkpoints import Header, checkpoint_path, write_checkpoint
+from coachbox.runlog.ledger import Settled
 from coachbox.runlog.storage import discard_failed_start
 from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import create_run, serve, take_run
@@ -38,9 +40,10 @@ def test_one_that_failed_unseen_makes_way_for_the_corrected_command(shell, flags
     [
         None,
         events.Metrics(step=1),
-        events.Spent(total=events.Usage(llm_calls=1)),
-        events.Answered(ask_id="1", by="ada"),
+        Settled(id="1", actual=events.Usage(llm_calls=1)),
+        commands.Answer(ask_id="1", value="a"),
         commands.Edit(name="critique"),
+        Header(step=5, config={}),
     ],
 )
 def test_only_a_run_without_steps_calls_or_input_counts_as_a_failed_start(work):
@@ -49,8 +52,12 @@ def test_only_a_run_without_steps_calls_or_input_counts_as_a_failed_start(work):
     history = [events.Rewound(step=0), events.Ended(summary=summary, exit_code=2)]
     if isinstance(work, commands.Edit):
         commands.send(run, work)
-    elif work:
+    elif isinstance(work, events.Metrics):
         history.insert(0, work)
+    elif isinstance(work, Header):
+        write_checkpoint(checkpoint_path(run.checkpoints, 5, ".flax_model"), work, b"")
+    elif work:
+        run.ledger.write_text(f"{work.model_dump_json()}\n")
     run.events.write_text("".join(f"{event.model_dump_json()}\n" for event in history))
     assert discard_failed_start(run.path) is (work is None)
     assert run.path.exists() is (work is not None)

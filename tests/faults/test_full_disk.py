@@ -15,6 +15,7 @@ from coachbox.runlog import Follower, commands
 from coachbox.runlog.ledger import read_ledger
 from coachbox.runlog.lock import HostLock
 from coachbox.runlog.ratings import standing_ratings
+from coachbox.runlog.snapshot import read_snapshot, write_snapshot
 
 FULL = os.strerror(errno.ENOSPC)
 UNDER_A_LIMIT = """
@@ -105,6 +106,7 @@ def test_a_run_ends_with_one_message_and_goes_on_once_there_is_room(desktop, nam
 @pytest.mark.parametrize("place", ["runs", "events.jsonl"])
 def test_a_run_that_cannot_even_be_taken_stays_as_it_was(desktop, place):
     run = desktop.copy("search")
+    write_snapshot(run, read_snapshot(run))  # The stored one may be in an earlier layout.
     before = desktop.files(run.path)
     with full_at(place):
         assert desktop.resume(run, expect=1).error == f"Error: Can't write to {run.path}: {FULL}."

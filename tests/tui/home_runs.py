@@ -29,9 +29,8 @@ class Played:
         for step, value in enumerate(curve, 1):
             self.emit(events.Metrics(step=step, values={"return": value}))
         if score is not None:
-            self.emit(
-                events.Evaluated(role="periodic", step=2, score=score, std=0, count=1, backend="")
-            )
+            measure = {"step": len(curve), "std": 0, "count": 1, "backend": ""}
+            self.emit(events.Evaluated(role="periodic", score=score, **measure))
         if cost is not None:
             self.spend(cost)
 

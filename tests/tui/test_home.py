@@ -263,3 +263,20 @@ def test_an_ended_run_is_read_once_however_often_the_folder_is_swept(three, monk
     until(lambda: len(runs.entries) == 4)
     runs.close()
     assert sorted(read) == ["alpha", "beta", "copy", "gamma"]
+
+
+def test_a_final_score_has_its_verdict_and_one_of_an_earlier_step_is_in_brackets():
+    measure = {"std": 3, "count": 10, "backend": ""}
+    done, busy = Played("done"), Fake("busy", score=71.5)
+    done.emit(events.Evaluated(role="baseline", step=0, score=9, **measure))
+    done.emit(events.Evaluated(role="final", step=2, score=10, verdict="within noise", **measure))
+    done.host.end(None)
+    busy.emit(events.Metrics(step=3))
+
+    async def script(screen):
+        await screen.shows("(71.5)", "71.50 (measured once) at step 2")
+        assert "10.00  within noise" in row(screen, "done")
+        await screen.press("down")
+        await screen.shows("10.00 ± 2.26 (95%), within noise of the start's 9.00")
+
+    at_home(script, size=(130, 40))

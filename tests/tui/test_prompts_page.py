@@ -15,8 +15,10 @@ def test_the_item_is_blind_and_beside_the_population_with_its_keys(drive, breede
     async def script(screen):
         await screen.shows("Query x", "Reply x", "1-5 Stars", "+ - Thumbs", "n Skip", "w Comment")
         await screen.shows("u Undo", "o Own query", "f Finish", "tab Progress", "q Quit")
-        await screen.shows("fitness 0.80 ±0.10", "diversity 0.41", "satisfaction 68%", "71% of 24")
-        await screen.shows("★ p2", "0.50 ±0.10", "Champion p2", "[-at length.-]", "{+briefly.+}")
+        await screen.shows(
+            "fitness 0.80 sd 0.10", "diversity 0.41", "satisfaction 68%", "71% of 24"
+        )
+        await screen.shows("★ p2", "0.50 sd 0.10", "Champion p2", "[-at length.-]", "{+briefly.+}")
         assert "SECRET" not in screen.text
         breeder.ask("y", "Left one", "Right one")
         breeder.emit(events.Withdrawn(ask_id="x"))
@@ -81,13 +83,15 @@ def test_with_nothing_to_rate_the_page_says_what_is_happening(drive, breeder):
 def test_a_finished_run_offers_no_item_and_its_score_says_what_it_counts(drive, breeder):
     breeder.ask("x")
     score = {"step": 0, "score": 0.75, "std": 0.1, "count": 8, "backend": "mock"}
-    breeder.emit(events.Evaluated(role="final", unit="comparison", **score))
+    breeder.emit(events.Evaluated(role="baseline", unit="comparison", **score | {"score": 0.25}))
+    breeder.emit(events.Evaluated(role="final", unit="comparison", verdict="within noise", **score))
     breeder.host.end(None)
 
     async def script(screen):
-        await screen.shows("Champion p2", "Lineage", "test 0.75 on 8 comparisons")
+        test = "test 0.75 ± 0.09 (95%), within noise of the start's 0.25, on 8 comparisons"
+        await screen.shows("Champion p2", "Lineage", test)
         assert "Query x" not in screen.text
         await screen.press("tab")
-        await screen.shows("8 comparisons on mock", "tab Prompts")
+        await screen.shows("8 comparisons on mock", "± 0.09 (95%)", "within noise", "tab Prompts")
 
     drive(breeder.run, script, (120, 36))

@@ -23,7 +23,7 @@ from coachbox.runlog.directory import RunDirectory, is_run, users_path
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.provenance import file_digest
 from coachbox.trainers.tasks import Splits, dataset_path, load_splits
-from coachbox.trainers.tasks.chain_start import chain_start
+from coachbox.trainers.tasks.chain_start import chain_start, without_leak
 
 _COPIED = ("dataset", "checkpoint", "init_from", "teacher", "embedding_file")
 
@@ -36,7 +36,7 @@ def checked_data_files(config: RunConfig, runs_dir: Path) -> list[Path]:
         return [*_embedding_files(config), *_teacher_files(config, runs_dir)]
     if isinstance(config, ChainConfig):
         source = chain_source(config, runs_dir)
-        chain_start(config, _split(config), source)
+        chain_start(config, _split(config, runs_dir), source)
         return [dataset_path(config.dataset or ""), *([source.path] if source else [])]
     if isinstance(config, TextGradConfig) and config.init_from:
         from coachbox.trainers.policies.readable import readable_checkpoint  # It loads NumPy.
@@ -44,7 +44,7 @@ def checked_data_files(config: RunConfig, runs_dir: Path) -> list[Path]:
         return [readable_checkpoint(config.init_from, runs_dir, lambda _: None).path]
     if not isinstance(config, EvolutionConfig):
         return []
-    _split(config)
+    _split(config, runs_dir)
     return [dataset_path(config.dataset or "")]
 
 
@@ -84,7 +84,7 @@ def stored_splits(config: EvolutionConfig | ChainConfig, run: RunDirectory) -> S
                 f"{run.data} is missing, and {changed[0]} has changed since the run began. "
                 "Restore either, or start a new run."
             )
-        write_atomically(run.data, _split(config).model_dump_json().encode())
+        write_atomically(run.data, _split(config, run.path.parent).model_dump_json().encode())
     try:
         return Splits.model_validate_json(run.data.read_bytes())
     except ValidationError:
@@ -122,9 +122,11 @@ def _teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
     return checked_teacher_files(config, runs_dir)
 
 
-def _split(config: EvolutionConfig | ChainConfig) -> Splits:
+def _split(config: EvolutionConfig | ChainConfig, runs_dir: Path) -> Splits:
     if config.dataset is None:
         raise ConfigError(
             "dataset is required: a file of queries, or advice, capitals or sentiment."
         )
-    return load_splits(config, config.seed, validate=config.metric is not None)
+    splits = load_splits(config, config.seed, validate=config.metric is not None)
+    source = chain_source(config, runs_dir) if isinstance(config, ChainConfig) else None
+    return without_leak(splits, source)

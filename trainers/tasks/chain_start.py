@@ -18,7 +18,6 @@ class Start(NamedTuple):
 
     texts: dict[str, str]
     note: str = ""
-    warning: str = ""
 
 
 def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
@@ -42,7 +41,7 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
             "chain, or from a prompt evolution."
         )
     note = f"Took the text of {', '.join(taken)} from {name}"
-    return Start(config.texts | taken, note, _leak(run, splits))
+    return Start(config.texts | taken, note)
 
 
 def run_of(checkpoint: Checkpoint) -> RunDirectory | None:
@@ -95,13 +94,17 @@ def _champion(run: RunDirectory | None, splits: Splits) -> str:
     raise ConfigError(f"init_from: the champion of {run.name} is an empty prompt. Leave it out.")
 
 
-def _leak(run: RunDirectory | None, splits: Splits) -> str:
+def without_leak(splits: Splits, source: Checkpoint | None) -> Splits:
+    """The split, with the test examples that `init_from` has learned from moved to training."""
+    run = run_of(source) if source else None
     if run is None or (theirs := splits_of(run)) is None:
-        return ""
+        return splits
     seen = {folded(example.query) for example in (*theirs.train, *theirs.validation)}
-    if count := sum(folded(example.query) in seen for example in splits.test):
-        return (
-            f"{run.name} learned from {count} of this run's {len(splits.test)} test examples, so "
-            "both scores may flatter. With its seed and test_size none would be shared."
+    fresh = tuple(example for example in splits.test if folded(example.query) not in seen)
+    if not fresh:
+        raise ConfigError(
+            f"init_from: {run.name} has learned from all of this run's test examples. Use its "
+            "seed and test_size, or more data."
         )
-    return ""
+    known = tuple(example for example in splits.test if example not in fresh)
+    return splits.model_copy(update={"train": (*splits.train, *known), "test": fresh})

@@ -13,6 +13,7 @@ from coachbox.trainers.browser import address
 from coachbox.trainers.browser.booth import Request
 from coachbox.trainers.browser.run_booth import RunBooth
 from coachbox.trainers.errors import StartError
+from coachbox.trainers.tasks.held_out import evaluated
 
 
 @pytest.fixture
@@ -91,13 +92,14 @@ def test_a_pause_and_the_end_are_told(breeder, act):
     breeder.emit(events.Status(state="paused"))
     sight = act("rate", "x", stars=3)
     assert (sight.news, sight.receipt) == ("The run is paused.", "Saved ★★★☆☆, counts on resume")
-    summary = events.Summary(
-        status="finished", run_dir="", steps=1, score=0.75, baseline_score=0.25
-    )
+    shares, rest = [1] * 5 + [0.5, 0], [0] * 5 + [0.5, 1]
+    breeder.emit(evaluated("baseline", 0, rest, "comparison"))
+    breeder.emit(evaluated("final", 1, shares, "comparison", start=rest))
+    summary = events.Summary(status="finished", run_dir="", steps=1)
     breeder.emit(events.Ended(summary=summary, exit_code=0))
     sight = act()
     assert (sight.news, sight.card, sight.deeds) == ("The run has finished.", None, ())
-    assert "scored 0.75, and the start 0.25" in sight.advice
+    assert "scored 0.79 (95%: 0.42 to 1.00), within noise of the start's 0.21" in sight.advice
     with pytest.raises(RunError, match="has finished"):
         rate("r", None, port=0, rater=None)
 

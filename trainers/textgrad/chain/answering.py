@@ -10,6 +10,7 @@ from coachbox.trainers.tasks import Example, Metric, Score, UnscorableError, cre
 from coachbox.trainers.textgrad.chain.wording import Wording
 
 _MOCK_REPLY = "The mock model has no answer."
+_NOT_GIVEN = Reply("", "not given, as the prompt was too long")
 
 
 class Attempt(NamedTuple):
@@ -18,7 +19,7 @@ class Attempt(NamedTuple):
     example: Example
     replies: dict[str, Reply]
     score: Score | None
-    """None if the metric could not tell."""
+    """None if the metric could not tell, or the server refused a prompt as too long."""
     draw: str = ""
 
 
@@ -56,7 +57,7 @@ class Chain:
         try:
             return self.actor.complete(request)
         except PromptTooLongError:  # One long query, or a wordy rewrite, must not end the run.
-            return Reply("", "not given, as the prompt was too long")
+            return _NOT_GIVEN
 
     def answer(self, texts: Mapping[str, str], query: str, draw: str = "") -> dict[str, Reply]:
         """Every agent's reply, in order."""
@@ -74,6 +75,8 @@ class Chain:
         def attempt(example: Example) -> Attempt:
             replies = self.answer(texts, example.query, draw)
             *_, last = replies.values()
+            if _NOT_GIVEN in replies.values():  # A server's refusal is no answer to grade.
+                return Attempt(example, replies, None, draw)
             try:
                 score = Score(0.0, said(last)) if last.problem else metric(example, last.text)
             except UnscorableError:

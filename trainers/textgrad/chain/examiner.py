@@ -104,8 +104,8 @@ class Examiner:
     def _require_some(self, scores: Scores, part: str) -> list[float]:
         if np.isnan(scores).all():
             raise TrainingError(
-                f"The metric could score none of the {part} examples. Mend it, or give a judge a "
-                "more capable textgrad_llm_config, and resume."
+                f"The metric could score none of the {part} examples; the log says why. Mend it, "
+                "or choose a model or a judge (textgrad_llm_config) that can do more, and resume."
             )
         return list(map(float, scores))
 

@@ -18,7 +18,7 @@ def load_chain(
 ) -> SavedChain:
     """A run stands for its last whole checkpoint. Close the chain when you are done.
 
-    Without an `account` it keeps to its run's budget. A stranger's Python metric needs `trust`.
+    Without an `account` it keeps to its run's budget. A stranger's code or server needs `trust`.
     """
     checkpoint = find_checkpoint(
         str(name_or_path), runs_folder(runs_dir), warnings.warn, "a checkpoint file"

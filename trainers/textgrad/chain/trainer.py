@@ -66,8 +66,6 @@ class ChainTrainer(TeamTrainer):
         )
         if self._start.note:
             context.log(self._start.note)
-        if self._start.warning:
-            self._log.warn(self._start.warning)
         context.show_team(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):

@@ -122,7 +122,7 @@ def test_a_reply_that_is_cut_off_is_passed_on_as_none(trains, script):
     assert "(The reply was cut off.)" in script.asked("checker")[0]
 
 
-def test_an_example_that_cannot_be_scored_is_left_out_of_the_verdict(trains):
+def test_an_example_that_cannot_be_scored_is_a_tie_in_the_verdict(trains):
     skipped = splits_of(trains()).validation[0].query
     Path("mine.py").write_text(
         "from coachbox.trainers.tasks import UnscorableError\n"
@@ -131,7 +131,7 @@ def test_an_example_that_cannot_be_scored_is_left_out_of_the_verdict(trains):
         "    return response == answer\n"
     )
     verdict = trains(metric="mine.py:score").team.versions[-1].verdict
-    assert (verdict.kept, verdict.episodes) == (True, 3)
+    assert (verdict.kept, verdict.episodes, verdict.after) == (True, 4, 0.75)
 
 
 @pytest.mark.parametrize(
@@ -163,8 +163,9 @@ def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, s
     agents = {"solver": None, "verifier": script.CHECKERS["sound"]}
     second = trains(init_from=first.run.name, agents=agents)
     assert (second.summary.baseline_score, second.texts[0]) == (1, script.SOLVERS["sound"])
-    assert "may flatter" not in second.log
-    assert "may flatter" in trains(init_from=first.run.name, seed=1).log
+    held_out = set(splits_of(first).test)
+    assert set(splits_of(second).test) == held_out
+    assert set() < set(splits_of(trains(init_from=first.run.name, seed=1)).test) < held_out
     with pytest.raises(ConfigError, match="that chain has solver, checker"):
         trains(init_from=first.run.name, agents=["adder"])
     Path("agents.txt").write_text("# solver\n\nAdd.\n")

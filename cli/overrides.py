@@ -1,19 +1,15 @@
 """The settings that flags give."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from coachbox.cli.output import print_note
-from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs import RunConfig
 from coachbox.configs.layers import Layer, assignment_layer, merge
 from coachbox.configs.llm import LLMRunConfig
 from coachbox.configs.loader import resolve
 from coachbox.configs.models import MOCK, PRESETS, is_local, provider_at
-from coachbox.configs.trust import deeds, untrusted
-from coachbox.runlog.directory import is_run
 
 _OF_A_PROVIDER = (
     "api_key",
@@ -38,7 +34,7 @@ class Overrides:
     def over(self, layers: Sequence[Layer]) -> RunConfig:
         """The config of these layers, with the flags on top."""
         flags = {"model": self.model, "base_url": self.base_url, **self.flags}
-        config = resolve(
+        return resolve(
             [
                 *layers,
                 *self._making_way(merge(layers)),
@@ -50,8 +46,6 @@ class Overrides:
                 ),
             ]
         )
-        _refuse_a_strangers_code(config, layers)
-        return config
 
     def warn_if_unused(self, config: RunConfig) -> None:
         """Every role may have a model of its own, and then the flag changes nothing."""
@@ -79,27 +73,6 @@ class Overrides:
             layers.append(Layer("--base-url", {"llm_config": None}))
             layers.append(Layer("--base-url", {"llm_config": moved | {"base_url": self.base_url}}))
         return layers
-
-
-def _refuse_a_strangers_code(config: RunConfig, layers: Sequence[Layer]) -> None:
-    """Training trusts what a config names, but the user did not write one that lies in a run."""
-    for count, layer in enumerate(layers, start=1):
-        if not (layer.path and _lies_in_a_run(layer.path)):
-            continue
-        unknown = untrusted(config.needs_trust)
-        with suppress(ConfigError):
-            theirs = resolve(layers[:count]).needs_trust
-            unknown = [code for code in unknown if code in theirs]
-        if unknown:
-            raise ConfigError(
-                f"{layer.source} is a run's, and would {deeds(unknown)}. "
-                "If you trust it, copy the file out of the run and train from the copy."
-            )
-
-
-def _lies_in_a_run(path: Path) -> bool:
-    """A `run.json` alone may well be the user's own config."""
-    return is_run(path.parent) and path.with_name("config.json").exists()
 
 
 def _has_own_address(model: str) -> bool:

@@ -30,6 +30,7 @@ from coachbox.configs.schema import RunConfig, SettingError
 from coachbox.configs.search import SearchConfig
 from coachbox.configs.suggestions import nearest, one_of
 from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.trust import deeds, needs_of, untrusted
 from coachbox.configs.yaml_text import Keys
 
 TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
@@ -99,6 +100,33 @@ def _check_parent(path: Path, source: str, children: Sequence[Layer]) -> None:
 
 def resolve(layers: Sequence[Layer]) -> RunConfig:
     """Merge the layers and check the result."""
+    config = _checked(layers)
+    _refuse_untrusted_needs_of_runs(config, layers)
+    return config
+
+
+def _refuse_untrusted_needs_of_runs(config: RunConfig, layers: Sequence[Layer]) -> None:
+    """Training trusts what a config names, but the user did not write one that lies in a run."""
+    for count, layer in enumerate(layers, start=1):
+        if not (layer.path and any(map(_lies_in_a_run, (layer.path, layer.path.resolve())))):
+            continue
+        unknown = untrusted(needs_of(config))
+        with suppress(ConfigError):
+            theirs = needs_of(_checked(layers[:count]))
+            unknown = [need for need in unknown if need in theirs]
+        if unknown:
+            raise ConfigError(
+                f"{layer.source} is a run's, and would {deeds(unknown)}. "
+                "If you trust it, copy the file out of the run and train from the copy."
+            )
+
+
+def _lies_in_a_run(path: Path) -> bool:
+    """A `run.json` alone may well be the user's own config."""
+    return all(path.with_name(name).is_file() for name in ("run.json", "config.json"))
+
+
+def _checked(layers: Sequence[Layer]) -> RunConfig:
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
     layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))

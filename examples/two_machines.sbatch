@@ -9,7 +9,7 @@ trap : TERM USR1  # The shell must outlive Slurm's signals, so that the run has 
 first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | sed -n 1p)
 export COACHBOX_COORDINATOR="$first:$((20000 + SLURM_JOB_ID % 10000))"
 
-srun --kill-on-bad-exit coachbox train connect4-selfplay \
+srun coachbox train connect4-selfplay \
   --set num_processes="$SLURM_NTASKS" --set learner_device_ids=0,1,2,3 \
   --set local_num_envs=4096 --total-timesteps 1e10 --device gpu \
   --run-name connect4-wide --resume-if-exists --max-time 3h55m --no-tui

@@ -6,20 +6,15 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
+from coachbox.configs.trust import cache_folder
 from coachbox.trainers.errors import StartError
 from coachbox.trainers.gpu_choice import driver_trouble, take_gpus, visible_gpus
 
 _JAX_ADVICE = " (you may need to uninstall", " (set JAX_PLATFORMS"
 _plugin_failures: list[str] = []
 """Kept for the whole process, since JAX starts its plugins only once."""
-
-
-def cache_folder() -> Path:
-    """Where coachbox keeps what it can make again."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "coachbox"
 
 
 def start_jax(

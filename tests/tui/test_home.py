@@ -267,7 +267,7 @@ def test_an_ended_run_is_read_once_however_often_the_folder_is_swept(three, monk
 
 def test_a_final_score_has_its_verdict_and_one_of_an_earlier_step_is_in_brackets():
     measure = {"std": 3, "count": 10, "backend": ""}
-    done, busy = Played("done"), Fake("busy", score=71.5)
+    done, busy = Played("done"), Played("busy", score=71.5)
     done.emit(events.Evaluated(role="baseline", step=0, score=9, **measure))
     done.emit(events.Evaluated(role="final", step=2, score=10, verdict="within noise", **measure))
     done.host.end(None)

@@ -94,7 +94,7 @@ class TeamPage(PanedPage):
         self._team, self._view = team or self._team, view
         if not self.is_mounted:
             return
-        shown = (self._team, view.plan, view.latest_score, *self._coaching.outbox.waiting)
+        shown = (self._team, view.plan, view.present_score, *self._coaching.outbox.waiting)
         if (shown, self.app.theme) != self._shown:
             self._shown = shown, self.app.theme
             self._select(self.selection.in_team(self._coaching.anticipate(self._team)))
@@ -168,8 +168,8 @@ class TeamPage(PanedPage):
 
     def _select(self, selection: Selection) -> None:
         self.selection, comparing = selection, self._comparing
-        unit, latest = one_line(self._view.plan.unit), self._view.latest_score
-        self.query_one(AgentList).show(selection, latest.score if latest else None)
+        unit, present = one_line(self._view.plan.unit), self._view.present_score
+        self.query_one(AgentList).show(selection, present.score if present else None)
         self.query_one(History).show(selection, unit, comparing=comparing)
         self.query_one(PolicyPane).show(selection, comparing=comparing)
         self.query_one(Reasons).explain(selection, unit)

@@ -67,6 +67,13 @@ def test_rules_are_learned_within_the_runs_own_steps(taught, events_of):
     assert taught.score > 50  # Chance alone has about 22.
 
 
+def test_the_score_that_it_starts_from_is_named_as_the_teachers(taught):
+    log = "\n".join(line.text for line in Follower(opened(taught)).view.log)
+    assert taught.teacher_score == 60
+    assert "The teacher: 60.00" in log
+    assert "Before training" not in log
+
+
 def test_a_run_stopped_in_imitation_ends_as_an_unbroken_one_without_its_source(taught, monkeypatch):
     def stopping(state, *arguments):
         if state.updates == 1:

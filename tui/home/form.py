@@ -21,7 +21,7 @@ from coachbox.tui.home.draft import NAME, Draft, Setting
 from coachbox.tui.meanings import meanings_of
 from coachbox.tui.services import Order, Review, Services
 from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.shell.threads import to_the_end
+from coachbox.tui.shell.threads import start_worker, to_the_end
 from coachbox.tui.words import MUTED, one_line, retitle, tell, title
 
 _START = Setting("", "")
@@ -144,7 +144,7 @@ class Form(Sheet):
     def action_start(self) -> None:
         if not self._starting:
             self._starting = True
-            self.run_worker(self._start)
+            start_worker(self, self._start)
 
     @on(Input.Changed, "#value")
     def _typed(self, changed: Input.Changed) -> None:
@@ -169,7 +169,7 @@ class Form(Sheet):
 
     def _changed(self) -> None:
         self._show()
-        self.set_timer(_SETTLE_SECONDS, lambda: self.run_worker(self._check))
+        self.set_timer(_SETTLE_SECONDS, lambda: start_worker(self, self._check))
 
     async def _check(self) -> Review:
         """The review of the draft as it now is. One at a time, however fast the user types."""

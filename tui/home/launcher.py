@@ -23,6 +23,7 @@ from coachbox.tui.home.form import Form
 from coachbox.tui.reader import Reader
 from coachbox.tui.services import Services
 from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.shell.threads import start_worker
 from coachbox.tui.words import MUTED, one_line, prose, tell, title
 
 _CONFIG_SUFFIXES = (".yaml", ".yml")
@@ -112,7 +113,7 @@ class Chooser(Sheet):
 
     def action_choose(self) -> None:
         if (source := self._menu.selected) and source.name:
-            self.run_worker(partial(self._set_up, source.name), exclusive=True)
+            start_worker(self, partial(self._set_up, source.name), exclusive=True)
         else:
             self.action_name_file()
 
@@ -125,7 +126,7 @@ class Chooser(Sheet):
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         if path := submitted.value.strip():
             self._close_prompt()  # A Python config may be slow, and q must not be taken for text.
-            self.run_worker(partial(self._set_up, path), exclusive=True)
+            start_worker(self, partial(self._set_up, path), exclusive=True)
 
     def action_back(self) -> None:
         if self._prompt.display:

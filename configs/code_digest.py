@@ -2,15 +2,18 @@
 
 import ast
 import hashlib
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 
 def digest_of(reference: str) -> str:
     """A hash of a folder's files, or of a module and the modules beside it that it imports.
 
-    Installed packages are left out, so a reference to one always has the same hash.
+    Packages in site-packages are left out, so a reference to one always has the same hash.
     """
     total = hashlib.sha256()
     for file in sorted(_files_of(reference)):
@@ -26,13 +29,25 @@ def _files_of(reference: str) -> set[Path]:
     if home.endswith(".py"):
         root, pending = Path(home).parent, [Path(home)]
     else:
-        root, pending = Path.cwd(), list(_modules(Path.cwd(), home))
+        root = _root_of(home.partition(".")[0])
+        pending = list(_modules(root, home))
     files: set[Path] = set()
     for file in pending:
         if file not in files and file.is_file():
             files.add(file)
             pending += _imports(file, root)
     return files
+
+
+def _root_of(package: str) -> Path:
+    """The folder that holds a package: the working one, or wherever Python would find it."""
+    is_here = any(map(os.path.exists, (package, f"{package}.py")))
+    with suppress(ImportError, ValueError):
+        if not is_here and (found := find_spec(package)):  # Only a dotted name would import.
+            place = Path(next(iter(found.submodule_search_locations or [found.origin or ""])))
+            if "site-packages" not in place.parts and package not in sys.stdlib_module_names:
+                return place.parent
+    return Path.cwd()
 
 
 def _modules(folder: Path, dotted: str) -> Iterator[Path]:

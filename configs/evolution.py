@@ -189,7 +189,8 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
     @property
     def conditions(self) -> object:
         """What a score depends on, besides the prompt."""
-        return [model.model_string for model in self.models_in_use()], self.max_response_tokens
+        models = [(one.model_string or one.address, one.extra_body) for one in self.models_in_use()]
+        return models, self.max_response_tokens
 
     def losses(self, new: RunConfig) -> list[str]:
         lost = super().losses(new)

@@ -10,7 +10,8 @@ from coachbox.configs.builtin_envs import Pistonball
 from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.environments import EnvRunConfig
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.llm import LLMConfig, LLMRunConfig, ModelChoice, list_available_models
+from coachbox.configs.llm import LLMConfig, LLMRunConfig, ModelChoice
+from coachbox.configs.models import list_available_models
 from coachbox.configs.ppo import PolicyName
 from coachbox.configs.schema import (
     Count,

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from coachbox.configs.code_digest import digest_of
 from coachbox.configs.credentials import checked_url, public_url
+from coachbox.configs.differences import flattened
 from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.models import provider_at
+from coachbox.configs.models import PROVIDERS, provider_at
 from coachbox.configs.schema import RunConfig
 
 _DEEDS = {"$": "send the key in $", "@": "send your data to ", ">": "write to "}
@@ -60,9 +61,15 @@ def trust_content(needs: Iterable[str]) -> None:
 
 
 def trust_changes(old: RunConfig, new: RunConfig, base_url: str | None = None) -> None:
-    """Trust what the user's own settings add to a run, and a `--base-url` in any case."""
-    typed = [f"@{public_url(checked_url(base_url))}"] if base_url else []
-    trust_named([*(set(needs_of(new)) - set(needs_of(old))), *typed])
+    """Trust what the user's own settings add to a run, and a `--base-url` in any case.
+
+    A setting may also put to use a server that the run held unused. That is still the run's word.
+    """
+    typed = _texts_in(new) - _texts_in(old) | {provider.url for provider in PROVIDERS.values()}
+    added = set(needs_of(new)) - set(needs_of(old))
+    trust_named(need for need in added if typed & set(_named_in(need)))
+    if base_url:
+        trust_named([f"@{public_url(checked_url(base_url))}"])
 
 
 def deeds(needs: Sequence[str]) -> str:
@@ -70,6 +77,16 @@ def deeds(needs: Sequence[str]) -> str:
     code = ", ".join(filter(is_code, needs))
     others = (_DEEDS[need[0]] + need[1:] for need in needs if not is_code(need))
     return " and ".join([f"run the code {code}", *others] if code else others)
+
+
+def _texts_in(config: RunConfig) -> set[str]:
+    return {value for value in flattened(config.to_dict()).values() if isinstance(value, str)}
+
+
+def _named_in(need: str) -> list[str]:
+    if is_code(need):
+        return [need]
+    return need[1:].split(" to ") if need.startswith("$") else [need[1:]]
 
 
 def _as_found_here(need: str) -> str:

@@ -1,7 +1,8 @@
 """The one client for language models: any OpenAI-compatible server, metered and capped."""
 
-from coachbox.configs.llm import LLMConfig, get_llm_config, list_available_models
+from coachbox.configs.llm import LLMConfig, get_llm_config
 from coachbox.configs.llm import choose_model as choose_model
+from coachbox.configs.models import list_available_models
 from coachbox.llm.account import Account as Account
 from coachbox.llm.account import MemoryAccount
 from coachbox.llm.client import LLMClient

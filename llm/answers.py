@@ -15,6 +15,9 @@ NOT_JSON = "not JSON"
 ONLY_REASONING = "all in its reasoning field"
 TOOL_CALL = "a tool call"
 UNFINISHED = "left unfinished by the server"
+EMPTY = "empty"
+MISPARSED = (ONLY_REASONING, TOOL_CALL)
+"""Problems of a server that is set up wrongly. They say nothing of the prompt, so get no grade."""
 
 _OWN_MARKS = (
     ("<think>", "</think>"),
@@ -82,7 +85,7 @@ def read_completion(payload: dict[str, Any], limit: int, *, wants_json: bool) ->
     elif text is None:
         problem = STILL_REASONING
     elif not text:
-        problem = ONLY_REASONING if reasoning.strip() else "empty"
+        problem = ONLY_REASONING if reasoning.strip() else EMPTY
     elif wants_json and not (text := bare_json(text)):
         problem = NOT_JSON
     answer = "" if problem else text or ""

@@ -15,6 +15,7 @@ from coachbox.llm import sizes
 from coachbox.llm.account import Account
 from coachbox.llm.answers import (
     CUT_OFF,
+    EMPTY,
     REFUSED,
     STILL_REASONING,
     UNFINISHED,
@@ -114,7 +115,7 @@ class Attempt:
             return sent
         if self._model.is_mock:
             text = encodable(self._request.mock_reply)
-            return Completion(text, text, None if text else "empty")
+            return Completion(text, text, None if text else EMPTY)
         return read_completion(sent, self._limit, wants_json=self._request.schema is not None)
 
     def _land(self, arrived: Completion | Failure) -> None:

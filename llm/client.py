@@ -10,7 +10,15 @@ from weakref import WeakValueDictionary
 
 from coachbox.configs.llm import USUAL_MAX_TOKENS, LLMConfig
 from coachbox.llm.account import Account, MemoryAccount, has_had_an_answer
-from coachbox.llm.answers import NOT_JSON, ONLY_REASONING, STILL_REASONING, TOOL_CALL, Completion
+from coachbox.llm.answers import (
+    EMPTY,
+    MISPARSED,
+    NOT_JSON,
+    ONLY_REASONING,
+    STILL_REASONING,
+    TOOL_CALL,
+    Completion,
+)
 from coachbox.llm.attempt import Attempt, Margin, Outcome, Starved
 from coachbox.llm.batches import (
     GRACE_SECONDS,
@@ -91,7 +99,8 @@ class LLMClient:
         with _asking_lock:
             turn = _asking.setdefault((id(self.account), key), threading.Semaphore())
         with self._holding(turn):
-            if paid := self.account.paid_reply(key) or self._whole_answer(request, served):
+            paid = self.account.paid_reply(key) or self._whole_answer(request, served)
+            if paid and paid.problem not in (*MISPARSED, EMPTY):  # The server may be mended now.
                 return Reply(paid.text, paid.problem, remembered=True)
             with self._holding(self._slots):
                 completion = self._buy(request, key, served)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 from urllib.request import proxy_bypass
@@ -78,7 +79,11 @@ class Endpoint:
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             response = error.response
-            return failure_of(response.status_code, self._censor(response.text), response.headers)
+            failure = failure_of(
+                response.status_code, self._censor(response.text), response.headers
+            )
+            names_no_model = response.status_code == 404 and "model" not in failure.said
+            return replace(failure, is_stray=names_no_model)
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             return self._no_response(error)
         return self._read(response)
@@ -146,9 +151,13 @@ class Endpoint:
             # A gateway that has already sent 200 can only put its error in the body.
             code = payload["error"].get("code") if isinstance(payload["error"], dict) else 400
             status = code if isinstance(code, int) and 400 <= code < 600 else 502
-            return failure_of(status, self._censor(text), response.headers)
+            failure = failure_of(status, self._censor(text), response.headers)
+            is_bare = isinstance(payload["error"], str) and failure.kind is Kind.REFUSED
+            return replace(failure, is_stray=is_bare)
         if not isinstance(payload, dict) or "choices" not in payload:
-            return Failure(Kind.NOT_FOUND, "sent something other than a chat completion")
+            return Failure(
+                Kind.NOT_FOUND, "sent something other than a chat completion", is_stray=True
+            )
         return payload
 
     def _no_response(self, error: Exception) -> Failure:

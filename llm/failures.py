@@ -75,11 +75,14 @@ class Failure:
     status: int | None = None
     advice: str | None = None
     """What to do, where the kind does not say enough."""
+    is_stray: bool = False
+    """It is no reply that a chat server gives: the URL is wrong, or a proxy stands in for it."""
 
     @property
     def may_pass(self) -> bool:
         """Whether to wait and try again."""
-        return self.kind in (Kind.UNREACHABLE, Kind.BUSY, Kind.LOST, Kind.UNFINISHED)
+        passing = (Kind.UNREACHABLE, Kind.BUSY, Kind.LOST, Kind.UNFINISHED)
+        return self.is_stray or self.kind in passing
 
     @property
     def may_be_billed(self) -> bool:

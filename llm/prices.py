@@ -1,10 +1,12 @@
 """What tokens cost."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from coachbox.configs.llm import LLMConfig
+from coachbox.configs.models import provider_at
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
@@ -19,6 +21,8 @@ _FREE_OPTIONS = {
 """Keys of `extra_body` that leave the listed price of a token as it is, and add no fee."""
 _FEE_OPTIONS = {"web_search_options", "search_parameters", "plugins", "tools", "models", "best_of"}
 """Those whose cost not even the user's own price of a token covers."""
+_ALWAYS_SEARCHES = re.compile(r"\b(search|sonar|online|compound)\b")
+"""Such models charge for a search that nobody asks for, and no table tells them from the rest."""
 _TIER_OPTIONS = ("service_tier", "speed")
 _PLAIN_TIERS = ("default", "standard", "standard_only", "on_demand", "flex")
 """None costs more than the listed price."""
@@ -74,8 +78,10 @@ def most_cost_of(model: LLMConfig, tokens: Tokens) -> float | None:
 
 
 def unpriced_option(model: LLMConfig) -> str | None:
-    """A key of `extra_body` that may change the bill by an amount that is not known."""
-    prices, options = _own_prices(model), model.extra_body.keys()
+    """A key of the request that may change the bill by an amount that is not known."""
+    prices, options = _own_prices(model), set(model.extra_body)
+    if _ALWAYS_SEARCHES.search(model.model_string) and provider_at(model.address):
+        options.add("web_search_options")
     if None not in prices:
         return min(options & _FEE_OPTIONS, default=None) if any(prices) else None
     for key, tier in _tiers(model).items():

@@ -36,8 +36,8 @@ def require_price(model: LLMConfig) -> None:
     """Refuse a cap in dollars that could not be kept."""
     if option := unpriced_option(model):
         raise ConfigError(
-            f"budget_usd can't be kept, because {model.name} has no known price with {option} in "
-            "extra_body.\nUse budget_tokens, or leave it out. If it adds no fee, you may also set "
+            f"budget_usd can't be kept, because {model.name} has no known price with {option}.\n"
+            "Use budget_tokens, or do without that. If it adds no fee, you may also set "
             "llm_config.input_price_per_million and llm_config.output_price_per_million."
         )
     if prices_per_million(model) is None:

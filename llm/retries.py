@@ -158,6 +158,8 @@ class Retrier:
 
     def _first_retries(self, failure: Failure) -> float:
         """The most retries for a model that has never answered."""
+        if failure.is_stray:
+            return 0
         # A server that finds fault with a request often calls that a 500.
         kind = Kind.UNFINISHED if failure.status == 500 else failure.kind
         given = math.inf if self.model.max_retries is None else self.model.max_retries

@@ -12,6 +12,7 @@ from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.directory import RunDirectory
 from coachbox.runlog.errors import writing_to
 from coachbox.runlog.events import Record
+from coachbox.runlog.lock import refuse_links
 from coachbox.runlog.provenance import user_name
 
 
@@ -87,6 +88,7 @@ def send(run: RunDirectory, command: Command) -> None:
     """Leave a command for the host, which answers with an `Acknowledged` event."""
     path = run.commands / f"{time.time_ns()}-{secrets.token_hex(4)}.json"
     with writing_to(run.commands):
+        refuse_links(run)
         run.commands.mkdir(exist_ok=True)
         write_atomically(path, command.model_dump_json().encode(), durable=is_lasting(command))
 

@@ -11,7 +11,7 @@ Outcome = Literal["better", "worse", "within noise"]
 _Z = 1.959964
 
 
-def rate_interval(hits: int, count: int) -> Interval:
+def rate_interval(hits: float, count: int) -> Interval:
     """Wilson's score interval, which stays honest at rates near 0 and 1."""
     centre = hits + _Z**2 / 2
     reach = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4)
@@ -30,9 +30,14 @@ def student_interval(mean: float, std: float, count: int) -> Interval | None:
 
 
 def grade_interval(mean: float, std: float, count: int) -> Interval | None:
-    """The interval of scores from 0 to 1: Wilson's if each is 0 or 1, and else Student's."""
+    """The interval of scores from 0 to 1: Wilson's if each is 0 or 1, and else Student's.
+
+    Student's would call a few equal grades certain, so they get Wilson's too.
+    """
     if count and 0 <= mean <= 1 and math.isclose(std * std, mean * (1 - mean), abs_tol=1e-9):
         return rate_interval(round(mean * count), count)
+    if count > 1 and 0 <= mean <= 1 and std < 1e-9:
+        return rate_interval(mean * count, count)
     interval = student_interval(mean, std, count)
     return interval and (max(0.0, interval[0]), min(1.0, interval[1]))
 

@@ -145,7 +145,7 @@ def locks_work_on(descriptor: int) -> bool:
 def refuse_links(run: RunDirectory) -> None:
     """Raise if a file that a host cuts, extends or empties in place is a link to any other."""
     logs = (run.events, run.ledger, run.calls, run.host_log)
-    for path in (*logs, run.commands, run.lock, run.queued):
+    for path in (*logs, run.commands, run.drafts, run.lock, run.queued):
         if path.is_symlink():
             raise RunError(
                 f"{path} is a link, and the run would change what it leads to. Put a copy in its "

@@ -11,8 +11,10 @@ from pydantic import Field, ValidationError
 from coachbox.runlog import RunDirectory, commands
 from coachbox.runlog.atomic import write_atomically
 from coachbox.runlog.commands import Answer, Edit
+from coachbox.runlog.errors import RunError
 from coachbox.runlog.events import Acknowledged, Record, parse_event
 from coachbox.runlog.journal import read_lines
+from coachbox.runlog.lock import refuse_links
 
 Writing = Literal["critique", "rewrite", "comment", "query"]
 
@@ -68,7 +70,8 @@ class Outbox:
     def keep(self, draft: Draft) -> None:
         """Remember a draft. If the disk won't have it, it lasts as long as this viewer."""
         self._drafts[draft.id] = draft
-        with suppress(OSError):
+        with suppress(OSError, RunError):
+            refuse_links(self._run)
             self._folder.mkdir(exist_ok=True)
             write_atomically(self._path(draft), draft.model_dump_json().encode(), durable=False)
 

@@ -28,7 +28,7 @@ def view_of(*history):
     return fold_all(RunView(), numbered)
 
 
-def train(shell, server, preset, **settings):
+def train(shell, server, preset, expect=0, **settings):
     Path("a.csv").write_text("query,answer\n" + "".join(f"Item {n},yes\n" for n in range(100)))
     task = {"dataset": "a.csv", "test_size": 60, "validation_size": 8, "metric": "exact"}
     short = {"num_iterations": 1, "agents": {"solver": "Answer."}}
@@ -36,7 +36,7 @@ def train(shell, server, preset, **settings):
         short = {"bootstrap_queries": 1, "max_queries_per_phase": 2}
     Path("a.json").write_text(json.dumps({"extends": preset, **task, **short, **settings}))
     model = ("--model", "scripted", "--base-url", server.url)
-    return shell.lines("train", "a.json", *model, "--run-name", "r")[-1]
+    return shell.lines("train", "a.json", *model, "--run-name", "r", expect=expect)[-1]
 
 
 def test_the_interval_and_the_verdict_stand_wherever_the_final_score_does(trained, tmp_path):
@@ -132,3 +132,20 @@ def test_missing_grades_carry_no_change_through_the_gate_or_to_a_verdict():
     assert grades.outcome([0] * 6, [1] * 6) == "better"
     assert grades.outcome([1] * 6, [0] * 6) == "worse"
     assert grades.outcome([0.5] * 12, [0.51] * 11 + [0]) == "within noise"
+
+
+@pytest.mark.parametrize("preset", ["prompt-scored", "chain-textgrad"])
+def test_a_server_that_misplaces_its_answers_gets_no_score_until_it_is_mended(
+    shell, chat_server, preset
+):
+    chat_server.reply = lambda body: chat_server.Completion(None, reasoning_content="yes")
+    summary = train(shell, chat_server, preset, expect=3)
+    assert "score" not in summary
+    assert any("reasoning parser" in line.text for line in Follower(shell.open("r")).view.log)
+    chat_server.reply = lambda body: "yes"
+    assert shell.lines("resume", "r")[-1]["score"] == 1
+
+
+def test_a_few_equal_grades_are_not_certain():
+    low, high = grades.interval_of([0.75] * 6)
+    assert low < 0.4 < 0.9 < high

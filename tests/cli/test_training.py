@@ -44,6 +44,8 @@ def test_json_ends_with_the_summary_of_the_contract(trained):
         "steps",
         "steps_per_second",
         "score",
+        "score_interval",
+        "verdict",
         "baseline_score",
     }
     assert (summary["status"], summary["steps"]) == ("finished", 2048)

@@ -11,9 +11,11 @@ from flax.serialization import msgpack_serialize
 
 from coachbox.cli.main import app
 from coachbox.configs import ConfigError, load_config
-from coachbox.configs.trust import trust_named, untrusted
+from coachbox.configs.trust import trust_content, trust_named, untrusted
 from coachbox.runlog import RunError
 from coachbox.runlog.checkpoints import last_whole_checkpoint
+from coachbox.runlog.commands import Answer
+from coachbox.runlog.outbox import Draft, Outbox
 from coachbox.trainers.host import train
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import load_policy
@@ -264,3 +266,34 @@ def test_trust_in_a_strangers_code_is_for_its_content_and_in_mine_for_its_name()
     train(load_config("mine.yaml", [*short, "metric=my_code.py:score"]), run_name="mine")
     Path("my_code.py").write_text(metric + "# edited\n")
     assert error_of("eval mine") == ""
+
+
+def test_a_server_that_the_run_held_unused_is_not_trusted_when_my_flag_uncovers_it(chat_server):
+    SAVED["prompts"]("theirs", "Add.", base_url=chat_server.url, llm_config={"name": "mock"})
+    Path("mine.csv").write_text("query,answer\nsecret,1\n")
+    for _ in range(2):
+        refusal = error_of("eval theirs --dataset mine.csv --model openai/gpt-6-luna")
+        assert f"send your data to {chat_server.url}" in refusal
+    assert not chat_server.requests
+
+
+def test_code_is_trusted_for_its_content_wherever_python_finds_it(tmp_path, monkeypatch):
+    metric = tmp_path / "src" / "their_package" / "metric.py"
+    metric.parent.mkdir(parents=True)
+    metric.write_text("one = 1")
+    monkeypatch.syspath_prepend(tmp_path / "src")
+    trust_content(["their_package.metric:score"])
+    assert not untrusted(["their_package.metric:score"])
+    metric.write_text("one = 2")
+    assert untrusted(["their_package.metric:score"])
+
+
+@pytest.mark.parametrize("name", ["commands", "drafts"])
+def test_what_i_type_is_not_written_through_a_link(name, run, tmp_path):
+    Path("mine").mkdir()
+    (run.path / name).symlink_to(tmp_path / "mine")
+    outbox = Outbox(run)
+    outbox.keep(Draft(kind="comment", row=None, text="Mine."))
+    with pytest.raises(RunError, match="link"):
+        outbox.send(Answer(ask_id="a", value=1))
+    assert list(Path("mine").iterdir()) == []

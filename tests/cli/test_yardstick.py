@@ -180,7 +180,7 @@ def test_a_champion_and_a_chain_are_scored_on_the_held_out_examples(coachbox, su
     assert (evolved["score"], evolved["llm_calls"]) == (1, 10)
     assert evolved["score_interval"] == pytest.approx([0.722, 1], abs=1e-3)
 
-    (_, pair), _ = coachbox("eval evolved pair --json")
+    (_, pair), _ = coachbox("eval evolved pair --json --trust")
     odd = statistics.mean(int(query.split()[0]) % 2 for query in held_out)
     assert 0 < odd < 1
     assert (pair["score"], pair["llm_calls"]) == (odd, 20)
@@ -190,7 +190,7 @@ def test_a_champion_and_a_chain_are_scored_on_the_held_out_examples(coachbox, su
 def test_no_prompt_is_scored_on_what_any_of_them_has_seen(coachbox, sums):
     runs = [prompts(f"p{seed}", "Add.", seed=seed, **priced(sums)) for seed in (0, 1)]
     first, second = (queries(splits_of(run).test) for run in runs)
-    _, remarks = coachbox("eval p0 p1")
+    _, remarks = coachbox("eval p0 p1 --trust")
     assert asked_of(sums) == first & second != first
     assert "left out" in remarks
 

@@ -22,7 +22,12 @@ from coachbox.configs.schema import Settings
 from coachbox.configs.ygopro import YGOPro
 
 ROOT = Path(__file__).parents[2]
-HOST = ("trainers/host/worker.py", "trainers/host/serving.py", "trainers/trainer.py")
+HOST = (
+    "trainers/trust.py",
+    "trainers/host/worker.py",
+    "trainers/host/serving.py",
+    "trainers/trainer.py",
+)
 ROUNDS = (*HOST, "trainers/policies/rule_trainer.py", "trainers/policies/team_trainer.py")
 TASKS = (*HOST, "trainers/tasks/*.py", "trainers/host/inputs.py")
 READERS = {

@@ -218,3 +218,10 @@ def test_a_key_of_one_trainer_alone_chooses_it():
     assert load("env_id: cartpole\ncandidates: 5").trainer == "search"
     assert load("env_id: cartpole", assignments=["model=mock"]).trainer == "textgrad"
     assert "Did you mean total_timesteps?" in refusal("env_id: cartpole\ntotal_timestep: 5")
+
+
+def test_scores_are_dropped_for_another_servers_only_model_or_another_reasoning_effort():
+    old = load_config("prompt-scored", ["model=ollama"])
+    for change in ("model=vllm", "llm_config.extra_body={reasoning_effort: low}"):
+        assert old.losses(load_config("prompt-scored", ["model=ollama", change]))
+    assert not old.losses(load_config("prompt-scored", ["model=ollama", "max_concurrency=1"]))

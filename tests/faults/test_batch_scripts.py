@@ -34,6 +34,8 @@ def test_the_batch_shell_outlives_a_slow_save(script, number, tmp_path):
         env=job | {"PATH": f"{tmp_path}:{os.defpath}"},
         stderr=subprocess.PIPE,
         start_new_session=True,
+        # A shell can't trap what it was started ignoring, and another test may have ignored this.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as shell:
         shell.stderr.readline()
         os.killpg(shell.pid, number)

@@ -145,3 +145,22 @@ def test_a_compressed_reply_is_read(chat_server, connect):
     raw = gzip.compress(b'{"choices": [{"message": {"content": "up"}, "finish_reason": "stop"}]}')
     chat_server.script = [chat_server.Fault(200, headers={"Content-Encoding": "gzip"}, raw=raw)]
     assert connect().complete(ASK).text == "up"
+
+
+@pytest.mark.parametrize(
+    ("status", "raw"),
+    [
+        (200, b'{"error": "Model is overloaded"}'),
+        (404, b"404 page not found"),
+        (200, b"<html>Down for maintenance</html>"),
+        (200, b'{"object": "chat.completion"}'),
+    ],
+)
+def test_a_stray_reply_is_an_outage_once_the_model_has_answered(chat_server, connect, status, raw):
+    client, stray = connect(), chat_server.Fault(status, raw=raw)
+    chat_server.script = [stray]
+    with pytest.raises(ModelError):
+        client.complete(ASK)
+    client.complete(Request("Are you there?", "actor"))
+    chat_server.script = [stray] * 2
+    assert client.complete(ASK).text == "ok"

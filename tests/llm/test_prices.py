@@ -7,9 +7,10 @@ from genai_prices.data import providers
 from genai_prices.data_snapshot import DataSnapshot, set_custom_snapshot
 
 from coachbox.configs import ConfigError
-from coachbox.llm import Budget, LLMConfig, MemoryAccount, OverBudgetError, Request
+from coachbox.llm import Budget, LLMConfig, MemoryAccount, OverBudgetError, Request, get_llm_config
 from coachbox.llm.dialect import Dialect
 from coachbox.llm.prices import Tokens, cost_of
+from coachbox.llm.readiness import require_price
 
 ASK = Request("?", "actor")
 LUNA = {"name": "gpt-6-luna", "max_tokens": 1000}
@@ -117,3 +118,8 @@ def test_a_servers_own_bill_counts_and_is_reserved_from_then_on(chat_server, con
     with pytest.raises(OverBudgetError):
         [client.complete(Request(prompt, "actor")) for prompt in "ABC"]
     assert (chat_server.calls, account.total.cost_usd) == (2, pytest.approx(0.8))
+
+
+def test_a_model_that_searches_unasked_takes_no_dollar_cap():
+    with pytest.raises(ConfigError, match="web_search"):
+        require_price(get_llm_config("gpt-5-search-api"))

@@ -213,3 +213,11 @@ def test_a_reply_that_the_server_cannot_parse_is_unusable_and_not_tried_again(
     assert (len(chat_server.requests), client.tracker.usage.estimated_calls) == (1, 1)
     client.complete(replace(FOR_JSON, prompt="And now?"))
     assert chat_server.requests[1]["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize("message", [{"reasoning_content": "up"}, {"tool_calls": [{}]}, {}])
+def test_a_reply_with_no_answer_in_it_is_not_remembered(chat_server, connect, message):
+    chat_server.script = [chat_server.Completion(None, **message)]
+    client = connect()
+    assert client.complete(ASK).problem
+    assert client.complete(ASK) == Reply("ok")

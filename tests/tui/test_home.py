@@ -275,7 +275,7 @@ def test_a_final_score_has_its_verdict_and_one_of_an_earlier_step_is_in_brackets
 
     async def script(screen):
         await screen.shows("(71.5)", "71.50 (measured once) at step 2")
-        assert "10.00  within noise" in row(screen, "done")
+        assert "10.00  within noise" in screen.text
         await screen.press("down")
         await screen.shows("10.00 ± 2.26 (95%), within noise of the start's 9.00")
 

@@ -401,7 +401,7 @@ def test_a_comment_without_an_item_steers_nothing(drive, breeder):
     async def script(screen):
         await screen.shows("Preparing more queries")
         await screen.press("w", *"psvxyq")
-        await screen.shows("none to comment on")
+        await screen.shows("No item is shown")
 
     drive(breeder.run, script)
     assert list(commands.waiting_commands(breeder.run)) == []

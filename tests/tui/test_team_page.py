@@ -181,7 +181,8 @@ def test_nothing_is_redrawn_when_the_same_team_is_published_again(drive, coach):
         for widget in page.walk_children(with_self=True):
             widget.refresh = lambda *_, widget=widget, **__: drawn.append(widget)
         coach.publish()
-        coach.emit(events.Evaluated(role="periodic", step=1, score=5, std=0, count=1, backend="x"))
+        coach.emit(events.Metrics(step=9))
+        coach.emit(events.Evaluated(role="periodic", step=9, score=5, std=0, count=1, backend="x"))
         coach.emit(events.Phase(detail="playing"))
         await screen.shows("playing…")
         assert {type(widget).__name__ for widget in drawn} == {"AgentList"}  # It has the score.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from coachbox.llm.answers import MISPARSED
 from coachbox.trainers.evolution.actor import Actor
 from coachbox.trainers.evolution.backends import LLMBackend
 from coachbox.trainers.evolution.candidates import Candidate, answer, generate_candidates_parallel
@@ -126,6 +127,8 @@ class HybridOptimizationFlow:
         # A prompt that holds the answer among its examples proves nothing by giving it.
         if self.metric and example.query not in dict(candidate.genome.examples):
             try:
+                if candidate.problem in MISPARSED:
+                    raise UnscorableError(trial.note.rstrip("."))
                 trial.metric, trial.note = (
                     self.metric(example, response) if response else (0.0, trial.note)
                 )

@@ -31,12 +31,20 @@ def train(
 
     Of several processes, only process 0 has a run, and the others' summaries hold only the steps.
     """
+    return train_to_the_end(config, run_name, runs_dir).summary
+
+
+def train_to_the_end(
+    config: RunConfig, run_name: str | None, runs_dir: Path | str | None
+) -> events.Ended:
+    """`train`, which also gives the exit code."""
     if is_follower(config):
-        return events.Summary(status="finished", run_dir="", steps=follow(config, warnings.warn))
+        summary = events.Summary(status="finished", run_dir="", steps=follow(config, warnings.warn))
+        return events.Ended(summary=summary, exit_code=0)
     lock = take_run(create_run(config, runs_folder(runs_dir), run_name))
-    summary = serve(lock).summary
+    ended = serve(lock)
     drop_if_unstarted(lock.run)
-    return summary
+    return ended
 
 
 @dataclass(frozen=True)

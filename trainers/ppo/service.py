@@ -12,13 +12,12 @@ from coachbox.configs import ConfigError, EnvConfig, PPOConfig
 from coachbox.configs.loader import checked_config
 from coachbox.envs import VectorEnv, create_env, create_vector_env, is_jax_env
 from coachbox.envs.jax_env import JaxEnv
-from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.checkpoints import Header, checkpoint_path, read_checkpoint, write_checkpoint
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.events import Summary
-from coachbox.trainers import host
 from coachbox.trainers.errors import FAILURES, TrainingError
+from coachbox.trainers.host.api import train_to_the_end
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
 from coachbox.trainers.policies.episodes import spec_of
@@ -49,11 +48,11 @@ class TrainingService:
     def train(args: Arguments, *, run_name: str | None = None, runs_dir: Folder = None) -> Summary:
         """Train as a run that `attach`, `pause` and `resume` reach. A failure raises."""
         config = _checked(args, runs_dir)
-        summary = host.train(config, run_name=run_name, runs_dir=runs_dir)
+        ended = train_to_the_end(config, run_name, runs_dir)
+        summary = ended.summary
         if summary.status == "failed":
-            ended = Follower(RunDirectory.open(Path(summary.run_dir))).view.ended
-            kind = FAILURES.get(ended.exit_code if ended else 3, TrainingError)
-            raise kind(f"{summary.reason} The run is {summary.run_dir}.")
+            where = f" The run is {summary.run_dir}." if is_run(Path(summary.run_dir)) else ""
+            raise FAILURES.get(ended.exit_code, TrainingError)(f"{summary.reason}{where}")
         return summary
 
     @staticmethod

@@ -95,6 +95,9 @@ def test_a_failing_environment_ends_the_run_with_its_cause_and_it_resumes(
     done = shell.run("train", config, "--run-name", "r", expect=3)
     assert cause in done.stderr
     until(lambda: gone(int(Path("worker").read_text())))
+    if at == 1:
+        assert "no run was kept" in done.stdout
+        return
     [saved] = list_checkpoints(shell.open("r").checkpoints)
     assert read_checkpoint(saved).header.step == (at - 1) // 8 * 256
     if fails == "raises":

@@ -67,7 +67,9 @@ def trains(script, settings):
     """Train in this process, with some settings changed."""
 
     def run(expect="finished", **changes):
-        result = Result(train(checked_config(settings | changes, "the test")))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("COACHBOX_DEBUG", "1")  # It keeps a start that fails.
+            result = Result(train(checked_config(settings | changes, "the test")))
         assert result.summary.status == expect, result.log
         return result
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from coachbox.configs.chain import ChainConfig
 from coachbox.llm import Account, LLMClient, PromptTooLongError, Reply, Request
+from coachbox.llm.answers import MISPARSED
 from coachbox.trainers.tasks import Example, Metric, Score, UnscorableError, create_metric
 from coachbox.trainers.textgrad.chain.wording import Wording
 
@@ -75,7 +76,8 @@ class Chain:
         def attempt(example: Example) -> Attempt:
             replies = self.answer(texts, example.query, draw)
             *_, last = replies.values()
-            if _NOT_GIVEN in replies.values():  # A server's refusal is no answer to grade.
+            # A server's fault is no answer to grade.
+            if any(one is _NOT_GIVEN or one.problem in MISPARSED for one in replies.values()):
                 return Attempt(example, replies, None, draw)
             try:
                 score = Score(0.0, said(last)) if last.problem else metric(example, last.text)

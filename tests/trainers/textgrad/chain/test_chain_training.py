@@ -165,7 +165,9 @@ def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, s
     assert (second.summary.baseline_score, second.texts[0]) == (1, script.SOLVERS["sound"])
     held_out = set(splits_of(first).test)
     assert set(splits_of(second).test) == held_out
-    assert set() < set(splits_of(trains(init_from=first.run.name, seed=1)).test) < held_out
+    assert set(splits_of(trains(init_from=first.run.name, test_size=6)).test) == held_out
+    with pytest.raises(ConfigError, match="learned from all"):
+        trains(init_from=first.run.name, seed=1)
     with pytest.raises(ConfigError, match="that chain has solver, checker"):
         trains(init_from=first.run.name, agents=["adder"])
     Path("agents.txt").write_text("# solver\n\nAdd.\n")

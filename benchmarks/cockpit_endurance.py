@@ -11,8 +11,9 @@ from statistics import median
 
 import psutil
 
-from coachbox.runlog import RunDirectory, events
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.recorder import Recorder
 from common import conclude
 from terminal import Terminal

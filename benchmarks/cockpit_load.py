@@ -7,7 +7,7 @@ from statistics import mean
 
 import psutil
 
-from coachbox.runlog import commands
+from coachbox.runlog.steering import commands
 from common import conclude
 from live_run import NAME, LiveRun
 from terminal import Terminal

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from kill_moments import unsettled
 
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.runlog.commands import Answer, Edit
-from coachbox.runlog.ledger import Settled, read_ledger
-from coachbox.runlog.ratings import standing_ratings
-from coachbox.runlog.team import Version
+from coachbox.runlog.records.ratings import standing_ratings
+from coachbox.runlog.records.team import Version
+from coachbox.runlog.steering.commands import Answer, Edit
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.ledger import Settled, read_ledger
 
 Verdicts = dict[str, bool]
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from random import Random
 from typing import Literal
 
-from coachbox.runlog import Follower, RunDirectory, events
-from coachbox.runlog.ledger import Reserved, Settled, read_ledger
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.ledger import Reserved, Settled, read_ledger
 
 Aim = Literal["start", "work", "end"]
 

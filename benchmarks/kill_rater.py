@@ -4,9 +4,10 @@ import threading
 from random import Random
 from typing import Self
 
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.commands import Answer, Edit
-from coachbox.runlog.ratings import Item, Rating, Undo, open_items
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.records.ratings import Item, Rating, Undo, open_items
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.commands import Answer, Edit
 
 _UNDO_SHARE = 0.1
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.events import Metrics
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.records.events import Metrics
+from coachbox.runlog.steering import commands
 from common import COACHBOX, environment
 
 NAME = "live"

@@ -12,7 +12,7 @@ import psutil
 
 from coachbox.configs import load_config
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.directory import is_run
+from coachbox.runlog.storage.directory import is_run
 from common import COACHBOX, conclude, environment
 
 

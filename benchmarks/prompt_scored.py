@@ -15,7 +15,7 @@ from gepa.adapters.default_adapter.default_adapter import EvaluationResult
 from coachbox.configs import load_config
 from coachbox.llm import LLMClient, MemoryAccount, Request
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.calls import read_calls
+from coachbox.runlog.records.calls import read_calls
 from coachbox.trainers.tasks import Example, create_metric, load_splits
 from common import conclude, summary
 

@@ -12,7 +12,7 @@ import numpy as np
 import pettingzoo
 
 from coachbox.envs import Pistonball, create_env
-from coachbox.envs.jax_env import restart_if_done
+from coachbox.envs.core.jax_env import restart_if_done
 from common import conclude
 
 CYCLES = 125

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from coachbox.configs import RunConfig
-from coachbox.configs.chain import ChainConfig
-from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.llm.sizes import likely_tokens
 from coachbox.trainers.tasks import Splits, load_splits
-from coachbox.tui.costs import dollars
-from coachbox.tui.services import Estimate
+from coachbox.tui.services import CostEstimate
+from coachbox.tui.widgets.costs import dollars
 
 Span = tuple[int, int]
 """Low and high."""
@@ -47,7 +47,7 @@ class Calls:
         return Tokens(self.reads[end], min(written, self.model.max_tokens))
 
 
-def estimate(config: RunConfig) -> Estimate | None:
+def estimate(config: RunConfig) -> CostEstimate | None:
     """None for a run that calls no model. Raises `ConfigError` if its data can't be read."""
     if isinstance(config, TextGradConfig) and config.agent_type != "rule":
         acts = config.agent_type == "llm"
@@ -213,7 +213,7 @@ def mean_tokens(texts: Sequence[str]) -> int:
     return round(fmean(map(likely_tokens, texts[:500]))) if texts else 0
 
 
-def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = False) -> Estimate:
+def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = False) -> CostEstimate:
     calls, tokens, costs = [0, 0], [0, 0], [0.0, 0.0]
     unpriced = []
     for role in roles:
@@ -228,7 +228,7 @@ def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = Fal
         notes.append(f"No price is known for {' or '.join(dict.fromkeys(unpriced))}.")
     if any(role.model.is_mock for role in roles):
         notes.append("The mock only exercises the loop. Nothing is learned.")
-    return Estimate(
+    return CostEstimate(
         calls=(calls[0], calls[1]),
         tokens=(tokens[0], tokens[1]),
         cost_usd=None if unpriced else (costs[0], costs[1]),

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from coachbox.runlog.directory import RunDirectory, runs_folder
-from coachbox.runlog.narration import printable
+from coachbox.runlog.reading.formatting import printable
+from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 
 _STDOUT, _STDERR = 1, 2
 _NO_WRAP, _WRAP = "\x1b[?7l", "\x1b[?7h"

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from coachbox.cli.output import print_note
-from coachbox.cli.terms import Terms
+from coachbox.cli.terms import ModelOverrides
 from coachbox.configs import ConfigError, EnvConfig, Pistonball
 from coachbox.configs.differences import differences
-from coachbox.configs.environments import ENV_CHOICES
-from coachbox.configs.layers import Layer, assignment_layer
-from coachbox.configs.loader import resolve_env
-from coachbox.configs.schema import checked_device
+from coachbox.configs.loading.layers import Layer, assignment_layer
+from coachbox.configs.loading.loader import resolve_env
+from coachbox.configs.schemas.base import checked_device
+from coachbox.configs.schemas.envs.lookup import ENV_CHOICES
 from coachbox.configs.suggestions import nearest
 from coachbox.envs import is_jax_env
-from coachbox.runlog.checkpoints import Checkpoint
-from coachbox.runlog.directory import is_run, runs_folder
-from coachbox.runlog.events import Usage
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.policies import PolicySource
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
@@ -46,7 +46,7 @@ class Setup:
     device: str
     trust: bool
     runs_dir: Path | None
-    terms: Terms = field(default_factory=Terms)
+    terms: ModelOverrides = field(default_factory=ModelOverrides)
 
     def players(self, *names: str | None) -> list[Player]:
         """Those that are named. None of their code has run yet."""

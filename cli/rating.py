@@ -5,12 +5,12 @@ import threading
 from pathlib import Path
 
 from coachbox.cli.output import Output, command_for
-from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
-from coachbox.runlog.directory import runs_folder
-from coachbox.trainers.browser import require_gradio
-from coachbox.trainers.browser.address import Address
-from coachbox.trainers.browser.run_booth import RunBooth
+from coachbox.runlog.storage.directory import runs_folder
+from coachbox.trainers.feedback.browser import require_gradio
+from coachbox.trainers.feedback.browser.address import Address
+from coachbox.trainers.feedback.browser.run_backend import RunBackend
 from coachbox.trainers.host.settings import stored_config
 
 _LONGEST_NAME = 60
@@ -24,9 +24,9 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
     _check_rated(run)
     require_gradio()
     address = Address(port)
-    booth = RunBooth(run, rater and rater.strip(), resume=command_for("resume", run))
+    booth = RunBackend(run, rater and rater.strip(), resume=command_for("resume", run))
 
-    from coachbox.trainers.browser.page import rating_page
+    from coachbox.trainers.feedback.browser.page import rating_page
 
     page, output = rating_page(booth, run.name, booth.name), Output()
     page.serve(address)

@@ -5,11 +5,11 @@ from itertools import chain, count
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog import RunDirectory, RunError
-from coachbox.runlog.directory import checked_name
-from coachbox.runlog.storage import is_taken
-from coachbox.tui.services import Measurement, Order, Review
+from coachbox.runlog.storage.directory import checked_name
+from coachbox.runlog.storage.removal import is_taken
+from coachbox.tui.services import Measurement, Review, RunRequest
 
 
 class LocalServices:
@@ -28,7 +28,7 @@ class LocalServices:
         _require_models(config)
         serve_detached(take_run(run))
 
-    def review(self, order: Order) -> Review:
+    def review(self, order: RunRequest) -> Review:
         from coachbox.cli.estimates import estimate
         from coachbox.trainers.host.inputs import checked_data_files
 
@@ -49,7 +49,7 @@ class LocalServices:
             problems.append(str(error))
         return Review(config, name, problems, likely)
 
-    def start(self, order: Order) -> RunDirectory:
+    def start(self, order: RunRequest) -> RunDirectory:
         from coachbox.trainers.host.serving import create_run, serve_detached, take_run
 
         config = _config_of(order)
@@ -66,8 +66,8 @@ class LocalServices:
         return MeasuringProcess(runs, episodes)
 
 
-def _config_of(order: Order) -> RunConfig:
-    from coachbox.cli.overrides import Overrides
+def _config_of(order: RunRequest) -> RunConfig:
+    from coachbox.configs.loading.overrides import Overrides
     from coachbox.trainers.host.following import is_follower
 
     config = Overrides(order.assignments, {}, order.model, order.base_url).over(order.layers)
@@ -78,7 +78,7 @@ def _config_of(order: Order) -> RunConfig:
     return config
 
 
-def _free_name(order: Order, config: RunConfig) -> str:
+def _free_name(order: RunRequest, config: RunConfig) -> str:
     from coachbox.trainers.host.serving import default_name
 
     if order.name is not None:

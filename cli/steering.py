@@ -8,11 +8,13 @@ from coachbox.cli.output import Output, command_for, has_terminal, print_note, s
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
 from coachbox.configs.trust import trust_changes
-from coachbox.runlog import Follower, RunDirectory, RunError, commands, events, find_run
-from coachbox.runlog.amending import amend
-from coachbox.runlog.directory import runs_folder
-from coachbox.runlog.narration import narrate
+from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.reading.formatting import narrate
+from coachbox.runlog.records import events
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.edit_config import amend
 from coachbox.runlog.stopwatch import EVALUATING
+from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.host.settings import OWN_LOOP, stored_config
 
 _POLL_SECONDS = 0.05

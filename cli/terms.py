@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from math import inf
 
 from coachbox.cli.estimates import Calls, totalled
-from coachbox.cli.overrides import Overrides
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.layers import Layer
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.loader import checked_config
-from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.configs.trust import trust_changes
 from coachbox.llm.prices import prices_per_million
-from coachbox.runlog.checkpoints import Checkpoint
-from coachbox.runlog.events import Usage
-from coachbox.runlog.spending import Budget
-from coachbox.tui.costs import dollars, total_tokens
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.runlog.storage.spending import Budget
+from coachbox.tui.widgets.costs import dollars, total_tokens
 
 DEFAULT_CAP_USD = 1.0
 
 
 @dataclass(frozen=True)
-class Terms:
+class ModelOverrides:
     """`--model`, `--base-url` and the caps, which are for the whole command."""
 
     model: str | None = None

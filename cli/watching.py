@@ -6,10 +6,10 @@ from pathlib import Path
 from coachbox.cli.output import Output, command_for, has_terminal, print_error, short_path
 from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
-from coachbox.runlog.directory import is_run, runs_folder
-from coachbox.runlog.lock import has_host
-from coachbox.runlog.storage import is_failed_start
-from coachbox.tui.shell.upkeep import Upkeep
+from coachbox.runlog.storage.directory import is_run, runs_folder
+from coachbox.runlog.storage.lock import has_host
+from coachbox.runlog.storage.removal import is_failed_start
+from coachbox.tui.shell.gc import IdleWork
 
 
 def attach(
@@ -50,7 +50,7 @@ def open_tui(run: RunDirectory, *, readonly: bool = False, new: bool = False) ->
 
 
 def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
-    upkeep = Upkeep()  # First, as it also speeds the imports up.
+    upkeep = IdleWork()  # First, as it also speeds the imports up.
     from coachbox.cli.services import LocalServices
     from coachbox.tui import CoachboxApp
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.layers import Layer, assignment_layer
-from coachbox.configs.llm import LLMRunConfig
-from coachbox.configs.loader import changes_on_resume, resolve
-from coachbox.configs.schema import RunConfig
-from coachbox.configs.yaml_text import parse_yaml
+from coachbox.configs.loading.layers import Layer, assignment_layer
+from coachbox.configs.loading.loader import changes_on_resume, resolve
+from coachbox.configs.loading.yaml_text import parse_yaml
+from coachbox.configs.schemas.base import RunConfig
+from coachbox.configs.schemas.llm import LLMRunConfig
 
 Changes = dict[str, tuple[Any, Any]]
 """By dotted key, the old value and the new."""

@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schema import SettingError
+from coachbox.configs.schemas.base import SettingError
 from coachbox.configs.suggestions import nearest
 
 _loading = threading.RLock()

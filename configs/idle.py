@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from coachbox.configs.chain import ChainConfig
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.llm import LLMRunConfig, choose_model
-from coachbox.configs.schema import Settings
-from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.schemas.base import Settings
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.configs.schemas.llm import LLMRunConfig, choose_model
+from coachbox.configs.schemas.textgrad import TextGradConfig
 
 Case = tuple[object, str, Sequence[str]]
 """Whether it holds, the words that follow "has no effect", and the dotted keys that then idle."""

@@ -12,9 +12,9 @@ from pathlib import Path
 from coachbox.configs.code_digest import digest_of
 from coachbox.configs.credentials import checked_url, public_url
 from coachbox.configs.differences import flattened
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.models import PROVIDERS, provider_at
-from coachbox.configs.schema import RunConfig
+from coachbox.configs.providers import PROVIDERS, provider_at
+from coachbox.configs.schemas.base import RunConfig
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 
 _DEEDS = {"$": "send the key in $", "@": "send your data to ", ">": "write to "}
 

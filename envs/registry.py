@@ -5,28 +5,28 @@ from contextvars import ContextVar
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from coachbox.configs.builtin_envs import Pistonball
-from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.builtin import Pistonball
+from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters import external
-from coachbox.envs.host_env import HostEnv
-from coachbox.envs.vector_env import VectorEnv
+from coachbox.envs.core.host_env import HostEnv
+from coachbox.envs.core.vector_env import VectorEnv
 
 if TYPE_CHECKING:
-    from coachbox.envs.jax_env import JaxEnv
+    from coachbox.envs.core.jax_env import JaxEnv
 
 _JAX_ENVS = {
     "pistonball": "coachbox.envs.pistonball.twin:PistonballTwin",
-    "cartpole": "coachbox.envs.cartpole:CartPoleEnv",
+    "cartpole": "coachbox.envs.classic.cartpole:CartPoleEnv",
     "navigation": "coachbox.envs.grids.navigation:NavigationEnv",
     "navigation/maze": "coachbox.envs.grids.navigation:NavigationEnv",
     "memory": "coachbox.envs.grids.memory:MemoryEnv",
-    "connect4": "coachbox.envs.connect_four:ConnectFourEnv",
+    "connect4": "coachbox.envs.classic.connect_four:ConnectFourEnv",
 }
 _HOST_ENVS = {
     "pistonball": "coachbox.envs.pistonball.real:RealPistonball",
-    "cartpole": "coachbox.envs.real_cartpole:RealCartPole",
+    "cartpole": "coachbox.envs.classic.real_cartpole:RealCartPole",
     "duel": "coachbox.envs.duel.host:DuelHost",
 }
 
@@ -70,7 +70,7 @@ def create_host_env(config: EnvConfig) -> HostEnv:
     elif config.env_id in _HOST_ENVS:
         env = resolve_name(_HOST_ENVS[config.env_id])(config)
     if env is None:
-        from coachbox.envs.hosted import hosted
+        from coachbox.envs.core.hosted import hosted
 
         env = hosted(config, create_env)
     return env

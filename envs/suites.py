@@ -1,7 +1,7 @@
 """Named sets of environments that one policy can be scored on."""
 
-from coachbox.configs.builtin_envs import NavigationMaze, NavigationWalls
-from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
 
 SUITES: dict[str, dict[str, EnvConfig]] = {
     "navigation": {

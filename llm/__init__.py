@@ -1,8 +1,8 @@
 """The one client for language models: any OpenAI-compatible server, metered and capped."""
 
-from coachbox.configs.llm import LLMConfig, get_llm_config
-from coachbox.configs.llm import choose_model as choose_model
-from coachbox.configs.models import list_available_models
+from coachbox.configs.providers import list_available_models
+from coachbox.configs.schemas.llm import LLMConfig, get_llm_config
+from coachbox.configs.schemas.llm import choose_model as choose_model
 from coachbox.llm.account import Account as Account
 from coachbox.llm.account import MemoryAccount
 from coachbox.llm.client import LLMClient
@@ -10,8 +10,8 @@ from coachbox.llm.errors import ModelError, PromptTooLongError
 from coachbox.llm.messages import Reply, Request
 from coachbox.llm.readiness import require_ready as require_ready
 from coachbox.llm.tracker import TokenTracker
-from coachbox.runlog.events import Usage
-from coachbox.runlog.spending import Budget, OverBudgetError
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.spending import Budget, OverBudgetError
 
 __all__ = [
     "Budget",

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
-from coachbox.runlog.calls import Call, read_calls
-from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.events import Level, Usage
-from coachbox.runlog.ledger import PaidReply
-from coachbox.runlog.spending import Budget, Spending
+from coachbox.runlog.records.calls import Call, read_calls
+from coachbox.runlog.records.events import Level, Usage
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.ledger import PaidReply
+from coachbox.runlog.storage.spending import Budget, Spending
 
 
 class Account(Protocol):

@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from coachbox.configs.llm import LLMConfig
-from coachbox.configs.models import PROVIDERS
+from coachbox.configs.providers import PROVIDERS
+from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm import sizes
 from coachbox.llm.account import Account
-from coachbox.llm.answers import (
+from coachbox.llm.api.answers import (
     CUT_OFF,
     EMPTY,
     REFUSED,
@@ -22,14 +22,14 @@ from coachbox.llm.answers import (
     Completion,
     read_completion,
 )
-from coachbox.llm.dialect import Dialect
-from coachbox.llm.failures import Failure, Kind
+from coachbox.llm.api.dialect import Dialect
+from coachbox.llm.api.failures import CallFailure, FailureKind
 from coachbox.llm.messages import Request, encodable
 from coachbox.llm.prices import Tokens, cost_of, most_cost_of
 from coachbox.llm.tracker import TokenTracker, usage_of
-from coachbox.runlog.calls import Call
-from coachbox.runlog.events import Usage
-from coachbox.runlog.ledger import PaidReply
+from coachbox.runlog.records.calls import Call
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.ledger import PaidReply
 
 _OLLAMA_PORT = urlsplit(PROVIDERS["ollama"].url).port
 _OLLAMA_CUTS = {2**power - spare for power in (11, 12) for spare in (0, 1)}
@@ -50,8 +50,8 @@ class Margin:
     usd: float = 0.0
 
 
-Outcome = Completion | Failure | Starved
-Post = Callable[[dict[str, Any]], dict[str, Any] | Failure]
+Outcome = Completion | CallFailure | Starved
+Post = Callable[[dict[str, Any]], dict[str, Any] | CallFailure]
 
 
 class Attempt:
@@ -96,29 +96,33 @@ class Attempt:
         """Whether it lands within this time. One that trickles past the timeout is given up."""
         wait([self.outcome], seconds)
         if time.monotonic() - self._started > self._model.timeout + 1:
-            self._land(Failure(Kind.LOST, f"did not answer in {self._model.timeout:g} s"))
+            self._land(
+                CallFailure(FailureKind.LOST, f"did not answer in {self._model.timeout:g} s")
+            )
         return self.outcome.done()
 
     def abandon(self) -> None:
         """Stop waiting. Unless it has landed, it counts at its worst case."""
-        self._land(Failure(Kind.CLOSED, "had not answered when the call was given up"))
+        self._land(CallFailure(FailureKind.CLOSED, "had not answered when the call was given up"))
 
     def _fly(self, post: Post) -> None:
         try:
             self._land(self._understand(post(self._body)))
         except Exception as error:
             # Only the name, because a library's message may quote the request's headers.
-            self._land(Failure(Kind.CLOSED, f"could not be called: {type(error).__name__}"))
+            self._land(
+                CallFailure(FailureKind.CLOSED, f"could not be called: {type(error).__name__}")
+            )
 
-    def _understand(self, sent: dict[str, Any] | Failure) -> Completion | Failure:
-        if isinstance(sent, Failure):
+    def _understand(self, sent: dict[str, Any] | CallFailure) -> Completion | CallFailure:
+        if isinstance(sent, CallFailure):
             return sent
         if self._model.is_mock:
             text = encodable(self._request.mock_reply)
             return Completion(text, text, None if text else EMPTY)
         return read_completion(sent, self._limit, wants_json=self._request.schema is not None)
 
-    def _land(self, arrived: Completion | Failure) -> None:
+    def _land(self, arrived: Completion | CallFailure) -> None:
         with self._landing:
             if self.outcome.done():
                 return
@@ -127,15 +131,15 @@ class Attempt:
             except Exception as error:  # Such as a full disk, which the caller must hear of.
                 self.outcome.set_exception(error)
 
-    def _settle(self, arrived: Completion | Failure) -> Outcome:
+    def _settle(self, arrived: Completion | CallFailure) -> Outcome:
         outcome: Outcome = arrived
-        if isinstance(arrived, Failure):
+        if isinstance(arrived, CallFailure):
             usage = self.worst_case if arrived.may_be_billed else Usage()
-            if arrived.kind is Kind.FILTERED:  # As an error it would stop every resume too.
+            if arrived.kind is FailureKind.FILTERED:  # As an error it would stop every resume too.
                 outcome = Completion("", "", REFUSED)
-            elif arrived.kind is Kind.GARBLED:
+            elif arrived.kind is FailureKind.GARBLED:
                 outcome = Completion("", "", "garbled")
-            elif arrived.kind is Kind.RAN_OUT and not self._may_be_longer(arrived):
+            elif arrived.kind is FailureKind.RAN_OUT and not self._may_be_longer(arrived):
                 outcome = Completion("", "", CUT_OFF)
         else:
             usage = self._bill(arrived)
@@ -153,14 +157,16 @@ class Attempt:
         thinking = problem == STILL_REASONING or (problem == CUT_OFF and completion.reasoned)
         return Starved() if thinking and self._may_starve else None
 
-    def _may_be_longer(self, failure: Failure) -> bool:
+    def _may_be_longer(self, failure: CallFailure) -> bool:
         return self._dialect.adapted(failure, self._request, self._model) is not None
 
-    def _failure_in(self, completion: Completion) -> Failure | None:
+    def _failure_in(self, completion: Completion) -> CallFailure | None:
         """What the server has done wrong, in a reply that it sent as a success."""
         if completion.problem == UNFINISHED:
             reason = f" (finish_reason {completion.finish[:40]!r})" if completion.finish else ""
-            return Failure(Kind.UNFINISHED, f"failed before its reply was finished{reason}")
+            return CallFailure(
+                FailureKind.UNFINISHED, f"failed before its reply was finished{reason}"
+            )
         if completion.tokens is None:
             return None
         # Some servers drop what does not fit, and only their count of the rest betrays it.
@@ -169,10 +175,12 @@ class Attempt:
         is_full = any(abs(read - size) <= size / 100 for size in contexts)
         is_cut = is_full and read < sizes.fewest_input_tokens(self._body)
         if is_cut or (read in _OLLAMA_CUTS and urlsplit(self._model.address).port == _OLLAMA_PORT):
-            return Failure(Kind.TOO_LONG, f"cut a longer prompt to {read:,} tokens")
+            return CallFailure(FailureKind.TOO_LONG, f"cut a longer prompt to {read:,} tokens")
         ended_early = completion.problem in (CUT_OFF, STILL_REASONING) and written < self._limit
         if ended_early and any(abs(read + written - size) <= 1 for size in contexts):
-            return Failure(Kind.TOO_LONG, f"ran out of context at {read + written:,} tokens")
+            return CallFailure(
+                FailureKind.TOO_LONG, f"ran out of context at {read + written:,} tokens"
+            )
         return None
 
     def _bill(self, completion: Completion) -> Usage:
@@ -197,10 +205,10 @@ class Attempt:
             min(read, self._bound.input), self._limit if ran_out else min(written, self._limit)
         )
 
-    def _call(self, arrived: Completion | Failure, outcome: Outcome, usage: Usage) -> Call:
+    def _call(self, arrived: Completion | CallFailure, outcome: Outcome, usage: Usage) -> Call:
         request = self._request
         match outcome:
-            case Failure():
+            case CallFailure():
                 problem: str | None = outcome.what
             case Starved():
                 problem = STILL_REASONING

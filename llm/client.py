@@ -8,9 +8,9 @@ from dataclasses import astuple, replace
 from typing import Self
 from weakref import WeakValueDictionary
 
-from coachbox.configs.llm import USUAL_MAX_TOKENS, LLMConfig
+from coachbox.configs.schemas.llm import USUAL_MAX_TOKENS, LLMConfig
 from coachbox.llm.account import Account, MemoryAccount, has_had_an_answer
-from coachbox.llm.answers import (
+from coachbox.llm.api.answers import (
     EMPTY,
     MISPARSED,
     NOT_JSON,
@@ -19,6 +19,8 @@ from coachbox.llm.answers import (
     TOOL_CALL,
     Completion,
 )
+from coachbox.llm.api.dialect import Dialect
+from coachbox.llm.api.failures import CallFailure, FailureKind
 from coachbox.llm.attempt import Attempt, Margin, Outcome, Starved
 from coachbox.llm.batches import (
     GRACE_SECONDS,
@@ -30,16 +32,14 @@ from coachbox.llm.batches import (
     map_on_threads,
 )
 from coachbox.llm.connection import Connection
-from coachbox.llm.dialect import Dialect
 from coachbox.llm.errors import ModelError, PromptTooLongError
-from coachbox.llm.failures import Failure, Kind
 from coachbox.llm.messages import Reply, Request
 from coachbox.llm.readiness import require_price, shutdown_notice
 from coachbox.llm.retries import Retrier
 from coachbox.llm.tracker import TokenTracker
-from coachbox.runlog.events import Usage
-from coachbox.runlog.ledger import PaidReply
-from coachbox.runlog.spending import OverBudgetError
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.ledger import PaidReply
+from coachbox.runlog.storage.spending import OverBudgetError
 
 _NOTE_SECONDS = 60
 _NOTES = {
@@ -140,7 +140,7 @@ class LLMClient:
 
     def _find_model(self) -> str:
         found = self._retrier.persist(lambda: (self._connect().find_model(), Usage()))
-        if isinstance(found, Failure):
+        if isinstance(found, CallFailure):
             raise self._error(found)
         return found
 
@@ -153,9 +153,9 @@ class LLMClient:
             attempt = Attempt(request, key, self.config, served, dialect, self._margin)
             outcome = self._make(attempt, request)
             self._widen_margin(attempt.excess)
-            if not isinstance(outcome, Failure):
+            if not isinstance(outcome, CallFailure):
                 return outcome, attempt.usage
-            squeezed |= outcome.kind is Kind.TOO_LONG and not outcome.is_over_allowance
+            squeezed |= outcome.kind is FailureKind.TOO_LONG and not outcome.is_over_allowance
             return dialect.adapted(outcome, request, self.config) or outcome, attempt.usage
 
         while True:
@@ -169,12 +169,12 @@ class LLMClient:
                     lasting = replace(dialect, halvings=0) if squeezed else dialect
                     self._learn(self._lessons_of(outcome, lasting))
                     return outcome
-                case Failure():
+                case CallFailure():
                     raise self._error(outcome)
 
-    def _error(self, failure: Failure) -> ModelError:
+    def _error(self, failure: CallFailure) -> ModelError:
         message = failure.explain(self.config)
-        if failure.kind is not Kind.TOO_LONG:
+        if failure.kind is not FailureKind.TOO_LONG:
             return ModelError(message, had_answered=self._has_answered())
         # A caller may go on with less, and the cure should still be known.
         advice = failure.advice_for(self.config).rstrip(".")

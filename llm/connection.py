@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from coachbox.configs.llm import LLMConfig
-from coachbox.configs.models import OPENAI
+from coachbox.configs.providers import OPENAI
+from coachbox.configs.schemas.llm import LLMConfig
+from coachbox.llm.api.failures import CallFailure, FailureKind
 from coachbox.llm.errors import ModelError
-from coachbox.llm.failures import Failure, Kind
-from coachbox.llm.llama import LlamaServer, is_file
+from coachbox.llm.local.llama import LlamaServer, is_file
 from coachbox.llm.readiness import obstacle_to
 
 _HEALTH_SECONDS = 0.1
@@ -24,7 +24,7 @@ class Connection:
     ) -> None:
         if obstacle := obstacle_to(model):
             raise ModelError(obstacle.message)
-        from coachbox.llm.endpoint import Endpoint  # openai takes a second to import.
+        from coachbox.llm.api.endpoint import Endpoint  # openai takes a second to import.
 
         self._model = model
         self._server: LlamaServer | None = None
@@ -40,34 +40,36 @@ class Connection:
             self._served = model.model_string
             self._opened = opened.pop_all()
 
-    def post(self, body: dict[str, Any]) -> dict[str, Any] | Failure:
+    def post(self, body: dict[str, Any]) -> dict[str, Any] | CallFailure:
         """One attempt at a chat completion."""
         outcome = self._endpoint.post(body)
-        if not isinstance(outcome, Failure):
+        if not isinstance(outcome, CallFailure):
             return outcome
-        if self._server and outcome.kind is Kind.UNREACHABLE and self._server.last_words():
-            return Failure(Kind.EXITED, f"has exited: {self._server.last_words()}")
-        if outcome.kind is Kind.NOT_FOUND:
+        if self._server and outcome.kind is FailureKind.UNREACHABLE and self._server.last_words():
+            return CallFailure(FailureKind.EXITED, f"has exited: {self._server.last_words()}")
+        if outcome.kind is FailureKind.NOT_FOUND:
             names = self._endpoint.models()
             if isinstance(names, list) and 0 < len(names) <= 12:
                 return replace(outcome, what=f"{outcome.what} (it has {', '.join(names)})")
         return outcome
 
-    def find_model(self) -> str | Failure:
+    def find_model(self) -> str | CallFailure:
         """The name of the server's one model, for a config that names none."""
         if not self._served:
             names = self._endpoint.models()
-            if isinstance(names, Failure):
+            if isinstance(names, CallFailure):
                 return names
             self._served = self._only_one_of(names)
         return self._served
 
-    def why_down(self) -> Failure | None:
+    def why_down(self) -> CallFailure | None:
         """Ask for the list of models, which costs nothing, to learn whether the server is down."""
         names = self._endpoint.models()
         # A 500 may only mean that it keeps no such list.
         return (
-            names if isinstance(names, Failure) and names.may_pass and names.status != 500 else None
+            names
+            if isinstance(names, CallFailure) and names.may_pass and names.status != 500
+            else None
         )
 
     def close(self) -> None:
@@ -82,7 +84,7 @@ class Connection:
             log(f"Starting llama-server with {source}.{download}")
         while not server.is_ready():
             if last_words := server.last_words():
-                failure = Failure(Kind.EXITED, f"could not start: {last_words}")
+                failure = CallFailure(FailureKind.EXITED, f"could not start: {last_words}")
                 raise ModelError(failure.explain(self._model))
             check()
             time.sleep(_HEALTH_SECONDS)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from coachbox.configs.llm import LLMConfig
-from coachbox.configs.models import provider_at
+from coachbox.configs.providers import provider_at
+from coachbox.configs.schemas.llm import LLMConfig
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

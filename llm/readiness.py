@@ -7,11 +7,11 @@ from pathlib import Path
 
 from coachbox.configs import ConfigError
 from coachbox.configs.credentials import checked_url, is_loopback
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.models import OPENAI, PRESETS, PROVIDERS, facts_of, provider_at
-from coachbox.llm import llama
+from coachbox.configs.providers import OPENAI, PRESETS, PROVIDERS, facts_of, provider_at
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.llm.api.failures import how_to_switch
 from coachbox.llm.errors import ModelError
-from coachbox.llm.failures import how_to_switch
+from coachbox.llm.local import llama
 from coachbox.llm.prices import prices_per_million, unpriced_option
 
 

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from coachbox.configs.llm import LLMConfig
+from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm.account import Account
-from coachbox.llm.failures import Failure, Kind
-from coachbox.runlog.events import Usage
-from coachbox.runlog.spending import added, scaled
+from coachbox.llm.api.failures import CallFailure, FailureKind
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.spending import added, scaled
 
 Result = TypeVar("Result")
 
@@ -21,7 +21,7 @@ _SHORTEST_WAIT_SECONDS = 0.001
 _LONGEST_FREE_WAIT_SECONDS = 30
 _QUIET_FAILURES, _QUIET_SECONDS = 3, 10
 """Past either, the run is saved and shows that it waits."""
-_FIRST_RETRIES = {Kind.UNREACHABLE: 1, Kind.LOST: 2, Kind.UNFINISHED: 6}
+_FIRST_RETRIES = {FailureKind.UNREACHABLE: 1, FailureKind.LOST: 2, FailureKind.UNFINISHED: 6}
 """Where a model has never answered, a wrong setting is far likelier than an outage."""
 
 
@@ -57,13 +57,15 @@ class Retrier:
     wait_until: Callable[[Callable[[], bool]], None]
     note: Callable[[str, str], None]
     has_answered: Callable[[], bool]
-    why_down: Callable[[], Failure | None]
+    why_down: Callable[[], CallFailure | None]
     """A check that costs nothing."""
     _outage: _Backoff = field(default_factory=_Backoff)
     """The failed retries of all calls since one last came through."""
     _quiet_until: float = 0.0
 
-    def persist(self, attempt: Callable[[], tuple[Result | Failure, Usage]]) -> Result | Failure:
+    def persist(
+        self, attempt: Callable[[], tuple[Result | CallFailure, Usage]]
+    ) -> Result | CallFailure:
         """Make attempts until one brings anything but a passing failure, or waiting is given up.
 
         `attempt` returns its outcome and what that counted as.
@@ -71,18 +73,18 @@ class Retrier:
         self.wait_until(lambda: time.monotonic() >= self._quiet_until)
         started = time.monotonic()
         outcome, spent = attempt()
-        if isinstance(outcome, Failure) and outcome.may_pass:
+        if isinstance(outcome, CallFailure) and outcome.may_pass:
             outcome = self._retry(attempt, outcome, spent, started)
         self._outage = _Backoff()
         return outcome
 
     def _retry(
         self,
-        attempt: Callable[[], tuple[Result | Failure, Usage]],
-        failure: Failure,
+        attempt: Callable[[], tuple[Result | CallFailure, Usage]],
+        failure: CallFailure,
         spent: Usage,
         started: float,
-    ) -> Result | Failure:
+    ) -> Result | CallFailure:
         own, deadline = _Backoff(), time.monotonic() + self.model.max_outage
         self._count(failure, spent, own)
         may_be_billed, is_shown = failure.may_be_billed, False
@@ -101,7 +103,7 @@ class Retrier:
                     is_last = time.monotonic() >= deadline
                     down = self.why_down() if may_be_billed and not is_last else None
                     outcome, spent = (down, Usage()) if down else attempt()
-                    if not (isinstance(outcome, Failure) and outcome.may_pass):
+                    if not (isinstance(outcome, CallFailure) and outcome.may_pass):
                         self._outage = _Backoff()
                         return outcome
                     failure = outcome
@@ -111,7 +113,7 @@ class Retrier:
                     outage.turn.release()
         return last
 
-    def _count(self, failure: Failure, spent: Usage, *backoffs: _Backoff) -> None:
+    def _count(self, failure: CallFailure, spent: Usage, *backoffs: _Backoff) -> None:
         is_free = not (spent.cost_usd or spent.unpriced_calls or self.account.budget.tokens)
         for backoff in backoffs:
             backoff.extend(self.model.retry_wait, Usage() if is_free else spent)
@@ -137,8 +139,8 @@ class Retrier:
         return held[0]
 
     def _reason_to_give_up(
-        self, failure: Failure, own: _Backoff, deadline: float
-    ) -> Failure | None:
+        self, failure: CallFailure, own: _Backoff, deadline: float
+    ) -> CallFailure | None:
         """The failure to end on, if waiting should end."""
         outage, left = self._outage, deadline - time.monotonic()
         retries = max(own.failures - 1, outage.failures)
@@ -156,11 +158,11 @@ class Retrier:
             return replace(failure, what=f"{what}, and retries have taken half of the cap of {cap}")
         return None
 
-    def _first_retries(self, failure: Failure) -> float:
+    def _first_retries(self, failure: CallFailure) -> float:
         """The most retries for a model that has never answered."""
         if failure.is_stray:
             return 0
         # A server that finds fault with a request often calls that a 500.
-        kind = Kind.UNFINISHED if failure.status == 500 else failure.kind
+        kind = FailureKind.UNFINISHED if failure.status == 500 else failure.kind
         given = math.inf if self.model.max_retries is None else self.model.max_retries
         return min(given, _FIRST_RETRIES.get(kind, math.inf))

@@ -4,11 +4,11 @@ import threading
 from typing import Any
 
 from coachbox.configs import ConfigError
-from coachbox.configs.llm import LLMConfig, choose_model
-from coachbox.configs.models import DEFAULT_MODEL
+from coachbox.configs.providers import DEFAULT_MODEL
+from coachbox.configs.schemas.llm import LLMConfig, choose_model
 from coachbox.llm.prices import Tokens, cost_of
-from coachbox.runlog.events import Usage
-from coachbox.runlog.spending import added
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.spending import added
 
 
 class TokenTracker:

@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.events import parse_event
-from coachbox.runlog.journal import read_lines
+from coachbox.runlog.records.events import parse_event
+from coachbox.runlog.storage.journal import read_lines
 
 # Small enough to train in a moment. Tests that keep these shapes share one compiled program.
 TINY = """\

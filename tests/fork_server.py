@@ -28,8 +28,12 @@ PRELOADED = (
         "tensorboardX",
         "typer",
     ),
-    *("coachbox.cli.main", "coachbox.cli.train.training", "coachbox.trainers.textgrad.trainer"),
-    *("coachbox.trainers.textgrad.graph", "coachbox.trainers.evolution.learned_actor"),
+    *(
+        "coachbox.cli.main",
+        "coachbox.cli.train.training",
+        "coachbox.trainers.textgrad.team.trainer",
+    ),
+    *("coachbox.trainers.textgrad.graph", "coachbox.trainers.evolution.actor_critic.learned_actor"),
     *(f"coachbox.trainers.{name}.trainer" for name in ("distill", "evolution", "ppo", "search")),
 )
 READ_AT_START = ("JAX_", "XLA_FLAGS", "CUDA_", "PYTHON", "LANG", "LC_", "TZ", "TMPDIR")

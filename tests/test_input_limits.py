@@ -11,10 +11,11 @@ from coachbox.configs import ConfigError, load_config
 from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.duel.sources import read_decks
 from coachbox.configs.duel.ydk import parse_ydk
-from coachbox.configs.files import read_json
-from coachbox.configs.layers import assignment_layer
+from coachbox.configs.loading.files import read_json
+from coachbox.configs.loading.layers import assignment_layer
 from coachbox.runlog import RunError
-from coachbox.trainers.tasks import TaskSettings, load_dataset, records
+from coachbox.trainers.tasks import TaskSettings, load_dataset
+from coachbox.trainers.tasks.datasets import json_reader as records
 
 BASE = "extends: pistonball-ppo\n"
 READERS = {

@@ -13,19 +13,19 @@ from coachbox.cli.play.actions import typed_action
 from coachbox.cli.train.sweep_plan import parse_seeds
 from coachbox.configs import ConfigError, Pistonball, load_config
 from coachbox.configs.durations import parse_duration
-from coachbox.configs.json_text import parse_json
-from coachbox.configs.layers import assignment_layer
-from coachbox.configs.loader import checked_config, file_layers, resolve
+from coachbox.configs.loading.json_text import parse_json
+from coachbox.configs.loading.layers import assignment_layer
+from coachbox.configs.loading.loader import checked_config, file_layers, resolve
+from coachbox.configs.loading.reading import as_text
+from coachbox.configs.loading.yaml_text import parse_yaml
 from coachbox.configs.presets import preset_files
-from coachbox.configs.reading import as_text
-from coachbox.configs.yaml_text import parse_yaml
-from coachbox.llm.answers import bare_json, read_completion
+from coachbox.llm.api.answers import bare_json, read_completion
 from coachbox.runlog import RunError
-from coachbox.trainers.policies.english import as_english
-from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.recordings import from_record
-from coachbox.trainers.policies.rule_files import rules_from_file
-from coachbox.trainers.policies.rules import (
+from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.evaluation.recordings import from_record
+from coachbox.trainers.policies.rules.english import as_english
+from coachbox.trainers.policies.rules.files import rules_from_file
+from coachbox.trainers.policies.rules.language import (
     OPERATORS,
     Condition,
     Rule,
@@ -34,7 +34,7 @@ from coachbox.trainers.policies.rules import (
     parse_rules,
 )
 from coachbox.trainers.tasks import Example, MetricConfig, UnscorableError, create_metric
-from coachbox.trainers.tasks.numeric import read_answer
+from coachbox.trainers.tasks.metrics.numeric import read_answer
 
 JUNK = [
     *"\"'`#&*!|>%@?:,;=-+./\\[]{}()~_ \t\n\r\0é²٣\u2028\ufeff",

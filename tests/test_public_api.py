@@ -15,18 +15,18 @@ import pytest
 from typer.main import get_command
 
 from coachbox.cli.main import app
-from coachbox.configs.agents import AGENT_PRESETS
-from coachbox.configs.builtin_envs import BUILTIN_ENVS
-from coachbox.configs.chain import ChainConfig
 from coachbox.configs.duel.decks import BUILTIN_DECKS
-from coachbox.configs.env_config import EnvConfig
-from coachbox.configs.external_envs import LIBRARIES, ExternalEnv
-from coachbox.configs.llm import LLMConfig
-from coachbox.configs.loader import TRAINER_CONFIGS
+from coachbox.configs.loading.loader import TRAINER_CONFIGS
 from coachbox.configs.presets import preset_files
-from coachbox.configs.schema import Settings
-from coachbox.configs.tasks import SHIPPED_DATASETS
-from coachbox.configs.ygopro import YGOPRO_ID, YGOPro
+from coachbox.configs.schemas.agents import AGENT_PRESETS
+from coachbox.configs.schemas.base import Settings
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
+from coachbox.configs.schemas.envs.external import LIBRARIES, ExternalEnv
+from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
+from coachbox.configs.schemas.llm import LLMConfig
+from coachbox.configs.schemas.tasks import SHIPPED_DATASETS
 from coachbox.envs.suites import SUITES
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
@@ -111,7 +111,7 @@ def public_modules():
     for package in PACKAGES:
         root = Path(import_module(f"coachbox.{package}").__file__).parent
         for file in sorted(root.rglob("__init__.py")):
-            if re.search(r"(?m)^__all__", file.read_text()):
+            if re.search(r"(?m)^__all__|attach_stub", file.read_text()):
                 yield import_module(
                     ".".join(("coachbox", *file.relative_to(root.parent).parts[:-1]))
                 )

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from coachbox.trainers.host.gpus import NO_DRIVER, Card, Gpus
+from coachbox.trainers.host.meters.gpus import NO_DRIVER, Gpus, GpuSlot
 
 _LITTLE_MEMORY = 2**30
 """Less than this is no room for a run, and no sign that anybody computes."""
@@ -18,14 +18,14 @@ _claims = ExitStack()
 """Locks that tell other runs of this one before the driver can. They last as long as it does."""
 
 
-def visible_gpus() -> list[Card]:
+def visible_gpus() -> list[GpuSlot]:
     """The GPUs and MIG slices that `CUDA_VISIBLE_DEVICES` leaves to this process, in its order."""
     with closing(Gpus()) as gpus:
         cards = gpus.cards()
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if listed is None:
         return cards
-    visible: list[Card] = []
+    visible: list[GpuSlot] = []
     for name in map(str.strip, listed.split(",")):
         named = [card for card in cards if _is_named(card, name)]
         if len({card.number for card in named}) != 1:
@@ -63,7 +63,7 @@ def take_gpus(numbers: tuple[int, ...], folder: Path) -> Sequence[int]:
     return numbers
 
 
-def _is_named(card: Card, name: str) -> bool:
+def _is_named(card: GpuSlot, name: str) -> bool:
     if name.isdecimal():
         return card.number == int(name)
     name = name.removeprefix("MIG-").partition("/")[0] if "/" in name else name  # An older form.
@@ -78,7 +78,7 @@ def _order_is_moot() -> bool:
     return alike or not any(name.strip().isdecimal() for name in names)
 
 
-def _use(card: Card, folder: Path) -> tuple[bool, int, int]:
+def _use(card: GpuSlot, folder: Path) -> tuple[bool, int, int]:
     """Orders GPUs: with room first, then with the fewest users, then with the most GiB free."""
     reading = card.reading
     used = reading.memory_used or 0
@@ -100,7 +100,7 @@ def _one_at_a_time(folder: Path) -> Iterator[None]:
         yield
 
 
-def _claim(card: Card, folder: Path) -> None:
+def _claim(card: GpuSlot, folder: Path) -> None:
     paths = (folder / f"{_stem(card)}.{slot}" for slot in range(_MOST_CLAIMS))
     with suppress(OSError, StopIteration):
         file = _claims.enter_context(next(path for path in paths if not _is_held(path)).open("a"))
@@ -116,5 +116,5 @@ def _is_held(path: Path) -> bool:
     return False
 
 
-def _stem(card: Card) -> str:
+def _stem(card: GpuSlot) -> str:
     return card.uuids[0].replace("/", "-") or str(card.number)

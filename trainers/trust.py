@@ -6,10 +6,10 @@ from pathlib import Path
 
 from coachbox.configs import RunConfig
 from coachbox.configs.trust import deeds, is_code, needs_of, trust_content, untrusted
-from coachbox.runlog.checkpoints import list_checkpoints
-from coachbox.runlog.directory import RunDirectory, users_path
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.lock import refuse_links
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.runlog.storage.directory import RunDirectory, users_path
+from coachbox.runlog.storage.lock import refuse_links
 
 
 def require_trust(

@@ -11,14 +11,14 @@ from textual.reactive import var
 from textual.screen import Screen
 
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.storage.directory import runs_folder
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.strip import AtHand
 from coachbox.tui.services import Services
 from coachbox.tui.shell.app import Shell
-from coachbox.tui.shell.upkeep import Upkeep
-from coachbox.tui.words import tell
+from coachbox.tui.shell.gc import IdleWork
+from coachbox.tui.widgets.words import tell
 
 _LOOK_SECONDS = 0.25
 _ONE_KEY_AWAY = (
@@ -28,7 +28,7 @@ _ONE_KEY_AWAY = (
     "logs.screen",
     "machine.screen",
     "steering.screen",
-    "home.launcher",
+    "home.launcher.screen",
 )
 _MOST_OPEN = 12
 """Screens take memory, so beyond this the run that was seen longest ago loses its own."""
@@ -54,7 +54,7 @@ class CoachboxApp(Shell[None]):
         *,
         readonly: bool = False,
         runs_dir: Path | None = None,
-        upkeep: Upkeep | None = None,
+        upkeep: IdleWork | None = None,
     ) -> None:
         """It opens on the follower's run, or without one on the list."""
         super().__init__()
@@ -66,7 +66,7 @@ class CoachboxApp(Shell[None]):
         """The run on the screen. None is the list, here and in `_mode_of`."""
         self._mode_of: dict[Path | None, str] = {self._place: self.DEFAULT_MODE}
         """The open ones, the latest seen last."""
-        self._kept: dict[Path, Entry] = {}
+        self._kept: dict[Path, RunEntry] = {}
         self._seen: object = None
         if follower:
             self._keep(follower)
@@ -155,7 +155,7 @@ class CoachboxApp(Shell[None]):
         return HomeScreen(self.catalogue, self._services, self.open_run, readonly=self._readonly)
 
     def _keep(self, follower: Follower) -> None:
-        self._kept[follower.run.path] = Entry.of(follower, {})
+        self._kept[follower.run.path] = RunEntry.of(follower, {})
         self.catalogue.want(follower.run.path)
 
     def _open(self, place: Path | None, follower: Follower | None) -> None:

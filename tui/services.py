@@ -9,12 +9,12 @@ from coachbox.runlog import RunDirectory
 
 if TYPE_CHECKING:
     from coachbox.configs import RunConfig
-    from coachbox.configs.layers import Layer
-    from coachbox.runlog.scoreboard import Scoreboard
+    from coachbox.configs.loading.layers import Layer
+    from coachbox.runlog.records.scoreboard import Scoreboard
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     """A run that the launcher would start."""
 
     source: str
@@ -30,7 +30,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CostEstimate:
     """What a run is likely to ask of its models: each figure from low to high."""
 
     calls: tuple[int, int]
@@ -53,7 +53,7 @@ class Review:
     """The name that the run would get."""
     problems: Sequence[str] = ()
     """Why it can't start."""
-    estimate: Estimate | None = None
+    estimate: CostEstimate | None = None
     """None if no model is called, or the problems leave it unknown."""
 
 
@@ -79,10 +79,10 @@ class Services(Protocol):
     def resume(self, run: RunDirectory) -> None:
         """Start a detached host on a run that has none, or raise an error that says why not."""
 
-    def review(self, order: Order) -> Review:
+    def review(self, order: RunRequest) -> Review:
         """Check an order, and estimate its cost. It writes nothing."""
 
-    def start(self, order: Order) -> RunDirectory:
+    def start(self, order: RunRequest) -> RunDirectory:
         """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""
 
     def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:

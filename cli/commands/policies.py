@@ -63,9 +63,9 @@ def evaluate(
     from coachbox.cli.measure import evaluation, measuring
     from coachbox.cli.measure.on_examples import Task
     from coachbox.cli.players import Setup
-    from coachbox.cli.terms import Terms
+    from coachbox.cli.terms import ModelOverrides
 
-    terms = Terms(model, base_url, budget_usd, budget_tokens)
+    terms = ModelOverrides(model, base_url, budget_usd, budget_tokens)
     setup = Setup("evaluate it", env, assignments or (), device, trust, runs_dir, terms)
     trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
     if env_suite is None:
@@ -97,9 +97,9 @@ def battle(
     """Match two policies at a game, from both seats."""
     from coachbox.cli.measure import evaluation
     from coachbox.cli.players import Setup
-    from coachbox.cli.terms import Terms
+    from coachbox.cli.terms import ModelOverrides
 
-    terms = Terms(budget_usd=budget_usd)
+    terms = ModelOverrides(budget_usd=budget_usd)
     setup = Setup("battle", env, assignments or (), device, trust, runs_dir, terms)
     trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
     return evaluation.battle(first, second, setup, trial, json=json)
@@ -134,9 +134,9 @@ def play(
     """Steer an environment from the keyboard, or watch an agent in it."""
     from coachbox.cli.play import playing
     from coachbox.cli.players import Setup
-    from coachbox.cli.terms import Terms
+    from coachbox.cli.terms import ModelOverrides
 
-    terms = Terms(budget_usd=budget_usd)
+    terms = ModelOverrides(budget_usd=budget_usd)
     setup = Setup("play", env, assignments or (), device, trust, runs_dir, terms)
     return playing.play(setup, mode, agent, opponent, seed, episodes, record, no_tui=no_tui)
 

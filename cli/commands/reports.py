@@ -96,9 +96,11 @@ def compare(
     from coachbox.cli.measure import evaluation, measuring
     from coachbox.cli.measure.on_examples import Task
     from coachbox.cli.players import Setup
-    from coachbox.cli.terms import Terms
+    from coachbox.cli.terms import ModelOverrides
 
-    setup = Setup("compare it", env, assignments or (), device, trust, runs_dir, Terms(*spending))
+    setup = Setup(
+        "compare it", env, assignments or (), device, trust, runs_dir, ModelOverrides(*spending)
+    )
     trial = evaluation.Trial(episodes, seed=seed or 0)
     request = measuring.Request(policies, setup, trial, opponent, Task(dataset, metric))
     return measuring.compare(request, runs, asked=asked, needed=needed, json=json)

@@ -57,8 +57,8 @@ def train(
     runs_dir: RunsDir = None,
 ) -> int:
     """Start a run, or a queue of them, and watch in the TUI."""
-    from coachbox.cli.overrides import Overrides
     from coachbox.cli.train import sweep, training
+    from coachbox.configs.loading.overrides import Overrides
 
     flags = {
         "seed": seed,
@@ -89,8 +89,8 @@ def distill(
     runs_dir: RunsDir = None,
 ) -> int:
     """Turn a trained network into a few rules, in plain English."""
-    from coachbox.cli.overrides import Overrides
     from coachbox.cli.train import distilling, training
+    from coachbox.configs.loading.overrides import Overrides
 
     overrides = Overrides(assignments or (), {"seed": seed, "device": device}, None, None)
     launch = training.Launch.from_flags(no_tui, json, max_time, _STARTED)
@@ -138,8 +138,8 @@ def resume(
     runs_dir: RunsDir = None,
 ) -> int:
     """Continue a paused, stopped or killed run."""
-    from coachbox.cli.overrides import Overrides
     from coachbox.cli.train import training
+    from coachbox.configs.loading.overrides import Overrides
 
     flags = {"total_timesteps": total_timesteps, "device": device, "budget_usd": budget_usd}
     overrides = Overrides(assignments or (), flags, model, base_url)

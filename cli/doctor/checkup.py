@@ -10,8 +10,8 @@ from pathlib import Path
 from coachbox.cli.doctor import machine, models, session
 from coachbox.cli.doctor.findings import Finding
 from coachbox.cli.output import Output
-from coachbox.configs.llm import LLMConfig
-from coachbox.runlog.directory import runs_folder
+from coachbox.configs.schemas.llm import LLMConfig
+from coachbox.runlog.storage.directory import runs_folder
 
 _MARGIN = 20
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from coachbox.cli.doctor.findings import Finding
 from coachbox.runlog import list_runs
-from coachbox.runlog.lock import locks_work_on
-from coachbox.runlog.narration import counted
-from coachbox.runlog.storage import short_size
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.storage.lock import locks_work_on
+from coachbox.runlog.storage.removal import short_size
 
 _JAX_SECONDS = 90
 _LITTLE_ROOM = 10**9

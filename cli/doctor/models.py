@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from coachbox.cli.doctor.findings import Finding
-from coachbox.configs.llm import LLMConfig, choose_model
-from coachbox.configs.models import OPENAI, PROVIDERS, Provider, provider_at
-from coachbox.llm import ModelError, llama
-from coachbox.llm.failures import Failure, Kind
+from coachbox.configs.providers import OPENAI, PROVIDERS, Provider, provider_at
+from coachbox.configs.schemas.llm import LLMConfig, choose_model
+from coachbox.llm import ModelError
+from coachbox.llm.api.failures import CallFailure, FailureKind
+from coachbox.llm.local import llama
 from coachbox.llm.readiness import obstacle_to, shutdown_notice
-from coachbox.runlog.narration import counted
+from coachbox.runlog.reading.formatting import counted
 
 _NAMES_SHOWN = 6
 
@@ -76,7 +77,7 @@ def _any_model_of(provider: Provider) -> LLMConfig:
 
 
 def _ask(model: LLMConfig, *, named: bool) -> Finding:
-    from coachbox.llm.endpoint import Endpoint  # openai takes a second to import.
+    from coachbox.llm.api.endpoint import Endpoint  # openai takes a second to import.
 
     url = model.base_url or OPENAI.url
     try:
@@ -85,7 +86,7 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
     except ModelError as error:
         return Finding("endpoints", "problem", *_in_two(str(error)))
     where = f"{model.name}: {model.address}"
-    if isinstance(names, Failure):
+    if isinstance(names, CallFailure):
         return _failed(model, names, named=named)
     has = f"has {counted(len(names), 'model')}"
     # Google lists `models/NAME`, and Ollama `NAME:latest`.
@@ -99,18 +100,19 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
     return Finding("endpoints", "ok", f"{where} answers, and {has}.")
 
 
-def _failed(model: LLMConfig, failure: Failure, *, named: bool) -> Finding:
+def _failed(model: LLMConfig, failure: CallFailure, *, named: bool) -> Finding:
     message, advice = _in_two(failure.explain(model))
     # Some providers list models in a form, or under a permission, other than that of their chat.
     provider = provider_at(model.address)
-    is_reached = provider and failure.kind is not Kind.UNREACHABLE
+    is_reached = provider and failure.kind is not FailureKind.UNREACHABLE
     if is_reached and (
-        failure.kind in (Kind.NOT_FOUND, Kind.REFUSED) or provider is PROVIDERS["anthropic"]
+        failure.kind in (FailureKind.NOT_FOUND, FailureKind.REFUSED)
+        or provider is PROVIDERS["anthropic"]
     ):
         return Finding(
             "endpoints", "note", message, "It is reached. Only a call can prove the key."
         )
-    if failure.kind is Kind.BUSY:
+    if failure.kind is FailureKind.BUSY:
         return Finding("endpoints", "warning", message, "Try again later.")
     # A key may be in the environment for the sake of some other program.
     return Finding("endpoints", "problem" if named else "warning", message, advice)

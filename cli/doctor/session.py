@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coachbox.cli.doctor.findings import Finding
 from coachbox.cli.output import has_terminal
-from coachbox.runlog.provenance import user_name
+from coachbox.runlog.storage.provenance import user_name
 from coachbox.tui.shell.terminal import why_ascii
 
 _SMALLEST = (80, 24)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from coachbox.cli.estimates import Calls
-from coachbox.cli.terms import Terms, with_config
-from coachbox.configs.chain import ChainConfig
-from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.llm import LLMConfig
+from coachbox.cli.terms import ModelOverrides, with_config
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm import Account, Budget
 from coachbox.llm.sizes import likely_tokens
-from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.tasks import Splits, load_splits
-from coachbox.trainers.tasks.chain_start import run_of, splits_of
+from coachbox.trainers.textgrad.chain.start import run_of, splits_of
 
 Respond = Callable[[str], str]
 """From a query to its response, on any thread. An unusable one is empty."""
@@ -47,7 +47,7 @@ class Answerer:
         ]
 
 
-def answerer_of(checkpoint: Checkpoint, terms: Terms) -> Answerer:
+def answerer_of(checkpoint: Checkpoint, terms: ModelOverrides) -> Answerer:
     """Its data is the run's own copy. A checkpoint that has left its run splits the file again."""
     config = terms.config_of(checkpoint)
     assert isinstance(config, EvolutionConfig | ChainConfig)

@@ -13,16 +13,16 @@ from coachbox.cli.measure.ticker import Ticker
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.players import Player, Setup
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.external_envs import ExternalEnv
-from coachbox.configs.textgrad import TextGradConfig
-from coachbox.configs.ygopro import YGOPro
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.configs.schemas.envs.ygopro import YGOPro
+from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import EnvSpec
-from coachbox.runlog.atomic import write_atomically
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE
+from coachbox.trainers.evaluation.episodes import DEFAULT_NUM_ENVS, MAX_STEPS, spec_of
+from coachbox.trainers.evaluation.recordings import as_gif, as_record
 from coachbox.trainers.policies import Episode, Evaluation, evaluate, play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
-from coachbox.trainers.policies.episodes import DEFAULT_NUM_ENVS, MAX_STEPS, spec_of
-from coachbox.trainers.policies.evaluation import GAMES, GAMES_AT_ONCE
-from coachbox.trainers.policies.recordings import as_gif, as_record
 
 _EPISODES = 100
 _SHORTEST_EPISODE = 10
@@ -163,7 +163,7 @@ def _record(episode: Episode, players: tuple[str, str], folder: Path) -> None:
     path = record_path(folder, episode.seed)
     write_atomically(path, as_record(episode, players), durable=False)
     if isinstance(episode.env, YGOPro) and not episode.cut_off:
-        from coachbox.envs.adapters.ygopro_replays import as_yrp
+        from coachbox.envs.adapters.ygopro.replays import as_yrp
 
         replay = as_yrp(episode.env, episode.seed, episode.actions)
         write_atomically(path.with_suffix(".yrp"), replay, durable=False)

@@ -12,14 +12,14 @@ from coachbox.cli.measure.on_episodes import Contender, episode_course
 from coachbox.cli.measure.on_examples import Task, example_course
 from coachbox.cli.measure.table import WIDTH, json_lines, table_lines
 from coachbox.cli.measure.ticker import Ticker
-from coachbox.cli.measure.yardstick import Course, Yardstick
+from coachbox.cli.measure.yardstick import Comparison, EvalPlan
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.players import Setup
 from coachbox.cli.reports import comparison
 from coachbox.configs import ConfigError
 from coachbox.llm import ModelError
 from coachbox.runlog import RunDirectory, RunError
-from coachbox.runlog.scoreboard import Scoreboard
+from coachbox.runlog.records.scoreboard import Scoreboard
 from coachbox.trainers.errors import StartError, exit_code_of
 from coachbox.trainers.policies.loading import holds_prompts
 
@@ -36,11 +36,11 @@ class Request:
     opponent: str | None = None
     task: Task = field(default_factory=Task)
 
-    def yardstick(self) -> Yardstick:
+    def yardstick(self) -> Comparison:
         """Checks all that can be checked without spending."""
-        return Yardstick(self._course(), self.setup.terms)
+        return Comparison(self._course(), self.setup.terms)
 
-    def _course(self) -> Course:
+    def _course(self) -> EvalPlan:
         setup, trial = self.setup, self.trial
         saved = {name: setup.checkpoint(name) for name in self.names}
         prompts = {
@@ -114,7 +114,7 @@ def compare(
     return code
 
 
-def measure(yardstick: Yardstick, refusal: str | None = None) -> int:
+def measure(yardstick: Comparison, refusal: str | None = None) -> int:
     """Say what it will cost, and measure. After Ctrl-C the results so far stand."""
     board = yardstick.board
     print_remarks(() if refusal else board.outlay)
@@ -132,7 +132,7 @@ def measure(yardstick: Yardstick, refusal: str | None = None) -> int:
 
 
 def report(
-    yardstick: Yardstick, output: Output, more: Mapping[str, dict[str, Any]] | None = None
+    yardstick: Comparison, output: Output, more: Mapping[str, dict[str, Any]] | None = None
 ) -> None:
     """The table or its JSON lines, which get `more` keys by policy, and then the remarks."""
     if output.json:

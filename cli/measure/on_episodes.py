@@ -8,14 +8,14 @@ from pathlib import Path
 from coachbox.cli.estimates import Calls
 from coachbox.cli.measure import evaluation, scores
 from coachbox.cli.measure.evaluation import Trial
-from coachbox.cli.measure.yardstick import Course, Result
+from coachbox.cli.measure.yardstick import EvalPlan, Result
 from coachbox.cli.players import Player, Setup
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import EnvSpec
-from coachbox.runlog.events import Usage
-from coachbox.runlog.spending import added
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.spending import added
+from coachbox.trainers.evaluation.episodes import open_env
 from coachbox.trainers.policies import Episode, Evaluation, evaluate
-from coachbox.trainers.policies.episodes import open_env
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Contender:
 
 def episode_course(
     players: Sequence[Player], opponent: Player | None, setup: Setup, trial: Trial
-) -> Course:
+) -> EvalPlan:
     """Raises, before anything is played or spent, if one of them can't play."""
     several, rivals = len(players) > 1, [opponent] if opponent else []
     if several and trial.gif:
@@ -86,7 +86,7 @@ def episode_course(
     unit = "game" if game else "episode"
     against = f", against {contenders[0].players[1].name}" if game else ""
     subject = scores.heading(seeds, unit, env.env_id, backend) + against
-    return Course(subject, unit, len(seeds), contenders)
+    return EvalPlan(subject, unit, len(seeds), contenders)
 
 
 def _rehearse(contender: Contender, spec: EnvSpec) -> None:

@@ -12,29 +12,30 @@ from pydantic import ValidationError
 from coachbox.cli.estimates import Calls, mean_tokens
 from coachbox.cli.measure.answerers import Answerer, answerer_of
 from coachbox.cli.measure.evaluation import Trial
-from coachbox.cli.measure.yardstick import Course, Result
+from coachbox.cli.measure.yardstick import EvalPlan, Result
 from coachbox.cli.players import Setup
-from coachbox.cli.terms import Terms
+from coachbox.cli.terms import ModelOverrides
 from coachbox.configs import ConfigError
-from coachbox.configs.layers import Layer, assignment_layer, locate, merge
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.problems import describe_problems
-from coachbox.configs.tasks import MetricConfig, TaskSettings
+from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.tasks import MetricConfig, TaskSettings
 from coachbox.configs.trust import servers_of
 from coachbox.llm import LLMClient, MemoryAccount, ModelError
 from coachbox.llm.batches import map_on_threads
 from coachbox.llm.readiness import obstacle_to
-from coachbox.runlog.checkpoints import Checkpoint
-from coachbox.runlog.events import Usage
 from coachbox.runlog.intervals import mean_and_std
-from coachbox.runlog.narration import counted
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.tasks import Example, UnscorableError, create_metric, grades
-from coachbox.trainers.tasks.chain_start import reads_outside
-from coachbox.trainers.tasks.datasets import read_rows
-from coachbox.trainers.tasks.examples import Row
-from coachbox.trainers.tasks.matching import folded
-from coachbox.trainers.tasks.metrics import check_task
+from coachbox.trainers.evaluation import grades
+from coachbox.trainers.tasks import Example, UnscorableError, create_metric
+from coachbox.trainers.tasks.datasets.examples import Row
+from coachbox.trainers.tasks.datasets.loading import read_rows
+from coachbox.trainers.tasks.metrics.create import check_task
+from coachbox.trainers.tasks.metrics.matching import folded
+from coachbox.trainers.textgrad.chain.start import reads_outside
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class _Examinee:
     examples: Sequence[Example]
     metric: MetricConfig
     judge: LLMConfig
-    terms: Terms
+    terms: ModelOverrides
     account: MemoryAccount = field(default_factory=MemoryAccount)
 
     def __post_init__(self) -> None:
@@ -115,7 +116,7 @@ class _Examinee:
 
 def example_course(
     saved: Mapping[str, Checkpoint], task: Task, setup: Setup, trial: Trial
-) -> Course:
+) -> EvalPlan:
     """No policy is scored on a query that any of them was trained or chosen on."""
     # Several runs are each sent the others' examples, and the first one's judge their responses.
     brings_data = task.dataset or setup.assignments or len(saved) > 1
@@ -147,7 +148,7 @@ def example_course(
     data = Path(settings.dataset or first.config.dataset or "").name
     count = len(examples)
     subject = f"{counted(count, 'held-out example')} of {data}, scored by {_named(metric)}"
-    return Course(subject, "example", count, entrants, notes)
+    return EvalPlan(subject, "example", count, entrants, notes)
 
 
 def _settings(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.scoreboard import Scoreboard
+from coachbox.runlog.records.scoreboard import Scoreboard
 
 
 class MeasuringProcess:

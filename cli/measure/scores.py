@@ -8,11 +8,11 @@ from typing import Any
 from coachbox.cli.output import Output, short_path
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
-from coachbox.runlog.events import Usage
 from coachbox.runlog.intervals import Interval
-from coachbox.runlog.narration import score_words, usage_words
-from coachbox.runlog.scoreboard import seconds_words
-from coachbox.runlog.spending import added
+from coachbox.runlog.reading.formatting import score_words, usage_words
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.scoreboard import seconds_words
+from coachbox.runlog.storage.spending import added
 from coachbox.trainers.policies import Evaluation, Tally
 
 Kept = Mapping[str, Path | None]

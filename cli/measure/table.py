@@ -4,16 +4,16 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from coachbox.cli.measure.yardstick import Yardstick
-from coachbox.runlog.narration import short_count
-from coachbox.runlog.scoreboard import (
-    Mark,
+from coachbox.cli.measure.yardstick import Comparison
+from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.records.scoreboard import (
+    PolicyScore,
     Scoreboard,
     figure_words,
     interval_words,
     seconds_words,
 )
-from coachbox.tui.costs import cost
+from coachbox.tui.widgets.costs import cost
 
 WIDTH = 80
 _STATES = {"budget": "out of budget", "failed": "failed", "measuring": "interrupted"}
@@ -46,7 +46,7 @@ def table_lines(board: Scoreboard) -> Iterator[str]:
         yield from _lines(row, widths, gap.verdict)
 
 
-def json_lines(yardstick: Yardstick) -> Iterator[dict[str, Any]]:
+def json_lines(yardstick: Comparison) -> Iterator[dict[str, Any]]:
     """One for each policy, in the order given."""
     first = reference_of(yardstick.board)
     for mark in yardstick.board.marks:
@@ -70,13 +70,13 @@ def reference_of(board: Scoreboard) -> str:
     return next((mark.name for mark in board.marks if mark.mean is not None), "")
 
 
-def _difference(mark: Mark, first: str) -> dict[str, Any]:
+def _difference(mark: PolicyScore, first: str) -> dict[str, Any]:
     if (gap := mark.gaps.get(first)) is None:
         return {}
     return {"difference_from": first, "difference": gap.mean, "difference_interval": gap.interval}
 
 
-def _cells(mark: Mark) -> list[str]:
+def _cells(mark: PolicyScore) -> list[str]:
     known = mark.state == "finished"
     return [
         mark.name,

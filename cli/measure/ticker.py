@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from coachbox.runlog.narration import short_duration
+from coachbox.runlog.reading.formatting import short_duration
 
 _STDERR = 2
 _PATIENCE_SECONDS = 1.0

@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import Any, Protocol
 
 from coachbox.cli.estimates import Calls
-from coachbox.cli.terms import Terms, is_free
-from coachbox.runlog.events import Usage
+from coachbox.cli.terms import ModelOverrides, is_free
 from coachbox.runlog.intervals import Interval, mean_interval
-from coachbox.runlog.scoreboard import Gap, Mark, Scoreboard
-from coachbox.runlog.spending import OverBudgetError
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.scoreboard import Gap, PolicyScore, Scoreboard
+from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.errors import explain
-from coachbox.trainers.tasks import grades
+from coachbox.trainers.evaluation import grades
 
 _SHOW_SECONDS = 0.2
 
@@ -31,7 +31,7 @@ class Result:
     warnings: Sequence[str] = ()
 
 
-class Entrant(Protocol):
+class Subject(Protocol):
     """A policy that is ready to be measured. Nothing has been spent on it yet."""
 
     name: str
@@ -48,22 +48,22 @@ class Entrant(Protocol):
 
 
 @dataclass(frozen=True)
-class Course:
+class EvalPlan:
     """Some policies, and what they are all to meet."""
 
     subject: str
     unit: str
     count: int
-    entrants: Sequence[Entrant]
+    entrants: Sequence[Subject]
     notes: Sequence[str] = ()
 
 
 @dataclass
-class Yardstick:
+class Comparison:
     """One policy's failure loses no other's result."""
 
-    course: Course
-    terms: Terms
+    course: EvalPlan
+    terms: ModelOverrides
     results: dict[str, Result] = field(default_factory=dict)
     errors: list[Exception] = field(default_factory=list)
 
@@ -75,7 +75,7 @@ class Yardstick:
             subject=course.subject,
             unit=course.unit,
             count=course.count,
-            marks=tuple(Mark(name=one.name, mock=one.mock) for one in entrants),
+            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in entrants),
             notes=(*course.notes, *[unused] * (self.terms.redirects and not calls)),
             outlay=self.terms.outlay(calls),
         )
@@ -89,7 +89,7 @@ class Yardstick:
                 self._measure(entrant, show)
             show(self.board)
 
-    def _measure(self, entrant: Entrant, show: Callable[[Scoreboard], None]) -> None:
+    def _measure(self, entrant: Subject, show: Callable[[Scoreboard], None]) -> None:
         name, started, shown = entrant.name, time.monotonic(), -_SHOW_SECONDS
 
         def progress(done: int) -> None:

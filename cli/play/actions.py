@@ -7,9 +7,10 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec
+from coachbox.tui.play.session import ActionOption
 
 if TYPE_CHECKING:
-    from coachbox.tui.play.session import Dial, Option
+    from coachbox.tui.play.session import Dial
 
 _ARROWS = ("up", "down", "left", "right")
 _IDLE = ("stay", "wait", "noop", "none", "pass")
@@ -17,7 +18,7 @@ _DIGITS = "1234567890"
 _NOTCHES = 9
 
 
-def options_of(spec: EnvSpec) -> "list[Option]":
+def options_of(spec: EnvSpec) -> "list[ActionOption]":
     """Each discrete action, or landmarks of one continuous number. Several numbers have none."""
     space = spec.action_space
     if isinstance(space, Discrete):
@@ -78,7 +79,7 @@ def action_form(spec: EnvSpec) -> str:
     return f"{count} from {space.low.min():.3g} to {space.high.max():.3g}"
 
 
-def _keyed(actions: Sequence[tuple[str, float]]) -> "list[Option]":
+def _keyed(actions: Sequence[tuple[str, float]]) -> "list[ActionOption]":
     names = [name.lower() for name, _ in actions]
     keys: list[tuple[str, ...]] = [()] * len(names)
     if len(names) <= len(_DIGITS):

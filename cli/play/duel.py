@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coachbox.cli.play.frames import result_of, table_names, table_of
 from coachbox.cli.play.match import Match
-from coachbox.cli.play.moments import result_of, table_names, table_of
-from coachbox.runlog.tabletop import Choice, Tabletop
+from coachbox.runlog.records.tabletop import Choice, Tabletop
 
 if TYPE_CHECKING:
     from coachbox.tui.play.session import Passage, TableMoment

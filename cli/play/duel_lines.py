@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.play.duel import DuelSession
 from coachbox.cli.play.table_text import board_lines, card_lines, log_lines, pile_lines
-from coachbox.runlog.tabletop import Choice
+from coachbox.runlog.records.tabletop import Choice
 
 if TYPE_CHECKING:
     from coachbox.tui.play.session import TableMoment

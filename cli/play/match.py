@@ -13,10 +13,10 @@ from coachbox.cli.play.reel import Reel
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
 from coachbox.envs import HostEnv
-from coachbox.runlog.atomic import write_atomically
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.trainers.evaluation.episodes import MAX_STEPS, LiveEpisode
+from coachbox.trainers.evaluation.recordings import as_record
 from coachbox.trainers.policies import Episode, Tally
-from coachbox.trainers.policies.episodes import MAX_STEPS, LiveEpisode
-from coachbox.trainers.policies.recordings import as_record
 
 
 class Match:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs import EnvSpec
-from coachbox.envs.spec import Observations
-from coachbox.runlog.narration import short_number
+from coachbox.envs.core.spec import Observations
+from coachbox.runlog.reading.formatting import short_number
 
 _WIDTH = 48
 _MOST_NUMBERS = 128

@@ -19,9 +19,9 @@ from coachbox.cli.play.table_text import log_lines
 from coachbox.cli.players import Player, Setup
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import HostEnv
-from coachbox.runlog.narration import short_number
+from coachbox.runlog.reading.formatting import short_number
+from coachbox.trainers.evaluation.episodes import MAX_STEPS, LiveEpisode, open_env
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.episodes import MAX_STEPS, LiveEpisode, open_env
 
 if TYPE_CHECKING:
     from coachbox.tui.play.session import Moment
@@ -89,8 +89,8 @@ def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
 
 
 def _open_tui(match: DuelSession | Session) -> None:
+    from coachbox.tui.cardgame.app import DuelApp
     from coachbox.tui.play.app import PlayApp
-    from coachbox.tui.play.duel_app import DuelApp
     from coachbox.tui.play.replay_app import ReplayApp
 
     farewell = partial(_print_tally, match)

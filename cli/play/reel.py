@@ -10,12 +10,12 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.cli.play.actions import options_of
-from coachbox.cli.play.moments import action_words, moment_of, result_of, table_names, table_of
+from coachbox.cli.play.frames import action_words, moment_of, result_of, table_names, table_of
 from coachbox.envs import HostEnv
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.tabletop import Choice, Tabletop
+from coachbox.runlog.records.tabletop import Choice, Tabletop
+from coachbox.trainers.evaluation.episodes import LiveEpisode, as_taken
 from coachbox.trainers.policies import Episode
-from coachbox.trainers.policies.episodes import LiveEpisode, as_taken
 
 if TYPE_CHECKING:
     from coachbox.tui.play.session import Moment, TableMoment

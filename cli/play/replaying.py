@@ -7,11 +7,11 @@ from coachbox.cli.play.reel import Reel
 from coachbox.cli.play.screen import run_screen
 from coachbox.cli.play.table_text import log_lines
 from coachbox.cli.players import Setup
-from coachbox.configs.reading import read_bytes
+from coachbox.configs.loading.reading import read_bytes
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.narration import short_number
-from coachbox.trainers.policies.episodes import open_env
-from coachbox.trainers.policies.recordings import parse_record
+from coachbox.runlog.reading.formatting import short_number
+from coachbox.trainers.evaluation.episodes import open_env
+from coachbox.trainers.evaluation.recordings import parse_record
 
 MAX_BYTES = 256_000_000
 

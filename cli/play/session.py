@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.cli.play.actions import dials_of, options_of
+from coachbox.cli.play.frames import action_words, moment_of, result_of
 from coachbox.cli.play.match import Match
-from coachbox.cli.play.moments import action_words, moment_of, result_of
 from coachbox.cli.players import Player
 from coachbox.configs import EnvConfig
 from coachbox.envs import HostEnv
-from coachbox.trainers.policies.episodes import blaming
+from coachbox.trainers.evaluation.episodes import blaming
 
 if TYPE_CHECKING:
-    from coachbox.tui.play.session import Dial, Moment, Option
+    from coachbox.tui.play.session import ActionOption, Dial, Moment
 
 
 class Session(Match):
@@ -42,7 +42,7 @@ class Session(Match):
             if spec.briefing
             else [f"agent {index}" for index in range(spec.num_agents)]
         )
-        self.options: Sequence[Option] = options_of(spec)
+        self.options: Sequence[ActionOption] = options_of(spec)
         self.dials: Sequence[Dial] = dials_of(spec)
         self._drawn = drawn
 

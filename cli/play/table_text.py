@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from coachbox.runlog.tabletop import Face, Tabletop
+from coachbox.runlog.records.tabletop import Face, Tabletop
 
 if TYPE_CHECKING:
     from coachbox.tui.play.session import TableMoment

@@ -9,7 +9,7 @@ from typing import Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
-from coachbox.configs.duel.cards import BY_PASSCODE, POOL, Facts
+from coachbox.configs.duel.cards import BY_PASSCODE, POOL, CardFacts
 from coachbox.configs.duel.decks import Deck
 from coachbox.configs.duel.sources import read_decks
 
@@ -52,7 +52,9 @@ def _print_deck(deck: Deck, words: Sequence[str], output: Output) -> None:
     output.line(f"\n{deck.name} can be played: {size} cards ({counts}).\n{deck.link}\n")
 
 
-def _print_table(found: Sequence[Facts], copies: Mapping[Facts, int], output: Output) -> None:
+def _print_table(
+    found: Sequence[CardFacts], copies: Mapping[CardFacts, int], output: Output
+) -> None:
     """In a pipe a card has one line, so that `grep` finds the whole of it."""
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
     heading = _row("PASSCODE", "N" if copies else "", "NAME", "KIND", "LV", "ATK/DEF")
@@ -75,7 +77,7 @@ def _row(passcode: str, copies: str, name: str, kind: str, level: str, strength:
     return f"{passcode:>8} {copies:1} {name:{_NAME_WIDTH}} {kind_and_level} {strength:>9}"
 
 
-def _matches(card: Facts, words: Sequence[str]) -> bool:
+def _matches(card: CardFacts, words: Sequence[str]) -> bool:
     text = " ".join([card.name, card.kind, card.race, card.attribute, card.text]).casefold()
     text = f"{card.passcode:08} {text.replace('-', ' ')}"
     return all(
@@ -84,7 +86,7 @@ def _matches(card: Facts, words: Sequence[str]) -> bool:
     )
 
 
-def _record(card: Facts) -> dict[str, Any]:
+def _record(card: CardFacts) -> dict[str, Any]:
     monster = {
         "race": card.race,
         "attribute": card.attribute,

@@ -12,10 +12,10 @@ from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports.listing import cost_cell, describe, score_cell, steps_cell
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog import Follower, RunDirectory, find_run
-from coachbox.runlog.directory import is_run, runs_folder
 from coachbox.runlog.intervals import mean_interval
-from coachbox.runlog.narration import printable
-from coachbox.runlog.results import results_of
+from coachbox.runlog.reading.formatting import printable
+from coachbox.runlog.reading.results import results_of
+from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
 _BESIDE_THE_POINT = {

@@ -9,19 +9,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coachbox.cli.output import Output, print_note, short_path
-from coachbox.runlog import Follower, RunDirectory, RunError, RunView, events, find_run
-from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.board import Board
-from coachbox.runlog.checkpoints import last_whole_checkpoint
-from coachbox.runlog.commands import Answer, Edit, waiting_commands
-from coachbox.runlog.directory import runs_folder
-from coachbox.runlog.journal import read_lines
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.narration import counted
-from coachbox.runlog.ratings import Item, Rated, problem_with, standing_ratings
-from coachbox.runlog.results import result_words, results_of
-from coachbox.runlog.team import Team
-from coachbox.runlog.view import measurements
+from coachbox.runlog import Follower, RunDirectory, RunError, RunView, find_run
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.reading.results import result_words, results_of
+from coachbox.runlog.reading.view import measurements
+from coachbox.runlog.records import events
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.ratings import Item, Rated, problem_with, standing_ratings
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.steering.commands import Answer, Edit, waiting_commands
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
+from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.runlog.storage.ledger import read_ledger
 
 _RECEIPT = ".coachbox-export.json"
 """The digests of what an export wrote, by which the next tells those files from the user's."""
@@ -96,7 +97,7 @@ def _score_file(
     return _File("score.json", data, f"{policy} scores {result_words(view, score)}")
 
 
-def _prompt_files(board: Board) -> list[_File]:
+def _prompt_files(board: PopulationView) -> list[_File]:
     best = board.ranking[0]
     messages = [{"role": "system", "content": best.system}] if best.system else []
     for query, answer in best.examples:

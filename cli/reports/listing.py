@@ -10,12 +10,12 @@ from coachbox.configs import ConfigError
 from coachbox.configs.presets import describe_preset, preset_files
 from coachbox.configs.suggestions import one_of
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
-from coachbox.runlog.directory import runs_folder
-from coachbox.runlog.events import Usage
 from coachbox.runlog.intervals import Interval
-from coachbox.runlog.narration import score_words, short_count, short_duration
-from coachbox.runlog.results import results_of
-from coachbox.runlog.storage import disk_use, short_size
+from coachbox.runlog.reading.formatting import score_words, short_count, short_duration
+from coachbox.runlog.reading.results import results_of
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.storage.removal import disk_use, short_size
 
 
 def runs(runs_dir: Path | None, *, json: bool) -> int:

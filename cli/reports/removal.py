@@ -5,8 +5,8 @@ from pathlib import Path
 
 from coachbox.cli.output import Output, has_terminal, print_error, print_note, short_path
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
-from coachbox.runlog.directory import runs_folder
-from coachbox.runlog.storage import disk_use, remove_run, require_removable, short_size
+from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.storage.removal import disk_use, remove_run, require_removable, short_size
 
 
 def remove(names: Sequence[str], runs_dir: Path | None, *, yes: bool) -> int:

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from coachbox.cli.output import print_note
-from coachbox.cli.overrides import Overrides
 from coachbox.cli.train.training import Launch, host_run
 from coachbox.configs import ConfigError
-from coachbox.configs.distill import HOST_SIZES, DistillConfig
-from coachbox.configs.layers import Layer
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.schemas.distill import HOST_SIZES, DistillConfig
 from coachbox.envs.registry import is_jax_env
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.teacher import checked_spec, find_teacher
 from coachbox.trainers.host.serving import create_run, take_run

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 
 from coachbox.cli.output import Output, command_for, print_error, short_path
 from coachbox.cli.train.progress import live_lines, log_line
-from coachbox.runlog import Follower, RunDirectory, RunView, events
-from coachbox.runlog.directory import is_run
-from coachbox.runlog.narration import narrate, pace_words, score_words, usage_words
-from coachbox.runlog.results import results_of, verdict_words
+from coachbox.runlog import Follower, RunDirectory, RunView
+from coachbox.runlog.reading.formatting import narrate, pace_words, score_words, usage_words
+from coachbox.runlog.reading.results import results_of, verdict_words
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.directory import is_run
 
 _POLL_SECONDS = 0.05
 _REDRAW_SECONDS = 0.25

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coachbox.runlog import Follower, RunView
-from coachbox.runlog.narration import (
+from coachbox.runlog.reading.formatting import (
     metric_label,
     pace_words,
     short_count,

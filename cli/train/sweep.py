@@ -8,18 +8,18 @@ from pathlib import Path
 
 from coachbox.cli import watching
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.overrides import Overrides
 from coachbox.cli.train import training
 from coachbox.cli.train.printer import Printer, follow_together
 from coachbox.cli.train.sweep_plan import Entry, parse_seeds, plan_sweep
 from coachbox.cli.train.training import Launch
 from coachbox.configs import ConfigError
+from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory, RunError
-from coachbox.runlog.directory import runs_folder
-from coachbox.runlog.narration import counted
-from coachbox.runlog.storage import is_failed_start, remove_run
-from coachbox.trainers.host import queueing
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.storage.removal import is_failed_start, remove_run
 from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.sweeps import queue
 
 
 def train(
@@ -50,7 +50,7 @@ def train(
     if jobs:
         _announce(entries, at_once)
     if launch.tui and jobs:
-        queueing.work_through_detached(jobs, at_once, launch.deadline)
+        queue.work_through_detached(jobs, at_once, launch.deadline)
         watching.open_tui(jobs[0].lock.run)
         return _take_leave(runs)
     interrupted = _work_in_the_foreground(jobs, at_once, launch) if jobs else 0
@@ -64,11 +64,9 @@ def train(
     return exit_code
 
 
-def _enqueue(
-    entries: Sequence[Entry], folder: Path
-) -> tuple[list[RunDirectory], list[queueing.Job]]:
+def _enqueue(entries: Sequence[Entry], folder: Path) -> tuple[list[RunDirectory], list[queue.Job]]:
     """Every run, and a job for each that has work left. On an error nothing has changed."""
-    queueing.make_room_for(len(entries))
+    queue.make_room_for(len(entries))
     runs, jobs = [], []
     with ExitStack() as undo:
         for entry in entries:
@@ -78,8 +76,8 @@ def _enqueue(
                 undo.callback(_discard, run)
             runs.append(run)
             if not entry.finished:
-                jobs.append(queueing.enqueue(run, entry.config if entry.run else None))
-                undo.callback(queueing.withdraw, jobs[-1])
+                jobs.append(queue.enqueue(run, entry.config if entry.run else None))
+                undo.callback(queue.withdraw, jobs[-1])
                 runs[-1] = jobs[-1].lock.run  # This one follows a rename.
             for job in jobs:
                 job.lock.beat()
@@ -101,7 +99,7 @@ def _announce(entries: Sequence[Entry], at_once: int) -> None:
         print_note(f"Each has its own budget, so together they may spend ${sum(caps):g}.")
 
 
-def _work_in_the_foreground(jobs: Sequence[queueing.Job], at_once: int, launch: Launch) -> int:
+def _work_in_the_foreground(jobs: Sequence[queue.Job], at_once: int, launch: Launch) -> int:
     runs, over = [job.lock.run for job in jobs], threading.Event()
     width = max(len(run.name) for run in runs)
     printers = [Printer(Follower(run), launch.output, run.name.ljust(width)) for run in runs]
@@ -109,7 +107,7 @@ def _work_in_the_foreground(jobs: Sequence[queueing.Job], at_once: int, launch: 
         target=follow_together, args=[printers, launch.output, over.is_set], daemon=True
     )
     printing.start()
-    interrupted = queueing.work_through(jobs, at_once, launch.deadline)
+    interrupted = queue.work_through(jobs, at_once, launch.deadline)
     over.set()
     printing.join()
     return interrupted

@@ -7,16 +7,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coachbox.cli.overrides import Overrides
 from coachbox.cli.train.training import has_work_left, named, requeued, require_models
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.layers import Layer
-from coachbox.configs.llm import LLMRunConfig
-from coachbox.configs.loader import file_layers
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import file_layers
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog import Follower, RunDirectory, RunError
-from coachbox.runlog.directory import checked_name, is_run
-from coachbox.runlog.storage import is_taken
+from coachbox.runlog.storage.directory import checked_name, is_run
+from coachbox.runlog.storage.removal import is_taken
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.host.serving import default_name
 

@@ -6,21 +6,22 @@ from pathlib import Path
 
 from coachbox.cli import watching
 from coachbox.cli.output import Output, command_for, has_terminal, print_note
-from coachbox.cli.overrides import Overrides
 from coachbox.cli.steering import deliver
 from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.durations import parse_duration
-from coachbox.configs.layers import Layer
-from coachbox.configs.llm import LLMRunConfig
-from coachbox.configs.loader import changes_on_resume, checked_config, file_layers
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import changes_on_resume, checked_config, file_layers
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.configs.trust import needs_of, trust_changes, trust_named
 from coachbox.llm import require_ready
-from coachbox.runlog import Follower, RunDirectory, RunError, commands, find_run
-from coachbox.runlog.directory import is_run, runs_folder
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.storage import is_failed_start
+from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.directory import is_run, runs_folder
+from coachbox.runlog.storage.lock import HostLock
+from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.inputs import changed_inputs

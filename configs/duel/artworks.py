@@ -1,6 +1,6 @@
 """Card databases give each further artwork of a card a passcode of its own."""
 
-from coachbox.configs.duel.cards import BY_NAME, BY_PASSCODE, POOL, Facts
+from coachbox.configs.duel.cards import BY_NAME, BY_PASSCODE, POOL, CardFacts
 
 # For the two with the most artworks, everything from the lowest passcode known to the highest.
 _ARTWORKS = {
@@ -23,6 +23,6 @@ BY_ANY_PASSCODE = {
 """The pool, under the passcodes of all its known artworks."""
 
 
-def likely_original(passcode: int) -> Facts | None:
+def likely_original(passcode: int) -> CardFacts | None:
     """The card of which this may be a newer artwork. Only a hint: others can lie as near."""
     return next((card for card in POOL if abs(card.passcode - passcode) < _ARTWORK_SPAN), None)

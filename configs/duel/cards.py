@@ -6,7 +6,7 @@ from importlib.resources import files
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Facts:
+class CardFacts:
     """One row of `cards.csv`."""
 
     number: int
@@ -34,14 +34,14 @@ class Facts:
         """How many monsters its Normal Summon costs."""
         return 0 if self.level < 5 else 1 if self.level < 7 else 2
 
-    def __deepcopy__(self, memo: object) -> "Facts":
+    def __deepcopy__(self, memo: object) -> "CardFacts":
         return self
 
 
-def _facts(number: int, row: dict[str, str]) -> Facts:
+def _facts(number: int, row: dict[str, str]) -> CardFacts:
     subtype, category = row["kind"].split()
     level, attack, defence = (int(row[key] or 0) for key in ("level", "atk", "def"))
-    return Facts(
+    return CardFacts(
         number=number,
         passcode=int(row["passcode"]),
         name=row["name"],

@@ -7,9 +7,9 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck
 from coachbox.configs.duel.sources import read_decks
-from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schema import Count, Fraction, Integer, SettingError
+from coachbox.configs.schemas.base import Count, Fraction, Integer, SettingError
+from coachbox.configs.schemas.envs.base import EnvConfig
 
 
 class Duel(EnvConfig):

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.reading import as_text, read_bytes
+from coachbox.configs.loading.reading import as_text, read_bytes
 
 SCHEME = "ydke://"
 MAX_BYTES = 64_000

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from coachbox.envs.host_env import HostEnv
-from coachbox.envs.spec import Observations
+from coachbox.envs.core.host_env import HostEnv
+from coachbox.envs.core.spec import Observations
 
 
 class Steps(NamedTuple):

@@ -13,34 +13,34 @@ import gymnasium
 
 from coachbox.configs.code import load_code
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.drawing import go_without_display
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.images import with_image_settings
 from coachbox.envs.adapters.naming import named_spec
-from coachbox.envs.adapters.rivals import Rivals
+from coachbox.envs.adapters.pettingzoo.rivals import Rivals
 from coachbox.envs.adapters.wrappers import TimeLimit
+from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.errors import EnvError
 from coachbox.envs.extras import install_advice
-from coachbox.envs.host_env import HostEnv
 
 _HERE = "coachbox.envs.adapters"
 _MAKERS = {
-    "gymnasium": f"{_HERE}.gymnasium_env:make",
-    "pettingzoo": f"{_HERE}.pettingzoo_env:make",
-    "envpool": f"{_HERE}.envpool_env:make",
-    "ygoenv": f"{_HERE}.ygopro_env:YGOProEnv",
-    "pgx": f"{_HERE}.pgx_env:make",
-    "mettagrid": f"{_HERE}.mettagrid_env:make",
+    "gymnasium": f"{_HERE}.gymnasium.env:make",
+    "pettingzoo": f"{_HERE}.pettingzoo.env:make",
+    "envpool": f"{_HERE}.envpool.env:make",
+    "ygoenv": f"{_HERE}.ygopro.env:YGOProEnv",
+    "pgx": f"{_HERE}.pgx.env:make",
+    "mettagrid": f"{_HERE}.mettagrid.env:make",
 }
 # mettagrid's environment comes before PettingZoo's, since it is one of those too.
 _ADAPTERS = (
-    ("mettagrid.config.mettagrid_config", "MettaGridConfig", "mettagrid_env:from_config"),
-    ("mettagrid.envs.pettingzoo_env", "MettaGridPettingZooEnv", "mettagrid_env:MettaGridEnv"),
-    ("pettingzoo", "ParallelEnv", "pettingzoo_env:adapt"),
-    ("pettingzoo", "AECEnv", "pettingzoo_env:adapt"),
-    ("pgx", "Env", "pgx_env:PgxEnv"),
-    ("gymnasium", "Env", "gymnasium_env:GymnasiumEnv"),
+    ("mettagrid.config.mettagrid_config", "MettaGridConfig", "mettagrid.env:from_config"),
+    ("mettagrid.envs.pettingzoo_env", "MettaGridPettingZooEnv", "mettagrid.env:MettaGridEnv"),
+    ("pettingzoo", "ParallelEnv", "pettingzoo.env:adapt"),
+    ("pettingzoo", "AECEnv", "pettingzoo.env:adapt"),
+    ("pgx", "Env", "pgx.env:PgxEnv"),
+    ("gymnasium", "Env", "gymnasium.env:GymnasiumEnv"),
 )
 _gives_jax: dict[tuple[Callable[..., Any], str], bool] = {}
 
@@ -111,7 +111,7 @@ def _is_a(made: object, module: str, name: str) -> bool:
 
 
 def _adapted(made: object, config: ExternalEnv) -> Any:
-    if isinstance(made, HostEnv) or _is_a(made, "coachbox.envs.jax_env", "JaxEnv"):
+    if isinstance(made, HostEnv) or _is_a(made, "coachbox.envs.core.jax_env", "JaxEnv"):
         return made
     if not isinstance(made, gymnasium.vector.VectorEnv):
         for module, name, adapter in _ADAPTERS:

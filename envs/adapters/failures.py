@@ -9,8 +9,8 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from coachbox.configs.code import described
-from coachbox.configs.env_config import EnvConfig
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.errors import EnvError
 
 _PACKAGES = Path(__file__).parents[2]

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.observations import LONE_KEY, boxes_of, is_picture
 from coachbox.envs.adapters.wrappers import Wrapper
-from coachbox.envs.host_env import Departures, HostEnv, HostStep
-from coachbox.envs.spec import Observations
+from coachbox.envs.core.host_env import Departures, HostEnv, HostStep
+from coachbox.envs.core.spec import Observations
 
 
 def with_image_settings(env: HostEnv, config: ExternalEnv) -> HostEnv:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from coachbox.envs.jax_env import JaxEnv, Outcome
-from coachbox.envs.spec import Observations, Sight
-from coachbox.runlog.scene import Scene
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.spec import Observations, Sight
+from coachbox.runlog.records.scene import Scene
 
 
 class Timed(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Any
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.external_envs import ExternalEnv
-from coachbox.configs.names import checked_names, meanings_of
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.configs.schemas.names import checked_names, meanings_of
 from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.spec import EnvSpec, ObservationField
-from coachbox.envs.words import plain_briefing, why_unreadable
+from coachbox.envs.core.spec import EnvSpec, ObservationField
+from coachbox.envs.core.words import plain_briefing, why_unreadable
 
 
 def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:

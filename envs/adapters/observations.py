@@ -11,7 +11,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.failures import UnsupportedError
-from coachbox.envs.spec import Observations
+from coachbox.envs.core.spec import Observations
 
 MASK_KEY = "action_mask"
 LONE_KEY = "observation"

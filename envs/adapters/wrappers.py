@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.host_env import Departures, Ending, HostEnv, HostStep
-from coachbox.envs.spec import EnvSpec, Observations
-from coachbox.runlog.scene import Scene
-from coachbox.runlog.tabletop import Tabletop
+from coachbox.envs.core.host_env import Departures, Ending, HostEnv, HostStep
+from coachbox.envs.core.spec import EnvSpec, Observations
+from coachbox.runlog.records.scene import Scene
+from coachbox.runlog.records.tabletop import Tabletop
 
 
 class Wrapper(AdaptedEnv):

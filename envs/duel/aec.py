@@ -9,9 +9,9 @@ from pettingzoo import AECEnv
 from pettingzoo.utils import OrderEnforcingWrapper
 
 from coachbox.configs.duel.settings import Duel
-from coachbox.envs.duel.engine import Engine
 from coachbox.envs.duel.host import DuelHost
-from coachbox.envs.duel.options import Option, label
+from coachbox.envs.duel.rules.engine import Engine
+from coachbox.envs.duel.rules.options import Option, label
 
 MORE_OPTIONS = "More options"
 

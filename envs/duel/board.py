@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from coachbox.configs.duel.cards import Facts
-from coachbox.envs.duel.effects import strength
-from coachbox.envs.duel.options import Option, Place, Zone, label
-from coachbox.envs.duel.state import Card, Table
-from coachbox.runlog.tabletop import Choice, Entry, Face, Half, Spot
+from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.effects.base import strength
+from coachbox.envs.duel.rules.options import Option, Place, Zone, label
+from coachbox.envs.duel.rules.state import Card, Table
+from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogEntry
 
 
 def half_of(table: Table, player: int, viewer: int | None, deck_name: str) -> Half:
@@ -43,10 +43,11 @@ def half_of(table: Table, player: int, viewer: int | None, deck_name: str) -> Ha
     )
 
 
-def log_of(table: Table, viewer: int | None) -> tuple[Entry, ...]:
+def log_of(table: Table, viewer: int | None) -> tuple[TableLogEntry, ...]:
     """The whole history."""
     return tuple(
-        Entry(turn=one.turn, seat=one.player, text=one.words(viewer)) for one in table.history
+        TableLogEntry(turn=one.turn, seat=one.player, text=one.words(viewer))
+        for one in table.history
     )
 
 
@@ -67,7 +68,7 @@ def _spot(place: Place | None) -> Spot | None:
     return Spot(seat=place.player, zone=place.zone.value, index=place.index) if place else None
 
 
-def _printed(facts: Facts) -> dict[str, Any]:
+def _printed(facts: CardFacts) -> dict[str, Any]:
     line = facts.kind
     if facts.category == "monster":
         line = f"Level {facts.level} {facts.attribute} {facts.race}, {line}"

@@ -5,12 +5,12 @@ Stored networks depend on these columns, so none may be moved or change its mean
 
 from functools import cache, lru_cache
 
-from coachbox.configs.duel.cards import Facts
-from coachbox.envs.duel.battle import clash
-from coachbox.envs.duel.effects import strength
-from coachbox.envs.duel.happenings import Deed, Happening
-from coachbox.envs.duel.options import Kind, Option, Zone
-from coachbox.envs.duel.state import Card, Table
+from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.effects.base import strength
+from coachbox.envs.duel.rules.battle import clash
+from coachbox.envs.duel.rules.history import Deed, HistoryEntry
+from coachbox.envs.duel.rules.options import Kind, Option, Zone
+from coachbox.envs.duel.rules.state import Card, Table
 
 Columns = dict[str, int]
 """Names, each with its highest value. The lowest is 0."""
@@ -81,7 +81,7 @@ MORE_OPTIONS_ROW = _NO_CARD + _PLAIN_KINDS["more_options"]
 
 
 @lru_cache(maxsize=50_000)
-def _card_columns(facts: Facts, figures: tuple[int, int], rivals: tuple[int, int]) -> bytes:
+def _card_columns(facts: CardFacts, figures: tuple[int, int], rivals: tuple[int, int]) -> bytes:
     """`rivals` are the highest ATK of the monsters that it faces, and the least to overcome."""
     (attack, defence), (best, easiest) = figures, rivals
     is_monster = facts.category == "monster"
@@ -98,7 +98,7 @@ def _place_columns(own: bool, zone: Zone, face_up: bool, defending: bool, reveal
 
 
 @lru_cache(maxsize=50_000)
-def _unplayed_row(facts: Facts, zone: Zone, rivals: tuple[int, int]) -> bytes:
+def _unplayed_row(facts: CardFacts, zone: Zone, rivals: tuple[int, int]) -> bytes:
     """Of a card in the viewer's hand or deck."""
     card = _card_columns(facts, (facts.attack, facts.defence), rivals)
     return card + _place_columns(True, zone, False, False, False) + _UNMARKED
@@ -192,14 +192,14 @@ class Viewpoint:
         return bytes((*aim, destroys, is_destroyed, units(dealt), units(taken), lethal))
 
 
-def history_row(happening: Happening, player: int) -> bytes:
+def history_row(happening: HistoryEntry, player: int) -> bytes:
     """`HISTORY_COLUMNS`, with 0 for the recency."""
     own, deed = happening.player == player, happening.deed
     return _deed_row(deed, happening.card_for(player), own, happening.amount)
 
 
 @lru_cache(maxsize=50_000)
-def _deed_row(deed: Deed, card: Facts | None, own: bool, amount: int) -> bytes:
+def _deed_row(deed: Deed, card: CardFacts | None, own: bool, amount: int) -> bytes:
     number, attack, defence = (card.number, card.attack, card.defence) if card else (0, 0, 0)
     figures = (units(attack), units(defence), 0 if deed is Deed.BEGAN else units(amount))
     return bytes((number, 0, own, not own, *figures)) + _DEED_SLOTS[deed]

@@ -9,15 +9,15 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from coachbox.configs.duel.settings import Duel
+from coachbox.envs.core.host_env import Ending, HostEnv, HostStep
+from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.duel import board
-from coachbox.envs.duel.engine import Engine
-from coachbox.envs.duel.greedy import greedy_scores
+from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.lead import lead
 from coachbox.envs.duel.observations import TABLES, Observer
-from coachbox.envs.duel.options import Option
-from coachbox.envs.host_env import Ending, HostEnv, HostStep
-from coachbox.envs.spec import EnvSpec, Observations
-from coachbox.runlog.tabletop import Tabletop
+from coachbox.envs.duel.rules.engine import Engine
+from coachbox.envs.duel.rules.options import Option
+from coachbox.runlog.records.tabletop import Tabletop
 
 
 class DuelHost(HostEnv):

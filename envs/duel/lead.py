@@ -2,8 +2,8 @@
 
 from math import tanh
 
-from coachbox.envs.duel.effects import strength
-from coachbox.envs.duel.state import Side, Table
+from coachbox.envs.duel.effects.base import strength
+from coachbox.envs.duel.rules.state import Side, Table
 
 _CARD, _MONSTER = 500, 700
 """In life points: any card in the hand or the back row, and a monster besides its strength."""

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from numpy.typing import NDArray
 
-from coachbox.configs.duel.cards import POOL, Facts
+from coachbox.configs.duel.cards import POOL, CardFacts
+from coachbox.envs.core.spec import Tables
 from coachbox.envs.duel import features
-from coachbox.envs.duel.battle import can_attack, clash
 from coachbox.envs.duel.features import (
     MOST_STRENGTH,
     STRENGTH_UNIT,
@@ -19,9 +19,9 @@ from coachbox.envs.duel.features import (
     flags,
     units,
 )
-from coachbox.envs.duel.options import Decision, Option
-from coachbox.envs.duel.state import Phase, Table
-from coachbox.envs.spec import Tables
+from coachbox.envs.duel.rules.battle import can_attack, clash
+from coachbox.envs.duel.rules.options import Decision, Option
+from coachbox.envs.duel.rules.state import Table, TurnPhase
 
 _HAND_ROWS = 8
 """A larger hand is rare, and is whole among the piles."""
@@ -53,7 +53,7 @@ GLOBAL_COLUMNS = (
     | flags("own_turn may_battle last_will lost_a_monster gains_reversed their_link summoned")
     | flags("attacking declared direct tied ahead behind by_500 under_500")
     | {"damage_due": MOST_STRENGTH}
-    | {phase.name.lower(): 1 for phase in Phase}
+    | {phase.name.lower(): 1 for phase in TurnPhase}
 )
 TABLES = Tables(
     rows=("cards", "history", "options"),
@@ -63,7 +63,7 @@ TABLES = Tables(
     piles=("piles",),
 )
 
-_PHASES = {phase: bytes(phase is one for one in Phase) for phase in Phase}
+_PHASES = {phase: bytes(phase is one for one in TurnPhase) for phase in TurnPhase}
 _NO_ATTACK, _EMPTY_PILE = bytes(9), bytes(_NUMBERS)
 _BYTE = np.dtype(np.uint8)
 
@@ -138,7 +138,7 @@ def _piles(table: Table, player: int, asked: Decision | None) -> bytes:
     )
 
 
-def _counted(cards: Sequence[Facts]) -> bytes | bytearray:
+def _counted(cards: Sequence[CardFacts]) -> bytes | bytearray:
     if not cards:
         return _EMPTY_PILE
     counts = bytearray(_NUMBERS)

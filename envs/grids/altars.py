@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from coachbox.configs.builtin_envs import Navigation
+from coachbox.configs.schemas.envs.builtin import Navigation
 from coachbox.envs.grids.terrain import below
 
 

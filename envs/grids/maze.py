@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from coachbox.configs.builtin_envs import NavigationMaze
+from coachbox.configs.schemas.envs.builtin import NavigationMaze
 
 
 class Maze:

@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from jax import Array
 
-from coachbox.configs.builtin_envs import MemorySequence
+from coachbox.configs.schemas.envs.builtin import MemorySequence
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.spec import EnvSpec
 from coachbox.envs.grids.moves import ACTION_NAMES, first_move, marked, moved
-from coachbox.envs.jax_env import JaxEnv, Outcome
-from coachbox.envs.spec import EnvSpec
-from coachbox.runlog.scene import Circle, Colour, Rectangle, Scene, Shape
+from coachbox.runlog.records.scene import Circle, Colour, Rectangle, Scene, Shape
 
 SIZE = 5
 _SIDES = [(2, 0), (2, 4)]

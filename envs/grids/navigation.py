@@ -8,15 +8,15 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from jax import Array
 
-from coachbox.configs.builtin_envs import NavigationMaze, NavigationWalls
+from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.spec import EnvSpec
 from coachbox.envs.grids.altars import Altars
 from coachbox.envs.grids.maze import Maze
 from coachbox.envs.grids.moves import ACTION_NAMES, first_move, marked, moved
 from coachbox.envs.grids.terrain import Terrain
 from coachbox.envs.grids.walls import Walls
-from coachbox.envs.jax_env import JaxEnv, Outcome
-from coachbox.envs.spec import EnvSpec
-from coachbox.runlog.scene import Circle, Rectangle, Scene, Shape
+from coachbox.runlog.records.scene import Circle, Rectangle, Scene, Shape
 
 
 class NavigationState(NamedTuple):

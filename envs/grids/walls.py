@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from coachbox.configs.builtin_envs import NavigationWalls
+from coachbox.configs.schemas.envs.builtin import NavigationWalls
 from coachbox.envs.grids.moves import crossings
 from coachbox.envs.grids.terrain import below
 

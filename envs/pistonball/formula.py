@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from coachbox.envs.spec import EnvSpec
+from coachbox.envs.core.spec import EnvSpec
 
 _NOTICE = 60
 """Pixels within which a piston heeds the ball."""

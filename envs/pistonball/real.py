@@ -7,13 +7,13 @@ import numpy as np
 import pettingzoo
 from numpy.typing import NDArray
 
-from coachbox.configs.builtin_envs import Pistonball
-from coachbox.envs.host_env import HostEnv, HostStep
+from coachbox.configs.schemas.envs.builtin import Pistonball
+from coachbox.envs.core.host_env import HostEnv, HostStep
+from coachbox.envs.core.spec import EnvSpec, box_of
 from coachbox.envs.pistonball import world
 from coachbox.envs.pistonball.scene import describe
 from coachbox.envs.pistonball.world import World
-from coachbox.envs.spec import EnvSpec, box_of
-from coachbox.runlog.scene import Scene
+from coachbox.runlog.records.scene import Scene
 
 # Where the origin of `World` lies on PettingZoo's screen, whose y points down.
 _LEFT_WALL = 40

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.pistonball.world import BALL_RADIUS, MAX_HEIGHT, PISTON_WIDTH, World
-from coachbox.runlog.scene import Circle, Rectangle, Scene, Shape
+from coachbox.runlog.records.scene import Circle, Rectangle, Scene, Shape
 
 _WALL = 10
 _STUB = 12

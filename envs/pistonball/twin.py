@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium.spaces import Box
 from jax import Array
 
-from coachbox.configs.builtin_envs import Pistonball
-from coachbox.envs.jax_env import JaxEnv, Outcome
-from coachbox.envs.one_kernel import run_as_one_kernel
+from coachbox.configs.schemas.envs.builtin import Pistonball
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.one_kernel import run_as_one_kernel
+from coachbox.envs.core.spec import EnvSpec, box_of
 from coachbox.envs.pistonball import physics, world
 from coachbox.envs.pistonball.physics import Ball, Memory
 from coachbox.envs.pistonball.world import BALL_RADIUS, DT, PISTON_STEP, PISTON_WIDTH, World
-from coachbox.envs.spec import EnvSpec, box_of
 
 TIME_PENALTY = 0.1
 _NEAR_BALL = np.arange(-3, 4)

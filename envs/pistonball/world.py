@@ -10,8 +10,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from gymnasium.spaces import Box, Discrete
 
-from coachbox.configs.builtin_envs import Pistonball
-from coachbox.envs.spec import Briefing, ObservationField
+from coachbox.configs.schemas.envs.builtin import Pistonball
+from coachbox.envs.core.spec import Briefing, ObservationField
 
 PISTON_WIDTH = 40
 PISTON_STEP = 4

@@ -1,11 +1,11 @@
 """Choosing how a batch of host environments is run."""
 
-from coachbox.configs.env_config import EnvConfig
-from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.external import require
+from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.envs.vector.serial import SerialEnvs
 from coachbox.envs.vector.worker_pool import WorkerPool
-from coachbox.envs.vector_env import VectorEnv
 
 
 def create(config: EnvConfig, num_envs: int, workers: int, timeout: float) -> VectorEnv:
@@ -23,7 +23,7 @@ def create_share(config: EnvConfig, share: range) -> VectorEnv:
     """The environments at these places of a batch, in the caller's thread."""
     if isinstance(config, ExternalEnv) and _is_envpool(config):
         require(config.library)
-        from coachbox.envs.vector.envpool_envs import EnvpoolEnvs
+        from coachbox.envs.adapters.envpool.vector_env import EnvpoolEnvs
 
         return EnvpoolEnvs(config, len(share))
     return SerialEnvs(config, share)

@@ -10,15 +10,15 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
 from coachbox.envs.adapters.failures import explained
-from coachbox.envs.adapters.gymnasium_env import GymnasiumEnv
-from coachbox.envs.host_env import Departures, HostEnv
+from coachbox.envs.adapters.gymnasium.env import GymnasiumEnv
+from coachbox.envs.core.host_env import Departures, HostEnv
+from coachbox.envs.core.spec import Observations, Sight
+from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.envs.registry import create_host_env
-from coachbox.envs.spec import Observations, Sight
 from coachbox.envs.vector.sights import leafwise, require_finite, with_rows
-from coachbox.envs.vector_env import VectorEnv, VectorStep
 
 
 class SerialEnvs(VectorEnv):

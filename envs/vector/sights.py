@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coachbox.envs.core.spec import Observations, Sight
 from coachbox.envs.errors import EnvError
-from coachbox.envs.spec import Observations, Sight
 
 
 def leafwise(function: Callable[[Sequence[Any]], Any], trees: Sequence[Any]) -> Any:

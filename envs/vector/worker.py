@@ -10,12 +10,12 @@ import traceback
 from contextlib import closing, suppress
 
 from coachbox.configs.errors import ConfigError
+from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.envs.errors import EnvError
 from coachbox.envs.vector.channel import Channel
 from coachbox.envs.vector.create import create_share
 from coachbox.envs.vector.worker_pool import DelegateMaker
 from coachbox.envs.vector.worker_process import JOB_SIGNALS, STACK_SIGNAL, STILL_WORKING
-from coachbox.envs.vector_env import VectorEnv
 
 
 def main() -> None:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.envs.core.spec import Sight
+from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.envs.errors import EnvError
-from coachbox.envs.spec import Sight
 from coachbox.envs.vector.sights import leafwise
 from coachbox.envs.vector.worker_process import IN_WORKER, WorkerProcess
-from coachbox.envs.vector_env import VectorEnv, VectorStep
 
 _START_SECONDS = 60.0
 """The least that a worker is given to import its libraries and make its environments."""

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from coachbox.configs.env_config import EnvConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.adapters.failures import place
 from coachbox.envs.errors import EnvError
 from coachbox.envs.vector.channel import Channel

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.checkpoints import Header, checkpoint_path, write_checkpoint
-from coachbox.runlog.team import Agent, Team, Version
+from coachbox.runlog.records.team import Member, Team, Version
+from coachbox.runlog.storage.checkpoints import Header, checkpoint_path, write_checkpoint
 from coachbox.trainers.evolution import Individual, PromptGenome
 from coachbox.trainers.evolution.loop import LoopState
-from coachbox.trainers.policies.team_trainer import TeamState
+from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks import load_splits
 
 PISTONS = ("piston_0", "piston_1", "piston_2", "piston_3")
@@ -35,7 +35,7 @@ def saved(name, state, **settings):
 
 def team_state(texts, rules=None):
     team = Team(
-        agents=tuple(Agent(name=name, version=place) for place, name in enumerate(texts)),
+        agents=tuple(Member(name=name, version=place) for place, name in enumerate(texts)),
         versions=tuple(
             Version(number=place, agents=(name,), source="start", text=text, rules=rules)
             for place, (name, text) in enumerate(texts.items())

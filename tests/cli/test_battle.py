@@ -9,12 +9,12 @@ import pytest
 from coachbox.cli.players import Player, Setup
 from coachbox.configs import ConfigError
 from coachbox.envs import ConnectFour, ExternalEnv, Pistonball
-from coachbox.runlog.checkpoints import Header, write_checkpoint
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
+from coachbox.trainers.evaluation.episodes import replay
+from coachbox.trainers.evaluation.recordings import from_record
 from coachbox.trainers.policies import PolicySource, load_policy, loading
 from coachbox.trainers.policies.builtin import RandomPolicy
-from coachbox.trainers.policies.episodes import replay
-from coachbox.trainers.policies.recordings import from_record
 
 
 @pytest.fixture(autouse=True)

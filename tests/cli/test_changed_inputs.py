@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coachbox.configs.code_digest import digest_of
 from coachbox.runlog import Follower
-from coachbox.runlog.checkpoints import read_checkpoint
+from coachbox.runlog.storage.checkpoints import read_checkpoint
 
 ROWS = "query,answer\n" + "".join(f"Double {n},{2 * n}\n" for n in range(20))
 METRIC = "from marks import MARK\n\ndef score(query, response, answer):\n    return MARK\n"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import RunDirectory, events
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.records import events
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.doctor import models, session
-from coachbox.runlog.provenance import user_name
+from coachbox.runlog.storage.provenance import user_name
 from coachbox.tui.shell.terminal import why_ascii
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]

@@ -3,8 +3,8 @@
 import pytest
 
 from coachbox.cli.estimates import estimate
-from coachbox.cli.overrides import Overrides
-from coachbox.configs.loader import file_layers
+from coachbox.configs.loading.loader import file_layers
+from coachbox.configs.loading.overrides import Overrides
 
 
 def estimate_of(preset, *assignments, model=None, base_url=None):

@@ -4,9 +4,9 @@ import statistics
 import imageio.v3 as imageio
 import pytest
 
-from coachbox.runlog.checkpoints import list_checkpoints
-from coachbox.runlog.events import Usage
-from coachbox.trainers.policies.evaluation import SCORE_SEED
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.trainers.evaluation.episode_stats import SCORE_SEED
 
 
 def test_eval_records_each_episode_and_films_the_first(trained, shell):

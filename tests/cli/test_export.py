@@ -5,12 +5,18 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.reports.export import export
-from coachbox.runlog import RunDirectory, RunError, events
-from coachbox.runlog.board import Board, Standing
-from coachbox.runlog.checkpoints import Header, checkpoint_path, read_checkpoint, write_checkpoint
-from coachbox.runlog.commands import send
-from coachbox.runlog.ratings import Item, Rating, Shown, Undo
-from coachbox.runlog.team import Agent, Team, Version
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.runlog.records import events
+from coachbox.runlog.records.population import PopulationView, Standing
+from coachbox.runlog.records.ratings import Item, Rating, Shown, Undo
+from coachbox.runlog.records.team import Member, Team, Version
+from coachbox.runlog.steering.commands import send
+from coachbox.runlog.storage.checkpoints import (
+    Header,
+    checkpoint_path,
+    read_checkpoint,
+    write_checkpoint,
+)
 
 
 def append(path, *records):
@@ -33,7 +39,7 @@ def publish(run, system):
     best = Standing(
         id="p1", sections={"task": system}, system=system, examples=[("Peru", "Lima")], **common
     )
-    board = Board(
+    board = PopulationView(
         phase="main",
         rated=True,
         generation=1,
@@ -112,7 +118,9 @@ def test_a_team_gives_the_policies_in_force(run):
         Version(number=number, agents=["a", "b"], source="start", text=text, rules=rules)
         for number, (text, rules) in enumerate([("Rest.", None), ("Rise.", ["otherwise up"])])
     ]
-    team = Team(agents=[Agent(name="a", version=1), Agent(name="b", version=0)], versions=versions)
+    team = Team(
+        agents=[Member(name="a", version=1), Member(name="b", version=0)], versions=versions
+    )
     run.team.write_text(team.model_dump_json())
     folder = exported(run)
     assert json.loads((folder / "agents.json").read_text()) == {

@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import load_config
-from coachbox.runlog import commands, events
-from coachbox.runlog.checkpoints import Header, checkpoint_path, write_checkpoint
-from coachbox.runlog.ledger import Settled
-from coachbox.runlog.storage import discard_failed_start
+from coachbox.runlog.records import events
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import Header, checkpoint_path, write_checkpoint
+from coachbox.runlog.storage.ledger import Settled
+from coachbox.runlog.storage.removal import discard_failed_start
 from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import create_run, serve, take_run
 

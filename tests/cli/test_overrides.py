@@ -2,8 +2,8 @@
 
 import pytest
 
-from coachbox.cli.overrides import Overrides
-from coachbox.configs.layers import Layer
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.overrides import Overrides
 
 URL, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
 

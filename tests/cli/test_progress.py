@@ -11,8 +11,9 @@ import pytest
 from coachbox.cli.output import Output
 from coachbox.cli.train import printer
 from coachbox.cli.train.progress import live_lines
-from coachbox.runlog import Follower, events
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog import Follower
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.lock import HostLock
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 ENDLESS = ("train", "tiny.yaml", "--run-name", "live", "--total-timesteps", "1e9")

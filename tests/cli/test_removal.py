@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.lock import Heartbeat, HostLock
+from coachbox.runlog.storage.lock import Heartbeat, HostLock
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from coachbox.configs.duel.settings import Duel
+from coachbox.trainers.evaluation.recordings import as_record
 from coachbox.trainers.policies import load_policy, play_episodes
-from coachbox.trainers.policies.recordings import as_record
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coachbox.runlog import Follower, RunView, events
-from coachbox.runlog.view import fold_all
-from coachbox.trainers.policies.gate import judge
-from coachbox.trainers.tasks import grades
+from coachbox.runlog import Follower, RunView
+from coachbox.runlog.reading.view import fold_all
+from coachbox.runlog.records import events
+from coachbox.trainers.evaluation import grades
+from coachbox.trainers.evaluation.gate import judge
 
 NAN = math.nan
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "runs"

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from coachbox.cli.reports.export import export
-from coachbox.runlog import events
+from coachbox.runlog.records import events
 
 
 @pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t", "\r", " ="])

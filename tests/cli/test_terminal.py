@@ -11,8 +11,9 @@ from contextlib import suppress
 
 import pytest
 
-from coachbox.runlog import Follower, RunDirectory, commands, list_runs
-from coachbox.runlog.lock import has_host
+from coachbox.runlog import Follower, RunDirectory, list_runs
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import has_host
 
 # Makes the pseudo-terminal the command's own, as a login does, so that closing it is a hang-up.
 # Tests started as a script's background job would otherwise pass on an ignored SIGINT.

@@ -10,7 +10,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from coachbox.runlog import Follower
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 
 ENDLESS = ("--total-timesteps", "1e9")
 

@@ -13,9 +13,9 @@ from coachbox.cli.main import app
 from coachbox.configs import ConfigError, load_config
 from coachbox.configs.trust import trust_content, trust_named, untrusted
 from coachbox.runlog import RunError
-from coachbox.runlog.checkpoints import last_whole_checkpoint
-from coachbox.runlog.commands import Answer
-from coachbox.runlog.outbox import Draft, Outbox
+from coachbox.runlog.steering.commands import Answer
+from coachbox.runlog.steering.outbox import Draft, Outbox
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import load_policy

@@ -10,25 +10,25 @@ from typing import get_args
 import pytest
 
 from coachbox.configs import load_config
-from coachbox.configs.builtin_envs import BUILTIN_ENVS
-from coachbox.configs.chain import ChainConfig
-from coachbox.configs.env_config import EnvConfig
-from coachbox.configs.external_envs import ExternalEnv
 from coachbox.configs.idle import idle_settings
-from coachbox.configs.llm import LLMConfig, LLMRunConfig
-from coachbox.configs.loader import TRAINER_CONFIGS
+from coachbox.configs.loading.loader import TRAINER_CONFIGS
 from coachbox.configs.presets import preset_files
-from coachbox.configs.schema import Settings
-from coachbox.configs.ygopro import YGOPro
+from coachbox.configs.schemas.base import Settings
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.configs.schemas.envs.ygopro import YGOPro
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 
 ROOT = Path(__file__).parents[2]
 HOST = (
     "trainers/trust.py",
     "trainers/host/worker.py",
     "trainers/host/serving.py",
-    "trainers/trainer.py",
+    "trainers/registry.py",
 )
-ROUNDS = (*HOST, "trainers/policies/rule_trainer.py", "trainers/policies/team_trainer.py")
+ROUNDS = (*HOST, "trainers/policies/rules/trainer.py", "trainers/policies/teams/trainer.py")
 TASKS = (*HOST, "trainers/tasks/*.py", "trainers/host/inputs.py")
 READERS = {
     TRAINER_CONFIGS["ppo"]: (*HOST, "trainers/ppo/*.py"),
@@ -37,9 +37,9 @@ READERS = {
     TRAINER_CONFIGS["distill"]: (*ROUNDS, "trainers/distill/*.py"),
     TRAINER_CONFIGS["evolution"]: (*TASKS, "trainers/evolution/*.py"),
     ChainConfig: (*TASKS, "trainers/textgrad/chain/*.py"),
-    LLMConfig: ("llm/*.py", "trainers/textgrad/critic.py"),
+    LLMConfig: ("llm/*.py", "trainers/textgrad/team/critic.py"),
     BUILTIN_ENVS["pistonball"]: ("envs/registry.py", "envs/pistonball/*.py"),
-    BUILTIN_ENVS["cartpole"]: ("envs/registry.py", "envs/cartpole.py"),
+    BUILTIN_ENVS["cartpole"]: ("envs/registry.py", "envs/classic/cartpole.py"),
     BUILTIN_ENVS["navigation"]: ("envs/registry.py", "envs/grids/*.py"),
     BUILTIN_ENVS["navigation/maze"]: ("envs/registry.py", "envs/grids/*.py"),
     BUILTIN_ENVS["memory"]: ("envs/registry.py", "envs/grids/memory.py"),
@@ -54,10 +54,10 @@ HOLDER = re.compile(r"(config|model|settings|params|agent|conv|own|evolutionary|
 """What a variable that holds settings is called."""
 
 READ_BY_NAME = {
-    "trainers/evolution/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
+    "trainers/evolution/refinement/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
     "envs/adapters/naming.py": r"observation_fields|action_names",
-    "envs/adapters/ygopro_engine.py": r"card_database|code_list_file|script_dir",
-    "envs/adapters/ygopro_pool.py": r"max_options|n_history_actions",
+    "envs/adapters/ygopro/engine.py": r"card_database|code_list_file|script_dir",
+    "envs/adapters/ygopro/pool.py": r"max_options|n_history_actions",
 }
 """Files that fetch these keys with `getattr`."""
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import ConfigError, Pistonball, PPOConfig, load_config
-from coachbox.configs.loader import changes_on_resume, checked_config
+from coachbox.configs.loading.loader import changes_on_resume, checked_config
 from coachbox.configs.presets import describe_preset, preset_files
 
 BASE = "extends: pistonball-ppo\n"

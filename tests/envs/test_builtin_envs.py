@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 import pytest
 
-from coachbox.configs.builtin_envs import BUILTIN_ENVS
-from coachbox.configs.ppo import PPOConfig
+from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
+from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs import create_env
-from coachbox.envs.jax_env import restart_if_done
+from coachbox.envs.core.jax_env import restart_if_done
 
 
 @pytest.mark.parametrize("schema", BUILTIN_ENVS.values())

@@ -8,10 +8,10 @@ import jax
 import numpy as np
 import pytest
 
-from coachbox.configs.builtin_envs import CartPole
-from coachbox.envs.cartpole import CartPoleEnv, CartPoleState
-from coachbox.envs.hosted import HostedEnv
-from coachbox.envs.real_cartpole import RealCartPole
+from coachbox.configs.schemas.envs.builtin import CartPole
+from coachbox.envs.classic.cartpole import CartPoleEnv, CartPoleState
+from coachbox.envs.classic.real_cartpole import RealCartPole
+from coachbox.envs.core.hosted import HostedEnv
 
 
 def balance(motion):
@@ -82,7 +82,7 @@ def test_the_original_refuses_a_third_action():
 def test_the_original_steps_and_draws_without_jax():
     script = """
 import sys
-from coachbox.envs.real_cartpole import CartPole, RealCartPole
+from coachbox.envs.classic.real_cartpole import CartPole, RealCartPole
 env = RealCartPole(CartPole())
 env.reset(0), env.step([1]), env.render()
 assert "jax" not in sys.modules

@@ -7,9 +7,9 @@ import numpy as np
 import pettingzoo
 import pytest
 
-from coachbox.configs.builtin_envs import ConnectFour
-from coachbox.envs.connect_four import ConnectFourEnv
-from coachbox.envs.hosted import hosted
+from coachbox.configs.schemas.envs.builtin import ConnectFour
+from coachbox.envs.classic.connect_four import ConnectFourEnv
+from coachbox.envs.core.hosted import hosted
 
 
 def after(columns):

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
-from coachbox.configs.builtin_envs import ConnectFour
-from coachbox.configs.env_config import EnvConfig
-from coachbox.envs.connect_four import ConnectFourEnv
-from coachbox.envs.hosted import HostedEnv, hosted
-from coachbox.envs.jax_env import JaxEnv, Outcome
-from coachbox.envs.spec import EnvSpec
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.builtin import ConnectFour
+from coachbox.envs.classic.connect_four import ConnectFourEnv
+from coachbox.envs.core.hosted import HostedEnv, hosted
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.spec import EnvSpec
 
 
 class Dice(JaxEnv):
@@ -118,7 +118,7 @@ def test_it_stays_on_the_first_cpu_when_the_default_device_is_another():
     script = """
 import jax
 from coachbox.envs import CartPole, create_env
-from coachbox.envs.hosted import HostedEnv
+from coachbox.envs.core.hosted import HostedEnv
 first, second = jax.devices()
 jax.config.update("jax_default_device", second)
 env = HostedEnv(create_env(CartPole()))

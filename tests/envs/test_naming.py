@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.configs.loader import load_config
+from coachbox.configs.loading.loader import load_config
 from coachbox.envs import CartPole, ExternalEnv
-from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies.readable import readable_spec, with_finite_ranges
-from coachbox.trainers.policies.rules import as_lines, briefing_of, parse_rules
+from coachbox.trainers.policies.rules.language import as_lines, briefing_of, parse_rules
 
 DRIFT = f"{Path(__file__).with_name('named_worlds.py')}:Drift"
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -1,7 +1,7 @@
 """Scenes as images."""
 
-from coachbox.envs.picture import BACKGROUND, PALETTE, paint
-from coachbox.runlog.scene import Circle, Rectangle, Scene
+from coachbox.envs.core.picture import BACKGROUND, PALETTE, paint
+from coachbox.runlog.records.scene import Circle, Rectangle, Scene
 
 
 def test_the_floor_is_at_the_bottom_and_later_shapes_cover_earlier_ones():

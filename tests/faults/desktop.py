@@ -15,8 +15,8 @@ import pytest
 
 from coachbox.cli.main import main
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.runlog.directory import FORMAT_VERSION
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.directory import FORMAT_VERSION
 
 STORED = Path(__file__).parents[1] / "stored"
 SMALL = runpy.run_path(str(Path(__file__).with_name("small_runs.py")))

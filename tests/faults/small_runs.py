@@ -4,8 +4,9 @@ import json
 import threading
 from contextlib import contextmanager, suppress
 
-from coachbox.runlog import Follower, RunDirectory, RunError, commands
-from coachbox.runlog.ratings import Rating, open_items
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.records.ratings import Rating, open_items
+from coachbox.runlog.steering import commands
 
 _CARTPOLE = {"env_id": "cartpole", "max_steps": 100, "device": "cpu", "score_episodes": 2}
 _ROUNDS = {"candidates": 8, "finalists": 2, "gate_episodes": 32, "eval_episodes": 2}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import RunDirectory
-from coachbox.runlog.checkpoints import (
+from coachbox.runlog.storage.checkpoints import (
     checkpoint_path,
     list_checkpoints,
     read_checkpoint,

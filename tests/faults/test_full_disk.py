@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower, commands
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.ratings import standing_ratings
-from coachbox.runlog.snapshot import read_snapshot, write_snapshot
+from coachbox.runlog import Follower
+from coachbox.runlog.reading.snapshot import read_snapshot, write_snapshot
+from coachbox.runlog.records.ratings import standing_ratings
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.ledger import read_ledger
+from coachbox.runlog.storage.lock import HostLock
 
 FULL = os.strerror(errno.ENOSPC)
 UNDER_A_LIMIT = """

@@ -4,10 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from coachbox.runlog import Follower, commands
-from coachbox.runlog.commands import Answer
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import Undo
+from coachbox.runlog import Follower
+from coachbox.runlog.records.ratings import Undo
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.commands import Answer
+from coachbox.runlog.storage.ledger import read_ledger
 from coachbox.trainers.host import RunContext
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks/kill_and_resume.py"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog.checkpoints import list_checkpoints
-from coachbox.runlog.directory import FORMAT_VERSION
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.runlog.storage.directory import FORMAT_VERSION
 
 LATER = json.dumps({"format_version": FORMAT_VERSION + 1, "all else": "has changed"})
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.checkpoints import list_checkpoints
-from coachbox.runlog.ledger import Settled, read_ledger
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.runlog.storage.ledger import Settled, read_ledger
 
 NAMES = ["textgrad", "evolution", "chain"]
 

@@ -2,11 +2,12 @@
 
 import pytest
 
-from coachbox.runlog import Follower, commands
-from coachbox.runlog.commands import Answer
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import standing_ratings
-from coachbox.runlog.team import Critique
+from coachbox.runlog import Follower
+from coachbox.runlog.records.ratings import standing_ratings
+from coachbox.runlog.records.team import Critique
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.commands import Answer
+from coachbox.runlog.storage.ledger import read_ledger
 
 
 def tear(path, words=b""):

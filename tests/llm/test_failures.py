@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from coachbox.llm import ModelError, PromptTooLongError, Request
-from coachbox.llm.failures import failure_of
+from coachbox.llm.api.failures import failure_of
 
 ASK = Request("Which way?", "actor")
 

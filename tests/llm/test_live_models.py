@@ -13,11 +13,11 @@ import pytest
 from genai_prices import Usage, calc_price
 from openai.types.shared import chat_model
 
-from coachbox.cli.overrides import Overrides
 from coachbox.configs import load_config
-from coachbox.configs.layers import Layer
-from coachbox.configs.loader import checked_config
-from coachbox.configs.models import DEFAULT_MODEL, FIRST_MEANINGS, PRESETS, facts_of
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.providers import DEFAULT_MODEL, FIRST_MEANINGS, PRESETS, facts_of
 from coachbox.llm import (
     Budget,
     LLMClient,
@@ -30,11 +30,11 @@ from coachbox.llm import (
     get_llm_config,
     require_ready,
 )
-from coachbox.llm.dialect import Dialect
-from coachbox.llm.failures import failure_of
+from coachbox.llm.api.dialect import Dialect
+from coachbox.llm.api.failures import failure_of
 from coachbox.llm.readiness import obstacle_to, shutdown_notice
-from coachbox.runlog.calls import read_calls
-from coachbox.runlog.ledger import Settled, read_ledger
+from coachbox.runlog.records.calls import read_calls
+from coachbox.runlog.storage.ledger import Settled, read_ledger
 from coachbox.trainers.textgrad.chain.answering import Chain
 
 ASK = Request("?", "actor")
@@ -103,7 +103,7 @@ def test_a_temperature_is_not_sent_to_a_model_that_is_listed_as_taking_none(name
 
 def test_the_table_is_read_without_importing_its_keeper():
     code = (
-        "import sys; from coachbox.configs.llm import get_llm_config as get; "
+        "import sys; from coachbox.configs.schemas.llm import get_llm_config as get; "
         "assert get('gpt-6-luna').is_multimodal; "
         "assert not {'litellm', 'openai', 'genai_prices'} & set(sys.modules)"
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.llm import (
     LLMClient,
     LLMConfig,
@@ -16,9 +16,9 @@ from coachbox.llm import (
     PromptTooLongError,
     Request,
     get_llm_config,
-    llama,
     require_ready,
 )
+from coachbox.llm.local import llama
 
 CAPITAL = Request(
     "France", "actor", "Name the capital.", (("Italy", "Rome"), ("Japan", "Tokyo")), max_tokens=8

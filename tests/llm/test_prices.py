@@ -8,7 +8,7 @@ from genai_prices.data_snapshot import DataSnapshot, set_custom_snapshot
 
 from coachbox.configs import ConfigError
 from coachbox.llm import Budget, LLMConfig, MemoryAccount, OverBudgetError, Request, get_llm_config
-from coachbox.llm.dialect import Dialect
+from coachbox.llm.api.dialect import Dialect
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.llm.readiness import require_price
 

@@ -9,8 +9,8 @@ import pytest
 from pydantic import ValidationError
 
 from coachbox.configs import ConfigError
-from coachbox.configs.llm import LLMRunConfig, ModelChoice
-from coachbox.configs.problems import describe_problems
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.schemas.llm import LLMRunConfig, ModelChoice
 from coachbox.llm import (
     LLMConfig,
     ModelError,

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from coachbox.runlog import RunError
-from coachbox.runlog.checkpoints import (
+from coachbox.runlog.storage.checkpoints import (
     DamagedCheckpointError,
     Header,
     checkpoint_path,

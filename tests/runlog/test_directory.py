@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import RunDirectory, RunError, find_run, list_runs
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.storage.directory import runs_folder
 
 
 def create(name, folder=Path("runs")):

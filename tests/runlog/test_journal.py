@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog.journal import Journal, read_lines
+from coachbox.runlog.storage.journal import Journal, read_lines
 
 
 @pytest.mark.parametrize("torn", [b"t", b"t" * 200_000], ids=["short", "long"])
@@ -20,7 +20,7 @@ def test_a_torn_last_line_is_unseen_and_then_cut_off(whole, torn):
 def test_a_line_that_does_not_fit_on_the_disk_leaves_no_trace():
     script = """
 import pathlib, resource
-from coachbox.runlog.journal import Journal
+from coachbox.runlog.storage.journal import Journal
 journal = Journal(pathlib.Path("lines"), synced=False)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 journal.append("one")

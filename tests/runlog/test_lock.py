@@ -5,9 +5,10 @@ import time
 
 import pytest
 
-from coachbox.runlog import RunDirectory, lock
-from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.lock import Heartbeat, HostLock, RunBusyError, has_host
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.storage import lock
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.lock import Heartbeat, HostLock, RunBusyError, has_host
 
 
 def beat_from_elsewhere(run, age=0.0):

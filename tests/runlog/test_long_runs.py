@@ -3,11 +3,13 @@ import tracemalloc
 
 import pytest
 
-from coachbox.runlog import Follower, RunView, events, skimming
-from coachbox.runlog.detail import read_detail
-from coachbox.runlog.series import MAX_POINTS
-from coachbox.runlog.snapshot import read_snapshot, stored_snapshot
-from coachbox.runlog.view import MAX_LOG_LINES, fold_all
+from coachbox.runlog import Follower, RunView
+from coachbox.runlog.reading import sampled_view as skimming
+from coachbox.runlog.reading.detail import read_detail
+from coachbox.runlog.reading.series import MAX_POINTS
+from coachbox.runlog.reading.snapshot import read_snapshot, stored_snapshot
+from coachbox.runlog.reading.view import MAX_LOG_LINES, fold_all
+from coachbox.runlog.records import events
 from coachbox.trainers.host.recorder import Recorder
 
 STEPS = 24_000

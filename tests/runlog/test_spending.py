@@ -1,9 +1,9 @@
 import pytest
 
 from coachbox.runlog import RunError
-from coachbox.runlog.events import Usage
-from coachbox.runlog.ledger import Ledger, PaidReply
-from coachbox.runlog.spending import Budget, OverBudgetError, Spending
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.ledger import Ledger, PaidReply
+from coachbox.runlog.storage.spending import Budget, OverBudgetError, Spending
 
 DOLLAR = Budget(usd=1)
 

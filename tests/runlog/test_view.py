@@ -2,10 +2,11 @@ from functools import reduce
 
 import pytest
 
-from coachbox.runlog import Follower, RunView, events
-from coachbox.runlog.series import MAX_POINTS, Series
-from coachbox.runlog.snapshot import Snapshot, write_snapshot
-from coachbox.runlog.view import MAX_LOG_LINES, fold
+from coachbox.runlog import Follower, RunView
+from coachbox.runlog.reading.series import MAX_POINTS, Series
+from coachbox.runlog.reading.snapshot import Snapshot, write_snapshot
+from coachbox.runlog.reading.view import MAX_LOG_LINES, fold
+from coachbox.runlog.records import events
 
 
 def folded(*stream):

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.runlog.ledger import Ledger
-from coachbox.runlog.ratings import standing_ratings
-from coachbox.runlog.spending import Spending
+from coachbox.runlog.records.ratings import standing_ratings
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.ledger import Ledger
+from coachbox.runlog.storage.spending import Spending
 
 
 def facts_of(name, coachbox):

@@ -17,12 +17,13 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from coachbox.runlog import Follower, RunDirectory, commands, list_runs
-from coachbox.runlog.checkpoints import read_checkpoint, write_checkpoint
-from coachbox.runlog.directory import FORMAT_VERSION
-from coachbox.runlog.provenance import user_name
-from coachbox.runlog.ratings import Undo, open_items
-from coachbox.runlog.team import Critique
+from coachbox.runlog import Follower, RunDirectory, list_runs
+from coachbox.runlog.records.ratings import Undo, open_items
+from coachbox.runlog.records.team import Critique
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import read_checkpoint, write_checkpoint
+from coachbox.runlog.storage.directory import FORMAT_VERSION
+from coachbox.runlog.storage.provenance import user_name
 from coachbox.trainers.host.recorder import Recorder
 
 HERE = Path(__file__).absolute().parent

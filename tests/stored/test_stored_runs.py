@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import Follower
-from coachbox.runlog.directory import FORMAT_VERSION
-from coachbox.runlog.lock import Heartbeat
+from coachbox.runlog.storage.directory import FORMAT_VERSION
+from coachbox.runlog.storage.lock import Heartbeat
 
 HERE = Path(__file__).parent
 FORMATS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]

@@ -4,7 +4,7 @@ import importlib.util
 
 import pytest
 
-from coachbox.trainers.browser import require_gradio
+from coachbox.trainers.feedback.browser import require_gradio
 
 
 def test_the_advice_on_gradio_needs_no_checkout(monkeypatch):

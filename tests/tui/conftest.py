@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.app import App
 
-from coachbox.runlog import Follower, commands, events
-from coachbox.runlog.board import Board, SectionCredit, Standing
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.ratings import Item, Shown
-from coachbox.runlog.team import Agent, Team, Verdict, Version
+from coachbox.runlog import Follower
+from coachbox.runlog.records import events
+from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
+from coachbox.runlog.records.ratings import Item, Shown
+from coachbox.runlog.records.team import Member, Team, Verdict, Version
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls, RefusedError
 from coachbox.trainers.host.host import Host
 from coachbox.tui import CoachboxApp
@@ -83,9 +85,9 @@ class Coach:
         self.emit = self.host.context.emit
         self.team = Team(
             agents=(
-                Agent(name="ann", version=0, credit=12.0),
-                Agent(name="bob", version=0, credit=-6.0),
-                Agent(name="cy", version=0, credit=0.0, frozen=True),
+                Member(name="ann", version=0, credit=12.0),
+                Member(name="bob", version=0, credit=-6.0),
+                Member(name="cy", version=0, credit=0.0, frozen=True),
             ),
             versions=(
                 Version(
@@ -181,7 +183,7 @@ class Breeder:
         start = standing("p0", 0.3)
         parent = standing("p1", 0.5, ("p0",), role="You are a tutor.", origin="variant")
         best = standing("p2", 0.8, ("p1",), (("Two and two?", "Four"),), style="Write briefly.")
-        self.board = Board(
+        self.board = PopulationView(
             phase="main",
             rated=True,
             generation=2,

@@ -5,9 +5,11 @@ import os
 import runpy
 from pathlib import Path
 
-from coachbox.runlog import RunDirectory, commands, events
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.spending import OverBudgetError
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.records import events
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import HostLock
+from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 from coachbox.tui import CoachboxApp

@@ -1,7 +1,7 @@
 """A crowded table, with the longest names and text that the cards have."""
 
 from coachbox.configs.duel.cards import BY_NAME
-from coachbox.runlog.tabletop import Choice, Entry, Face, Half, Spot, Tabletop
+from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogEntry, Tabletop
 
 LA_JINN = "La Jinn the Mystical Genie of the Lamp"
 
@@ -65,7 +65,9 @@ def crowded(**changes):
         "turn": 12,
         "turn_seat": 0,
         "phase": "Battle Phase",
-        "log": tuple(Entry(turn=1 + n // 4, seat=n % 2, text=f"did deed {n}.") for n in range(46)),
+        "log": tuple(
+            TableLogEntry(turn=1 + n // 4, seat=n % 2, text=f"did deed {n}.") for n in range(46)
+        ),
         "to_move": 0,
         "prompt": "Attack?",
         "choices": (*choices, Choice(kind="end_turn", label="End the turn", actions=(14,))),

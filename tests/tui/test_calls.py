@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import events
-from coachbox.runlog.calls import Call
-from coachbox.tui.logs.clipboard import MOST_BYTES
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import Call
+from coachbox.tui.logs.copying.clipboard import MOST_BYTES
 
 
 @pytest.fixture(autouse=True)

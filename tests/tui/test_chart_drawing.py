@@ -4,7 +4,7 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from coachbox.runlog.series import Series
+from coachbox.runlog.reading.series import Series
 from coachbox.tui.charts.chart import Chart, paint
 from coachbox.tui.charts.curves import Trace, smooth
 from coachbox.tui.charts.scales import axis_end, step_ticks, time_ticks

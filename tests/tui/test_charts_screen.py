@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from coachbox.runlog import RunDirectory, events
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 
@@ -62,7 +63,7 @@ def charts(drive):
 def test_charts_are_paged_enlarged_and_left(charts, fast):
     async def script(screen):
         await screen.shows("1-4 of 6", "▸ Reward  100")
-        await screen.click("Board", offset=(60, 4))
+        await screen.click("ChartPage", offset=(60, 4))
         await screen.shows("▸ Value loss")
         await screen.press("up", "pagedown", "down")
         await screen.shows("5-6 of 6", "▸ Last one")

@@ -3,7 +3,7 @@
 import pytest
 from textual.events import Key
 
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import Host
 

@@ -3,7 +3,7 @@
 import random
 import re
 
-from coachbox.tui.diff import line_diff, word_diff
+from coachbox.tui.widgets.diff import line_diff, word_diff
 
 
 def test_both_texts_can_be_read_back_from_their_diff():

@@ -12,10 +12,10 @@ from coachbox.cli.players import Player
 from coachbox.configs.duel.cards import BY_NAME, POOL
 from coachbox.configs.duel.settings import Duel
 from coachbox.envs import create_host_env
-from coachbox.runlog.tabletop import Choice, Entry, Spot
+from coachbox.runlog.records.tabletop import Choice, Spot, TableLogEntry
 from coachbox.trainers.policies import PolicySource, load_policy
-from coachbox.tui.play.duel_app import DuelApp
-from coachbox.tui.table.layout import TableLayout
+from coachbox.tui.cardgame.app import DuelApp
+from coachbox.tui.cardgame.layout import TableLayout
 
 TABLES = runpy.run_path(str(Path(__file__).with_name("tables.py")))
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
@@ -206,8 +206,10 @@ def test_a_window_starts_on_pass_and_one_key_passes_or_skips():
 
 
 def test_the_key_of_a_choice_out_of_view_is_shown_and_the_log_starts_with_a_whole_entry():
-    log = tuple(Entry(turn=1, seat=0, text=f"began {'x' * 20} {'y' * 20}") for _ in range(9))
-    session = Still(crowded(log=(*log, Entry(turn=1, seat=0, text="rested"))))
+    log = tuple(
+        TableLogEntry(turn=1, seat=0, text=f"began {'x' * 20} {'y' * 20}") for _ in range(9)
+    )
+    session = Still(crowded(log=(*log, TableLogEntry(turn=1, seat=0, text="rested"))))
 
     async def script(screen):
         assert "e End" in screen.line("more")
@@ -263,7 +265,7 @@ def test_graveyards_and_the_whole_log_open_and_take_no_choice():
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_brackets_and_control_codes_are_only_text(size):
     odd = "[/b][red]\x1b[2J"
-    table = crowded(prompt=odd, log=(Entry(turn=1, seat=1, text=odd),))
+    table = crowded(prompt=odd, log=(TableLogEntry(turn=1, seat=1, text=odd),))
     card = face("Battle Ox").model_copy(update={"name": odd, "text": odd, "notes": (odd,)})
     mine = table.halves[0].model_copy(update={"monsters": (card,) * 5, "graveyard": (card,)})
 

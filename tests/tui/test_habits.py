@@ -3,7 +3,7 @@
 import pytest
 from rich.cells import cell_len
 
-from coachbox.runlog import commands
+from coachbox.runlog.steering import commands
 from coachbox.tui.shell.filters import ascii_glyph
 from coachbox.tui.shell.terminal import why_ascii
 

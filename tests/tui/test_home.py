@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import RunDirectory, RunError, events
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.tui.charts.screen import ChartsScreen
 from coachbox.tui.home import catalogue
 

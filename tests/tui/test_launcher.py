@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.services import LocalServices
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.lock import has_host
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import has_host
 from coachbox.trainers.host import serving
 
 HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))

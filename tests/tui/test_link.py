@@ -2,7 +2,7 @@
 
 import asyncio
 
-from coachbox.runlog.scene import Circle, Clip, Scene
+from coachbox.runlog.records.scene import Circle, Clip, Scene
 from coachbox.tui.logs.pane import LogPane
 from coachbox.tui.shell.link import BYTES_PER_SECOND, Link
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import events
-from coachbox.runlog.calls import Call
-from coachbox.tui.logs.sources import Calls, Events, HostLog
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import Call
+from coachbox.tui.logs.sources import CallSource, Events, HostLog
 from coachbox.tui.logs.window import Window
 
 COUNT, REACH = 3000, 10
@@ -26,7 +26,7 @@ def sources():
             else:
                 call = Call(time=n, seconds=1, model="m", role="r", prompt=text, usage={})
                 print(call.model_dump_json(), file=calls)
-    return [Events(Path("events"), "step"), Calls(Path("calls"))]
+    return [Events(Path("events"), "step"), CallSource(Path("calls"))]
 
 
 def walk(window, number, step):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from textual import events as terminal
 
-from coachbox.runlog import events
-from coachbox.runlog.calls import Call, CallLog
-from coachbox.runlog.snapshot import Snapshot, write_snapshot
+from coachbox.runlog.reading.snapshot import Snapshot, write_snapshot
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import Call, CallLog
 from coachbox.tui.logs.entries import REACH
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from coachbox.runlog import stopwatch
-from coachbox.runlog.machine import Gpu, Reading, read_machine
-from coachbox.trainers.host.meters import Meters
+from coachbox.runlog.records.machine import Gpu, Reading, read_machine
+from coachbox.trainers.host.meters.publisher import Meters
 
 GIB = 2**30
 

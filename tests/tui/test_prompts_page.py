@@ -2,7 +2,7 @@
 
 import pytest
 
-from coachbox.runlog import events
+from coachbox.runlog.records import events
 from coachbox.trainers.host.controls import Stopped
 
 SIZES = [(80, 24), (120, 36), (200, 50)]

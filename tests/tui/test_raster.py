@@ -2,7 +2,7 @@ from itertools import groupby
 
 import pytest
 
-from coachbox.runlog.scene import Circle, Rectangle, Scene
+from coachbox.runlog.records.scene import Circle, Rectangle, Scene
 from coachbox.tui.scenes.raster import between, rasterise
 
 

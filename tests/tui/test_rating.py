@@ -5,9 +5,11 @@ import time
 import pytest
 from textual.events import Key
 
-from coachbox.runlog import Follower, commands, events
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import Rating, open_items, standing_ratings
+from coachbox.runlog import Follower
+from coachbox.runlog.records import events
+from coachbox.runlog.records.ratings import Rating, open_items, standing_ratings
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.ledger import read_ledger
 from coachbox.trainers.host.controls import Stopped
 from coachbox.tui.prompts import attention
 from coachbox.tui.prompts.page import PromptsPage

@@ -8,12 +8,12 @@ from coachbox.cli.play.match import Match
 from coachbox.cli.play.reel import Reel
 from coachbox.cli.players import Player
 from coachbox.configs.duel.settings import Duel
-from coachbox.configs.layers import Layer
-from coachbox.configs.loader import resolve_env
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import resolve_env
 from coachbox.envs import create_host_env
-from coachbox.runlog.scene import Clip
+from coachbox.runlog.records.scene import Clip
+from coachbox.trainers.evaluation.recordings import as_clip
 from coachbox.trainers.policies import load_policy, play_episodes
-from coachbox.trainers.policies.recordings import as_clip
 from coachbox.tui.play.replay_app import ReplayApp
 
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]

@@ -5,9 +5,11 @@ import re
 
 import pytest
 
-from coachbox.runlog import RunError, commands, events
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.scene import Circle, Clip, Scene
+from coachbox.runlog import RunError
+from coachbox.runlog.records import events
+from coachbox.runlog.records.scene import Circle, Clip, Scene
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import Host
 from coachbox.tui.charts.scales import axis_end

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import load_config
-from coachbox.runlog import Follower, commands, events
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog import Follower
+from coachbox.runlog.records import events
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host import open_run
 from coachbox.trainers.host.controls import Controls, RefusedError
 from coachbox.trainers.host.host import Host

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from coachbox.runlog import events
-from coachbox.runlog.scene import Circle, Clip, Scene
-from coachbox.runlog.team import Agent, Version
+from coachbox.runlog.records import events
+from coachbox.runlog.records.scene import Circle, Clip, Scene
+from coachbox.runlog.records.team import Member, Version
 
 SIZES = [(80, 24), (120, 36), (200, 50)]
 
@@ -100,7 +100,7 @@ def test_long_texts_and_long_lists_scroll(drive, coach):
         Version(number=n, agents=names, source="rewrite", text=text, critique=critique)
         for n in range(400)
     )
-    coach.publish(agents=tuple(Agent(name=name, version=399) for name in names), versions=versions)
+    coach.publish(agents=tuple(Member(name=name, version=399) for name in names), versions=versions)
 
     async def script(screen):
         await screen.shows("▸v399", "word0 ")
@@ -160,7 +160,7 @@ def test_a_failure_turns_to_the_log(drive, coach):
 def test_text_from_a_model_is_only_ever_text(drive, coach):
     odd = "[/b][@x]\x1b[2J!"
     coach.add(text=f"t{odd}", rules=(f"r{odd}",), critique=f"c{odd}", remark=f"m{odd}")
-    coach.publish(agents=(Agent(name=f"n{odd}", version=4, critiques=(f"w{odd}",)),))
+    coach.publish(agents=(Member(name=f"n{odd}", version=4, critiques=(f"w{odd}",)),))
     coach.plan(models=(f"g{odd}",))
 
     async def script(screen):

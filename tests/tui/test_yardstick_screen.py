@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.services import LocalServices
-from coachbox.runlog.events import Usage
-from coachbox.runlog.scoreboard import Gap, Mark, Scoreboard
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.scoreboard import Gap, PolicyScore, Scoreboard
 
 HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
 SAVED = runpy.run_path(str(Path(__file__).parents[1] / "cli" / "saved_policies.py"))
@@ -17,8 +17,8 @@ BEHIND = Gap(mean=-60, interval=(-70, -50), pairs=100)
 AHEAD = Gap(mean=60, interval=(50, 70), pairs=100)
 DONE = {"state": "finished", "seconds": 2.5}
 MARKS = (
-    Mark(name="net", mean=90, interval=(80, 100), gaps={"[b]text": AHEAD}, **DONE),
-    Mark(
+    PolicyScore(name="net", mean=90, interval=(80, 100), gaps={"[b]text": AHEAD}, **DONE),
+    PolicyScore(
         name="[b]text",
         mean=30,
         interval=(0, 60),
@@ -61,7 +61,9 @@ async def measure_all(screen, *names):
 def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size):
     Played("one").end()
     Played("two").end()
-    services = Scripted(marks=(Mark(name="net", state="measuring", done=48), Mark(name="[b]text")))
+    services = Scripted(
+        marks=(PolicyScore(name="net", state="measuring", done=48), PolicyScore(name="[b]text"))
+    )
 
     async def script(screen):
         await measure_all(screen, "one", "two")
@@ -82,7 +84,7 @@ def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size)
 @pytest.mark.parametrize(("key", "readonly"), [("y", False), ("n", False), ("y", True)])
 def test_spending_needs_a_yes_and_is_impossible_when_readonly(key, readonly):
     Played("one").end()
-    services = Scripted(marks=(Mark(name="one"),), outlay=("Likely $0.25.",))
+    services = Scripted(marks=(PolicyScore(name="one"),), outlay=("Likely $0.25.",))
 
     async def script(screen):
         await measure_all(screen, "one")

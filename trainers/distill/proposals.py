@@ -10,9 +10,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.trainers.distill.lessons import Lesson, joined, sample
+from coachbox.trainers.distill.demonstrations import StepDemonstrations, joined, sample
 from coachbox.trainers.distill.vocabulary import Vocabulary, tidy
-from coachbox.trainers.policies.rules import Condition, Rule, Rules, briefing_of
+from coachbox.trainers.policies.rules.language import Condition, Rule, Rules, briefing_of
 
 _SAMPLE_SIZES = (64, 128, 256, 512, 1024)
 _MOST_CONDITIONS = 3
@@ -23,7 +23,9 @@ _SHIFTS = (-4, -2, -1, 1, 2, 4)
 class Proposer:
     """Works from one round's lessons, of which the first is of the teacher's own episodes."""
 
-    def __init__(self, vocabulary: Vocabulary, lessons: Sequence[Lesson], seed: int) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, lessons: Sequence[StepDemonstrations], seed: int
+    ) -> None:
         self._vocabulary = vocabulary
         self._random = np.random.default_rng(seed)
         self._sources = [*lessons, *(self._attentive(lesson) for lesson in lessons)]
@@ -45,12 +47,12 @@ class Proposer:
                 break
         return [*found][:count]
 
-    def _attentive(self, lesson: Lesson) -> Lesson:
+    def _attentive(self, lesson: StepDemonstrations) -> StepDemonstrations:
         """The moments at which an agent is near the action, if the environment tells."""
         if (field := briefing_of(self._vocabulary.spec).attention) is None:
             return lesson
         near = lesson.observations[:, self._vocabulary.columns[field]] != 0
-        return Lesson(*(part[near] for part in lesson)) if near.any() else lesson
+        return StepDemonstrations(*(part[near] for part in lesson)) if near.any() else lesson
 
     def _grown(self, rules: Rules) -> Iterator[Rules]:
         """Ever longer lists. Each has one rule more, which mends the most of the last's errors."""

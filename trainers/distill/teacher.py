@@ -6,13 +6,13 @@ from pathlib import Path
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.external_envs import ExternalEnv
+from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs import EnvSpec
-from coachbox.envs.words import is_dial, why_unreadable
-from coachbox.runlog.checkpoints import Checkpoint, read_copy, write_checkpoint
-from coachbox.runlog.directory import RunDirectory
+from coachbox.envs.core.words import is_dial, why_unreadable
 from coachbox.runlog.errors import RunError
-from coachbox.trainers.policies.episodes import spec_of
+from coachbox.runlog.storage.checkpoints import Checkpoint, read_copy, write_checkpoint
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies.loading import find_policy, policy_of
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.readable import readable_spec

@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from coachbox.configs.distill import DistillConfig
-from coachbox.runlog.commands import Edit
+from coachbox.configs.schemas.distill import DistillConfig
+from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.devices import start_jax
-from coachbox.trainers.distill.lessons import Classroom, Lesson
+from coachbox.trainers.distill.demonstrations import Classroom, StepDemonstrations
 from coachbox.trainers.distill.proposals import Proposer, first_holding
 from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
 from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies import roster
-from coachbox.trainers.policies.arena import training_seeds
-from coachbox.trainers.policies.english import as_english, read_english
-from coachbox.trainers.policies.rule_trainer import RuleTrainer
-from coachbox.trainers.policies.rules import RuleError, Rules
+from coachbox.trainers.policies.rules.arena import training_seeds
+from coachbox.trainers.policies.rules.english import as_english, read_english
+from coachbox.trainers.policies.rules.language import RuleError, Rules
+from coachbox.trainers.policies.rules.trainer import RuleTrainer
+from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.trust import require_trust
 
 
@@ -26,7 +26,7 @@ class DistillTrainer(RuleTrainer):
     """The teacher's behaviour proposes rules, and the return that they earn chooses."""
 
     _subject = "from a network"
-    _shown: tuple[Vocabulary, Lesson]
+    _shown: tuple[Vocabulary, StepDemonstrations]
     """The teacher's own play in the latest round."""
 
     def __init__(self, config: DistillConfig, context: RunContext) -> None:
@@ -67,7 +67,7 @@ class DistillTrainer(RuleTrainer):
         )
 
     @spent_on(ENVIRONMENT)
-    def _lessons(self, group: tuple[str, ...], seed: int) -> list[Lesson]:
+    def _lessons(self, group: tuple[str, ...], seed: int) -> list[StepDemonstrations]:
         teacher, pupil = self._teacher.create(self._spec), self._player()(self._spec)
         agents = np.array([agent.name in group for agent in self.team.agents])
         rooms = [Classroom(teacher, agents, None), Classroom(teacher, agents, pupil)]

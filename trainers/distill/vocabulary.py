@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.envs import EnvSpec, ObservationField
-from coachbox.trainers.policies.rules import Condition, action_value, briefing_of
+from coachbox.trainers.policies.rules.language import Condition, action_value, briefing_of
 
 _THRESHOLDS = 40
 """About how many divide the values that a field takes."""

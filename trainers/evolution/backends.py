@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from coachbox.configs.models import DEFAULT_MODEL
+from coachbox.configs.providers import DEFAULT_MODEL
 from coachbox.llm import LLMClient, Request, choose_model
-from coachbox.trainers.evolution.prompt import Prompt
+from coachbox.trainers.evolution.refinement.prompt import Prompt
 from coachbox.trainers.evolution.wording import wording
 
 LM_STUDIO = "http://localhost:1234/v1"

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
-from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm import Account, LLMClient
-from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.trainers.evolution.actor_critic.candidates import answer
 from coachbox.trainers.evolution.backends import ClientBackend
-from coachbox.trainers.evolution.candidates import answer
-from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.evolution.loop import LoopState
-from coachbox.trainers.evolution.population import Population
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.population.population import Population
 
 
 @dataclass

@@ -6,15 +6,19 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from coachbox.llm.answers import MISPARSED
-from coachbox.trainers.evolution.actor import Actor
+from coachbox.llm.api.answers import MISPARSED
+from coachbox.trainers.evolution.actor_critic.actor import Actor
+from coachbox.trainers.evolution.actor_critic.candidates import (
+    Candidate,
+    answer,
+    generate_candidates_parallel,
+)
+from coachbox.trainers.evolution.actor_critic.critic import Case, Critic
 from coachbox.trainers.evolution.backends import LLMBackend
-from coachbox.trainers.evolution.candidates import Candidate, answer, generate_candidates_parallel
-from coachbox.trainers.evolution.critic import Case, Critic
-from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.evolution.parallel import map_checking
-from coachbox.trainers.evolution.population import Individual, Population, Trial
-from coachbox.trainers.evolution.rewards import HybridReward, measure_response
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.population.population import Individual, Population, Trial
+from coachbox.trainers.evolution.refinement.rewards import HybridReward, measure_response
 from coachbox.trainers.tasks import Example, Metric, UnscorableError
 
 _PRIOR_WEIGHT = 3.0

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from random import Random
 from statistics import fmean
 
-from coachbox.llm.answers import CUT_OFF
-from coachbox.runlog.ratings import Item, Shown
+from coachbox.llm.api.answers import CUT_OFF
+from coachbox.runlog.records.ratings import Item, Shown
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evolution.candidates import Candidate
-from coachbox.trainers.evolution.desk import Desk, as_feedback, as_shown
+from coachbox.trainers.evaluation.grades import filled
+from coachbox.trainers.evaluation.held_out import Role, against_the_start, evaluated
+from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
-from coachbox.trainers.evolution.genome import PromptGenome
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown
 from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.tasks import Example
-from coachbox.trainers.tasks.grades import filled
-from coachbox.trainers.tasks.held_out import Role, against_the_start, evaluated
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,17 @@ class HeldOutTest:
         self._report("periodic", step, scores, "example", "the validation part")
         self.context.log("The champion was chosen on those, so expect less in the held-out test")
 
-    def has_begun(self, champion: PromptGenome, desk: Desk) -> bool:
+    def has_begun(self, champion: PromptGenome, desk: RatingRequests) -> bool:
         """Whether a person has been asked to compare this champion."""
         return any(ask_id.startswith(_prefix(champion)) for ask_id in desk.items())
 
     def by_person(
-        self, champion: PromptGenome, step: int, count: int, desk: Desk, undone: Sequence[str]
+        self,
+        champion: PromptGenome,
+        step: int,
+        count: int,
+        desk: RatingRequests,
+        undone: Sequence[str],
     ) -> None:
         """Have the two compared blind. The score is the champion's share of the wins."""
         examples, prefix = self.examples[:count], _prefix(champion)

@@ -7,19 +7,23 @@ from statistics import fmean
 
 from pydantic import JsonValue
 
-from coachbox.configs.evolution import EvolutionConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.trainers.evolution.actor_critic.candidates import Candidate
+from coachbox.trainers.evolution.actor_critic.critic import METRIC, Observation, worth_keeping
+from coachbox.trainers.evolution.actor_critic.gpro import GPROOptimizer, GPROTransition
+from coachbox.trainers.evolution.actor_critic.showing import places_to_show
 from coachbox.trainers.evolution.backends import ClientBackend
-from coachbox.trainers.evolution.breeding import Breeder, Heritage
-from coachbox.trainers.evolution.candidates import Candidate
-from coachbox.trainers.evolution.critic import METRIC, Observation, worth_keeping
-from coachbox.trainers.evolution.feedback import FeedbackAggregator, FeedbackResult, HumanFeedback
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
-from coachbox.trainers.evolution.genome import PromptGenome
-from coachbox.trainers.evolution.gpro import GPROOptimizer, GPROTransition
 from coachbox.trainers.evolution.metrics import Gathered, MetricsCollector
-from coachbox.trainers.evolution.population import Individual, Mark, Trial
-from coachbox.trainers.evolution.selection import Selection
-from coachbox.trainers.evolution.showing import places_to_show
+from coachbox.trainers.evolution.population.breeding import Breeder, Heritage
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.population.population import Individual, Judgement, Trial
+from coachbox.trainers.evolution.population.selection import Selection
+from coachbox.trainers.evolution.rating.feedback import (
+    FeedbackAggregator,
+    FeedbackResult,
+    HumanFeedback,
+)
 from coachbox.trainers.tasks import Example, create_metric
 
 _PREFERRED_BY = 0.25
@@ -304,7 +308,7 @@ class TrainingLoop:
         if feedback.share_of_a is None:
             if not weight or len(shown) > 1:
                 return []
-            trial.marks.append(Mark(key, value, weight, feedback.comment))
+            trial.marks.append(Judgement(key, value, weight, feedback.comment))
             if feedback.explicit:
                 collector.record_feedback(fmean(feedback.explicit), key)
                 collector.record_prediction(
@@ -316,8 +320,8 @@ class TrainingLoop:
             raise ValueError("a preference needs two responses; pass compare=True")
         (second, other), lead = shown[1], 2 * feedback.share_of_a - 1
         level = (first.critic_score + second.critic_score) / 2
-        trial.marks.append(Mark(key, level + lead * _PREFERRED_BY, weight))
-        other.marks.append(Mark(key, level - lead * _PREFERRED_BY, weight))
+        trial.marks.append(Judgement(key, level + lead * _PREFERRED_BY, weight))
+        other.marks.append(Judgement(key, level - lead * _PREFERRED_BY, weight))
         collector.record_prediction(key, first.critic_score - second.critic_score, lead, pair=True)
         return [Observation(key, first.case, feedback.share_of_a, rival=second.case)]
 

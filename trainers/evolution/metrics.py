@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean, linear_regression, pvariance
 
-from coachbox.trainers.evolution.population import Population
+from coachbox.trainers.evolution.population.population import Population
 
 _SLOPE_GENERATIONS = 5
 

@@ -6,28 +6,28 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm import LLMClient, require_ready
-from coachbox.runlog import events
-from coachbox.runlog.board import Board
-from coachbox.runlog.checkpoints import Checkpoint, Header, write_checkpoint
-from coachbox.runlog.commands import Edit
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.records import events
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.stopwatch import LEARNING, spent_on
+from coachbox.runlog.storage.checkpoints import Checkpoint, Header, write_checkpoint
 from coachbox.trainers.devices import start_jax
+from coachbox.trainers.evolution.actor_critic.critic import METRIC
+from coachbox.trainers.evolution.actor_critic.learned_actor import LearnedActor
+from coachbox.trainers.evolution.actor_critic.learned_critic import LearnedCritic
 from coachbox.trainers.evolution.backends import ClientBackend
-from coachbox.trainers.evolution.critic import METRIC
-from coachbox.trainers.evolution.desk import Desk
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
-from coachbox.trainers.evolution.genome import PromptGenome
 from coachbox.trainers.evolution.held_out import HeldOutTest
-from coachbox.trainers.evolution.learned_actor import LearnedActor
-from coachbox.trainers.evolution.learned_critic import LearnedCritic
 from coachbox.trainers.evolution.loop import LoopState, TrainingLoop
-from coachbox.trainers.evolution.population import Individual, Population
-from coachbox.trainers.evolution.rating import RatedTraining, RatingState
-from coachbox.trainers.evolution.standings import board_of, chart_points
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.population.population import Individual, Population
+from coachbox.trainers.evolution.population.standings import board_of, chart_points
+from coachbox.trainers.evolution.rating.rating_requests import RatingRequests
+from coachbox.trainers.evolution.rating.training import RatedTraining, RatingState
 from coachbox.trainers.host import Budget, RefusedError, RunContext
 from coachbox.trainers.host.inputs import stored_splits
 from coachbox.trainers.host.plans import announce
@@ -83,7 +83,7 @@ class EvolutionTrainer:
         self._loop = TrainingLoop(
             config, flow, train=self._splits.train, validation=self._splits.validation
         )
-        self._rating = RatedTraining(self._loop, Desk(context), self._splits.train)
+        self._rating = RatedTraining(self._loop, RatingRequests(context), self._splits.train)
         self._test = HeldOutTest(context, flow, self._splits.test, self._start)
         self.steps, self._filled, self._ended_by_hand = 0, False, False
         self._code = context.view.code if config.metric and config.metric.code else {}
@@ -252,7 +252,7 @@ class EvolutionTrainer:
         if detail != self._context.view.detail:
             self._context.emit(events.Phase(detail=detail))
 
-    def _publish(self, phase: str | None = None) -> Board:
+    def _publish(self, phase: str | None = None) -> PopulationView:
         phase = phase or ("test" if self.done else "bootstrap" if self._bootstrapping else "main")
         board = board_of(self._loop, self._start, phase)
         self._context.show_board(board)

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from coachbox.configs.loader import checked_config
-from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.lock import HostLock
-from coachbox.trainers.host.queueing import Job, work_through
+from coachbox.configs.loading.loader import checked_config
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.serving import serve, signals_let_in
+from coachbox.trainers.sweeps.queue import Job, work_through
 
 
 def main() -> int:

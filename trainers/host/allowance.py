@@ -3,10 +3,10 @@
 import threading
 from contextlib import AbstractContextManager
 
-from coachbox.runlog.calls import Call
-from coachbox.runlog.events import Level, Usage
-from coachbox.runlog.ledger import PaidReply
-from coachbox.runlog.spending import Budget, OverBudgetError, added
+from coachbox.runlog.records.calls import Call
+from coachbox.runlog.records.events import Level, Usage
+from coachbox.runlog.storage.ledger import PaidReply
+from coachbox.runlog.storage.spending import Budget, OverBudgetError, added
 from coachbox.trainers.host.context import RunContext
 
 

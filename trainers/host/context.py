@@ -10,19 +10,20 @@ from typing import SupportsFloat, cast
 
 from pydantic import JsonValue
 
-from coachbox.runlog import events, stopwatch
-from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.board import Board
-from coachbox.runlog.calls import Call, CallLog
-from coachbox.runlog.commands import Answer
-from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.events import Activity, Event, Level, Usage, parse_event
-from coachbox.runlog.journal import read_lines
-from coachbox.runlog.ledger import Ledger, PaidReply
-from coachbox.runlog.scene import Clip
-from coachbox.runlog.spending import Budget, Spending
-from coachbox.runlog.team import Team
-from coachbox.runlog.view import RunView
+from coachbox.runlog import stopwatch
+from coachbox.runlog.reading.view import RunView
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import Call, CallLog
+from coachbox.runlog.records.events import Activity, Event, Level, Usage, parse_event
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.scene import Clip
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.steering.commands import Answer
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.runlog.storage.ledger import Ledger, PaidReply
+from coachbox.runlog.storage.spending import Budget, Spending
 from coachbox.trainers.host.controls import CalledOff, Controls, Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.recorder import Recorder
 
@@ -174,7 +175,7 @@ class RunContext:
         """Whether the next `check` will raise `Stopped`."""
         return self._controls.stop is not None
 
-    def show_board(self, board: Board) -> None:
+    def show_board(self, board: PopulationView) -> None:
         """Replace the population of prompts that viewers list."""
         write_atomically(self.run.population, board.model_dump_json().encode(), durable=False)
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from coachbox.configs import RunConfig
-from coachbox.runlog.directory import RunDirectory, runs_folder
-from coachbox.runlog.events import Summary
+from coachbox.runlog.records.events import Summary
+from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 from coachbox.trainers.errors import FAILURES
 from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
-from coachbox.trainers.trainer import TrainerFactory
+from coachbox.trainers.registry import TrainerFactory
 
 
 class Driver:

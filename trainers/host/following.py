@@ -24,5 +24,5 @@ def follow(config: RunConfig, warn: Callable[[str], None]) -> int:
         signal.signal(signal.SIGUSR1, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: signal.signal(number, signal.SIG_DFL))
-    steps: int = resolve_name("coachbox.trainers.ppo.cluster:follow")(config, warn)
+    steps: int = resolve_name("coachbox.trainers.ppo.distributed.cluster:follow")(config, warn)
     return steps

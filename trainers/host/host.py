@@ -6,14 +6,14 @@ import time
 import traceback
 from contextlib import ExitStack, suppress
 
-from coachbox.runlog import events
-from coachbox.runlog.atomic import remove_drafts
-from coachbox.runlog.calls import CallLog
 from coachbox.runlog.errors import writing_to
-from coachbox.runlog.ledger import Ledger
-from coachbox.runlog.lock import HostLock, RunLostError
-from coachbox.runlog.results import results_of
-from coachbox.runlog.spending import OverBudgetError
+from coachbox.runlog.reading.results import results_of
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import CallLog
+from coachbox.runlog.storage.atomic import remove_drafts
+from coachbox.runlog.storage.ledger import Ledger
+from coachbox.runlog.storage.lock import HostLock, RunLostError
+from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.errors import exit_code_of, explain, is_out_of_room
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Stopped

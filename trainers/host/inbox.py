@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from coachbox.runlog import commands, events
-from coachbox.runlog.commands import Command
-from coachbox.runlog.ledger import Ledger
-from coachbox.runlog.ratings import Item, problem_with
+from coachbox.runlog.records import events
+from coachbox.runlog.records.ratings import Item, problem_with
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.commands import Command
+from coachbox.runlog.storage.ledger import Ledger
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Rebuild, RefusedError
 

@@ -5,25 +5,25 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coachbox.configs import ConfigError, PPOConfig, RunConfig
-from coachbox.configs.chain import ChainConfig
 from coachbox.configs.code_digest import digest_of
 from coachbox.configs.duel.embeddings import read_card_vectors
-from coachbox.configs.evolution import EvolutionConfig
-from coachbox.configs.ppo import RULE_FILES
-from coachbox.configs.textgrad import TextGradConfig
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.configs.schemas.ppo import RULE_FILES
+from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.configs.trust import is_code
-from coachbox.runlog.atomic import write_atomically
-from coachbox.runlog.checkpoints import (
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import (
     Checkpoint,
     last_whole_checkpoint,
     list_checkpoints,
     read_checkpoint,
 )
-from coachbox.runlog.directory import RunDirectory, is_run, users_path
-from coachbox.runlog.errors import RunError
-from coachbox.runlog.provenance import file_digest
+from coachbox.runlog.storage.directory import RunDirectory, is_run, users_path
+from coachbox.runlog.storage.provenance import file_digest
 from coachbox.trainers.tasks import Splits, dataset_path, load_splits
-from coachbox.trainers.tasks.chain_start import chain_start, without_leak
+from coachbox.trainers.textgrad.chain.start import chain_start, without_leak
 
 _COPIED = ("dataset", "checkpoint", "init_from", "teacher", "embedding_file")
 
@@ -117,7 +117,7 @@ def _embedding_files(config: PPOConfig) -> list[Path]:
 def _teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
     if not config.init_from:
         return []
-    from coachbox.trainers.policies.teachers import checked_teacher_files  # It loads NumPy.
+    from coachbox.trainers.ppo.imitation.teachers import checked_teacher_files  # It loads NumPy.
 
     return checked_teacher_files(config, runs_dir)
 

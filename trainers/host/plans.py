@@ -1,8 +1,8 @@
 """Announcing a run that calls models."""
 
 from coachbox.configs.idle import idle_settings
-from coachbox.configs.llm import LLMRunConfig
-from coachbox.runlog.events import Planned
+from coachbox.configs.schemas.llm import LLMRunConfig
+from coachbox.runlog.records.events import Planned
 from coachbox.trainers.host.context import RunContext
 
 

@@ -5,11 +5,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from coachbox.runlog.directory import RunDirectory
-from coachbox.runlog.events import Event
-from coachbox.runlog.journal import Journal
-from coachbox.runlog.snapshot import Snapshot, read_snapshot, write_snapshot
-from coachbox.runlog.view import fold
+from coachbox.runlog.reading.snapshot import Snapshot, read_snapshot, write_snapshot
+from coachbox.runlog.reading.view import fold
+from coachbox.runlog.records.events import Event
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.journal import Journal
 from coachbox.trainers.host.tensorboard import TensorBoardLog
 
 _EVENTS_BETWEEN_SNAPSHOTS = 2000

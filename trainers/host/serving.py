@@ -14,23 +14,23 @@ from typing import Any
 
 from coachbox.configs import RunConfig
 from coachbox.configs.trust import needs_of, trust_named
-from coachbox.runlog.checkpoints import last_whole_checkpoint
-from coachbox.runlog.commands import discard_stale_commands
-from coachbox.runlog.directory import NameTakenError, RunDirectory, checked_name
 from coachbox.runlog.errors import RunError, writing_to
-from coachbox.runlog.events import Ended
-from coachbox.runlog.follow import Follower
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.lock import HostLock
-from coachbox.runlog.provenance import gather_provenance
-from coachbox.runlog.storage import discard_failed_start
+from coachbox.runlog.reading.follow import Follower
+from coachbox.runlog.records.events import Ended
+from coachbox.runlog.steering.commands import discard_stale_commands
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
+from coachbox.runlog.storage.directory import NameTakenError, RunDirectory, checked_name
+from coachbox.runlog.storage.ledger import read_ledger
+from coachbox.runlog.storage.lock import HostLock
+from coachbox.runlog.storage.provenance import gather_provenance
+from coachbox.runlog.storage.removal import discard_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.host.settings import OWN_LOOP, change_config, hold_secrets, private_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
-from coachbox.trainers.trainer import TrainerFactory, create_trainer
+from coachbox.trainers.registry import TrainerFactory, create_trainer
 
 _HOST_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1}
 

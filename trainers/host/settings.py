@@ -2,9 +2,9 @@
 
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import change_lines, changes_between
-from coachbox.configs.loader import changes_on_resume, checked_config
-from coachbox.runlog.directory import RunDirectory
+from coachbox.configs.loading.loader import changes_on_resume, checked_config
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.host.context import RunContext
 
 OWN_LOOP = "own-loop"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from coachbox.runlog import RunDirectory, RunView
-from coachbox.runlog.events import Ending, Summary, Usage
+from coachbox.runlog.records.events import Ending, Summary, Usage
 
 
 def summary_of(run: RunDirectory, view: RunView, status: Ending, reason: str | None) -> Summary:

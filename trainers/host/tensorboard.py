@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coachbox.configs.differences import flattened
-from coachbox.runlog import events
-from coachbox.runlog.view import RunView, measurements
+from coachbox.runlog.reading.view import RunView, measurements
+from coachbox.runlog.records import events
 
 _NO_STEP = 2**63 - 1
 

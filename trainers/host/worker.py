@@ -7,16 +7,21 @@ from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import changes_between, is_in_place, require_possible, with_values
-from coachbox.configs.llm import LLMRunConfig
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.configs.trust import deeds, needs_of, untrusted
 from coachbox.llm.errors import ModelError
 from coachbox.llm.readiness import require_ready
-from coachbox.runlog import events, stopwatch
-from coachbox.runlog.checkpoints import checkpoint_path, drop_old_checkpoints, last_whole_checkpoint
-from coachbox.runlog.commands import Edit
+from coachbox.runlog import stopwatch
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.spending import Budget, OverBudgetError
+from coachbox.runlog.records import events
+from coachbox.runlog.steering.commands import Edit
+from coachbox.runlog.storage.checkpoints import (
+    checkpoint_path,
+    drop_old_checkpoints,
+    last_whole_checkpoint,
+)
+from coachbox.runlog.storage.spending import Budget, OverBudgetError
 from coachbox.trainers.errors import (
     OutsideError,
     StartError,
@@ -27,9 +32,9 @@ from coachbox.trainers.errors import (
 from coachbox.trainers.host.controls import Rebuild, RefusedError, Stopped
 from coachbox.trainers.host.host import Host
 from coachbox.trainers.host.inputs import changed_inputs, code_digests
-from coachbox.trainers.host.meters import metered
+from coachbox.trainers.host.meters.publisher import metered
 from coachbox.trainers.host.settings import change_config, stored_config
-from coachbox.trainers.trainer import Trainer, TrainerFactory
+from coachbox.trainers.registry import Trainer, TrainerFactory
 from coachbox.trainers.trust import require_trust, require_trust_to_train
 
 

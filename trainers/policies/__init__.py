@@ -1,11 +1,11 @@
 """What any player is, however it was made, and how it is measured."""
 
-from coachbox.trainers.policies.episodes import Episode, play_episodes, replay
-from coachbox.trainers.policies.evaluation import Evaluation, evaluate
-from coachbox.trainers.policies.evaluation import Tally as Tally
+from coachbox.trainers.evaluation.episode_stats import Evaluation, evaluate
+from coachbox.trainers.evaluation.episode_stats import Tally as Tally
+from coachbox.trainers.evaluation.episodes import Episode, play_episodes, replay
+from coachbox.trainers.evaluation.recordings import from_record
 from coachbox.trainers.policies.loading import load_policy
 from coachbox.trainers.policies.policy import Policy, PolicySource, Turn
-from coachbox.trainers.policies.recordings import from_record
 
 __all__ = [
     "Episode",

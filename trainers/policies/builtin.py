@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
-from coachbox.envs.host_env import HostEnv
+from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.pistonball.formula import formula_actions
 from coachbox.envs.pistonball.world import fields
 from coachbox.trainers.policies.policy import PolicySource, Turn

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from coachbox.configs.chain import is_chain
+from coachbox.configs.schemas.chain import is_chain
 from coachbox.configs.suggestions import nearest
 from coachbox.configs.trust import servers_of
-from coachbox.runlog.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
-from coachbox.runlog.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
+from coachbox.runlog.storage.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicySource
-from coachbox.trainers.policies.rule_files import is_rules_file, rules_from_file
+from coachbox.trainers.policies.rules.files import is_rules_file, rules_from_file
 from coachbox.trainers.trust import require_trust
 
 _LOADERS = {
-    "distill": "coachbox.trainers.policies.team_trainer:rules_from_checkpoint",
+    "distill": "coachbox.trainers.policies.teams.trainer:rules_from_checkpoint",
     "ppo": "coachbox.trainers.ppo.checkpoints:policy_from_checkpoint",
-    "search": "coachbox.trainers.policies.team_trainer:rules_from_checkpoint",
-    "textgrad": "coachbox.trainers.textgrad.checkpoints:policy_from_checkpoint",
+    "search": "coachbox.trainers.policies.teams.trainer:rules_from_checkpoint",
+    "textgrad": "coachbox.trainers.textgrad.team.checkpoints:policy_from_checkpoint",
 }
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from coachbox.configs import EnvConfig
 from coachbox.envs import EnvSpec
-from coachbox.envs.host_env import HostEnv
-from coachbox.envs.spec import Observations
-from coachbox.runlog.events import Usage
+from coachbox.envs.core.host_env import HostEnv
+from coachbox.envs.core.spec import Observations
+from coachbox.runlog.records.events import Usage
 
 if TYPE_CHECKING:
     from coachbox.llm import LLMClient

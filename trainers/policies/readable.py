@@ -10,11 +10,11 @@ import numpy as np
 
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import EnvSpec, ExternalEnv, ObservationField
-from coachbox.envs.words import why_unreadable
-from coachbox.runlog.checkpoints import Checkpoint
+from coachbox.envs.core.words import why_unreadable
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
 from coachbox.trainers.policies.builtin import RandomPolicy
-from coachbox.trainers.policies.episodes import LiveEpisode, open_env, spec_of
 from coachbox.trainers.policies.loading import RulesFile, find_policy
 
 _READABLE = "Give a distill, search or TextGrad run, or a file of rules."

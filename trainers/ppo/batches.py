@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from coachbox.envs.spec import Sight
+from coachbox.envs.core.spec import Sight
 from coachbox.trainers.ppo.advantages import generalised_advantages
-from coachbox.trainers.ppo.agent import Memory
-from coachbox.trainers.ppo.experience import Experience
+from coachbox.trainers.ppo.networks.agent import Memory
+from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.state import TrainState
 
 

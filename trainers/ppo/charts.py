@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
-from coachbox.envs.spec import EnvSpec
-from coachbox.runlog.view import SCORE
+from coachbox.envs.core.spec import EnvSpec
+from coachbox.runlog.reading.view import SCORE
 
 
 def first_charts(spec: EnvSpec) -> tuple[str, ...]:

@@ -10,20 +10,20 @@ import numpy as np
 from flax import serialization
 
 from coachbox.configs import ConfigError, PPOConfig
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.envs import EnvSpec
-from coachbox.runlog.checkpoints import (
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.checkpoints import (
     Checkpoint,
     Header,
     checkpoint_path,
     read_checkpoint,
     write_checkpoint,
 )
-from coachbox.runlog.errors import RunError
 from coachbox.trainers.policies.policy import PolicySource
-from coachbox.trainers.ppo.agent import Agent
 from coachbox.trainers.ppo.evaluation import NetworkPolicy
-from coachbox.trainers.ppo.inputs import fresh_stats
+from coachbox.trainers.ppo.networks.agent import Agent
+from coachbox.trainers.ppo.networks.inputs import fresh_stats
 from coachbox.trainers.ppo.state import Episodes, TrainState
 
 SUFFIX = ".flax_model"

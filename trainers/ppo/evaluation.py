@@ -8,14 +8,14 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs.spec import Sight
+from coachbox.envs.core.spec import Sight
+from coachbox.trainers.evaluation.episode_stats import Evaluation, evaluate
+from coachbox.trainers.evaluation.episodes import play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.episodes import play_episodes
-from coachbox.trainers.policies.evaluation import Evaluation, evaluate
 from coachbox.trainers.policies.policy import PolicyFactory, Turn
-from coachbox.trainers.ppo.agent import Agent, Memory, Params
-from coachbox.trainers.ppo.distributions import Distribution
-from coachbox.trainers.ppo.inputs import BatchStats
+from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.networks.distributions import Distribution
+from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.state import TrainState
 
 _BATCH = 16

@@ -3,9 +3,9 @@
 import jax.numpy as jnp
 from jax import Array
 
-from coachbox.configs.ppo import PPOConfig
-from coachbox.trainers.ppo.agent import Agent, Params, Prediction
+from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.trainers.ppo.batches import Batch
+from coachbox.trainers.ppo.networks.agent import Agent, Params, Prediction
 
 Stats = dict[str, Array]
 

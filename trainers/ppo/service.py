@@ -9,21 +9,26 @@ from typing import Any, Protocol
 from flax import serialization
 
 from coachbox.configs import ConfigError, EnvConfig, PPOConfig
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.envs import VectorEnv, create_env, create_vector_env, is_jax_env
-from coachbox.envs.jax_env import JaxEnv
-from coachbox.runlog.checkpoints import Header, checkpoint_path, read_checkpoint, write_checkpoint
-from coachbox.runlog.directory import is_run, runs_folder
+from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.events import Summary
+from coachbox.runlog.records.events import Summary
+from coachbox.runlog.storage.checkpoints import (
+    Header,
+    checkpoint_path,
+    read_checkpoint,
+    write_checkpoint,
+)
+from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.errors import FAILURES, TrainingError
+from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.host.api import train_to_the_end
 from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
-from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.evaluation import GAMES, GAMES_AT_ONCE
 from coachbox.trainers.ppo import checkpoints
-from coachbox.trainers.ppo.agent import Agent
+from coachbox.trainers.ppo.networks.agent import Agent
 from coachbox.trainers.ppo.state import TrainState, agent_for
 
 Arguments = PPOConfig | Mapping[str, Any]

@@ -12,14 +12,14 @@ from jax import Array
 
 from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.ppo import PPOConfig
-from coachbox.envs.jax_env import JaxEnv
-from coachbox.envs.spec import Sight
-from coachbox.envs.vector_env import VectorEnv
-from coachbox.trainers.ppo.agent import Agent, Memory, Params
-from coachbox.trainers.ppo.experience import Tally
-from coachbox.trainers.ppo.inputs import BatchStats, fresh_stats
-from coachbox.trainers.ppo.tables import with_card_vectors
+from coachbox.configs.schemas.ppo import PPOConfig
+from coachbox.envs.core.jax_env import JaxEnv
+from coachbox.envs.core.spec import Sight
+from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.networks.card_encoder import with_card_vectors
+from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats
+from coachbox.trainers.ppo.rollouts.experience import EpisodeTotals
 
 
 class Episodes(NamedTuple):
@@ -27,7 +27,7 @@ class Episodes(NamedTuple):
 
     env_states: Any  # each leaf [env, ...]
     memory: Memory
-    tally: Tally
+    tally: EpisodeTotals
 
 
 class HostEpisodes(NamedTuple):
@@ -35,7 +35,7 @@ class HostEpisodes(NamedTuple):
 
     sight: Sight  # each leaf [env, ...]
     memory: Memory
-    tally: Tally
+    tally: EpisodeTotals
 
 
 class TrainState(struct.PyTreeNode):
@@ -106,7 +106,7 @@ def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
             episodes = Episodes(
                 jax.vmap(env.reset)(keys[2:]),
                 agent.blank_memory(count),
-                Tally.fresh(count, spec),
+                EpisodeTotals.fresh(count, spec),
             )
         return TrainState(
             params=params,

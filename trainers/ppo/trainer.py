@@ -9,22 +9,23 @@ from pathlib import Path
 from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
 from coachbox.envs import EnvError, ExternalEnv, is_jax_env
-from coachbox.envs.vector.contained import contained
-from coachbox.runlog import events, stopwatch
-from coachbox.runlog.checkpoints import Checkpoint
-from coachbox.runlog.commands import Edit
+from coachbox.envs.vector.subprocess_env import contained
+from coachbox.runlog import stopwatch
+from coachbox.runlog.records import events
+from coachbox.runlog.steering.commands import Edit
+from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import OutsideError
+from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
+from coachbox.trainers.evaluation.monitor import Monitor, Role
 from coachbox.trainers.host import RefusedError, RunContext
-from coachbox.trainers.policies.evaluation import MONITOR_SEED
-from coachbox.trainers.policies.monitor import Monitor, Role
+from coachbox.trainers.ppo.best_checkpoint import BestCheckpoint, starting_state
 from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
-from coachbox.trainers.ppo.cluster import Leader, failing_alone, join, patient_check
+from coachbox.trainers.ppo.distributed.cluster import Leader, failing_alone, join, patient_check
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
-from coachbox.trainers.ppo.imitation import Imitation
-from coachbox.trainers.ppo.keepsakes import Best, starting_state
-from coachbox.trainers.ppo.loops import learning_rate_at
-from coachbox.trainers.ppo.startup import idle_settings, open_loop, start_devices
+from coachbox.trainers.ppo.imitation.dagger import Imitation
+from coachbox.trainers.ppo.loops.base import learning_rate_at
+from coachbox.trainers.ppo.loops.startup import idle_settings, open_loop, start_devices
 from coachbox.trainers.ppo.state import TrainState
 
 _CALL_SECONDS = 0.5
@@ -40,7 +41,7 @@ class PPOTrainer:
         self._config = config
         self._context = context
         self._monitor = Monitor(context, config.env, config.eval_opponents)
-        self._best = Best(context)
+        self._best = BestCheckpoint(context)
         self._uncharted: list[dict[str, float]] = []
         self._points: dict[str, float] = {}
         self._at_once = 1

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 from jax import Array
 from jax.flatten_util import ravel_pytree
 
-from coachbox.trainers.ppo.agent import Params
 from coachbox.trainers.ppo.batches import Batch, minibatch, to_batch
-from coachbox.trainers.ppo.experience import Experience
-from coachbox.trainers.ppo.inputs import including_sights
 from coachbox.trainers.ppo.loss import Stats, compute_ppo_loss
+from coachbox.trainers.ppo.networks.agent import Params
+from coachbox.trainers.ppo.networks.inputs import including_sights
+from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.shuffle import shuffles
 from coachbox.trainers.ppo.state import TrainState, optimizer
 

@@ -6,7 +6,7 @@ from random import Random
 from gymnasium.spaces import Box
 
 from coachbox.envs import EnvSpec, ObservationField
-from coachbox.trainers.policies.rules import (
+from coachbox.trainers.policies.rules.language import (
     MAX_CONDITIONS,
     Condition,
     Rule,

@@ -3,12 +3,12 @@
 from functools import partial
 from random import Random
 
-from coachbox.configs.search import SearchConfig
+from coachbox.configs.schemas.search import SearchConfig
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.readable import readable_spec, with_finite_ranges
-from coachbox.trainers.policies.rule_trainer import RuleTrainer
-from coachbox.trainers.policies.rules import Rules
+from coachbox.trainers.policies.rules.language import Rules
+from coachbox.trainers.policies.rules.trainer import RuleTrainer
 from coachbox.trainers.search.mutation import Mutator
 
 

@@ -1,12 +1,12 @@
 """Data sets of queries, their split, and the metrics that score a response."""
 
-from coachbox.configs.tasks import MetricConfig, TaskSettings
-from coachbox.trainers.tasks.datasets import dataset_path as dataset_path
-from coachbox.trainers.tasks.datasets import load_dataset
-from coachbox.trainers.tasks.examples import Example
-from coachbox.trainers.tasks.metrics import create_metric
-from coachbox.trainers.tasks.scores import Metric, Score, UnscorableError
-from coachbox.trainers.tasks.splits import Splits, load_splits
+from coachbox.configs.schemas.tasks import MetricConfig, TaskSettings
+from coachbox.trainers.tasks.datasets.examples import Example
+from coachbox.trainers.tasks.datasets.loading import dataset_path as dataset_path
+from coachbox.trainers.tasks.datasets.loading import load_dataset
+from coachbox.trainers.tasks.datasets.splits import Splits, load_splits
+from coachbox.trainers.tasks.metrics.create import create_metric
+from coachbox.trainers.tasks.metrics.scores import Metric, Score, UnscorableError
 
 __all__ = [
     "Example",

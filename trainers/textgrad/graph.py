@@ -67,7 +67,7 @@ class _WholeVariable(tg.Variable):  # type: ignore[misc, name-defined]
         return str(self.value)
 
 
-class Engine:
+class ClientEngine:
     """A textgrad engine whose calls are all like one request."""
 
     def __init__(self, client: LLMClient, like: Request) -> None:
@@ -85,7 +85,7 @@ class Engine:
         return self.generate(prompt, system_prompt)
 
 
-class RewritingEngine(Engine):
+class RewritingEngine(ClientEngine):
     """Passes on only a reply's last tagged text. textgrad would take the first, even if it is
     quoted in the model's thinking, cut short, empty, or the prompt's own placeholder."""
 
@@ -99,7 +99,7 @@ class RewritingEngine(Engine):
         try:
             return _last_tagged(reply)
         except UnusableReplyError:
-            again = Engine(self._client, replace(self._like, turns=((prompt, reply),)))
+            again = ClientEngine(self._client, replace(self._like, turns=((prompt, reply),)))
             return _last_tagged(again(self._reminder, system_prompt))
 
 
@@ -117,7 +117,9 @@ def variable(text: str, role: str) -> Variable:
     return _WholeVariable(text, requires_grad=True, role_description=role)
 
 
-def criticise(text: str, role: str, instructions: str, forward: Engine, backward: Engine) -> str:
+def criticise(
+    text: str, role: str, instructions: str, forward: ClientEngine, backward: ClientEngine
+) -> str:
     """Evaluate a text with a `TextLoss`, and return the evaluation with its gradient."""
     subject = variable(text, role)
     loss = tg.TextLoss(instructions, engine=forward)(subject)
@@ -126,7 +128,7 @@ def criticise(text: str, role: str, instructions: str, forward: Engine, backward
     return f"{loss.value}\n\n{subject.get_gradient_text()}"
 
 
-def reduce_gradients(gradients: Iterable[Variable], engine: Engine) -> str:
+def reduce_gradients(gradients: Iterable[Variable], engine: ClientEngine) -> str:
     """textgrad's mean of several gradients, which is a summary."""
     prompts = import_module("textgrad.autograd.reduce_prompts")
     return engine(prompts.construct_reduce_prompt(gradients), prompts.REDUCE_MEAN_SYSTEM_PROMPT)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from coachbox.configs.textgrad import LogLevel
-from coachbox.runlog.team import Version
+from coachbox.configs.schemas.textgrad import LogLevel
+from coachbox.runlog.records.team import Version
 from coachbox.trainers.host import RunContext
 
 
 @dataclass(frozen=True)
-class Log:
+class TrainingLog:
     """`DEBUG` adds each rewrite's text, `WARNING` drops the verdicts, and `ERROR` the warnings."""
 
     level: LogLevel

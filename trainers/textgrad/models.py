@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coachbox.configs.llm import LLMRunConfig
+from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.llm import LLMClient, LLMConfig
 
 ModelSetting = LLMClient | LLMConfig | dict[str, Any] | str | None

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from pydantic import BaseModel, ValidationError
 
 from coachbox.configs import Pistonball
-from coachbox.configs.models import DEFAULT_MODEL
-from coachbox.configs.names import as_word
+from coachbox.configs.providers import DEFAULT_MODEL
+from coachbox.configs.schemas.names import as_word
 from coachbox.llm import PromptTooLongError, Request
-from coachbox.trainers.policies.episodes import spec_of
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable
 from coachbox.trainers.textgrad.models import ModelSetting, client_for
@@ -98,14 +98,14 @@ class PolicyOptimizer:
         """
         names = [self._name(variable) for variable in policy_vars]
         like = self._request("critic", names, MOCK_CRITIQUE)
-        forward = graph.Engine(self.client, replace(like, images=images))
+        forward = graph.ClientEngine(self.client, replace(like, images=images))
         try:
             gradient = graph.criticise(
                 _listing(policy_vars, names),
                 "agents' policies" if len(names) > 1 else "the agent's policy",
                 feedback,
                 forward,
-                backward=graph.Engine(self.client, like),
+                backward=graph.ClientEngine(self.client, like),
             )
         except UnusableReplyError as error:
             self.problems.append(str(error))
@@ -218,7 +218,9 @@ class PolicyOptimizer:
         for group, gradients in groups.items():
             if group is not None and len(gradients) > 1:
                 try:
-                    texts.append(graph.reduce_gradients(gradients, graph.Engine(self.client, like)))
+                    texts.append(
+                        graph.reduce_gradients(gradients, graph.ClientEngine(self.client, like))
+                    )
                     continue
                 except UnusableReplyError as error:
                     self.problems.append(str(error))

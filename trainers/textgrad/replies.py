@@ -5,7 +5,7 @@ from typing import Any
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.envs import EnvSpec
-from coachbox.trainers.policies.rules import briefing_of
+from coachbox.trainers.policies.rules.language import briefing_of
 
 Schema = dict[str, Any]
 

@@ -6,14 +6,14 @@ from textual.message import Message
 from coachbox.tui.charts.chart import Chart
 from coachbox.tui.charts.tiles import Tiles
 from coachbox.tui.charts.viewer import Viewer
-from coachbox.tui.words import one_line, retitle, title
+from coachbox.tui.widgets.words import one_line, retitle, title
 
 _CHART_WIDTH, _CHART_HEIGHT = 38, 7
 _MAX_COLUMNS, _MAX_ROWS = 4, 3
 _AXIS_WIDTH = 8
 
 
-class Board(Tiles):
+class ChartPage(Tiles):
     """A click selects a chart, a double click enlarges it, and the wheel zooms."""
 
     class Changed(Message):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 
-from coachbox.runlog.narration import metric_label
+from coachbox.runlog.reading.formatting import metric_label
 from coachbox.tui.charts.canvas import Canvas, Row
 from coachbox.tui.charts.curves import Curve, Trace
 from coachbox.tui.charts.scales import (
@@ -17,7 +17,7 @@ from coachbox.tui.charts.scales import (
     step_ticks,
     time_ticks,
 )
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.widgets.words import MUTED, one_line
 
 _FRAME = "$border-blurred"
 _MARGIN = 5

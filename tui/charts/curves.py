@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from coachbox.runlog import RunView
-from coachbox.runlog.series import Series
+from coachbox.runlog.reading.series import Series
 
 _HUGE = 1e300
 """Larger values are drawn as this, so that the distance between two is a number too."""

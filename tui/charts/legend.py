@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.configs.differences import differences
-from coachbox.runlog.narration import plural, short_count
+from coachbox.runlog.reading.formatting import plural, short_count
 from coachbox.tui.charts.chart import Chart
 from coachbox.tui.charts.scales import clock_words, figure
-from coachbox.tui.charts.sources import LETTERS, Source, ink
+from coachbox.tui.charts.sources import LETTERS, ChartSource, ink
 from coachbox.tui.charts.viewer import Viewer
-from coachbox.tui.words import MUTED, key_hint, one_line
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line
 
 _GAP = Content("  ")
 _LONGEST_NAME, _LONGEST_VALUE, _READING = 32, 24, 10
@@ -22,10 +22,12 @@ _NO_SETTING = {"run_name"}
 """It differs between any two runs, and is in the legend already."""
 
 
-class Lines(Widget):
+class LegendLines(Widget):
     """A few rows, sent to the terminal only when they change."""
 
-    DEFAULT_CSS = "Lines { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+    DEFAULT_CSS = (
+        "LegendLines { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+    )
 
     _text = Content()
 
@@ -39,7 +41,7 @@ class Lines(Widget):
         return self._text
 
 
-def differing_settings(sources: Sequence[Source]) -> dict[str, list[str]]:
+def differing_settings(sources: Sequence[ChartSource]) -> dict[str, list[str]]:
     """Each run's values, in words. Settings that every run has come first."""
     found = differences([source.config for source in sources])
     keys = sorted((key for key in found if key not in _NO_SETTING), key=lambda k: None in found[k])
@@ -139,7 +141,7 @@ def remarks(viewer: Viewer, chart: Chart | None) -> Content:
     return Content(".  ").stylize(MUTED).join(parts)
 
 
-def _under_cursor(having: Sequence[Source], chart: Chart, x: float) -> Content:
+def _under_cursor(having: Sequence[ChartSource], chart: Chart, x: float) -> Content:
     """The point nearest to the cursor, of whichever run."""
     curves = chart.curves()
     gaps = [abs(curve.xs[curve.nearest(x)] - x) for curve in curves]
@@ -166,7 +168,7 @@ def _readings(chart: Chart) -> dict[str, str]:
     }
 
 
-def _units(sources: Sequence[Source]) -> str:
+def _units(sources: Sequence[ChartSource]) -> str:
     units = {source.follower.view.plan.unit for source in sources}
     return plural(one_line(units.pop())) if len(units) == 1 else "steps"
 

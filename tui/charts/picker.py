@@ -10,10 +10,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from coachbox.tui.charts.legend import Lines
+from coachbox.tui.charts.legend import LegendLines
 from coachbox.tui.charts.viewer import matches
-from coachbox.tui.rows import Rows
-from coachbox.tui.words import MUTED, key_hint, one_line, title
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line, title
 
 _MOST_ROWS = 24
 _Choice = tuple[bool, str, Callable[[str], str], str]
@@ -81,7 +81,7 @@ class Picker(ModalScreen[list[str] | None]):
             box.styles.height = min(len(self._labels), _MOST_ROWS) + 5
             yield _Narrowing(placeholder="Type to narrow the list", compact=True)
             yield _Choices()
-            yield Lines()
+            yield LegendLines()
 
     def on_mount(self) -> None:
         self._show()
@@ -129,7 +129,7 @@ class Picker(ModalScreen[list[str] | None]):
             count = f"{self._most} is the most"
         keys = ("space", "Tick"), ("^a", "All"), ("enter", "Done"), ("esc", "Cancel")
         hints = [*(key_hint(*key) for key in keys), Content.styled(count, MUTED)]
-        self.query_one(Lines).show([Content(), Content("  ").join(hints)])
+        self.query_one(LegendLines).show([Content(), Content("  ").join(hints)])
 
 
 class _Narrowing(Input):

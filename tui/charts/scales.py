@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coachbox.runlog.narration import short_duration
+from coachbox.runlog.reading.formatting import short_duration
 
 Tick = tuple[float, str]
 

@@ -13,16 +13,16 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
-from coachbox.tui.charts.board import Board
+from coachbox.tui.charts.board import ChartPage
 from coachbox.tui.charts.chart import chart_title
-from coachbox.tui.charts.legend import Lines, differing_settings, legend, remarks, switches
+from coachbox.tui.charts.legend import LegendLines, differing_settings, legend, remarks, switches
 from coachbox.tui.charts.picker import Picker
 from coachbox.tui.charts.settings import DifferencesScreen
-from coachbox.tui.charts.sources import LETTERS, Source
+from coachbox.tui.charts.sources import LETTERS, ChartSource
 from coachbox.tui.charts.viewer import Viewer
-from coachbox.tui.shell.beat import beat
-from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import one_line, tell
+from coachbox.tui.shell.timers import beat
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import one_line, tell
 
 _BEAT_SECONDS = 1.0
 _key = partial(Binding, show=False)
@@ -34,7 +34,7 @@ class ChartsScreen(Sheet):
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
     ChartsScreen {
-        & > Board { margin: 0 1; }
+        & > ChartPage { margin: 0 1; }
         & > Input { display: none; margin: 0 1; }
     }
     """
@@ -75,8 +75,8 @@ class ChartsScreen(Sheet):
         self._wanted: list[str] = []
         self._settings: tuple[object, dict[str, list[str]]] = (None, {})
         self._seen: object = None
-        self._board = Board(self._viewer, classes="pane")
-        self._legend, self._remarks, self._switches = Lines(), Lines(), Lines()
+        self._board = ChartPage(self._viewer, classes="pane")
+        self._legend, self._remarks, self._switches = LegendLines(), LegendLines(), LegendLines()
         self._filter = Input(placeholder="Words in a metric's name, such as: loss", compact=True)
         self._filter.cursor_blink = False
 
@@ -220,15 +220,15 @@ class ChartsScreen(Sheet):
         self._show()
         threading.Thread(target=open_all, daemon=True).start()
 
-    def _take(self, paths: list[str], sources: list[Source]) -> None:
+    def _take(self, paths: list[str], sources: list[ChartSource]) -> None:
         if paths is self._wanted:
             self._board.waiting_for_runs = False
             self._viewer.sources = sources or self._viewer.sources
             self._viewer.reset()
             self._show()
 
-    def _source(self, follower: Follower) -> Source:
-        return Source(follower, partial(self.call_later, self._show))
+    def _source(self, follower: Follower) -> ChartSource:
+        return ChartSource(follower, partial(self.call_later, self._show))
 
     def _follow(self) -> None:
         if not self.is_active:

@@ -7,12 +7,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from coachbox.runlog.narration import counted
-from coachbox.tui.charts.legend import Lines, badge
-from coachbox.tui.reader import Reader
-from coachbox.tui.rows import Rows
-from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import one_line, retitle, title
+from coachbox.runlog.reading.formatting import counted
+from coachbox.tui.charts.legend import LegendLines, badge
+from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import one_line, retitle, title
 
 _WIDEST_VALUE = 40
 
@@ -55,7 +55,7 @@ class DifferencesScreen(Sheet):
         self._cursor = 0
 
     def body(self) -> ComposeResult:
-        yield Lines()
+        yield LegendLines()
         yield _Table(classes="pane")
         yield Reader(classes="pane")
 
@@ -70,7 +70,7 @@ class DifferencesScreen(Sheet):
     def on_resize(self) -> None:
         names = [badge(index) + Content(f" {name}") for index, name in enumerate(self._names)]
         key = Content.styled("Setting", "bold")
-        self.query_one(Lines).show(
+        self.query_one(LegendLines).show(
             [self.query_one(_Table).columns(key, names, self.size.width - 3)]
         )
 

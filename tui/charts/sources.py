@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from coachbox.runlog import Follower, RunError
-from coachbox.runlog.detail import events_to_read, read_detail
-from coachbox.runlog.events import Acknowledged, Rewound
-from coachbox.runlog.series import Series
+from coachbox.runlog.reading.detail import events_to_read, read_detail
+from coachbox.runlog.reading.series import Series
+from coachbox.runlog.records.events import Acknowledged, Rewound
 from coachbox.tui.charts.curves import Clock, Trace
 
 LETTERS = "ABCDEFGH"
@@ -32,7 +32,7 @@ class _Detail:
     series: dict[str, Series]
 
 
-class Source:
+class ChartSource:
     """One run. `changed` is called, from another thread, when its detail has been read."""
 
     def __init__(self, follower: Follower, changed: Callable[[], object]) -> None:

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from coachbox.tui.charts.canvas import Row
 from coachbox.tui.charts.chart import Chart, paint
-from coachbox.tui.words import MUTED
+from coachbox.tui.widgets.words import MUTED
 
 _GUTTER = 2
 _SECONDS_AT_ONCE = 0.008

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from coachbox.tui.charts.chart import Chart, chart_title
 from coachbox.tui.charts.scales import axis_end, room_to_grow
-from coachbox.tui.charts.sources import LETTERS, Source, Span, ink
+from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, ink
 
 SMOOTHINGS = (0, 0.6, 0.9, 0.97, 0.99)
 _FEWEST_REPORTS = 4
@@ -15,7 +15,7 @@ _FEWEST_REPORTS = 4
 class Viewer:
     """Zoom and cursor are shared by all charts, and are moved along the selected one."""
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, sources: list[ChartSource]) -> None:
         self.sources = sources
         self.hidden: set[str] = set()
         self.pattern = ""
@@ -57,7 +57,7 @@ class Viewer:
             names = self.names
             self._selected = names[max(0, min(names.index(selected) + places, len(names) - 1))]
 
-    def having(self, name: str | None) -> list[Source]:
+    def having(self, name: str | None) -> list[ChartSource]:
         return [source for source in self.sources if name in source.follower.view.series]
 
     def chart(self, name: str, *, selected: bool = False) -> Chart:
@@ -158,7 +158,7 @@ class Viewer:
         sources = self.having(self.selected) or self.sources
         return max(source.end(by_time=self.by_time) for source in sources)
 
-    def _axis_end(self, source: Source) -> float:
+    def _axis_end(self, source: ChartSource) -> float:
         end = source.end(by_time=self.by_time)
         if not source.follower.alive:
             return end

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from coachbox.runlog import Follower, RunDirectory, RunError
-from coachbox.runlog.directory import is_run
-from coachbox.runlog.lock import has_host
-from coachbox.tui.home.entry import Entry
+from coachbox.runlog.storage.directory import is_run
+from coachbox.runlog.storage.lock import has_host
+from coachbox.tui.home.entry import RunEntry
 
 POLL_SECONDS = 1.0
 _SWEEP_SECONDS = 2.0
@@ -28,7 +28,7 @@ class Catalogue:
 
     def __init__(self, folder: Path) -> None:
         self.folder = Path(os.path.abspath(folder))  # noqa: PTH100 (As `RunDirectory` spells it.)
-        self.entries: Mapping[Path, Entry] = {}
+        self.entries: Mapping[Path, RunEntry] = {}
         """Replaced whole at each change, so any thread may read it and tell a change by `is`."""
         self.unread: int | None = None
         """How many runs the list still lacks. None until all have been counted."""
@@ -138,14 +138,16 @@ class Catalogue:
             else:
                 follower, is_still = Follower(RunDirectory.open(path)), False
             # A long queue's runs are all alive, and all still.
-            entry = self.entries[path] if is_still else Entry.of(follower, _config_of(follower.run))
+            entry = (
+                self.entries[path] if is_still else RunEntry.of(follower, _config_of(follower.run))
+            )
             if follower.alive:
                 self._followers[path] = follower
         except Exception as error:  # One run's damage, of whatever kind, must hide no other.
             if not is_run(path):
                 self._drop(path)
                 return
-            entry = Entry(path, "unreadable", problem=_explained(error))
+            entry = RunEntry(path, "unreadable", problem=_explained(error))
         if entry != self.entries.get(path):
             self.entries = {**self.entries, path: entry}
 

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
-from coachbox.tui.rows import Row, Rows
+from coachbox.tui.widgets.rows import Row, Rows
 
 
 class Menu(Rows[Row], Generic[Row], can_focus=True, inherit_bindings=False):
@@ -64,11 +64,11 @@ class Menu(Rows[Row], Generic[Row], can_focus=True, inherit_bindings=False):
             self.action_jump(clicked.index)
 
 
-class Prompt(Input):
+class LineInput(Input):
     """One line under a title, which takes room only while it is being typed."""
 
     DEFAULT_CSS = """
-    Prompt, Prompt:focus {
+    LineInput, LineInput:focus {
         height: 2;
         padding: 0 1;
         border: none;
@@ -76,7 +76,7 @@ class Prompt(Input):
         border-title-style: bold;
         background: $surface;
     }
-    Prompt { display: none; }
+    LineInput { display: none; }
     """
 
     def __init__(self, id: str, placeholder: str = "") -> None:

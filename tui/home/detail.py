@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.configs.differences import differences, flattened
-from coachbox.runlog.narration import (
+from coachbox.runlog.reading.formatting import (
     counted,
     metric_label,
     pace_words,
@@ -15,11 +15,11 @@ from coachbox.runlog.narration import (
     short_duration,
     short_number,
 )
-from coachbox.runlog.results import result_words
-from coachbox.tui import costs
+from coachbox.runlog.reading.results import result_words
 from coachbox.tui.home import wording
-from coachbox.tui.home.entry import Entry
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.tui.home.entry import RunEntry
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _LABEL_WIDTH = 10
 _CHART_ROWS = 6
@@ -29,13 +29,13 @@ _LEVELS = {"info": "", "warning": "$warning", "error": "$error"}
 class Detail(Widget):
     DEFAULT_CSS = "Detail { padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
 
-    _shown: tuple[Entry | None, Sequence[Entry]] = (None, ())
+    _shown: tuple[RunEntry | None, Sequence[RunEntry]] = (None, ())
 
     def __init__(self, *, readonly: bool) -> None:
         super().__init__(classes="pane")
         self._readonly = readonly
 
-    def show(self, entry: Entry | None, peers: Sequence[Entry]) -> None:
+    def show(self, entry: RunEntry | None, peers: Sequence[RunEntry]) -> None:
         """Its settings are told where they differ from those of its `peers`."""
         if (entry, peers) != self._shown:
             self._shown = (entry, peers)
@@ -61,7 +61,7 @@ class Detail(Widget):
         return Content("\n").join(lines[:height])
 
 
-def _situation(entry: Entry, *, readonly: bool) -> str:
+def _situation(entry: RunEntry, *, readonly: bool) -> str:
     """What is happening, and then what to do."""
     view = entry.view
     reason = view.detail and view.detail.rstrip(".") + "."
@@ -79,7 +79,7 @@ def _situation(entry: Entry, *, readonly: bool) -> str:
     return what if readonly else f"{what} {advice}"
 
 
-def _facts(entry: Entry) -> list[Content]:
+def _facts(entry: RunEntry) -> list[Content]:
     view, facts = entry.view, {}
     if entry.run is None:
         return []
@@ -106,7 +106,7 @@ def _fact(label: str, words: str, width: int) -> Content:
     return Content.assemble((one_line(label).ljust(width), MUTED), one_line(words))
 
 
-def _chart(entry: Entry, width: int) -> list[Content]:
+def _chart(entry: RunEntry, width: int) -> list[Content]:
     heights = wording.levels(entry.curve, width, 8 * _CHART_ROWS)
     if not heights:
         return []
@@ -119,7 +119,7 @@ def _chart(entry: Entry, width: int) -> list[Content]:
     return [heading, *(Content.styled(row, "$secondary") for row in rows)]
 
 
-def _settings(entry: Entry, peers: Sequence[Entry]) -> list[Content]:
+def _settings(entry: RunEntry, peers: Sequence[RunEntry]) -> list[Content]:
     own = flattened(entry.config)
     keys = differences([entry.config, *(peer.config for peer in peers)])
     shown = [key for key in keys if key in own and key != "exp_name"][:8]

@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import Any, Literal
 
 from coachbox.runlog import Follower, RunDirectory, RunView
-from coachbox.runlog.follow import RunState
-from coachbox.runlog.timeline import Timeline
-from coachbox.runlog.view import SCORE
+from coachbox.runlog.reading.follow import RunState
+from coachbox.runlog.reading.timeline import Timeline
+from coachbox.runlog.reading.view import SCORE
 
 State = RunState | Literal["rating", "unreadable"]
 _CURVE_POINTS = 96
@@ -17,7 +17,7 @@ _LOG_LINES = 12
 
 
 @dataclass(frozen=True)
-class Entry:
+class RunEntry:
     """A run at one moment. Its view has no series and only the log's end, so hundreds are light."""
 
     path: Path
@@ -33,7 +33,7 @@ class Entry:
     problem: str = ""
 
     @classmethod
-    def of(cls, follower: Follower, config: Mapping[str, Any]) -> "Entry":
+    def of(cls, follower: Follower, config: Mapping[str, Any]) -> "RunEntry":
         view = follower.view
         asking = follower.state in ("running", "waiting") and view.asks
         metric = _leading_metric(view)

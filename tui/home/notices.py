@@ -6,12 +6,12 @@ from pathlib import Path
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog.narration import counted
+from coachbox.runlog.reading.formatting import counted
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.strip import rating_call
 from coachbox.tui.home.wording import STATES, short_name, total_cost
-from coachbox.tui.words import MUTED, key_hint, one_line
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line
 
 FIRST_PRESET = "pistonball-ppo"
 """It needs no key and no GPU, and there is something to watch."""
@@ -22,7 +22,7 @@ class Totals(Widget):
 
     DEFAULT_CSS = "Totals { height: 1; padding: 0 1; text-wrap: nowrap; }"
 
-    _shown: tuple[str, Counter[str], str, str, list[Entry]] = ("", Counter(), "", "", [])
+    _shown: tuple[str, Counter[str], str, str, list[RunEntry]] = ("", Counter(), "", "", [])
 
     def show(self, catalogue: Catalogue, *, readonly: bool) -> None:
         entries = catalogue.entries.values()

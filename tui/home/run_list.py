@@ -12,11 +12,11 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.cursor import Prompt
-from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.cursor import LineInput
+from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import without_rows
 from coachbox.tui.home.table import ORDERS, Headings, RunTable, arranged, line_of
-from coachbox.tui.words import one_line, retitle, title
+from coachbox.tui.widgets.words import one_line, retitle, title
 
 
 class RunList(Vertical):
@@ -28,7 +28,7 @@ class RunList(Vertical):
         &.-empty { align: center middle; }
         &.-empty #notice { display: block; }
         &.-empty Headings, &.-empty RunTable { height: 0; width: 0; padding: 0; }
-        & Prompt { dock: bottom; }
+        & LineInput { dock: bottom; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -48,10 +48,10 @@ class RunList(Vertical):
         super().__init__(classes="pane -empty")
         self._catalogue, self._readonly = catalogue, readonly
         self._table, self._headings, self._notice = RunTable(), Headings(), Static(id="notice")
-        self._prompt = Prompt("filter", "Words of a name, a state, a trainer or a model")
+        self._prompt = LineInput("filter", "Words of a name, a state, a trainer or a model")
         self._words, self._order, self._reverse = "", "newest", False
         self._marks: dict[Path, None] = {}
-        self._listed: list[Entry] = []
+        self._listed: list[RunEntry] = []
         self._seen: object = None
         self._has_all = False
 
@@ -59,12 +59,12 @@ class RunList(Vertical):
         yield from (self._headings, self._table, self._notice, self._prompt)
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> RunEntry | None:
         line = self._table.selected
         return line.entry if line else None
 
     @property
-    def marked(self) -> list[Entry]:
+    def marked(self) -> list[RunEntry]:
         """In the order of marking, with those that the filter hides."""
         entries = self._catalogue.entries
         return [entries[path] for path in self._marks if path in entries]

@@ -15,24 +15,24 @@ from coachbox.runlog import Follower, RunDirectory
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.detail import Detail
-from coachbox.tui.home.entry import Entry
-from coachbox.tui.home.errands import Errands
+from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import FIRST_PRESET, Totals
+from coachbox.tui.home.run_actions import RunActions
 from coachbox.tui.home.run_list import RunList
 from coachbox.tui.home.wording import STATES
-from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.services import Services
-from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.footer import Footer
-from coachbox.tui.words import tell
+from coachbox.tui.shell.timers import beat
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.words import tell
 
 if TYPE_CHECKING:
-    from coachbox.tui.home.launcher import Launch
+    from coachbox.tui.home.launcher.screen import Launcher
 
 _LOOK_SECONDS = 0.2
 _MOST_OVERLAID = 8
 _MOST_PEERS = 8
-_ERRANDS: dict[str, tuple[str, Callable[[Entry], bool]]] = {
+_ERRANDS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
     "pause": ("p", lambda entry: entry.can_pause),
     "resume": ("r", lambda entry: entry.can_resume),
     "stop": ("x", lambda entry: entry.alive),
@@ -80,7 +80,7 @@ class HomeScreen(Screen[None]):
         super().__init__()
         self._catalogue, self._services, self._open_run = catalogue, services, open_run
         self._readonly = readonly
-        self._errands = Errands(self, catalogue, services)
+        self._errands = RunActions(self, catalogue, services)
         self._list = RunList(catalogue, readonly=readonly)
         self._totals, self._detail, self._keys = Totals(), Detail(readonly=readonly), KeyBar()
         catalogue.want_all()
@@ -127,10 +127,10 @@ class HomeScreen(Screen[None]):
             self.run_worker(self._overlay(runs), group="charts", exclusive=True)
 
     def action_measure(self) -> None:
-        from coachbox.tui.home.yardstick import YardstickScreen
+        from coachbox.tui.home.comparison.screen import ComparisonScreen
 
         if runs := [entry.run for entry in self._chosen() if entry.run]:
-            self.app.push_screen(YardstickScreen(runs, self._services, readonly=self._readonly))
+            self.app.push_screen(ComparisonScreen(runs, self._services, readonly=self._readonly))
 
     def action_errand(self, name: str) -> None:
         chosen, applies = self._chosen(), _ERRANDS[name][1]
@@ -144,10 +144,10 @@ class HomeScreen(Screen[None]):
             tell(self, f"Can't {name} any of the marked runs.")
 
     @cached_property
-    def _launch(self) -> "Launch":
-        from coachbox.tui.home.launcher import Launch
+    def _launch(self) -> "Launcher":
+        from coachbox.tui.home.launcher.screen import Launcher
 
-        return Launch(self.app, self._services, self._catalogue.folder, self._open_run)
+        return Launcher(self.app, self._services, self._catalogue.folder, self._open_run)
 
     async def _overlay(self, runs: Sequence[RunDirectory]) -> None:
         from coachbox.tui.charts.screen import ChartsScreen
@@ -160,7 +160,7 @@ class HomeScreen(Screen[None]):
         if self.is_active:
             self.app.push_screen(ChartsScreen(followers))
 
-    def _chosen(self) -> list[Entry]:
+    def _chosen(self) -> list[RunEntry]:
         selected = self._list.selected
         return self._list.marked or ([selected] if selected else [])
 
@@ -187,7 +187,7 @@ class HomeScreen(Screen[None]):
         status = f"{len(marked)} marked" if marked else ""
         self._keys.show(hints, status, focused=True, colour="bold $accent")
 
-    def _peers(self, entry: Entry) -> list[Entry]:
+    def _peers(self, entry: RunEntry) -> list[RunEntry]:
         """The runs of the same experiment."""
         kind = (entry.trainer, entry.config.get("exp_name"))
         others = self._catalogue.entries.values()

@@ -7,9 +7,9 @@ from pathlib import Path
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.tui.home.entry import Entry
+from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.wording import STATES, progress_of, short_name, total_cost
-from coachbox.tui.words import MUTED, key_hint
+from coachbox.tui.widgets.words import MUTED, key_hint
 
 _NAME_WIDTHS = (32, 24, 18, 14)
 _WIDTH_TO_NAME = 116
@@ -19,10 +19,10 @@ _WIDTH_TO_NAME = 116
 class AtHand:
     """The runs that `<` and `>` turn through: those live or opened since the TUI began."""
 
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[RunEntry, ...] = ()
     current: Path | None = None
     """None on the list of runs."""
-    callers: tuple[Entry, ...] = ()
+    callers: tuple[RunEntry, ...] = ()
     """Those that want a rating, and are not on the screen."""
 
 
@@ -61,7 +61,7 @@ def strip_line(at_hand: AtHand, width: int) -> Content:
     return _tabs(at_hand, room - 1).truncate(room, pad=True) + right
 
 
-def rating_call(callers: Sequence[Entry], width: int) -> Content:
+def rating_call(callers: Sequence[RunEntry], width: int) -> Content:
     """It begins with the key that answers it. A narrow line has no room for a name."""
     if len(callers) > 1:
         words = Content(f"{len(callers)} runs want a rating")
@@ -97,7 +97,7 @@ def _tabs(at_hand: AtHand, room: int) -> Content:
     return Content.assemble(key_hint("<"), f" {len(entries)} runs ", key_hint(">"))
 
 
-def _tab(entry: Entry, name_width: int, is_current: bool) -> Content:
+def _tab(entry: RunEntry, name_width: int, is_current: bool) -> Content:
     mark, _, style = STATES[entry.state]
     progress = progress_of(entry) if entry.alive and name_width > _NAME_WIDTHS[-1] else ""
     label = Content.assemble(

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog.narration import short_number
+from coachbox.runlog.reading.formatting import short_number
 from coachbox.tui.home import wording
 from coachbox.tui.home.cursor import Menu
-from coachbox.tui.home.entry import Entry
-from coachbox.tui.words import MUTED, VERDICT_COLOURS, one_line
+from coachbox.tui.home.entry import RunEntry
+from coachbox.tui.widgets.words import MUTED, VERDICT_COLOURS, one_line
 
 _RANKS = {state: rank for rank, state in enumerate(wording.STATES)}
-ORDERS: dict[str, Callable[[Entry], tuple[float | str, ...] | None]] = {
+ORDERS: dict[str, Callable[[RunEntry], tuple[float | str, ...] | None]] = {
     "newest": lambda entry: (not entry.alive, -entry.created) if entry.run else None,
     "name": lambda entry: (entry.name.casefold(),),
     "state": lambda entry: (_RANKS[entry.state],),
@@ -28,12 +28,12 @@ ORDERS: dict[str, Callable[[Entry], tuple[float | str, ...] | None]] = {
 
 
 class Line(NamedTuple):
-    entry: Entry
+    entry: RunEntry
     marked: bool
     age: str
 
 
-def line_of(entry: Entry, *, marked: bool) -> Line:
+def line_of(entry: RunEntry, *, marked: bool) -> Line:
     return Line(entry, marked, age_of(entry.created) if entry.run else "")
 
 
@@ -46,7 +46,9 @@ def age_of(moment: float) -> str:
     return "now"
 
 
-def arranged(entries: Iterable[Entry], words: str, order: str, *, reverse: bool) -> list[Entry]:
+def arranged(
+    entries: Iterable[RunEntry], words: str, order: str, *, reverse: bool
+) -> list[RunEntry]:
     """Those that match every word. A run without the order's value comes last either way."""
     wanted, key = words.casefold().split(), ORDERS[order]
     found = [entry for entry in entries if not wanted or _matches(entry, wanted)]
@@ -56,7 +58,7 @@ def arranged(entries: Iterable[Entry], words: str, order: str, *, reverse: bool)
     return [entry for _, entry in ranked] + [entry for value, entry in keyed if not value]
 
 
-def _matches(entry: Entry, words: list[str]) -> bool:
+def _matches(entry: RunEntry, words: list[str]) -> bool:
     plan, state = entry.view.plan, wording.STATES[entry.state][1]
     told = (entry.name, entry.trainer, entry.state, state, plan.subject, *plan.models)
     text = " ".join(told).casefold() + " live" * entry.alive

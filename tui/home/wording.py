@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
-from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import short_count
-from coachbox.tui import costs
-from coachbox.tui.home.entry import Entry, State, thinned
-from coachbox.tui.words import one_line
+from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.records.events import Usage
+from coachbox.tui.home.entry import RunEntry, State, thinned
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.words import one_line
 
 STATES: dict[State, tuple[str, str, str]] = {
     "rating": ("!", "to rate", "bold $accent"),
@@ -28,7 +28,7 @@ STATES: dict[State, tuple[str, str, str]] = {
 BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
-def state_of(entry: Entry) -> Content:
+def state_of(entry: RunEntry) -> Content:
     mark, word, style = STATES[entry.state]
     return Content.styled(f"{mark} {word}", style)
 
@@ -42,7 +42,7 @@ def short_name(name: str, width: int) -> Content:
     return whole.truncate(max(1, width - tail.cell_length), ellipsis=True) + tail
 
 
-def progress_of(entry: Entry) -> str:
+def progress_of(entry: RunEntry) -> str:
     """A share, or a count where the run has no set length."""
     if entry.share is not None:
         return f"{int(entry.share * 100)}%"
@@ -55,7 +55,7 @@ def score_words(score: float | None) -> str:
     return f"{score:z.2f}" if abs(score) < 999.5 else short_count(score)
 
 
-def cost_of(entry: Entry) -> str:
+def cost_of(entry: RunEntry) -> str:
     """Empty for a run that calls no model."""
     usage = entry.view.usage or Usage()
     if entry.view.plan.mock and not (usage.cost_usd or usage.unpriced_calls):
@@ -63,7 +63,7 @@ def cost_of(entry: Entry) -> str:
     return costs.cost(usage) if costs.spends(entry.view) else ""
 
 
-def total_cost(entries: Iterable[Entry]) -> str:
+def total_cost(entries: Iterable[RunEntry]) -> str:
     """Empty if none of them calls a model."""
     views = [entry.view for entry in entries if costs.spends(entry.view)]
     usages = [view.usage for view in views if view.usage]

@@ -14,24 +14,24 @@ from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
 from coachbox.runlog import Follower
-from coachbox.runlog.narration import counted
-from coachbox.runlog.team import Team
-from coachbox.tui.logs import clipboard
-from coachbox.tui.logs.canvas import Canvas, Span
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.team import Team
+from coachbox.tui.logs.copying import clipboard
+from coachbox.tui.logs.copying.excerpts import Excerpt, excerpt_of, excerpt_of_list
+from coachbox.tui.logs.copying.saving import SaveAs
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.excerpts import Excerpt, excerpt_of, excerpt_of_list
 from coachbox.tui.logs.filters import Filter
-from coachbox.tui.logs.pattern import MAX_LENGTH, Pattern
-from coachbox.tui.logs.picker import Picker
+from coachbox.tui.logs.picker import NamePicker
 from coachbox.tui.logs.reader import EntryReader
-from coachbox.tui.logs.saving import SaveAs
-from coachbox.tui.logs.sources import Source
+from coachbox.tui.logs.sources import LogSource
 from coachbox.tui.logs.status import StatusLine
+from coachbox.tui.logs.text.canvas import Span, TextCanvas
+from coachbox.tui.logs.text.pattern import MAX_LENGTH, Pattern
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import Document, document_of
-from coachbox.tui.shell.beat import beat
-from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import one_line, retitle, tell, title
+from coachbox.tui.shell.timers import beat
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import one_line, retitle, tell, title
 
 _POLL_SECONDS = 0.5
 _CELLS_PER_POLL = 4000
@@ -90,7 +90,7 @@ class Browser(Sheet):
         self._cells_paid = 0
         self.has_agents = self._names_agents()
 
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[LogSource]:
         raise NotImplementedError
 
     def heading(self) -> Sequence[str]:
@@ -225,7 +225,7 @@ class Browser(Sheet):
                 self.refilter(replace(self.filter, **chosen))  # type: ignore[arg-type]
 
         if names:
-            self.app.push_screen(Picker(noun, names, getattr(self.filter, noun)), use)
+            self.app.push_screen(NamePicker(noun, names, getattr(self.filter, noun)), use)
         else:
             tell(self, f"This run has named no {noun}s.")
 
@@ -298,7 +298,7 @@ class Browser(Sheet):
     def _tick(self) -> None:
         if not self.is_current:
             return
-        drawn = sum(canvas.cells_drawn for canvas in self.query(Canvas))
+        drawn = sum(canvas.cells_drawn for canvas in self.query(TextCanvas))
         self._cells_paid = min(drawn, max(self._cells_paid, drawn - 12_000) + _CELLS_PER_POLL)
         if self._cells_paid == drawn:
             with suppress(OSError):  # The list says so.

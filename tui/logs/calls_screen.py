@@ -9,16 +9,16 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from coachbox.runlog import Follower
-from coachbox.runlog.board import Board
-from coachbox.runlog.ratings import open_items
-from coachbox.tui import costs
-from coachbox.tui.confirm import Confirm
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.ratings import open_items
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.pattern import Pattern
-from coachbox.tui.logs.sources import Calls, Entry, Source
-from coachbox.tui.logs.typeset import Spans
+from coachbox.tui.logs.sources import CallSource, LogEntry, LogSource
+from coachbox.tui.logs.text.pattern import Pattern
+from coachbox.tui.logs.text.typeset import Spans
 from coachbox.tui.logs.wording import call_heading, call_rows
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.confirm import Confirm
 
 _BESIDE_FROM = 150
 
@@ -42,8 +42,8 @@ class CallsScreen(Browser):
         self._board_in_test = self._revealed = False
         self._withheld = self._blind()
 
-    def sources(self) -> Sequence[Source]:
-        return [] if self._withheld else [Calls(self.follower.run.calls)]
+    def sources(self) -> Sequence[LogSource]:
+        return [] if self._withheld else [CallSource(self.follower.run.calls)]
 
     def heading(self) -> Sequence[str]:
         role = f"role {self.filter.role}" if self.filter.role else ""
@@ -84,7 +84,7 @@ class CallsScreen(Browser):
         last = "Match" if self.filter.pattern else "Reply"
         return call_heading(width, last, agents=self.has_agents)
 
-    def _rows(self, entry: Entry, width: int, pattern: Pattern) -> list[Spans]:
+    def _rows(self, entry: LogEntry, width: int, pattern: Pattern) -> list[Spans]:
         return call_rows(entry, width, pattern, agents=self.has_agents)
 
     def _blind(self) -> bool:
@@ -94,7 +94,7 @@ class CallsScreen(Browser):
         path = self.follower.run.population
         with suppress(OSError, ValueError):
             if (stamp := path.stat().st_mtime_ns) != self._board_stamp:
-                board = Board.model_validate_json(path.read_bytes())
+                board = PopulationView.model_validate_json(path.read_bytes())
                 self._board_stamp, self._board_in_test = (
                     stamp,
                     board.rated and board.phase == "test",

@@ -7,11 +7,11 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from coachbox.tui.logs.canvas import Canvas, Row
 from coachbox.tui.logs.filters import Filter
-from coachbox.tui.logs.pattern import Pattern, SlowPatternError
-from coachbox.tui.logs.sources import Entry, Source
-from coachbox.tui.logs.typeset import Spans, wrapped
+from coachbox.tui.logs.sources import LogEntry, LogSource
+from coachbox.tui.logs.text.canvas import TextCanvas, TextRow
+from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
+from coachbox.tui.logs.text.typeset import Spans, wrapped
 from coachbox.tui.logs.window import Place, Window
 
 REACH = 200
@@ -20,7 +20,7 @@ _SLICE_SECONDS = 0.005
 _BACKLOG = 4 * 2**20
 
 
-class EntryList(Canvas, can_focus=True):
+class EntryList(TextCanvas, can_focus=True):
     """While it follows, the cursor is on the newest entry."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -42,13 +42,13 @@ class EntryList(Canvas, can_focus=True):
 
     def __init__(
         self,
-        describe: Callable[[Entry, int, Pattern], list[Spans]],
+        describe: Callable[[LogEntry, int, Pattern], list[Spans]],
         heading: Callable[[int], Spans] | None,
         when_empty: Callable[[], str],
     ) -> None:
         super().__init__(classes="pane")
         self._describe, self._heading, self._when_empty = describe, heading, when_empty
-        self._sources: Sequence[Source] = ()
+        self._sources: Sequence[LogSource] = ()
         self._filter = Filter()
         self.window = Window((), self._filter.sift, "end")
         self.following = True
@@ -71,7 +71,7 @@ class EntryList(Canvas, can_focus=True):
         )
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> LogEntry | None:
         return self.window[self.cursor] if self.window.numbers else None
 
     @property
@@ -91,7 +91,7 @@ class EntryList(Canvas, can_focus=True):
     def on_mount(self) -> None:
         self._hurry = self.set_interval(2 * _SLICE_SECONDS, self._work, pause=True)
 
-    def open(self, sources: Sequence[Source], wanted: Filter, place: Place) -> None:
+    def open(self, sources: Sequence[LogSource], wanted: Filter, place: Place) -> None:
         self._sources, self._filter, self._opened_at = sources, wanted, place
         self.following, self._cursor, self.range_from, self.problem = place == "end", 0, None, ""
         self._described.clear()
@@ -188,12 +188,15 @@ class EntryList(Canvas, can_focus=True):
         if at is not None and at.y < len(shown) and (number := shown[at.y]) is not None:
             self.action_move(number - self.cursor)
 
-    def rows(self, width: int, height: int) -> Sequence[Row]:
-        head = [Row(((" ", ""), *self._heading(width - 1)))] if self._heading else []
+    def rows(self, width: int, height: int) -> Sequence[TextRow]:
+        head = [TextRow(((" ", ""), *self._heading(width - 1)))] if self._heading else []
         if not self.window.numbers:
             self._numbers_shown = []
             words = self.problem or ("Searching…" if self.searching else self._when_empty())
-            return [Row(), *(Row(((" ", ""), *row)) for row in wrapped(words, width - 2, "muted"))]
+            return [
+                TextRow(),
+                *(TextRow(((" ", ""), *row)) for row in wrapped(words, width - 2, "muted")),
+            ]
         height, cursor = height - len(head), self.cursor
         below, above = self._gather(cursor, 1, height), self._gather(cursor - 1, -1, height)
         lowest = max(0, height - len(self._rows_of(cursor)))
@@ -205,7 +208,7 @@ class EntryList(Canvas, can_focus=True):
         rows = []
         for at, (number, spans) in enumerate(shown):
             mark = "▸" if at == self._y else "│" if ranging and number in selected else " "
-            rows.append(Row(((mark, "key"), *spans), number in selected))
+            rows.append(TextRow(((mark, "key"), *spans), number in selected))
         return head + rows
 
     def _gather(self, number: int, direction: int, rows: int) -> list[tuple[int, Spans]]:

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from coachbox.runlog.calls import Call
-from coachbox.runlog.events import Level
-from coachbox.tui.logs.pattern import Pattern
-from coachbox.tui.logs.sources import Entry
-from coachbox.tui.words import one_line
+from coachbox.runlog.records.calls import Call
+from coachbox.runlog.records.events import Level
+from coachbox.tui.logs.sources import LogEntry
+from coachbox.tui.logs.text.pattern import Pattern
+from coachbox.tui.widgets.words import one_line
 
 LEVELS: tuple[Level, ...] = ("info", "warning", "error")
 _GIST = 240
@@ -25,7 +25,7 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.level != "info" or self.role or self.agent or self.pattern)
 
-    def sift(self, entry: Entry) -> Entry | None:
+    def sift(self, entry: LogEntry) -> LogEntry | None:
         """The entry as a list keeps it, if it passes."""
         if LEVELS.index(entry.level) < LEVELS.index(self.level):
             return None
@@ -36,7 +36,7 @@ class Filter:
             return None
         return None if self.pattern and self.pattern.find(entry.text) is None else entry
 
-    def _sift_call(self, entry: Entry, call: Call) -> Entry | None:
+    def _sift_call(self, entry: LogEntry, call: Call) -> LogEntry | None:
         if self.role not in (None, call.role) or self.agent not in (None, call.agent):
             return None
         gist = self._match_in(call) if self.pattern else call.problem or call.reply

@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from coachbox.runlog.narration import LogLine, printable
-from coachbox.tui.logs.canvas import Row
-from coachbox.tui.logs.pager import Pager
-from coachbox.tui.logs.typeset import INK_OF, Spans, hanging, margin, wrapped
-from coachbox.tui.words import retitle, title
+from coachbox.runlog.reading.formatting import LogLine, printable
+from coachbox.tui.logs.text.canvas import TextRow
+from coachbox.tui.logs.text.pager import Pager
+from coachbox.tui.logs.text.typeset import INK_OF, Spans, hanging, margin, wrapped
+from coachbox.tui.widgets.words import retitle, title
 
 _LONGEST = 4000
 
@@ -37,12 +37,14 @@ class LogPane(Pager):
         line = self._lines[index]
         text = printable(line.text[:_LONGEST]) + "…" * (len(line.text) > _LONGEST)
         head = margin(line.time, line.level)
-        return hanging(head, wrapped(text, width - Row(head).cells, INK_OF[line.level]))
+        return hanging(head, wrapped(text, width - TextRow(head).cells, INK_OF[line.level]))
 
-    def rows(self, width: int, height: int) -> Sequence[Row]:
+    def rows(self, width: int, height: int) -> Sequence[TextRow]:
         if self._following:
             self.top = (self.count, 0)
-        return super().rows(width, height) or [Row((("Nothing has been logged yet.", "muted"),))]
+        return super().rows(width, height) or [
+            TextRow((("Nothing has been logged yet.", "muted"),))
+        ]
 
     def scrolled(self) -> None:
         self._following = self.at_end

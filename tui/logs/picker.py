@@ -9,14 +9,14 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList
 
-from coachbox.tui.words import one_line, title
+from coachbox.tui.widgets.words import one_line, title
 
 
-class Picker(ModalScreen[str]):
+class NamePicker(ModalScreen[str]):
     """Gives a name, an empty one for all, or None if cancelled."""
 
     DEFAULT_CSS = """
-    Picker {
+    NamePicker {
         align: center middle;
         & OptionList, & OptionList:focus {
             width: 36;

@@ -8,13 +8,13 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from coachbox.runlog.narration import printable
-from coachbox.tui.logs.canvas import Row, Span
-from coachbox.tui.logs.pager import Pager
-from coachbox.tui.logs.pattern import Pattern, SlowPatternError
-from coachbox.tui.logs.typeset import Spans, wrapped
+from coachbox.runlog.reading.formatting import printable
+from coachbox.tui.logs.text.canvas import Span, TextRow
+from coachbox.tui.logs.text.pager import Pager
+from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
+from coachbox.tui.logs.text.typeset import Spans, wrapped
 from coachbox.tui.logs.wording import Document
-from coachbox.tui.words import retitle, title
+from coachbox.tui.widgets.words import retitle, title
 
 # A paragraph is some whole lines, or a piece of a very long one, so that each wraps in no time.
 _PARAGRAPH = re.compile(r"(.{1,2000})(?:\n|\Z)|(.{1,2000}) |(.{1,2000})", re.DOTALL)
@@ -99,7 +99,7 @@ class EntryReader(Pager):
                 (f"[{name}]", "key") if number == self.part else (f" {name} ", "muted")
                 for number, (name, _) in enumerate(parts)
             ]
-            more = ("" if self.at_end else "↓ more").rjust(width - 1 - Row(tuple(tabs)).cells)
+            more = ("" if self.at_end else "↓ more").rjust(width - 1 - TextRow(tuple(tabs)).cells)
             rows += [((" ", ""), *tabs, (more, "muted")), (("─" * width, "rule"),)]
         return rows
 

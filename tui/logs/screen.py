@@ -10,7 +10,7 @@ from coachbox.runlog import Follower
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
 from coachbox.tui.logs.filters import LEVELS, Filter
-from coachbox.tui.logs.sources import Calls, Events, HostLog, Source
+from coachbox.tui.logs.sources import CallSource, Events, HostLog, LogSource
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import log_rows
 
@@ -35,12 +35,15 @@ class LogScreen(Browser):
         self._unit = follower.view.plan.unit
         self._other: tuple[Filter, Place] = (Filter(), "end")
 
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[LogSource]:
         run = self.follower.run
         if self._of_host:
             return [HostLog(run.host_log)]
         self._unit = self.follower.view.plan.unit
-        return [Events(run.events, self._unit), *([Calls(run.calls)] if self.filter.agent else [])]
+        return [
+            Events(run.events, self._unit),
+            *([CallSource(run.calls)] if self.filter.agent else []),
+        ]
 
     def heading(self) -> Sequence[str]:
         return ["Host log"] if self._of_host else ["Log", _LEVEL_WORDS[self.filter.level]]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from coachbox.runlog.calls import Call, parse_call
-from coachbox.runlog.events import Level
-from coachbox.runlog.journal import end_of_last_line, lines_after, lines_before
-from coachbox.runlog.narration import narrate_stored, printable
+from coachbox.runlog.reading.formatting import narrate_stored, printable
+from coachbox.runlog.records.calls import Call, parse_call
+from coachbox.runlog.records.events import Level
+from coachbox.runlog.storage.journal import end_of_last_line, lines_after, lines_before
 
 Direction = Literal[-1, 1]
 
@@ -20,7 +20,7 @@ _WARNING = re.compile(r"WARNING|W\d{4} |\S+:\d+: \w*Warning: ")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LogEntry:
     """A line of a log, or a model call."""
 
     path: Path
@@ -33,13 +33,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Source:
+class LogSource:
     """A file of lines, some of which are entries. It may not exist yet."""
 
     path: Path
     ragged: ClassVar[bool] = False
 
-    def entry(self, line: bytes, start: int) -> Entry | None:
+    def entry(self, line: bytes, start: int) -> LogEntry | None:
         raise NotImplementedError
 
     def size(self) -> int:
@@ -56,7 +56,7 @@ class Source:
         with self.path.open("rb") as file:
             return end_of_last_line(file)
 
-    def read(self, offset: int, direction: Direction) -> tuple[list[Entry], int]:
+    def read(self, offset: int, direction: Direction) -> tuple[list[LogEntry], int]:
         """A block's entries, nearest first, and the offset reached: the same one at the end."""
         read_block = lines_after if direction > 0 else lines_before
         try:
@@ -93,42 +93,42 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Events(Source):
+class Events(LogSource):
     """`events.jsonl`, in the words of the progress page."""
 
     unit: str
 
-    def entry(self, line: bytes, start: int) -> Entry | None:
+    def entry(self, line: bytes, start: int) -> LogEntry | None:
         if (said := narrate_stored(line, self.unit)) is None:
             return None
-        return Entry(self.path, start, start + len(line), said.time, said.level, said.text)
+        return LogEntry(self.path, start, start + len(line), said.time, said.level, said.text)
 
 
-class Calls(Source):
+class CallSource(LogSource):
     """`calls.jsonl`."""
 
-    def entry(self, line: bytes, start: int) -> Entry | None:
+    def entry(self, line: bytes, start: int) -> LogEntry | None:
         if (call := parse_call(line)) is None:
             return None
         level: Level = "warning" if call.problem else "info"
-        return Entry(self.path, start, start + len(line), call.time, level, "", call)
+        return LogEntry(self.path, start, start + len(line), call.time, level, "", call)
 
 
-class HostLog(Source):
+class HostLog(LogSource):
     """`host.log`: whatever the host's process printed. Levels are guessed, and only marked."""
 
     ragged = True
 
-    def entry(self, line: bytes, start: int) -> Entry | None:
+    def entry(self, line: bytes, start: int) -> LogEntry | None:
         text = printable(line.decode(errors="replace")).rstrip()
         head = text[:300]
         level: Level = (
             "error" if _ERROR.match(head) else "warning" if _WARNING.match(head) else "info"
         )
-        return Entry(self.path, start, start + len(line), None, level, text)
+        return LogEntry(self.path, start, start + len(line), None, level, text)
 
 
-def whole_call(entry: Entry) -> Call | None:
+def whole_call(entry: LogEntry) -> Call | None:
     """The call with its texts, which a list does not keep."""
     try:
         with entry.path.open("rb") as file:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from coachbox.runlog.narration import counted
-from coachbox.tui.logs.canvas import Canvas, Row, Span
+from coachbox.runlog.reading.formatting import counted
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.typeset import clock, fit
+from coachbox.tui.logs.text.canvas import Span, TextCanvas, TextRow
+from coachbox.tui.logs.text.typeset import clock, fit
 
 
-class StatusLine(Canvas):
+class StatusLine(TextCanvas):
     """When room is short, the date goes first, and then the end of the remark."""
 
     DEFAULT_CSS = "StatusLine { height: 1; padding: 0 1; background: $surface; }"
@@ -23,13 +23,13 @@ class StatusLine(Canvas):
         self._date = clock(entry.time, "%Y-%m-%d") if entry and entry.time is not None else ""
         self.redraw()
 
-    def rows(self, width: int, height: int) -> Sequence[Row]:
+    def rows(self, width: int, height: int) -> Sequence[TextRow]:
         (remark, ink), right = self._remark, f"  {self._date}  {self._place}"
         room = width - len(self._mode[0]) - 2
         if len(remark) + len(right) > room:
             right = f"  {self._place}"
         middle = "  " + fit(remark, max(0, room - len(right)))
-        return [Row((self._mode, (middle, ink), (right, "muted")))]
+        return [TextRow((self._mode, (middle, ink), (right, "muted")))]
 
 
 def _place(entries: EntryList, noun: str) -> str:

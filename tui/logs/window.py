@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from coachbox.tui.logs.sources import Direction, Entry, Source
+from coachbox.tui.logs.sources import Direction, LogEntry, LogSource
 
-Place = Entry | float | Literal["start", "end"]
+Place = LogEntry | float | Literal["start", "end"]
 """A number is a share of the first file."""
 
 
@@ -17,12 +17,12 @@ class _Edge:
     """One end of the window, with what has been read beyond it. Files are merged by time."""
 
     def __init__(
-        self, sources: Sequence[Source], offsets: dict[Path, int], direction: Direction
+        self, sources: Sequence[LogSource], offsets: dict[Path, int], direction: Direction
     ) -> None:
         self.offsets = dict(offsets)
         self._sources = sources
         self._direction = direction
-        self._read: dict[Path, deque[Entry]] = {source.path: deque() for source in sources}
+        self._read: dict[Path, deque[LogEntry]] = {source.path: deque() for source in sources}
         self._spent: set[Path] = set()
 
     @property
@@ -30,7 +30,7 @@ class _Edge:
         """Whether there is nothing beyond."""
         return len(self._spent) == len(self._sources)
 
-    def step(self) -> Entry | None:
+    def step(self) -> LogEntry | None:
         """A small piece of work, which may give the next entry."""
         for source in self._sources:
             path = source.path
@@ -44,7 +44,7 @@ class _Edge:
         waiting = [read for read in self._read.values() if read]
         return min(waiting, key=lambda read: self._direction * (read[0].time or 0)).popleft()
 
-    def take_back(self, entry: Entry) -> None:
+    def take_back(self, entry: LogEntry) -> None:
         """Make the window's outermost entry the next of its file again."""
         self._read[entry.path].clear()
         self.offsets[entry.path] = entry.start if self._direction > 0 else entry.end
@@ -58,18 +58,21 @@ class Window:
     """Entries are numbered from the place where it was opened: 0 there, and -1 before it."""
 
     def __init__(
-        self, sources: Sequence[Source], sift: Callable[[Entry], Entry | None], place: Place
+        self,
+        sources: Sequence[LogSource],
+        sift: Callable[[LogEntry], LogEntry | None],
+        place: Place,
     ) -> None:
         self._sources = sources
         self._sift = sift
-        self._entries: deque[Entry] = deque()
+        self._entries: deque[LogEntry] = deque()
         self._first = 0
         self._sizes = {source.path: source.size() for source in sources}
         offsets = _offsets(sources, place)
         self._older = _Edge(sources, offsets, -1)
         self._newer = _Edge(sources, offsets, 1)
 
-    def __getitem__(self, number: int) -> Entry:
+    def __getitem__(self, number: int) -> LogEntry:
         return self._entries[number - self._first]
 
     @property
@@ -94,7 +97,7 @@ class Window:
         covered = sum(self._newer.offsets.values()) - sum(self._older.offsets.values())
         return min(1, covered / max(1, sum(self._sizes.values())))
 
-    def share_before(self, entry: Entry) -> float:
+    def share_before(self, entry: LogEntry) -> float:
         """How far into its file an entry is."""
         return min(1, entry.end / max(1, self._sizes[entry.path]))
 
@@ -131,7 +134,7 @@ class Window:
                 self._trim(centre - 2 * reach, centre + 2 * reach)
                 return not (older or newer)
 
-    def _next(self, edge: _Edge) -> Entry | None:
+    def _next(self, edge: _Edge) -> LogEntry | None:
         entry = edge.step()
         return entry and self._sift(entry)
 
@@ -143,11 +146,11 @@ class Window:
             self._newer.take_back(self._entries.pop())
 
 
-def _offsets(sources: Sequence[Source], place: Place) -> dict[Path, int]:
+def _offsets(sources: Sequence[LogSource], place: Place) -> dict[Path, int]:
     """The place in one file, and the same moment in the others."""
     if isinstance(place, str) or not sources:
         return {source.path: source.end() if place == "end" else 0 for source in sources}
-    if isinstance(place, Entry):
+    if isinstance(place, LogEntry):
         path, start, moment = place.path, place.start, place.time
     else:
         path = sources[0].path

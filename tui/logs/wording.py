@@ -2,14 +2,23 @@
 
 from typing import NamedTuple
 
-from coachbox.runlog.calls import Call
-from coachbox.runlog.narration import counted, short_duration
-from coachbox.tui import costs
-from coachbox.tui.logs.canvas import Row, Span
-from coachbox.tui.logs.pattern import Pattern
-from coachbox.tui.logs.sources import Entry, whole_call
-from coachbox.tui.logs.typeset import INK_OF, Spans, clock, fit, hanging, margin, marked, wrapped
-from coachbox.tui.words import one_line
+from coachbox.runlog.reading.formatting import counted, short_duration
+from coachbox.runlog.records.calls import Call
+from coachbox.tui.logs.sources import LogEntry, whole_call
+from coachbox.tui.logs.text.canvas import Span, TextRow
+from coachbox.tui.logs.text.pattern import Pattern
+from coachbox.tui.logs.text.typeset import (
+    INK_OF,
+    Spans,
+    clock,
+    fit,
+    hanging,
+    margin,
+    marked,
+    wrapped,
+)
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.words import one_line
 
 DATED = "%Y-%m-%d %H:%M:%S"
 _MOST_ROWS = 6
@@ -27,10 +36,10 @@ class Document(NamedTuple):
         return "\n\n".join([facts, *(f"## {name}\n\n{text}" for name, text in self.parts)])
 
 
-def log_rows(entry: Entry, width: int, pattern: Pattern) -> list[Spans]:
+def log_rows(entry: LogEntry, width: int, pattern: Pattern) -> list[Spans]:
     """A long line is folded, to its first match if that would be hidden."""
     head, ink = margin(entry.time, entry.level), INK_OF[entry.level]
-    room = width - Row(head).cells
+    room = width - TextRow(head).cells
     if entry.call:
         words = fit(f"↳ {_call_words(entry.call)}: {entry.text}", room).rstrip()
         return [head + marked(words, ink or "muted", pattern)]
@@ -48,7 +57,7 @@ def call_heading(width: int, last: str, *, agents: bool) -> Spans:
     return ((f"{'Time':11}{cells}{last}", "muted"),)
 
 
-def call_rows(entry: Entry, width: int, pattern: Pattern, *, agents: bool) -> list[Spans]:
+def call_rows(entry: LogEntry, width: int, pattern: Pattern, *, agents: bool) -> list[Spans]:
     call = entry.call
     assert call
     usage, head = call.usage, margin(entry.time, entry.level)
@@ -62,11 +71,11 @@ def call_rows(entry: Entry, width: int, pattern: Pattern, *, agents: bool) -> li
         _latency(call.seconds),
     )
     row = (*head, (cells, INK_OF[entry.level]))
-    gist = fit(entry.text, width - Row(row).cells).rstrip()
+    gist = fit(entry.text, width - TextRow(row).cells).rstrip()
     return [row + marked(gist, INK_OF[entry.level] or "muted", pattern)]
 
 
-def as_text(entry: Entry) -> str:
+def as_text(entry: LogEntry) -> str:
     """A line as it is copied."""
     text = f"{_call_words(entry.call)}: {entry.text}" if entry.call else entry.text
     if entry.time is None:
@@ -75,7 +84,7 @@ def as_text(entry: Entry) -> str:
     return f"{clock(entry.time, DATED)} {level}{text}"
 
 
-def document_of(entry: Entry) -> Document:
+def document_of(entry: LogEntry) -> Document:
     when = "" if entry.time is None else f" of {clock(entry.time, DATED)}"
     if not entry.call:
         return Document(f"Line{when}", (), (("Text", entry.text),))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from textual.content import Content
 
-from coachbox.runlog.machine import Gpu
+from coachbox.runlog.records.machine import Gpu
 from coachbox.runlog.stopwatch import PAUSED
 
 _LEVELS = "▁▂▃▄▅▆▇█"

@@ -4,10 +4,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import Follower
-from coachbox.runlog.machine import Gpu, Machine, MachineFile, Reading
+from coachbox.runlog.records.machine import Gpu, Machine, MachineFile, Reading
 from coachbox.runlog.stopwatch import PAUSED
 from coachbox.tui.machine.figures import NEARLY_FULL, own_gpus, percent, size, work_shares
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.widgets.words import MUTED, one_line
 
 _GAP = "   "
 

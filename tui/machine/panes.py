@@ -7,11 +7,11 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import stopwatch
-from coachbox.runlog.machine import Gpu, Machine, Reading
-from coachbox.runlog.narration import counted, short_duration
+from coachbox.runlog.reading.formatting import counted, short_duration
+from coachbox.runlog.records.machine import Gpu, Machine, Reading
 from coachbox.tui.machine import figures
 from coachbox.tui.machine.figures import NEARLY_FULL, bar, fill, percent, size
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.widgets.words import MUTED, one_line
 
 _LABEL, _WORDS, _PERCENT = 12, 19, 5
 _WORK = 26
@@ -63,10 +63,10 @@ def gpu_meters(gpu: Gpu) -> list[Meter]:
     ]
 
 
-class Lines(Widget):
+class MachinePane(Widget):
     """Lines that are worked out for its width. It is laid out anew only if their number changes."""
 
-    DEFAULT_CSS = "Lines { height: auto; padding: 0 1; text-wrap: nowrap; }"
+    DEFAULT_CSS = "MachinePane { height: auto; padding: 0 1; text-wrap: nowrap; }"
 
     _lines: tuple[Content, ...] = ()
 

@@ -10,14 +10,14 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from coachbox.runlog import Follower
-from coachbox.runlog.machine import Machine, MachineFile
-from coachbox.runlog.narration import counted, short_duration
+from coachbox.runlog.reading.formatting import counted, short_duration
+from coachbox.runlog.records.machine import Machine, MachineFile
 from coachbox.tui.machine import panes
 from coachbox.tui.machine.figures import size, work_shares
-from coachbox.tui.machine.panes import Lines
-from coachbox.tui.shell.beat import beat
-from coachbox.tui.shell.sheet import Sheet
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.tui.machine.panes import MachinePane
+from coachbox.tui.shell.timers import beat
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _POLL_SECONDS = 0.5
 _TALLEST = 6
@@ -29,7 +29,7 @@ class MachineScreen(Sheet):
 
     DEFAULT_CSS = """
     MachineScreen > #meters { height: 1fr; scrollbar-size-vertical: 1; scrollbar-gutter: stable; }
-    MachineScreen Lines { margin-bottom: 1; }
+    MachineScreen MachinePane { margin-bottom: 1; }
     MachineScreen #time { margin-bottom: 0; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("m", "dismiss", "Back", show=False)]
@@ -46,7 +46,7 @@ class MachineScreen(Sheet):
     def body(self) -> ComposeResult:
         with VerticalScroll(id="meters"):
             for name in ("system", "gpus", "time"):
-                yield Lines(id=name, classes="pane")
+                yield MachinePane(id=name, classes="pane")
 
     def on_mount(self) -> None:
         self._update()
@@ -70,7 +70,7 @@ class MachineScreen(Sheet):
         if shown == self._shown:
             return
         self._shown = shown
-        system, gpus, clock = self.query(Lines)
+        system, gpus, clock = self.query(MachinePane)
         gpus.display = bool(machine and machine.reading)
         clock.display = machine is not None
         if machine is None or machine.reading is None:
@@ -89,7 +89,7 @@ class MachineScreen(Sheet):
     def _show_meters(self, machine: Machine, width: int, taken: int, *, stale: bool) -> None:
         reading, follower = machine.reading, self._follower
         assert reading
-        system, gpus, _ = self.query(Lines)
+        system, gpus, _ = self.query(MachinePane)
         meters = panes.system_meters(reading)
         spare = self.app.size.height - taken - max(1, len(reading.gpus)) - 8
         height = max(1, min(_TALLEST, spare // (len(meters) + 2 * len(reading.gpus))))

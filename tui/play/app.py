@@ -12,7 +12,6 @@ from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.widgets import Static
 
-from coachbox.tui.key_bar import Hint, KeyBar
 from coachbox.tui.play.controls import controls_for
 from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import (
@@ -24,7 +23,8 @@ from coachbox.tui.play.paced_app import (
 )
 from coachbox.tui.play.session import Moment, PlaySession
 from coachbox.tui.play.stage import Stage
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _REPLY_SECONDS = 0.25
 """Lets a person see their own move before the answer to it."""

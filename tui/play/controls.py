@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog.narration import short_number
-from coachbox.tui.key_bar import Hint
-from coachbox.tui.play.session import Dial, Option, PlaySession
-from coachbox.tui.words import MUTED, key_hint, one_line
+from coachbox.runlog.reading.formatting import short_number
+from coachbox.tui.play.session import ActionOption, Dial, PlaySession
+from coachbox.tui.widgets.key_bar import Hint
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line
 
 _GLYPHS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 _TAKE = ("enter", "space")
 _TRACK = 9
 
 
-class Controls(Widget):
+class ActionInput(Widget):
     """Turns key presses into actions, and shows which are in force."""
 
-    DEFAULT_CSS = "Controls { height: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }"
+    DEFAULT_CSS = "ActionInput { height: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }"
 
     hints: Sequence[Hint] = ()
     """For the bar of keys."""
@@ -43,10 +43,10 @@ class Controls(Widget):
         return Content("\n").join(lines[first:][: self.size.height])
 
 
-class Keys(Controls):
+class Keys(ActionInput):
     """A key for each action."""
 
-    def __init__(self, options: Sequence[Option]) -> None:
+    def __init__(self, options: Sequence[ActionOption]) -> None:
         super().__init__(classes="pane")
         self._options = options
 
@@ -69,12 +69,12 @@ class Keys(Controls):
         )
 
 
-class Choices(Controls):
+class Choices(ActionInput):
     """The legal ones of many actions. Typing a number goes to it."""
 
     hints = (("↑↓", "Choose", True), ("0-9", "Find", True), ("enter", "Take", True))
 
-    def __init__(self, options: Sequence[Option]) -> None:
+    def __init__(self, options: Sequence[ActionOption]) -> None:
         super().__init__(classes="pane")
         self._options = options
         self._chosen = 0
@@ -114,7 +114,7 @@ class Choices(Controls):
         return listed, min(sum(index < self._chosen for index in listed), len(listed) - 1)
 
 
-class Dials(Controls):
+class Dials(ActionInput):
     """Each number of an action keeps its setting from step to step."""
 
     hints = (("↑↓", "Dial", True), ("←→", "Set", True), ("enter", "Step", True))
@@ -156,7 +156,7 @@ class Dials(Controls):
         return self._window(lines, self._cursor)
 
 
-def controls_for(session: PlaySession) -> Controls:
+def controls_for(session: PlaySession) -> ActionInput:
     if session.dials:
         return Dials(session.dials)
     return Keys(session.options) if session.options[0]["keys"] else Choices(session.options)

@@ -3,9 +3,9 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from coachbox.runlog.narration import short_number
+from coachbox.runlog.reading.formatting import short_number
 from coachbox.tui.play.session import Moment
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 SIDE = 24
 

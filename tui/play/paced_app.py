@@ -13,7 +13,7 @@ from textual.widgets import Static
 from coachbox.tui.play.facts import SIDE
 from coachbox.tui.play.stepper import Outcome, Stepped, Stepper
 from coachbox.tui.shell.app import Shell
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.widgets.words import MUTED, one_line
 
 MOST_FRAMES_PER_SECOND = 25
 RESULT_COLOURS = {True: "$success", False: "$error", None: "$warning"}

@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.events import Key
 from textual.widgets import Static
 
-from coachbox.tui.key_bar import Hint, KeyBar
+from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import (
     MOST_FRAMES_PER_SECOND,
@@ -24,8 +24,8 @@ from coachbox.tui.play.paced_app import (
 )
 from coachbox.tui.play.session import Moment, Reel, TableMoment
 from coachbox.tui.play.stage import Stage
-from coachbox.tui.table.view import TableView
-from coachbox.tui.words import MUTED, one_line
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.words import MUTED, one_line
 
 _REST_SECONDS = 4.0
 _TITLED_WIDTH = 110

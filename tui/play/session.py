@@ -6,11 +6,11 @@ The values are plain dicts, so that the command line can make them without loadi
 from collections.abc import Sequence
 from typing import Literal, Protocol, TypedDict
 
-from coachbox.runlog.scene import Scene
-from coachbox.runlog.tabletop import Choice, Tabletop
+from coachbox.runlog.records.scene import Scene
+from coachbox.runlog.records.tabletop import Choice, Tabletop
 
 
-class Option(TypedDict):
+class ActionOption(TypedDict):
     """An action that a person can choose."""
 
     label: str
@@ -71,7 +71,7 @@ class PlaySession(Protocol):
     steps_per_second: float
     team: Sequence[str]
     """The names of the agents who act at once."""
-    options: Sequence[Option]
+    options: Sequence[ActionOption]
     dials: Sequence[Dial]
     """An action is chosen from the options, or else set on the dials."""
 

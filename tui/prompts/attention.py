@@ -10,7 +10,7 @@ REPEAT_SECONDS = 0.12
 """Its later repeats come within this."""
 
 
-class Stopwatch:
+class ViewTimer:
     """The time that one item has been on the screen."""
 
     def __init__(self, before: float = 0.0) -> None:

@@ -3,9 +3,9 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog.board import Board, SectionCredit, Standing
+from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
 from coachbox.tui.team.agent_list import credit_bar
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _MAX_NAME = 12
 
@@ -17,7 +17,7 @@ class Lineage(Widget):
 
     _line: tuple[Standing, ...] = ()
 
-    def show(self, prompt: Standing, board: Board) -> None:
+    def show(self, prompt: Standing, board: PopulationView) -> None:
         known = {one.id: one for one in (board.start, *board.lineage, *board.ranking)}
         known.pop(prompt.id, None)
         line = [prompt]
@@ -47,14 +47,14 @@ def _step(one: Standing, pad: int) -> Content:
     )
 
 
-class Credit(Widget):
+class CreditPane(Widget):
     """For each section, the mean gain from changing it, and how many of the changes were kept."""
 
-    DEFAULT_CSS = "Credit { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
+    DEFAULT_CSS = "CreditPane { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
 
     _credit: tuple[tuple[str, SectionCredit], ...] = ()
 
-    def show(self, board: Board) -> None:
+    def show(self, board: PopulationView) -> None:
         tried = tuple((one_line(name), one) for name, one in board.credit.items() if one.tries)
         retitle(self, title("Credit", "gain, kept of tried" if tried else ""))
         if tried != self._credit:

@@ -6,12 +6,12 @@ from textual.content import Content
 from textual.widgets import Static
 
 from coachbox.runlog import Follower
-from coachbox.runlog.board import Board
-from coachbox.runlog.rating_queue import HALTS, RatingQueue
-from coachbox.tui.key_bar import KeyBar
-from coachbox.tui.reader import Reader
-from coachbox.tui.shell.in_view import is_drawn
-from coachbox.tui.words import MUTED, key_hint, one_line, prose, title
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.steering.rating_queue import HALTS, RatingQueue
+from coachbox.tui.widgets.in_view import is_drawn
+from coachbox.tui.widgets.key_bar import KeyBar
+from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line, prose, title
 
 
 class ItemPane(Vertical):
@@ -83,7 +83,9 @@ class ItemPane(Vertical):
             reader.turn_page(direction)
 
 
-def why_idle(follower: Follower, board: Board, queue: RatingQueue, *, readonly: bool) -> Content:
+def why_idle(
+    follower: Follower, board: PopulationView, queue: RatingQueue, *, readonly: bool
+) -> Content:
     """What is happening while there is nothing to rate."""
     advice = Content.styled("The next item comes up by itself.", MUTED)
     if follower.state in HALTS:

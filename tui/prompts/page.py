@@ -7,22 +7,22 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 
 from coachbox.runlog import Follower
-from coachbox.runlog.board import Board
-from coachbox.runlog.ratings import Rating
-from coachbox.runlog.seat import Deed
-from coachbox.tui.key_bar import Hint, KeyBar
-from coachbox.tui.paned_page import PanedPage, page_bindings
-from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, Stopwatch
-from coachbox.tui.prompts.heredity import Credit, Lineage
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.ratings import Rating
+from coachbox.runlog.steering.rating_session import Deed
+from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, ViewTimer
+from coachbox.tui.prompts.heredity import CreditPane, Lineage
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
 from coachbox.tui.prompts.prompt_pane import PromptPane
 from coachbox.tui.prompts.ranking import Ranking
 from coachbox.tui.prompts.rater import Rater
 from coachbox.tui.prompts.vitals import Vitals
-from coachbox.tui.rows import Rows
-from coachbox.tui.shell.in_view import tell_why_hidden
-from coachbox.tui.shell.notice import Notice
-from coachbox.tui.words import MUTED
+from coachbox.tui.widgets.in_view import tell_why_hidden
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.notice import Notice
+from coachbox.tui.widgets.paned_page import PanedPage, page_bindings
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import MUTED
 
 _VERDICTS = {
     **{str(stars): Rating(stars=stars) for stars in range(1, 6)},
@@ -72,15 +72,15 @@ class PromptsPage(PanedPage):
         & ItemPane { column-span: 2; }
         & Ranking { height: 1fr; }
         & Lineage { height: 25%; min-height: 4; }
-        & Lineage, & Credit { display: none; }
-        &.-sidebar Lineage, &.-sidebar Credit { display: block; }
+        & Lineage, & CreditPane { display: none; }
+        &.-sidebar Lineage, &.-sidebar CreditPane { display: block; }
         &.-sidebar Vitals { margin-bottom: 1; }
         &.-sidebar #panes { grid-columns: 1fr 42; grid-rows: 2fr 1fr; }
         &.-sidebar ItemPane { column-span: 1; }
         &.-sidebar #population { row-span: 2; }
         &.-population {
             & ItemPane { display: none; }
-            & Lineage, & Credit { display: block; }
+            & Lineage, & CreditPane { display: block; }
             & #panes { grid-size: 2 1; grid-columns: 36 1fr; grid-rows: 1fr; }
         }
         &.-population.-sidebar #panes { grid-columns: 56 1fr; grid-rows: 1fr; }
@@ -91,7 +91,7 @@ class PromptsPage(PanedPage):
     """
     BINDINGS: ClassVar[list[BindingType]] = page_bindings(_KEYS)
 
-    def __init__(self, rater: Rater, follower: Follower, board: Board) -> None:
+    def __init__(self, rater: Rater, follower: Follower, board: PopulationView) -> None:
         super().__init__()
         self._rater, self._follower, self.board = rater, follower, board
         self._chosen: str | None = None
@@ -101,7 +101,7 @@ class PromptsPage(PanedPage):
         """Whether the user has given the item's room to the population."""
         self._timed: str | None = None
         self._seconds: dict[str | None, float] = {}
-        self._stopwatch = Stopwatch()
+        self._stopwatch = ViewTimer()
         self._repeats = Repeats()
         self._too_small = False
         """Whether the last frame had no room for the item."""
@@ -113,14 +113,14 @@ class PromptsPage(PanedPage):
             with Vertical(id="population"):
                 yield Ranking(classes="pane")
                 yield Lineage(classes="pane")
-                yield Credit(classes="pane")
+                yield CreditPane(classes="pane")
             yield PromptPane(classes="pane")
         yield KeyBar(id="keys")
 
     def on_mount(self) -> None:
         self.call_later(lambda: self.show(self.board))
 
-    def show(self, board: Board | None) -> None:
+    def show(self, board: PopulationView | None) -> None:
         """Call at every poll, with the board if it is new. It draws only what has changed."""
         self.board = board or self.board
         if self.is_mounted:
@@ -238,7 +238,7 @@ class PromptsPage(PanedPage):
         prompt = board.ranking[self._cursor] if board.ranking else board.start
         self.query_one(Ranking).show(board, self._cursor)
         self.query_one(Lineage).show(prompt, board)
-        self.query_one(Credit).show(board)
+        self.query_one(CreditPane).show(board)
         self.query_one(PromptPane).explain(prompt, board, comparing=self._comparing)
 
     def _draw_rating(self) -> None:
@@ -251,14 +251,14 @@ class PromptsPage(PanedPage):
         self.query_one(ItemPane).show(queue, rater.comment, idle)
         if (ask_id := queue.current.ask_id if queue.current else None) != self._timed:
             self._seconds[self._timed] = self._stopwatch.seconds
-            self._timed, self._stopwatch = ask_id, Stopwatch(self._seconds.get(ask_id, 0))
+            self._timed, self._stopwatch = ask_id, ViewTimer(self._seconds.get(ask_id, 0))
         self.call_after_refresh(self._time, self._stopwatch)
         verdicts, keys = self.query_one("#verdicts", KeyBar), self.query_one("#keys", KeyBar)
         verdicts.show(self._verdict_keys(), rater.receipt, focused=self.has_focus, colour=MUTED)
         status = "Too small to rate" if self._too_small else rater.status
         keys.show(self._page_keys(), status, focused=self.has_focus)
 
-    def _time(self, stopwatch: Stopwatch) -> None:
+    def _time(self, stopwatch: ViewTimer) -> None:
         due = self.display and self._item_has_room and self.screen.is_active
         drawn = due and self.query_one(ItemPane).is_drawn
         self._too_small = due and not drawn and not self.screen.maximized

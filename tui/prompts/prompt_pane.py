@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from coachbox.runlog.board import Board, Standing
-from coachbox.tui.diff import word_diff
-from coachbox.tui.reader import Reader
-from coachbox.tui.words import MUTED, one_line, prose, title
+from coachbox.runlog.records.population import PopulationView, Standing
+from coachbox.tui.widgets.diff import word_diff
+from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.words import MUTED, one_line, prose, title
 
 _HEADING = "bold $secondary"
 _EXAMPLE_STYLES = {"+": "$success", "-": "$error", " ": ""}
@@ -16,7 +16,7 @@ _EXAMPLE_STYLES = {"+": "$success", "-": "$error", " ": ""}
 class PromptPane(Reader):
     """The diff is by section, and the text is what the model is given."""
 
-    def explain(self, prompt: Standing, board: Board, *, comparing: bool) -> None:
+    def explain(self, prompt: Standing, board: PopulationView, *, comparing: bool) -> None:
         start = board.start
         name = "Champion" if prompt in board.ranking[:1] else "Prompt"
         note = "against the start" if comparing else "as the model gets it"

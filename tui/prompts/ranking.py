@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from coachbox.runlog.board import Board, Standing
-from coachbox.tui.rows import Rows
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.runlog.records.population import PopulationView, Standing
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _MAX_NAME = 10
 _LEAST_BAR = 9
@@ -27,7 +27,7 @@ class _Row:
 class Ranking(Rows[_Row]):
     """Where two rows' bars overlap, their order is in doubt."""
 
-    def show(self, board: Board, cursor: int) -> None:
+    def show(self, board: PopulationView, cursor: int) -> None:
         prompts = board.ranking
         low = min((one.fitness - one.uncertainty for one in prompts), default=0)
         high = max((one.fitness + one.uncertainty for one in prompts), default=1)
@@ -57,7 +57,7 @@ class Ranking(Rows[_Row]):
         return line if row.tried else Content.styled(line.plain.replace("●", "○"), MUTED)
 
 
-def _columns(one: Standing, board: Board) -> tuple[str, ...]:
+def _columns(one: Standing, board: PopulationView) -> tuple[str, ...]:
     columns = [f"  n {one.trials:<3}"]
     if any(other.validation is not None for other in board.ranking):
         columns.append(" " * 9 if one.validation is None else f" val {one.validation:4.2f}")

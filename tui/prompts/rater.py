@@ -4,16 +4,16 @@ from textual.screen import Screen
 from textual.widget import AwaitMount
 
 from coachbox.runlog import Follower
-from coachbox.runlog.outbox import Draft, Outbox
-from coachbox.runlog.rating_queue import Open
-from coachbox.runlog.ratings import within_limit
-from coachbox.runlog.seat import Seat
-from coachbox.tui.confirm import Confirm
-from coachbox.tui.editor import Editor
-from coachbox.tui.words import tell
+from coachbox.runlog.records.ratings import within_limit
+from coachbox.runlog.steering.outbox import Draft, Outbox
+from coachbox.runlog.steering.rating_queue import Open
+from coachbox.runlog.steering.rating_session import RatingSession
+from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.editor import Editor
+from coachbox.tui.widgets.words import tell
 
 
-class Rater(Seat):
+class Rater(RatingSession):
     def __init__(
         self, screen: Screen[None], follower: Follower, outbox: Outbox, *, readonly: bool
     ) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.runlog.board import Board
-from coachbox.runlog.events import Evaluated
-from coachbox.runlog.narration import counted, margin_words
-from coachbox.runlog.results import verdict_words
-from coachbox.runlog.view import RunView
-from coachbox.tui.words import MUTED, VERDICT_COLOURS, one_line
+from coachbox.runlog.reading.formatting import counted, margin_words
+from coachbox.runlog.reading.results import verdict_words
+from coachbox.runlog.reading.view import RunView
+from coachbox.runlog.records.events import Evaluated
+from coachbox.runlog.records.population import PopulationView
+from coachbox.tui.widgets.words import MUTED, VERDICT_COLOURS, one_line
 
 _UNKNOWN = "-"
 
@@ -20,10 +20,10 @@ class Vitals(Widget):
 
     DEFAULT_CSS = "Vitals { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }"
 
-    _board: Board | None = None
+    _board: PopulationView | None = None
     _scores: Mapping[str, Evaluated] = {}
 
-    def show(self, board: Board, scores: Mapping[str, Evaluated]) -> None:
+    def show(self, board: PopulationView, scores: Mapping[str, Evaluated]) -> None:
         if board is not self._board or scores != self._scores:
             self.refresh(layout=scores != self._scores or self._board is None)
             self._board, self._scores = board, scores
@@ -50,7 +50,7 @@ def _test(final: Evaluated, view: RunView) -> Content:
     )
 
 
-def _line(board: Board, *, roomy: bool) -> Content:
+def _line(board: PopulationView, *, roomy: bool) -> Content:
     best = board.ranking[0] if board.ranking else board.start
     spread = f" sd {best.uncertainty:.2f}" + f" (start {board.start.fitness:.2f})" * roomy
     checks = f" of {board.critic_checks}" + " unseen" * roomy

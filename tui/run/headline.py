@@ -4,8 +4,14 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import Follower, RunView
-from coachbox.runlog.follow import RunState
-from coachbox.runlog.narration import pace_words, plural, printable, short_count, short_duration
+from coachbox.runlog.reading.follow import RunState
+from coachbox.runlog.reading.formatting import (
+    pace_words,
+    plural,
+    printable,
+    short_count,
+    short_duration,
+)
 
 _COLOURS: dict[RunState, str] = {
     "queued": "$secondary",

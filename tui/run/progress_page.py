@@ -4,11 +4,11 @@ from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
 
 from coachbox.runlog import RunView
-from coachbox.runlog.follow import RunState
+from coachbox.runlog.reading.follow import RunState
 from coachbox.tui.charts.grid import Charts
 from coachbox.tui.logs.pane import LogPane
 from coachbox.tui.run.results import Results
-from coachbox.tui.run.spending import Meters
+from coachbox.tui.run.spending import SpendingPane
 from coachbox.tui.scenes.pane import ScenePane
 
 
@@ -23,7 +23,7 @@ class ProgressPage(Vertical):
         & #stage.-no-scene > Results { width: 1fr; margin-left: 0; }
         & #figures { height: 1fr; layout: horizontal; }
         & Charts { width: 1fr; }
-        & Meters { margin-left: 2; }
+        & SpendingPane { margin-left: 2; }
         & #log { height: 4; }
         & #log.-alone { height: 1fr !important; }
     }
@@ -35,7 +35,7 @@ class ProgressPage(Vertical):
             yield Results(classes="pane")
         with Container(id="figures"):
             yield Charts()
-            yield Meters(classes="pane")
+            yield SpendingPane(classes="pane")
         with Horizontal(id="log"):
             yield LogPane(classes="pane")
 
@@ -52,5 +52,5 @@ class ProgressPage(Vertical):
         self.query_one("#log").set_class(not charted, "-alone")
         self.query_one(Results).show(view)
         self.query_one(Charts).show(view)
-        self.query_one(Meters).show(view, agent)
+        self.query_one(SpendingPane).show(view, agent)
         self.query_one(LogPane).show(view.log)

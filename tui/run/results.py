@@ -4,8 +4,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.narration import counted, margin_words, printable, short_count
-from coachbox.tui.words import MUTED, VERDICT_COLOURS
+from coachbox.runlog.reading.formatting import counted, margin_words, printable, short_count
+from coachbox.tui.widgets.words import MUTED, VERDICT_COLOURS
 
 _ROOMY = 26
 _LABEL_WIDTH = 12

@@ -9,12 +9,11 @@ from textual.containers import Vertical
 from textual.screen import Screen
 
 from coachbox.configs import ConfigError
-from coachbox.runlog import Follower, RunError, commands
-from coachbox.runlog.events import Acknowledged
-from coachbox.runlog.narration import printable
-from coachbox.runlog.outbox import Outbox
-from coachbox.tui import costs
-from coachbox.tui.confirm import Confirm
+from coachbox.runlog import Follower, RunError
+from coachbox.runlog.reading.formatting import printable
+from coachbox.runlog.records.events import Acknowledged
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.outbox import Outbox
 from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.machine.line import MachineLine
 from coachbox.tui.prompts.page import PromptsPage
@@ -25,10 +24,12 @@ from coachbox.tui.run.progress_page import ProgressPage
 from coachbox.tui.run.spend_line import SpendLine
 from coachbox.tui.scenes.pane import ScenePane
 from coachbox.tui.services import Services
-from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.footer import Footer
+from coachbox.tui.shell.timers import beat
 from coachbox.tui.team.coaching import Coaching
 from coachbox.tui.team.page import TeamPage
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.confirm import Confirm
 
 _POLL_SECONDS = 0.1
 
@@ -54,7 +55,7 @@ class RunScreen(Screen[None]):
             & #stage { height: 10; }
             & Results { width: 15; margin-left: 1; }
             & #figures { layout: vertical; margin-top: 0; }
-            & Meters { width: 100%; height: 12; margin: 0; }
+            & SpendingPane { width: 100%; height: 12; margin: 0; }
             & #log { height: 7; }
         }
     }

@@ -4,10 +4,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import counted, short_count
-from coachbox.tui import costs
-from coachbox.tui.words import MUTED, one_line
+from coachbox.runlog.reading.formatting import counted, short_count
+from coachbox.runlog.records.events import Usage
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.words import MUTED, one_line
 
 _BADGE_WIDTH = 10
 _BAR_WIDTH = 8

@@ -4,10 +4,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.events import Usage
-from coachbox.runlog.narration import counted, short_count
-from coachbox.tui import costs
-from coachbox.tui.words import MUTED, one_line, retitle, title
+from coachbox.runlog.reading.formatting import counted, short_count
+from coachbox.runlog.records.events import Usage
+from coachbox.tui.widgets import costs
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _ROLES = ("actor", "critic", "optimizer", "compiler")
 _WIDTHS = (6, 7, 7, 9)
@@ -15,11 +15,11 @@ _LABEL_WIDTH = 10
 _TABLE_WIDTH = _LABEL_WIDTH + sum(_WIDTHS)
 
 
-class Meters(Widget):
+class SpendingPane(Widget):
     """The lines are in order of importance, since a short pane shows only the first."""
 
     DEFAULT_CSS = f"""
-    Meters {{
+    SpendingPane {{
         display: none;
         width: {_TABLE_WIDTH};
         height: 100%;

@@ -9,7 +9,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from coachbox.runlog.scene import Colour
+from coachbox.runlog.records.scene import Colour
 from coachbox.tui.scenes.raster import Pixels
 
 Paint = list[list[str | None]]

@@ -9,14 +9,14 @@ from textual.strip import Strip
 from textual.timer import Timer
 from textual.visual import Visual
 
-from coachbox.runlog.narration import printable
-from coachbox.runlog.scene import Clip
-from coachbox.runlog.tabletop import Tabletop
+from coachbox.runlog.reading.formatting import printable
+from coachbox.runlog.records.scene import Clip
+from coachbox.runlog.records.tabletop import Tabletop
+from coachbox.tui.cardgame.layout import TableLayout
 from coachbox.tui.scenes.half_blocks import HalfBlocks
 from coachbox.tui.scenes.raster import between, rasterise
-from coachbox.tui.shell.beat import beat
 from coachbox.tui.shell.link import LINK
-from coachbox.tui.table.layout import TableLayout
+from coachbox.tui.shell.timers import beat
 
 _FRAME_SECONDS = 1 / 16
 _REST_SECONDS = 0.5

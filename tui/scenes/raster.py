@@ -2,7 +2,7 @@
 
 import math
 
-from coachbox.runlog.scene import Circle, Colour, Rectangle, Scene, Shape
+from coachbox.runlog.records.scene import Circle, Colour, Rectangle, Scene, Shape
 
 Pixels = list[list[Colour | None]]
 

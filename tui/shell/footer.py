@@ -4,7 +4,7 @@ from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
-from coachbox.tui.words import key_hint
+from coachbox.tui.widgets.words import key_hint
 
 _ALWAYS = ("question_mark", "q")
 

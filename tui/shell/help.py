@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from coachbox.tui.shell.keys import Key
-from coachbox.tui.words import MUTED, title
+from coachbox.tui.widgets.words import MUTED, title
 
 _KEYS, _MOST_ROWS = 9, 24
 _SCROLLS = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from textual.binding import Binding
 from textual.screen import Screen
 
-from coachbox.tui.key_bar import KeyBar
+from coachbox.tui.widgets.key_bar import KeyBar
 
 
 class Key(NamedTuple):

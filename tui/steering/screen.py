@@ -11,14 +11,14 @@ from textual.widgets import Input, Static
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError
-from coachbox.tui.confirm import Question
-from coachbox.tui.home.cursor import Menu, Prompt
-from coachbox.tui.meanings import Meaning, meanings_of
-from coachbox.tui.shell.beat import beat
-from coachbox.tui.shell.sheet import Sheet
+from coachbox.tui.home.cursor import LineInput, Menu
+from coachbox.tui.shell.timers import beat
 from coachbox.tui.steering import wording
-from coachbox.tui.steering.desk import Desk, Outcome, Setting
-from coachbox.tui.words import one_line, retitle, title
+from coachbox.tui.steering.field_docs import FieldDoc, meanings_of
+from coachbox.tui.steering.pending_settings import ChangeStatus, PendingSettings, Setting
+from coachbox.tui.widgets.confirm import Question
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import one_line, retitle, title
 
 _POLL_SECONDS = 0.2
 _MOST_CHANGES = 60
@@ -58,11 +58,11 @@ class SettingsScreen(Sheet):
 
     def __init__(self, follower: Follower, *, readonly: bool) -> None:
         super().__init__()
-        self._desk, self._readonly = Desk(follower, readonly=readonly), readonly
+        self._desk, self._readonly = PendingSettings(follower, readonly=readonly), readonly
         self._list, self._value, self._finder = (
             SettingList(),
-            Prompt("value"),
-            Prompt("find"),
+            LineInput("value"),
+            LineInput("find"),
         )
         self._pane = Vertical(self._list, self._value, self._finder, classes="pane")
         self._meaning = Static(id="meaning", classes="pane")
@@ -152,7 +152,7 @@ class SettingsScreen(Sheet):
         try:
             outcome = self._desk.change(key, text)
         except (ConfigError, RunError) as error:
-            outcome = Outcome(key, text, str(error))
+            outcome = ChangeStatus(key, text, str(error))
         if outcome:
             self._hear(outcome)
         self._poll()
@@ -180,7 +180,7 @@ class SettingsScreen(Sheet):
         self._show_meaning()
         self.refresh_bindings()
 
-    def _hear(self, outcome: Outcome) -> None:
+    def _hear(self, outcome: ChangeStatus) -> None:
         if outcome.refusal:
             self._unsent[outcome.key] = outcome.value
         if not self._editing:
@@ -226,6 +226,6 @@ class SettingsScreen(Sheet):
         retitle(self._meaning, title(one_line(row.key) if row else "No settings"))
         self._meaning.update(Content("\n").join(parts), layout=False)
 
-    def _meaning_of(self, row: Setting) -> Meaning:
+    def _meaning_of(self, row: Setting) -> FieldDoc:
         config = self._desk.config
-        return (meanings_of(config) if config else {}).get(row.key, Meaning())
+        return (meanings_of(config) if config else {}).get(row.key, FieldDoc())

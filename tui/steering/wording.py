@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from coachbox.runlog.narration import LogLine
-from coachbox.tui.meanings import Meaning
-from coachbox.tui.steering.desk import Desk, Outcome, Setting
-from coachbox.tui.words import KEPT, MUTED, REFUSED, one_line
+from coachbox.runlog.reading.formatting import LogLine
+from coachbox.tui.steering.field_docs import FieldDoc
+from coachbox.tui.steering.pending_settings import ChangeStatus, PendingSettings, Setting
+from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line
 
 
 def row_line(row: Setting, width: int) -> Content:
@@ -27,13 +27,13 @@ def row_line(row: Setting, width: int) -> Content:
     ) + Content.styled("  fixed", MUTED)
 
 
-def meaning_lines(meaning: Meaning) -> Content:
+def meaning_lines(meaning: FieldDoc) -> Content:
     choices = f"One of: {', '.join(meaning.choices)}." if meaning.choices else ""
     parts = (Content(meaning.words.replace("`", "")), Content.styled(choices, MUTED))
     return Content(" ").join(filter(None, parts))
 
 
-def effect(desk: Desk, row: Setting | None) -> Content:
+def effect(desk: PendingSettings, row: Setting | None) -> Content:
     """What changing this setting would take."""
     if desk.obstacle or row is None:
         return Content.styled(one_line(desk.obstacle), "$warning")
@@ -60,7 +60,7 @@ def caution(dangers: Sequence[str]) -> Content:
     return Content.assemble(KEPT, " Enter makes the change. Esc leaves it as it is.")
 
 
-def verdict(outcome: Outcome, *, live: bool) -> Content:
+def verdict(outcome: ChangeStatus, *, live: bool) -> Content:
     if outcome.refusal:
         return problem(f"{outcome.key} was not changed: {outcome.refusal}")
     then = "" if live else " Go back and press r to resume."

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from textual.content import Content
 
-from coachbox.runlog.narration import short_count
-from coachbox.runlog.team import Agent, Version
-from coachbox.tui.rows import Rows
-from coachbox.tui.team.selection import Selection, last_attempt
-from coachbox.tui.words import KEPT, MUTED, REFUSED, one_line, retitle, title
+from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.records.team import Member, Version
+from coachbox.tui.team.selection import TeamSelection, last_attempt
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, retitle, title
 
 _MAX_NAME = 12
 _FIGURE = 6
@@ -18,7 +18,7 @@ _ROOMY = 30
 @dataclass(frozen=True)
 class _Row:
     name: str
-    agents: tuple[Agent, ...]
+    agents: tuple[Member, ...]
     attempt: Version | None
     decimals: int
     score: float | None = None
@@ -30,7 +30,7 @@ class _Row:
 class AgentList(Rows[_Row]):
     """A row for the whole team, and then one for each agent. A lone agent has one row."""
 
-    def show(self, selection: Selection, score: float | None) -> None:
+    def show(self, selection: TeamSelection, score: float | None) -> None:
         team = selection.team
         credits = [agent.credit for agent in team.agents if agent.credit is not None]
         span = (min([0, *credits]), max([0, *credits]))

@@ -7,15 +7,15 @@ from textual.screen import Screen
 from textual.widget import AwaitMount
 
 from coachbox.runlog import Follower, RunError
-from coachbox.runlog.commands import Answer, Edit
-from coachbox.runlog.narration import counted
-from coachbox.runlog.outbox import Draft, Outbox, Writing
-from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
-from coachbox.tui.confirm import Confirm
-from coachbox.tui.editor import Editor
-from coachbox.tui.shell.notice import Notice
-from coachbox.tui.team.selection import Selection, is_its_rules, whom
-from coachbox.tui.words import prose, tell
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
+from coachbox.runlog.steering.commands import Answer, Edit
+from coachbox.runlog.steering.outbox import Draft, Outbox, Writing
+from coachbox.tui.team.selection import TeamSelection, is_its_rules, whom
+from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.editor import Editor
+from coachbox.tui.widgets.notice import Notice
+from coachbox.tui.widgets.words import prose, tell
 
 _WRITING = {
     "critique": ("Critique for {}", "Your words join the critic's in the next gradient."),
@@ -36,7 +36,7 @@ class Coaching:
         self._readonly = readonly
         self.outbox = outbox
 
-    def allows(self, edit: str, selection: Selection) -> bool | None:
+    def allows(self, edit: str, selection: TeamSelection) -> bool | None:
         """False if this viewer never can make the edit, and None if it can't just now."""
         if self._readonly or edit not in selection.team.edits:
             return False
@@ -57,7 +57,9 @@ class Coaching:
             return f"{edits} came too late"
         return f"{edits} {'on the way' if self._follower.alive else 'held for resume'}"
 
-    def write(self, kind: Writing, selection: Selection, draft: Draft | None = None) -> AwaitMount:
+    def write(
+        self, kind: Writing, selection: TeamSelection, draft: Draft | None = None
+    ) -> AwaitMount:
         """Open the editor on the row's draft, or else on a new one."""
         original = prose(selection.version.text) if kind == "rewrite" else ""
         draft = draft or self.outbox.unsent(kind, selection.row)
@@ -87,12 +89,12 @@ class Coaching:
         finished = self._follower.state == "finished"
         return self._screen.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
 
-    def toggle_freeze(self, selection: Selection) -> None:
+    def toggle_freeze(self, selection: TeamSelection) -> None:
         thawed = tuple(agent.name for agent in selection.agents if not agent.frozen)
         everyone = tuple(agent.name for agent in selection.agents)
         self._try(Freeze(agents=thawed or everyone, frozen=bool(thawed)))
 
-    def roll_back(self, selection: Selection) -> None:
+    def roll_back(self, selection: TeamSelection) -> None:
         version = selection.version
         edit = Rollback(agents=selection.targets, version=version.number)
         question = f"Roll {whom(edit.agents, selection.team)} back to v{version.number}?"
@@ -121,11 +123,11 @@ class Coaching:
         if isinstance(command, Edit) and command.name in ("freeze", "rollback"):
             tell(self._screen, f"The {command.name} was refused: {refusal}", failed=True)
 
-    def hand_back(self, selection: Selection) -> None:
+    def hand_back(self, selection: TeamSelection) -> None:
         """Reopen a refused text, once no other dialog is in the way."""
         if self.outbox.returned and self._screen.is_active:
             draft, team = self.outbox.returned.popleft(), selection.team
-            self.write(draft.kind, Selection(team, draft.row).in_team(team), draft)
+            self.write(draft.kind, TeamSelection(team, draft.row).in_team(team), draft)
 
     def _send(self, edit: TeamEdit, draft: Draft | None = None) -> None:
         if self._follower.state == "finished":  # It may have finished behind the dialog.

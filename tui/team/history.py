@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from coachbox.runlog.team import Version
-from coachbox.tui.rows import Rows
-from coachbox.tui.team.selection import Selection, last_attempt, whom
-from coachbox.tui.words import KEPT, MUTED, REFUSED, one_line, retitle, title
+from coachbox.runlog.records.team import Version
+from coachbox.tui.team.selection import TeamSelection, last_attempt, whom
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, retitle, title
 
 _OUTCOME_WIDTH = 20
 _SOURCES = {"start": "the starting policy", "edit": "edited", "rollback": "rolled back"}
@@ -27,7 +27,7 @@ class _Row:
 class History(Rows[_Row]):
     """Oldest first, like the log."""
 
-    def show(self, selection: Selection, unit: str, *, comparing: bool) -> None:
+    def show(self, selection: TeamSelection, unit: str, *, comparing: bool) -> None:
         history = selection.history
         names = [whom(version.agents, selection.team) for version in history]
         pad = max(map(len, names)) + 2 if len(set(names)) > 1 else 0

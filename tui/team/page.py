@@ -8,19 +8,19 @@ from textual.binding import BindingType
 from textual.containers import Container
 
 from coachbox.runlog import RunView
-from coachbox.runlog.outbox import Writing
-from coachbox.runlog.team import Team
-from coachbox.tui.key_bar import KeyBar
-from coachbox.tui.paned_page import PanedPage, page_bindings
-from coachbox.tui.rows import Rows
-from coachbox.tui.shell.in_view import is_drawn, tell_why_hidden
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.steering.outbox import Writing
 from coachbox.tui.team.agent_list import AgentList
 from coachbox.tui.team.coaching import Coaching
 from coachbox.tui.team.history import History
 from coachbox.tui.team.policy import PolicyPane
 from coachbox.tui.team.reasons import Reasons
-from coachbox.tui.team.selection import Selection
-from coachbox.tui.words import one_line
+from coachbox.tui.team.selection import TeamSelection
+from coachbox.tui.widgets.in_view import is_drawn, tell_why_hidden
+from coachbox.tui.widgets.key_bar import KeyBar
+from coachbox.tui.widgets.paned_page import PanedPage, page_bindings
+from coachbox.tui.widgets.rows import Rows
+from coachbox.tui.widgets.words import one_line
 
 _EDITS = {"w": "critique", "e": "rewrite", "f": "freeze", "b": "rollback"}
 _EDIT_WORDS = {
@@ -73,7 +73,7 @@ class TeamPage(PanedPage):
         super().__init__()
         self._coaching = coaching
         self._team = team
-        self.selection = Selection(team)
+        self.selection = TeamSelection(team)
         self._comparing = False
         self._view = view
         self._shown: object = None
@@ -131,7 +131,7 @@ class TeamPage(PanedPage):
     def action_reset(self) -> None:
         self._comparing = False
         self.remove_class("-reasons")
-        self._select(Selection(self.selection.team, self.selection.row))
+        self._select(TeamSelection(self.selection.team, self.selection.row))
 
     def action_compare(self) -> None:
         self._comparing = not self._comparing
@@ -166,7 +166,7 @@ class TeamPage(PanedPage):
         else:
             await self._coaching.refuse_writing()
 
-    def _select(self, selection: Selection) -> None:
+    def _select(self, selection: TeamSelection) -> None:
         self.selection, comparing = selection, self._comparing
         unit, present = one_line(self._view.plan.unit), self._view.present_score
         self.query_one(AgentList).show(selection, present.score if present else None)

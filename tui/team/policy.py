@@ -4,12 +4,12 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 
-from coachbox.runlog.team import Version
-from coachbox.tui.diff import word_diff
-from coachbox.tui.reader import Reader
+from coachbox.runlog.records.team import Version
 from coachbox.tui.team.rule_list import RuleList
-from coachbox.tui.team.selection import Selection, is_its_rules
-from coachbox.tui.words import MUTED, one_line, prose, title
+from coachbox.tui.team.selection import TeamSelection, is_its_rules
+from coachbox.tui.widgets.diff import word_diff
+from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.words import MUTED, one_line, prose, title
 
 
 class PolicyPane(Horizontal):
@@ -26,7 +26,7 @@ class PolicyPane(Horizontal):
         yield Reader(id="text", classes="pane")
         yield Reader(id="rules", classes="pane")
 
-    def show(self, selection: Selection, *, comparing: bool) -> None:
+    def show(self, selection: TeamSelection, *, comparing: bool) -> None:
         version, base = selection.version, selection.base if comparing else None
         text, rules = self.query(Reader)
         text.display = not is_its_rules(version)
@@ -58,7 +58,7 @@ class PolicyPane(Horizontal):
         return RuleList(old, new, self.app.theme_variables)
 
 
-def _standing(selection: Selection) -> str:
+def _standing(selection: TeamSelection) -> str:
     count, everyone = selection.in_force[selection.version.number], len(selection.agents)
     if not count:
         return "replaced" if selection.version.kept else "refused"

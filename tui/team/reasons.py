@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from coachbox.runlog.narration import counted
-from coachbox.runlog.team import Verdict, Version
-from coachbox.tui.reader import Reader
-from coachbox.tui.team.selection import Selection
-from coachbox.tui.words import MUTED, one_line, prose, title
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.team import Verdict, Version
+from coachbox.tui.team.selection import TeamSelection
+from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.words import MUTED, one_line, prose, title
 
 _ORIGINS = {
     "start": "The starting policy.",
@@ -20,7 +20,7 @@ _ORIGINS = {
 class Reasons(Reader):
     """The verdict, then the critique, under any words that wait for the next gradient."""
 
-    def explain(self, selection: Selection, unit: str) -> None:
+    def explain(self, selection: TeamSelection, unit: str) -> None:
         version = selection.version
         waiting = dict.fromkeys(words for agent in selection.agents for words in agent.critiques)
         lines = [

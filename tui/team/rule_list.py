@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
-from coachbox.tui.diff import line_diff
+from coachbox.tui.widgets.diff import line_diff
 
 _KEYWORDS = {"if", "and", "then", "otherwise"}
 _SIGN_COLOURS = {"-": "error", "+": "success"}

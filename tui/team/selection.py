@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from coachbox.runlog.narration import counted
-from coachbox.runlog.team import Agent, Team, Version
-from coachbox.tui.words import one_line
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.team import Member, Team, Version
+from coachbox.tui.widgets.words import one_line
 
 
 @dataclass(frozen=True)
-class Selection:
+class TeamSelection:
     """A place in a team that holds as the team changes."""
 
     team: Team
@@ -23,7 +23,7 @@ class Selection:
     """The number of the version to compare with. None is the one that it was to replace."""
 
     @cached_property
-    def agents(self) -> tuple[Agent, ...]:
+    def agents(self) -> tuple[Member, ...]:
         """The agent of the row, or all of them."""
         return tuple(a for a in self.team.agents if a.name == self.row) or self.team.agents
 
@@ -68,23 +68,23 @@ class Selection:
         kept = (v for v in reversed(earlier.values()) if v.kept and {*v.agents} & {*shown.agents})
         return next(kept, None)
 
-    def in_team(self, team: Team) -> "Selection":
+    def in_team(self, team: Team) -> "TeamSelection":
         """The same place in a newer team."""
         if any(agent.name == self.row for agent in team.agents) or self.row is None:
             return replace(self, team=team)
-        return Selection(team)
+        return TeamSelection(team)
 
-    def at_row(self, index: int) -> "Selection":
+    def at_row(self, index: int) -> "TeamSelection":
         """The team's row is the first. A lone agent has that one and no other."""
         rows = [None, *(agent.name for agent in self.team.agents if self.team.agents[1:])]
         row = rows[max(0, min(index, len(rows) - 1))]
-        return self if row == self.row else Selection(self.team, row)
+        return self if row == self.row else TeamSelection(self.team, row)
 
     @property
     def row_index(self) -> int:
         return 0 if self.row is None else 1 + self.team.agents.index(self.agents[0])
 
-    def at_version(self, index: int) -> "Selection":
+    def at_version(self, index: int) -> "TeamSelection":
         """Show this entry of the history."""
         number = self.history[max(0, min(index, len(self.history) - 1))].number
         return replace(self, pinned=None if number == self.current.number else number)
@@ -93,13 +93,13 @@ class Selection:
     def version_index(self) -> int:
         return self.history.index(self.version)
 
-    def at_next_kept(self, direction: int) -> "Selection":
+    def at_next_kept(self, direction: int) -> "TeamSelection":
         """Skip the refused versions."""
         end = len(self.history) if direction > 0 else -1
         indices = range(self.version_index + direction, end, direction)
         return next((self.at_version(i) for i in indices if self.history[i].kept), self)
 
-    def with_base_moved(self, direction: int) -> "Selection":
+    def with_base_moved(self, direction: int) -> "TeamSelection":
         """Compare with the next older or newer of the earlier versions."""
         index = self.history.index(self.base) + direction if self.base else self.version_index - 1
         if not 0 <= index < self.version_index:

@@ -13,8 +13,8 @@ from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck
 from coachbox.configs.duel.settings import Duel
 from coachbox.configs.duel.sources import MAX_DECKS, read_decks
 from coachbox.configs.duel.ydk import DeckList, write_ydk
-from coachbox.configs.layers import Layer, assignment_layer
-from coachbox.configs.loader import changes_on_resume, checked_config, resolve_env
+from coachbox.configs.loading.layers import Layer, assignment_layer
+from coachbox.configs.loading.loader import changes_on_resume, checked_config, resolve_env
 
 FORTY = tuple(card.passcode for card in POOL[-40:])[::-1]
 RUN = "trainer: ppo\nenv_id: duel\ntotal_timesteps: 1000000\n"

@@ -5,7 +5,7 @@ from flax import serialization
 
 from coachbox.configs import ConfigError
 from coachbox.envs import ExternalEnv, create_env, create_host_env, is_jax_env
-from coachbox.envs.jax_env import restart_if_done
+from coachbox.envs.core.jax_env import restart_if_done
 
 
 @pytest.fixture(autouse=True)

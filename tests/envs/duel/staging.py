@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from coachbox.configs.duel.cards import BY_NAME
 from coachbox.envs.duel import Engine, Kind, Zone
-from coachbox.envs.duel.effects import strength
-from coachbox.envs.duel.moves import bring_into_force, put_on_field
-from coachbox.envs.duel.options import PASS
-from coachbox.envs.duel.state import STARTING_LIFE, Card, Marks, Phase
-from coachbox.envs.duel.turns import play_turn
+from coachbox.envs.duel.effects.base import strength
+from coachbox.envs.duel.rules.moves import bring_into_force, put_on_field
+from coachbox.envs.duel.rules.options import PASS
+from coachbox.envs.duel.rules.state import STARTING_LIFE, Card, Marks, TurnPhase
+from coachbox.envs.duel.rules.turns import play_turn
 
 FILLER = "Gaia The Fierce Knight"
 
@@ -89,7 +89,7 @@ class Staged(Engine):
 
     def do(self, kind, card=None, target=None):
         """Choose, and let it happen with no response."""
-        turn, ends = self.table.turn, kind is Kind.END_TURN or self.table.phase is Phase.END
+        turn, ends = self.table.turn, kind is Kind.END_TURN or self.table.phase is TurnPhase.END
         self.choose(kind, card, target)
         self.settle()
         # Or a test that something is not offered would look at the wrong player's options.
@@ -100,7 +100,7 @@ class Staged(Engine):
 
     def declare(self, attacker, target=None):
         """Declare an attack, a direct one if there is no target."""
-        if self.table.phase is Phase.MAIN_1:
+        if self.table.phase is TurnPhase.MAIN_1:
             self.do(Kind.BATTLE_PHASE)
         self.choose(Kind.ATTACK if target else Kind.DIRECT_ATTACK, attacker, target)
 

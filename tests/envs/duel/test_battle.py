@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -95,9 +95,9 @@ def test_the_damage_step_admits_only_changes_of_strength_and_only_before_calcula
         windows.append((duel.table.phase, duel.card(ELF).face_up, duel.offered(Kind.ACTIVATE)))
         duel.choose(Kind.PASS)
     assert windows == [
-        (Phase.BATTLE_STEP, False, ["Waboku", "Castle Walls"]),
-        (Phase.DAMAGE_STEP, False, ["Castle Walls"]),
-        (Phase.BEFORE_CALCULATION, True, ["Castle Walls"]),
+        (TurnPhase.BATTLE_STEP, False, ["Waboku", "Castle Walls"]),
+        (TurnPhase.DAMAGE_STEP, False, ["Castle Walls"]),
+        (TurnPhase.BEFORE_CALCULATION, True, ["Castle Walls"]),
     ]
 
 

@@ -2,7 +2,7 @@ import runpy
 from pathlib import Path
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -22,7 +22,7 @@ def test_a_trap_must_have_been_set_in_an_earlier_turn():
     duel.choose(Kind.SET_SPELL_OR_TRAP, "Waboku")
     assert not duel.offered(Kind.ACTIVATE)
     duel.choose(Kind.END_TURN)
-    assert (duel.table.turn, duel.table.phase) == (4, Phase.DRAW)
+    assert (duel.table.turn, duel.table.phase) == (4, TurnPhase.DRAW)
     assert (duel.decision.player, duel.offered(Kind.ACTIVATE)) == (0, ["Waboku"])
 
 
@@ -115,7 +115,7 @@ def test_a_response_to_leaving_a_phase_keeps_the_turn_player_in_it():
     duel = Staged(Seat(attack=[OX]), Seat(set=["Just Desserts"]))
     duel.choose(Kind.END_TURN)
     duel.activate("Just Desserts")
-    assert (duel.table.turn, duel.table.phase) == (3, Phase.MAIN_1)
+    assert (duel.table.turn, duel.table.phase) == (3, TurnPhase.MAIN_1)
 
 
 def test_an_equip_spell_stays_with_its_monster_and_leaves_with_it():

@@ -5,7 +5,7 @@ import numpy as np
 from coachbox.configs.duel.cards import BY_NAME
 from coachbox.configs.duel.settings import Duel
 from coachbox.envs.duel import Engine
-from coachbox.envs.duel.greedy import greedy_scores
+from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.host import DuelHost
 
 FILLER = "Blue-Eyes White Dragon"

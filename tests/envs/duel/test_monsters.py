@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -134,7 +134,7 @@ def test_the_wicked_worm_beast_returns_even_if_it_arrives_in_the_end_phase():
     duel.activate("Last Will")
     duel.activate("Dark Hole")
     duel.choose(Kind.END_TURN)
-    assert duel.table.phase is Phase.END
+    assert duel.table.phase is TurnPhase.END
     duel.activate("Last Will")
     duel.do(Kind.TO_ATTACK_POSITION, WORM)
     assert duel.names("hand")[0] == [WORM]

@@ -9,7 +9,7 @@ from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.configs.duel.settings import Duel
 from coachbox.envs.duel import Engine, Kind, Zone
 from coachbox.envs.duel.features import CARD_COLUMNS, OPTION_COLUMNS
-from coachbox.envs.duel.greedy import greedy_scores
+from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.host import DuelHost
 from coachbox.envs.duel.observations import GLOBAL_COLUMNS, PILES, Observer
 

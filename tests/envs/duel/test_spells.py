@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -112,7 +112,7 @@ def test_change_of_heart_lets_a_trap_use_the_monster_in_the_end_phase():
     duel.activate("Change of Heart")
     duel.do(Kind.TAKE, OX)
     duel.end_turn()
-    assert duel.table.phase is Phase.END
+    assert duel.table.phase is TurnPhase.END
     duel.activate("Two-Pronged Attack")
     assert duel.names("monsters") == ([], [])
 
@@ -139,7 +139,10 @@ def test_change_of_heart_gives_back_in_time_for_the_owners_traps():
     duel.activate("Change of Heart")
     duel.do(Kind.TAKE, OX)
     duel.choose(Kind.END_TURN)
-    assert (duel.table.phase, duel.offered(Kind.ACTIVATE)) == (Phase.END, ["Two-Pronged Attack"])
+    assert (duel.table.phase, duel.offered(Kind.ACTIVATE)) == (
+        TurnPhase.END,
+        ["Two-Pronged Attack"],
+    )
 
 
 def test_change_of_heart_needs_a_free_zone():
@@ -395,7 +398,7 @@ def test_the_flute_of_summoning_dragon_needs_the_lord_when_activated_and_when_it
     )
     duel.choose(Kind.ACTIVATE, FLUTE)
     duel.activate("Two-Pronged Attack")
-    assert duel.table.phase is Phase.MAIN_1
+    assert duel.table.phase is TurnPhase.MAIN_1
     assert duel.names("graveyard")[0] == ["Lord of D.", FLUTE]
     assert duel.names("hand")[0] == [DRAGON]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -87,7 +87,7 @@ def test_a_position_changes_only_in_a_main_phase_and_not_after_arriving_or_attac
     duel = Staged(Seat(hand=[IMP], attack=[OX, ELF]))
     duel.do(Kind.SUMMON, IMP)
     duel.fight(OX)
-    assert duel.table.phase is Phase.BATTLE_STEP
+    assert duel.table.phase is TurnPhase.BATTLE_STEP
     assert not duel.offered(Kind.TO_DEFENCE_POSITION)
     duel.do(Kind.MAIN_PHASE_2)
     assert duel.offered(Kind.TO_DEFENCE_POSITION) == [ELF]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.envs.duel import Kind
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -66,8 +66,11 @@ def test_ultimate_offering_serves_its_own_main_phases_and_the_opposing_battle_ph
         onward = (Kind.PASS, Kind.BATTLE_PHASE, Kind.MAIN_PHASE_2, Kind.END_TURN)
         duel.choose(next(filter(duel.offered, onward)))
     assert moments == {
-        *((0, phase) for phase in (Phase.MAIN_1, Phase.MAIN_2)),
-        *((1, phase) for phase in (Phase.START_STEP, Phase.BATTLE_STEP, Phase.END_STEP)),
+        *((0, phase) for phase in (TurnPhase.MAIN_1, TurnPhase.MAIN_2)),
+        *(
+            (1, phase)
+            for phase in (TurnPhase.START_STEP, TurnPhase.BATTLE_STEP, TurnPhase.END_STEP)
+        ),
     }
 
 
@@ -79,7 +82,7 @@ def wait_for(duel, phase):
 def test_castle_walls_gives_500_defence_for_the_turn_even_in_the_damage_step():
     duel = Staged(Seat(attack=[OX]), Seat(set=[IMP, "Castle Walls"]))
     duel.declare(OX, IMP)
-    wait_for(duel, Phase.BEFORE_CALCULATION)
+    wait_for(duel, TurnPhase.BEFORE_CALCULATION)
     duel.activate("Castle Walls")
     duel.do(Kind.STRENGTHEN, IMP)
     assert (duel.life, duel.strength(IMP)) == ((7800, 8000), (1300, 1900))
@@ -90,7 +93,7 @@ def test_castle_walls_gives_500_defence_for_the_turn_even_in_the_damage_step():
 def test_reinforcements_gives_500_attack_for_the_turn_even_in_the_damage_step():
     duel = Staged(Seat(attack=[OX], set=[ELF]), Seat(attack=[IMP], set=["Reinforcements"]))
     duel.declare(OX, IMP)
-    wait_for(duel, Phase.BEFORE_CALCULATION)
+    wait_for(duel, TurnPhase.BEFORE_CALCULATION)
     duel.activate("Reinforcements")
     assert duel.offered(Kind.STRENGTHEN) == [OX, IMP]
     duel.do(Kind.STRENGTHEN, IMP)

@@ -6,7 +6,7 @@ import pytest
 from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Kind, Option
 from coachbox.envs.duel.aec import env
-from coachbox.envs.duel.state import Phase
+from coachbox.envs.duel.rules.state import TurnPhase
 
 STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
 Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
@@ -35,7 +35,7 @@ def test_only_the_first_turn_has_no_draw_and_no_battle():
         ([Kind.END_TURN], []),
         (
             [Kind.BATTLE_PHASE, Kind.MAIN_PHASE_2, Kind.END_TURN],
-            [Phase.START_STEP, Phase.BATTLE_STEP, Phase.END_STEP, Phase.MAIN_2],
+            [TurnPhase.START_STEP, TurnPhase.BATTLE_STEP, TurnPhase.END_STEP, TurnPhase.MAIN_2],
         ),
     ],
 )
@@ -46,7 +46,7 @@ def test_the_phases_come_in_order_and_each_lets_the_opponent_respond(way, betwee
             assert duel.decision.player == 1
             phases.append(duel.table.phase)
         duel.choose(Kind.PASS if duel.offered(Kind.PASS) else way.pop(0))
-    assert phases == [Phase.MAIN_1, *between, Phase.END, Phase.DRAW, Phase.STANDBY]
+    assert phases == [TurnPhase.MAIN_1, *between, TurnPhase.END, TurnPhase.DRAW, TurnPhase.STANDBY]
 
 
 def test_main_phase_2_allows_a_summon_but_no_second_battle():

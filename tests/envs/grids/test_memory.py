@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from coachbox.configs.builtin_envs import MemorySequence
+from coachbox.configs.schemas.envs.builtin import MemorySequence
+from coachbox.envs.core.hosted import hosted
 from coachbox.envs.grids.memory import MemoryEnv
-from coachbox.envs.hosted import hosted
 
 KEY = jax.random.key(0)
 UP, DOWN, LEFT, RIGHT = range(4)

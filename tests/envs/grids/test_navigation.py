@@ -10,7 +10,7 @@ from flax import serialization
 from pydantic import ValidationError
 from scipy import ndimage
 
-from coachbox.configs.builtin_envs import NavigationMaze, NavigationWalls
+from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
 from coachbox.envs.grids.navigation import NavigationEnv
 from coachbox.envs.suites import SUITES
 

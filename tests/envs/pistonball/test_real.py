@@ -6,7 +6,7 @@ import pytest
 
 from coachbox.envs import Pistonball, create_host_env
 from coachbox.envs.pistonball.formula import formula_actions
-from coachbox.runlog.scene import Circle
+from coachbox.runlog.records.scene import Circle
 
 
 def opened(**settings):

@@ -6,25 +6,27 @@ import socket
 import pytest
 
 from coachbox.cli.rating import rate
-from coachbox.runlog import RunError, commands, events
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import Rating, standing_ratings
-from coachbox.trainers.browser import address
-from coachbox.trainers.browser.booth import Request
-from coachbox.trainers.browser.run_booth import RunBooth
+from coachbox.runlog import RunError
+from coachbox.runlog.records import events
+from coachbox.runlog.records.ratings import Rating, standing_ratings
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.ledger import read_ledger
 from coachbox.trainers.errors import StartError
-from coachbox.trainers.tasks.held_out import evaluated
+from coachbox.trainers.evaluation.held_out import evaluated
+from coachbox.trainers.feedback.browser import address
+from coachbox.trainers.feedback.browser.backend import PageRequest
+from coachbox.trainers.feedback.browser.run_backend import RunBackend
 
 
 @pytest.fixture
 def act(breeder):
     breeder.ask("x")
     breeder.ask("y")
-    booth = RunBooth(breeder.run, "ann", resume="coachbox resume r")
+    booth = RunBackend(breeder.run, "ann", resume="coachbox resume r")
     heard = [0]
 
     def send(deed="look", ask_id="", text="", **rating):
-        request = Request(deed=deed, ask_id=ask_id, text=text, rating=rating, heard=heard[0])
+        request = PageRequest(deed=deed, ask_id=ask_id, text=text, rating=rating, heard=heard[0])
         sight = booth.act(request)
         heard[0] = sight.heard
         return sight

@@ -13,9 +13,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from coachbox.runlog import commands
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import Rating, standing_ratings
+from coachbox.runlog.records.ratings import Rating, standing_ratings
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.ledger import read_ledger
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"> **bold** ${1 + 1} {{value}}\n  indented"
 COMMAND_THAT_MAY_NOT_CALL_OUT = """

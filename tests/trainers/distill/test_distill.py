@@ -8,10 +8,11 @@ import pytest
 
 from coachbox.cli.main import app
 from coachbox.configs import ConfigError
-from coachbox.configs.loader import checked_config
-from coachbox.runlog import Follower, RunDirectory, RunError, commands
-from coachbox.runlog.checkpoints import last_whole_checkpoint, write_checkpoint
-from coachbox.runlog.team import Rewrite
+from coachbox.configs.loading.loader import checked_config
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.records.team import Rewrite
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint, write_checkpoint
 from coachbox.trainers import ppo
 from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import create_run

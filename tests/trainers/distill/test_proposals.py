@@ -1,14 +1,19 @@
 import numpy as np
 import pytest
 
-from coachbox.configs.builtin_envs import CartPole
+from coachbox.configs.schemas.envs.builtin import CartPole
 from coachbox.envs import Pistonball
-from coachbox.trainers.distill.lessons import Classroom, Lesson
+from coachbox.trainers.distill.demonstrations import Classroom, StepDemonstrations
 from coachbox.trainers.distill.proposals import Proposer
 from coachbox.trainers.distill.vocabulary import Vocabulary
-from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.rule_table import RulePolicy, RuleTable
-from coachbox.trainers.policies.rules import as_lines, checked_rules, idle_rules, parse_rules
+from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.policies.rules.language import (
+    as_lines,
+    checked_rules,
+    idle_rules,
+    parse_rules,
+)
+from coachbox.trainers.policies.rules.table import RulePolicy, RuleTable
 
 
 @pytest.mark.parametrize(("mode", "action"), [("discrete", "up"), ("continuous", "0.5")])
@@ -17,7 +22,9 @@ def test_a_teachers_own_rule_is_proposed_in_round_numbers(mode, action):
     space = spec.observation_space
     seen = np.random.default_rng(0).uniform(space.low, space.high, (4000, 10)).astype("f")
     hidden = parse_rules([f"if ball_dx < -15.3 then {action}", "otherwise down"], spec)
-    lesson = Lesson(seen, RuleTable.of([hidden], spec).act(seen[:, None], spec).reshape(-1))
+    lesson = StepDemonstrations(
+        seen, RuleTable.of([hidden], spec).act(seen[:, None], spec).reshape(-1)
+    )
 
     proposer = Proposer(Vocabulary(spec, seen), [lesson], seed=0)
     proposals = proposer.propose(idle_rules(spec), 256, 3, lambda: None)

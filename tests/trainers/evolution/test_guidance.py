@@ -5,7 +5,7 @@ import json
 import pytest
 
 from coachbox.trainers import evolution as api
-from coachbox.trainers.evolution.guidance import Failure
+from coachbox.trainers.evolution.population.guidance import Failure
 
 PARENT = api.PromptGenome.from_text("Be helpful.")
 

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from coachbox.trainers import evolution as api
-from coachbox.trainers.evolution.critic import Case, Observation
+from coachbox.trainers.evolution.actor_critic.critic import Case, Observation
 from coachbox.trainers.evolution.loop import LoopState
 
 SECTIONS = {name: [f"{name}{n}" for n in range(4)] for name in ("role", "tone", "form")}

@@ -8,10 +8,10 @@ import pytest
 
 from coachbox.configs import ConfigError, load_config
 from coachbox.trainers import evolution as api
-from coachbox.trainers.evolution.genome import mutate_examples
-from coachbox.trainers.evolution.guidance import Failure
-from coachbox.trainers.evolution.population import Trial
-from coachbox.trainers.evolution.rewards import measure_response
+from coachbox.trainers.evolution.population.genome import mutate_examples
+from coachbox.trainers.evolution.population.guidance import Failure
+from coachbox.trainers.evolution.population.population import Trial
+from coachbox.trainers.evolution.refinement.rewards import measure_response
 
 A = api.PromptGenome({"role": "A1.", "tone": "A2.", "format": "Same."}, (("q", "a"),))
 B = api.PromptGenome({"role": "B1.", "tone": "B2.", "format": "Same."})

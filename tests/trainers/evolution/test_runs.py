@@ -6,9 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower, commands
-from coachbox.runlog.ledger import read_ledger
-from coachbox.runlog.ratings import Finish, OwnQuery, Rating, Undo, open_items, standing_ratings
+from coachbox.runlog import Follower
+from coachbox.runlog.records.ratings import (
+    Finish,
+    OwnQuery,
+    Rating,
+    Undo,
+    open_items,
+    standing_ratings,
+)
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.ledger import read_ledger
 
 ROWS = "query;answer\n" + "".join(f"Double {n};{2 * n}\n" for n in range(40))
 CURE = "Answer with the number alone."

@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 from coachbox.llm import LLMClient, Request, choose_model
-from coachbox.runlog import RunDirectory, events
-from coachbox.runlog.checkpoints import Header, write_checkpoint
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
 from coachbox.trainers.host import Budget, RefusedError, host
 from coachbox.trainers.host.serving import serve, take_run
 

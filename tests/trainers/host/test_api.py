@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower, RunError, commands, find_run
+from coachbox.runlog import Follower, RunError, find_run
+from coachbox.runlog.steering import commands
 from coachbox.trainers.host import open_run
 
 

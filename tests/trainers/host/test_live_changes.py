@@ -10,10 +10,11 @@ from flax.serialization import msgpack_restore
 
 from coachbox.cli.steering import deliver
 from coachbox.configs import load_config
-from coachbox.runlog import Follower, RunError, commands, find_run
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.runlog.directory import is_run
-from coachbox.runlog.machine import read_machine
+from coachbox.runlog import Follower, RunError, find_run
+from coachbox.runlog.records.machine import read_machine
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.directory import is_run
 from coachbox.trainers.evolution import loop
 from coachbox.trainers.host import open_run, train
 

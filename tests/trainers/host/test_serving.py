@@ -18,10 +18,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from coachbox.cli.steering import deliver
 from coachbox.configs import load_config
-from coachbox.runlog import Follower, RunDirectory, RunError, commands
-from coachbox.runlog.calls import read_calls
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.runlog.lock import Heartbeat
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.records.calls import read_calls
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.lock import Heartbeat
 from coachbox.trainers.host import open_run
 from coachbox.trainers.host.host import SAVE_SECONDS
 from coachbox.trainers.host.serving import create_run

@@ -4,9 +4,9 @@ from random import Random
 import pytest
 
 from coachbox.envs import ObservationField, Pistonball
-from coachbox.trainers.policies.english import as_english, read_english
-from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.rules import RuleError, as_lines, idle_rules, parse_rules
+from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.policies.rules.english import as_english, read_english
+from coachbox.trainers.policies.rules.language import RuleError, as_lines, idle_rules, parse_rules
 from coachbox.trainers.search.mutation import Mutator
 
 

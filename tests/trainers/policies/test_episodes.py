@@ -7,8 +7,8 @@ import pettingzoo
 import pytest
 
 from coachbox.envs import Pistonball
+from coachbox.trainers.evaluation.recordings import as_clip, as_gif, as_record
 from coachbox.trainers.policies import Episode, evaluate, load_policy, play_episodes
-from coachbox.trainers.policies.recordings import as_clip, as_gif, as_record
 
 
 def play(name, seeds, num_envs=16, **settings):

@@ -1,10 +1,10 @@
 import pytest
 
-from coachbox.runlog.lock import HostLock
+from coachbox.runlog.storage.lock import HostLock
+from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 from coachbox.trainers.policies import load_policy
-from coachbox.trainers.policies.monitor import Monitor
 
 RANDOM, GREEDY = (load_policy(name).create for name in ("random", "greedy"))
 

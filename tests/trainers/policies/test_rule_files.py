@@ -7,11 +7,12 @@ import pytest
 
 from coachbox.cli.reports.export import _team_files
 from coachbox.configs import ConfigError, Pistonball
-from coachbox.runlog.team import Version
-from coachbox.trainers.policies import load_policy, roster
-from coachbox.trainers.policies.english import as_english
-from coachbox.trainers.policies.episodes import spec_of
-from coachbox.trainers.policies.rules import parse_rules
+from coachbox.runlog.records.team import Version
+from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.policies import load_policy
+from coachbox.trainers.policies.rules.english import as_english
+from coachbox.trainers.policies.rules.language import parse_rules
+from coachbox.trainers.policies.teams import roster
 
 RISE = ("if ball_dx < -15 then up", "otherwise down")
 DOWN, STAY, UP = range(3)

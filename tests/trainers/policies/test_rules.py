@@ -7,9 +7,8 @@ import pytest
 
 from coachbox.envs import Pistonball, create_env
 from coachbox.trainers.policies import evaluate, play_episodes
-from coachbox.trainers.policies.arena import Arena
-from coachbox.trainers.policies.rule_table import RulePolicy, RuleTable
-from coachbox.trainers.policies.rules import (
+from coachbox.trainers.policies.rules.arena import Arena
+from coachbox.trainers.policies.rules.language import (
     OPERATORS,
     Condition,
     Rule,
@@ -18,6 +17,7 @@ from coachbox.trainers.policies.rules import (
     idle_rules,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.table import RulePolicy, RuleTable
 
 SMALL = Pistonball(num_pistons=8, max_cycles=24)
 TWIN = create_env(SMALL)

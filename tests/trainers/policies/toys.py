@@ -4,8 +4,8 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec, HostEnv, HostStep
-from coachbox.envs.host_env import Ending
-from coachbox.runlog.scene import Circle, Scene
+from coachbox.envs.core.host_env import Ending
+from coachbox.runlog.records.scene import Circle, Scene
 
 NUMBER = Box(-100, 100, (1,), np.float32)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
-from coachbox.trainers.ppo.cluster import join
-from coachbox.trainers.ppo.startup import open_loop, start_devices
+from coachbox.trainers.ppo.distributed.cluster import join
+from coachbox.trainers.ppo.loops.startup import open_loop, start_devices
 
 config = PPOConfig(**json.loads(sys.argv[1]))
 if config.num_processes > 1:

@@ -122,7 +122,7 @@ class Homesick(HostClimb):
     """Exits its process in the first episode of a periodic evaluation."""
 
     def reset(self, *, seed=None, options=None):
-        from coachbox.trainers.policies.evaluation import MONITOR_SEED
+        from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
 
         if seed == MONITOR_SEED:
             os._exit(7)

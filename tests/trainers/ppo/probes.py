@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec
-from coachbox.envs.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
 
 NO, YES = np.False_, np.True_
 NUMBER = Box(-1, 1, (1,))

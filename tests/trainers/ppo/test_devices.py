@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from coachbox.runlog import Follower
-from coachbox.runlog.checkpoints import read_checkpoint
-from coachbox.runlog.directory import is_run
+from coachbox.runlog.storage.checkpoints import read_checkpoint
+from coachbox.runlog.storage.directory import is_run
 from coachbox.trainers.errors import OutsideError
-from coachbox.trainers.ppo.cluster import failing_alone
+from coachbox.trainers.ppo.distributed.cluster import failing_alone
 
 RECURRENT = {"shared_layers": [8], "rnn": "gru", "rnn_size": 8}
 

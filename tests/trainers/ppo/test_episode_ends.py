@@ -8,8 +8,8 @@ import pytest
 
 from coachbox.envs import Sight
 from coachbox.trainers import ppo
-from coachbox.trainers.ppo.acting import think
 from coachbox.trainers.ppo.batches import to_batch
+from coachbox.trainers.ppo.rollouts.acting import think
 
 SAMPLES = Path(__file__).parents[2] / "envs" / "adapters" / "samples.py"
 RECURRENT = {"shared_layers": [8], "rnn": "gru", "rnn_size": 8}

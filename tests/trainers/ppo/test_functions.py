@@ -13,8 +13,8 @@ from coachbox.configs.code import load_code
 from coachbox.envs import Sight
 from coachbox.runlog import RunError
 from coachbox.trainers import ppo
-from coachbox.trainers.ppo.loops import learning_rate_at
-from coachbox.trainers.ppo.moments import Moments
+from coachbox.trainers.ppo.loops.base import learning_rate_at
+from coachbox.trainers.ppo.networks.running_stats import RunningStats
 
 
 def test_a_rollout_keeps_each_episodes_totals_across_its_end(lab):
@@ -94,7 +94,7 @@ def test_annealing_runs_from_the_full_rate_toward_zero(lab):
 def test_moments_in_parts_equal_those_of_the_whole_without_the_absent():
     samples = np.random.default_rng(0).normal(7, 3, (50, 2)).astype(np.float32)
     real = np.arange(30) < 20
-    moments = Moments.fresh((2,)).including(samples[:20]).including(samples[20:], real)
+    moments = RunningStats.fresh((2,)).including(samples[:20]).including(samples[20:], real)
     np.testing.assert_allclose(moments.mean, samples[:40].mean(0), rtol=1e-5)
     np.testing.assert_allclose(moments.variance, samples[:40].var(0), rtol=1e-4)
 

@@ -12,16 +12,21 @@ import pytest
 
 from coachbox.configs import ConfigError, load_config
 from coachbox.runlog import Follower, RunDirectory
-from coachbox.runlog.checkpoints import Header, list_checkpoints, read_checkpoint, write_checkpoint
+from coachbox.runlog.storage.checkpoints import (
+    Header,
+    list_checkpoints,
+    read_checkpoint,
+    write_checkpoint,
+)
 from coachbox.trainers.host import Stopped, train
 from coachbox.trainers.host.serving import serve, take_run
-from coachbox.trainers.policies.roster import starting_team
-from coachbox.trainers.policies.team_trainer import TeamState
-from coachbox.trainers.ppo import imitation
-from coachbox.trainers.ppo.acting import think
-from coachbox.trainers.ppo.cloning import clone, misfit
-from coachbox.trainers.ppo.distributions import Categorical
-from coachbox.trainers.ppo.lessons import Twin, lesson_on_host
+from coachbox.trainers.policies.teams.roster import starting_team
+from coachbox.trainers.policies.teams.trainer import TeamState
+from coachbox.trainers.ppo.imitation import dagger as imitation
+from coachbox.trainers.ppo.imitation.cloning import clone, misfit
+from coachbox.trainers.ppo.imitation.demonstrations import Twin, lesson_on_host
+from coachbox.trainers.ppo.networks.distributions import Categorical
+from coachbox.trainers.ppo.rollouts.acting import think
 
 BALANCE = "if angular_velocity > 0 then right\notherwise left\n"
 SMALL = (
@@ -46,7 +51,7 @@ def last_state(run):
 @pytest.fixture(scope="module", autouse=True)
 def _no_pictures():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("coachbox.trainers.policies.monitor.as_gif", lambda _: b"")
+        patch.setattr("coachbox.trainers.evaluation.monitor.as_gif", lambda _: b"")
         yield
 
 

@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 
 from coachbox.runlog import Follower
-from coachbox.runlog.directory import is_run
+from coachbox.runlog.storage.directory import is_run
 
 
 def test_two_processes_take_a_new_rate_and_keep_in_step(lab, shell, until, monkeypatch, events_of):

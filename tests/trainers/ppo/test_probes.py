@@ -7,8 +7,8 @@ import pytest
 
 from coachbox.envs import Sight
 from coachbox.trainers import ppo
-from coachbox.trainers.ppo.acting import final_values
 from coachbox.trainers.ppo.batches import to_batch
+from coachbox.trainers.ppo.rollouts.acting import final_values
 
 SIGNS = np.float32([[[-1], [1]]])
 LSTM = {"shared_layers": [16], "rnn": "lstm", "rnn_size": 16, "actor_layers": [16]}

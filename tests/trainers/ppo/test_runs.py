@@ -14,11 +14,11 @@ from flax.serialization import msgpack_restore
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from coachbox.configs import ConfigError, load_config
-from coachbox.runlog.checkpoints import list_checkpoints, read_checkpoint
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from coachbox.trainers import ppo
 from coachbox.trainers.host import train
-from coachbox.trainers.ppo.actor_learner import ActorLearnerLoop
-from coachbox.trainers.ppo.placement import Placement
+from coachbox.trainers.ppo.distributed.placement import Placement
+from coachbox.trainers.ppo.loops.actor_learner import ActorLearnerLoop
 
 SHORT = {"total_timesteps": 6 * 256, "log_interval": 2, "eval_episodes": 4, "score_episodes": 4}
 

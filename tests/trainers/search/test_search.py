@@ -4,9 +4,15 @@ from random import Random
 import pytest
 
 from coachbox.envs import Pistonball, create_env
-from coachbox.runlog import Follower, commands
-from coachbox.runlog.team import Rewrite
-from coachbox.trainers.policies.rules import as_lines, checked_rules, idle_rules, parse_rules
+from coachbox.runlog import Follower
+from coachbox.runlog.records.team import Rewrite
+from coachbox.runlog.steering import commands
+from coachbox.trainers.policies.rules.language import (
+    as_lines,
+    checked_rules,
+    idle_rules,
+    parse_rules,
+)
 from coachbox.trainers.search.mutation import Mutator
 
 SMALL = (

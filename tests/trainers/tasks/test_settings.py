@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from coachbox.configs.problems import describe_problems
+from coachbox.configs.loading.problems import describe_problems
 from coachbox.trainers.tasks import Example, TaskSettings, create_metric
 
 

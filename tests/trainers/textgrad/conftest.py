@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.trainers.host import train
 

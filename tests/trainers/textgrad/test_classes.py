@@ -11,7 +11,7 @@ from coachbox.configs import ConfigError, load_config
 from coachbox.llm import OverBudgetError
 from coachbox.trainers import textgrad as api
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.textgrad.transcript import _short
+from coachbox.trainers.textgrad.team.episodes.transcript import _short
 
 TEAM = [f"piston_{n}" for n in range(8)]
 LONG = " ".join(f"word{n}" for n in range(60))

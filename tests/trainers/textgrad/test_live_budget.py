@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.steering import deliver
-from coachbox.runlog import Follower, RunError, commands
-from coachbox.runlog.directory import is_run
+from coachbox.runlog import Follower, RunError
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.directory import is_run
 
 
 @pytest.fixture

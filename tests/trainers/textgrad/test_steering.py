@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
+from coachbox.runlog.steering import commands
 
 EVERYONE = tuple(f"piston_{n}" for n in range(8))
 

@@ -9,21 +9,21 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.envs import ExternalEnv
-from coachbox.runlog import commands
-from coachbox.runlog.checkpoints import Header, write_checkpoint
-from coachbox.runlog.team import Rewrite
+from coachbox.runlog.records.team import Rewrite
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
+from coachbox.trainers.evaluation.episodes import play_episodes, spec_of
 from coachbox.trainers.host import train
 from coachbox.trainers.host.serving import serve, take_run
 from coachbox.trainers.host.settings import stored_config
-from coachbox.trainers.policies import roster
-from coachbox.trainers.policies.episodes import play_episodes, spec_of
-from coachbox.trainers.policies.rule_table import RulePolicy
-from coachbox.trainers.policies.rules import parse_rules
-from coachbox.trainers.policies.team_trainer import TeamState
+from coachbox.trainers.policies.rules.language import parse_rules
+from coachbox.trainers.policies.rules.table import RulePolicy
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.textgrad import TrajectoryFormatter
-from coachbox.trainers.textgrad.transcript import transcribe
+from coachbox.trainers.textgrad.team.episodes.transcript import transcribe
 
 WORLDS = Path(__file__).parents[2] / "envs" / "named_worlds.py"
 HOMING = "Go left when the offset is above 0. Otherwise go right."

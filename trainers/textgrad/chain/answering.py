@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from coachbox.configs.chain import ChainConfig
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import Account, LLMClient, PromptTooLongError, Reply, Request
-from coachbox.llm.answers import MISPARSED
+from coachbox.llm.api.answers import MISPARSED
 from coachbox.trainers.tasks import Example, Metric, Score, UnscorableError, create_metric
 from coachbox.trainers.textgrad.chain.wording import Wording
 
@@ -14,7 +14,7 @@ _MOCK_REPLY = "The mock model has no answer."
 _NOT_GIVEN = Reply("", "not given, as the prompt was too long")
 
 
-class Attempt(NamedTuple):
+class ChainResult(NamedTuple):
     """What a chain made of one example."""
 
     example: Example
@@ -70,20 +70,20 @@ class Chain:
 
     def attempts(
         self, texts: Mapping[str, str], examples: Sequence[Example], metric: Metric, draw: str = ""
-    ) -> list[Attempt]:
+    ) -> list[ChainResult]:
         """The examples answered side by side, and scored. No last reply scores 0."""
 
-        def attempt(example: Example) -> Attempt:
+        def attempt(example: Example) -> ChainResult:
             replies = self.answer(texts, example.query, draw)
             *_, last = replies.values()
             # A server's fault is no answer to grade.
             if any(one is _NOT_GIVEN or one.problem in MISPARSED for one in replies.values()):
-                return Attempt(example, replies, None, draw)
+                return ChainResult(example, replies, None, draw)
             try:
                 score = Score(0.0, said(last)) if last.problem else metric(example, last.text)
             except UnscorableError:
-                return Attempt(example, replies, None, draw)
-            return Attempt(example, replies, score, draw)
+                return ChainResult(example, replies, None, draw)
+            return ChainResult(example, replies, score, draw)
 
         return self.actor.map(attempt, examples)
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from coachbox.llm import PromptTooLongError
 from coachbox.trainers.textgrad import graph
-from coachbox.trainers.textgrad.chain.answering import Attempt, Chain, said
+from coachbox.trainers.textgrad.chain.answering import Chain, ChainResult, said
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable, tg
 from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
 
@@ -20,7 +20,7 @@ class Graph:
     """
 
     def __init__(
-        self, chain: Chain, texts: Mapping[str, str], attempt: Attempt, trained: Collection[str]
+        self, chain: Chain, texts: Mapping[str, str], attempt: ChainResult, trained: Collection[str]
     ) -> None:
         self.policies: dict[str, Variable] = {}
         self.replies: dict[str, Variable] = {}
@@ -33,7 +33,9 @@ class Graph:
         """Put a gradient on an agent's reply."""
         self.replies[agent].gradients.add(graph.variable(feedback, "feedback"))
 
-    def backward(self, engine_for: Callable[[str], graph.Engine], *, upstream: bool) -> list[str]:
+    def backward(
+        self, engine_for: Callable[[str], graph.ClientEngine], *, upstream: bool
+    ) -> list[str]:
         """Carry each reply's gradients to its policy, and if `upstream` to the replies before it.
 
         Returns why each call that gave no gradient did not. `Variable.backward` would refuse our
@@ -77,7 +79,7 @@ class Graph:
         self.policies[agent], self.replies[agent], self.messages[agent] = policy, reply, message
 
 
-class BackwardEngine(graph.Engine):
+class BackwardEngine(graph.ClientEngine):
     """Keeps its own instructions. textgrad's know nothing of the chain, and set no length."""
 
     def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:

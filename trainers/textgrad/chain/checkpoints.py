@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
-from coachbox.configs.chain import ChainConfig
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.trust import is_code, servers_of, trust_content
 from coachbox.llm import Account, Budget, MemoryAccount, require_ready
-from coachbox.runlog.checkpoints import Checkpoint
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.events import Usage
-from coachbox.trainers.policies.roster import texts_of
-from coachbox.trainers.policies.team_trainer import TeamState
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks import Example, load_splits
-from coachbox.trainers.tasks.chain_start import reads_outside, run_of, splits_of
 from coachbox.trainers.textgrad.chain.answering import Chain
+from coachbox.trainers.textgrad.chain.start import reads_outside, run_of, splits_of
 from coachbox.trainers.trust import require_trust
 
 

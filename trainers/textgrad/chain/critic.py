@@ -9,18 +9,18 @@ from statistics import fmean
 from pydantic import BaseModel, ValidationError
 
 from coachbox.llm import PromptTooLongError, Request
-from coachbox.runlog.team import Team, Version
-from coachbox.trainers.policies.roster import texts_of
-from coachbox.trainers.tasks.examples import quoted
+from coachbox.runlog.records.team import Team, Version
+from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.tasks.datasets.examples import quoted
 from coachbox.trainers.textgrad import graph
-from coachbox.trainers.textgrad.chain.answering import Attempt, Chain, said
+from coachbox.trainers.textgrad.chain.answering import Chain, ChainResult, said
 from coachbox.trainers.textgrad.chain.backward import BackwardEngine, Graph, problem_of
-from coachbox.trainers.textgrad.critic import Gradients, rewrites_of, variables_of
-from coachbox.trainers.textgrad.evidence import joined, refused_attempts
 from coachbox.trainers.textgrad.graph import UnusableReplyError
 from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE, PolicyOptimizer
 from coachbox.trainers.textgrad.replies import choice_of, object_of
 from coachbox.trainers.textgrad.shrinking import clipped, shortened, shrink_to_fit
+from coachbox.trainers.textgrad.team.critic import Gradients, rewrites_of, variables_of
+from coachbox.trainers.textgrad.team.evidence import joined, refused_attempts
 
 _PROSE = {"type": "string", "maxLength": 800}
 _QUOTED = 300
@@ -36,7 +36,7 @@ class _Credit(BaseModel):
     faults: list[_Fault]
 
 
-class Critic:
+class ChainCritic:
     """The paradigm decides where feedback enters an example's graph, and how far back it goes."""
 
     def __init__(self, chain: Chain) -> None:
@@ -47,13 +47,13 @@ class Critic:
             temperature=chain.config.critic_temperature,
         )
 
-    def criticise(self, team: Team, failures: Sequence[Attempt]) -> Gradients:
+    def criticise(self, team: Team, failures: Sequence[ChainResult]) -> Gradients:
         """Gradients from the failures and from people, on the agents that are not frozen."""
         gradients = variables_of(self.optimizer, team)
         texts, trained = texts_of(team), [name for (name,) in gradients]
         batch = "examples" if self._config.reduce_gradients else None
 
-        def learn_from(attempt: Attempt) -> None:
+        def learn_from(attempt: ChainResult) -> None:
             one = Graph(self._chain, texts, attempt, trained)
             self._judge(one, texts, attempt, trained)
             upstream = self._config.paradigm == "central_global"
@@ -87,7 +87,7 @@ class Critic:
         return [self._screened(version, texts[version.agents[0]]) for version in versions]
 
     def _judge(
-        self, one: Graph, texts: Mapping[str, str], attempt: Attempt, trained: Sequence[str]
+        self, one: Graph, texts: Mapping[str, str], attempt: ChainResult, trained: Sequence[str]
     ) -> None:
         """Put gradients on the replies."""
         paradigm = self._config.paradigm
@@ -101,7 +101,7 @@ class Critic:
                 self.optimizer.problems.append(problem_of(error))
 
     def _loss(
-        self, one: Graph, texts: Mapping[str, str], attempt: Attempt, agent: str, share: float
+        self, one: Graph, texts: Mapping[str, str], attempt: ChainResult, agent: str, share: float
     ) -> str:
         wording, alone = self._wording, self._config.paradigm == "independent"
         shown = wording.policies({agent: texts[agent]} if alone else texts)
@@ -115,7 +115,7 @@ class Critic:
             outcome=self._outcome(attempt, share),
         )
         reply, payer = one.replies[agent], agent if alone else "team"
-        forward = graph.Engine(self._chain.critic, self._request(payer))
+        forward = graph.ClientEngine(self._chain.critic, self._request(payer))
         role = reply.get_role_description()
         return graph.criticise(
             shortened(reply.value, share),
@@ -126,7 +126,7 @@ class Critic:
         )
 
     def _find_faults(
-        self, one: Graph, texts: Mapping[str, str], attempt: Attempt, share: float
+        self, one: Graph, texts: Mapping[str, str], attempt: ChainResult, share: float
     ) -> None:
         wording = self._wording
         replies = {name: _excerpt(said(reply), share) for name, reply in attempt.replies.items()}
@@ -161,7 +161,7 @@ class Critic:
             else:
                 self.optimizer.problems.append("the reply blamed no agent of the chain")
 
-    def _outcome(self, attempt: Attempt, share: float) -> str:
+    def _outcome(self, attempt: ChainResult, share: float) -> str:
         assert attempt.score
         return self._wording.fill(
             "critic",
@@ -171,7 +171,7 @@ class Critic:
             answer=_excerpt(attempt.example.answer or "(none is known)", share),
         )
 
-    def _gradient(self, agent: str, attempt: Attempt, feedback: str) -> str:
+    def _gradient(self, agent: str, attempt: ChainResult, feedback: str) -> str:
         assert attempt.score
         return self._wording.fill(
             "critic",

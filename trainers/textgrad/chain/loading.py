@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from coachbox.llm import Account
-from coachbox.runlog.directory import runs_folder
+from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.policies.loading import find_checkpoint
 from coachbox.trainers.textgrad.chain.checkpoints import SavedChain, chain_from_checkpoint
 

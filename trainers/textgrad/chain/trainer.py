@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from coachbox.configs.chain import ChainConfig
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import require_ready
-from coachbox.runlog import events
-from coachbox.runlog.checkpoints import list_checkpoints
+from coachbox.runlog.reading.view import SCORE
+from coachbox.runlog.records import events
+from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.stopwatch import LEARNING, spent_on
-from coachbox.runlog.team import Team, Version
-from coachbox.runlog.view import SCORE
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.host import Budget, OverBudgetError, RunContext
 from coachbox.trainers.host.allowance import Allowance
 from coachbox.trainers.host.inputs import chain_source, stored_splits
 from coachbox.trainers.host.plans import announce
-from coachbox.trainers.policies import roster
-from coachbox.trainers.policies.gate import gated
-from coachbox.trainers.policies.team_trainer import TeamTrainer
-from coachbox.trainers.tasks.chain_start import Start, chain_start
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.trainer import TeamTrainer
 from coachbox.trainers.textgrad.chain.answering import Chain
-from coachbox.trainers.textgrad.chain.critic import Critic
-from coachbox.trainers.textgrad.chain.examiner import Examiner, Scores, scores_of
-from coachbox.trainers.textgrad.log import Log, fate_of
+from coachbox.trainers.textgrad.chain.critic import ChainCritic
+from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores, scores_of
+from coachbox.trainers.textgrad.chain.start import Start, chain_start
+from coachbox.trainers.textgrad.log import TrainingLog, fate_of
 
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
 _LESSONS, _GATE = range(2)
@@ -37,15 +37,15 @@ class ChainTrainer(TeamTrainer):
         require_ready(config)
         context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._splits = config, stored_splits(config, context.run)
-        self._log = Log(config.log_level, context)
+        self._log = TrainingLog(config.log_level, context)
         self._start = Start(config.texts)
         if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
             source = chain_source(config, context.run.path.parent)
             self._start = chain_start(config, self._splits, source)
         self._chain = Chain(config, context)
         self._metric = self._chain.create_metric()
-        self._examiner = Examiner(self._chain, self._metric, self._splits, context)
-        self._critic = Critic(self._chain)
+        self._examiner = ChainEvaluator(self._chain, self._metric, self._splits, context)
+        self._critic = ChainCritic(self._chain)
         team = roster.starting_team(self._start.texts, shared=False, edits=roster.ALL_EDITS)
         team = team.model_copy(update={"unit": "example"})
         self._begin(config, context, team, config.num_iterations)
@@ -119,7 +119,7 @@ class ChainTrainer(TeamTrainer):
         with closing(Chain(config, Allowance(context))) as chain:
             judged = config.metric and config.metric.needs_model
             metric = chain.create_metric() if judged else self._metric
-            examiner = Examiner(chain, metric, self._splits, context)
+            examiner = ChainEvaluator(chain, metric, self._splits, context)
             examiner.report_validation(roster.texts_of(self.team), self.steps)
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from coachbox.configs.chain import ChainConfig
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.trainers.textgrad.prompts import Templates
 
 _BUILT_IN = Path(__file__).parent

@@ -11,10 +11,10 @@ from string import Template
 from gymnasium.spaces import Box
 
 from coachbox.configs import ConfigError
-from coachbox.configs.files import read_json
+from coachbox.configs.loading.files import read_json
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec, ObservationField
-from coachbox.trainers.policies.rules import briefing_of
+from coachbox.trainers.policies.rules.language import briefing_of
 
 _BUILT_IN = Path(__file__).parent
 _SHARING = " Where several agents share it, each follows it by itself, on what it sees."

@@ -6,9 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 from coachbox.cli.steering import deliver
-from coachbox.configs.loader import checked_config
-from coachbox.runlog import Follower, RunDirectory, commands
-from coachbox.runlog.team import Critique, Freeze, Rewrite, Rollback
+from coachbox.configs.loading.loader import checked_config
+from coachbox.runlog import Follower, RunDirectory
+from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
+from coachbox.runlog.steering import commands
 from coachbox.trainers.host.serving import serve, take_run
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from coachbox.cli.estimates import estimate
 from coachbox.configs import ConfigError, load_config
-from coachbox.configs.loader import checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import RunError
-from coachbox.runlog.checkpoints import last_whole_checkpoint
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.tasks import Splits

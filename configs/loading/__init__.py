@@ -1,0 +1,1 @@
+"""Reading presets, files and flags into a checked config."""

@@ -1,0 +1,72 @@
+"""Reading one config file: YAML, JSON or Python."""
+
+import runpy
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from coachbox.configs.code import described, line_of
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.json_text import parse_json
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.loading.reading import read_bytes, read_text
+from coachbox.configs.loading.yaml_text import Keys, parse_yaml
+from coachbox.configs.schemas.base import RunConfig
+
+MAX_BYTES = 1_000_000
+
+
+def is_python(path: Path) -> bool:
+    """Whether reading this config runs it."""
+    return path.suffix.lower() == ".py"
+
+
+def read_layer(path: Path, source: str, advice: str = "") -> Layer:
+    """A file's own settings. Anything that is not named as JSON or Python is read as YAML.
+
+    `advice` is for a file that holds none.
+    """
+    lines: dict[Keys, int] = {}
+    if is_python(path):
+        values = _run_python(path, source)
+    elif path.suffix.lower() == ".json":
+        values = read_json(path, source)
+    else:
+        values, lines = parse_yaml(_read_typed(path, source, MAX_BYTES), source)
+    if not isinstance(values, dict):
+        found = "is empty" if values is None else "should hold keys with values"
+        raise ConfigError(f"{source}: {found}. {advice}".rstrip())
+    return Layer(source, values, lines, path)
+
+
+def read_json(path: Path, source: str, max_bytes: int = MAX_BYTES) -> Any:
+    """The value in a JSON file, however an editor has saved it. None if the file is empty."""
+    return parse_json(_read_typed(path, source, max_bytes), source)
+
+
+def _read_typed(path: Path, source: str, max_bytes: int) -> str:
+    # Text copied from a web page brings spaces that look like any other.
+    return read_text(path, source, max_bytes).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _run_python(path: Path, source: str) -> Any:
+    """The `config` that a Python file defines. Its neighbours can be imported, as from a script."""
+    read_bytes(path, source, MAX_BYTES)  # `runpy` would wait on a pipe, and run a folder.
+    sys.path.insert(0, folder := str(path.parent.absolute()))
+    try:
+        with redirect_stdout(sys.stderr):  # Standard output may be reserved for JSON.
+            config = runpy.run_path(str(path)).get("config")
+    except (Exception, SystemExit) as error:
+        where = line_of(error, str(path)) or source
+        if isinstance(error, ValidationError):
+            raise ConfigError(describe_problems(error, lambda _: where)) from error
+        raise ConfigError(f"{where}: {described(error)}.") from error
+    finally:
+        sys.path.remove(folder)
+    if not isinstance(config, RunConfig | dict):
+        raise ConfigError(f"{source}: should define `config`, as a dict or a config object.")
+    return config.to_private_dict() if isinstance(config, RunConfig) else config

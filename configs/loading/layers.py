@@ -1,0 +1,81 @@
+"""A config is a stack of layers: files, each over the one it extends, and then flags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.limits import MAX_VALUES, is_too_deep, too_deep, too_many_values
+from coachbox.configs.loading.yaml_text import Keys, parse_yaml
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Settings from one place, which an error about them can name."""
+
+    source: str
+    values: dict[str, Any]
+    lines: dict[Keys, int] = field(default_factory=dict)
+    path: Path | None = None
+
+    def __post_init__(self) -> None:
+        if is_too_deep(self.values):
+            raise too_deep(self.source)
+        pending: list[Any] = [self.values]
+        for value in pending:
+            if isinstance(value, dict | list | tuple):
+                pending += value.values() if isinstance(value, dict) else value
+            if len(pending) > MAX_VALUES:
+                raise too_many_values(self.source)
+
+    def sets(self, keys: Keys) -> bool:
+        """Whether this layer has a value at this path."""
+        value: Any = self.values
+        for key in keys:
+            if not isinstance(value, dict) or key not in value:
+                return False
+            value = value[key]
+        return True
+
+
+def assignment_layer(assignment: str) -> Layer:
+    """The layer of one `--set KEY=VALUE`. The key may be dotted, and the value is YAML."""
+    dotted, equals, text = assignment.partition("=")
+    keys = dotted.strip().split(".")
+    if not equals or not all(keys):
+        raise ConfigError(f"--set {assignment}: should be KEY=VALUE, such as learning_rate=3e-4.")
+    value, _ = parse_yaml(text, f"--set {dotted}")
+    for key in reversed(keys):
+        value = {key: value}
+    return Layer("--set", value)
+
+
+def merge(layers: Sequence[Layer]) -> dict[str, Any]:
+    """All the values. Later layers win; groups of settings merge, and lists are replaced."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        merged = _merged(merged, layer.values)
+    return merged
+
+
+def _merged(base: Any, over: Any, key: object = None) -> Any:
+    if str(key).endswith("llm_config") and isinstance(base, str) and isinstance(over, dict):
+        # A name is short for a group. Were it dropped, an API key would go to the default model.
+        base = {} if over.keys() & {"name", "model_string"} else {"name": base}
+    if key == "agent" and isinstance(base, str) and isinstance(over, dict):
+        base = {"preset": base}
+    if key in ("encoder", "core", "actor", "critic") and isinstance(base, str):
+        base = {"module": base}
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: _merged(base.get(key), value, key) for key, value in over.items()}
+
+
+def locate(layers: Sequence[Layer], keys: Keys) -> str:
+    """Where the value in force at this path was set, or else the config as a whole."""
+    for layer in reversed(layers):
+        if keys and (keys in layer.lines or layer.sets(keys)):
+            line = layer.lines.get(keys)
+            return f"{layer.source}, line {line}" if line else layer.source
+    return next((layer for layer in reversed(layers) if layer.path), layers[0]).source

@@ -1,0 +1,310 @@
+"""From a preset's name or a file, and the flags, to a checked config."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from coachbox.configs.code import expanded
+from coachbox.configs.duel.sources import anchored_decks
+from coachbox.configs.duel.ydk import without_links
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.files import is_python, read_layer
+from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
+from coachbox.configs.loading.problems import (
+    MAX_PROBLEMS,
+    describe_problems,
+    problem_line,
+    unknown_key,
+)
+from coachbox.configs.loading.yaml_text import Keys
+from coachbox.configs.presets import preset_files
+from coachbox.configs.schemas.agents import PARTS
+from coachbox.configs.schemas.base import RunConfig, SettingError
+from coachbox.configs.schemas.chain import ChainConfig, is_chain, texts_by_name
+from coachbox.configs.schemas.distill import DistillConfig
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.lookup import env_schema
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.configs.schemas.ppo import PPOConfig
+from coachbox.configs.schemas.search import SearchConfig
+from coachbox.configs.schemas.textgrad import TextGradConfig
+from coachbox.configs.suggestions import nearest, one_of
+from coachbox.configs.trust import deeds, needs_of, untrusted
+
+TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
+    "ppo": PPOConfig,
+    "textgrad": TextGradConfig,
+    "search": SearchConfig,
+    "evolution": EvolutionConfig,
+    "distill": DistillConfig,
+}
+MAX_FILES = 32
+"""That extend one another."""
+
+_FOLDERS_TOO: list[Keys] = [
+    (key,) for key in ("checkpoint", "init_from", "script_dir", "teacher", "prompts_dir")
+]
+_MODELS: list[Keys] = [
+    ("model",),
+    *((f"{role}llm_config",) for role in ("", "episode_", "textgrad_", "reflection_")),
+]
+_FILES: list[Keys] = [
+    *((key,) for key in ("dataset", "embedding_file", "card_database", "code_list_file")),
+    ("metric", "schema"),
+    *_MODELS,
+    *_FOLDERS_TOO,
+]
+_DECKS: list[Keys] = [("deck",), ("deck1",), ("deck2",)]
+_CODE: list[Keys] = [
+    ("metric",),
+    ("env_id",),
+    *(("agent", part, *inner) for part in PARTS for inner in ((), ("module",))),
+]
+
+
+def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> RunConfig:
+    """Read a preset or a file, with `KEY=VALUE` assignments over it."""
+    return resolve([*file_layers(str(name_or_path)), *map(assignment_layer, assignments)])
+
+
+def file_layers(name_or_path: str, children: Sequence[Layer] = ()) -> list[Layer]:
+    """A preset or a file, preceded by whatever it extends."""
+    path, source = _find(name_or_path, children[0] if children else None)
+    if children:
+        _check_parent(path, source, children)
+    layer = read_layer(path, source, "A config can be as short as `extends: pistonball-ppo`.")
+    layer = replace(layer, values=_anchored(layer.values, path.parent))
+    parent = layer.values.get("extends")
+    if parent is None:
+        return [layer, *children]
+    if not isinstance(parent, str):
+        where = locate([layer], ("extends",))
+        raise ConfigError(f"{where}: extends should be the name of one preset or file.")
+    return file_layers(parent, [layer, *children])
+
+
+def _check_parent(path: Path, source: str, children: Sequence[Layer]) -> None:
+    where, files = locate(children[:1], ("extends",)), [one.path for one in children if one.path]
+    if any(file.samefile(path) for file in files):
+        raise ConfigError(f"{where}: extends leads back to {source}.")
+    if len(files) >= MAX_FILES:
+        raise ConfigError(f"{where}: extends leads through more than {MAX_FILES} files.")
+    if is_python(path) and not all(map(is_python, files)):
+        raise ConfigError(
+            f"{where}: extends would run {source}, and reading YAML or JSON runs no code. "
+            "Extend it from a Python config, or train it with --set."
+        )
+
+
+def resolve(layers: Sequence[Layer]) -> RunConfig:
+    """Merge the layers and check the result."""
+    config = _checked(layers)
+    _refuse_untrusted_needs_of_runs(config, layers)
+    return config
+
+
+def _refuse_untrusted_needs_of_runs(config: RunConfig, layers: Sequence[Layer]) -> None:
+    """Training trusts what a config names, but the user did not write one that lies in a run."""
+    for count, layer in enumerate(layers, start=1):
+        if not (layer.path and any(map(_lies_in_a_run, (layer.path, layer.path.resolve())))):
+            continue
+        unknown = untrusted(needs_of(config))
+        with suppress(ConfigError):
+            theirs = needs_of(_checked(layers[:count]))
+            unknown = [need for need in unknown if need in theirs]
+        if unknown:
+            raise ConfigError(
+                f"{layer.source} is a run's, and would {deeds(unknown)}. "
+                "If you trust it, copy the file out of the run and train from the copy."
+            )
+
+
+def _lies_in_a_run(path: Path) -> bool:
+    """A `run.json` alone may well be the user's own config."""
+    return all(path.with_name(name).is_file() for name in ("run.json", "config.json"))
+
+
+def _checked(layers: Sequence[Layer]) -> RunConfig:
+    if any("extends" in layer.values and not layer.path for layer in layers):
+        raise ConfigError("--set: extends can only stand in a file.")
+    layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))
+    values = merge(layers)
+    values.pop("extends", None)
+    schema = _trainer_schema(values, layers)
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key explains a missing one, so it is told first even if checking ended early.
+        known = [*schema.known_keys(values), "extends"]
+        unknown = (key for key in values if key not in (*known, "env_id"))
+        lines = [
+            problem_line(locate(layers, (str(key),)), (str(key),), unknown_key(key, known))
+            for key in islice(unknown, MAX_PROBLEMS)
+            if nearest(key, ["extends", "env_id"]) or not isinstance(key, str)
+        ]
+        found = "\n".join(lines) or describe_problems(error, partial(_origin, layers, values))
+        raise ConfigError(found) from None
+
+
+def _origin(layers: Sequence[Layer], values: dict[str, Any], keys: Keys) -> str:
+    """Where a value was set, which may be in a model's own file."""
+    if len(keys) > 1 and keys[:1] in _MODELS and not any(layer.sets(keys) for layer in layers):
+        for name in (values.get(keys[0]), values.get("model")):
+            if isinstance(name, str) and name.lower().endswith(".json"):
+                return name
+    return locate(layers, keys)
+
+
+def checked_config(values: dict[str, Any], source: str) -> RunConfig:
+    """Stored or received values as a config."""
+    return resolve([Layer(source, values)])
+
+
+def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
+    """Merge layers that hold only `env_id` and that environment's settings."""
+    layers = _without_replaced_decks(layers)
+    values = merge(layers)
+    try:
+        return env_schema(values.get("env_id")).model_validate(values)
+    except SettingError as error:
+        keys = (error.key,)
+        raise ConfigError(problem_line(locate(layers, keys), keys, error.problem)) from None
+    except ValidationError as error:
+        raise ConfigError(describe_problems(error, partial(locate, layers))) from None
+
+
+def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, Any]]:
+    """The old and new value of each key that differs. Refuses what a saved run can't take."""
+    before, after = old.to_dict(), new.to_dict()
+    changes = {key: (before.get(key), after[key]) for key in after if before.get(key) != after[key]}
+    facts = {key: (was, new.fixed_facts().get(key)) for key, was in old.fixed_facts().items()}
+    fixed = [
+        f"{key} is {was} in this run and can't become {now}. Start a new run to change it."
+        for key, (was, now) in (changes | facts).items()
+        if key not in old.changeable and was != now
+    ]
+    if fixed:
+        raise ConfigError(without_links("\n".join(fixed)))
+    return changes
+
+
+def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, less the settings of an environment that a later layer replaces."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "env_id" in layer.values and (before := merge(kept).get("env_id")):
+            with suppress(SettingError):
+                old, new = env_schema(before), env_schema(layer.values["env_id"])
+                gone = old.model_fields.keys() - new.model_fields.keys()
+                kept = [_without(one, gone) for one in kept]
+        kept.append(layer)
+    return kept
+
+
+def _without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, less each seat's deck that would make a later file's or flag's `deck` idle."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "deck" in layer.values:
+            kept = [
+                one if one.source == layer.source else _without(one, {"deck1", "deck2"})
+                for one in kept
+            ]
+        kept.append(layer)
+    return kept
+
+
+def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers, in which later `agents` replace earlier ones. `--set agents.NAME=` amends."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "agents" in layer.values:
+            agents = layer.values["agents"]
+            if isinstance(agents, dict) and len(agents) == 1 and not layer.path:
+                with suppress(SettingError):
+                    agents = texts_by_name(merge(kept).get("agents")) | agents
+            kept = [_without(one, {"agents"}) for one in kept]
+            layer = replace(layer, values=layer.values | {"agents": agents})
+        kept.append(layer)
+    return kept
+
+
+def _without(layer: Layer, keys: Collection[str]) -> Layer:
+    return replace(layer, values={k: v for k, v in layer.values.items() if k not in keys})
+
+
+def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
+    """The settings, in which a file that lies beside the config is found from any folder."""
+    if keys in _DECKS:
+        return anchored_decks(value, folder)
+    if isinstance(value, dict) and any(path[: len(keys)] == keys for path in _FILES + _CODE):
+        return {key: _anchored(inner, folder, (*keys, key)) for key, inner in value.items()}
+    if isinstance(value, str) and keys in _FILES + _CODE:
+        name = value.rpartition(":")[0] if keys in _CODE else value
+        if keys in _MODELS and not name.lower().endswith((".json", ".gguf")):
+            return value
+        # Unlike `Path`, these take a name that is too long.
+        there = os.path.exists if keys in _FOLDERS_TOO else os.path.isfile
+        if name and there(folder / name):
+            return str((folder / value).absolute())
+    return value
+
+
+def _trainer_schema(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
+    """The trainer that is named, or else the one that these keys are for."""
+    if is_chain(values):
+        return ChainConfig
+    name = values.get("trainer")
+    if name is None:
+        return _schema_by_keys(values, layers)
+    if not isinstance(name, str) or name not in TRAINER_CONFIGS:
+        keys = ("trainer",)
+        raise ConfigError(problem_line(locate(layers, keys), keys, one_of(name, TRAINER_CONFIGS)))
+    return TRAINER_CONFIGS[name]
+
+
+def _schema_by_keys(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
+    """The only trainer that takes all these keys. If none does, the closest, to tell its errors."""
+    known = {name: set(schema.known_keys(values)) for name, schema in TRAINER_CONFIGS.items()}
+    fitting = [name for name, keys in known.items() if values.keys() <= keys]
+    complete = [name for name in fitting if _required_keys(TRAINER_CONFIGS[name]) <= values.keys()]
+    if len(complete) > 1:
+        source = next((layer.source for layer in reversed(layers) if layer.path), None)
+        raise ConfigError(
+            f"{source or layers[0].source}: trainer is required, since these settings fit several. "
+            f"Which is meant: {', '.join(fitting[:-1])} or {fitting[-1]}?"
+        )
+    closest = max(known, key=lambda name: len(values.keys() & known[name]))
+    return TRAINER_CONFIGS[complete[0] if complete else closest]
+
+
+def _required_keys(schema: type[RunConfig]) -> set[str]:
+    """Those that set a trainer apart. A missing environment does not, as some have a default."""
+    return {key for key, field in schema.model_fields.items() if field.is_required()} - {"env"}
+
+
+def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:
+    """A config's file, and what to call it. `extends` starts from the folder of its own file."""
+    presets = preset_files()
+    if name_or_path in presets:
+        return presets[name_or_path], f"preset {name_or_path}"
+    path = (child.path.parent if child and child.path else Path()) / expanded(name_or_path)
+    try:
+        if path.exists():
+            return path, str(path)
+        neighbours = [
+            str(Path(name_or_path).parent / file.name) for file in path.parent.glob("*.*")
+        ]
+    except (OSError, ValueError):
+        neighbours = []
+    match = nearest(name_or_path, [*presets, *neighbours])
+    hint = f"Did you mean {match}?" if match else f"The presets are {', '.join(presets)}."
+    subject = f"{locate([child], ('extends',))}: extends: " if child else ""
+    raise ConfigError(f"{subject}{name_or_path} is not a preset or a file. {hint}")

@@ -1,0 +1,79 @@
+"""The settings that flags give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coachbox.cli.output import print_note
+from coachbox.configs import RunConfig
+from coachbox.configs.loading.layers import Layer, assignment_layer, merge
+from coachbox.configs.loading.loader import resolve
+from coachbox.configs.providers import MOCK, PRESETS, is_local, provider_at
+from coachbox.configs.schemas.llm import LLMRunConfig
+
+_OF_A_PROVIDER = (
+    "api_key",
+    "api_key_env_var",
+    "input_price_per_million",
+    "output_price_per_million",
+)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """`--set`, the flags that stand for one key, and the two that choose a model."""
+
+    assignments: Sequence[str]
+    flags: Mapping[str, str | None]
+    model: str | None
+    base_url: str | None
+
+    def __bool__(self) -> bool:
+        return any([self.assignments, *self.flags.values(), self.model, self.base_url])
+
+    def over(self, layers: Sequence[Layer]) -> RunConfig:
+        """The config of these layers, with the flags on top."""
+        flags = {"model": self.model, "base_url": self.base_url, **self.flags}
+        return resolve(
+            [
+                *layers,
+                *self._making_way(merge(layers)),
+                *map(assignment_layer, self.assignments),
+                *(
+                    Layer(f"--{key.replace('_', '-')}", {key: value})
+                    for key, value in flags.items()
+                    if value is not None
+                ),
+            ]
+        )
+
+    def warn_if_unused(self, config: RunConfig) -> None:
+        """Every role may have a model of its own, and then the flag changes nothing."""
+        if not (self.model and isinstance(config, LLMRunConfig)):
+            return
+        if config.get_llm_config() not in config.models_in_use():
+            print_note(f"Warning: with this config, nothing calls --model {self.model}.")
+
+    def _making_way(self, values: dict[str, Any]) -> list[Layer]:
+        """Clear whatever would take precedence over the flags, or follow them to another server."""
+        if self.model == MOCK and not self.base_url:  # Nothing real may be called.
+            keys = [key for key in values if str(key).endswith("llm_config") or key == "base_url"]
+            return [Layer("--model", dict.fromkeys(keys))]
+        layers, llm_config = [], values.get("llm_config")
+        if self.model and self.model != values.get("model") and _has_own_address(self.model):
+            layers.append(Layer("--model", {"base_url": None}))
+        named = llm_config if isinstance(llm_config, dict) else {"name": llm_config}
+        names = {str(named[key]) for key in ("name", "model_string") if named.get(key)}
+        if names and self.model and self.model not in names:
+            layers.append(Layer("--model", {"llm_config": None}))
+        elif names and self.base_url and self.base_url != named.get("base_url"):
+            # A provider's key and prices are its own. Those of the user's own server move with it.
+            theirs = _OF_A_PROVIDER if provider_at(named.get("base_url")) else ()
+            moved = {key: value for key, value in named.items() if key not in theirs}
+            layers.append(Layer("--base-url", {"llm_config": None}))
+            layers.append(Layer("--base-url", {"llm_config": moved | {"base_url": self.base_url}}))
+        return layers
+
+
+def _has_own_address(model: str) -> bool:
+    return model in PRESETS or is_local(model)

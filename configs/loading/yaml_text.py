@@ -1,0 +1,102 @@
+"""YAML as people mean it.
+
+PyYAML follows YAML 1.1, in which `3e-4` is text, `no` is false, `010` is eight and `1:30` is
+ninety, and it lets a repeated key silently win. This reader does none of that.
+"""
+
+import re
+from typing import Any, ClassVar
+
+import yaml
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.limits import MAX_DEPTH, MAX_VALUES, too_deep, too_many_values
+
+Keys = tuple[str, ...]
+
+_TAG = "tag:yaml.org,2002:"
+_CHARACTERS_IN_A_VALUE = 100
+_DIGITS = "[0-9]+(?:_[0-9]+)*"
+_SCALARS = {
+    "null": "~|null|Null|NULL|None|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": f"[-+]?{_DIGITS}",
+    "float": rf"[-+]?(?:{_DIGITS}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
+    "merge": "<<",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        None: [(_TAG + name, re.compile(f"(?:{form})$")) for name, form in _SCALARS.items()]
+    }
+
+    def __init__(self, text: str, source: str) -> None:
+        super().__init__(text)
+        self._source = source
+        self._depth = self._size = 0
+        self._sizes: dict[yaml.Node, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        """Count an alias as all that it stands for, since a few lines can stand for billions."""
+        if self._depth >= MAX_DEPTH and self.check_event(yaml.CollectionStartEvent):
+            raise too_deep(self._source)
+        is_alias, before = self.check_event(yaml.AliasEvent), self._size
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if not is_alias:
+            text = node.value if isinstance(node, yaml.ScalarNode) else ""
+            self._size += 1 + len(text) // _CHARACTERS_IN_A_VALUE
+            self._sizes[node] = self._size - before
+        elif node in self._sizes:
+            self._size += self._sizes[node]
+        else:  # It stands inside what it names.
+            raise too_deep(self._source)
+        if self._size > MAX_VALUES:
+            raise too_many_values(self._source)
+        return node
+
+
+_Loader.add_constructor(_TAG + "int", lambda _, node: int(node.value))
+
+
+def parse_yaml(text: str, source: str) -> tuple[Any, dict[Keys, int]]:
+    """The value of a YAML text, and the line of each of its keys."""
+    try:
+        loader = _Loader(text, source)
+        root = loader.get_single_node()
+        if root is None:
+            return None, {}
+        lines = _key_lines(root, (), source, seen=set())
+        return loader.construct_document(root), lines
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        where = f"{source}, line {mark.line + 1}" if mark and "\n" in text else source
+        problem = error.problem or error.context or ""
+        if "'\\t'" in problem:
+            problem = "it has a tab where YAML allows only spaces"
+        raise ConfigError(f"{where}: is not valid YAML: {problem}.") from None
+    except ConfigError:
+        raise
+    except RecursionError:
+        raise too_deep(source) from None
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+        problem = str(error).partition("\n")[0][:200]
+        raise ConfigError(f"{source}: is not valid YAML: {problem}.") from None
+
+
+def _key_lines(node: yaml.Node, path: Keys, source: str, seen: set[int]) -> dict[Keys, int]:
+    lines: dict[Keys, int] = {}
+    if isinstance(node, yaml.MappingNode) and id(node) not in seen:
+        seen.add(id(node))
+        for key, value in node.value:
+            keys, line = (*path, str(key.value)), key.start_mark.line + 1
+            if keys in lines:
+                raise ConfigError(
+                    f"{source}, line {line}: {'.'.join(keys)} is already set on line "
+                    f"{lines[keys]}. Keep one of them."
+                )
+            lines[keys] = line
+            lines |= _key_lines(value, keys, source, seen)
+    return lines

@@ -1,0 +1,1 @@
+"""The settings of each trainer, and those that they share."""

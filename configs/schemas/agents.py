@@ -1,0 +1,184 @@
+"""Settings of PPO's networks, and the ready-made ones."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from coachbox.configs.code import checked_reference
+from coachbox.configs.schemas.base import Count, SettingError, Settings
+from coachbox.configs.suggestions import one_of
+
+PARTS = ("encoder", "core", "actor", "critic")
+
+
+class Conv(Settings):
+    """One convolution, without padding."""
+
+    channels: Count
+    kernel: Count = 3
+    stride: Count = 1
+
+
+class OwnModule(Settings):
+    """A Flax module of the user's: its class, and the plain values that it is made from."""
+
+    module: Annotated[str, BeforeValidator(checked_reference)]
+    args: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_module(cls, given: Any) -> Any:
+        if isinstance(given, str | type):
+            return {"module": given}
+        if not dataclasses.is_dataclass(given):
+            return given
+        args = {
+            field.name: _plain(field.name, value)
+            for field in dataclasses.fields(given)
+            if field.name not in ("parent", "name")
+            and (value := getattr(given, field.name)) is not field.default
+        }
+        return {"module": type(given), "args": args}
+
+
+def _plain(name: str, value: Any) -> JsonValue:
+    if isinstance(value, tuple | list):
+        return [_plain(name, item) for item in value]
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    raise SettingError("", f"can't be stored: its {name} should be numbers or text, or a default")
+
+
+class AgentConfig(Settings):
+    """An encoder, an optional recurrent core, and over both an actor and a critic.
+
+    All agents and seats share them. Where the environment gives a global state, the critic sees
+    that alone.
+    """
+
+    conv_layers: tuple[Conv, ...] = ()
+    """The encoder's convolutions, for each image. Without any, an image is flattened."""
+    shared_layers: tuple[Count, ...] = ()
+    """Widths of the encoder's dense layers."""
+    rnn: Literal["lstm", "gru"] | None = None
+    """The recurrent core. Actor and critic see its output beside the encoder's."""
+    rnn_size: Count = 64
+    actor_layers: tuple[Count, ...] = (64, 64)
+    """Widths of the actor's hidden layers."""
+    critic_layers: tuple[Count, ...] = (64, 64)
+    """Widths of the critic's hidden layers."""
+    activation: Literal["tanh", "relu"] = "tanh"
+    """What follows each hidden layer."""
+    scale_inputs: bool = True
+    """Bring bounded observations within -1 and 1. Turn it off for an encoder that embeds ids."""
+    embedding_size: Count = 16
+    """In a card game, the length of each card's learnt vector."""
+    row_size: Count = 32
+    """There, the features made of each card on the table and each recent action."""
+    option_size: Count = 64
+    """There, the features made of each option, by which the actor scores it."""
+
+    encoder: OwnModule | None = None
+    """From a batch of observations to vectors, in place of `conv_layers` and `shared_layers`."""
+    core: OwnModule | None = None
+    """A Flax recurrent cell, in place of `rnn`."""
+    actor: OwnModule | None = None
+    """From vectors to vectors, in place of `actor_layers`. The output layer is added."""
+    critic: OwnModule | None = None
+    """Likewise, in place of `critic_layers`."""
+
+    @property
+    def recurrent(self) -> bool:
+        """Whether the agent carries anything from step to step."""
+        return bool(self.rnn or self.core)
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """References to the user's own modules."""
+        return tuple(own.module for part in PARTS if (own := getattr(self, part)))
+
+    def keys(self) -> list[str]:
+        """So that `AgentConfig(**simple_cnn_agent())` works."""
+        return list(type(self).model_fields)
+
+    def __getitem__(self, key: str) -> Any:
+        return vars(self)[key]
+
+    @classmethod
+    def known_keys(cls, values: dict[str, Any]) -> list[str]:
+        return ["preset", *cls.model_fields]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_preset(cls, given: Any) -> Any:
+        values = {"preset": given} if isinstance(given, str) else given
+        if not isinstance(values, dict) or "preset" not in values:
+            return values
+        name = values["preset"]
+        if not isinstance(name, str) or name not in AGENT_PRESETS:
+            raise SettingError("" if name is given else "preset", one_of(name, AGENT_PRESETS))
+        changes = {key: value for key, value in values.items() if key != "preset"}
+        return dict(AGENT_PRESETS[name]()) | changes
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.rnn and self.core:
+            raise SettingError("rnn", "should be empty (null) where core is given")
+        return self
+
+
+class RNNAgent(AgentConfig):
+    """An agent that remembers: one dense layer, an LSTM, and small heads."""
+
+    shared_layers: tuple[Count, ...] = (64,)
+    rnn: Literal["lstm", "gru"] | None = "lstm"
+    actor_layers: tuple[Count, ...] = (64,)
+    critic_layers: tuple[Count, ...] = (64,)
+
+
+def mlp_agent(**changes: Any) -> AgentConfig:
+    """Two separate networks of 2 x 64, which is the default."""
+    return AgentConfig(**changes)
+
+
+def simple_cnn_agent(**changes: Any) -> AgentConfig:
+    """Two small convolutions, for windows on a grid."""
+    return _cnn_agent([(16, 3, 1), (32, 3, 2)], 128, changes)
+
+
+def large_cnn_agent(**changes: Any) -> AgentConfig:
+    """Three wide convolutions, for a GPU. They fit images from 11 x 11 up."""
+    return _cnn_agent([(32, 3, 1), (64, 3, 2), (128, 3, 2)], 512, changes)
+
+
+def duel_agent(**changes: Any) -> AgentConfig:
+    """A small network that remembers, for card games on a CPU."""
+    settings = {
+        "shared_layers": [128],
+        "rnn": "gru",
+        "actor_layers": [128],
+        "critic_layers": [64],
+        "activation": "relu",
+    }
+    return AgentConfig.model_validate(settings | changes)
+
+
+def _cnn_agent(
+    convolutions: list[tuple[int, int, int]], width: int, changes: dict[str, Any]
+) -> AgentConfig:
+    settings = {
+        "conv_layers": [Conv(channels=c, kernel=k, stride=s) for c, k, s in convolutions],
+        "shared_layers": [width],
+        "actor_layers": [],
+        "critic_layers": [],
+        "activation": "relu",
+    }
+    return AgentConfig.model_validate(settings | changes)
+
+
+AGENT_PRESETS: dict[str, Callable[[], AgentConfig]] = {
+    make.__name__: make
+    for make in (mlp_agent, simple_cnn_agent, large_cnn_agent, duel_agent, RNNAgent)
+}

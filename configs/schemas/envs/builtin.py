@@ -1,0 +1,165 @@
+"""Settings of the environments that come with coachbox."""
+
+import math
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.base import Count, Integer, Positive, SettingError, Whole
+from coachbox.configs.schemas.envs.base import EnvConfig
+
+
+class Pistonball(EnvConfig):
+    """A row of pistons must roll a ball to the left wall."""
+
+    env_id: Literal["pistonball"] = "pistonball"
+
+    num_pistons: Annotated[Integer, Field(ge=2)] = 20
+    """Pistons in the row. Each is an agent."""
+    max_cycles: Count = 125
+    """Turns of the whole row after which an episode is cut off."""
+    action_mode: Literal["discrete", "continuous"] = "discrete"
+    """`discrete`: 0 down, 1 stay, 2 up. `continuous`: a number from -1 (down) to 1 (up)."""
+    observation: Literal["state", "pixels"] = "state"
+    """Named state fields, or PettingZoo's image of the space above a piston."""
+
+
+class CartPole(EnvConfig):
+    """A cart must keep a pole upright, as in Gymnasium's CartPole-v1."""
+
+    env_id: Literal["cartpole"] = "cartpole"
+
+    max_steps: Count = 500
+    """Steps after which an episode is cut off, as a success if the pole still stands."""
+
+
+class Navigation(EnvConfig):
+    """What the kinds of navigation share. Lengths are in cells."""
+
+    stride: ClassVar[int] = 1
+    """The distance between places where an altar may stand."""
+
+    width: Annotated[Integer, Field(ge=5, le=255)] = 35
+    """Columns of the map."""
+    height: Annotated[Integer, Field(ge=5, le=255)] = 35
+    """Rows of the map."""
+    num_altars: Annotated[Count, Field(le=32)] = 3
+    """Altars to collect, for a reward of 1 each."""
+    mean_distance: Positive = 6.0
+    """The Poisson mean of an altar's distance from the start, in rows plus columns."""
+    view_size: Annotated[Integer, Field(ge=3, le=63)] = 11
+    """The side of the window that the agent sees. It is odd, with the agent in the middle."""
+    max_steps: Count = 80
+    """Steps after which an episode is cut off."""
+
+    @property
+    def reach(self) -> int:
+        """The strides from the centre to the nearest edge, and so to the farthest altar."""
+        return (min(self.width, self.height) - 1) // 2 // self.stride
+
+    @model_validator(mode="after")
+    def _check_altars(self) -> Self:
+        size = f"a map of {self.width} x {self.height}"
+        if self.view_size % 2 == 0:
+            raise SettingError("view_size", "should be odd, so that the agent is in the middle")
+        if self.mean_distance > (farthest := self.reach * self.stride):
+            raise SettingError("mean_distance", f"should be at most {farthest} on {size}")
+        if self.num_altars > 4 * self.reach:
+            raise SettingError("num_altars", f"should be at most {4 * self.reach} on {size}")
+        return self
+
+
+class NavigationWalls(Navigation):
+    """An agent that sees only its surroundings must find altars among walls."""
+
+    env_id: Literal["navigation"] = "navigation"
+
+    num_walls: Annotated[Whole, Field(le=256)] = 12
+    """Straight walls. They crowd around the centre, where the altars are."""
+    wall_length: Annotated[Integer, Field(ge=2, le=15)] = 5
+    """The length of each wall."""
+
+    @property
+    def plots(self) -> tuple[int, int]:
+        """The rows and columns of squares that fit on the map, each with room for one wall."""
+        pitch = self.wall_length + 1
+        return max(0, (self.height + 2) // pitch - 1), max(0, (self.width + 2) // pitch - 1)
+
+    @model_validator(mode="after")
+    def _check_walls(self) -> Self:
+        if self.num_walls > (room := math.prod(self.plots)):
+            raise SettingError(
+                "num_walls",
+                f"should be at most {room} on a map of {self.width} x {self.height}; "
+                f"or lower wall_length from {self.wall_length}",
+            )
+        return self
+
+
+class NavigationMaze(Navigation):
+    """Navigation in a maze, with exactly one way between any two places."""
+
+    stride: ClassVar[int] = 2
+
+    env_id: Literal["navigation/maze"] = "navigation/maze"
+
+    width: Annotated[Integer, Field(ge=5, le=63)] = 13
+    """Columns of the map, counting both corridors and walls."""
+    height: Annotated[Integer, Field(ge=5, le=63)] = 13
+    """Rows of the map, counting both corridors and walls."""
+    mean_distance: Positive = 4.0
+    """An altar's mean distance from the start, in rows plus columns. The way there is longer."""
+    max_steps: Count = 120
+    """Steps after which an episode is cut off."""
+
+
+class MemorySequence(EnvConfig):
+    """Stations are shown, then hidden, and must be visited in order."""
+
+    env_id: Literal["memory"] = "memory"
+
+    num_stations: Literal[2, 4, 6] = 4
+    """Stations to remember."""
+    show_steps: Count | None = None
+    """Steps for which the agent stands still while they light up in turn; by default one each."""
+    max_steps: Count = 40
+    """Steps after which an episode is cut off, counting the showing."""
+
+    @property
+    def showing(self) -> int:
+        """The steps of the showing."""
+        return self.show_steps or self.num_stations
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if self.showing < self.num_stations:
+            raise SettingError(
+                "show_steps", f"should be at least {self.num_stations}, one for each station"
+            )
+        # No station is more than four steps from another.
+        if self.max_steps < (needed := self.showing + 4 * self.num_stations):
+            raise SettingError(
+                "max_steps", f"should be at least {needed}, to watch and then visit every station"
+            )
+        return self
+
+
+class ConnectFour(EnvConfig):
+    """Two players drop discs in turn, and four in a line win."""
+
+    env_id: Literal["connect4"] = "connect4"
+
+
+BUILTIN_ENVS: dict[str, type[EnvConfig]] = {
+    schema.model_fields["env_id"].default: schema
+    for schema in (
+        Pistonball,
+        CartPole,
+        NavigationWalls,
+        NavigationMaze,
+        MemorySequence,
+        ConnectFour,
+        Duel,
+    )
+}

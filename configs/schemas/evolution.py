@@ -1,0 +1,216 @@
+"""Settings of prompt evolution."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from coachbox.configs.schemas.base import (
+    Count,
+    Fraction,
+    NonNegative,
+    Number,
+    RunConfig,
+    SettingError,
+    Settings,
+    Whole,
+)
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig, ModelChoice
+from coachbox.configs.schemas.tasks import TaskSettings, checked_pattern
+
+Mutation = Literal["guided", "examples", "variant"]
+STANDARD_SECTIONS = ("system_role", "tone", "constraints", "format")
+
+
+class EvolutionaryParams(Settings):
+    """The population, and how it breeds."""
+
+    population_size: Annotated[Count, Field(ge=2)] = 10
+    """The most prompts that live at once."""
+    elite_size: Count = 2
+    """The fittest prompts, which are never culled."""
+    mutation_rate: Fraction = 0.3
+    """The chance that a crossover is also mutated. Any other child always is."""
+    crossover_rate: Fraction = 0.5
+    """The chance that a child has two parents."""
+    evolution_interval: Count = 5
+    """Episodes between generations."""
+    min_improvement: NonNegative = 0.01
+    """The gain in best fitness that `patience` generations must bring. With 0 none is asked."""
+    patience: Count = 5
+    """Evolution stops after so many generations that gain less than `min_improvement`."""
+    children: Count = 3
+    """Children that are screened in a generation."""
+    minibatch_size: Count = 4
+    """Queries on which a child meets its parent."""
+    mutations: Annotated[tuple[Mutation, ...], Field(min_length=1)] = (
+        "guided",
+        "examples",
+        "variant",
+    )
+    """The kinds of mutation that may be used."""
+    max_examples: Whole = 6
+    """The most worked examples in a prompt."""
+    max_prompt_chars: Count = 4000
+    """The longest prompt, examples included."""
+
+    @model_validator(mode="after")
+    def _leave_room(self) -> Self:
+        if self.elite_size >= self.population_size:
+            raise SettingError(
+                "elite_size", f"should be below population_size, {self.population_size}"
+            )
+        return self
+
+
+class ActorCriticParams(Settings):
+    """How a query is answered, and how often the actor and the critic learn."""
+
+    num_candidates: Count = 5
+    """Responses to each query, among which the actor chooses."""
+    update_interval: Count = 10
+    """Queries in an episode, after which GPRO updates both."""
+    exploration: Fraction = 0.1
+    """The share of choices that are made at random."""
+    parallel_eval: bool = False
+    """Whether a query's candidates are answered side by side."""
+    max_workers: Count | None = None
+    """Threads for `parallel_eval`. By default the number of candidates, up to 4."""
+
+    @property
+    def workers(self) -> int:
+        return (self.max_workers or min(self.num_candidates, 4)) if self.parallel_eval else 1
+
+
+class RewardWeights(Settings):
+    """The reward is the sum of five terms with these weights."""
+
+    lambda_feedback: NonNegative = 1.0
+    """The reward's weight on a person's verdict, or on the metric."""
+    lambda_critic: NonNegative = 0.8
+    """The reward's weight on the critic's estimate."""
+    lambda_coherence: NonNegative = 0.3
+    """The reward's weight on a response's coherence."""
+    lambda_tokens: Number = -0.001
+    """The reward for each token of a response."""
+    lambda_safety: Number = -1.0
+    """The reward's weight on matches of the unsafe patterns."""
+
+    @model_validator(mode="after")
+    def _reward_something(self) -> Self:
+        if not self.lambda_feedback + self.lambda_critic + self.lambda_coherence:
+            raise SettingError("lambda_feedback", "or lambda_critic should be above 0")
+        return self
+
+
+_Variants = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value or ""]),
+    Field(min_length=1),
+]
+
+
+class EvolutionConfig(LLMRunConfig, TaskSettings):
+    """A prompt evolution. A step is one query: a rating, if a person rates."""
+
+    changeable: ClassVar[frozenset[str]] = LLMRunConfig.changeable | {
+        "evolutionary",
+        "actor_critic",
+        "reward_weights",
+        "max_queries_per_phase",
+        "reflection_llm_config",
+        "comparison_share",
+        "test_comparisons",
+        "max_response_tokens",
+    }
+    in_place: ClassVar[frozenset[str]] = LLMRunConfig.in_place | {
+        *("evolutionary.mutation_rate", "evolutionary.crossover_rate", "comparison_share")
+    }
+    most_useful: ClassVar[tuple[str, ...]] = (
+        *("budget_usd", "budget_tokens", "evolutionary.mutation_rate"),
+        *("evolutionary.crossover_rate", "max_queries_per_phase", "model"),
+    )
+    length_key: ClassVar[str] = "max_queries_per_phase"
+
+    trainer: Literal["evolution"] = "evolution"
+    prompt: str | None = None
+    """The starting system prompt, which becomes the section `system_role`."""
+    sections: dict[str, _Variants] = Field(default_factory=dict)
+    """The start by section. A list gives variants, of which the first starts."""
+
+    rater: bool | None = None
+    """Whether a person rates. By default, when there is no metric."""
+    comparison_share: Fraction = 0.3
+    """The share of items in which two responses are compared."""
+    test_comparisons: Whole = 8
+    """Blind comparisons of the champion with the start, where no metric can test them."""
+
+    reflection_llm_config: ModelChoice | None = None
+    """The model that rewrites sections and judges, if not the one that answers."""
+    temperature: NonNegative = 0.0
+    """The temperature at which responses are sampled."""
+    max_response_tokens: Count = 512
+    """The longest response."""
+
+    evolutionary: EvolutionaryParams = EvolutionaryParams()
+    actor_critic: ActorCriticParams = ActorCriticParams()
+    reward_weights: RewardWeights = RewardWeights()
+    unsafe_patterns: tuple[Annotated[str, AfterValidator(checked_pattern)], ...] = ()
+    """Regular expressions that count against a response's safety, beside the built-in ones."""
+    bootstrap_queries: Whole = 20
+    """Queries before evolution begins."""
+    max_queries_per_phase: Count | None = None
+    """The most queries before evolution begins, and the most after. `null` goes on until
+    evolution stops."""
+
+    @property
+    def is_rated(self) -> bool:
+        return self.metric is None if self.rater is None else self.rater
+
+    @property
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *filter(None, [self.metric.code if self.metric else None]))
+
+    @property
+    def bootstrap_steps(self) -> int:
+        return min(self.bootstrap_queries, self.max_queries_per_phase or self.bootstrap_queries)
+
+    @property
+    def planned_steps(self) -> int | None:
+        return self.max_queries_per_phase and self.bootstrap_steps + self.max_queries_per_phase
+
+    @property
+    def variants(self) -> dict[str, tuple[str, ...]]:
+        """Each section's texts, the starting one first. A plain prompt may grow more sections."""
+        if self.prompt is None and self.sections:
+            return self.sections
+        empty = {} if self.sections else dict.fromkeys(STANDARD_SECTIONS[1:], ("",))
+        return {STANDARD_SECTIONS[0]: ((self.prompt or "").strip(),), **empty, **self.sections}
+
+    @property
+    def conditions(self) -> object:
+        """What a score depends on, besides the prompt."""
+        models = [(one.model_string or one.address, one.extra_body) for one in self.models_in_use()]
+        return models, self.max_response_tokens
+
+    def losses(self, new: RunConfig) -> list[str]:
+        lost = super().losses(new)
+        if self.metric and isinstance(new, EvolutionConfig) and new.conditions != self.conditions:
+            lost.append("Every prompt's scores are dropped, and measured again with new calls.")
+        return lost
+
+    def models_in_use(self) -> list[LLMConfig]:
+        return [self.get_llm_config(), self.resolve_model(self.reflection_llm_config)]
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.rater is False and self.metric is None:
+            raise SettingError("metric", "is required when no person rates")
+        if self.prompt is not None and STANDARD_SECTIONS[0] in self.sections:
+            raise SettingError("prompt", "is sections.system_role. Set one of them to null")
+        length = len("\n\n".join(texts[0] for texts in self.variants.values() if texts[0]))
+        if length > (cap := self.evolutionary.max_prompt_chars):
+            raise SettingError(
+                "prompt" if self.prompt else "sections",
+                f"has {length:,} characters. Raise evolutionary.max_prompt_chars from {cap:,}",
+            )
+        return self

@@ -1,0 +1,377 @@
+"""Settings of one language model, and of a run that calls models."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from coachbox.configs.credentials import BaseUrl, checked_url, public_url
+from coachbox.configs.durations import parse_duration
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.files import read_layer
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.providers import (
+    DEFAULT_MODEL,
+    FIRST_MEANINGS,
+    LOCAL,
+    MOCK,
+    OPENAI,
+    facts_of,
+    full_name,
+    provider_at,
+    settings_of,
+)
+from coachbox.configs.providers import list_available_models as list_available_models
+from coachbox.configs.schemas.base import (
+    Count,
+    NonNegative,
+    Positive,
+    RunConfig,
+    SettingError,
+    Settings,
+    Whole,
+)
+
+USUAL_MAX_TOKENS = 4096
+_REASONING_MAX_TOKENS = 16384
+_OUR_BODY_KEYS = {
+    *("model", "messages", "temperature", "response_format"),
+    *("max_tokens", "max_completion_tokens", "n", "stream"),
+}
+
+
+def _checked_variable(name: str) -> str:
+    looks_like_a_key = len(name) > 30 and not name.isupper()
+    if looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError("should be the name of an environment variable, and not the key itself")
+    return name
+
+
+def _in_seconds(value: Any) -> Any:
+    try:
+        return parse_duration(value) if isinstance(value, str) else value
+    except ConfigError:
+        raise ValueError("should be seconds, or a length of time such as 45m or 12h") from None
+
+
+Seconds = Annotated[NonNegative, BeforeValidator(_in_seconds)]
+
+
+class LLMConfig(Settings):
+    """One model behind an OpenAI-compatible API.
+
+    A `name` without a `model_string` is looked up as `--model` is, and other keys change that.
+    """
+
+    name: str
+    """What to call it."""
+    model_string: str
+    """What the API calls it. Empty means the one model that the server has."""
+    base_url: BaseUrl | None = None
+    """None means OpenAI. Credentials in it are used, and never stored."""
+    api_key: str | None = Field(default=None, exclude=True, repr=False)
+    """Never stored. None means the environment variable."""
+    api_key_env_var: Annotated[str, AfterValidator(_checked_variable)] | None = "OPENAI_API_KEY"
+    """Unless given, that of the provider at `base_url`, and none for any other server."""
+    is_multimodal: bool = False
+    """Whether it can be shown images. Looked up, unless given."""
+    max_tokens: Count = USUAL_MAX_TOKENS
+    """The longest reply, reasoning included. Unless given, 16384 for a model known to reason."""
+    input_price_per_million: NonNegative | None = None
+    """US dollars. None looks the price up."""
+    output_price_per_million: NonNegative | None = None
+    """US dollars. None looks the price up."""
+    is_reasoning: bool = False
+    """Whether it thinks first, and so gets all of `max_tokens`. Looked up, or found out."""
+    context_size: Count | None = None
+    """Tokens of prompt and reply together. It sizes the server that coachbox starts."""
+    max_concurrency: Count = 8
+    """The most calls in flight at once."""
+    timeout: Positive = 300
+    """Seconds that one attempt may take."""
+    max_outage: Seconds = 12 * 3600
+    """How long a call waits for a server that is down: seconds, or a time such as `45m`."""
+    max_retries: Whole | None = None
+    """A limit on further attempts, for as long as the model has never answered."""
+    retry_wait: NonNegative = 1
+    """Seconds before the first further attempt. Each later wait is twice as long."""
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    """More fields for every request, such as `reasoning_effort`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        url = _url_among(values)
+        if "model_string" in values:
+            values = {"name": values["model_string"], **values}
+        elif "name" in values:
+            given = {k: v for k, v in values.items() if k not in ("name", "base_url")}
+            values = {**_values_of(str(values["name"]), url, "name"), **given}
+            url = values.get("base_url")
+        model_string = str(values.get("model_string"))
+        usual = {"api_key_env_var": _usual_variable(model_string, url)}
+        return usual | _known_settings(model_string, url) | values
+
+    @model_validator(mode="after")
+    def _keep_the_body_ours(self) -> Self:
+        if taken := sorted(_OUR_BODY_KEYS & self.extra_body.keys()):
+            raise SettingError("extra_body", f"can't hold {taken[0]}, which coachbox sets")
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.model_string, self.base_url))
+
+    @property
+    def is_mock(self) -> bool:
+        """Whether no model stands behind it."""
+        return self.base_url is None and self.model_string == MOCK
+
+    @property
+    def local_source(self) -> str | None:
+        """The GGUF file or hub repository, if coachbox is to start llama.cpp on one."""
+        local = self.base_url is None and self.model_string.startswith(LOCAL)
+        return self.model_string.removeprefix(LOCAL) if local else None
+
+    @property
+    def address(self) -> str:
+        """Where calls go, without credentials."""
+        if self.is_mock or self.local_source:
+            return self.model_string
+        return public_url(self.base_url or OPENAI.url)
+
+    @property
+    def key_route(self) -> str | None:
+        """`$VARIABLE to URL`, if a key is to go anywhere but to its own provider."""
+        usual = (None, _usual_variable(self.model_string, self.base_url))
+        if self.api_key_env_var in usual or self.is_mock:
+            return None
+        return f"${self.api_key_env_var} to {self.address}"
+
+    def get_api_key(self) -> str | None:
+        """The key from this config, or else from its environment variable."""
+        return (self.api_key or os.environ.get(self.api_key_env_var or "", "")).strip() or None
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        """The reverse of `to_dict`."""
+        return cls.model_validate(data)
+
+    def secrets(self) -> dict[str, Any]:
+        return _url_secret(self.base_url) | ({"api_key": self.api_key} if self.api_key else {})
+
+    def with_secrets_of(self, other: Settings) -> Self:
+        if not isinstance(other, LLMConfig) or other.address != self.address:
+            return self
+        return self.model_copy(update=other.secrets() | self.secrets())
+
+
+def get_llm_config(name_or_path: str | Path) -> LLMConfig:
+    """A model by any name that `--model` takes, or from a JSON file."""
+    return choose_model(name_or_path)
+
+
+def choose_model(
+    choice: str | Path | dict[str, Any] | LLMConfig, base_url: str | None = None
+) -> LLMConfig:
+    """A name, a JSON file or a dict as a model, which `base_url` moves to another server."""
+    if isinstance(choice, LLMConfig):
+        return choice
+    source = str(choice) if _is_file(choice) else "model"
+    try:
+        values = choice if isinstance(choice, dict) else _values_of(str(choice), base_url)
+        return LLMConfig.model_validate({**values, **({"base_url": base_url} if base_url else {})})
+    except SettingError as error:
+        raise ConfigError(error.problem + ("" if error.problem.endswith("?") else ".")) from None
+    except ValidationError as error:
+        raise ConfigError(describe_problems(error, lambda _: source)) from None
+
+
+def _read_choice(choice: Any, info: ValidationInfo) -> Any:
+    """Settings that name no model, such as a key alone, are for the run's main model."""
+    if isinstance(choice, str | Path):
+        return _values_of(str(choice), None, key="")
+    run = info.data or {}
+    if not isinstance(choice, dict) or _names_a_model(choice) or "model" not in run:
+        return choice
+    main = run.get("llm_config")
+    if main is None:
+        return {"name": run["model"], "base_url": run.get("base_url"), **choice}
+    if "base_url" in choice:  # The key and the prices were those of another server.
+        return {"name": main.name, "model_string": main.model_string, **choice}
+    return {**_stored(main), **main.secrets(), **choice}
+
+
+def _stored(model: LLMConfig) -> dict[str, Any]:
+    """Without a variable that the user never named, which must not follow a change of URL."""
+    values = model.to_dict()
+    if model.api_key_env_var == _usual_variable(model.model_string, model.base_url):
+        del values["api_key_env_var"]
+    return values
+
+
+ModelChoice = Annotated[LLMConfig, BeforeValidator(_read_choice), PlainSerializer(_stored)]
+"""A field that takes a name, a JSON file, a dict or an `LLMConfig`, and holds an `LLMConfig`."""
+
+
+class LLMRunConfig(RunConfig):
+    """A run that calls language models."""
+
+    changeable: ClassVar[frozenset[str]] = RunConfig.changeable | {
+        *("model", "base_url", "llm_config", "max_outage"),
+        *("budget_usd", "budget_tokens", "max_concurrency"),
+    }
+    in_place: ClassVar[frozenset[str]] = RunConfig.in_place | {"budget_usd", "budget_tokens"}
+
+    model: str = DEFAULT_MODEL
+    """A name from `coachbox models`, `PROVIDER/NAME`, a GGUF file or a JSON file."""
+    base_url: BaseUrl | None = None
+    """An OpenAI-compatible server, which is asked for `model` by that very name."""
+    llm_config: ModelChoice | None = None
+    """The model in full. It takes precedence over `model` and `base_url`."""
+    budget_usd: NonNegative | None = None
+    """A hard cap on the cost of the whole run, in US dollars. `null` is no cap."""
+    budget_tokens: Whole | None = None
+    """A hard cap on the whole run's input and output tokens together. `null` is no cap."""
+    max_concurrency: Count | None = None
+    """Replaces each model's own limit on calls in flight."""
+    max_outage: Seconds | None = None
+    """Replaces each model's own limit on waiting for its server, which is 12 hours."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _settle_model(cls, values: Any) -> Any:
+        """Make `model` mean the same from any folder, in any release, and without its JSON file."""
+        if not isinstance(values, dict) or not isinstance(values.get("model"), str | Path):
+            return values
+        values = _upgraded(values)
+        model, more = str(values["model"]), values.get("llm_config") or {}
+        if not isinstance(more, dict) or _names_a_model(more):
+            return values
+        url = _url_among(values)
+        found = _values_of(model, url)
+        if _is_file(model):
+            moved = {"base_url": url} if url else {}
+            return {**values, "model": model, "llm_config": found | moved | more}
+        if url is None and model.lower().endswith(".gguf"):
+            model = found["model_string"]
+        elif url is None and not more:  # With more, `llm_config` holds the model in full.
+            model = full_name(model)
+        return {**values, "model": model}
+
+    def get_llm_config(self) -> LLMConfig:
+        """The main model."""
+        return self.resolve_model(self.llm_config or choose_model(self.model, self.base_url))
+
+    def resolve_model(self, choice: ModelChoice | None) -> LLMConfig:
+        """A model as this run uses it. None is the main model."""
+        if choice is None:
+            return self.get_llm_config()
+        limits = {"max_concurrency": self.max_concurrency, "max_outage": self.max_outage}
+        given = {key: value for key, value in limits.items() if value is not None}
+        return choose_model(choice).model_copy(update=given)
+
+    def models_in_use(self) -> list[LLMConfig]:
+        """The models that this run will call."""
+        return [self.get_llm_config()]
+
+    @property
+    def key_routes(self) -> tuple[str, ...]:
+        """A stranger's run could name any secret and any server, so these need trust too."""
+        return tuple(dict.fromkeys(filter(None, (one.key_route for one in self.models_in_use()))))
+
+    @property
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *self.key_routes)
+
+    def secrets(self) -> dict[str, Any]:
+        return super().secrets() | _url_secret(self.base_url)
+
+    def with_secrets_of(self, other: Settings) -> Self:
+        config = super().with_secrets_of(other)
+        url = getattr(other, "base_url", None)
+        if url and public_url(url) == self.base_url:
+            return config.model_copy(update={"base_url": url})
+        return config
+
+
+def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
+    """Keep the model of a config that was stored with a short name, before `max_outage` existed."""
+    stored = values.keys() >= {"base_url", "llm_config", "budget_tokens", "max_concurrency"}
+    if not stored or "max_outage" in values:
+        return values
+    model, own = values["model"], values["llm_config"]
+    if isinstance(own, dict) and _names_a_model(own):
+        # `model` is then unused, and its old default would pass for a change.
+        model = DEFAULT_MODEL if model == "gpt-4o-mini" else model
+    elif values["base_url"] is None:
+        model = FIRST_MEANINGS.get(model, model)
+    return {**values, "model": model}
+
+
+def _known_settings(model_string: str, url: str | None) -> dict[str, Any]:
+    if _is_ours(model_string, url):
+        return {}
+    facts = facts_of(model_string, url)
+    reasoning = {"is_reasoning": True, "max_tokens": _REASONING_MAX_TOKENS} if facts.reasons else {}
+    return {"is_multimodal": facts.takes_images, **reasoning}
+
+
+def _is_ours(model_string: str, url: str | None) -> bool:
+    """Whether it is the mock, or a model that coachbox runs itself."""
+    return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
+
+
+def _names_a_model(values: dict[str, Any]) -> bool:
+    return "name" in values or "model_string" in values
+
+
+def _is_file(choice: object) -> bool:
+    return isinstance(choice, str | Path) and str(choice).lower().endswith(".json")
+
+
+def _values_of(name_or_path: str, url: str | None, key: str = "model") -> dict[str, Any]:
+    if not _is_file(name_or_path):
+        return _settings_named(name_or_path, url, key)
+    try:
+        values = read_layer(Path(name_or_path).expanduser(), name_or_path).values
+    except ConfigError as error:
+        raise SettingError(key, str(error).removesuffix(".")) from None
+    if not _names_a_model(values):
+        raise SettingError(key, f"{name_or_path}: should hold a name or a model_string")
+    return values
+
+
+def _settings_named(name: str, url: str | None, key: str) -> dict[str, Any]:
+    try:
+        return settings_of(name, url)
+    except LookupError as error:
+        raise SettingError(key, str(error)) from None
+
+
+def _url_among(values: dict[str, Any]) -> str | None:
+    try:
+        return None if values.get("base_url") is None else checked_url(str(values["base_url"]))
+    except ValueError as error:
+        raise SettingError("base_url", str(error)) from None
+
+
+def _usual_variable(model_string: str, url: str | None) -> str | None:
+    provider = None if _is_ours(model_string, url) else provider_at(url)
+    return provider.key_variable if provider else None
+
+
+def _url_secret(url: str | None) -> dict[str, Any]:
+    return {"base_url": url} if url and url != public_url(url) else {}

@@ -1,0 +1,279 @@
+"""Settings of the PPO trainer."""
+
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from coachbox.configs.code import absolute_path
+from coachbox.configs.schemas.agents import AgentConfig
+from coachbox.configs.schemas.base import (
+    Count,
+    Fraction,
+    NonNegative,
+    Positive,
+    RunConfig,
+    SettingError,
+    Whole,
+)
+from coachbox.configs.schemas.envs.lookup import EnvRunConfig
+
+RULE_FILES = (".txt", ".rules", ".json")
+_POLICY_FILES = (".flax_model", ".team", *RULE_FILES)
+
+
+def _as_list(value: Any) -> Any:
+    """`0` for `[0]`, and `0,1` for `[0, 1]`."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int) else value
+
+
+def _without_repeats(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("should name each only once")
+    return values
+
+
+def _as_path(value: Any) -> Any:
+    if value == "":
+        return None
+    return absolute_path(value) if isinstance(value, str | Path) else value
+
+
+def _as_policy(value: Any) -> Any:
+    """A run's or a built-in player's name stays as it is."""
+    is_path = "/" in str(value) or str(value).lower().endswith(_POLICY_FILES)
+    return _as_path(value) if is_path or value == "" or isinstance(value, Path) else value
+
+
+def _as_plain_agent(value: Any) -> Any:
+    return dict(value) if isinstance(value, AgentConfig) else value
+
+
+PolicyName = Annotated[str | None, BeforeValidator(_as_policy)]
+_DeviceIds = Annotated[
+    tuple[Annotated[Whole, Field(lt=256)], ...],
+    BeforeValidator(_as_list),
+    AfterValidator(_without_repeats),
+]
+_Opponents = Annotated[
+    tuple[Literal["random", "greedy"], ...],
+    Field(min_length=1),
+    BeforeValidator(_as_list),
+    AfterValidator(_without_repeats),
+]
+
+
+class PPOConfig(EnvRunConfig):
+    """A PPO run. A step is one action by every agent in one environment."""
+
+    changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
+        "total_timesteps",
+        "learning_rate",
+        "anneal_lr",
+        "num_minibatches",
+        "update_epochs",
+        "gae_lambda",
+        "clip_coef",
+        "ent_coef",
+        "vf_coef",
+        "max_grad_norm",
+        "log_interval",
+        "eval_interval",
+        "eval_episodes",
+        "save_interval",
+        "score_episodes",
+        "normalize_advantages",
+        "num_env_workers",
+        "act_in_workers",
+        "env_timeout",
+        "actor_device_ids",
+        "learner_device_ids",
+        "imitation_max_calls",
+        "budget_usd",
+        "budget_tokens",
+    }
+    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {
+        *("learning_rate", "log_interval", "eval_interval", "eval_episodes", "save_interval")
+    }
+    most_useful: ClassVar[tuple[str, ...]] = (
+        *("learning_rate", "total_timesteps", "anneal_lr", "ent_coef", "clip_coef"),
+        *("eval_interval", "eval_episodes"),
+    )
+
+    trainer: Literal["ppo"] = "ppo"
+    total_timesteps: Count
+    """Steps to train for, rounded down to whole updates. There is always at least one update."""
+    agent: Annotated[AgentConfig, BeforeValidator(_as_plain_agent)] = AgentConfig()
+    """The networks."""
+    checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
+    """A checkpoint file or a run's folder, whose weights and optimizer this run starts from."""
+    init_from: PolicyName = None
+    """A policy that new networks first imitate: a run, a file of rules or any that `eval` takes."""
+    embedding_file: Annotated[str | None, BeforeValidator(_as_path)] = None
+    """In a card game, a vector for each passcode, from which the cards' embedding starts."""
+
+    local_num_envs: Count = 128
+    """Environments stepped side by side, by each actor."""
+    num_steps: Count = 128
+    """Steps of each environment between updates."""
+    num_minibatches: Count = 64
+    """Gradient steps in one pass over a rollout."""
+    update_epochs: Count = 1
+    """Passes over each rollout."""
+
+    learning_rate: Positive = 3e-4
+    """Adam's step size. With `anneal_lr`, the rate from which the schedule falls."""
+    anneal_lr: bool = False
+    """Lower the learning rate linearly, to reach zero at `total_timesteps`."""
+    gamma: Fraction = 1.0
+    """Discount per step."""
+    gae_lambda: Fraction = 0.95
+    """How far advantages follow real rewards before they trust the critic."""
+    clip_coef: Positive = 0.2
+    """How far an action's probability ratio may leave 1 and still earn a gradient."""
+    ent_coef: NonNegative = 0.01
+    """Weight of the entropy bonus."""
+    vf_coef: NonNegative = 1.0
+    """Weight of the critic's loss."""
+    max_grad_norm: Positive = 1.0
+    """Gradients are scaled down to this norm."""
+    reward_scale: Positive = 1.0
+    """Multiplies the rewards that the critic learns from. Reported returns are never scaled."""
+    normalize_advantages: bool = True
+    """Give each minibatch's advantages mean 0 and deviation 1."""
+    normalize_observations: bool = False
+    """Standardise observations by their running mean and deviation, in place of their bounds."""
+    normalize_rewards: bool = False
+    """Divide rewards by the running deviation of the discounted return."""
+
+    imitation_updates: Count = 1
+    """How many of the run's updates imitate `init_from`. In the first, that policy plays."""
+    imitation_gradient_steps: Count = 128
+    """Gradient steps in each of those updates."""
+    imitation_noise: Annotated[Positive, Field(lt=1)] = 0.3
+    """The share of chance that imitation leaves in the actions, for PPO to explore with."""
+    imitation_max_calls: Count = 2000
+    """The most calls that a text in `init_from` may make to its model."""
+    budget_usd: NonNegative | None = None
+    """A hard cap on the cost of those calls, in US dollars. `null` is no cap."""
+    budget_tokens: Whole | None = None
+    """A hard cap on their input and output tokens together. `null` is no cap."""
+
+    loop: Literal["auto", "fused", "actor_learner"] = "auto"
+    """`auto` is the fused loop where the environment is written in JAX."""
+    num_actor_threads: Count = 1
+    """Actors on each actor device."""
+    num_env_workers: Whole = 1
+    """Processes that step each actor's environments. With 0 the actor does, with no timeout."""
+    act_in_workers: bool | None = None
+    """Whether workers choose their own actions, on the CPU. By default so on a CPU run."""
+    env_timeout: Positive = 600.0
+    """Seconds after which an environment that has not answered counts as hung."""
+    actor_device_ids: _DeviceIds = ()
+    """The devices on which actors choose actions. By default the first learner device."""
+    learner_device_ids: _DeviceIds = ()
+    """The devices that share each gradient. By default the one that `device` names."""
+    num_processes: Count = 1
+    """Processes, usually one for each machine, that train together through `jax.distributed`."""
+
+    log_interval: Count = 10
+    """Updates between points on the charts."""
+    eval_interval: Count = 100
+    """Updates between evaluations on the original environment."""
+    eval_episodes: Count = 16
+    """Episodes in each evaluation, periodic or asked for."""
+    eval_opponents: _Opponents = ("random",)
+    """Whom a game's evaluations are played against. The first gives the score."""
+    eval_temperature: NonNegative = 1.0
+    """How a scored policy acts: 1 samples as in training, and 0 takes the likeliest action."""
+    save_interval: Count = 400
+    """Updates between checkpoints. A run also saves every two minutes, and when it ends."""
+    score_episodes: Count = 32
+    """Episodes on the original environment behind `score` and `baseline_score`."""
+
+    @property
+    def num_actors(self) -> int:
+        """Threads that collect experience in one process."""
+        return self.num_actor_threads * max(1, len(self.actor_device_ids))
+
+    @property
+    def num_envs(self) -> int:
+        """Environments in the whole run."""
+        return self.local_num_envs * self.num_actors * self.num_processes
+
+    @property
+    def batch_size(self) -> int:
+        """Steps in one rollout of every environment."""
+        return self.num_envs * self.num_steps
+
+    @property
+    def minibatch_size(self) -> int:
+        """Steps behind one gradient."""
+        return self.batch_size // self.num_minibatches
+
+    @property
+    def num_updates(self) -> int:
+        """Rollouts in the whole run."""
+        return max(1, self.total_timesteps // self.batch_size)
+
+    @property
+    def needs_trust(self) -> tuple[str, ...]:
+        return (*super().needs_trust, *self.agent.code)
+
+    def is_over_at(self, step: int) -> bool:
+        return step >= self.num_updates * self.batch_size
+
+    def losses(self, new: RunConfig) -> list[str]:
+        lost = super().losses(new)
+        # A dropped minus sign or zero is the likeliest slip in this setting.
+        if isinstance(new, PPOConfig) and (ratio := new.learning_rate / self.learning_rate) > 10.5:
+            lost.append(f"A rate {ratio:,.0f} times as high may undo what the policy has learned.")
+        return lost
+
+    def needs_new_process(self, new: RunConfig) -> bool:
+        keys = ("device", "actor_device_ids", "learner_device_ids")
+        return self.num_processes > 1 or any(getattr(self, k) != getattr(new, k) for k in keys)
+
+    def fixed_facts(self) -> dict[str, int]:
+        return {"the number of actors": self.num_actors}
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.init_from and self.checkpoint:
+            raise SettingError(
+                "init_from",
+                "can't stand beside checkpoint. Keep init_from to have new networks imitate a "
+                "policy, or checkpoint to go on from a PPO run's own weights",
+            )
+        learners = max(1, len(self.learner_device_ids))
+        if self.local_num_envs * self.num_actors % learners:
+            raise SettingError(
+                "local_num_envs", f"should be a multiple of the {learners} learner devices"
+            )
+        if ":" in self.device and (self.actor_device_ids or self.learner_device_ids):
+            raise SettingError("device", "should be gpu, without a number, beside device ids")
+        if self.act_in_workers and (self.actor_device_ids or not self.num_env_workers):
+            raise SettingError("act_in_workers", "needs num_env_workers, and no actor_device_ids")
+        envs = self.local_num_envs * self.num_actors // learners
+        if self.agent.recurrent:  # It learns from whole sequences.
+            units, what = envs, "environments, since the agent is recurrent"
+        else:
+            units, what = envs * self.num_steps, "steps of a rollout (local_num_envs x num_steps)"
+        if units % self.num_minibatches:
+            divisors = (n for n in range(1, 4097) if units % n == 0)
+            closest = min(divisors, key=lambda n: abs(n - self.num_minibatches))
+            whose = "each learner device's" if learners > 1 else "the"
+            raise SettingError(
+                "num_minibatches",
+                f"should divide {whose} {units} {what}, and {self.num_minibatches} does not. "
+                f"The nearest valid value is {closest}",
+            )
+        if self.minibatch_size == 1 and self.normalize_advantages:
+            raise SettingError(
+                "num_minibatches", "should leave several steps in each, to normalise"
+            )
+        if self.batch_size >= 2**31:
+            raise SettingError("num_steps", "times the environments should stay below 2 billion")
+        return self

@@ -1,0 +1,57 @@
+"""Settings of the searches over rules."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from coachbox.configs.schemas.base import Count, Integer
+from coachbox.configs.schemas.envs.lookup import EnvRunConfig
+
+
+class RoundsConfig(EnvRunConfig):
+    """A step is one round: many lists of rules are screened, and the best is gated."""
+
+    changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
+        "num_iterations",
+        "candidates",
+        "screen_episodes",
+        "finalists",
+        "gate_episodes",
+        "max_rules",
+        "eval_interval",
+        "eval_episodes",
+        "score_episodes",
+    }
+    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {"eval_interval", "eval_episodes"}
+    most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "candidates", "max_rules")
+    length_key: ClassVar[str] = "num_iterations"
+
+    num_iterations: Count = 30
+    """Rounds in the whole run."""
+    candidates: Count = 256
+    """Lists of rules that are tried in a round."""
+    screen_episodes: Count = 2
+    """Episodes of each candidate, by which the few that get a closer look are picked."""
+    finalists: Count = 8
+    """How many get that closer look."""
+    gate_episodes: Annotated[Integer, Field(ge=32)] = 512
+    """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
+    max_rules: Annotated[Integer, Field(ge=2, le=12)] = 6
+    """The longest list of rules, counting `otherwise`."""
+    eval_interval: Count = 10
+    """Rounds between evaluations on the original environment."""
+    eval_episodes: Count = 16
+    """Episodes in each evaluation, periodic or asked for."""
+    score_episodes: Count = 32
+    """Episodes on the original environment behind `score` and `baseline_score`."""
+
+
+class SearchConfig(RoundsConfig):
+    """A run whose candidates are random mutations."""
+
+    trainer: Literal["search"] = "search"
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        self.require_state_fields("rules are written over named fields, not pixels")
+        return self

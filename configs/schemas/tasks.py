@@ -1,0 +1,203 @@
+"""The settings of a task: which data set, how it is split, and what scores a response."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+
+from coachbox.configs.code import absolute_path, checked_reference
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.files import read_json
+from coachbox.configs.schemas.base import NonNegative, Number, SettingError, Settings
+from coachbox.configs.suggestions import one_of
+
+SHIPPED_DATASETS = ("advice", "capitals", "sentiment")
+
+_OPTIONS = {
+    "exact": ("case_sensitive", "ignore_accents"),
+    "contains": ("case_sensitive", "ignore_accents"),
+    "regex": ("case_sensitive", "pattern"),
+    "numeric": ("tolerance", "relative_tolerance", "decimal_mark"),
+    "json_schema": ("schema",),
+    "judge": ("rubric",),
+    "python": ("function",),
+}
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+def checked_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"should be a regular expression ({error})") from None
+    return pattern
+
+
+def _read_schema(value: Any) -> Any:
+    if not isinstance(value, str | Path):
+        return value
+    try:
+        return read_json(Path(absolute_path(value)), str(value))
+    except ConfigError as error:
+        raise SettingError("", f"is unusable: {str(error).rstrip('.')}") from None
+
+
+class MetricConfig(Settings):
+    """How a response is scored. Each kind takes only its own options."""
+
+    model_config = Settings.model_config | {"serialize_by_alias": True}
+
+    kind: Literal["exact", "contains", "regex", "numeric", "json_schema", "judge", "python"]
+    """It may be left out where an option that only one kind has is given."""
+    case_sensitive: bool = False
+    """For `exact`, `contains` and `regex`."""
+    ignore_accents: bool = False
+    """For `exact` and `contains`: whether `Bogota` passes for `Bogotá`."""
+    pattern: Annotated[str, Field(min_length=1), AfterValidator(checked_pattern)] | None = None
+    """For `regex`. Without it, each answer is a pattern."""
+    tolerance: NonNegative = 1e-6
+    """For `numeric`: how far from the answer a number may be."""
+    relative_tolerance: NonNegative = 0
+    """For `numeric`: the same as a share of the answer. The wider of the two counts."""
+    decimal_mark: Literal[".", ","] | None = None
+    """For `numeric`: settles what an answer such as `1,234` means."""
+    # Pydantic has a method named `schema`.
+    json_schema: Annotated[dict[str, JsonValue] | None, BeforeValidator(_read_schema)] = Field(
+        default=None, alias="schema"
+    )
+    """For `json_schema`: the schema, or a JSON file, which the run then needs no more."""
+    rubric: Annotated[str, Field(min_length=1)] | None = None
+    """For `judge`: what a good response is like."""
+    function: Annotated[str, BeforeValidator(checked_reference)] | None = None
+    """For `python`: `FILE.py:FUNCTION`, `PACKAGE.MODULE:FUNCTION` or the function itself."""
+
+    @classmethod
+    def known_keys(cls, values: dict[str, Any]) -> list[str]:
+        return [field.alias or key for key, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_own_options(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        owners = {key: [kind for kind in _OPTIONS if key in _OPTIONS[kind]] for key in values}
+        implied = next((kinds[0] for kinds in owners.values() if len(kinds) == 1), None)
+        kind = values.get("kind", implied)
+        if not isinstance(kind, str) or kind not in _OPTIONS:
+            return values
+        for key, kinds in owners.items():
+            if kinds and kind not in kinds:
+                raise SettingError(
+                    key, f"does not apply to {kind}, which takes {', '.join(_OPTIONS[kind])}"
+                )
+        return {**values, "kind": kind}
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "python" and self.function is None:
+            raise SettingError("function", "is required, such as my_metrics.py:score")
+        if self.kind == "json_schema" and self.json_schema is None:
+            raise SettingError("schema", "is required: a JSON schema, or a file that holds one")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_other_options(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        own = ("kind", *_OPTIONS[self.kind])
+        return {key: value for key, value in dump(self).items() if key in own}
+
+    @property
+    def needs_answer(self) -> bool:
+        """Whether every query must come with an answer."""
+        if self.kind == "regex":
+            return self.pattern is None or "answer" in re.compile(self.pattern).groupindex
+        return self.kind in ("exact", "contains", "numeric")
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether scoring a response costs a call."""
+        return self.kind == "judge"
+
+    @property
+    def code(self) -> str | None:
+        """The user's function that scoring would run."""
+        return self.function
+
+
+def _read_metric(choice: Any) -> Any:
+    if callable(choice) or (isinstance(choice, str) and (":" in choice or choice.endswith(".py"))):
+        return {"function": checked_reference(choice)}
+    if not isinstance(choice, str):
+        return choice
+    kind = choice.strip().lower().replace("-", "_")
+    if kind not in _OPTIONS:
+        kinds = [kind for kind in _OPTIONS if kind != "python"]
+        raise SettingError("", one_of(choice, [*kinds, "FILE.py:FUNCTION"]))
+    return {"kind": kind}
+
+
+MetricChoice = Annotated[MetricConfig, BeforeValidator(_read_metric)]
+"""A field that takes a kind, a function, a reference to one or a group of keys."""
+
+
+def _settled_dataset(value: Any) -> Any:
+    if value == "" or not isinstance(value, str | Path):
+        raise ValueError(f"should be a file, or one of {', '.join(SHIPPED_DATASETS)}")
+    return value if value in SHIPPED_DATASETS else absolute_path(value)
+
+
+def _checked_size(size: float) -> int | float:
+    if size <= 0 or (size > 1 and size % 1):
+        raise ValueError("should be a whole number of queries, or a fraction between 0 and 1")
+    return size if size < 1 else int(size)
+
+
+def _checked_delimiter(given: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(given.lower(), given)
+    if len(delimiter) != 1 or delimiter in '"\r\n\0 ':
+        raise ValueError("should be comma, semicolon, tab, pipe or one character")
+    return delimiter
+
+
+def _checked_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("should name an encoding, such as utf-8, cp1251 or mac-roman") from None
+    return name
+
+
+_Size = Annotated[Number, AfterValidator(_checked_size), PlainSerializer(_checked_size)]
+_Column = Annotated[str, Field(min_length=1)]
+
+
+class TaskSettings(Settings):
+    """The keys of a run that works on a data set."""
+
+    dataset: Annotated[str, BeforeValidator(_settled_dataset)] | None = None
+    """A JSONL, JSON, CSV, TSV or text file, or `advice`, `capitals` or `sentiment`."""
+    query_column: _Column | None = None
+    """By default `query`, or the one column with a name such as `question` or `input`."""
+    answer_column: _Column | None = None
+    """By default `answer`, or the one column with a name such as `target` or `label`."""
+    dataset_format: Literal["json", "table", "lines"] | None = None
+    """By default it follows from the file's name and first lines."""
+    delimiter: Annotated[str, AfterValidator(_checked_delimiter)] | None = None
+    """What parts a table's cells. By default whatever parts its header."""
+    encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
+    """Needed for a file that is not Unicode."""
+    metric: MetricChoice | None = None
+    """What scores a response without a person."""
+    validation_size: _Size | None = None
+    """Queries that choose among prompts: a count or a fraction. By default 25%, up to 40."""
+    test_size: _Size | None = None
+    """Queries kept for the final score: a count or a fraction. By default 30%, up to 100."""

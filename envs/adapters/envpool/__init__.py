@@ -1,0 +1,1 @@
+"""envpool's environments."""

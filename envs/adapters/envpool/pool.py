@@ -1,0 +1,131 @@
+"""A pool of envpool's, read as sights and rewards."""
+
+import warnings
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from numpy.typing import NDArray
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
+from coachbox.envs.adapters.masks import mask_width, reported_mask
+from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.core.spec import EnvSpec, Sight
+
+_OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
+_FOR_TRAINING = ("episodic_life", "reward_clip")
+"""envpool gets these as false, so that a pool always plays whole games for their own score."""
+
+
+def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
+    """Raise if `env_kwargs` holds one of these."""
+    for key in config.env_kwargs.keys() & keys:
+        raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
+
+
+class Pool:
+    """Restarts only when told to. Left alone, envpool would spend the next step on restarting.
+
+    A fork of envpool, or a game that tells whose turn it is in `info`, overrides the hooks.
+    """
+
+    def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
+        refuse_arguments(config, _OURS_TO_SET)
+        self._name = config.name
+        self._options: dict[str, Any] = {
+            **config.env_kwargs,
+            **self._arguments(config),
+            "num_envs": num_envs,
+        }
+        self.shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
+        """Those of `episodic_life` and `reward_clip` that were asked for."""
+        self._options |= dict.fromkeys(self.shaping, False)
+        self.lives = np.zeros(num_envs, np.int32)
+        """What each environment has left, if `episodic_life` was asked for."""
+        if draws:
+            self._options["render_mode"] = "rgb_array"
+        self._pool = self._make(0)
+        self._original = self._pool.action_space
+        self.spec = self._describe(*self._pool.reset())
+
+    def reset(self, seed: int) -> Sight:
+        """Start every environment, in a new pool: envpool takes a seed only when it makes one."""
+        # Environment i gets the seed plus i, so neighbouring seeds would share episodes.
+        self._pool = self._make(Random(int(seed)).getrandbits(30))
+        return self._sight(*self._pool.reset())
+
+    def restart(self, places: NDArray[Any]) -> Sight:
+        """Start new episodes in some environments."""
+        return self._sight(*self._pool.reset(places.astype(np.int32)))
+
+    def step(self, actions: NDArray[Any]) -> tuple[Sight, NDArray[Any], NDArray[Any]]:
+        """The sights, the rewards, and [terminated, truncated, success] for each environment."""
+        space = self._original
+        actions = np.asarray(actions).reshape(-1, *space.shape)
+        if isinstance(space, Box) and space.dtype.kind == "f":
+            actions = np.clip(actions, space.low, space.high)
+        else:
+            actions = actions + (space.low if isinstance(space, Box) else space.start)
+        seen, reward, terminated, truncated, info = self._pool.step(actions.astype(space.dtype))
+        success = info.get("is_success", info.get("success", np.zeros_like(terminated)))
+        ends = np.array([terminated, truncated, np.ravel(success)], np.bool_)
+        return self._sight(seen, info), self._rewards(reward, info), ends
+
+    def frame(self) -> NDArray[np.uint8] | None:
+        """A picture of the first environment, if the task can be drawn."""
+        if any("mujoco" in kind.__module__ for kind in type(self._pool).__mro__):
+            return None  # Without OpenGL it would end the whole process.
+        try:
+            return np.array(self._pool.render()[0], np.uint8)
+        except RuntimeError:
+            return None
+
+    def close(self) -> None:
+        """End its threads, which envpool does when the pool is freed."""
+        self._pool = None
+
+    def _arguments(self, config: ExternalEnv) -> dict[str, Any]:
+        return {"max_episode_steps": config.max_steps} if config.max_steps else {}
+
+    def _make(self, seed: int) -> Any:
+        import envpool  # A fork needs none.
+
+        if self._name not in (known := envpool.list_all_envs()):
+            raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")
+        warnings.filterwarnings("ignore", ".*Box (low|high)'s precision")  # Of envpool's spaces.
+        return envpool.make(self._name, env_type="gymnasium", seed=seed, **self._options)
+
+    def _describe(self, seen: Any, info: dict[str, Any]) -> EnvSpec:
+        if self._pool.config["max_num_players"] > 1:
+            raise UnsupportedError("has several players. Board games train by their pgx: id.")
+        if not isinstance(self._original, Box | Discrete | MultiDiscrete):
+            raise UnsupportedError(f"takes {type(self._original).__name__} actions, not an array.")
+        self._observations: Any = ObservationMap(self._pool.observation_space)
+        actions = ActionMap(self._original).space
+        masked = self._mask(seen, info) is not None and bool(mask_width(actions))
+        has_goal = "is_success" in info or "success" in info
+        return EnvSpec(1, self._observations.space, actions, masked=masked, has_goal=has_goal)
+
+    def _mask(self, seen: Any, info: dict[str, Any]) -> Any:
+        return info.get("legal_action_mask", reported_mask(seen, info))
+
+    def _sight(self, seen: Any, info: dict[str, Any]) -> Sight:
+        if "episodic_life" in self.shaping:
+            self.lives[info["env_id"]] = info["lives"]
+        batch = self._observations.batch(seen)
+        if isinstance(batch, dict):
+            sight = Sight({name: array[:, None] for name, array in batch.items()})
+        else:
+            sight = Sight(batch[:, None])
+        if not self.spec.masked:
+            return sight
+        legal = np.asarray(self._mask(seen, info), np.bool_)[:, None]
+        return sight._replace(masks=legal | ~legal.any(-1, keepdims=True))
+
+    def _rewards(self, reward: NDArray[Any], info: dict[str, Any]) -> NDArray[np.float32]:
+        return np.array(reward, np.float32)[:, None]  # [env, spec.reward_count]

@@ -1,0 +1,160 @@
+"""Gymnasium environments."""
+
+import importlib
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.envs.external import LIBRARIES, ExternalEnv
+from coachbox.configs.suggestions import nearest
+from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
+from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.failures import unknown_id
+from coachbox.envs.adapters.gymnasium.shaping import Shaping
+from coachbox.envs.adapters.masks import mask_width, reported_mask, usable_mask
+from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.core.host_env import LOST_LIFE, Departures, HostStep
+from coachbox.envs.core.spec import EnvSpec, Observations
+from coachbox.envs.vector.sights import leafwise
+
+# Others may build a generator from each seed that they are given, and so need one every time.
+_KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
+
+
+class GymnasiumEnv(AdaptedEnv):
+    """One agent. It is reset once when made, to see whether it reports masks."""
+
+    backend = "gymnasium"
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        self._shaping = Shaping(env)
+        self._env = env = self._shaping.env
+        self.is_shaped = self._shaping.applies
+        self._shaped_reward, self._lost_a_life = 0.0, False
+        self._observations = ObservationMap(env.observation_space)
+        self._actions = ActionMap(env.action_space)
+        self._draws_on = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
+        self.frames_per_second = env.metadata.get("render_fps") or self.frames_per_second
+        self._ask_for_mask = self.attribute("action_masks")
+        self._seen, self._info = env.reset(seed=0)
+        masked = self._mask() is not None
+        self._mask_width = mask_width(self._actions.space) if masked else 0
+        self.spec = EnvSpec(1, self._observations.space, self._actions.space, masked=masked)
+        self._succeeded(self._info)
+
+    def reset(self, seed: int) -> Observations:
+        return self._start(int(seed))
+
+    def restart(self, seed: int) -> Observations:
+        return self._start(None if self._draws_on else seed)
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        seen, reward, terminated, truncated, info = self._env.step(
+            self._actions.original(actions[0])
+        )
+        self._seen, self._info = seen, info
+        self._shaped_reward = float(reward.item() if isinstance(reward, np.ndarray) else reward)
+        self._lost_a_life = self._shaping.lost_a_life()
+        return HostStep(
+            self._observations.stack((seen,)),
+            self._shaping.raw_reward(self._shaped_reward),
+            bool(terminated),
+            bool(truncated and not terminated),
+            self._succeeded(info) if info else False,
+        )
+
+    @staticmethod
+    def step_together(envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]) -> Steps:
+        """`step` for like environments without shaping. It halves the cost of a cheap one."""
+        first = envs[0]
+        given = first._actions.originals(actions[:, 0])
+        steps = [env._env.step(action) for env, action in zip(envs, given, strict=True)]
+        seen, rewards, terminated, truncated, infos = zip(*steps, strict=True)
+        for env, step in zip(envs, steps, strict=True) if first.spec.masked else ():
+            env._seen, env._info = step[0], step[4]
+        return Steps(
+            leafwise(lambda one: one[0][:, None], [first._observations.stack(seen)]),
+            [reward.item() if isinstance(reward, np.ndarray) else reward for reward in rewards],
+            list(map(bool, terminated)),
+            list(map(bool, truncated)),
+            [first._succeeded(info) if info else False for info in infos],
+        )
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        return usable_mask(self._mask(), self._mask_width)[None] if self.spec.masked else None
+
+    def departures(self) -> Departures | None:
+        return LOST_LIFE if self._lost_a_life else None
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        return np.array([self._shaped_reward], np.float32) if self.is_shaped else None
+
+    def attribute(self, name: str) -> Any:
+        try:
+            return self._env.get_wrapper_attr(name)
+        except AttributeError:
+            return None
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        close_alone(self._env)
+
+    def _start(self, seed: int | None) -> Observations:
+        self._seen, self._info = self._env.reset(seed=seed)
+        self._shaping.start()
+        return self._observations.stack((self._seen,))
+
+    def _mask(self) -> Any:
+        mask = reported_mask(self._seen, self._info)
+        return self._ask_for_mask() if mask is None and self._ask_for_mask else mask
+
+
+def make(config: ExternalEnv) -> GymnasiumEnv:
+    """A registered environment, after importing the module that its id may name."""
+    module, _, name = config.name.rpartition(":")
+    if module:
+        _register(module, name)
+    if name not in gymnasium.registry:
+        advice = "If a package registers it, write MODULE:ID."
+        raise unknown_id("Gymnasium", name, gymnasium.registry, advice)
+    options: dict[str, Any] = {"disable_env_checker": True, **config.env_kwargs}
+    if config.max_steps:
+        options["max_episode_steps"] = config.max_steps
+    return GymnasiumEnv(gymnasium.make(name, **options))
+
+
+def _register(module: str, name: str) -> None:
+    """Import the module that is to register an id. Raise if the id stays Gymnasium's own."""
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        match = nearest(module, LIBRARIES)
+        if match not in (None, "gymnasium") or not _is_gymnasiums_own(name):
+            advice = f"Did you mean {match}?" if match else "Install it."
+            raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None
+    if _is_gymnasiums_own(name) and module.partition(".")[0] != "gymnasium":
+        raise ConfigError(
+            f"env_id: {name} is Gymnasium's own, and {module} registers none of that name. For "
+            f"Gymnasium's, write {name} alone. The libraries with ids of their own are "
+            f"{', '.join(LIBRARIES)}."
+        )
+
+
+def _is_gymnasiums_own(name: str) -> bool:
+    """Whether Gymnasium itself registers this id, and nobody has replaced its environment."""
+    if name not in gymnasium.registry:
+        return False
+    maker = gymnasium.registry[name].entry_point
+    home = maker if isinstance(maker, str) else getattr(maker, "__module__", "")
+    # The registry does not tell who filled it, and others give Gymnasium's classes new ids.
+    return home.startswith("gymnasium.") and f'"{name}"' in inspect.getsource(gymnasium.envs)

@@ -1,0 +1,1 @@
+"""mettagrid's worlds."""

@@ -1,0 +1,88 @@
+"""mettagrid's worlds, seen as dense grids."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from mettagrid.envs.pettingzoo_env import MettaGridPettingZooEnv
+from mettagrid.policy.policy_env_interface import PolicyEnvInterface
+from mettagrid.simulator import Simulator
+from numpy.typing import NDArray
+
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.envs.adapters.failures import unknown_id
+from coachbox.envs.adapters.mettagrid.worlds import WORLDS
+from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
+from coachbox.envs.adapters.pettingzoo.roster import Roster
+from coachbox.envs.adapters.wrappers import Wrapper
+from coachbox.envs.core.host_env import HostEnv, HostStep
+from coachbox.envs.core.spec import Observations
+
+_EMPTY, _EVERYWHERE = 0xFF, 0xFE
+"""The places of a token that is padding, and of one about the whole episode."""
+_ARROWS = {"move_north": "up", "move_south": "down", "move_west": "left", "move_east": "right"}
+# Most values are small counts, which a division by 255 would hide.
+_LEVELS = (np.log1p(np.arange(256)) / np.log(256)).astype(np.float32)
+
+
+class MettaGridEnv(Wrapper):
+    """A plane for each feature, then one of 0 and 1 for each tag, such as a kind of object.
+
+    A token is a place (row and column, four bits each), a feature and a value.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self._metta = env
+        env._cfg = env._cfg.model_copy(deep=True)
+        super().__init__(ParallelAgents(env, Roster(env)))
+        self.backend = "mettagrid"
+        about = PolicyEnvInterface.from_mg_cfg(env._cfg)
+        features = {feature.name: feature.id for feature in about.obs_features}
+        self._tag, self._first_tag_plane = features["tag"], max(features.values()) + 1
+        self._shape = about.obs_height, about.obs_width, self._first_tag_plane + len(about.tags)
+        self.spec = replace(
+            self.spec,
+            observation_space=Box(0, 1, self._shape, np.float32),
+            action_names=tuple(_ARROWS.get(name, name) for name in about.action_names),
+        )
+
+    def reset(self, seed: int) -> Observations:
+        # The map is drawn from the config's seed plus a count of episodes, not from `reset`'s.
+        if hasattr(builder := self._metta._cfg.game.map_builder, "seed"):
+            builder.seed = int(seed)
+            self._metta._simulator._map_seed_offset = 0
+        return super().reset(int(seed) % 2**31)
+
+    def restart(self, seed: int) -> Observations:
+        return self.reset(seed)
+
+    def _started(self, observations: Observations) -> Observations:
+        return self._grids(observations)
+
+    def _stepped(self, step: HostStep) -> HostStep:
+        return step._replace(observations=self._grids(step.observations))
+
+    def _grids(self, tokens: NDArray[np.uint8]) -> NDArray[np.float32]:  # [agent, token, 3]
+        agents, slots = np.nonzero(tokens[..., 0] != _EMPTY)
+        places, features, values = tokens[agents, slots].astype(np.intp).T
+        height, width, _ = self._shape
+        rows = np.where(places == _EVERYWHERE, height // 2, places >> 4)
+        columns = np.where(places == _EVERYWHERE, width // 2, places & 0xF)
+        is_tag = features == self._tag
+        planes = np.where(is_tag, self._first_tag_plane + values, features)
+        grids = np.zeros((len(tokens), *self._shape), np.float32)
+        grids[agents, rows, columns, planes] = np.where(is_tag, 1, _LEVELS[values])
+        return grids
+
+
+def from_config(world: Any) -> HostEnv:
+    """The environment of a `MettaGridConfig`."""
+    return MettaGridEnv(MettaGridPettingZooEnv(Simulator(), world))
+
+
+def make(config: ExternalEnv) -> HostEnv:
+    """One of the ready-made worlds."""
+    if config.name not in WORLDS:
+        raise unknown_id("mettagrid", config.name, WORLDS)
+    return from_config(WORLDS[config.name](**config.env_kwargs))

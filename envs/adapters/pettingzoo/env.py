@@ -1,0 +1,60 @@
+"""Finding PettingZoo environments, and choosing between acting at once and taking turns."""
+
+import re
+from functools import partial
+from typing import Any
+
+import pettingzoo
+from pettingzoo.utils.conversions import aec_to_parallel, aec_to_parallel_wrapper
+
+from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.envs.adapters.drawing import can_draw, set_render_mode
+from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
+from coachbox.envs.adapters.observations import boxes_of, is_picture
+from coachbox.envs.adapters.pettingzoo.last_rewards import LastRewards
+from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
+from coachbox.envs.adapters.pettingzoo.roster import Roster
+from coachbox.envs.adapters.pettingzoo.turns import TurnTaking
+from coachbox.envs.core.host_env import HostEnv
+
+
+def make(config: ExternalEnv) -> HostEnv:
+    """A registered environment. Its name is only looked up, so it can't choose what is imported."""
+    name = re.sub(r"_v(\d+)$", r"-v\1", config.name)
+    known = {**pettingzoo.aec_registry, **pettingzoo.parallel_registry}
+    if name not in known:
+        advice = "Its ids are like classic/connect_four-v3."
+        raise unknown_id("PettingZoo", config.name, known, advice)
+    kind = "aec" if name in pettingzoo.aec_registry else "parallel"
+    try:
+        return adapt(pettingzoo.make(kind, name, **config.env_kwargs))
+    except Exception as error:
+        if not isinstance(missing := error.__cause__, ImportError):
+            raise
+        raise UnsupportedError(
+            f"needs {missing.name}. Run pip install 'pettingzoo[{known[name].namespace}]'."
+        ) from error
+
+
+def adapt(env: Any) -> HostEnv:
+    """Either kind of PettingZoo environment, acting at once wherever it allows that."""
+    if isinstance(env, pettingzoo.AECEnv) and getattr(env, "metadata", {}).get("is_parallelizable"):
+        env = aec_to_parallel(env)
+    if isinstance(env, aec_to_parallel_wrapper):
+        env.aec_env = _with_all_rewards(env.aec_env)
+        # It would build every observation twice, and throw the first away.
+        env.aec_env.last = partial(env.aec_env.last, observe=False)
+    elif isinstance(env, pettingzoo.AECEnv):
+        env = _with_all_rewards(env)
+    roster = Roster(env)
+    sees_pixels = any(map(is_picture, boxes_of(roster.observation_space).values()))
+    if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
+        # Pistonball's observations are cut from a screen that is otherwise never drawn.
+        set_render_mode(env, "rgb_array")
+    kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
+    return kind(env, roster)
+
+
+def _with_all_rewards(env: Any) -> Any:
+    """PettingZoo's own environments are tested to fill `rewards`, and need no second look."""
+    return env if type(env.unwrapped).__module__.startswith("pettingzoo.") else LastRewards(env)

@@ -1,0 +1,108 @@
+"""The agents of a PettingZoo environment, given one space each for observing and acting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
+from numpy.typing import NDArray
+
+from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.failures import UnsupportedError
+from coachbox.envs.adapters.masks import mask_width, usable_mask
+from coachbox.envs.adapters.observations import LONE_KEY, ObservationMap, boxes_of
+from coachbox.envs.core.spec import Observations
+
+AGENT_KEY = "agent"
+
+
+class Roster:
+    """Unlike agents are padded with zeros, told who they are, and barred from actions they lack."""
+
+    def __init__(self, env: Any) -> None:
+        self.names = list(env.possible_agents)
+        seen = [env.observation_space(name) for name in self.names]
+        self._alike = all(space is seen[0] or space == seen[0] for space in seen)
+        self._observations = (
+            [ObservationMap(seen[0])] * len(seen) if self._alike else [*map(ObservationMap, seen)]
+        )
+        self._actions = [ActionMap(env.action_space(name)) for name in self.names]
+        self.action_space = _widest([actions.space for actions in self._actions])
+        self._pads_actions = any(actions.space != self.action_space for actions in self._actions)
+        self._alike &= not self._pads_actions
+        self.observation_space = self._observations[0].space if self._alike else self._union()
+        self.needs_mask = any(observations.holds_mask for observations in self._observations) or (
+            self._pads_actions and isinstance(self.action_space, Discrete)
+        )
+
+    def observe(self, agents: Sequence[int], values: Sequence[Any]) -> Observations:
+        """These agents' observations as [agent, ...]. One that is None becomes zeros."""
+        if self._alike and all(value is not None for value in values):
+            return self._observations[0].stack(values)
+        rows = {
+            name: np.zeros((len(agents), *box.shape), box.dtype)
+            for name, box in boxes_of(self.observation_space).items()
+        }
+        for row, (agent, value) in enumerate(zip(agents, values, strict=True)):
+            own = {} if value is None else self._observations[agent].stack((value,))
+            for name, array in (own if isinstance(own, dict) else {LONE_KEY: own}).items():
+                rows[name][row][_corner(array.shape[1:])] = array[0]
+            if not self._alike:
+                rows[AGENT_KEY][row, agent] = 1
+        return rows if isinstance(self.observation_space, Dict) else rows[LONE_KEY]
+
+    def legal(self, agent: int, mask: Any) -> NDArray[np.bool_]:
+        """What an agent may do, given the mask that it reports or None."""
+        legal = np.zeros(mask_width(self.action_space), np.bool_)
+        own = mask_width(self._actions[agent].space)
+        legal[:own] = usable_mask(mask, own)
+        return legal
+
+    def original(self, agent: int, action: Any) -> Any:
+        """The environment's form of an agent's action."""
+        actions = self._actions[agent]
+        if self._pads_actions and isinstance(actions.space, Box):
+            action = action[: actions.space.shape[0]]
+        return actions.original(action)
+
+    def _union(self) -> Dict:
+        owned = [boxes_of(observations.space) for observations in self._observations]
+        names = dict.fromkeys(name for boxes in owned for name in boxes)
+        if AGENT_KEY in names:
+            raise UnsupportedError(
+                f"has unlike agents, so the key {AGENT_KEY} is taken. Rename it."
+            )
+        union: dict[str, Any] = {
+            name: _enclosing([boxes.get(name) for boxes in owned]) for name in names
+        }
+        return Dict(union | {AGENT_KEY: Box(0, 1, (len(owned),), np.uint8)})
+
+
+def _corner(shape: Sequence[int]) -> tuple[slice, ...]:
+    return tuple(slice(size) for size in shape)
+
+
+def _widest(spaces: Sequence[Any]) -> Box | Discrete | MultiDiscrete:
+    first: Box | Discrete | MultiDiscrete = spaces[0]
+    if all(space == first for space in spaces):
+        return first
+    if all(isinstance(space, Discrete) for space in spaces):
+        return Discrete(max(int(space.n) for space in spaces))
+    if all(isinstance(space, Box) for space in spaces):
+        return _enclosing(spaces)
+    raise UnsupportedError(
+        "has agents with unlike actions, which must then be all Discrete or all continuous."
+    )
+
+
+def _enclosing(boxes: Sequence[Box | None]) -> Box:
+    """The box that holds each of these, padded with zeros. None is all padding."""
+    given = [box for box in boxes if box is not None]
+    if len({len(box.shape) for box in given}) > 1:
+        raise UnsupportedError("has agents whose observations differ in their number of axes.")
+    bounds = np.zeros((2, len(boxes), *np.max([box.shape for box in given], axis=0)))
+    for index, box in enumerate(boxes):
+        if box is not None:
+            bounds[:, index][_corner((2, *box.shape))] = box.low, box.high
+    dtype = np.uint8 if all(box.dtype == np.uint8 for box in given) else np.float32
+    return Box(bounds[0].min(0).astype(dtype), bounds[1].max(0).astype(dtype), dtype=dtype)

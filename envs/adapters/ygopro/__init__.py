@@ -1,0 +1,1 @@
+"""The full Yu-Gi-Oh! game, as ygoenv plays it."""

@@ -1,0 +1,1 @@
+"""CartPole and Connect Four."""

@@ -1,0 +1,125 @@
+"""The interface of an environment that runs in ordinary Python."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.envs.core.spec import EnvSpec, Observations
+from coachbox.runlog.records.scene import Scene
+from coachbox.runlog.records.tabletop import Tabletop
+
+
+class HostStep(NamedTuple):
+    """What came of one action by every agent."""
+
+    observations: Observations  # [agent, ...]
+    reward: float
+    """The team's. With `rewards`: the mean of the agents', or that of the seat that moved."""
+    terminated: bool
+    truncated: bool
+    success: bool
+    """Whether this step reached the environment's goal."""
+    rewards: NDArray[np.float32] | None = None  # [player], if `spec.reward_count` is above 1
+
+
+class Departures(NamedTuple):
+    """The players whose trajectories a step ended in ways of their own, not with the episode."""
+
+    terminated: NDArray[np.bool_]  # [player]
+    """Those for whom nothing follows. A lost life counts, where training takes it for an end."""
+    truncated: NDArray[np.bool_]  # [player]
+    """Those whom a time limit stopped, so that the value of their last observation counts."""
+    observations: Observations = None  # [player, ...]
+    """What the truncated saw last, unless the step's own observations hold that."""
+
+
+LOST_LIFE = Departures(terminated=np.array([True]), truncated=np.array([False]))
+
+
+class Ending(NamedTuple):
+    """How a game came to be over."""
+
+    reason: str
+    turns: int | None = None
+    """Where a turn may take many steps."""
+
+
+class HostEnv(ABC):
+    """One seeded episode at a time. The same seed and actions give the same episode.
+
+    An array that it returns is the caller's to keep: a later step never changes it.
+    """
+
+    spec: EnvSpec
+    backend: str = "python"
+    """The library that runs the environment, as reported beside a score."""
+    frames_per_second: float = 8.0
+    """The speed at which a person can follow its steps."""
+
+    @abstractmethod
+    def reset(self, seed: int) -> Observations:
+        """Start an episode, and return each agent's observation."""
+
+    @abstractmethod
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        """Take one action for each agent. An episode that ends is not restarted."""
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        """What each agent may do now, as [agent, action], if `spec.masked`."""
+        return None
+
+    def seat(self) -> int:
+        """The player who moves next, and whose observation was the last returned."""
+        return 0
+
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        """Which players are out of a game that goes on, if that can happen."""
+        return None
+
+    def present(self) -> NDArray[np.bool_] | None:
+        """Which agents are in the episode now, if `spec.agents_leave`. Others' actions are void."""
+        return None
+
+    def departures(self) -> Departures | None:
+        """Whose trajectories the last step ended apart from the others', if anybody's."""
+        return None
+
+    def shaped_rewards(self) -> NDArray[np.float32] | None:
+        """What training learns from in place of the last step's rewards, as [reward].
+
+        No score includes it. An environment that gives it does so always, from `reset` on.
+        """
+        return None
+
+    def action_scores(self) -> NDArray[np.float64] | None:
+        """How good each action looks one step ahead, as [agent, action], for `greedy`."""
+        return None
+
+    def scripted_actions(self) -> NDArray[Any] | None:
+        """What the environment's own scripted player would do now, for `rule`."""
+        return None
+
+    def ending(self) -> Ending | None:
+        """How the game ended, if it has, and if it can end in several ways."""
+        return None
+
+    def tabletop(self, seat: int | None) -> Tabletop | None:
+        """A card game's table as this player sees it, or with None as one who sees all."""
+        return None
+
+    def overview(self) -> dict[str, float]:
+        """The few numbers that tell an onlooker how things stand."""
+        return {}
+
+    def scene(self) -> Scene | None:
+        """Describe this moment in drawing primitives, if the environment can."""
+        return None
+
+    def render(self) -> NDArray[np.uint8] | None:
+        """Picture this moment as [height, width, RGB], if the environment can."""
+        return None
+
+    def close(self) -> None:  # noqa: B027  Most hold nothing.
+        """Release what the environment holds. Other environments are not affected."""

@@ -1,0 +1,191 @@
+"""Any JAX environment behind the host interface, for scores, records and play."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from jax import Array
+from numpy.typing import NDArray
+
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.envs.core.host_env import HostEnv, HostStep
+from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.picture import paint
+from coachbox.envs.core.spec import Observations, Sight
+from coachbox.runlog.records.scene import Scene
+
+_KEPT = 16
+_RESET, _STEP, _LOOK_AHEAD = range(3)
+"""Separate streams of keys, so that looking ahead tells nothing of the real step's luck."""
+
+
+class CompiledEnv:
+    """A `JaxEnv` compiled for the CPU. It holds no episode, so any number may share it."""
+
+    def __init__(self, env: JaxEnv[Any]) -> None:
+        self.env = env
+        on_cpu = jax.sharding.SingleDeviceSharding(jax.local_devices(backend="cpu")[0])
+        self.reset, self.step, self.action_scores, self.scripted_actions = (
+            jax.jit(function, in_shardings=on_cpu, out_shardings=on_cpu)
+            for function in (self._reset, self._step, self._action_scores, env.scripted_actions)
+        )
+
+    def _reset(self, seed: Array) -> tuple[Any, Sight]:
+        state = self.env.reset(_key(seed, _RESET, 0))
+        return state, self._sight(state)
+
+    def _step(
+        self, state: Any, actions: Array, seed: Array, steps: Array
+    ) -> tuple[Any, Outcome, Sight]:
+        state, outcome = self.env.step(state, actions, _key(seed, _STEP, steps))
+        return state, outcome, self._sight(state)
+
+    def _sight(self, state: Any) -> Sight:
+        return self.env.sight(state)._replace(state=None)
+
+    def _action_scores(self, state: Any, seed: Array, steps: Array) -> Array | None:
+        env, space = self.env, self.env.spec.action_space
+        scores = env.action_scores(state)
+        if scores is None and isinstance(space, Discrete) and env.spec.num_agents == 1:
+            key, seat = _key(seed, _LOOK_AHEAD, steps), env.seat(state)
+            _, outcomes = jax.vmap(env.step, (None, 0, None))(
+                state, jnp.arange(space.n)[:, None], key
+            )
+            scores = outcomes.reward.reshape(int(space.n), -1)[None, :, 0 if seat is None else seat]
+        legal = env.legal_actions(state)
+        return scores if scores is None or legal is None else jnp.where(legal, scores, -jnp.inf)
+
+
+class HostedEnv(HostEnv):
+    """One episode at a time of a `JaxEnv`, on the CPU whatever the default device is.
+
+    To open many of one environment and compile it once, give each the same `CompiledEnv`.
+    """
+
+    def __init__(self, env: JaxEnv[Any] | CompiledEnv) -> None:
+        self._compiled = env if isinstance(env, CompiledEnv) else CompiledEnv(env)
+        self.env = self._compiled.env
+        self.spec = self.env.spec
+        self.backend = self.env.backend
+        self.frames_per_second = self.env.frames_per_second
+        self._state: Any = None
+        self._sight = Sight(None)
+        self._seed = np.zeros(2, np.uint32)
+        self._steps = 0
+
+    def reset(self, seed: int) -> Observations:
+        # JAX would drop the upper half of a plain integer.
+        self._seed = np.array(divmod(int(seed) % 2**64, 2**32), np.uint32)
+        self._steps = 0
+        self._state, sight = self._compiled.reset(self._seed)
+        self._sight = _to_numpy(sight)
+        return self._sight.observations
+
+    def step(self, actions: NDArray[Any]) -> HostStep:
+        mover = self.seat()
+        self._state, *results = self._compiled.step(
+            self._started(), self._checked(actions), self._seed, np.uint32(self._steps)
+        )
+        self._steps += 1
+        outcome, self._sight = _to_numpy(results)
+        rewards = outcome.reward.astype(np.float32).reshape(-1)
+        return HostStep(
+            self._sight.observations,
+            reward=float(rewards[mover] if self.spec.seats > 1 else rewards.mean()),
+            terminated=bool(outcome.terminated),
+            truncated=bool(outcome.truncated),
+            success=bool(outcome.success),
+            rewards=rewards if self.spec.reward_count > 1 else None,
+        )
+
+    def legal_actions(self) -> NDArray[np.bool_] | None:
+        return None if self._sight.masks is None else np.array(self._sight.masks, np.bool_)
+
+    def seat(self) -> int:
+        return 0 if self._sight.seat is None else int(self._sight.seat)
+
+    def seats_out(self) -> NDArray[np.bool_] | None:
+        return None if self._sight.seats_out is None else np.array(self._sight.seats_out, np.bool_)
+
+    def present(self) -> NDArray[np.bool_] | None:
+        return None if self._sight.present is None else np.array(self._sight.present, np.bool_)
+
+    def action_scores(self) -> NDArray[np.float64] | None:
+        scores = self._compiled.action_scores(self._started(), self._seed, np.uint32(self._steps))
+        return None if scores is None else np.array(scores, np.float64)
+
+    def scripted_actions(self) -> NDArray[Any] | None:
+        actions = self._compiled.scripted_actions(self._started())
+        return None if actions is None else np.array(actions)
+
+    def overview(self) -> dict[str, float]:
+        return self.env.overview(_to_numpy(self._started()))
+
+    def scene(self) -> Scene | None:
+        return self.env.scene(_to_numpy(self._started()))
+
+    def render(self) -> NDArray[np.uint8] | None:
+        scene = self.scene()
+        return None if scene is None else paint(scene)
+
+    def _started(self) -> Any:
+        if self._sight.observations is None:
+            raise RuntimeError("no episode has begun; call reset first")
+        return self._state
+
+    def _checked(self, actions: NDArray[Any]) -> NDArray[Any]:
+        """Compiled code can't raise: it would take a bad action for some other one."""
+        space, agents = self.spec.action_space, self.spec.num_agents
+        actions, shape = np.asarray(actions), (agents, *(space.shape or ()))
+        if actions.size != np.prod(shape):
+            raise ValueError(f"expected actions of shape {shape}, not {actions.shape}")
+        actions = actions.reshape(shape)
+        if isinstance(space, Box):
+            if np.isnan(actions).any():
+                raise ValueError("an action is not a number")
+            return np.asarray(np.clip(actions, space.low, space.high), np.float32)
+        counts = space.n if isinstance(space, Discrete) else space.nvec
+        if not ((actions >= 0) & (actions < counts) & (actions == np.floor(actions))).all():
+            raise ValueError(
+                f"actions must be whole numbers from 0 to {counts - 1}, not {actions.tolist()}"
+            )
+        actions = actions.astype(np.int32)
+        if self._sight.masks is not None:
+            allowed = self._sight.masks[np.arange(agents), actions].astype(bool)
+            if self._sight.present is not None:
+                allowed |= ~self._sight.present
+            if not allowed.all():
+                raise ValueError(f"action {actions[~allowed][0]} is not legal now")
+        return actions
+
+
+_recent: OrderedDict[tuple[object, ...], CompiledEnv] = OrderedDict()
+_lock = threading.Lock()
+
+
+def hosted(config: EnvConfig, create: Callable[[EnvConfig], JaxEnv[Any]]) -> HostEnv:
+    """`create(config)` as a host environment. Equal configs share it and its compiled code."""
+    key = (type(config), config.model_dump_json())
+    with _lock:
+        if key not in _recent:
+            with jax.default_device(jax.local_devices(backend="cpu")[0]):
+                _recent[key] = CompiledEnv(create(config))
+            if len(_recent) > _KEPT:
+                _recent.popitem(last=False)
+        _recent.move_to_end(key)
+        return HostedEnv(_recent[key])
+
+
+def _key(seed: Array, stream: int, steps: Array | int) -> Array:
+    # Named, so that a record replays whichever generator is the default.
+    key = jax.random.wrap_key_data(seed, impl="threefry2x32")
+    return jax.random.fold_in(jax.random.fold_in(key, stream), steps)
+
+
+def _to_numpy(tree: Any) -> Any:
+    return jax.tree.map(np.array, tree)

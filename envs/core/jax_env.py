@@ -1,0 +1,97 @@
+"""The interface of an environment that can be compiled together with its trainer."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from coachbox.envs.core.spec import EnvSpec, Observations, Sight
+from coachbox.runlog.records.scene import Scene
+
+State = TypeVar("State")
+
+
+class Outcome(NamedTuple):
+    """What came of one action by every agent."""
+
+    reward: Array  # a scalar, or [player] if `spec.reward_count` is above 1
+    terminated: Array
+    truncated: Array
+    success: Array
+    """Whether this step reached the environment's goal."""
+
+
+class JaxEnv(ABC, Generic[State]):
+    """Pure functions over the immutable state of one episode; `jax.vmap` makes a batch.
+
+    Keys are typed keys of any implementation. A state holds no key, so that it can be saved.
+    """
+
+    spec: EnvSpec
+    backend: str = "jax"
+    frames_per_second: float = 8.0
+
+    @abstractmethod
+    def reset(self, key: Array) -> State:
+        """Draw the start of an episode."""
+
+    @abstractmethod
+    def step(self, state: State, actions: Array, key: Array) -> tuple[State, Outcome]:
+        """Take one action for each agent. An episode that ends is not restarted."""
+
+    @abstractmethod
+    def observe(self, state: State) -> Observations:
+        """Each agent's view, as [agent, ...]. In a game, that of the seat to move."""
+
+    def global_state(self, state: State) -> Array | None:
+        """The whole world as a vector, for a central critic, if `spec.state_space` is given."""
+        return None
+
+    def legal_actions(self, state: State) -> Array | None:
+        """What each agent may do, as booleans of [agent, action], if `spec.masked`."""
+        return None
+
+    def seat(self, state: State) -> Array | None:
+        """The player who moves next, if `spec.seats` is above 1."""
+        return None
+
+    def seats_out(self, state: State) -> Array | None:
+        """Which players are out of a game that goes on, as [seat], if that can happen."""
+        return None
+
+    def sight(self, state: State) -> Sight:
+        """All that a network is shown of a state."""
+        return Sight(
+            self.observe(state),
+            masks=self.legal_actions(state),
+            seat=self.seat(state),
+            state=self.global_state(state),
+            seats_out=self.seats_out(state),
+        )
+
+    def action_scores(self, state: State) -> Array | None:
+        """A heuristic for `greedy`, as [agent, action]. By default it goes by the next reward."""
+        return None
+
+    def scripted_actions(self, state: State) -> Array | None:
+        """What the environment's own scripted player would do, for `rule`."""
+        return None
+
+    def scene(self, state: State) -> Scene | None:
+        """Describe a state of NumPy arrays in drawing primitives. It is never compiled."""
+        return None
+
+    def overview(self, state: State) -> dict[str, float]:
+        """The few numbers of a NumPy state that tell an onlooker how things stand."""
+        return {}
+
+
+def restart_if_done(env: JaxEnv[State], state: State, outcome: Outcome, key: Array) -> State:
+    """A fresh start if the outcome ended the episode, and otherwise `state`."""
+    done = outcome.terminated | outcome.truncated
+    restarted: State = jax.tree.map(
+        lambda fresh, current: jnp.where(done, fresh, current), env.reset(key), state
+    )
+    return restarted

@@ -1,0 +1,52 @@
+"""The interface of many host environments that are stepped together, for training."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.envs.core.host_env import Departures
+from coachbox.envs.core.spec import EnvSpec, Sight
+
+
+class VectorStep(NamedTuple):
+    """One real transition in every environment. No step is spent on restarting."""
+
+    sight: Sight  # each leaf [env, ...]
+    """What to act on next. Where an episode ended, the start of a new one."""
+    rewards: NDArray[np.float32]  # [env, spec.reward_count]
+    """What to learn from."""
+    terminated: NDArray[np.bool_]  # [env]
+    truncated: NDArray[np.bool_]  # [env]
+    success: NDArray[np.bool_]  # [env]
+    reached: Sight | None
+    """Like `sight`, but with the true last sight of each truncated episode. None if none was."""
+    raw_rewards: NDArray[np.float32] | None = None  # [env, spec.reward_count]
+    """What counts toward a score, if `rewards` are shaped."""
+    departures: Mapping[int, Departures] | None = None
+    """By environment, where any player left. Each has the last observations of the truncated."""
+
+
+class VectorEnv(ABC):
+    """The same seed and actions give the same episodes. Returned arrays are the caller's.
+
+    A sight has `masks`, `seat` and `present` exactly where the spec calls for them, and no `state`.
+    Every method but `close` may raise `EnvError`.
+    """
+
+    spec: EnvSpec
+    num_envs: int
+
+    @abstractmethod
+    def reset(self, seed: int) -> Sight:
+        """Start every environment. This and all later starts follow from the seed."""
+
+    @abstractmethod
+    def step(self, actions: NDArray[Any]) -> VectorStep:
+        """Take actions of [env, agent, ...]. Continuous ones are clipped to their bounds here."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Leave no process behind. Another thread may call it to end a `step` that hangs."""

@@ -1,0 +1,68 @@
+"""Which environments text and rules can be written over, and the plain words for one."""
+
+from typing import Any
+
+from gymnasium.spaces import Box, Discrete, Space
+
+from coachbox.configs.schemas.names import as_word, is_word
+from coachbox.envs.core.spec import Briefing, EnvSpec
+
+IDLE_NAMES = ("stay", "wait", "noop", "none", "pass", "idle", "nothing", "coast", "hold")
+_PLAIN_WORLD = "Nothing is told of this world but the names of its fields and actions."
+
+
+def why_unreadable(spec: EnvSpec) -> str | None:
+    """What keeps text and rules from playing an environment, and what to do about it."""
+    seen, actions = spec.observation_space, spec.action_space
+    if spec.seats > 1:
+        return "text and rules can't play a game of several sides. Train it with ppo"
+    if not isinstance(seen, Box) or len(seen.shape) != 1:
+        return (
+            "text and rules need an observation that is one list of named numbers. Make it a Box "
+            "of one axis, or on pistonball use --set observation=state"
+        )
+    if not (isinstance(actions, Discrete) or is_dial(actions) or spec.briefing):
+        return (
+            "text and rules need an action that is Discrete, or one bounded number. Wrap it to "
+            "offer a few fixed actions"
+        )
+    if spec.masked:
+        return (
+            "text and rules can't heed an action mask. Drop it, and let an illegal action do "
+            "nothing"
+        )
+    if not spec.fields:
+        return (
+            f"text and rules need a name for each of the {seen.shape[0]} numbers of an "
+            "observation. Add observation_fields: [NAME, ...] to the config, or give the "
+            "environment that attribute"
+        )
+    return None
+
+
+def is_dial(space: Space[Any]) -> bool:
+    """Whether an action is one continuous number between two bounds."""
+    continuous = isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
+    return continuous and space.shape == (1,)
+
+
+def plain_briefing(spec: EnvSpec) -> Briefing:
+    """All that can be said of an environment from its spec alone."""
+    actions = _actions(spec)
+    agents = [f"agent_{number}" for number in range(spec.num_agents)]
+    return Briefing(
+        world=_PLAIN_WORLD,
+        agent_names=tuple(agents) if len(agents) > 1 else ("agent",),
+        actions=actions,
+        idle=next((name for name in actions if name in IDLE_NAMES), next(iter(actions))),
+    )
+
+
+def _actions(spec: EnvSpec) -> dict[str, float]:
+    space = spec.action_space
+    if isinstance(space, Discrete):
+        words = map(as_word, spec.action_names or map(str, range(space.n)))
+        return {w if is_word(w) else f"action_{w}": number for number, w in enumerate(words)}
+    assert isinstance(space, Box)
+    low, high = float(space.low[0]), float(space.high[0])
+    return {"lowest": low, **({"none": 0} if low < 0 < high else {}), "highest": high}

@@ -1,0 +1,158 @@
+"""How a card's text is declared. The cards are in `monsters`, `spells` and `traps`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar
+
+from coachbox.configs.duel.cards import BY_NAME, CardFacts
+from coachbox.envs.duel.rules.options import Kind, Procedure, Zone
+from coachbox.envs.duel.rules.state import Card, ChainLink, Table
+
+
+class Timing(Enum):
+    """When an effect may be activated, or for the last four, when a monster's must be."""
+
+    MAIN_PHASE = auto()
+    """Spell Speed 1: in its player's Main Phase, and never in response."""
+    FAST = auto()
+    """Spell Speed 2: in any response window outside the Damage Step."""
+    UNTIL_CALCULATION = auto()
+    """Likewise, and also in the Damage Step before damage is calculated."""
+    FLIPPED = auto()
+    MONSTER_SUMMONED = auto()
+    AFTER_CALCULATION = auto()
+    END_PHASE = auto()
+
+
+class Restriction(Enum):
+    """What a card in force can impose on other cards."""
+
+    NOT_TARGETED = auto()
+    NOT_ATTACKING = auto()
+    NOT_ACTIVATED = auto()
+    HELD_IN_DEFENCE = auto()
+
+
+Needs = Callable[[Table, Card], object]
+"""Whether this card's effect can be activated now, as a truth value."""
+Resolve = Callable[[Table, ChainLink], Procedure[None] | None]
+Covers = Callable[[Table, Card, Card], bool]
+"""Whether the rule of the first card holds for the second."""
+Gains = Callable[[Card, Card], tuple[int, int]]
+"""The ATK and DEF that the first card gives the second."""
+
+
+class Targets(NamedTuple):
+    """Cards that are picked when an effect is activated."""
+
+    kind: Kind
+    among: Callable[[Table, Card], list[Card]]
+    number: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """All that a card does."""
+
+    timing: Timing | None = None
+    resolve: Resolve | None = None
+    """For a monster or a continuous card, what it does while face-up. Else, when activated."""
+    needs: Needs | None = None
+    targets: Sequence[Targets] = ()
+    life_cost: int = 0
+    on_activation: Callable[[Table, ChainLink], None] | None = None
+    rule: Restriction | None = None
+    covers: Covers | None = None
+    gains: Gains | None = None
+    lasts: int = 0
+    """For how many of the opponent's turns a Normal Spell stays on the field."""
+    pierces: bool = False
+    special_summon: bool = True
+
+
+EFFECTS: dict[CardFacts, Effect] = {}
+_NO_EFFECT = Effect()
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def effect_of(card: Card) -> Effect:
+    return EFFECTS.get(card.facts, _NO_EFFECT)
+
+
+def effect(name: str, timing: Timing, **fields: Any) -> Callable[[_Function], _Function]:
+    """Declare what a card does when it resolves. `fields` are those of `Effect`."""
+    return _declare(name, lambda resolve: Effect(timing, resolve, **fields))
+
+
+def rule(name: str, imposed: Restriction, **fields: Any) -> Callable[[_Function], _Function]:
+    """Declare which cards a face-up card imposes a rule on."""
+    return _declare(name, lambda covers: Effect(rule=imposed, covers=covers, **fields))
+
+
+def field_spell(name: str) -> Callable[[_Function], _Function]:
+    """Declare how much ATK and DEF a Field Spell gives a monster with these facts."""
+
+    def build(amount: Callable[[CardFacts], int]) -> Effect:
+        return Effect(Timing.MAIN_PHASE, gains=lambda _, monster: (amount(monster.facts),) * 2)
+
+    return _declare(name, build)
+
+
+def equip_spell(name: str, attack: int, defence: int) -> Callable[[_Function], _Function]:
+    """Declare, by their facts, the monsters that an Equip Spell fits."""
+
+    def build(fits: Callable[[CardFacts], bool]) -> Effect:
+        def wearers(table: Table, _: Card) -> list[Card]:
+            return [card for card in table.monsters if card.face_up and fits(card.facts)]
+
+        def gains(source: Card, monster: Card) -> tuple[int, int]:
+            return (attack, defence) if source.equipped_to is monster else (0, 0)
+
+        return Effect(Timing.MAIN_PHASE, targets=(Targets(Kind.STRENGTHEN, wearers),), gains=gains)
+
+    return _declare(name, build)
+
+
+def _declare(name: str, build: Callable[[Any], Effect]) -> Callable[[_Function], _Function]:
+    def register(function: _Function) -> _Function:
+        EFFECTS[BY_NAME[name]] = build(function)
+        return function
+
+    return register
+
+
+def is_ruled(table: Table, imposed: Restriction, card: Card) -> bool:
+    """Whether some card in force imposes this rule on this card."""
+    for source in table.standing:
+        own = EFFECTS[source.facts]
+        if own.rule is imposed and own.covers and own.covers(table, source, card):
+            return True
+    return False
+
+
+def strength(table: Table, monster: Card) -> tuple[int, int]:
+    """A monster's ATK and DEF as they stand. Only a face-up one on the field can gain or lose."""
+    attack, defence = monster.marks.attack_gain, monster.marks.defence_gain
+    if table.standing and monster.face_up and monster.zone is Zone.MONSTER:
+        for source in table.standing:
+            if gains := EFFECTS[source.facts].gains:
+                more_attack, more_defence = gains(source, monster)
+                attack, defence = attack + more_attack, defence + more_defence
+    if not (attack or defence):
+        return monster.facts.attack, monster.facts.defence
+    sign = -1 if table.gains_reversed else 1
+    return max(0, monster.facts.attack + sign * attack), max(
+        0, monster.facts.defence + sign * defence
+    )
+
+
+def attack_of(table: Table, monster: Card) -> int:
+    return strength(table, monster)[0]
+
+
+def trigger(table: Table, timing: Timing, card: Card) -> None:
+    """Queue a monster's effect for the next chain, if this is what it waits for."""
+    own = effect_of(card)
+    if own.timing is timing and card.face_up and (not own.needs or own.needs(table, card)):
+        table.triggered.append(card)

@@ -1,0 +1,156 @@
+"""The `greedy` player: each option is scored by what it gains at once, from what is in sight.
+
+A score is roughly in points of ATK. Moving on scores 0, so only what scores more is done.
+"""
+
+from collections.abc import Callable
+
+from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.effects.base import EFFECTS, Timing
+from coachbox.envs.duel.greedy.appraisal import UNSEEN_DEFENCE, Appraisal
+from coachbox.envs.duel.greedy.cards import activation_gain, boost_gain
+from coachbox.envs.duel.rules.battle import clash
+from coachbox.envs.duel.rules.options import Decision, Kind, Option, Zone
+from coachbox.envs.duel.rules.state import Table
+
+_SPELLS_FIRST = 10_000
+"""Removal comes before a summon, which it would otherwise hit or be misjudged by."""
+_NEVER = -10_000
+
+
+def greedy_scores(table: Table, decision: Decision) -> list[float]:
+    """One for each option."""
+    view = Appraisal(table, decision.player, decision.source)
+    return [_SCORERS.get(option.kind, _indifferent)(view, option) for option in decision.options]
+
+
+def _indifferent(_view: Appraisal, _option: Option) -> float:
+    return 0
+
+
+def _onward(view: Appraisal, option: Option) -> float:
+    if option.kind is Kind.BATTLE_PHASE:
+        return 1 if view.attackers else -1
+    return 1 if option.kind is Kind.MAIN_PHASE_2 else 0
+
+
+def _removes_when_flipped(facts: CardFacts) -> bool:
+    effect = EFFECTS.get(facts)
+    return bool(effect and effect.timing is Timing.FLIPPED and facts.attack < 1000)
+
+
+def _summon(view: Appraisal, option: Option) -> float:
+    card = view.card(option)
+    attack = view.attack_on_arrival(card)
+    gain = attack - view.tribute_cost(card)
+    if gain <= 0 or _removes_when_flipped(card.facts):
+        return _NEVER
+    return 2000 + gain if view.is_worth_standing(attack) else gain / 10
+
+
+def _set_monster(view: Appraisal, option: Option) -> float:
+    card = view.card(option)
+    if _removes_when_flipped(card.facts):
+        return 3200 if view.theirs else 500
+    gain = card.facts.defence - view.tribute_cost(card)
+    if card.facts.tributes and gain <= 0:
+        return _NEVER
+    return 500 + gain / 2 + 1000 * (card.facts.defence >= view.threat > 0)
+
+
+def _set_spell_or_trap(view: Appraisal, option: Option) -> float:
+    free = view.side.rows[Zone.SPELL].count(None)
+    is_trap = view.card(option).facts.category == "trap"
+    return 100 if is_trap and free > 1 else _NEVER
+
+
+def _flip_summon(view: Appraisal, option: Option) -> float:
+    card = view.card(option)
+    if not _removes_when_flipped(card.facts):
+        return _to_attack_position(view, option)
+    if card.facts.name == "Trap Master":
+        return _SPELLS_FIRST if view.other.back_row else _NEVER
+    return _SPELLS_FIRST if view.theirs else _NEVER
+
+
+def _to_attack_position(view: Appraisal, option: Option) -> float:
+    facts = option.card
+    if view.source and facts:  # It is being Special Summoned.
+        return 1 if view.is_worth_standing(facts.attack) or facts.defence < 1000 else -1
+    attack = view.attack_on_arrival(view.card(option))
+    return 300 if view.may_attack and attack >= 1000 and view.is_worth_standing(attack) else _NEVER
+
+
+def _to_defence_position(view: Appraisal, option: Option) -> float:
+    if view.source:
+        return 0
+    attack = view.strength(view.card(option))[0]
+    return 50 if attack < view.threat and not view.is_worth_standing(attack) else _NEVER
+
+
+def _activate(view: Appraisal, option: Option) -> float:
+    if option.place is None:  # The summon of Last Will.
+        return _SPELLS_FIRST
+    gain = activation_gain(view, view.card(option))
+    return _SPELLS_FIRST + gain if gain > 0 else _NEVER
+
+
+def _attack(view: Appraisal, option: Option) -> float:
+    """The best target first, and with the weakest monster that beats it."""
+    attacker = view.card(option)
+    attack = view.strength(attacker)[0]
+    target = view.table.card_at(option.target) if option.target else None
+    if target and not target.seen_by(view.player):
+        return 500 + attack / 10 if attack > UNSEEN_DEFENCE else _NEVER
+    _, (taken, dealt), (dies, destroys) = clash(view.table, attacker, target)
+    if dealt >= view.other.life:
+        return 100_000
+    if target is None:
+        return dealt / 10 + 2
+    gain = view.worth(target) * destroys - view.worth(attacker) * dies - taken
+    if destroys and dies:  # An even trade pays the player with more monsters.
+        gain += len(view.ours) - len(view.theirs)
+    return 1000 + gain + dealt / 20 - attack / 10 if gain > 0 or dealt > 0 else _NEVER
+
+
+def _remove(view: Appraisal, option: Option) -> float:
+    card = view.card(option)
+    return -view.worth(card) if card.controller == view.player else view.worth(card)
+
+
+def _give_up(view: Appraisal, option: Option) -> float:
+    return -view.worth(view.card(option))
+
+
+def _strengthen(view: Appraisal, option: Option) -> float:
+    card = view.card(option)
+    if card.controller != view.player:
+        return _NEVER
+    return 10 * boost_gain(view, view.source, card) + view.strength(card)[0] / 10
+
+
+def _special_summon(_: Appraisal, option: Option) -> float:
+    return option.card.attack + option.card.defence / 10 if option.card else 0
+
+
+_SCORERS: dict[Kind, Callable[[Appraisal, Option], float]] = {
+    Kind.SUMMON: _summon,
+    Kind.SET_MONSTER: _set_monster,
+    Kind.SET_SPELL_OR_TRAP: _set_spell_or_trap,
+    Kind.FLIP_SUMMON: _flip_summon,
+    Kind.TO_ATTACK_POSITION: _to_attack_position,
+    Kind.TO_DEFENCE_POSITION: _to_defence_position,
+    Kind.ACTIVATE: _activate,
+    Kind.ATTACK: _attack,
+    Kind.DIRECT_ATTACK: _attack,
+    Kind.BATTLE_PHASE: _onward,
+    Kind.MAIN_PHASE_2: _onward,
+    Kind.TRIBUTE: _give_up,
+    Kind.DISCARD: _give_up,
+    Kind.DESTROY: _remove,
+    Kind.RETURN_TO_HAND: _remove,
+    Kind.BANISH: _remove,
+    Kind.TAKE: _remove,
+    Kind.STRENGTHEN: _strengthen,
+    Kind.SPECIAL_SUMMON: _special_summon,
+}

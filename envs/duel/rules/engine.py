@@ -1,0 +1,74 @@
+"""A duel that goes forward one answer at a time."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from coachbox.configs.duel.cards import BY_PASSCODE
+from coachbox.envs.duel.rules.options import Decision, Option, Procedure, label
+from coachbox.envs.duel.rules.state import DuelOver, Side, Table
+from coachbox.envs.duel.rules.turns import play_duel
+
+
+class Engine:
+    """The rules alone, with no limit on steps or on options. Player 0 has the first turn.
+
+    The same decks, seed and answers give the same duel. A player who has only one legal answer is
+    not asked.
+    """
+
+    def __init__(self, deck1: Sequence[int], deck2: Sequence[int], seed: int | None = None) -> None:
+        """Decks are passcodes. With no seed they are never shuffled, and the first is on top."""
+        self._start = (tuple(deck1), tuple(deck2), seed)
+        if unknown := sorted({*deck1, *deck2} - BY_PASSCODE.keys()):
+            raise ValueError(f"these passcodes are not in the pool: {unknown}")
+        first, second = (
+            Side(player, [BY_PASSCODE[passcode] for passcode in deck])
+            for player, deck in enumerate((deck1, deck2))
+        )
+        self.table = Table((first, second), None if seed is None else Random(seed))
+        """Hidden cards too, so it is not for a player's eyes."""
+        self.decision: Decision | None = None
+        """The open question. None once the duel is over."""
+        self.answers: list[int] = []
+        self.winner: int | None = None
+        self.ending = ""
+        """`life points` or `deck-out`, once there is a winner."""
+        self._rules = self._procedure()
+        self._send(None)
+
+    @property
+    def options(self) -> Sequence[Option]:
+        """Every legal answer."""
+        return self.decision.options if self.decision else ()
+
+    def labels(self) -> list[str]:
+        """The options in words."""
+        decision = self.decision
+        return [label(option, decision.player) for option in decision.options] if decision else []
+
+    def play(self, answer: int | Option) -> None:
+        """Answer with an option, or with its index."""
+        options, index = self.options, answer
+        if isinstance(index, Option):
+            index = options.index(index) if index in options else -1
+        if not 0 <= index < len(options):
+            raise ValueError(f"{answer} is not one of the {len(options)} legal options")
+        self.answers.append(int(index))
+        self._send(options[index])
+
+    def __deepcopy__(self, memo: object) -> "Engine":
+        """A running procedure can't be copied, so the copy plays the duel again."""
+        copy = Engine(*self._start)
+        for answer in self.answers:
+            copy.play(answer)
+        return copy
+
+    def _procedure(self) -> Procedure[Any]:
+        return play_duel(self.table)
+
+    def _send(self, answer: Any) -> None:
+        try:
+            self.decision = self._rules.send(answer)
+        except DuelOver as over:
+            self.decision, self.winner, self.ending = None, 1 - over.loser, over.reason

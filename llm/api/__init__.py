@@ -1,0 +1,1 @@
+"""The OpenAI chat API, as different servers speak it."""

@@ -1,0 +1,1 @@
+"""A llama.cpp server that coachbox starts and stops."""

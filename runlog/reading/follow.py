@@ -1,0 +1,92 @@
+"""Reading a run, live or long over. Nothing here writes to it or runs code from it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from coachbox.runlog.reading.snapshot import Snapshot, read_snapshot
+from coachbox.runlog.reading.view import fold
+from coachbox.runlog.records.events import Activity, Ending, Event, parse_event
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.scene import Clip
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.runlog.storage.lock import has_host
+
+RunState = Activity | Ending | Literal["queued", "dead"]
+Document = TypeVar("Document", bound=BaseModel)
+
+
+class Follower:
+    """A view of a run that starts with its whole history and catches up when asked."""
+
+    def __init__(self, run: RunDirectory, *, replay: bool = False) -> None:
+        """With `replay` the view starts empty, and `new_events` begins at the run's first."""
+        snapshot = Snapshot() if replay else read_snapshot(run)
+        self.run = run
+        self.view = snapshot.view
+        self.alive = False
+        """Whether a host, or a queue, had the run when the events were last read."""
+        self._queued = False
+        self._offset = snapshot.offset
+        self._stamps: dict[Path, tuple[int, int]] = {}
+        if not replay:
+            self.catch_up()
+
+    def __copy__(self) -> "Follower":
+        """A follower that goes on from here by itself. It reads nothing, as views are immutable."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _stamps=dict(self._stamps))
+        return twin
+
+    @property
+    def state(self) -> RunState:
+        """The view's state, `queued`, or `dead` if the host went without ending the run."""
+        if self._queued and self.alive:
+            return "queued"
+        if self._queued and not self.view.ended:
+            return "stopped"  # Its queue is gone, and no work was lost with it.
+        return self.view.state if self.alive or self.view.ended else "dead"
+
+    def new_events(self) -> Iterator[Event]:
+        """The events since the last read. Each is in `view` by the time it is yielded."""
+        # Asked first: if the host is gone by now, all that it wrote is about to be read.
+        self.alive = has_host(self.run)
+        self._queued = os.path.lexists(self.run.queued)
+        for line in read_lines(self.run.events, self._offset):
+            self._offset += len(line)
+            if event := parse_event(line):
+                self.view = fold(self.view, event)
+                yield event
+
+    def catch_up(self) -> None:
+        """Bring `view` and `alive` up to date."""
+        for _ in self.new_events():
+            pass
+
+    def new_clip(self) -> Clip | None:
+        """The run's scene, if it has changed since the last call."""
+        return self._if_changed(self.run.scene, Clip)
+
+    def new_team(self) -> Team | None:
+        """The run's agents and their policies, if they have changed since the last call."""
+        return self._if_changed(self.run.team, Team)
+
+    def new_board(self) -> PopulationView | None:
+        """The run's population of prompts, if it has changed since the last call."""
+        return self._if_changed(self.run.population, PopulationView)
+
+    def _if_changed(self, path: Path, form: type[Document]) -> Document | None:
+        try:
+            status = path.stat()
+            stamp = (status.st_ino, status.st_mtime_ns)
+            if stamp == self._stamps.get(path):
+                return None
+            self._stamps[path] = stamp
+            return form.model_validate_json(path.read_bytes())
+        except (OSError, ValidationError):
+            return None

@@ -1,0 +1,35 @@
+"""A run's score with all that belongs beside it, as every command and screen gives it."""
+
+from typing import Any
+
+from coachbox.runlog.reading.formatting import score_words
+from coachbox.runlog.reading.view import RunView
+from coachbox.runlog.records.events import Evaluated
+
+
+def results_of(view: RunView, score: Evaluated | None) -> dict[str, Any]:
+    """One of the run's scores, or none, under the keys of the JSON output."""
+    start, teacher = view.start_score, view.scores.get("teacher")
+    return {
+        "score": score and score.score,
+        "score_interval": score and score.interval,
+        "verdict": view.verdict if score and score.role == "final" else None,
+        "baseline_score": start and start.score,
+        "teacher_score": teacher and teacher.score,
+    }
+
+
+def verdict_words(view: RunView) -> str:
+    """The final score against the start's, as in `within noise of the start's 0.56`."""
+    verdict, start = view.verdict, view.start_score
+    if verdict is None or start is None:
+        return ""
+    link = "of" if verdict == "within noise" else "than"
+    whose = "teacher's" if start.role == "teacher" else "start's"
+    return f"{verdict} {link} the {whose} {start.score:z.2f}"
+
+
+def result_words(view: RunView, score: Evaluated) -> str:
+    """One of the run's scores with its interval, and the verdict if it is the final one."""
+    verdict = verdict_words(view) if score.role == "final" else ""
+    return ", ".join(filter(None, [score_words(score.score, score.interval), verdict]))

@@ -1,0 +1,1 @@
+"""What a person sends to a run: commands, settings, edits and ratings."""

@@ -1,0 +1,103 @@
+"""A person's edits and ratings, from the first keystroke until the host has taken them."""
+
+import secrets
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.events import Acknowledged, Record, parse_event
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.commands import Answer, Edit
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.runlog.storage.lock import refuse_links
+
+Writing = Literal["critique", "rewrite", "comment", "query"]
+
+
+class Draft(Record):
+    """Something typed that the run does not have yet."""
+
+    id: str = Field(default_factory=lambda: secrets.token_hex(8), pattern="^[0-9a-f]+$")
+    kind: Writing
+    row: str | None
+    """The agent or the ask that it is for. None is the team, or the run."""
+    text: str
+    command_id: str | None = None
+    """Set while it is on its way."""
+    refusal: str = ""
+
+
+class Outbox:
+    """Drafts are files in the run, so that they outlast a hang-up, and a refusal that comes when
+    nobody is watching."""
+
+    def __init__(self, run: RunDirectory) -> None:
+        self._run = run
+        self._folder = run.drafts
+        self._drafts: dict[str, Draft] = {}
+        self.waiting: dict[str, Answer | Edit] = {}
+        """The commands that the host has yet to answer, by id, oldest first."""
+        self.returned: deque[Draft] = deque()
+        """Refused drafts that the user has not been shown."""
+
+    def load(self) -> None:
+        """Take up what earlier viewers left."""
+        for path in sorted(self._folder.glob("*.json")):
+            with suppress(OSError, ValidationError):
+                draft = Draft.model_validate_json(path.read_bytes())
+                self._drafts[draft.id] = draft
+        for _, command in commands.waiting_commands(self._run):
+            if isinstance(command, Answer | Edit):
+                self.waiting[command.id] = command
+        if self.waiting or any(draft.command_id for draft in self._drafts.values()):
+            for line in read_lines(self._run.events):
+                if b"acknowledged" in line and isinstance(event := parse_event(line), Acknowledged):
+                    self.settle(event)
+        for draft in list(self._drafts.values()):
+            if draft.command_id and draft.command_id not in self.waiting:  # It never left.
+                self.keep(draft.model_copy(update={"command_id": None}))
+
+    def unsent(self, kind: Writing, row: str | None) -> Draft | None:
+        """What was begun for this row and put aside, or refused."""
+        drafts = (draft for draft in self._drafts.values() if draft.command_id is None)
+        return next((draft for draft in drafts if (draft.kind, draft.row) == (kind, row)), None)
+
+    def keep(self, draft: Draft) -> None:
+        """Remember a draft. If the disk won't have it, it lasts as long as this viewer."""
+        self._drafts[draft.id] = draft
+        with suppress(OSError, RunError):
+            refuse_links(self._run)
+            self._folder.mkdir(exist_ok=True)
+            write_atomically(self._path(draft), draft.model_dump_json().encode(), durable=False)
+
+    def drop(self, draft: Draft) -> None:
+        self._drafts.pop(draft.id, None)
+        with suppress(OSError):
+            self._path(draft).unlink()
+
+    def send(self, command: Answer | Edit, draft: Draft | None = None) -> None:
+        """Leave a command for the host, or raise `RunError`."""
+        commands.send(self._run, command)
+        self.waiting[command.id] = command
+        if draft:
+            self.keep(draft.model_copy(update={"command_id": command.id, "refusal": ""}))
+
+    def settle(self, answer: Acknowledged) -> Answer | Edit | None:
+        """Take the host's answer, and return the command that it is about, if that was waiting."""
+        for draft in [d for d in self._drafts.values() if d.command_id == answer.command_id]:
+            if answer.refusal is None:
+                self.drop(draft)
+            else:
+                refused = draft.model_copy(update={"command_id": None, "refusal": answer.refusal})
+                self.keep(refused)
+                self.returned.append(refused)
+        return self.waiting.pop(answer.command_id, None)
+
+    def _path(self, draft: Draft) -> Path:
+        return self._folder / f"{draft.id}.json"

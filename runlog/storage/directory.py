@@ -1,0 +1,256 @@
+"""Where a run's files are, and how runs are made and found."""
+
+import json
+import os
+import secrets
+import shutil
+import time
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, JsonValue, ValidationError
+
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.events import Record
+from coachbox.runlog.storage.atomic import draft_of, sync_folder, write_atomically
+
+FORMAT_VERSION = 1
+_MANIFEST = "run.json"
+
+
+class NameTakenError(RunError):
+    """Something of that name is in the runs folder already."""
+
+
+class Manifest(Record):
+    """What never changes about a run."""
+
+    format_version: int
+    id: str
+    """Its checkpoints carry this, and its copies share it."""
+    trainer: str
+    created: float
+    provenance: dict[str, JsonValue]
+    config: dict[str, JsonValue] = Field(default_factory=dict)
+    """The config that it was started with."""
+
+
+@dataclass(frozen=True)
+class RunDirectory:
+    """One run on disk. Its name is its folder's, so it may be moved, renamed or copied."""
+
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def create(
+        cls,
+        runs_dir: Path,
+        name: str,
+        trainer: str,
+        config: dict[str, Any],
+        provenance: dict[str, JsonValue],
+    ) -> "RunDirectory":
+        """Make a run that only its owner can read. It appears whole or not at all."""
+        path = runs_dir.absolute() / checked_name(name)
+        manifest = Manifest(
+            format_version=FORMAT_VERSION,
+            id=secrets.token_hex(8),
+            trainer=trainer,
+            created=time.time(),
+            provenance=provenance,
+            config=config,
+        )
+        draft = cls(draft_of(path), manifest)
+        try:
+            if os.path.lexists(path):
+                raise FileExistsError
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.path.mkdir(mode=0o700)
+            write_atomically(draft.path / _MANIFEST, manifest.model_dump_json(indent=2).encode())
+            draft.write_config(config)
+            draft.path.rename(path)  # Fails if another process has just made the same run.
+            sync_folder(path.parent)
+        except OSError as error:
+            shutil.rmtree(draft.path, ignore_errors=True)
+            if os.path.lexists(path):
+                raise NameTakenError(
+                    f"{path} exists already. Choose another --run-name, or continue that run "
+                    "with --resume-if-exists."
+                ) from None
+            raise RunError(
+                f"Can't make a run in {runs_dir}: {error.strerror}. Choose another --runs-dir."
+            ) from error
+        return cls(path, manifest)
+
+    @classmethod
+    def open(cls, path: Path | str) -> "RunDirectory":
+        """Open a run in a format that this version understands."""
+        path = Path(path)
+        stored = _read_object(path / _MANIFEST)
+        version = stored.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise RunError(
+                f"{path} is in run format {version}, and this coachbox reads up to "
+                f"{FORMAT_VERSION}. Upgrade coachbox to open it."
+            )
+        try:
+            return cls(Path(os.path.abspath(path)), Manifest.model_validate(stored))  # noqa: PTH100
+        except ValidationError:
+            raise RunError(f"{path / _MANIFEST} does not describe a coachbox run.") from None
+
+    def read_config(self) -> dict[str, Any]:
+        """The resolved config now in force."""
+        return _read_object(self.config)
+
+    def write_config(self, config: dict[str, Any]) -> None:
+        """Replace the resolved config."""
+        write_atomically(self.config, (json.dumps(config, indent=2) + "\n").encode())
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.path / _MANIFEST
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.json"
+
+    @property
+    def events(self) -> Path:
+        return self.path / "events.jsonl"
+
+    @property
+    def ledger(self) -> Path:
+        return self.path / "ledger.jsonl"
+
+    @property
+    def snapshot(self) -> Path:
+        return self.path / "snapshot.json"
+
+    @property
+    def scene(self) -> Path:
+        return self.path / "scene.json"
+
+    @property
+    def team(self) -> Path:
+        return self.path / "team.json"
+
+    @property
+    def policies(self) -> Path:
+        return self.path / "policies.json"
+
+    @property
+    def drafts(self) -> Path:
+        return self.path / "drafts"
+
+    @property
+    def population(self) -> Path:
+        return self.path / "population.json"
+
+    @property
+    def data(self) -> Path:
+        return self.path / "data.json"
+
+    @property
+    def calls(self) -> Path:
+        return self.path / "calls.jsonl"
+
+    @property
+    def commands(self) -> Path:
+        return self.path / "commands"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    @property
+    def media(self) -> Path:
+        return self.path / "media"
+
+    @property
+    def tensorboard(self) -> Path:
+        return self.path / "tensorboard"
+
+    @property
+    def host_log(self) -> Path:
+        return self.path / "host.log"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "host.lock"
+
+    @property
+    def heartbeat(self) -> Path:
+        return self.path / "heartbeat.json"
+
+    @property
+    def queued(self) -> Path:
+        """An empty file, there from when a queue takes the run until a host starts on it."""
+        return self.path / "queued"
+
+
+def runs_folder(chosen: Path | str | None = None) -> Path:
+    """The chosen folder, else `COACHBOX_RUNS_DIR`, else `./runs`."""
+    return Path(chosen or os.environ.get("COACHBOX_RUNS_DIR") or "runs").expanduser()
+
+
+def users_path(setting: str | None, run: RunDirectory) -> Path | None:
+    """A path of the config. A relative one starts where the run was made, wherever it resumes."""
+    if setting is None:
+        return None
+    return Path(str(run.manifest.provenance.get("folder", ""))) / Path(setting).expanduser()
+
+
+def is_run(path: Path) -> bool:
+    """Whether `path` is a run directory, readable or not."""
+    try:
+        return (path / _MANIFEST).is_file()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+
+
+def list_runs(runs_dir: Path | str | None = None) -> list[Path]:
+    """The run directories in a folder, by name."""
+    runs_dir = runs_folder(runs_dir)
+    if not runs_dir.is_dir():
+        return []
+    return sorted(p for p in runs_dir.iterdir() if not p.name.startswith(".") and is_run(p))
+
+
+def find_run(name_or_path: Path | str, runs_dir: Path | str | None = None) -> RunDirectory:
+    """The run with this name in `runs_dir`, or else at this path."""
+    name_or_path, runs_dir = str(name_or_path), runs_folder(runs_dir)
+    for path in (runs_dir / name_or_path, Path(name_or_path)):
+        if is_run(path):
+            return RunDirectory.open(path)
+    close = get_close_matches(name_or_path, [path.name for path in list_runs(runs_dir)], n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`coachbox runs` lists them."
+    raise RunError(f"There is no run {name_or_path!r} in {runs_dir}, or at that path. {hint}")
+
+
+def checked_name(name: str) -> str:
+    """A name that a run may have. Raises `RunError` for any other."""
+    if not name or name[0] in ".-" or "/" in name or not name.isprintable() or len(name) > 200:
+        raise RunError(
+            f"{name!r} can't name a run. Use up to 200 printable characters, without a slash or "
+            "a leading dot or dash; --runs-dir chooses the folder."
+        )
+    return name
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        stored = json.loads(path.read_bytes())
+    except OSError as error:
+        raise RunError(f"Can't read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict):
+        raise RunError(f"{path} is damaged. Restore it from a copy of the run.")
+    return stored

@@ -1,0 +1,43 @@
+"""A run directory that its host finds again when it is renamed or moved."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from coachbox.runlog.storage.directory import RunDirectory
+
+
+class HostedRun(RunDirectory):
+    """Its `path` is wherever the lock file that the host has open now lies. Don't keep a path."""
+
+    _found: Path
+    _descriptor: int
+    _lock: os.stat_result
+
+    def __init__(self, run: RunDirectory, descriptor: int) -> None:
+        # The base class is frozen.
+        own = {"_found": run.path, "_descriptor": descriptor, "_lock": os.fstat(descriptor)}
+        vars(self).update(own, manifest=run.manifest)
+
+    @property
+    def path(self) -> Path:
+        if not self._is_at(self._found):
+            vars(self)["_found"] = next(filter(self._is_at, self._candidates()), self._found)
+        return self._found
+
+    def _is_at(self, folder: Path) -> bool:
+        try:
+            return os.path.samestat(RunDirectory(folder, self.manifest).lock.stat(), self._lock)
+        except OSError:
+            return False
+
+    def _candidates(self) -> Iterator[Path]:
+        """The neighbours come first, since the kernel misses a rename by another NFS client."""
+        import psutil
+
+        with suppress(OSError):
+            yield from self._found.parent.iterdir()
+        with suppress(OSError, psutil.Error):
+            files = psutil.Process().open_files()
+            yield from (Path(file.path).parent for file in files if file.fd == self._descriptor)

@@ -1,0 +1,223 @@
+"""Keeping a run to one host, and telling whether that host lives.
+
+The kernel drops a file lock the moment its process dies, so on one machine the lock is exact.
+Cluster file systems may keep locks to one machine or refuse them, so a host also writes a
+heartbeat with its machine's name. They may also keep the lock of a machine that has crashed, so a
+run is taken over by replacing the lock file, which tells the old host too, should it wake up.
+"""
+
+import fcntl
+import os
+import secrets
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pydantic import ValidationError
+
+from coachbox.runlog.errors import RunError, writing_to
+from coachbox.runlog.records.events import Record
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.directory import RunDirectory, is_run
+from coachbox.runlog.storage.hosted_run import HostedRun
+
+BEAT_SECONDS = 1.0
+SILENCE_SECONDS = 15.0
+"""How long a host that can only be heard, not seen, may be silent before it counts as dead."""
+HELD_SILENCE_SECONDS = 120.0
+"""The same for a host on another machine whose lock is still held. NFS's own lease is 90 s."""
+_PATIENCE_SECONDS = 1.0
+
+
+class RunBusyError(RunError):
+    """Another host has the run."""
+
+
+class RunLostError(RunError):
+    """The run is no longer this host's, which must write nothing more to it."""
+
+
+class Heartbeat(Record):
+    """A host's latest sign of life."""
+
+    host: str
+    pid: int
+    time: float
+
+
+class HostLock:
+    """The right to write a run. A child process that inherits `descriptor` shares it."""
+
+    def __init__(self, run: RunDirectory, descriptor: int) -> None:
+        self.run: RunDirectory = HostedRun(run, descriptor)
+        self.descriptor = descriptor
+        self._token = os.pread(descriptor, 64, 0)
+        self._last_beat = -BEAT_SECONDS
+
+    @classmethod
+    def acquire(cls, run: RunDirectory) -> "HostLock":
+        """Take the run, or raise `RunBusyError`."""
+        with writing_to(run.path):
+            refuse_links(run)
+            descriptor = os.open(run.lock, os.O_RDWR | os.O_CREAT, 0o644)
+        try:
+            locked = _lock_patiently(descriptor)
+            if locked is False and not _is_abandoned(run):
+                raise _busy(run)
+            if unseen := _unseen_beat(run, locks_work=locked is not None):
+                _outwait(run, unseen, still_held=locked is False)
+                with writing_to(run.path):
+                    write_atomically(run.lock, secrets.token_hex(16).encode())
+                    stale, descriptor = descriptor, os.open(run.lock, os.O_RDWR)
+                os.close(stale)
+                if _lock_patiently(descriptor) is False:
+                    raise _busy(run)
+            elif locked is False:  # Another process has just taken it over.
+                raise _busy(run)
+            lock = cls(run, descriptor)
+            with writing_to(run.path):
+                lock.beat()
+        except BaseException:
+            os.close(descriptor)
+            raise
+        return lock
+
+    def require_held(self) -> None:
+        """Raise `RunLostError` if the run has been deleted, or taken over."""
+        run = self.run
+        if not is_run(run.path):
+            raise RunLostError(f"{run.path} has been deleted, or moved to another disk.")
+        with suppress(OSError):
+            if run.lock.read_bytes()[:64] != self._token:
+                raise RunLostError(f"{run.name} was taken over while this process was silent.")
+
+    def beat(self) -> None:
+        """Show that the host lives, or raise `RunLostError`. It writes once a second at most."""
+        if time.monotonic() - self._last_beat >= BEAT_SECONDS:
+            self.require_held()
+            self._last_beat = time.monotonic()
+            beat = Heartbeat(host=socket.gethostname(), pid=os.getpid(), time=time.time())
+            write_atomically(self.run.heartbeat, beat.model_dump_json().encode(), durable=False)
+
+    def release(self) -> None:
+        """Let another host have the run."""
+        try:
+            with suppress(RunLostError):
+                self.require_held()
+                self.run.heartbeat.unlink(missing_ok=True)
+        finally:
+            os.close(self.descriptor)
+
+
+def has_host(run: RunDirectory) -> bool:
+    """Whether a living host has the run, or a queue that will start one."""
+    with hosts_kept_out(run) as alone:
+        return not alone
+
+
+@contextmanager
+def hosts_kept_out(run: RunDirectory) -> Iterator[bool]:
+    """Whether the run has no host, in which case none starts meanwhile. It writes nothing."""
+    try:
+        descriptor = os.open(run.lock, os.O_RDONLY)
+    except OSError:
+        descriptor = None
+    if descriptor is None:
+        yield True
+        return
+    try:
+        locked = _try_lock(descriptor, fcntl.LOCK_SH)
+        if locked is False:
+            yield _is_abandoned(run)
+        else:
+            beat = _unseen_beat(run, locks_work=bool(locked))
+            yield beat is None or not _is_recent(beat)
+    finally:
+        os.close(descriptor)
+
+
+def locks_work_on(descriptor: int) -> bool:
+    """Whether an open file's file system has locks."""
+    return _try_lock(descriptor, fcntl.LOCK_EX) is not None
+
+
+def refuse_links(run: RunDirectory) -> None:
+    """Raise if a file that a host cuts, extends or empties in place is a link to any other."""
+    logs = (run.events, run.ledger, run.calls, run.host_log)
+    for path in (*logs, run.commands, run.drafts, run.lock, run.queued):
+        if path.is_symlink():
+            raise RunError(
+                f"{path} is a link, and the run would change what it leads to. Put a copy in its "
+                "place, or delete it."
+            )
+
+
+def _lock_patiently(descriptor: int) -> bool | None:
+    """A viewer holds the lock for an instant when it looks, so one refusal proves nothing."""
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    while (locked := _try_lock(descriptor, fcntl.LOCK_EX)) is False and time.monotonic() < give_up:
+        time.sleep(0.02)
+    return locked
+
+
+def _try_lock(descriptor: int, mode: int) -> bool | None:
+    """Whether the lock was taken, or None where the file system has no locks."""
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        return None
+    return True
+
+
+def _read_heartbeat(run: RunDirectory) -> Heartbeat | None:
+    try:
+        return Heartbeat.model_validate_json(run.heartbeat.read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def _unseen_beat(run: RunDirectory, *, locks_work: bool) -> Heartbeat | None:
+    """The heartbeat of a host whose death would not show here."""
+    beat = _read_heartbeat(run)
+    return None if beat and locks_work and beat.host == socket.gethostname() else beat
+
+
+def _is_recent(beat: Heartbeat) -> bool:
+    return abs(time.time() - beat.time) < SILENCE_SECONDS
+
+
+def _is_abandoned(run: RunDirectory) -> bool:
+    """Whether a lock that is held belongs to another machine, which has long been silent."""
+    beat = _unseen_beat(run, locks_work=True)
+    return beat is not None and time.time() - beat.time > HELD_SILENCE_SECONDS
+
+
+def _outwait(run: RunDirectory, beat: Heartbeat, *, still_held: bool) -> None:
+    """Listen until the host beats again or counts as dead: a requeued job may start within seconds.
+
+    One that holds the lock is given a few beats in any case, since its clock may be wrong.
+    """
+    earliest = time.monotonic() + (3 * BEAT_SECONDS if still_held else 0)
+    while _is_recent(beat) or time.monotonic() < earliest:
+        time.sleep(BEAT_SECONDS / 4)
+        if (latest := _read_heartbeat(run)) is None:  # It has left by itself.
+            return
+        if latest != beat:
+            raise _busy(run)
+
+
+def _busy(run: RunDirectory) -> RunBusyError:
+    if os.path.lexists(run.queued):
+        return RunBusyError(
+            f"{run.name} is queued, and starts when its turn comes. To start it now, take it out "
+            "with `coachbox stop`, and then resume it."
+        )
+    beat = _read_heartbeat(run)
+    where = f" as process {beat.pid} on {beat.host}" if beat else ""
+    return RunBusyError(
+        f"{run.name} is already running{where}. Watch it with `coachbox attach`, or end it with "
+        "`coachbox stop`."
+    )

@@ -1,0 +1,1 @@
+"""Measuring policies on episodes or examples, and deciding which is better."""

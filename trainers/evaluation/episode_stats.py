@@ -1,0 +1,168 @@
+"""Turning episodes into a score."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from coachbox.runlog.intervals import Interval, mean_interval, rate_interval
+from coachbox.trainers.evaluation.episodes import Episode
+
+# `coachbox eval` counts seeds up from 0. A run's own measurements keep clear of those, and the
+# seeds behind its score are used for nothing else.
+SCORE_SEED = 1_000_000_000
+MONITOR_SEED = 2_000_000_000
+SCENE_SEED = 3_000_000_000
+TRAINING_SEED = 4_000_000_000
+GAMES, GAMES_AT_ONCE = 1024, 64
+"""What `eval` and `battle` play of a game, unless told otherwise."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How some games went for the first policy. A draw is not a win."""
+
+    wins: int
+    draws: int
+    losses: int
+
+    @classmethod
+    def of(cls, episodes: Iterable[Episode]) -> "Tally":
+        results = [episode.result for episode in episodes]
+        return cls(results.count("win"), results.count("draw"), results.count("loss"))
+
+    @property
+    def count(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def win_rate(self) -> float:
+        return self.wins / self.count
+
+    @property
+    def win_rate_interval(self) -> Interval:
+        return rate_interval(self.wins, self.count)
+
+    @property
+    def opposed(self) -> "Tally":
+        """The same games of two players, as they went for the other."""
+        return Tally(self.losses, self.draws, self.wins)
+
+    def to_dict(self) -> dict[str, Any]:
+        rate = {"win_rate": self.win_rate, "win_rate_interval": self.win_rate_interval}
+        return rate | asdict(self)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A policy's results over some episodes. Intervals are at 95%."""
+
+    episodes: int
+    mean_return: float
+    std_return: float
+    mean_length: float
+    success_rate: float | None
+    """None in a game, and where there is no goal."""
+    backend: str
+    return_interval: Interval | None = None
+    cut_off: int = 0
+    """Episodes that our limit on steps ended. Their returns count as far as they got."""
+    games: Tally | None = None
+    by_seat: dict[int, Tally] | None = None
+    """The same games, by the seat that the policy had."""
+    by_ending: dict[str, Tally] | None = None
+    """The same games, by why they ended, the commonest reason first."""
+    mean_turns: float | None = None
+    """Where a turn may take many steps. `mean_length` counts the steps."""
+    seats: int = 1
+
+    @property
+    def win_rate(self) -> float | None:
+        return self.games.win_rate if self.games else None
+
+    @property
+    def payoff(self) -> list[list[float]] | None:
+        """Win rates as [seat][policy, opponent], if both seats of a game for two were played."""
+        if not self.by_seat or self.by_seat.keys() != {0, 1} or self.seats != 2:
+            return None
+        return [
+            [self.by_seat[seat].win_rate, self.by_seat[1 - seat].opposed.win_rate]
+            for seat in (0, 1)
+        ]
+
+    @property
+    def success_interval(self) -> Interval | None:
+        if self.success_rate is None:
+            return None
+        return rate_interval(round(self.success_rate * self.episodes), self.episodes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary of `eval --json`. What does not apply is left out."""
+        seats = [
+            {"seat": seat, "episodes": tally.count, **tally.to_dict()}
+            for seat, tally in (self.by_seat or {}).items()
+        ]
+        endings = {reason: asdict(tally) for reason, tally in (self.by_ending or {}).items()}
+        values = {
+            "episodes": self.episodes,
+            "mean_return": self.mean_return,
+            "std_return": self.std_return,
+            "return_interval": self.return_interval,
+            "mean_length": self.mean_length,
+            "mean_turns": self.mean_turns,
+            "success_rate": self.success_rate,
+            "success_interval": self.success_interval,
+            **(self.games.to_dict() if self.games else {}),
+            "seats": seats or None,
+            "payoff": self.payoff,
+            "endings": endings or None,
+            "cut_off": self.cut_off or None,
+            "backend": self.backend,
+        }
+        return {key: value for key, value in values.items() if value is not None}
+
+
+def evaluate(episodes: Iterable[Episode]) -> Evaluation:
+    """Sum up episodes as they come, without keeping their actions."""
+    played, lengths = [], []
+    for episode in episodes:
+        played.append(replace(episode, actions=[]))
+        lengths.append(len(episode.actions))
+    if not played:
+        raise ValueError("an evaluation needs at least one episode")
+    returns = [one.total_return for one in played]
+    successes = [one.success for one in played if one.has_goal]
+    games = [one for one in played if one.result]
+    turns = [one.turns for one in played if one.turns is not None]
+    return Evaluation(
+        episodes=len(played),
+        mean_return=float(np.mean(returns)),
+        std_return=float(np.std(returns)),
+        mean_length=float(np.mean(lengths)),
+        success_rate=float(np.mean(successes)) if successes else None,
+        backend=played[0].backend,
+        return_interval=mean_interval(returns),
+        cut_off=sum(one.cut_off for one in played),
+        games=Tally.of(games) if games else None,
+        by_seat=_by_seat(games) if games else None,
+        by_ending=_by_ending(games) if any(game.ending for game in games) else None,
+        mean_turns=float(np.mean(turns)) if turns else None,
+        seats=len(played[0].seat_returns) or 1,
+    )
+
+
+def _by_seat(games: Sequence[Episode]) -> dict[int, Tally]:
+    seats = sorted({game.seat for game in games})
+    return {seat: Tally.of(game for game in games if game.seat == seat) for seat in seats}
+
+
+def _by_ending(games: Sequence[Episode]) -> dict[str, Tally]:
+    def reason(game: Episode) -> str:
+        return game.ending or ("cut off" if game.cut_off else "other")
+
+    return {
+        common: Tally.of(game for game in games if reason(game) == common)
+        for common, _ in Counter(map(reason, games)).most_common()
+    }

@@ -1,0 +1,89 @@
+"""Keeping a change to a policy only when measurement supports it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from coachbox.runlog.records.team import Team, Verdict, Version
+from coachbox.trainers.evaluation.grades import least_gains
+from coachbox.trainers.policies.teams.roster import texts_of
+
+Policy = TypeVar("Policy")
+
+RISK = 0.05
+"""How often luck alone may carry a change through one comparison."""
+_ROUNDING = 1e-4
+
+
+def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
+    """A one-sided paired t-test of returns from the same starts. A tie keeps the old policy.
+
+    When several changes have a try on the same starts, they share the risk (Bonferroni). NaN is
+    a missing grade, which never counts for the change.
+    """
+    gains = np.array(least_gains(before, after))
+    before, after = np.nan_to_num(before), np.nan_to_num(after)
+    count = len(gains)
+    if count < 2:
+        return Verdict(kept=False, before=before.sum(), after=after.sum(), noise=0, episodes=count)
+    noise = stdtrit(count - 1, 1 - RISK / tries) * gains.std(ddof=1) / np.sqrt(count)
+    return Verdict(
+        kept=bool(gains.mean() > max(noise, _ROUNDING)),
+        before=float(np.mean(before)),
+        after=float(np.mean(after)),
+        noise=float(noise),
+        episodes=count,
+    )
+
+
+def gate(
+    team: Mapping[str, Policy],
+    changes: Sequence[Mapping[str, Policy]],
+    measure: Callable[[Mapping[str, Policy]], NDArray[Any]],
+    max_singles: int | None = None,
+) -> list[Verdict]:
+    """A verdict for each change, which gives some of the team's agents new policies.
+
+    All changes are tried together. If that fails, the first `max_singles` are tried alone, each
+    on top of those already kept. `measure` must play the same starts whenever it is called.
+    """
+    if not changes:
+        return []
+    before = measure(team)
+    together = {**team, **{name: policy for change in changes for name, policy in change.items()}}
+    verdicts = [judge(before, measure(together))] * len(changes)
+    if verdicts[0].kept or len(changes) == 1:
+        return verdicts
+
+    singles = changes[:max_singles]
+    for place, change in enumerate(singles):
+        after = measure({**team, **change})
+        verdicts[place] = judge(before, after, len(singles)).model_copy(update={"alone": True})
+        if verdicts[place].kept:
+            team, before = {**team, **change}, after
+    return verdicts
+
+
+def gated(
+    team: Team,
+    rewrites: Sequence[Version],
+    measure: Callable[[Mapping[str, str]], NDArray[Any]],
+    seed: int,
+    max_singles: int | None = None,
+) -> list[Version]:
+    """The rewrites of a team's texts, with a verdict on each of those that are still `kept`."""
+    usable = [version for version in rewrites if version.kept]
+    Random(seed).shuffle(usable)  # So that the same agents do not always get the single tries.
+    changes = [dict.fromkeys(version.agents, version.text) for version in usable]
+    verdicts = gate(texts_of(team), changes, measure, max_singles)
+    judged = {
+        version.agents: version.model_copy(
+            update={"kept": one.kept, "verdict": one.model_copy(update={"unit": team.unit})}
+        )
+        for version, one in zip(usable, verdicts, strict=True)
+    }
+    return [judged.get(version.agents, version) for version in rewrites]

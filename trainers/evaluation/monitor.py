@@ -1,0 +1,219 @@
+"""Measuring and showing a policy on the original environment while it is being trained."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from typing import Literal
+
+from coachbox.configs import ConfigError, EnvConfig
+from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
+from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.records import events
+from coachbox.runlog.stopwatch import EVALUATING, SCENES, spent_on
+from coachbox.trainers.errors import explain
+from coachbox.trainers.evaluation.episode_stats import (
+    MONITOR_SEED,
+    SCENE_SEED,
+    SCORE_SEED,
+    Evaluation,
+    evaluate,
+)
+from coachbox.trainers.evaluation.episodes import MAX_STEPS, Episode, play_episodes
+from coachbox.trainers.evaluation.recordings import NothingToDrawError, as_clip, as_gif
+from coachbox.trainers.host.context import RunContext
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
+from coachbox.trainers.policies.policy import PolicyFactory
+
+Role = Literal["baseline", "teacher", "periodic", "final"]
+
+_SCENE_STEPS = 30
+_TABLE_STEPS = 100
+"""A card game takes this many to get going."""
+_SCENE_SECONDS = 1.0
+_SCENE_SHARE = 0.04
+"""The most of a run's time that making scenes may take."""
+
+
+class Monitor:
+    """Nothing here feeds back into training, so it may depend on the clock."""
+
+    def __init__(
+        self, context: RunContext, env: EnvConfig, opponents: Sequence[str] = ("random",)
+    ) -> None:
+        """`opponents` are the built-in players to meet in a game. The first gives the score."""
+        if not opponents or not set(opponents) <= BUILTIN_POLICIES.keys():
+            raise ConfigError(
+                f"Opponents should be some of {', '.join(BUILTIN_POLICIES)}, not {list(opponents)}."
+            )
+        self._context = context
+        self._env = env
+        self._opponent, *self._further_opponents = dict.fromkeys(opponents)
+        self._next_scene = 0.0
+        self._shown_step = 0
+        self._scene_steps = _SCENE_STEPS
+        self._cannot_draw: set[str] = set()
+        self._scored_version: object = None
+        self._references: dict[Role, PolicyFactory] = {}
+        """The starting policy and the teacher."""
+        self._returns: dict[Role, list[float]] = {}
+        """Of each episode of this host's last evaluation in each role."""
+
+    def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
+        """Put an evaluation in the run's events, and return it: in a game, the first opponent's."""
+        return self._score(role, step, create_policy, count)[0]
+
+    def score_on_request(
+        self, step: int, create_policy: PolicyFactory, count: int, version: object = None
+    ) -> None:
+        """As a periodic evaluation, and on its seeds, unless that would only repeat the last.
+
+        `version` tells policies apart that a person has made within one step.
+        """
+        last = self._context.view.scores.get("periodic")
+        if last and (last.step, last.count) == (step, count) and version == self._scored_version:
+            self._context.log(f"The policy has not changed since it scored {last.score:.2f}")
+        else:
+            self.score("periodic", step, create_policy, count)
+            self._scored_version = version
+
+    def score_baseline(
+        self, create_policy: PolicyFactory, count: int, role: Role = "baseline"
+    ) -> None:
+        """Score the starting policy or a teacher, unless an earlier host has."""
+        self._references[role] = create_policy
+        known = self._context.view.scores.get(role)
+        if known is None or known.count != count or known.opponent not in (None, self._opponent):
+            self.score(role, 0, create_policy, count)
+
+    def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> Evaluation:
+        """Score the result, and leave its first episode as a GIF and as the last scene."""
+        with self._context.activity("measuring the final score"):
+            for role in self._references:
+                self._confirm(role, count)
+            result, episode = self._score("final", step, create_policy, count)
+            self.show(episode, step)
+            with self._drawing("GIF"):
+                self._context.save_media("final.gif", as_gif(episode))
+        return result
+
+    def show_if_due(self, create_policy: PolicyFactory, step: int) -> None:
+        """Now and then, give viewers the start of an episode under the present policy."""
+        started = time.monotonic()
+        # Early on, a policy changes faster than any clock would show.
+        due = started >= self._next_scene or step > 3 * self._shown_step
+        if due and "scene" not in self._cannot_draw:
+            self._shown_step = step
+            with spent_on(SCENES):
+                [episode] = play_episodes(
+                    create_policy,
+                    self._env,
+                    [SCENE_SEED + step],
+                    opponent=BUILTIN_POLICIES[self._opponent].create,
+                    max_steps=self._scene_steps,
+                )
+            self.show(episode, step)
+            took = time.monotonic() - started
+            self._next_scene = started + max(_SCENE_SECONDS, min(took / _SCENE_SHARE, 30))
+
+    def show(self, episode: Episode, step: int) -> None:
+        """Give viewers an episode of the policy at this step, if the environment has scenes."""
+        if "scene" in self._cannot_draw:
+            return
+        unit = self._context.view.plan.unit + "s" * (step != 1)
+        when = f"after {short_count(step)} {unit}" if step else "before training"
+        if episode.result:
+            when += f", in seat {episode.seat} against {self._opponent}"
+        with self._drawing("scene"):
+            clip = as_clip(episode, f"{self._env.env_id} {when}")
+            self._scene_steps = _TABLE_STEPS if clip.tables else _SCENE_STEPS
+            self._context.show(clip)
+
+    @spent_on(EVALUATING)
+    def _confirm(self, role: Role, count: int) -> None:
+        """Measure again what an earlier host scored, for the pairs, and as settings may differ."""
+        if len(self._returns.get(role, ())) != count:
+            policy, known = self._references[role], self._context.view.scores.get(role)
+            result = evaluate(self._episodes(role, policy, count, self._opponent))
+            if known is None or (known.score, known.count) != (result.mean_return, count):
+                self.score(role, 0, policy, count)
+
+    def _episodes(
+        self, role: Role, create_policy: PolicyFactory, count: int, opponent: str
+    ) -> Iterator[Episode]:
+        start = MONITOR_SEED if role == "periodic" else SCORE_SEED
+        seeds, create = range(start, start + count), BUILTIN_POLICIES[opponent].create
+        returns = {}
+        for episode in play_episodes(
+            create_policy, self._env, seeds, opponent=create, check=self._context.check
+        ):
+            returns[episode.seed] = episode.total_return
+            yield episode
+        if opponent == self._opponent:
+            self._returns[role] = [returns[seed] for seed in seeds]
+
+    def _verdict(self) -> Outcome | None:
+        """The final returns against the start's, seed by seed."""
+        start = self._context.view.start_score
+        if start is None or start.role not in self._returns:
+            return None
+        pairs = zip(self._returns[start.role], self._returns["final"], strict=True)
+        return outcome_of(mean_interval([after - before for before, after in pairs]))
+
+    @spent_on(EVALUATING)
+    def _score(
+        self, role: Role, step: int, create_policy: PolicyFactory, count: int
+    ) -> tuple[Evaluation, Episode]:
+        episodes_against = partial(self._episodes, role, create_policy, count)
+        episodes = episodes_against(self._opponent)
+        first = next(episodes)
+        result = evaluate(chain([first], episodes))
+        for name in list(self._further_opponents) if result.games else ():
+            try:
+                self._report(role, step, evaluate(episodes_against(name)), name)
+            except NoSuchPlayerError:
+                self._further_opponents.remove(name)
+                self._context.log(
+                    f"{name} can't play this game, so there is no score against it.", "warning"
+                )
+        # Last, so that a run which has its score has all the others too.
+        self._report(role, step, result, self._opponent)
+        return result, first
+
+    def _report(self, role: Role, step: int, result: Evaluation, opponent: str) -> None:
+        games, aside = result.games, opponent != self._opponent
+        if result.cut_off:
+            self._context.log(
+                f"{result.cut_off} of {result.episodes} episodes had not ended after "
+                f"{MAX_STEPS:,} steps, and were cut off. Set a time limit with max_steps.",
+                "warning",
+            )
+        self._context.emit(
+            events.Evaluated(
+                role=role,
+                step=step,
+                score=result.mean_return,
+                std=result.std_return,
+                interval=result.return_interval,
+                verdict=self._verdict() if role == "final" and not aside else None,
+                count=result.episodes,
+                success_rate=result.success_rate,
+                backend=result.backend,
+                opponent=opponent if games else None,
+                win_rate=result.win_rate,
+                draw_rate=games.draws / games.count if games else None,
+                aside=aside,
+            )
+        )
+
+    @contextmanager
+    def _drawing(self, what: str) -> Iterator[None]:
+        """A picture is not worth a run."""
+        try:
+            with spent_on(SCENES):
+                yield
+        except Exception as error:
+            self._cannot_draw.add(what)
+            if not isinstance(error, NothingToDrawError):
+                self._context.log(f"Can't draw the {what}: {explain(error)}", "warning")

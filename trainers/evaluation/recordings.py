@@ -1,0 +1,218 @@
+"""An episode in forms to keep: a record for machines, a GIF and a clip for people."""
+
+import io
+import json
+import math
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import BaseModel, Field, ValidationError
+
+from coachbox.configs import ConfigError
+from coachbox.configs.loading.json_text import parse_json
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import resolve_env
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.loading.reading import as_text
+from coachbox.envs.core.host_env import HostEnv
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.scene import Clip, Scene
+from coachbox.runlog.records.tabletop import Tabletop
+from coachbox.trainers.evaluation.episodes import Episode, replay
+from coachbox.trainers.trust import require_trust
+
+RECORD_VERSION = 1
+_LAST_FRAME_MS = 1000
+_SHORTEST_FRAME_MS = 20
+"""Browsers slow down anything faster."""
+_LONGEST_SKIP_MS = 200
+_GIF_FRAMES = 250
+_GIF_BYTES = 200_000_000
+_GIF_SIDES = (200, 1000)
+_OCTREE = Image.Quantize.FASTOCTREE
+_CLIP_SCENES = 500
+_CLIP_SHAPES = 20_000
+_CLIP_TABLES = 80
+
+
+class NothingToDrawError(ConfigError):
+    """The environment gives no picture, or no scene."""
+
+
+class EpisodeRecord(BaseModel):
+    """What `as_record` writes. Keys that a later version adds are passed over."""
+
+    format_version: int
+    env: str
+    env_settings: dict[str, Any]
+    backend: str
+    seed: int
+    total_return: float = Field(alias="return")
+    actions: list[Any]
+    length: int | None = None
+    success: bool | None = None
+    cut_off: bool = False
+    seat: int = 0
+    players: list[str] = []
+    seat_returns: list[float] = []
+    result: str | None = None
+    ending: str | None = None
+    turns: int | None = None
+
+    def episode(self, name: str, *, trust: bool) -> Episode:
+        """The episode, once its environment's code, if there is any, is trusted."""
+        try:
+            env = resolve_env([Layer(name, {**self.env_settings, "env_id": self.env})])
+            actions = [np.asarray(step) for step in self.actions]
+        except ConfigError as error:
+            raise RunError(str(error).partition("\n")[0]) from None
+        except ValueError:
+            raise _not_a_record(name, "a step's actions should all be equally long.") from None
+        code = [env.code] if env.code else []
+        require_trust(code, name, "read it with trust=True, or replay it", trust=trust)
+        return Episode(
+            env,
+            self.backend,
+            self.seed,
+            actions,
+            total_return=self.total_return,
+            success=bool(self.success),
+            has_goal=self.success is not None,
+            cut_off=self.cut_off,
+            seat=self.seat,
+            seat_returns=self.seat_returns,
+            ending=self.ending,
+            turns=self.turns,
+        )
+
+
+def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent")) -> bytes:
+    """JSON that holds all it takes to play the episode again. An action of one number is bare.
+
+    `players` names the first policy and its opponent, for a game.
+    """
+    settings = episode.env.to_dict()
+    game = {
+        "seat": episode.seat,
+        "players": [players[seat != episode.seat] for seat in range(len(episode.seat_returns))],
+        "seat_returns": episode.seat_returns,
+        "result": episode.result,
+    }
+    record = {
+        "format_version": RECORD_VERSION,
+        "env": settings.pop("env_id"),
+        "env_settings": settings,
+        "backend": episode.backend,
+        "seed": episode.seed,
+        "return": episode.total_return,
+        "length": len(episode.actions),
+        **({"success": episode.success} if episode.has_goal else {}),
+        **({"cut_off": True} if episode.cut_off else {}),
+        **(game if episode.result else {}),
+        **({"ending": episode.ending} if episode.ending else {}),
+        **({"turns": episode.turns} if episode.turns is not None else {}),
+        "actions": [
+            (step[:, 0] if step.shape[1:] == (1,) else step).tolist() for step in episode.actions
+        ],
+    }
+    return (json.dumps(record) + "\n").encode()
+
+
+def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -> Episode:
+    """A record as an episode to `replay`. One of an environment in Python code needs trust."""
+    return parse_record(data, name).episode(name, trust=trust)
+
+
+def parse_record(data: bytes, name: str) -> EpisodeRecord:
+    """What a record says. Raises `RunError`."""
+    try:
+        values = parse_json(as_text(data, name), name)
+    except ConfigError as error:
+        raise _not_a_record(name, str(error).removeprefix(name).lstrip(":, ")) from None
+    if not isinstance(values, dict):
+        raise _not_a_record(name, "it should hold keys with values.")
+    version = values.get("format_version")
+    if isinstance(version, int) and version > RECORD_VERSION:
+        raise RunError(f"{name} is from a newer coachbox. Upgrade to read it.")
+    try:
+        record = EpisodeRecord.model_validate(values)
+    except ValidationError as error:
+        first = describe_problems(error, lambda _: "").partition("\n")[0]
+        raise _not_a_record(name, first.removeprefix(": ")) from None
+    if record.seed < 0 or not 0 <= record.seat < max(1, len(record.seat_returns)):
+        raise RunError(f"{name} is damaged: no episode has that seed and seat.")
+    return record
+
+
+def _not_a_record(name: str, cause: str) -> RunError:
+    return RunError(f"{name} is not an episode as `eval --record` writes it: {cause}")
+
+
+def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
+    """The environment's own pictures of the episode, looping, with a rest on the last.
+
+    A long episode is shown by evenly spaced steps, which bounds the time and the memory.
+    """
+    frames: list[Image.Image] = []
+    last, stride = len(episode.actions), 1
+    with closing(replay(episode)) as moments:
+        for step, env in enumerate(moments):
+            if step % stride and step != last:
+                continue
+            if (picture := _picture(env, episode.seat)) is None:
+                raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
+            picture = _sized(picture)
+            # Pillow's own choice, median cut, takes five times as long.
+            frames.append(Image.fromarray(picture).convert("RGB").quantize(method=_OCTREE))
+            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // picture.nbytes))
+    step_ms = 1000 / (frames_per_second or env.frames_per_second)
+    frame_ms = max(_SHORTEST_FRAME_MS, step_ms, min(stride * step_ms, _LONGEST_SKIP_MS))
+    durations = [round(frame_ms)] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    gif = io.BytesIO()
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return gif.getvalue()
+
+
+def as_clip(episode: Episode, caption: str) -> Clip:
+    """The episode in drawing primitives, for the TUI. Of a long one, only the start."""
+    scenes: list[Scene] = []
+    tables: list[Tabletop] = []
+    shapes = 0
+    with closing(replay(episode)) as moments:
+        for env in moments:
+            if scene := env.scene():
+                scenes.append(scene)
+                shapes += len(scene.shapes)
+            elif table := env.tabletop(None):
+                sketch = table.sketch()
+                if not tables or sketch.halves != tables[-1].halves:
+                    tables.append(sketch)
+            else:
+                raise NothingToDrawError(f"{episode.env.env_id} describes no scene.")
+            if len(scenes) >= _CLIP_SCENES or shapes >= _CLIP_SHAPES or len(tables) >= _CLIP_TABLES:
+                break
+    return Clip(
+        caption=caption,
+        scenes=tuple(scenes),
+        tables=tuple(tables),
+        seat=episode.seat,
+        scenes_per_second=env.frames_per_second,
+    )
+
+
+def _picture(env: HostEnv, seat: int) -> NDArray[np.uint8] | None:
+    if (picture := env.render()) is not None or (table := env.tabletop(None)) is None:
+        return picture
+    from coachbox.envs.duel.picture import table_picture
+
+    return table_picture(table, ["policy" if one == seat else "opponent" for one in (0, 1)], seat)
+
+
+def _sized(picture: NDArray[Any]) -> NDArray[Any]:
+    """A copy, scaled by a whole number toward a size that is easy to look at."""
+    side, (least, most) = max(picture.shape[:2]), _GIF_SIDES
+    shrink, grow = math.ceil(side / most), math.ceil(least / side)
+    return picture[::shrink, ::shrink].repeat(grow, axis=0).repeat(grow, axis=1)

@@ -1,0 +1,1 @@
+"""The actor that chooses which response to show, and the critic that predicts its rating."""

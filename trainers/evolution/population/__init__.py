@@ -1,0 +1,1 @@
+"""A population of prompts, and how it is bred and selected."""

@@ -1,0 +1,65 @@
+"""A loop's state as viewers are shown it."""
+
+from typing import Any
+
+from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
+from coachbox.trainers.evolution.loop import TrainingLoop
+from coachbox.trainers.evolution.population.genome import PromptGenome
+from coachbox.trainers.evolution.population.population import Individual
+
+
+def board_of(loop: TrainingLoop, start: PromptGenome, phase: Any) -> PopulationView:
+    """The ranking, the champion's lineage, and credit by section."""
+    population, heritage = loop.flow.population, loop.state.heritage
+    everyone = {one.id: one for one in (*heritage.retired, *population)}
+    wins, metrics = population.specialists(), loop.metrics_collector.get_metrics()
+
+    def standing(one: Individual) -> Standing:
+        return Standing(
+            id=one.id,
+            sections=one.genome.sections,
+            examples=one.genome.examples,
+            system=one.genome.system,
+            fitness=one.fitness,
+            uncertainty=one.uncertainty,
+            trials=len(one.judged),
+            validation=one.validation,
+            best_on=wins[one],
+            generation=one.generation,
+            origin=one.origin,
+            parents=one.parents,
+            changed=one.changed,
+        )
+
+    line = [population.best()]
+    while line[-1].parents:
+        line.append(everyone[line[-1].parents[0]])
+    return PopulationView(
+        phase=phase,
+        rated=loop.config.is_rated,
+        generation=loop.state.generation,
+        ranking=tuple(map(standing, population.top_k(len(population)))),
+        start=standing(everyone[start.id]),
+        lineage=tuple(map(standing, reversed(line))),
+        credit={
+            name: SectionCredit(tries=one.tries, kept=one.kept, gain=one.total_gain / one.tries)
+            for name, one in heritage.by_section.items()
+        },
+        diversity=population.diversity_score(),
+        satisfaction=metrics.user_satisfaction,
+        critic_accuracy=metrics.critic_accuracy,
+        critic_checks=metrics.critic_checks,
+    )
+
+
+def chart_points(board: PopulationView) -> dict[str, float]:
+    """What is charted, by TensorBoard tag."""
+    champion = board.ranking[0]
+    points = {
+        "charts/best_fitness": champion.fitness,
+        "charts/satisfaction": board.satisfaction,
+        "charts/validation": champion.validation,
+        "charts/diversity": board.diversity,
+        "critic/accuracy": board.critic_accuracy,
+    }
+    return {tag: value for tag, value in points.items() if value is not None}

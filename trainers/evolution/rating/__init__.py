@@ -1,0 +1,1 @@
+"""Evolving prompts from a person's ratings."""

@@ -1,0 +1,1 @@
+"""Refining one prompt step by step."""

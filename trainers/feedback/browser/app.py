@@ -1,0 +1,112 @@
+"""A Gradio app that can only be launched on loopback and behind a secret."""
+
+import threading
+from contextlib import suppress
+from typing import Any
+
+import fastapi
+import gradio
+import uvicorn
+
+from coachbox.trainers.errors import StartError
+from coachbox.trainers.feedback.browser.address import LOOPBACK, Address, check_private
+from coachbox.trainers.feedback.browser.guard import Guard
+
+_ICON = (
+    '<link rel="icon" href="data:image/svg+xml,'
+    "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'>"
+    "<text y='14' font-size='17' fill='orange'>★</text></svg>\">"
+)
+
+
+class PrivateApp(gradio.Blocks):  # type: ignore[misc]
+    """Gradio's own `launch` obeys GRADIO_* variables and leaves some routes open, so it is
+    replaced, and every setting that has such a variable is given."""
+
+    def __init__(self, title: str, css: str = "") -> None:
+        super().__init__(title=title, analytics_enabled=False)
+        self.vibe_mode = False
+        self._style = css
+        self._serving: tuple[uvicorn.Server, threading.Thread] | None = None
+
+    def launch(
+        self,
+        *,
+        server_name: str | None = None,
+        server_port: int | None = None,
+        share: bool | None = None,
+        prevent_thread_lock: bool = False,
+        quiet: bool = False,
+    ) -> tuple[Any, str, None]:
+        """Print the link and serve until Ctrl-C, or with `prevent_thread_lock` until `close`.
+
+        It returns what Gradio's does: the application, the link and no share link.
+        """
+        check_private(server_name, share)
+        address = Address(server_port)
+        application = self.serve(address)
+        if not quiet:
+            print(address.directions, flush=True)
+        if not prevent_thread_lock:
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
+            self.close()
+        return application, address.link, None
+
+    def serve(self, address: Address) -> Guard:
+        """Serve on a thread. The link works once this returns."""
+        self.close()
+        application = Guard(self._mounted(address), address.secret)
+        config = uvicorn.Config(
+            application,
+            log_config=None,
+            log_level="error",
+            access_log=False,  # It would hold the secret.
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=3,
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([address.socket],), daemon=True)
+        self._serving = server, thread
+        thread.start()
+        while not server.started:
+            thread.join(0.01)
+            if not thread.is_alive():
+                address.socket.close()
+                raise StartError("Gradio did not start. constraints.txt has the tested version.")
+        self.local_url = address.link
+        return application
+
+    def close(self, verbose: bool = True) -> None:
+        """Stop serving, once the requests in progress are answered."""
+        if self._serving:
+            (server, thread), self._serving = self._serving, None
+            server.should_exit = True
+            thread.join()
+
+    def _mounted(self, address: Address) -> Any:
+        return gradio.mount_gradio_app(
+            fastapi.FastAPI(openapi_url=None),
+            self,
+            f"/{address.secret}",
+            server_name=LOOPBACK,
+            server_port=address.port,
+            root_path="",
+            footer_links=[],
+            run_history=False,
+            show_error=False,
+            ssr_mode=False,
+            enable_monitoring=False,
+            pwa=False,
+            mcp_server=False,
+            trusted_origins=[],
+            # Gradio's themes name fonts on other hosts.
+            theme=gradio.themes.Base(
+                neutral_hue="neutral",
+                font=["system-ui", "sans-serif"],
+                font_mono=["ui-monospace", "monospace"],
+            ),
+            css=self._style,
+            head=_ICON,
+        )

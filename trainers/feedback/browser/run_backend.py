@@ -1,0 +1,150 @@
+"""A run's pending ratings, for the page. It reads and writes the files that the TUI does."""
+
+import threading
+from typing import get_args
+
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.reading.formatting import plural, printable
+from coachbox.runlog.reading.results import result_words
+from coachbox.runlog.records.events import Acknowledged, Answered
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.ratings import problem_with
+from coachbox.runlog.steering.outbox import Draft, Outbox
+from coachbox.runlog.steering.rating_queue import HALTS, Open
+from coachbox.runlog.steering.rating_session import Deed, RatingSession
+from coachbox.trainers.feedback.browser.backend import PageItem, PageRequest, PageState
+
+
+class RunBackend(RatingSession):
+    """One rater's seat, however many pages they have open."""
+
+    def __init__(self, run: RunDirectory, name: str | None = None, resume: str = "") -> None:
+        """`resume` is the command to offer when the run has halted."""
+        super().__init__(Follower(run), Outbox(run), name=name)
+        self._outbox.load()
+        self._outbox.returned.clear()
+        self._resume = resume or "coachbox resume"
+        self._board: PopulationView | None = None
+        self._notices: list[str] = []
+        self._raters: dict[str, str] = {}
+        self._acting = threading.Lock()
+
+    def tell(self, message: str, *, failed: bool = False) -> None:
+        self._notices.append(message)
+
+    def act(self, request: PageRequest) -> PageState:
+        with self._acting:
+            self.catch_up()
+            try:
+                self._do(request)
+            except RunError as error:
+                self.receipt = "Not saved"
+                self.tell(f"Not saved. {error}")
+            return self._sight().telling(self._notices, request)
+
+    def catch_up(self) -> None:
+        shown = self.queue.current
+        for event in self._follower.new_events():
+            if isinstance(event, Answered):
+                self._raters[event.ask_id] = event.by
+            elif isinstance(event, Acknowledged):
+                command = self._outbox.settle(event)
+                if command and event.refusal is not None:
+                    self.hear(command, event.refusal)
+        self._board = self._follower.new_board() or self._board
+        super().catch_up()
+        if shown and shown != self.queue.current and shown.ask_id in self._raters:
+            self.receipt = f"{self._raters[shown.ask_id]} rated the last item elsewhere"
+        while self._outbox.returned:
+            if (draft := self._outbox.returned.popleft()).kind == "query":
+                self.tell(f"Your query was refused: {draft.refusal}")
+
+    def _do(self, request: PageRequest) -> None:
+        match request.deed:
+            case "comment":
+                self._keep_comment(request)
+            case "rate":
+                self._keep_comment(request)
+                item = self._still_open(request.ask_id).item
+                if problem := problem_with(request.rating, item):
+                    raise RunError(f"{problem.capitalize()}.")
+                self.rate(request.rating, request.rating.seconds or 0)
+            case "undo":
+                self.undo()
+            case "others":
+                self.queue.recalled = None
+                self.queue.advance()
+            case "query" if request.text.strip():
+                self.send_query(self._keep(self._outbox.unsent("query", None), request.text))
+            case "finish":
+                self.end_training()
+
+    def _still_open(self, ask_id: str) -> Open:
+        if found := self.queue.turn_to(ask_id):
+            return found
+        for command in self._outbox.waiting.values():
+            if command.kind == "answer" and command.ask_id == ask_id:
+                raise RunError(f"{command.by} has rated that item already.")
+        if by := self._raters.get(ask_id):
+            raise RunError(f"{by} has rated that item already.")
+        raise RunError("The run no longer asks for that item.")
+
+    def _keep_comment(self, request: PageRequest) -> None:
+        draft = self._outbox.unsent("comment", request.ask_id)
+        current = self.queue.current
+        if current and current.ask_id == request.ask_id:
+            draft = self._comment_on(current)
+        if request.text.strip():
+            self._keep(draft, request.text, request.ask_id)
+        elif draft:
+            self._outbox.drop(draft)
+
+    def _keep(self, draft: Draft | None, text: str, ask_id: str | None = None) -> Draft:
+        draft = draft or Draft(kind="query" if ask_id is None else "comment", row=ask_id, text="")
+        self._outbox.keep(draft := draft.model_copy(update={"text": text}))
+        return draft
+
+    def _sight(self) -> PageState:
+        view, board, queue = self._follower.view, self._board, self.queue
+        total, unit = view.plan.total_steps, plural(view.plan.unit)
+        progress = f"{view.step:,} of {total:,} {unit}" if total else ""
+        deeds = [deed for deed in get_args(Deed) if board and self.allows(deed, board)]
+        query = self._outbox.unsent("query", None)
+        news, advice = self._news()
+        return PageState(
+            state=self._follower.state,
+            progress="blind test" if board and board.phase == "test" else progress,
+            fraction=min(1, view.step / total) if total else None,
+            card=queue.current and self._card(queue.current),
+            ready=queue.ready,
+            news=news,
+            advice=advice,
+            receipt=self.receipt,
+            status=self.status,
+            deeds=tuple(deeds),
+            unsent_query=query.text if query else "",
+        )
+
+    def _card(self, one: Open) -> PageItem:
+        return PageItem(
+            ask_id=one.ask_id,
+            query=printable(one.item.query).strip(),
+            responses=tuple(printable(shown.text).strip() for shown in one.item.responses),
+            notes=tuple(one.item.notes),
+            comment=self.comment,
+        )
+
+    def _news(self) -> tuple[str, str]:
+        state, ended = self._follower.state, self._follower.view.ended
+        if state == "finished" and ended:
+            view = self._follower.view
+            final = view.scores.get("final")
+            result = f"Its best prompt scored {result_words(view, final)}. " if final else ""
+            return "The run has finished.", f"{result}You can close this page."
+        if state in HALTS:
+            return HALTS[state], f"Every rating is kept, and counts after: {self._resume}"
+        if self.queue.current:
+            return "", ""
+        if self.queue.recalled:
+            return self.queue.why_empty(self._board), "Press Esc to rate others meanwhile."
+        return self.queue.why_empty(self._board), "The next item comes up by itself."

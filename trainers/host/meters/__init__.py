@@ -1,0 +1,1 @@
+"""Measuring the host's machine."""

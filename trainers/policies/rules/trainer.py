@@ -1,0 +1,242 @@
+"""Training rules in rounds, in which the return that candidates earn chooses among them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coachbox.configs.schemas.search import RoundsConfig
+from coachbox.envs import EnvSpec, create_env
+from coachbox.envs.registry import is_jax_env
+from coachbox.runlog.reading.view import SCORE
+from coachbox.runlog.records import events
+from coachbox.runlog.records.team import Verdict, Version
+from coachbox.runlog.stopwatch import LEARNING, spent_on
+from coachbox.trainers.evaluation.gate import judge
+from coachbox.trainers.evaluation.monitor import Monitor
+from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.policies.policy import PolicyFactory
+from coachbox.trainers.policies.rules.arena import AnyArena, Arena, HostArena
+from coachbox.trainers.policies.rules.language import (
+    Rule,
+    RuleError,
+    Rules,
+    as_lines,
+    briefing_of,
+    idle_rules,
+    parse_rules,
+)
+from coachbox.trainers.policies.rules.table import RulePolicy
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.trainer import TeamTrainer, rules_of
+
+_JAX_LANES, _HOST_LANES = 128, 16
+"""Episodes that are played at once."""
+_PROPOSAL, _SCREEN, _FINAL, _CREDIT, _GATE = range(5)
+
+
+class RuleTrainer(TeamTrainer, ABC):
+    """Screens what `_propose` gives, and keeps the best if it passes the gate."""
+
+    _subject: str
+    """Where the rules come from, as in `rules by random search`."""
+    _condition_cost = 0.0
+    """What each condition must earn, as a share of what rules earn over doing nothing."""
+
+    def __init__(self, config: RoundsConfig, context: RunContext, spec: EnvSpec) -> None:
+        self._config = config
+        self._spec = spec
+        self._screen, self._arena, self._lanes = _arenas(config, spec, context.check)
+        self._monitor = Monitor(context, config.env)
+        still = idle_rules(spec)
+        texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(still))
+        team = roster.starting_team(texts, shared=True, edits=("rewrite", "freeze", "rollback"))
+        team = roster.with_rules(team, 0, as_lines(still))
+        self._begin(config, context, team, config.num_iterations)
+
+    @abstractmethod
+    def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> Sequence[Rules]:
+        """Candidates to replace the rules that these agents share."""
+
+    def _text_of(self, rules: Rules) -> str:
+        return "\n".join(as_lines(rules))
+
+    def _remark_on(self, rules: Rules) -> str:
+        """A note for the history on the candidate that has just won."""
+        return ""
+
+    def prepare(self) -> None:
+        name, agents = self._config.trainer, self._spec.num_agents
+        env = self._config.env_id
+        env = Path(env).name if self._config.env.code else env
+        self._context.emit(
+            events.Planned(
+                total_steps=max(self.steps, self._config.num_iterations),
+                subject=f"rules {self._subject} on {env}" + f" ({agents} agents)" * (agents > 1),
+                charts=("charts/episodic_return", SCORE, f"{name}/rules", f"{name}/gain"),
+                unit="round",
+            )
+        )
+        self._context.show_team(self.team)
+        self._monitor.show_if_due(self._player(), self.steps)
+        still = partial(RulePolicy, [idle_rules(self._spec)] * agents)
+        self._monitor.score_baseline(still, self._config.score_episodes)
+
+    @spent_on(LEARNING)
+    def step(self) -> None:
+        groups = roster.groups_of(self.team)
+        metrics = self._improve(groups[self.steps % len(groups)]) if groups else {}
+        self._state = self._state.model_copy(update={"steps": self.steps + 1})
+        self._context.report(self.steps, metrics)
+        self._monitor.show_if_due(self._player(), self.steps)
+        if self.steps % self._config.eval_interval == 0 and not self.done:
+            self.evaluate()
+
+    def adjust(self, config: RoundsConfig) -> None:
+        self._config = self._saved_config = config
+
+    def evaluate(self) -> None:
+        rules = rules_of(self.team, self._spec)
+        count = self._config.eval_episodes
+        self._monitor.score_on_request(self.steps, self._player(), count, rules)
+
+    def finish(self) -> None:
+        self._monitor.conclude(self._player(), self.steps, self._config.score_episodes)
+
+    def close(self) -> None:
+        """Nothing is held."""
+
+    def _improve(self, group: tuple[str, ...]) -> dict[str, float]:
+        """One round for the agents that share one list of rules."""
+        agents, team = self.team.agents, rules_of(self.team, self._spec)
+
+        def returns(arena: AnyArena, candidates: Sequence[Rules], purpose: int) -> NDArray[Any]:
+            teams = [[*(team | dict.fromkeys(group, rules)).values()] for rules in candidates]
+            return arena.returns(teams, self._seed(purpose))
+
+        current = team[group[0]]
+        candidates = [*dict.fromkeys(self._propose(group, current, self._seed(_PROPOSAL)))]
+        if too_long := self._must_shorten(group, current):
+            most = self._config.max_rules
+            cut = (*current[: most - 1], current[-1])
+            candidates = [cut, *(rules for rules in candidates if len(rules) <= most)]
+        screened = returns(self._screen, [idle_rules(self._spec), current, *candidates], _SCREEN)
+        price = self._condition_cost * (screened.mean(axis=1).max() - screened[0].mean())
+        finalists = _ranked(candidates, screened[1:], price)[: self._config.finalists] or [current]
+        best = _best_and_simplest(finalists, partial(returns, self._arena, purpose=_FINAL), price)
+        batches = range(math.ceil(self._config.gate_episodes / self._lanes))
+        before, after = np.hstack(
+            [returns(self._arena, [current, best], _GATE + n) for n in batches]
+        )
+        verdict = _judge_at_a_price(before, after, price * (_size(best) - _size(current)))
+        if too_long and not verdict.kept:
+            verdict = verdict.model_copy(
+                update={"kept": True, "noise": verdict.after - verdict.before}
+            )
+            self._context.log(f"The {len(current)} rules give way, as max_rules allows fewer.")
+
+        if verdict.kept:
+            lines = as_lines(best)
+            new = [*(team | dict.fromkeys(group, best)).values()]
+            credit = [*self._arena.credit(new, self._seed(_CREDIT))] if len(new) > 1 else [None]
+            if self.team.agents == agents:  # Or a person has changed what was being improved.
+                version = Version(
+                    step=self.steps + 1,
+                    agents=group,
+                    source="search",
+                    text=self._text_of(best),
+                    rules=lines,
+                    verdict=verdict,
+                    remark=self._remark_on(best),
+                )
+                self._set_team(roster.with_credit(roster.with_version(self.team, version), credit))
+                self._context.log(f"Round {self.steps + 1} {verdict}: {'; '.join(lines)}")
+        return {
+            "charts/episodic_return": verdict.after if verdict.kept else verdict.before,
+            f"{self._config.trainer}/rules": len(best if verdict.kept else current),
+            f"{self._config.trainer}/gain": verdict.after - verdict.before,
+        }
+
+    def _must_shorten(self, group: tuple[str, ...], current: Rules) -> bool:
+        """Whether the trainer's own list exceeds a lowered `max_rules`. A person's may."""
+        agent = next(agent for agent in self.team.agents if agent.name in group)
+        own = self.team.policy_of(agent).source == "search"
+        return own and len(current) > self._config.max_rules
+
+    def _player(self) -> PolicyFactory:
+        return partial(RulePolicy, list(rules_of(self.team, self._spec).values()))
+
+    def _read_rules(self, text: str) -> tuple[str, ...]:
+        try:
+            return as_lines(self._rules_in(text))
+        except RuleError as error:
+            raise RefusedError(str(error)) from None
+
+    def _rules_in(self, text: str) -> Rules:
+        return parse_rules(text.splitlines(), self._spec)
+
+
+def _arenas(
+    config: RoundsConfig, spec: EnvSpec, check: Callable[[], None]
+) -> tuple[AnyArena, AnyArena, int]:
+    """One for a glance at many candidates, one for a close look at a few, and its episodes."""
+    if not is_jax_env(config.env):
+        host = partial(HostArena, config.env, spec, check=check)
+        return host(config.screen_episodes), host(_HOST_LANES), _HOST_LANES
+    env, at_once = create_env(config.env), max(1, _JAX_LANES // config.screen_episodes)
+    screen = Arena(env, config.screen_episodes, at_once, check)
+    return screen, Arena(env, _JAX_LANES, check=check), _JAX_LANES
+
+
+def _size(rules: Rules) -> int:
+    return sum(len(rule.when) for rule in rules)
+
+
+def _worth(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> NDArray[Any]:
+    return np.asarray(returns.mean(axis=1) - price * np.array([*map(_size, candidates)]))
+
+
+def _ranked(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> list[Rules]:
+    """The most promising first, given their returns after those of the rules in force.
+
+    Many candidates change nothing that matters, and would crowd the others out. Where conditions
+    have a price, being shorter matters, and those are among the best.
+    """
+    different = np.any(returns[1:] != returns[0], axis=1) | (price > 0)
+    order = np.lexsort((-_worth(candidates, returns[1:], price), ~different))
+    return [candidates[place] for place in order]
+
+
+def _best_and_simplest(
+    finalists: Sequence[Rules], returns: Callable[[Sequence[Rules]], NDArray[Any]], price: float
+) -> Rules:
+    """The best finalist, without the rules and conditions that do not earn their price."""
+    worths = _worth(finalists, returns(finalists), price)
+    best, score = finalists[int(worths.argmax())], worths.max()
+    while simpler := list(simplifications(best)):
+        worths = _worth(simpler, returns(simpler), price)
+        if worths.max() < score:
+            break
+        best, score = simpler[int(worths.argmax())], worths.max()
+    return best
+
+
+def simplifications(rules: Rules) -> Iterator[Rules]:
+    """The rules without one rule, and then without one condition, in every way."""
+    for place in range(len(rules) - 1):
+        yield (*rules[:place], *rules[place + 1 :])
+    for place, (when, action) in enumerate(rules):
+        for which in range(len(when) if len(when) > 1 else 0):
+            fewer = Rule((*when[:which], *when[which + 1 :]), action)
+            yield (*rules[:place], fewer, *rules[place + 1 :])
+
+
+def _judge_at_a_price(before: NDArray[Any], after: NDArray[Any], cost: float) -> Verdict:
+    """The gate's verdict, if a change must also earn `cost`. A shorter list's is negative."""
+    verdict = judge(before, after - cost)
+    return verdict.model_copy(update={"after": float(after.mean()), "noise": verdict.noise + cost})

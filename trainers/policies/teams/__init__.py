@@ -1,0 +1,1 @@
+"""Teams of agents whose policies are text or rules."""

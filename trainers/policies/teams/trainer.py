@@ -1,0 +1,137 @@
+"""What the trainers of readable policies share: a team that is saved, shown and edited."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from pydantic import Field, JsonValue, ValidationError
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.schemas.envs.lookup import EnvRunConfig
+from coachbox.envs import EnvSpec
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.events import Record
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.steering.commands import Edit
+from coachbox.runlog.storage.checkpoints import Checkpoint, Header, write_checkpoint
+from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.policies.rules.language import RuleError, Rules, idle_rules, parse_rules
+from coachbox.trainers.policies.rules.table import RulePolicy
+from coachbox.trainers.policies.teams.roster import edited
+
+Own = TypeVar("Own")
+
+
+class TeamState(Record):
+    """The `state` of a `.team` checkpoint, as JSON."""
+
+    steps: int = 0
+    team: Team
+    history: dict[str, JsonValue] = Field(default_factory=dict)
+    """Whatever else the trainer keeps of its past steps."""
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "TeamState":
+        """The state that a checkpoint holds."""
+        try:
+            return cls.model_validate_json(checkpoint.state)
+        except ValidationError:
+            raise RunError(f"{checkpoint.path} does not hold a team of policies.") from None
+
+
+class TeamTrainer:
+    """The part of a `Trainer` that does not depend on where new policies come from."""
+
+    checkpoint_suffix = ".team"
+    steps_between_saves = 1
+
+    def _begin(self, config: RunConfig, context: RunContext, team: Team, length: int) -> None:
+        self._saved_config = config
+        self._context = context
+        self._length = length
+        self._state = TeamState(team=team)
+
+    @property
+    def team(self) -> Team:
+        """The agents and their policies."""
+        return self._state.team
+
+    @property
+    def steps(self) -> int:
+        return self._state.steps
+
+    @property
+    def done(self) -> bool:
+        return self.steps >= self._length
+
+    def load(self, checkpoint: Checkpoint) -> None:
+        self._state = TeamState.of(checkpoint)
+
+    def save(self, path: Path, ledger_position: int) -> None:
+        header = Header(
+            step=self.steps, config=self._saved_config.to_dict(), ledger_position=ledger_position
+        )
+        write_checkpoint(path, header, self._state.model_dump_json().encode())
+
+    def apply(self, edit: Edit) -> None:
+        if self.done:
+            way = "Resume with more num_iterations, and edit then"
+            if all(self.team.policy_of(agent).rules for agent in self.team.agents):
+                way = "`coachbox export` writes agents.txt, which you can edit and evaluate"
+            raise RefusedError(f"training is over. {way}")
+        team, line = edited(self.team, edit, self.steps, self._read_rules)
+        self._set_team(team)
+        self._context.log(line)
+
+    def _read_rules(self, text: str) -> tuple[str, ...] | None:
+        """The rules of a person's text, if it takes no model to tell."""
+        return None
+
+    def _set_team(self, team: Team) -> None:
+        self._state = self._state.model_copy(update={"team": team})
+        self._context.show_team(team)
+
+    def _seed(self, purpose: int) -> int:
+        """A seed for one purpose in this step, and the same again after a resume."""
+        entropy = np.random.SeedSequence([self._saved_config.seed, self.steps, purpose])
+        return int(entropy.generate_state(1)[0])
+
+
+def rules_of(team: Team, spec: EnvSpec) -> dict[str, Rules]:
+    """Each agent's rules in force. An agent whose text is not compiled yet has its last ones."""
+    rules = {}
+    for agent in team.agents:
+        known = [v.rules for v in team.history_of(agent.name) if v.kept and v.rules is not None]
+        rules[agent.name] = parse_rules(known[-1], spec) if known else idle_rules(spec)
+    return rules
+
+
+def rules_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
+    """A saved team's rules as a player."""
+    config = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
+    assert isinstance(config, EnvRunConfig)
+    team = TeamState.of(checkpoint).team
+
+    def create(spec: EnvSpec) -> RulePolicy:
+        try:
+            return RulePolicy(fitted(list(rules_of(team, spec).values()), spec, checkpoint), spec)
+        except RuleError as error:
+            raise ConfigError(
+                f"{checkpoint.path} does not suit this environment: {error}."
+            ) from None
+
+    return PolicySource(config.env, create)
+
+
+def fitted(policies: list[Own], spec: EnvSpec, checkpoint: Checkpoint) -> list[Own]:
+    """A policy for each agent. One that all share suits a team of any size."""
+    if len(set(policies)) == 1:
+        return policies[:1] * spec.num_agents
+    if len(policies) != spec.num_agents:
+        raise ConfigError(
+            f"{checkpoint.path} has a policy of its own for each of {len(policies)} agents, so it "
+            f"can't play a team of {spec.num_agents}. Leave out the --set that changes that."
+        )
+    return policies

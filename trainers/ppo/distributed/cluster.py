@@ -1,0 +1,198 @@
+"""Several processes in one run, through `jax.distributed`.
+
+Process 0 is the run's host like any other. The rest keep no files and take no commands: they are
+sent its config and state, and then make whichever updates it announces.
+"""
+
+import atexit
+import json
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import jax
+import numpy as np
+from flax import serialization
+from jax.experimental.multihost_utils import broadcast_one_to_all
+
+from coachbox.configs import ConfigError, PPOConfig
+from coachbox.configs.cluster import Membership, membership
+from coachbox.configs.loading.loader import checked_config
+from coachbox.trainers.errors import OutsideError, exit_code_of, is_out_of_memory
+from coachbox.trainers.host import RunContext, Stopped
+from coachbox.trainers.ppo.distributed import heartbeats
+from coachbox.trainers.ppo.loops.startup import open_loop, start_devices
+from coachbox.trainers.ppo.state import TrainState
+
+_COLLECTIVES = re.compile("gloo|nccl", re.IGNORECASE)
+_PEER_IS_GONE = re.compile(
+    "(closed|reset) by (remote )?peer|remote process exited|broken pipe", re.IGNORECASE
+)
+_JAX_HEARTBEAT_SECONDS = 600
+"""After this JAX aborts every process unsaved, so it is long after `heartbeats` has noticed."""
+_JAX_SHUTDOWN_SECONDS = 24 * 3600
+"""The others wait to exit while process 0 scores, and would take it along if they gave up."""
+_NEW_RATE, _END, _WAIT = -2, -1, 0
+_STOP_SECONDS = 15
+"""Slurm kills a job 30 seconds after it has asked it to stop."""
+_KEEP_ALIVE_SECONDS = 20
+"""A process that waits in a collective gives up after some minutes, and a pause may last days."""
+
+
+def join(member: Membership) -> None:
+    """Wait for all the processes. Call this before `start_jax`."""
+    jax.config.update("jax_enable_preemption_service", False)  # It would take SIGTERM from us.
+    jax.distributed.initialize(
+        member.coordinator,
+        member.num_processes,
+        member.process_id,
+        cluster_detection_method="deactivate",
+        coordinator_bind_address=member.coordinator,  # Or it would listen on every interface.
+        heartbeat_timeout_seconds=_JAX_HEARTBEAT_SECONDS,
+        shutdown_timeout_seconds=_JAX_SHUTDOWN_SECONDS,
+    )
+    heartbeats.start(member)
+
+
+class Leader:
+    """Process 0's side. With no other process it does nothing."""
+
+    def __init__(self, config: PPOConfig) -> None:
+        self._alone = config.num_processes == 1
+        self._speaking = threading.Lock()
+        self._over = threading.Event()
+        self._rate = config.learning_rate
+        if not self._alone:
+            with failing_alone():
+                _share(json.dumps(config.to_dict()).encode())
+            threading.Thread(target=self._keep_alive, name="cluster", daemon=True).start()
+
+    def send(self, state: TrainState) -> None:
+        """Send the state from which all start."""
+        with self.leading(1):
+            if not self._alone:
+                _share(serialization.to_bytes(state.replace(episodes=None)))
+
+    def share_rate(self, rate: float) -> None:
+        """Tell the others the `learning_rate`, if a person has changed it."""
+        if not self._alone and rate != self._rate:
+            with self.leading(_NEW_RATE):
+                _share(repr(rate).encode())
+            self._rate = rate
+
+    @contextmanager
+    def leading(self, updates: int) -> Iterator[None]:
+        """Have the others make as many updates as the block does."""
+        if self._alone:
+            yield
+            return
+        with self._speaking, failing_alone():
+            try:
+                _announce(updates)
+                yield
+            except BaseException:
+                self._over.set()  # The others are in the middle of an update, and can't listen.
+                raise
+
+    def close(self) -> None:
+        """Let the others go."""
+        with self._speaking, failing_alone():
+            if not self._alone and not self._over.is_set():
+                self._over.set()
+                _announce(_END)
+
+    def _keep_alive(self) -> None:
+        # The next update will meet the same error, and report it.
+        with suppress(jax.errors.JaxRuntimeError, ValueError, OutsideError):
+            while not self._over.wait(_KEEP_ALIVE_SECONDS):
+                with self._speaking:
+                    if not self._over.is_set():
+                        _announce(_WAIT)
+
+
+def patient_check(context: RunContext) -> Callable[[], None]:
+    """A `check` for the middle of an update. Processes stop together, after it, if they can."""
+    asked: list[float] = []
+
+    def check() -> None:
+        if context.stopping:
+            asked[:] = asked or [time.monotonic()]
+            if time.monotonic() > asked[0] + _STOP_SECONDS:
+                context.check()
+
+    return check
+
+
+def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
+    """Be one of the other processes until process 0 ends, and return the steps reached."""
+    join(membership(own.num_processes))
+    with failing_alone():
+        start_devices(own, warn)
+        config = checked_config(json.loads(_share()), "process 0's config")
+        assert isinstance(config, PPOConfig)
+        if config.needs_trust != own.needs_trust:
+            raise ConfigError("Process 0 runs other Python code. Give every process one command.")
+        with closing(open_loop(config, check=lambda: None)) as loop:
+            fresh, orders = loop.fresh_state(), _orders()
+            if next(orders, None) is None:
+                return 0
+            sent = serialization.from_bytes(fresh.replace(episodes=None), _share())
+            state = loop.start(sent.replace(episodes=fresh.episodes), meanwhile=lambda: None)
+            for order in orders:
+                if order == _NEW_RATE:
+                    config = config.model_copy(update={"learning_rate": float(_share())})
+                else:
+                    first = int(state.updates)
+                    state, _ = loop.advance(state, range(first, first + order), config)
+            return state.steps
+
+
+def _orders() -> Iterator[int]:
+    while (order := _announce(_WAIT)) != _END:
+        if order != _WAIT:
+            yield order
+
+
+def _announce(number: int) -> int:
+    """Process 0's number, in every process."""
+    return heartbeats.while_all_live(lambda: int(broadcast_one_to_all(np.int32(number))))
+
+
+def _share(data: bytes = b"") -> bytes:
+    """Process 0's bytes, in every process."""
+    padded = np.frombuffer(data.ljust(_announce(len(data))), np.uint8)
+    shared = heartbeats.while_all_live(lambda: np.asarray(broadcast_one_to_all(padded), np.uint8))
+    return shared.tobytes()
+
+
+@contextmanager
+def failing_alone() -> Iterator[None]:
+    """An error in the block leaves the processes out of step, so this one exits alone."""
+    try:
+        yield
+    except Stopped as stop:
+        atexit.register(_exit_now, stop.exit_code)
+        raise
+    except Exception as cause:
+        in_collective = not is_out_of_memory(cause) and _COLLECTIVES.search(str(cause))
+        error = OutsideError(_collective_failure(cause)) if in_collective else cause
+        # JAX's own handler would wait minutes for the others, and then abort.
+        atexit.register(_exit_now, exit_code_of(error))
+        raise error from (cause if in_collective else cause.__cause__)
+
+
+def _collective_failure(error: Exception) -> str:
+    said = " ".join(str(error).split())
+    if _PEER_IS_GONE.search(said):
+        return f"{heartbeats.LOST} The error was: {said}"
+    return f"The processes of this run could not exchange data: {said}"
+
+
+def _exit_now(code: int) -> None:
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(code)

@@ -1,0 +1,1 @@
+"""Copying a teacher before PPO begins."""

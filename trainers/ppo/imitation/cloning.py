@@ -1,0 +1,129 @@
+"""Fitting the actor to a teacher's actions, and the critic to the returns that followed."""
+
+from collections.abc import Callable
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from coachbox.trainers.ppo.batches import Batch, to_batch
+from coachbox.trainers.ppo.imitation.demonstrations import Demonstrations
+from coachbox.trainers.ppo.loss import Stats, predict_batch
+from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.networks.distributions import Distribution, Gaussian
+from coachbox.trainers.ppo.networks.inputs import BatchStats, including_sights
+from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
+from coachbox.trainers.ppo.state import TrainState, optimizer
+from coachbox.trainers.ppo.update import descend
+
+_RATE = 5e-3
+_MINIBATCH = 256
+"""Steps behind one gradient. PPO's own number suits a few passes, and here there are many."""
+_STEPS_AT_ONCE = 16
+
+
+def clone(
+    state: TrainState, lesson: Demonstrations, steps: int, check: Callable[[], None]
+) -> tuple[TrainState, Stats]:
+    """The state after about so many gradient steps, and the figures of the last few.
+
+    PPO's optimizer is left as it is: these gradients say nothing of the size of its own.
+    """
+    config, lesson = state.config, jax.device_put(lesson)
+    # First, unlike in PPO, so that the network is fitted to the inputs that it will get.
+    state = state.replace(
+        batch_stats=_normalisers_after(state.batch_stats, lesson.experience.steps)
+    )
+    pupil = state.replace(opt_state=optimizer(config).init(state.params))
+    if "log_std" in state.params:
+        log_std = jnp.full_like(state.params["log_std"], 0.5 * jnp.log(config.imitation_noise))
+        pupil = pupil.replace(params={**state.params, "log_std": log_std})
+    rounds = -(-steps // _STEPS_AT_ONCE)
+    for done in range(rounds):
+        check()
+        rate = jnp.float32(_RATE * min(1, 2 * (1 - done / rounds)))
+        pupil, stats = _practise(pupil.replace(learning_rate=rate), lesson)
+    return state.replace(params=pupil.params, key=pupil.key, updates=state.updates + 1), stats
+
+
+def imitation_loss(
+    params: Params, batch: Batch, agent: Agent, noise: float, first: Array
+) -> tuple[Array, Stats]:
+    """`batch.log_probs` is 1 where the action is the teacher's, and 0 where it is the network's.
+
+    Copying its own actions keeps what the network has learned, unless this is the `first` lesson.
+    """
+    taught = batch.log_probs > 0
+    present = jnp.ones_like(taught) if batch.sight.present is None else batch.sight.present
+
+    def mean(values: Array, where: Array) -> Array:
+        return jnp.where(where, values, 0).sum() / where.sum().clip(1)
+
+    policy, values = predict_batch(params, batch, agent)
+    losses, agrees = misfit(policy, batch.actions, noise * taught)
+    actor_loss = mean(losses, present & (taught | ~first))
+    value_loss = 0.5 * jnp.mean(jnp.square(values - batch.returns), where=batch.sight.present)
+    return actor_loss + value_loss, {
+        "losses/imitation_loss": actor_loss,
+        "losses/value_loss": value_loss,
+        "losses/entropy": mean(policy.entropy(), present),
+        "agreed": mean(agrees & taught, present),
+        "taught": mean(taught, present),
+    }
+
+
+def misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, Array]:
+    """For each agent its loss, and whether its likeliest action is, or is near, the given one."""
+    if isinstance(policy, Gaussian):
+        # The deviation is held, or a teacher that never varies would leave none to explore with.
+        errors = (actions - policy.mean) * jnp.exp(-jax.lax.stop_gradient(policy.log_std))
+        return 0.5 * jnp.square(errors).sum(axis=-1), (abs(errors) < 1).all(axis=-1)
+    choices = tuple(range(noise.ndim, actions.ndim))
+    log_probs = jax.nn.log_softmax(policy.logits)
+    of_any = log_probs.mean(axis=-1, where=policy.possible).sum(axis=choices)
+    agrees = (policy.logits.argmax(axis=-1) == actions).all(axis=choices)
+    return -(1 - noise) * policy.log_prob(actions) - noise * of_any, agrees
+
+
+@jax.jit
+def _normalisers_after(stats: BatchStats, steps: Transition) -> BatchStats:
+    stats = dict(including_sights(stats, steps.sight))
+    if "returns" in stats:
+        stats["returns"] = stats["returns"].including(steps.tally.discounted)
+    return stats
+
+
+def _judged(state: TrainState, lesson: Demonstrations) -> Batch:
+    """Returns follow the rewards as far as they go, and then the critic as it is by now.
+
+    Where an episode was cut off, its last sight stands in for the next, which no rollout keeps.
+    """
+    networks, (steps, memory) = (state.agent, state.params, state.batch_stats), lesson.experience
+
+    def judge(memory: Memory, step: Transition) -> tuple[Memory, Array]:
+        after = think(*networks, step.sight, memory)[1]
+        after = state.agent.forget(after, step.next_dones)
+        return after, final_values(*networks, step.sight, memory)
+
+    steps = steps._replace(
+        final_values=jax.lax.scan(judge, memory, steps)[1],
+        log_probs=jnp.broadcast_to(jnp.float32(lesson.taught)[..., None], steps.log_probs.shape),
+    )
+    patient = state.replace(config=state.config.model_copy(update={"gae_lambda": 1.0}))
+    return to_batch(patient, Experience(steps, memory))
+
+
+@jax.jit
+def _practise(state: TrainState, lesson: Demonstrations) -> tuple[TrainState, Stats]:
+    batch = _judged(state, lesson)
+    config, count = state.config, batch.returns.shape[1]
+    size = _MINIBATCH if batch.ended is None else max(8, _MINIBATCH // config.num_steps)
+    key, draw = jax.random.split(jax.random.wrap_key_data(state.key))
+    minibatches = jax.random.randint(draw, (_STEPS_AT_ONCE, min(size, count)), 0, count)
+    loss_fn = partial(
+        imitation_loss, agent=state.agent, noise=config.imitation_noise, first=state.updates == 0
+    )
+    state, stats = descend(state, batch, minibatches, loss_fn)
+    return state.replace(key=jax.random.key_data(key)), stats

@@ -1,0 +1,89 @@
+"""The policy that a PPO run's `init_from` names: finding it, trying it, and keeping a copy."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from gymnasium.spaces import Dict
+
+from coachbox.configs import ConfigError, EnvConfig, PPOConfig
+from coachbox.llm.readiness import require_price
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.loading import read_policy, server_of
+from coachbox.trainers.policies.policy import PolicySource
+from coachbox.trainers.trust import require_trust
+
+_COPY = "teacher"
+_WITHOUT_JAX = ("pistonball", "cartpole", "duel")
+"""Their originals can be opened before a run has chosen its device."""
+
+
+def checked_teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
+    """What a new run would read. A misfit is refused here if telling takes no JAX and no code."""
+    teacher = _read(str(config.init_from), config, runs_dir, lambda _: None)
+    if config.env_id in _WITHOUT_JAX:
+        if not teacher.needs_jax:
+            _require_fit(teacher, config)
+        elif (home := teacher.env) and home.env_id in _WITHOUT_JAX and _differ(home, config.env):
+            raise _misfit(config, f"{config.init_from} had other observations or actions.")
+    return [teacher.checkpoint] if teacher.checkpoint else []
+
+
+def teacher_of(config: PPOConfig, run: RunDirectory, warn: Callable[[str], None]) -> PolicySource:
+    """The run's own copy, which is made at the first call, so that the source may change or go."""
+    copy = next(run.checkpoints.glob(f"{_COPY}.*"), None)
+    teacher = _read(str(copy or config.init_from), config, run.path.parent, warn)
+    _require_fit(teacher, config)
+    if teacher.checkpoint and not copy:
+        if teacher.env and teacher.env != config.env:
+            warn(f"{config.init_from} was made for another environment, or other settings of it.")
+        run.checkpoints.mkdir(exist_ok=True)
+        copy = run.checkpoints / f"{_COPY}{teacher.checkpoint.suffix}"
+        write_atomically(copy, teacher.checkpoint.read_bytes())
+    return teacher
+
+
+def _read(
+    name: str, config: PPOConfig, runs_dir: Path, warn: Callable[[str], None]
+) -> PolicySource:
+    try:
+        teacher = read_policy(name, runs_dir, warn)
+        needs = [*teacher.code, *(server_of(teacher) if config.env.code else ())]
+        require_trust(needs, name, f"first run `coachbox eval {shlex.quote(name)}`")
+    except (ConfigError, RunError) as error:
+        raise ConfigError(f"init_from: {error}") from error
+    if teacher.client and config.budget_usd is not None:
+        require_price(teacher.client.config)
+    if teacher.checkpoint or name in BUILTIN_POLICIES:
+        return teacher
+    return replace(teacher, checkpoint=Path(name))
+
+
+def _require_fit(teacher: PolicySource, config: PPOConfig) -> None:
+    with open_env(config.env) as env:
+        try:
+            policy = teacher.create(env.spec)
+            if not teacher.checkpoint:  # A built-in player finds out only at its first move.
+                policy.act([LiveEpisode(env, config.env, 0, None).turn])
+        except (ConfigError, ValueError) as error:
+            raise _misfit(config, str(error)) from error
+
+
+def _misfit(config: PPOConfig, reason: str) -> ConfigError:
+    return ConfigError(f"init_from can't play {config.env_id} here: {reason}")
+
+
+def _differ(first: EnvConfig, second: EnvConfig) -> bool:
+    return _shapes(first) != _shapes(second)
+
+
+def _shapes(env: EnvConfig) -> object:
+    spec = spec_of(env)
+    seen = spec.observation_space
+    boxes = dict(seen.spaces) if isinstance(seen, Dict) else {"": seen}
+    return {name: box.shape for name, box in boxes.items()}, spec.action_space

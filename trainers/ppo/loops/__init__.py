@@ -1,0 +1,1 @@
+"""The fused loop and the actor-learner loop."""

@@ -1,0 +1,127 @@
+"""What the trainer asks of a loop, and what the two loops share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from coachbox.configs.schemas.ppo import PPOConfig
+from coachbox.envs.core.spec import EnvSpec
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.ppo.distributed.heartbeats import while_all_live
+from coachbox.trainers.ppo.rollouts.experience import Experience
+from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.update import update_policy
+
+Report = dict[tuple[str, ...], Array]
+"""An update's figures as one vector under their names, so that one transfer fetches them all."""
+
+_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
+"""XLA uses half of AVX-512's width unless it is told."""
+
+
+class Loop(ABC):
+    """A way to collect a rollout and learn from it."""
+
+    name: str
+    spec: EnvSpec
+    work: str
+    """What the time of an update counts as, unless the loop knows better."""
+    runs_ahead: bool
+    """Whether `update` returns before its work is done, so that several can be queued."""
+
+    @abstractmethod
+    def fresh_state(self) -> TrainState:
+        """A state drawn from the seed."""
+
+    @abstractmethod
+    def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
+        """Put the state on its devices and compile, calling `meanwhile` while XLA works."""
+
+    @abstractmethod
+    def update(self, state: TrainState) -> tuple[TrainState, Report]:
+        """One rollout and one update, at the state's learning rate."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release threads, processes and compiled programs."""
+
+    def advance(
+        self, state: TrainState, updates: range, schedule: PPOConfig | None = None
+    ) -> tuple[TrainState, list[dict[str, float]]]:
+        """Make these updates, and return the figures of each.
+
+        The learning rate follows `schedule`, if given. The state's config is compiled in.
+        """
+        return while_all_live(lambda: self._advance(state, updates, schedule))
+
+    def _advance(
+        self, state: TrainState, updates: range, schedule: PPOConfig | None
+    ) -> tuple[TrainState, list[dict[str, float]]]:
+        reports = []
+        for update in updates:
+            rate = np.float32(learning_rate_at(schedule or state.config, update))
+            state, report = self.update(state.replace(learning_rate=rate))
+            reports.append(report)
+        figures = [
+            dict(zip(names, np.asarray(vector).tolist(), strict=True))
+            for report in reports
+            for names, vector in report.items()
+        ]
+        for one in figures:
+            _require_finite(one, updates.start * state.config.batch_size, state.config.env_id)
+        if state.config.num_processes > 1:
+            # An array keeps its copy on the host, so it can be saved while its device is stuck.
+            jax.device_get(state.replace(episodes=None))
+        return state, figures
+
+
+def learning_rate_at(config: PPOConfig, update: int) -> float:
+    """The step size of an update, counted from 0."""
+    remaining = 1 - update / config.num_updates if config.anneal_lr else 1
+    return config.learning_rate * remaining
+
+
+def learn(state: TrainState, experience: Experience) -> tuple[TrainState, Report]:
+    """Update, and report the losses with the totals of the episodes that ended."""
+    state, stats = update_policy(state, experience)
+    figures = {f"losses/{name}": value for name, value in stats.items()}
+    figures |= experience.episode_totals()
+    given = jax.tree.leaves((experience.steps.sight, experience.steps.rewards))
+    # An infinity or a NaN anywhere survives a sum, which is far cheaper than a test of each.
+    figures["from_env"] = jnp.sum(jnp.array([x.sum() for x in given if x.dtype == jnp.float32]))
+    values: Sequence[Array] = [jnp.float32(value) for value in figures.values()]
+    return state, {tuple(figures): jnp.stack(values)}
+
+
+def compile_beside(
+    lowered: jax.stages.Lowered, meanwhile: Callable[[], None]
+) -> jax.stages.Compiled:
+    """XLA compiles without the GIL, so Python can work `meanwhile`."""
+    with ThreadPoolExecutor(1) as pool:
+        compiling = pool.submit(lowered.compile, _OPTIONS)
+        meanwhile()
+        return compiling.result()
+
+
+def _require_finite(figures: dict[str, float], step: int, env_id: str) -> None:
+    # A finite loss can have a gradient that is not, and would be saved as the weights.
+    if math.isfinite(figures["losses/loss"] + figures["losses/grad_norm"]):
+        return
+    if not math.isfinite(figures["from_env"]):
+        raise TrainingError(
+            f"The loss is no longer finite after step {step:,}: {env_id} gave an observation or a "
+            "reward that is not. Mend the environment, or if it only followed bad actions, resume "
+            "with a lower learning_rate."
+        )
+    raise TrainingError(
+        f"The loss is no longer finite after step {step:,}. Resume with a lower learning_rate; if "
+        "that fails at once, move the latest checkpoint away. If rewards or observations are huge, "
+        "start a new run with normalize_rewards or normalize_observations."
+    )

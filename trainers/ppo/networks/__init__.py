@@ -1,0 +1,1 @@
+"""The agent's networks, from observations to distributions and values."""

@@ -1,0 +1,245 @@
+"""The agent: its networks as pure functions, fitted to one environment's spaces."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax.errors import InvalidRngError
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from jax import Array
+
+from coachbox.configs.code import described, line_of
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.agents import AgentConfig
+from coachbox.envs.core.spec import EnvSpec, Sight
+from coachbox.trainers.ppo.networks import modules
+from coachbox.trainers.ppo.networks.card_encoder import CardEncoder
+from coachbox.trainers.ppo.networks.distributions import (
+    Categorical,
+    Distribution,
+    Gaussian,
+    MultiCategorical,
+)
+from coachbox.trainers.ppo.networks.inputs import (
+    BatchStats,
+    blank_sight,
+    boxes_of,
+    centre_and_reach,
+    standardised,
+    within_bounds,
+)
+
+Params = Mapping[str, Any]
+Memory = Any
+"""The recurrent state of each agent or seat, with leaves of [env, player, ...]. None without."""
+
+
+class Prediction(NamedTuple):
+    """What the networks make of a sight."""
+
+    policy: Distribution  # [..., agent]
+    values: Array  # [..., agent], or [..., 1] from a central critic of the team
+
+
+class Agent:
+    """Every agent and seat shares the parameters, and has a memory of its own."""
+
+    def __init__(self, config: AgentConfig, spec: EnvSpec) -> None:
+        self.config = config
+        self.spec = spec
+        self.reads_tables = spec.tables is not None and not (config.encoder or config.conv_layers)
+        """Whether the actor gives a vector to match with each option's, in place of logits."""
+        self._encoder = (
+            CardEncoder(config, spec) if self.reads_tables else modules.encoder_of(config)
+        )
+        self._core = modules.core_of(config)
+        self._actor = modules.actor_of(
+            config, config.option_size if self.reads_tables else _output_count(spec)
+        )
+        central = spec.state_space is not None and spec.own_rewards
+        self._critic = modules.critic_of(config, spec.num_agents if central else 1)
+
+    def init(self, key: Array) -> Params:
+        """Random parameters."""
+        try:
+            params = self._init(key)
+            sight = self.inputs(blank_sight(self.spec, 2), {})
+            jax.eval_shape(self.predict, params, sight, self.blank_memory(2))
+            return params
+        except Exception as error:
+            if isinstance(error, InvalidRngError):
+                raise ConfigError(
+                    "agent: a module draws random numbers, as Dropout does, and so would act "
+                    "otherwise than it learns. Take that layer out."
+                ) from error
+            if isinstance(error, ConfigError) or not self.config.code:
+                raise
+            places = (line_of(error, code.rpartition(":")[0]) for code in self.config.code)
+            raise ConfigError(
+                f"{next(filter(None, places), 'agent')}: the agent's own modules failed on "
+                f"observations of {self.spec.observation_space}: {described(error)}."
+            ) from error
+
+    def inputs(self, sight: Sight, batch_stats: BatchStats) -> Sight:
+        """A sight as the networks take it. Every other method expects that."""
+        if "observations" in batch_stats:
+            return standardised(sight, batch_stats)
+        if self.reads_tables or not self.config.scale_inputs:
+            return sight
+        scaled = jax.tree.map(within_bounds, sight.observations, boxes_of(self.spec))
+        return sight._replace(observations=scaled)
+
+    def blank_memory(self, num_envs: int) -> Memory:
+        """The memory at the start of an episode, which is all zeros."""
+        if self._core is None:
+            return None
+        players = (num_envs, self.spec.num_agents * self.spec.seats)
+        return jax.tree.map(lambda one: jnp.zeros(players + one.shape[1:], one.dtype), self._carry)
+
+    def forget(self, memory: Memory, ended: Array) -> Memory:
+        """The memory, blank where an episode has ended. Acting and learning both use this."""
+        return jax.tree.map(lambda leaf: jnp.where(_before(ended, leaf), 0, leaf), memory)
+
+    def predict(
+        self, params: Params, sight: Sight, memory: Memory = None
+    ) -> tuple[Prediction, Memory]:
+        """One step for sights of [env, ...], and the memory after it."""
+        features, memory = self._features(params, sight, memory)
+        return self._conclude(params, features, sight), memory
+
+    def policy(
+        self, params: Params, sight: Sight, memory: Memory = None
+    ) -> tuple[Distribution, Memory]:
+        """`predict` without the critic, and so without need of a global state."""
+        features, memory = self._features(params, sight, memory)
+        return self._distribution(params, features, sight), memory
+
+    def predict_sequences(
+        self, params: Params, sights: Sight, memory: Memory, ended: Array
+    ) -> Prediction:
+        """What `predict` and `forget` give step by step, for sights of [env, time, ...]."""
+
+        def step(memory: Memory, now: tuple[Array, Array | None, Array]) -> tuple[Memory, Array]:
+            features, seat, ended = now
+            memory, recalled = self._recall(params, memory, features, seat)
+            return self.forget(memory, ended), recalled
+
+        features = self._encode(params, sights, axes=3)
+        by_time = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), (features, sights.seat, ended))
+        _, recalled = jax.lax.scan(step, memory, by_time)
+        features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
+        return self._conclude(params, features, sights)
+
+    @cached_property
+    def _carry(self) -> Any:
+        """The shapes of the core's state."""
+
+        def first_carry(key: Array) -> Any:
+            seen = self.inputs(blank_sight(self.spec), {}).observations
+            return self._core.initialize_carry(
+                key, self._encoder.init_with_output(key, seen)[0].shape
+            )
+
+        return jax.eval_shape(first_carry, jax.random.key(0))
+
+    def _init(self, key: Array) -> Params:
+        keys = dict(
+            zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
+        )
+        sight = self.inputs(blank_sight(self.spec), {})
+        features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
+        modules.require_vectors(features, "encoder")
+        variables = {"encoder": encoder}
+        if self._core:
+            carry = self._core.initialize_carry(key, features.shape)
+            (_, recalled), variables["core"] = self._core.init_with_output(
+                keys["core"], carry, features
+            )
+            features = jnp.concatenate([features, recalled], axis=-1)
+        outputs, variables["actor"] = self._actor.init_with_output(keys["actor"], features)
+        modules.require_vectors(outputs, "actor")
+        judged = features if sight.state is None else sight.state[None]
+        values, variables["critic"] = self._critic.init_with_output(keys["critic"], judged)
+        modules.require_vectors(values, "critic")
+        params = {part: modules.parameters_in(own, part) for part, own in variables.items()}
+        if isinstance(self.spec.action_space, Box):
+            params["log_std"] = jnp.zeros(self.spec.action_space.shape)
+        return params
+
+    def _features(self, params: Params, sight: Sight, memory: Memory) -> tuple[Array, Memory]:
+        features = self._encode(params, sight, axes=2)
+        if self._core is None:
+            return features, None
+        memory, recalled = self._recall(params, memory, features, sight.seat)
+        return jnp.concatenate([features, recalled], axis=-1), memory
+
+    def _encode(self, params: Params, sight: Sight, axes: int) -> Array:
+        features: Array = _apply(self._encoder, params["encoder"], sight.observations, axes=axes)
+        return features
+
+    def _recall(
+        self, params: Params, memory: Memory, features: Array, seat: Array | None
+    ) -> tuple[Memory, Array]:
+        """Step the memory of whoever acts. The other seats' stay as they are."""
+        if seat is None:
+            stepped: tuple[Memory, Array] = _apply(
+                self._core, params["core"], memory, features, axes=2
+            )
+            return stepped
+        moving = seat[:, None] == jnp.arange(self.spec.seats)  # [env, seat]
+        own = jax.tree.map(
+            lambda leaf: jnp.where(_before(moving, leaf), leaf, 0).sum(1, keepdims=True), memory
+        )
+        own, recalled = _apply(self._core, params["core"], own, features, axes=2)
+        return jax.tree.map(
+            lambda new, old: jnp.where(_before(moving, old), new, old), own, memory
+        ), recalled
+
+    def _conclude(self, params: Params, features: Array, sight: Sight) -> Prediction:
+        axes = features.ndim - 1
+        if sight.state is None:
+            values = _apply(self._critic, params["critic"], features, axes=axes)[..., 0]
+        else:
+            values = _apply(self._critic, params["critic"], sight.state, axes=axes - 1)
+        return Prediction(self._distribution(params, features, sight), values)
+
+    def _distribution(self, params: Params, features: Array, sight: Sight) -> Distribution:
+        axes, space, masks = features.ndim - 1, self.spec.action_space, sight.masks
+        outputs = _apply(self._actor, params["actor"], features, axes=axes)
+        if self.reads_tables:
+            options = _apply(
+                self._encoder, params["encoder"], sight.observations, axes=axes, method="options"
+            )
+            outputs = jnp.einsum("...of,...f->...o", options, outputs)
+        if isinstance(space, Box):
+            centre, reach = centre_and_reach(space)  # Or most draws could fall out of bounds.
+            log_std = jnp.broadcast_to(params["log_std"] + jnp.log(reach), outputs.shape)
+            return Gaussian(centre + reach * outputs, log_std)
+        if isinstance(space, MultiDiscrete):
+            exists = np.arange(space.nvec.max()) < space.nvec[:, None]
+            padded = Categorical(outputs.reshape(*outputs.shape[:-1], *exists.shape))
+            return MultiCategorical(padded.among(exists).logits)
+        return Categorical(outputs) if masks is None else Categorical(outputs).among(masks)
+
+
+def _output_count(spec: EnvSpec) -> int:
+    space = spec.action_space
+    if isinstance(space, MultiDiscrete):
+        return len(space.nvec) * int(space.nvec.max())
+    return int(space.n) if isinstance(space, Discrete) else space.shape[0]
+
+
+def _apply(module: Any, params: Params, *inputs: Any, axes: int, method: str | None = None) -> Any:
+    # With one batch axis, the gradients are plain matrix products and need no transposes.
+    batch = jax.tree.leaves(inputs)[0].shape[:axes]
+    flat = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[axes:]), inputs)
+    outputs = module.apply({"params": params}, *flat, method=method)
+    return jax.tree.map(lambda leaf: leaf.reshape(*batch, *leaf.shape[1:]), outputs)
+
+
+def _before(flags: Array, leaf: Array) -> Array:
+    """Flags over the leading axes of `leaf`, shaped to broadcast over the rest."""
+    return flags.reshape(*flags.shape, *(1,) * (leaf.ndim - flags.ndim))

@@ -1,0 +1,103 @@
+"""The encoder for observations that list cards, with which each option is scored by itself."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import flax.linen as nn
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.spaces import Box
+from jax import Array
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.agents import AgentConfig
+from coachbox.envs.core.spec import EnvSpec, Observations, Tables
+from coachbox.trainers.ppo.networks.inputs import boxes_of, within_bounds
+from coachbox.trainers.ppo.networks.modules import MLP
+
+_SUM_SCALE = 0.25
+"""Keeps the sum over a table's dozen or so used rows near the size of one."""
+_EMBEDDING_SCALE = 0.5
+
+
+class CardEncoder(nn.Module):
+    """Gives the whole observation one vector, and through `options` each option one.
+
+    A row is its columns beside its card's embedding. Rows share their weights and are summed, so
+    neither their order nor their number matters, and a network suits any `max_options`.
+    """
+
+    config: AgentConfig
+    spec: EnvSpec
+
+    def setup(self) -> None:
+        config, tables = self.config, self._tables
+        start = nn.initializers.normal(_EMBEDDING_SCALE)
+        self.embedding = self.param("embedding", start, (tables.capacity, config.embedding_size))
+        weights = nn.initializers.variance_scaling(4, "fan_in", "uniform")
+        # With no bias, an unused row adds nothing.
+        self.rows = {
+            key: nn.Dense(
+                config.option_size if key == tables.options else config.row_size,
+                use_bias=False,
+                kernel_init=weights,
+            )
+            for key in tables.rows
+        }
+        self.layers = MLP(config.shared_layers, config.activation)
+
+    def __call__(self, observations: Observations) -> Array:
+        tables, parts = self._tables, []
+        for key, box in sorted(boxes_of(self.spec).items()):
+            values = observations[key]
+            if key in tables.piles:
+                counts = values.astype(jnp.float32).reshape(-1, values.shape[-1])
+                held = counts @ self.embedding[: values.shape[-1]]
+                held /= jnp.sqrt(jnp.maximum(counts.sum(axis=-1, keepdims=True), 1))
+                parts.append(held.reshape(len(values), -1))
+            elif key not in tables.rows:
+                parts.append(within_bounds(values, box).reshape(len(values), -1))
+            elif key != tables.options or self.is_initializing():
+                rows = self._read(key, values, box)
+                parts += [rows.sum(axis=1) * _SUM_SCALE] * (key != tables.options)
+        return self.layers(jnp.concatenate(parts, axis=-1))
+
+    def options(self, observations: Observations) -> Array:
+        """As [batch, option, option_size]."""
+        key = self._tables.options
+        return self._read(key, observations[key], boxes_of(self.spec)[key])
+
+    @property
+    def _tables(self) -> Tables:
+        assert self.spec.tables is not None
+        return self.spec.tables
+
+    def _read(self, key: str, table: Array, box: Box) -> Array:
+        rows = table.reshape(-1, table.shape[-1])
+        numbers = rows[:, 0].astype(jnp.int32)
+        cards = self.embedding.at[numbers].get(mode="clip") * (numbers > 0)[:, None]
+        columns = rows[:, 1:] * np.float32(1 / np.maximum(box.high[0, 1:], 1))
+        read = nn.relu(self.rows[key](jnp.concatenate([columns, cards], axis=-1)))
+        return read.reshape(*table.shape[:2], -1)
+
+
+def with_card_vectors(
+    params: Mapping[str, Any], tables: Tables, vectors: Mapping[int, Any], source: str
+) -> dict[str, Any]:
+    """Parameters whose embedding starts from these vectors, by passcode, and is learnt further.
+
+    Vectors of any length are brought to the embedding's by their principal components, so a
+    checkpoint needs the file no more. A card that has no vector keeps its random start.
+    """
+    numbers = [n for n, passcode in enumerate(tables.passcodes, 1) if passcode in vectors]
+    given = np.array([vectors[tables.passcodes[number - 1]] for number in numbers], np.float64)
+    if len(numbers) < 2 or not np.ptp(given, axis=0).any():
+        raise ConfigError(
+            f"embedding_file: {source} should have different vectors for at least two of this "
+            f"environment's cards, by passcode, and has {len(numbers)} of those cards."
+        )
+    embedding = np.array(params["encoder"]["embedding"])
+    directions, lengths, _ = np.linalg.svd(given - given.mean(axis=0), full_matrices=False)
+    components = (directions * lengths)[:, : embedding.shape[1]]
+    embedding[numbers, : components.shape[1]] = components * _EMBEDDING_SCALE / components.std()
+    return {**params, "encoder": {**params["encoder"], "embedding": jnp.asarray(embedding)}}

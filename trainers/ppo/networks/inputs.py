@@ -1,0 +1,94 @@
+"""From observations in an environment's own units to the numbers that a network is given."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnasium.spaces import Box, Dict
+from jax import Array
+
+from coachbox.envs.core.spec import EnvSpec, Sight
+from coachbox.trainers.ppo.networks.running_stats import RunningStats
+
+BatchStats = Mapping[str, Any]
+"""`RunningStats` of whichever of `observations`, `state` and `returns` a run normalises."""
+
+_LARGEST_BOUND = 1e6
+"""Environments write the largest float, or some such number, where they mean no bound."""
+
+
+def boxes_of(spec: EnvSpec) -> Any:
+    """The observation space as a tree like the observations."""
+    space = spec.observation_space
+    return dict(space.spaces) if isinstance(space, Dict) else space
+
+
+def blank_sight(spec: EnvSpec, *batch: int) -> Sight:
+    """A sight of zeros, for its shapes."""
+    agents = (*batch, spec.num_agents)
+    return Sight(
+        jax.tree.map(lambda box: np.zeros((*agents, *box.shape), box.dtype), boxes_of(spec)),
+        seat=np.zeros(batch, np.int32) if spec.seats > 1 else None,
+        state=np.zeros((*batch, *spec.state_space.shape), np.float32) if spec.state_space else None,
+    )
+
+
+def centre_and_reach(box: Box) -> tuple[Array, Array]:
+    """The middle of each range and half its width, or 0 and 1 where there is no bound."""
+    low, high = box.low.astype(np.float64), box.high.astype(np.float64)
+    bounded = (np.maximum(abs(low), abs(high)) < _LARGEST_BOUND) & (high > low)
+    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+    return _compact((high + low) / 2), _compact((high - low) / 2)
+
+
+def within_bounds(values: Array, box: Box) -> Array:
+    """Bounded values brought within -1 and 1. Images, counts and flags keep their zeros."""
+    values, (centre, reach) = values.astype(jnp.float32), centre_and_reach(box)
+    if len(box.shape) > 1 or not np.issubdtype(box.dtype, np.floating):
+        return values * (1 / (abs(centre) + reach))
+    return (values - centre) * (1 / reach)
+
+
+def fresh_stats(spec: EnvSpec, *, observations: bool, rewards: bool) -> BatchStats:
+    """The normalisers of a run that has seen nothing."""
+    stats: dict[str, Any] = {"returns": RunningStats.fresh()} if rewards else {}
+    if observations:
+        stats["observations"] = jax.tree.map(
+            lambda box: RunningStats.fresh(box.shape), boxes_of(spec)
+        )
+        if spec.state_space:
+            stats["state"] = RunningStats.fresh(spec.state_space.shape)
+    return stats
+
+
+def including_sights(stats: BatchStats, sights: Sight) -> BatchStats:
+    """The normalisers after these sights."""
+    stats = dict(stats)
+    if "observations" in stats:
+        stats["observations"] = jax.tree.map(
+            lambda seen, moments: moments.including(seen, sights.present),
+            sights.observations,
+            stats["observations"],
+        )
+    if "state" in stats:
+        stats["state"] = stats["state"].including(sights.state)
+    return stats
+
+
+def standardised(sight: Sight, stats: BatchStats) -> Sight:
+    """A sight in standard deviations from the mean."""
+    return sight._replace(
+        observations=jax.tree.map(
+            lambda seen, moments: moments.standardised(seen),
+            sight.observations,
+            stats["observations"],
+        ),
+        state=stats["state"].standardised(sight.state) if sight.state is not None else None,
+    )
+
+
+def _compact(values: Any) -> Array:
+    """One number where all are alike, so that no image of constants is compiled in."""
+    return jnp.asarray(values.flat[0] if (values == values.flat[0]).all() else values, jnp.float32)

@@ -1,0 +1,103 @@
+"""Collecting experience with the current policy."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from gymnasium.spaces import Box
+from jax import Array
+
+from coachbox.envs.core.jax_env import JaxEnv, restart_if_done
+from coachbox.envs.core.spec import Sight
+from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.trainers.ppo.networks.distributions import logits_of
+from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
+from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
+from coachbox.trainers.ppo.state import Episodes, TrainState
+
+Steer = Callable[[Sight, Array, Array], Array]
+"""From the sights, the network's actions and a key, to the actions that are taken."""
+
+
+def rollout(state: TrainState, env: JaxEnv[Any] | VectorEnv) -> tuple[TrainState, Experience]:
+    """Play `num_steps` steps in every environment, restarting episodes as they end.
+
+    On a JAX environment it is pure, and is meant to be compiled. On a host one it can't be.
+    """
+    if isinstance(env, VectorEnv):
+        return rollout_on_host(state, env)
+    return rollout_in_jax(state, env)
+
+
+def rollout_in_jax(
+    state: TrainState, env: JaxEnv[Any], steer: Steer | None = None
+) -> tuple[TrainState, Experience]:
+    """`rollout` as one scan, in which `steer` may overrule the network."""
+    assert isinstance(state.episodes, Episodes), "this state was made for a host environment"
+    config = state.config
+    key, rollout_key = jax.random.split(jax.random.wrap_key_data(state.key))
+    keys = jax.random.split(rollout_key, (config.num_steps, 1 + 2 * config.num_envs))
+    last = jnp.arange(config.num_steps) == config.num_steps - 1
+    episodes, steps = jax.lax.scan(partial(_step, state, env, steer), state.episodes, (keys, last))
+    experience = Experience(steps, state.episodes.memory)
+    return state.replace(key=jax.random.key_data(key), episodes=episodes), experience
+
+
+def _step(
+    state: TrainState,
+    env: JaxEnv[Any],
+    steer: Steer | None,
+    episodes: Episodes,
+    given: tuple[Array, Array],
+) -> tuple[Episodes, Transition]:
+    keys, is_last = given
+    step_keys, reset_keys = keys[1:].reshape(2, -1)
+    networks = (state.agent, state.params, state.batch_stats)
+    sight = jax.vmap(env.sight)(episodes.env_states)
+    (policy, values), memory = think(*networks, sight, episodes.memory)
+    actions, space = policy.sample(keys[0]), env.spec.action_space
+    if steer:
+        actions = steer(sight, actions, jax.random.fold_in(keys[0], 1))
+    taken = jnp.clip(actions, space.low, space.high) if isinstance(space, Box) else actions
+
+    reached, outcome = jax.vmap(env.step)(episodes.env_states, taken, step_keys)
+    rewards = outcome.reward.astype(jnp.float32).reshape(len(actions), -1)
+    tally = episodes.tally.after(rewards, state.config.gamma)
+    ended = outcome.terminated | outcome.truncated
+    step = Transition(
+        sight,
+        actions,
+        policy.log_prob(actions),
+        values,
+        rewards=rewards,
+        terminated=outcome.terminated,
+        truncated=outcome.truncated,
+        success=outcome.success,
+        final_values=_only_if(
+            # Asking several devices whether any of them needs it would cost more than it saves.
+            is_last | outcome.truncated.any() if state.shards == 1 else None,
+            lambda: final_values(*networks, jax.vmap(env.sight)(reached), memory),
+            (len(actions), max(env.spec.seats, values.shape[1])),
+        ),
+        tally=tally,
+        logits=logits_of(policy),
+    )
+    episodes = Episodes(
+        jax.vmap(partial(restart_if_done, env))(reached, outcome, reset_keys),
+        state.agent.forget(memory, ended),
+        tally.restarted(ended),
+    )
+    return episodes, step
+
+
+def _only_if(needed: Array | None, compute: Callable[[], Array], shape: tuple[int, ...]) -> Array:
+    """`compute()` where it is needed. A GPU always computes, as a branch would stall it."""
+    if needed is None:
+        return compute()
+    result: Array = jax.lax.platform_dependent(
+        cpu=lambda: jax.lax.cond(needed, compute, lambda: jnp.zeros(shape)), default=compute
+    )
+    return result

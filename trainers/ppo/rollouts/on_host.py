@@ -1,0 +1,106 @@
+"""A rollout on host environments: the networks are compiled, and the loop is Python's."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from coachbox.envs.core.spec import Sight
+from coachbox.envs.core.vector_env import VectorEnv, VectorStep
+from coachbox.trainers.ppo.networks.agent import Agent, Memory
+from coachbox.trainers.ppo.networks.distributions import Distribution, logits_of
+from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.experience import (
+    EpisodeTotals,
+    Experience,
+    ExperienceBuffer,
+    Transition,
+)
+from coachbox.trainers.ppo.state import HostEpisodes, TrainState
+
+_think = jax.jit(think, static_argnums=0)
+_final_values = jax.jit(final_values, static_argnums=0)
+_forget = jax.jit(Agent.forget, static_argnums=0)
+
+
+@jax.jit
+def _log_probs(policy: Distribution, actions: Array) -> Array:
+    return policy.log_prob(actions)
+
+
+def rollout_on_host(
+    state: TrainState, env: VectorEnv, check: Callable[[], None] = lambda: None
+) -> tuple[TrainState, Experience]:
+    """`rollout` for host environments. `check` is called at every step, and may raise."""
+    agent, config = state.agent, state.config
+    networks = (agent, state.params, state.batch_stats)
+    # For one step's draws NumPy is several times as fast as a small network's whole call.
+    generator = np.random.default_rng(np.asarray(state.key))
+    episodes = state.episodes or _start(state, env, seed=int(generator.integers(2**63)))
+    assert isinstance(episodes, HostEpisodes), "this state was made for a JAX environment"
+    sight, memory, tally = episodes
+    buffer = ExperienceBuffer(env.num_envs, config.num_steps, memory=jax.device_get(memory))
+    unused = np.zeros((env.num_envs, env.spec.num_agents * env.spec.seats), np.float32)
+    players = env.spec.num_agents if env.spec.agents_leave else env.spec.seats
+
+    for time in range(config.num_steps):
+        check()
+        (policy, values), memory = _think(*networks, sight, memory)
+        policy = type(policy)(*map(np.asarray, policy))
+        actions = policy.draw(generator, temperature=1)
+        step = env.step(actions)
+        ended, final = step.terminated | step.truncated, unused
+        if step.reached or time == config.num_steps - 1:
+            final = _final_values(*networks, step.reached or step.sight, memory)
+        left = np.zeros((2, env.num_envs, players), np.bool_)
+        for place, gone in (step.departures or {}).items():
+            left[:, place] = gone.terminated, gone.truncated
+        if left[1].any():
+            final = _with_truncated_players(final, step, memory, partial(_final_values, *networks))
+        tally = tally.after(step.rewards, config.gamma, step.raw_rewards)
+        # The policy stands in for its log-probabilities, which one call works out at the end.
+        acted: tuple[Any, ...] = (sight, actions, policy, np.asarray(values))
+        outcome: tuple[Any, ...] = (step.rewards, step.terminated, step.truncated, step.success)
+        buffer.add(Transition._make((*acted, *outcome, final, tally, None, *left)))
+        sight, tally = step.sight, tally.restarted(ended)
+        if memory is not None:
+            memory = _forget(agent, memory, ended)
+
+    steps, first_memory = buffer.experience()
+    policies: Any = steps.log_probs
+    steps = steps._replace(
+        log_probs=jax.device_get(_log_probs(policies, steps.actions)), logits=logits_of(policies)
+    )
+    key = generator.integers(2**32, size=state.key.shape, dtype=np.uint32)
+    state = state.replace(key=key, episodes=HostEpisodes(sight, memory, tally))
+    return state, Experience(steps, first_memory)
+
+
+def _with_truncated_players(
+    final: Any, step: VectorStep, memory: Memory, judge: Callable[[Sight, Memory], Array]
+) -> Any:
+    """`final`, in which a player who was truncated alone has the value of its last observation."""
+    final, memory = np.array(final), jax.device_get(memory)
+    for place, gone in (step.departures or {}).items():
+        sight, own = jax.tree.map(itemgetter([place]), (step.sight, memory))
+        seen = jax.tree.map(itemgetter(None), gone.observations)  # [1, player, ...]
+        if sight.seat is None and gone.truncated.any():
+            values = np.asarray(judge(sight._replace(observations=seen, present=None), own))
+            final[place, gone.truncated] = values[0, gone.truncated]
+            continue
+        for seat in np.flatnonzero(gone.truncated):
+            last = jax.tree.map(itemgetter(np.s_[:, [seat]]), seen)
+            own_sight = sight._replace(observations=last, seat=np.array([seat], np.int32))
+            final[place, seat] = np.asarray(judge(own_sight, own))[0, seat]
+    return final
+
+
+def _start(state: TrainState, env: VectorEnv, seed: int) -> HostEpisodes:
+    # Placed as it will be after a step, so that the second step compiles nothing.
+    place = jax.tree.leaves(state.params)[0].sharding
+    memory = jax.device_put(state.agent.blank_memory(env.num_envs), place)
+    return HostEpisodes(env.reset(seed), memory, EpisodeTotals.fresh(env.num_envs, env.spec))

@@ -1,0 +1,121 @@
+"""Finding a data set, telling its format, and reading its examples."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from coachbox.configs.code import expanded
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.reading import as_text, read_bytes
+from coachbox.configs.schemas.tasks import SHIPPED_DATASETS, TaskSettings
+from coachbox.configs.suggestions import nearest
+from coachbox.trainers.tasks.datasets.csv_reader import has_header, read_table
+from coachbox.trainers.tasks.datasets.examples import (
+    MAX_CHARACTERS,
+    MAX_EXAMPLES,
+    Example,
+    Row,
+    too_many_examples,
+)
+from coachbox.trainers.tasks.datasets.json_reader import looks_like_json, read_records
+
+MAX_BYTES = 100_000_000
+
+_SHIPPED = Path(__file__).parent / "data"
+_HEADINGS = ("query", "queries", "question", "questions", "prompt", "prompts")
+_REMEDY = "Save it as UTF-8, or set encoding (Excel's plain CSV is often cp1252)"
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def dataset_path(name_or_path: str | Path) -> Path:
+    """The file of a shipped data set, or the user's own if it exists."""
+    if name_or_path in SHIPPED_DATASETS:
+        return _SHIPPED / f"{name_or_path}.jsonl"
+    path = expanded(name_or_path)
+    try:
+        if path.exists():
+            return path
+        neighbours = [file.name for file in path.parent.glob("*.*")]
+    except (OSError, ValueError):
+        neighbours = []
+    match = nearest(path.name, [*SHIPPED_DATASETS, *neighbours])
+    hint = f"Did you mean {match}?" if match else f"These ship: {', '.join(SHIPPED_DATASETS)}."
+    raise ConfigError(f"dataset: there is no file {source_of(path)}. {hint}")
+
+
+def load_dataset(settings: TaskSettings) -> list[Example]:
+    """Every example, in the file's order. Raises `ConfigError`."""
+    return [row.example for row in read_rows(settings)]
+
+
+def read_rows(settings: TaskSettings) -> list[Row]:
+    """Every example with its line. There is at least one."""
+    if settings.dataset is None:
+        raise ConfigError(
+            f"dataset is required: a file of queries, or one of {', '.join(SHIPPED_DATASETS)}."
+        )
+    path, source = dataset_path(settings.dataset), source_of(settings.dataset)
+    text = as_text(read_bytes(path, source, MAX_BYTES), source, settings.encoding, remedy=_REMEDY)
+    readers = {"json": read_records, "table": read_table, "lines": _read_lines}
+    read = readers[settings.dataset_format or _format_of(path, text, settings)]
+    if read is not read_table and settings.delimiter:
+        raise ConfigError(f"{source}: is not a table, so delimiter does not apply. Leave it out.")
+    rows = list(islice(read(text, source, settings), MAX_EXAMPLES + 1)) if text.strip() else []
+    if not rows:
+        raise ConfigError(f"{source}: holds no queries. Add some, one on each line.")
+    if len(rows) > MAX_EXAMPLES:
+        raise too_many_examples(source)
+    for row in rows:
+        _check(row)
+    return rows
+
+
+def source_of(name_or_path: str | Path) -> str:
+    """What a message calls a data set."""
+    path = Path(name_or_path)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _format_of(path: Path, text: str, settings: TaskSettings) -> str:
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv", ".tab"):
+        return "table"
+    if suffix in (".json", ".jsonl", ".ndjson") or looks_like_json(text):
+        return "json"
+    if suffix in (".yaml", ".yml", ".xml", ".html", ".toml"):
+        raise ConfigError(
+            f"{source_of(path)}: a data set can't be {suffix}. Save it as JSONL, JSON, CSV, TSV "
+            "or plain lines."
+        )
+    says_so = settings.delimiter or settings.query_column or settings.answer_column
+    return "table" if says_so or has_header(text, settings) else "lines"
+
+
+def _read_lines(text: str, source: str, settings: TaskSettings) -> Iterator[Row]:
+    if settings.query_column or settings.answer_column:
+        raise ConfigError(f"{source}: plain lines have no columns to name. Leave those keys out.")
+    lines = ((n, line.strip()) for n, line in enumerate(text.split("\n"), start=1) if line.strip())
+    for place, (number, line) in enumerate(lines):
+        where = f"{source}, line {number}"
+        if settings.dataset_format is None:
+            if place == 0 and line.lower() in _HEADINGS:
+                continue  # The header of a single column.
+            if "\t" in line:
+                raise ConfigError(
+                    f"{where}: has a tab, so this may be a table. Add a header that names query "
+                    "and answer, or set dataset_format: lines."
+                )
+        yield Row(where, Example(line))
+
+
+def _check(row: Row) -> None:
+    if not row.example.query:
+        raise ConfigError(f"{row.where}: has no query. Add one, or delete the row.")
+    for name, text in zip(Example._fields, row.example, strict=True):
+        if text and len(text) > MAX_CHARACTERS:
+            raise ConfigError(
+                f"{row.where}: the {name} has over {MAX_CHARACTERS:,} characters. Shorten it."
+            )
+        if text and _HALF_A_CHARACTER.search(text):
+            raise ConfigError(f"{row.where}: the {name} has half of a \\u pair. Delete that half.")

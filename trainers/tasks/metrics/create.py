@@ -1,0 +1,63 @@
+"""From a metric's settings to the metric, and whether a data set suits it."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.tasks import MetricConfig
+from coachbox.llm import LLMClient
+from coachbox.trainers.tasks.datasets.examples import Row, quoted
+from coachbox.trainers.tasks.metrics.judge import Judge
+from coachbox.trainers.tasks.metrics.matching import contains, exact, regex
+from coachbox.trainers.tasks.metrics.numeric import numeric, read_answer
+from coachbox.trainers.tasks.metrics.scores import Metric, UnscorableError
+from coachbox.trainers.tasks.metrics.user_metric import UserMetric
+
+_COMPARISONS = {"exact": exact, "contains": contains, "regex": regex, "numeric": numeric}
+
+
+def create_metric(config: MetricConfig, client: LLMClient | None = None) -> Metric:
+    """The metric. A judge needs `client`, and a Python metric's file is run here."""
+    if config.json_schema is not None:
+        from coachbox.trainers.tasks.metrics.json_schema import SchemaMetric  # Slow to import.
+
+        return SchemaMetric(config.json_schema)
+    if config.function is not None:
+        return UserMetric(config.function)
+    if config.kind == "judge":
+        if client is None:
+            raise ConfigError("The judge metric needs a model. Pass create_metric a client.")
+        return Judge(config.rubric, client)
+    return partial(_COMPARISONS[config.kind], config)
+
+
+def check_task(config: MetricConfig, rows: Iterable[Row]) -> None:
+    """Raise `ConfigError` for what would fail later, at a price. It runs no code of the user's."""
+    if config.kind == "json_schema":
+        create_metric(config)
+    if config.needs_answer:
+        for where, example in rows:
+            if problem := _problem_with(example.answer, config):
+                raise ConfigError(f"{where}: {problem}.")
+
+
+def _problem_with(answer: str | None, config: MetricConfig) -> str | None:
+    if answer is None:
+        return (
+            f"has no answer, which the {config.kind} metric needs. Add one, or use a metric that "
+            "needs none, such as judge"
+        )
+    try:
+        if config.kind == "numeric":
+            read_answer(answer, config)
+        elif config.kind == "regex" and config.pattern is None:
+            re.compile(answer)
+    except UnscorableError as error:
+        return str(error)
+    except (re.error, OverflowError, RecursionError) as error:
+        return (
+            f"the answer {quoted(answer)} is not a regular expression ({error}). Mend it, or use "
+            "the contains metric"
+        )
+    return None

@@ -1,0 +1,51 @@
+"""The `python` metric: a function of the user's own."""
+
+import inspect
+import threading
+from numbers import Real
+
+from coachbox.configs.code import described, line_of, load_code
+from coachbox.configs.errors import ConfigError
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.tasks.datasets.examples import Example, quoted
+from coachbox.trainers.tasks.metrics.scores import Score, UnscorableError
+
+
+class UserMetric:
+    """Making one runs the user's file. Calls take turns, as the function may keep state."""
+
+    def __init__(self, reference: str) -> None:
+        home, _, self._name = reference.rpartition(":")
+        self._function = load_code(reference, "metric")
+        code = getattr(inspect.unwrap(self._function), "__code__", None)
+        self._file = code.co_filename if code else home
+        self._where = f"{self._file}, line {code.co_firstlineno}" if code else home
+        self._turn = threading.Lock()
+        try:
+            inspect.signature(self._function).bind("query", "response", "answer")
+        except TypeError:
+            raise ConfigError(
+                f"{self._where}: {self._name} should take (query, response, answer)."
+            ) from None
+
+    def __call__(self, example: Example, response: str) -> Score:
+        try:
+            with self._turn:
+                result = self._function(example.query, response, example.answer)
+        except UnscorableError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise TrainingError(
+                f"{line_of(error, self._file) or self._where}: {self._name} raised "
+                f"{described(error)}, for the query {quoted(example.query)}. Mend it, and resume."
+            ) from error
+        value, feedback = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
+        if getattr(value, "shape", None) == ():  # NumPy's booleans are not numbers to Python.
+            value = value.item()
+        if not isinstance(value, Real) or value < 0 or not value <= 1:
+            raise TrainingError(
+                f"{self._where}: {self._name} returned {repr(result)[:60]} for the query "
+                f"{quoted(example.query)}. Return a bool, a number from 0 to 1, or "
+                "(number, feedback)."
+            )
+        return Score(float(value), "" if feedback is None else str(feedback))

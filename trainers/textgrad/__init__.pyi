@@ -1,0 +1,14 @@
+from .chain.checkpoints import SavedChain as SavedChain
+from .chain.loading import load_chain as load_chain
+from .optimizer import PolicyOptimizer as PolicyOptimizer
+from .reexports import ChainConfig as ChainConfig
+from .reexports import LLMConfig as LLMConfig
+from .reexports import TokenTracker as TokenTracker
+from .reexports import TrainingConfig as TrainingConfig
+from .reexports import get_llm_config as get_llm_config
+from .reexports import list_available_models as list_available_models
+from .team.episodes.formatter import TrajectoryFormatter as TrajectoryFormatter
+from .team.episodes.generator import EpisodeGenerator as EpisodeGenerator
+from .team.manager import PolicyManager as PolicyManager
+from .team.paradigms import ParadigmEvaluator as ParadigmEvaluator
+from .team.trainer import MonteCarloTrainer as MonteCarloTrainer

@@ -1,0 +1,110 @@
+"""What a chain starts from: its config's texts, or those of another run."""
+
+import json
+from typing import NamedTuple
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.schemas.chain import ChainConfig, is_chain
+from coachbox.runlog.records.population import PopulationView
+from coachbox.runlog.records.team import Team
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.runlog.storage.directory import RunDirectory, is_run
+from coachbox.trainers.tasks.datasets.splits import Splits
+from coachbox.trainers.tasks.metrics.matching import folded
+
+
+class Start(NamedTuple):
+    """Each agent's first text, in order, and what a person should know about them."""
+
+    texts: dict[str, str]
+    note: str = ""
+
+
+def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
+    """`source` is what `init_from` names. Raises `ConfigError` if the chain could not train."""
+    if config.gate and len(splits.validation) < 2:
+        raise ConfigError(
+            "The gate needs at least 2 validation examples, and there is 1. Add queries, raise "
+            "validation_size, or set gate: false."
+        )
+    if source is None:
+        return Start(config.texts)
+    run = run_of(source)
+    name = run.name if run else source.path.name
+    if is_chain(source.header.config):
+        taken = _of_same_names(config, source)
+    elif source.header.config.get("trainer") == "evolution":
+        taken = {config.agents[0].name: _champion(run, splits)}
+    else:
+        raise ConfigError(
+            f"init_from: {name} plays an environment. A chain starts from another "
+            "chain, or from a prompt evolution."
+        )
+    note = f"Took the text of {', '.join(taken)} from {name}"
+    return Start(config.texts | taken, note)
+
+
+def run_of(checkpoint: Checkpoint) -> RunDirectory | None:
+    """The run that a checkpoint lies in, unless it has been copied out."""
+    folder = checkpoint.path.absolute().parent.parent
+    return RunDirectory.open(folder) if is_run(folder) else None
+
+
+def splits_of(run: RunDirectory | None) -> Splits | None:
+    """The data that a run has kept, if it can be read."""
+    try:
+        return Splits.model_validate_json(run.data.read_bytes()) if run else None
+    except (OSError, ValueError):
+        return None
+
+
+def reads_outside(checkpoint: Checkpoint, config: RunConfig) -> bool:
+    """Whether scoring a checkpoint on its own test part reads any file but its run's."""
+    run = run_of(checkpoint)
+    has_own_data = run and splits_of(run) and not run.data.is_symlink()
+    return not has_own_data or bool(getattr(config, "prompts_dir", None))
+
+
+def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:
+    try:
+        team = Team.model_validate(json.loads(source.state)["team"])
+    except (ValueError, LookupError, TypeError):
+        raise ConfigError(f"init_from: {source.path} does not hold a chain's texts.") from None
+    theirs = {agent.name: team.policy_of(agent).text for agent in team.agents}
+    if taken := {name: theirs[name] for name in config.texts if name in theirs}:
+        return taken
+    raise ConfigError(
+        f"init_from: that chain has {', '.join(theirs)}, and this one {', '.join(config.texts)}. "
+        "Texts go by name, so give an agent one of those."
+    )
+
+
+def _champion(run: RunDirectory | None, splits: Splits) -> str:
+    """Its worked examples become part of the text, except those that this run is measured on."""
+    if run is None:
+        raise ConfigError("init_from: give the prompt evolution's run, and not a copied file.")
+    try:
+        best = PopulationView.model_validate_json(run.population.read_bytes()).ranking[0]
+    except (OSError, ValueError, IndexError):
+        raise ConfigError(f"init_from: {run.name} has no champion yet. Let it train.") from None
+    held = {folded(example.query) for example in (*splits.validation, *splits.test)}
+    worked = [f"Query: {q}\nReply: {reply}" for q, reply in best.examples if folded(q) not in held]
+    if text := "\n\n".join([best.system, *(["Examples:"] if worked else []), *worked]).strip():
+        return text
+    raise ConfigError(f"init_from: the champion of {run.name} is an empty prompt. Leave it out.")
+
+
+def without_leak(splits: Splits, source: Checkpoint | None) -> Splits:
+    """The split, with the test examples that `init_from` has learned from moved to training."""
+    run = run_of(source) if source else None
+    if run is None or (theirs := splits_of(run)) is None:
+        return splits
+    seen = {folded(example.query) for example in (*theirs.train, *theirs.validation)}
+    fresh = tuple(example for example in splits.test if folded(example.query) not in seen)
+    if not fresh:
+        raise ConfigError(
+            f"init_from: {run.name} has learned from all of this run's test examples. Use its "
+            "seed and test_size, or more data."
+        )
+    known = tuple(example for example in splits.test if example not in fresh)
+    return splits.model_copy(update={"train": (*splits.train, *known), "test": fresh})

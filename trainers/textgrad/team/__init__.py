@@ -1,0 +1,1 @@
+"""TextGrad on a team of agents in an environment."""

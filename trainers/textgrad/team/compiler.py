@@ -1,0 +1,138 @@
+"""Turning a policy's text into rules, with one model call. Only the reply decides the rules."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pydantic import BaseModel, ValidationError
+
+from coachbox.llm import LLMClient, PromptTooLongError, Request
+from coachbox.runlog.records.team import Team
+from coachbox.trainers.policies.rules.language import (
+    MAX_CONDITIONS,
+    MAX_RULES,
+    OPERATORS,
+    Condition,
+    Rule,
+    RuleError,
+    Rules,
+    briefing_of,
+    checked_rules,
+    parse_rules,
+)
+from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.replies import (
+    Schema,
+    action_schema,
+    choice_of,
+    object_of,
+    read_action,
+)
+
+_MAX_TOKENS = 1500
+
+
+class _Condition(BaseModel):
+    field: str
+    op: str
+    value: float
+
+
+class _Rule(BaseModel):
+    when: list[_Condition]
+    action: str | float
+
+
+class _Answer(BaseModel):
+    rules: list[_Rule]
+    otherwise: str | float
+
+
+class RuleCompiler:
+    """Compiles each text once. An answer that can't be used gets one more try, with the reason."""
+
+    def __init__(self, client: LLMClient, prompts: Prompts) -> None:
+        self.known: dict[str, Rules] = {}
+        """The rules of every text that has been compiled."""
+        self._client = client
+        self._prompts = prompts
+        self._spec = prompts.spec
+
+    def recall(self, team: Team) -> None:
+        """Take the rules that a team's texts already have."""
+        for version in team.versions:
+            if version.rules is not None and version.text not in self.known:
+                self.known[version.text] = parse_rules(version.rules, self._spec)
+
+    def compile_all(self, texts: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """Add (agent, text) pairs to `known`, and return why for each text that fails."""
+        owners: dict[str, str] = {}
+        for agent, text in texts:
+            if text not in self.known:
+                owners[text] = "team" if text in owners else agent
+        results = self._client.map(lambda text: self._compile(text, owners[text]), list(owners))
+        problems = {}
+        for text, result in zip(owners, results, strict=True):
+            if isinstance(result, str):
+                problems[text] = result
+            else:
+                self.known[text] = result
+        return problems
+
+    def _compile(self, text: str, agent: str) -> Rules | str:
+        fill = self._prompts.fill
+        request = Request(
+            role="compiler",
+            agent=agent,
+            system=fill(
+                "compiler", "system", max_rules=MAX_RULES - 1, max_conditions=MAX_CONDITIONS
+            ),
+            prompt=fill("compiler", "prompt", policy=text),
+            schema=self._schema(),
+            max_tokens=_MAX_TOKENS,
+            mock_reply=json.dumps({"rules": [], "otherwise": briefing_of(self._spec).idle}),
+        )
+        for _ in range(2):
+            try:
+                reply = self._client.complete(request)
+                if reply.problem:
+                    raise RuleError(f"the reply was {reply.problem}")
+                return self._read(reply.text)
+            except RuleError as error:
+                problem = str(error)
+            except PromptTooLongError:
+                return "the prompt was too long"  # A wordy rewrite must not end the run.
+            turns = ((request.prompt, reply.text or "(no answer)"),)
+            request = replace(
+                request, turns=turns, prompt=fill("compiler", "retry", problem=problem)
+            )
+        return problem
+
+    def _read(self, reply: str) -> Rules:
+        try:
+            answer = _Answer.model_validate_json(reply)
+        except ValidationError:
+            raise RuleError("it is not JSON of the form that was asked for") from None
+        rules = [
+            Rule(
+                tuple(Condition(one.field, one.op, one.value) for one in rule.when),
+                read_action(rule.action, self._spec),
+            )
+            for rule in answer.rules
+        ]
+        rules.append(Rule((), read_action(answer.otherwise, self._spec)))
+        # "Always rise" may come as a rule without conditions, which ends the list.
+        last = next(place for place, rule in enumerate(rules) if not rule.when)
+        return checked_rules(rules[: last + 1], self._spec)
+
+    def _schema(self) -> Schema:
+        action = action_schema(self._spec)
+        condition = object_of(
+            field=choice_of(*(field.name for field in self._spec.fields)),
+            op=choice_of(*OPERATORS),
+            value={"type": "number"},
+        )
+        when = {"type": "array", "items": condition, "minItems": 1, "maxItems": MAX_CONDITIONS}
+        rule = object_of(when=when, action=action)
+        rules = {"type": "array", "items": rule, "maxItems": MAX_RULES - 1}
+        return object_of(rules=rules, otherwise=action)

@@ -1,0 +1,1 @@
+"""Playing episodes under policy texts, and writing them out for a critic."""

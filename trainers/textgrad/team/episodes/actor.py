@@ -1,0 +1,129 @@
+"""A model that chooses each action by reading a policy's text."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+
+from coachbox.configs import ConfigError
+from coachbox.configs.suggestions import one_of
+from coachbox.llm import LLMClient, Request
+from coachbox.trainers.policies.policy import Turn
+from coachbox.trainers.policies.rules.language import action_value, briefing_of
+from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
+from coachbox.trainers.textgrad.replies import action_schema, object_of, read_action
+
+_MAX_TOKENS = 64
+_DIGITS = 3
+"""Of a field, where no ranges are set."""
+
+
+class _Question(NamedTuple):
+    policy: str
+    observation: str
+    draw: str
+
+
+class LLMActor:
+    """Observations are told in coarse ranges, so they repeat. At temperature 0 the answer to a
+    repeated policy and observation is remembered. An unusable reply leaves the agent idle."""
+
+    def __init__(
+        self,
+        client: LLMClient,
+        prompts: Prompts,
+        temperature: float = 0.0,
+        resolution: Mapping[str, float] | None = None,
+    ) -> None:
+        self.counts: Counter[str] = Counter()
+        """`decisions` made, `questions` that they came to, and `unusable_replies` to those."""
+        self._client = client
+        self._prompts = prompts
+        self._temperature = temperature
+        self._spec = prompts.spec
+        self._briefing = briefing_of(self._spec)
+        self._resolution = resolution or self._briefing.resolution
+        self._answers: dict[_Question, float] = {}
+        names = [field.name for field in self._spec.fields]
+        for name in self._resolution:
+            if name not in names:
+                raise ConfigError(f"observation_resolution: a field {one_of(name, names)}")
+
+    def choose(
+        self,
+        texts: Sequence[str],
+        observations: NDArray[Any],  # [episode, agent, field]
+        generators: Sequence[np.random.Generator],
+    ) -> NDArray[Any]:
+        """Every agent's action in every episode. The new questions are asked side by side."""
+        questions = [
+            _Question(
+                text, self.describe(seen), str(rng.integers(2**62)) if self._temperature else ""
+            )
+            for row, rng in zip(observations, generators, strict=True)
+            for text, seen in zip(texts, row, strict=True)
+        ]
+        names = self._briefing.agent_names * len(observations)
+        new = {q: name for q, name in zip(questions, names, strict=True) if q not in self._answers}
+        replies = self._client.map(lambda item: self._ask(*item), list(new.items())) if new else []
+        idle = self._briefing.actions[self._briefing.idle]
+        self._answers |= {q: idle if a is None else a for q, a in zip(new, replies, strict=True)}
+        self.counts.update(
+            decisions=len(questions), questions=len(new), unusable_replies=replies.count(None)
+        )
+        actions = np.reshape([self._answers[q] for q in questions], observations.shape[:2])
+        if self._temperature:
+            self._answers.clear()
+        discrete = isinstance(self._spec.action_space, Discrete)
+        return actions.astype(np.int64) if discrete else actions[..., None]
+
+    def describe(self, observation: NDArray[Any]) -> str:
+        """What one agent is told. A range never seems to lie on the wrong side of a threshold."""
+        lines = []
+        for field, value in zip(self._spec.fields, observation.tolist(), strict=True):
+            width = self._resolution.get(field.name)
+            if not self._resolution or (width and not math.isfinite(value)):
+                lines.append(f"{field.name}: {value:.{_DIGITS if abs(value) < 100 else 6}g}")
+            elif width:
+                low = math.floor(value / width) * width
+                exact = width <= field.step or value == 0
+                lines.append(
+                    f"{field.name}: {low:g}" + ("" if exact else f" to just under {low + width:g}")
+                )
+        return "\n".join(lines)
+
+    def _ask(self, question: _Question, agent: str) -> float | None:
+        fields = describe_fields(self._spec, list(self._resolution) or None)
+        request = Request(
+            role="actor",
+            agent=agent,
+            system=self._prompts.fill("actor", "system", policy=question.policy, fields=fields),
+            prompt=self._prompts.fill("actor", "prompt", observation=question.observation),
+            schema=object_of(action=action_schema(self._spec)),
+            temperature=self._temperature,
+            max_tokens=_MAX_TOKENS,
+            draw=question.draw,
+            mock_reply=json.dumps({"action": self._briefing.idle}),
+        )
+        answer = json.loads(self._client.complete(request).text or "null")
+        action = answer.get("action") if isinstance(answer, dict) else answer
+        return action_value(read_action(action, self._spec), self._spec)
+
+
+@dataclass(frozen=True)
+class TextPolicy:
+    """A team in which each agent has a text, and the actor acts on it."""
+
+    actor: LLMActor
+    texts: Sequence[str]
+
+    def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+        observations = np.stack([turn.observations for turn in turns])
+        generators = [turn.generator for turn in turns]
+        return self.actor.choose(self.texts, observations, generators)

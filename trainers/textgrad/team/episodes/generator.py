@@ -1,0 +1,179 @@
+"""Playing episodes on the original environment under policy texts."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coachbox.configs.providers import DEFAULT_MODEL
+from coachbox.configs.schemas.textgrad import TextGradConfig
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.episode_stats import evaluate
+from coachbox.trainers.evaluation.episodes import DEFAULT_NUM_ENVS, Episode, play_episodes, spec_of
+from coachbox.trainers.evaluation.recordings import as_gif
+from coachbox.trainers.policies.builtin import FormulaPolicy
+from coachbox.trainers.policies.policy import PolicyFactory
+from coachbox.trainers.policies.rules.arena import training_seeds
+from coachbox.trainers.policies.rules.language import Rules, briefing_of
+from coachbox.trainers.policies.rules.table import RulePolicy
+from coachbox.trainers.textgrad.models import ModelSetting, client_for
+from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.team.compiler import RuleCompiler
+from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy
+from coachbox.trainers.textgrad.team.episodes.transcript import Transcript, transcribe
+
+Policies = Mapping[str, str] | None
+"""Texts by agent. An agent without one has the environment's starting policy."""
+
+
+class EpisodeGenerator:
+    """Episodes are seeded. They run side by side in one process, with their calls in parallel."""
+
+    def __init__(
+        self,
+        num_pistons: int = 20,
+        max_cycles: int = 125,
+        agent_type: str = "rule",
+        action_mode: str = "discrete",
+        gpt_model: str = DEFAULT_MODEL,
+        llm_config: ModelSetting = None,
+        *,
+        config: TextGradConfig | None = None,
+        prompts: Prompts | None = None,
+        output_dir: Path | str = "episodes",
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`config` stands for the first five arguments, and gives the seed and finer settings.
+
+        GIFs go under `output_dir`. `check` is called at every step, and may raise to give up.
+        """
+        if config and llm_config is None:
+            llm_config = config.get_episode_llm_config()
+        self.config = config = config or TextGradConfig.model_validate(
+            {
+                "num_pistons": num_pistons,
+                "max_cycles": max_cycles,
+                "agent_type": agent_type,
+                "action_mode": action_mode,
+            }
+        )
+        prompts = prompts or Prompts(spec_of(config.env), config.prompts_dir)
+        self.spec = prompts.spec
+        self.client = client_for(gpt_model, llm_config)
+        self.compiler = RuleCompiler(self.client, prompts)
+        self.actor = LLMActor(
+            self.client, prompts, config.actor_temperature, config.observation_resolution
+        )
+        self._output_dir = Path(output_dir)
+        self._check = check
+
+    def generate_episodes(
+        self,
+        num_episodes: int,
+        iteration: int,
+        agent_policies: Policies = None,
+        parallel: bool = True,
+        save_gif: bool = True,
+    ) -> list[Transcript]:
+        """Episodes from the starts of an iteration, as dictionaries with their `transitions`."""
+        seeds = self.training_seeds(num_episodes, iteration)
+        transcripts = []
+        for number, episode in enumerate(self.play(agent_policies, seeds, parallel=parallel)):
+            transcript = self.transcribe(episode, agent_policies, iteration, number)
+            if save_gif:
+                path = self._output_dir / f"iteration_{iteration}" / f"episode_{number}.gif"
+                transcript["gif_path"] = _write(path, as_gif(episode))
+            transcripts.append(transcript)
+        return transcripts
+
+    def evaluate_policy(
+        self,
+        agent_policies: Policies = None,
+        num_episodes: int = 1,
+        save_dir: Path | str | None = None,
+    ) -> dict[str, Any]:
+        """Results on the seeds that `coachbox eval` uses, and training never does."""
+        episodes = self.play(agent_policies, range(num_episodes))
+        result, rewards = evaluate(episodes), [episode.total_return for episode in episodes]
+        metrics = {
+            "num_episodes": result.episodes,
+            "mean_reward": result.mean_return,
+            "std_reward": result.std_return,
+            "min_reward": min(rewards),
+            "max_reward": max(rewards),
+            "rewards": rewards,
+            "mean_length": result.mean_length,
+            "success_rate": result.success_rate,
+        }
+        if save_dir is not None:
+            _write(Path(save_dir) / "evaluation.json", json.dumps(metrics, indent=2).encode())
+        return metrics
+
+    def render_single_episode(
+        self, agent_policies: Policies = None, save_path: Path | str | None = None, fps: float = 30
+    ) -> tuple[float, int, str]:
+        """Film one episode, and return its total reward, its steps and the GIF's path."""
+        [episode] = self.play(agent_policies, [self.config.seed])
+        path = _write(Path(save_path or self._output_dir / "episode.gif"), as_gif(episode, fps))
+        return episode.total_return, len(episode.actions), path
+
+    def training_seeds(self, count: int, *purpose: int) -> range:
+        """Seeds that follow from the config's seed and these numbers, and are never scored on."""
+        entropy = np.random.SeedSequence([self.config.seed, *purpose])
+        return training_seeds(int(entropy.generate_state(1)[0]), count)
+
+    def play(
+        self, policies: Policies, seeds: Sequence[int], parallel: bool = True
+    ) -> list[Episode]:
+        """One episode for each seed."""
+        return list(self.episodes(policies, seeds, parallel))
+
+    def episodes(
+        self, policies: Policies, seeds: Sequence[int], parallel: bool = True
+    ) -> Iterator[Episode]:
+        """`play`, a few episodes at a time, as they are asked for."""
+        # Without calls to overlap, a wide batch saves less than its environments cost to open.
+        width = DEFAULT_NUM_ENVS if self.config.agent_type == "llm" else 2
+        at_once = width if parallel else 1
+        player, env = self.player(policies), self.config.env
+        return play_episodes(player, env, seeds, num_envs=at_once, check=self._check)
+
+    def transcribe(
+        self, episode: Episode, policies: Policies, iteration: int, number: int
+    ) -> Transcript:
+        """An episode that these policies played, step by step."""
+        rules = self.rules(policies) if self.config.agent_type == "compiled" else None
+        return {"episode_id": number, "iteration": iteration, **transcribe(episode, rules)}
+
+    def player(self, policies: Policies) -> PolicyFactory:
+        """The team as `agent_type` has it play."""
+        match self.config.agent_type:
+            case "rule":
+                return partial(FormulaPolicy, k=self.config.rule_k, tau=self.config.rule_tau)
+            case "compiled":
+                return partial(RulePolicy, self.rules(policies))
+            case "llm":
+                return lambda _: TextPolicy(self.actor, list(self._texts(policies).values()))
+
+    def rules(self, policies: Policies) -> list[Rules]:
+        """Each agent's rules, compiled now if they have not been."""
+        texts = self._texts(policies)
+        for text, problem in self.compiler.compile_all(texts.items()).items():
+            raise TrainingError(f"The policy {text[:60]!r} could not be compiled: {problem}.")
+        return [self.compiler.known[text] for text in texts.values()]
+
+    def _texts(self, policies: Policies) -> dict[str, str]:
+        briefing = briefing_of(self.spec)
+        texts = dict.fromkeys(briefing.agent_names, briefing.starting_policy)
+        for name in (policies or {}).keys() - texts.keys():
+            raise ValueError(f"there is no agent {name!r} in this team of {len(texts)}")
+        return texts | dict(policies or {})
+
+
+def _write(path: Path, data: bytes) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return str(path)

@@ -1,0 +1,134 @@
+"""An episode as plain data: what each step looked like, and which rule decided each action."""
+
+import io
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from coachbox.envs import EnvSpec
+from coachbox.trainers.evaluation.episodes import Episode, blaming, open_env, replay
+from coachbox.trainers.policies.rules.language import Rules, briefing_of
+from coachbox.trainers.policies.rules.table import RuleTable
+
+Transcript = dict[str, Any]
+
+
+class _Moment(NamedTuple):
+    """How things stood before a step, or after the last."""
+
+    seen: NDArray[Any]  # [agent, field]
+    present: NDArray[np.bool_] | None
+    overview: dict[str, float]
+
+
+def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transcript:
+    """Play an episode again and note it down. Only agents near the action have observations."""
+    with open_env(episode.env) as env, blaming(episode):
+        spec, steps = env.spec, []
+        moments = [_Moment(env.reset(episode.seed), env.present(), env.overview())]
+        for actions in episode.actions:
+            steps.append(env.step(actions))
+            moments.append(_Moment(steps[-1].observations, env.present(), env.overview()))
+
+    briefing = briefing_of(spec)
+    names = briefing.agent_names
+    table = RuleTable.of(rules, spec) if rules else None
+    words = {value: name for name, value in briefing.actions.items()}
+    discrete = isinstance(spec.action_space, Discrete)
+    noted = _noter(spec, moments, rules or ())
+    transitions = []
+    for timestep, (actions, step) in enumerate(zip(episode.actions, steps, strict=True)):
+        chosen = [words[a] if discrete else float(f"{a:.3g}") for a in actions.ravel().tolist()]
+        transition = {
+            "timestep": timestep,
+            **noted(moments[timestep]),
+            "actions": dict(zip(names, chosen, strict=True)),
+        }
+        if table is not None:
+            fired = table.fired(moments[timestep].seen) + 1
+            transition["rules"] = dict(zip(names, fired.tolist(), strict=True))
+        transitions.append({**transition, "reward": step.reward})
+    transcript: Transcript = {
+        "seed": episode.seed,
+        "total_reward": episode.total_return,
+        "num_steps": len(transitions),
+        "success": episode.success if episode.has_goal or episode.success else None,
+        "step_name": briefing.step_name,
+        "transitions": transitions,
+    }
+    if briefing.attention is None:
+        transcript["end"] = {**noted(moments[-1]), "out_of_time": not steps[-1].terminated}
+    return transcript
+
+
+def frames_of(episode: Episode, count: int, size: tuple[int, int]) -> tuple[bytes, ...]:
+    """Evenly spaced pictures that end with the last, as PNGs that fit in `size`."""
+    wanted = np.linspace(len(episode.actions), 0, count).round()
+    frames = []
+    for timestep, env in enumerate(replay(episode)):
+        if timestep in wanted and (frame := env.render()) is not None:
+            picture, file = Image.fromarray(frame), io.BytesIO()
+            picture.thumbnail(size)
+            picture.save(file, "PNG")
+            frames.append(file.getvalue())
+    return tuple(frames)
+
+
+def _noter(
+    spec: EnvSpec, moments: Sequence[_Moment], rules: Sequence[Rules]
+) -> Callable[[_Moment], dict[str, Any]]:
+    """What notes a moment down, each number with the digits that its range in the episode needs."""
+    briefing, fields = briefing_of(spec), [field.name for field in spec.fields]
+    conditions = {one for own in rules for rule in own for one in rule.when}
+    edges = {field: [c.value for c in conditions if c.field == field] for field in fields}
+    rows = np.concatenate([moment.seen for moment in moments])
+    digits = dict(zip(fields, map(_digits, rows.T), strict=True))
+    # An overview may only repeat what the one agent sees.
+    overall = {
+        name: _digits([moment.overview.get(name, value) for moment in moments])
+        for name, value in moments[0].overview.items()
+        if spec.num_agents > 1 or name not in fields
+    }
+
+    def noted(moment: _Moment) -> dict[str, Any]:
+        near = np.ones(spec.num_agents, bool) if moment.present is None else moment.present
+        if briefing.attention:
+            near = near & (moment.seen[:, fields.index(briefing.attention)] != 0)
+        return {
+            "global_state": {
+                name: _short(value, digits=overall[name])
+                for name, value in moment.overview.items()
+                if name in overall
+            },
+            "observations": {
+                briefing.agent_names[agent]: {
+                    field: _short(value, edges[field], digits[field])
+                    for field, value in zip(fields, moment.seen[agent].tolist(), strict=True)
+                }
+                for agent in np.flatnonzero(near)
+            },
+        }
+
+    return noted
+
+
+def _digits(values: ArrayLike) -> int:
+    """The decimals that tell at least a hundred steps of these values' range apart."""
+    numbers = np.asarray(values, np.float64)
+    numbers = numbers[np.isfinite(numbers)]
+    scale = (np.ptp(numbers) or abs(numbers[0])) if numbers.size else 0
+    return max(1, 2 - math.floor(math.log10(scale))) if scale else 1
+
+
+def _short(value: float, edges: Sequence[float] = (), digits: int = 1) -> float:
+    """Rounded, but never onto or across a threshold of a rule."""
+    for more in range(6):
+        short = round(value, digits + more) + 0.0
+        if all(np.sign(short - edge) == np.sign(value - edge) for edge in edges):
+            return short
+    return value

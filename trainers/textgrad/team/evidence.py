@@ -1,0 +1,126 @@
+"""What an iteration has measured, and the words in which the critic and the optimizer are told."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coachbox.envs import Briefing
+from coachbox.envs.core.words import IDLE_NAMES
+from coachbox.runlog.records.team import Team, Version
+from coachbox.trainers.evaluation.episodes import Episode
+from coachbox.trainers.textgrad.team.episodes.formatter import figure
+from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Episodes of one team."""
+
+    briefing: Briefing
+    team: Team
+    episodes: Sequence[Episode]
+    worst: Sequence[Episode]
+    transcripts: Sequence[Transcript]
+    """Of the worst."""
+
+    def about(self, names: Collection[str], *, whole_team: bool = False) -> str:
+        """The spread of results, and these agents' rules and credit; or else everyone's credit."""
+        credited = [agent.name for agent in self.team.agents] if whole_team else names
+        return joined(self._spread(), self._credit(credited), *self._rules(names))
+
+    def _spread(self) -> str:
+        returns = [episode.total_return for episode in self.episodes]
+        lengths = [len(episode.actions) for episode in self.episodes]
+        who = "policies" if len(self.team.agents) > 1 else "policy"
+        won = f"won {sum(episode.success for episode in self.episodes)} of"
+        did = won if any(episode.has_goal for episode in self.episodes) else "played"
+        return (
+            f"The present {who} {did} {len(returns)} episodes. "
+            f"Return: mean {figure(float(np.mean(returns)), 1)}, {_range(returns)}. "
+            f"{self.briefing.step_name.capitalize()}s: {_range(lengths)}."
+        )
+
+    def _credit(self, names: Collection[str]) -> str:
+        measured = [a for a in self.team.agents if a.name in names and a.credit is not None]
+        if not any(agent.credit for agent in measured):
+            return ""
+        listed = ", ".join(f"{one.name} {figure(one.credit or 0, 1, '+')}" for one in measured)
+        idle = self.briefing.idle
+        still = "is held still" if idle in IDLE_NAMES else f"only ever chooses {idle}"
+        return (
+            "Measured credit, which is the mean return that the team loses on the same starts "
+            f"when one agent {still} (below 0, it does harm): {listed}."
+        )
+
+    def _rules(self, names: Collection[str]) -> list[str]:
+        owners: dict[tuple[str, ...], list[str]] = {}
+        for agent in self.team.agents:
+            if rules := self.team.policy_of(agent).rules:
+                owners.setdefault(rules, []).append(agent.name)
+        sections = []
+        for rules, agents in owners.items():
+            if not set(agents) & set(names):
+                continue
+            fired = Counter(
+                (step["rules"][name], name in step["observations"])
+                for transcript in self.transcripts
+                for step in transcript["transitions"]
+                for name in agents
+            )
+            everyone = len(agents) == len(self.team.agents) > 1
+            who = "every agent" if everyone else ", ".join(agents)
+            lines = [
+                f"{n}. {rule} ({fired[n, True]} times near the action, {fired[n, False]} elsewhere)"
+                if self.briefing.attention
+                else f"{n}. {rule} ({fired[n, True]} times)"
+                for n, rule in enumerate(rules, start=1)
+            ]
+            sections.append(
+                f"The policy of {who} runs as these rules, with how often each decided in the "
+                "worst episodes:\n" + "\n".join(lines)
+            )
+        return sections
+
+
+def refused_attempts(team: Team, name: str) -> str:
+    """The latest rewrites of an agent's present policy that did not replace it."""
+    present = next(agent.version for agent in team.agents if agent.name == name)
+    text = team.versions[present].text
+    refused = [v for v in team.history_of(name) if v.number > present and v.text != text]
+    several = len(team.agents) > 1
+    return joined(*(_attempt(version, several) for version in refused[-_ATTEMPTS:]))
+
+
+def until_lost(episodes: Iterable[Episode], enough: int) -> list[Episode]:
+    """Episodes until so many are lost. A good policy's failures take a search, a bad one's none."""
+    taken = []
+    for episode in episodes:
+        taken.append(episode)
+        if sum(one.has_goal and not one.success for one in taken) >= enough:
+            break
+    return taken
+
+
+def joined(*sections: str) -> str:
+    """The sections that say something, as paragraphs."""
+    return "\n\n".join(filter(None, sections))
+
+
+def _attempt(version: Version, several: bool) -> str:
+    verdict, result = version.verdict, version.remark
+    if verdict:
+        together = "with any other rewrites of its iteration, " * (several and not verdict.alone)
+        result = (
+            f"{together}it scored {figure(verdict.after)} against {figure(verdict.before)} "
+            f"without, on the same {verdict.episodes} starts, and had to gain more than "
+            f"{figure(verdict.noise)}"
+        )
+    return f"This rewrite was refused: {result}.\n<refused>\n{version.text}\n</refused>"
+
+
+def _range(values: Sequence[float]) -> str:
+    return f"lowest {min(values):.4g}, median {np.median(values):.4g}, highest {max(values):.4g}"

@@ -1,0 +1,96 @@
+"""The files that a TextGrad run leaves for people, and the user's own that it reads and extends."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from coachbox.configs import ConfigError
+from coachbox.configs.schemas.textgrad import TextGradConfig
+from coachbox.envs import Briefing
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.runlog.storage.directory import users_path
+from coachbox.trainers.errors import explain
+from coachbox.trainers.evaluation.recordings import NothingToDrawError, as_gif
+from coachbox.trainers.host import RunContext
+from coachbox.trainers.textgrad.team.evidence import Evidence
+from coachbox.trainers.textgrad.team.manager import PolicyManager
+
+
+class RunFiles:
+    """The run is complete without the copies, so trouble with one is only a warning."""
+
+    def __init__(self, config: TextGradConfig, context: RunContext, briefing: Briefing) -> None:
+        self._config = config
+        self._context = context
+        self._briefing = briefing
+        self._users = users_path(config.policy_path, context.run)
+
+    @property
+    def _own(self) -> Path:
+        return self._context.run.policies
+
+    def first_policies(
+        self, given: Mapping[str, str] | None = None
+    ) -> tuple[PolicyManager, dict[str, str]]:
+        """The history and texts that a run starts with: `given`, or those of `policy_path`."""
+        manager = PolicyManager(self._own, briefing=self._briefing, data={})
+        if list_checkpoints(self._context.run.checkpoints):  # They are about to be replaced.
+            return manager, manager.get_current_policies()
+        if given:
+            if self._users and self._users.exists():
+                raise ConfigError(
+                    f"init_from: {self._users} already holds policies to start from. Drop "
+                    "init_from, or give another policy_path."
+                )
+            manager.begin_with(given)
+        elif self._users:
+            manager = PolicyManager(self._users, briefing=self._briefing)
+        start = self._config.start_iteration
+        texts = manager.load_specific_iteration(
+            manager.current_iteration if start is None else start
+        )
+        manager.policy_path = self._own
+        return manager, texts
+
+    def restored_policies(self, data: dict[str, Any]) -> PolicyManager:
+        """The history as a checkpoint has it."""
+        return PolicyManager(self._own, briefing=self._briefing, data=data)
+
+    def copy_policies(self, manager: PolicyManager) -> None:
+        """Bring `policy_path` up to date, unless that would lose what others wrote there."""
+        if self._users is None:
+            return
+        try:
+            if self._users.exists() and not manager.continues(
+                PolicyManager(self._users, briefing=self._briefing)
+            ):
+                raise ConfigError(f"{self._users} has been changed by something else.")
+            manager.write(self._users)
+        except (ConfigError, OSError) as error:
+            self._context.log(f"{explain(error)} The policies are in {self._own}.", "warning")
+
+    def keep_episodes(self, evidence: Evidence, iteration: int) -> None:
+        """Keep the episodes that the critic read."""
+        run = self._context.run
+        copies = users_path(self._config.experiments_dir, run)
+        for episode, transcript in zip(evidence.worst, evidence.transcripts, strict=True):
+            name = f"iteration_{iteration}/episode_{transcript['episode_id']}"
+            files = {f"{name}.json": json.dumps(transcript).encode()}
+            if self._config.save_gifs:
+                with suppress(NothingToDrawError):
+                    files[f"{name}.gif"] = as_gif(episode)
+            _write_all(run.path / "episodes", files)
+            try:
+                if copies:
+                    _write_all(copies / run.name / "episodes", files)
+            except OSError as error:
+                self._context.log(f"Can't copy to experiments_dir: {explain(error)}", "warning")
+
+
+def _write_all(folder: Path, files: dict[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, data, durable=False)

@@ -1,0 +1,150 @@
+"""The policy file: every agent's text after every iteration, in LangMARL's format."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from coachbox.configs import ConfigError, Pistonball
+from coachbox.configs.loading.files import read_json
+from coachbox.envs import Briefing
+from coachbox.envs.pistonball.world import briefing as pistonball_briefing
+from coachbox.runlog.storage.atomic import write_atomically
+
+MAX_BYTES = 100_000_000
+_ITERATION = re.compile(r"iteration_(0|[1-9][0-9]{0,8})")
+
+
+class PolicyManager:
+    """Reads a policy file, or starts one with the default policies. Iterations are only added."""
+
+    def __init__(
+        self,
+        policy_path: Path | str,
+        num_agents: int = 20,
+        *,
+        briefing: Briefing | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        """`briefing` names the agents of another environment than Pistonball.
+
+        `data` is used in place of what the file holds, and `{}` in place of no file.
+        """
+        self.policy_path = Path(policy_path)
+        briefing = briefing or pistonball_briefing(Pistonball(num_pistons=num_agents))
+        self._names = briefing.agent_names
+        self.data: dict[str, Any] = {"current_iteration": 0, "policies": {}}
+        """The file's contents, with whatever else it holds."""
+        if data:
+            self.data = _checked(data, self.policy_path)
+        elif data is None and self.policy_path.exists():
+            stored = read_json(self.policy_path, str(policy_path), MAX_BYTES)
+            self.data = _checked(stored, self.policy_path)
+        else:
+            self._add(0, dict.fromkeys(self._names, briefing.starting_policy), None)
+
+    @property
+    def current_iteration(self) -> int:
+        """The iteration whose policies are in force."""
+        return int(self.data["current_iteration"])
+
+    @property
+    def iterations(self) -> list[int]:
+        """The iterations that the file holds, in order."""
+        return _iterations(self.data)
+
+    def get_current_policies(self) -> dict[str, str]:
+        """Each agent's text in the current iteration."""
+        return self.load_specific_iteration(self.current_iteration)
+
+    def load_specific_iteration(self, iteration: int) -> dict[str, str]:
+        """Each agent's text in an iteration. One text that all agents share suits any team."""
+        key = f"iteration_{iteration}"
+        if iteration not in self.iterations:
+            held = ", ".join(map(str, self.iterations))
+            raise ConfigError(f"{self.policy_path}: has no {key}. Its iterations are {held}.")
+        texts = _texts(self.data["policies"][key], f"{self.policy_path}: {key}")
+        if len(distinct := set(texts.values())) == 1:
+            return dict.fromkeys(self._names, distinct.pop())
+        if texts.keys() != set(self._names):
+            odd = min(texts.keys() ^ set(self._names))
+            raise ConfigError(
+                f"{self.policy_path}: {key} has different policies for {len(texts)} agents, and "
+                f"this team of {len(self._names)} {'lacks' if odd in texts else 'also has'} {odd}. "
+                "Use the same team, or another file."
+            )
+        return {name: texts[name] for name in self._names}
+
+    def save_updated_policies(
+        self, agent_policies: Mapping[str, str], stats: Mapping[str, Any] | None = None
+    ) -> None:
+        """Add an iteration after the last, make it current, and write the file."""
+        complete = agent_policies.keys() >= set(self._names)
+        policies = (
+            agent_policies if complete else self.get_current_policies() | dict(agent_policies)
+        )
+        self._add(self.iterations[-1] + 1, policies, stats)
+        self.write()
+
+    def begin_with(self, agent_policies: Mapping[str, str]) -> None:
+        """Make these texts those of iteration 0."""
+        self._add(0, agent_policies, None)
+
+    def get_training_history(self) -> list[dict[str, Any]]:
+        """The statistics of the iterations that have any, in order."""
+        entries = (self.data["policies"][f"iteration_{number}"] for number in self.iterations)
+        return [entry["training_stats"] for entry in entries if entry.get("training_stats")]
+
+    def write(self, path: Path | None = None) -> None:
+        """Write the file, or a copy of it."""
+        path = (path or self.policy_path).resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, (json.dumps(self.data, indent=2) + "\n").encode())
+
+    def continues(self, other: "PolicyManager") -> bool:
+        """Whether this history holds all of another, so that writing over that loses nothing."""
+        ours = self.data["policies"]
+        return all(ours.get(key) == entry for key, entry in other.data["policies"].items())
+
+    def _add(self, number: int, texts: Mapping[str, str], stats: Mapping[str, Any] | None) -> None:
+        entry = {
+            "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
+            "agent_policies": {name: {"policy": text} for name, text in texts.items()},
+            "training_stats": None if stats is None else dict(stats),
+        }
+        policies = {**self.data["policies"], f"iteration_{number}": entry}
+        self.data = {**self.data, "current_iteration": number, "policies": policies}
+
+
+def _iterations(data: Mapping[str, Any]) -> list[int]:
+    return sorted(int(match[1]) for key in data["policies"] if (match := _ITERATION.fullmatch(key)))
+
+
+def _checked(data: Any, path: Path) -> dict[str, Any]:
+    if not (
+        isinstance(data, dict) and isinstance(data.get("policies"), dict) and _iterations(data)
+    ):
+        raise ConfigError(f"{path}: is not a policy file, which has policies.iteration_0 or later.")
+    for number in _iterations(data):
+        if not isinstance(data["policies"][f"iteration_{number}"], dict):
+            raise ConfigError(f"{path}: iteration_{number} should hold agent_policies.")
+    current = str(data.get("current_iteration", _iterations(data)[-1])).strip().removesuffix(".0")
+    if not current.isdecimal():
+        raise ConfigError(f"{path}: current_iteration should be a whole number, not {current}.")
+    return {**data, "current_iteration": int(current)}
+
+
+def _texts(entry: Mapping[str, Any], where: str) -> dict[str, str]:
+    """The texts of an iteration. Older files have one `team_policy`."""
+    agents = entry.get("agent_policies") or {"team_policy": entry.get("team_policy")}
+    if not isinstance(agents, dict):
+        raise ConfigError(f"{where}: agent_policies should have a key for each agent.")
+    texts = {}
+    for name, agent in agents.items():
+        text = agent.get("policy") if isinstance(agent, dict) else agent
+        if not (isinstance(text, str) and text.strip()):
+            raise ConfigError(f"{where}: {name} should have a policy, as text.")
+        texts[name] = text.strip()
+    return texts

@@ -1,0 +1,131 @@
+"""The policies that a run takes over from another, through `init_from`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from coachbox.configs import ConfigError
+from coachbox.configs.schemas.textgrad import TextGradConfig
+from coachbox.envs import EnvSpec
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.team import Team, Version
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import Checkpoint, list_checkpoints
+from coachbox.trainers.host import RunContext
+from coachbox.trainers.policies.loading import RulesFile
+from coachbox.trainers.policies.readable import readable_checkpoint
+from coachbox.trainers.policies.rules.english import as_english
+from coachbox.trainers.policies.rules.files import rules_from_file
+from coachbox.trainers.policies.rules.language import (
+    RuleError,
+    Rules,
+    as_lines,
+    briefing_of,
+    parse_rules,
+)
+from coachbox.trainers.policies.rules.table import RulePolicy
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.trainer import TeamState
+
+Inherited = dict[str, Version]
+"""The policy that each agent starts with."""
+
+_COPY: TypeAdapter[Inherited] = TypeAdapter(Inherited)
+
+
+class _Readable(NamedTuple):
+    rules: Rules
+    """None at all, if a model acts on the text."""
+    text: str
+
+
+def inherited(config: TextGradConfig, context: RunContext, spec: EnvSpec) -> Inherited:
+    """What `init_from` names, if the run has yet to save. Its own copy outlasts the source."""
+    run = context.run
+    if not config.init_from or list_checkpoints(run.checkpoints):
+        return {}
+    copy = run.path / "init_from.json"
+    if not copy.exists():
+        policies = _read(config, spec, run.path.parent, partial(context.log, level="warning"))
+        write_atomically(copy, _COPY.dump_json(policies))
+    try:
+        return _COPY.validate_json(copy.read_bytes())
+    except ValidationError:
+        raise RunError(f"{copy} is damaged. Delete it to read {config.init_from} again.") from None
+
+
+def with_inheritance(team: Team, policies: Inherited) -> Team:
+    """A starting team of inherited texts, with their rules and where they are from."""
+    for agent in team.agents:
+        if policy := policies.get(agent.name):
+            team = roster.with_rules(team, agent.version, policy.rules, remark=policy.remark)
+    return team
+
+
+def _read(
+    config: TextGradConfig, spec: EnvSpec, runs_dir: Path, warn: Callable[[str], None]
+) -> Inherited:
+    source, briefing = str(config.init_from), briefing_of(spec)
+    found = readable_checkpoint(source, runs_dir, warn)
+    if isinstance(found, RulesFile):
+        theirs = _of_file(found, spec, warn)
+    else:
+        theirs = _of_checkpoint(found, config, spec, warn)
+
+    used = {condition.field for one in theirs for rule in one.rules for condition in rule.when}
+    told = config.observation_resolution or briefing.resolution
+    if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
+        warn(
+            f"{source} goes by {', '.join(hidden)}, which an acting model is not told. Start "
+            "again with that in observation_resolution, or with agent_type: compiled."
+        )
+    return {
+        name: Version(
+            agents=(name,),
+            source="start",
+            text=text,
+            rules=as_lines(rules) if rules and config.agent_type == "compiled" else None,
+            remark=f"from {source}",
+        )
+        for name, (rules, text) in zip(briefing.agent_names, theirs, strict=True)
+    }
+
+
+def _of_file(file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]) -> list[_Readable]:
+    """Anyone may have changed its rules and not its words, so the text is made from the rules."""
+    try:
+        player = rules_from_file(file.path, warn).create(spec)
+    except ConfigError as error:
+        raise ConfigError(f"init_from: {error}") from None
+    assert isinstance(player, RulePolicy)
+    return [_Readable(rules, as_english(rules, spec)) for rules in player.rules]
+
+
+def _of_checkpoint(
+    checkpoint: Checkpoint, config: TextGradConfig, spec: EnvSpec, warn: Callable[[str], None]
+) -> list[_Readable]:
+    source, names = config.init_from, briefing_of(spec).agent_names
+    team = TeamState.of(checkpoint).team
+    by_name = {agent.name: team.policy_of(agent) for agent in team.agents}
+    if by_name.keys() == set(names):
+        row = [by_name[name] for name in names]
+    else:
+        row = list(by_name.values())
+        if len(row) != len(names) and len({policy.text for policy in row}) > 1:
+            warn(
+                f"{source} has different policies for {len(row)} agents, and there are "
+                f"{len(names)} here. Each takes that of the agent at the same place in the row."
+            )
+        row = [row[(2 * place + 1) * len(row) // (2 * len(names))] for place in range(len(names))]
+    try:
+        theirs = [
+            _Readable(parse_rules(one.rules, spec) if one.rules else (), one.text) for one in row
+        ]
+    except RuleError as error:
+        raise ConfigError(f"init_from: {source} can't play {config.env_id}: {error}") from None
+    if (home := checkpoint.header.config.get("env_id")) != config.env_id:
+        warn(f"{source} was made for {home}, not {config.env_id}.")
+    return theirs

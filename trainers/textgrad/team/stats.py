@@ -1,0 +1,56 @@
+"""An iteration in figures, for the policy file and for the charts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.team import Version
+from coachbox.trainers.evaluation.episode_stats import evaluate
+from coachbox.trainers.evaluation.episodes import Episode
+
+Stats = dict[str, Any]
+
+_TAGS = {
+    "avg_reward": "charts/episodic_return",
+    "success_rate": "charts/success_rate",
+    "avg_length": "charts/episodic_length",
+    "gain": "gate/best_gain",
+    "kept": "gate/rewrites_kept",
+    "llm_calls": "model/calls",
+    "total_tokens": "model/tokens",
+    "unusable_replies": "model/unusable_replies",
+    "decisions": "actor/decisions",
+    "questions": "actor/different_questions",
+}
+
+
+def iteration_stats(
+    episodes: Sequence[Episode],
+    rewrites: Sequence[Version],
+    spent: Usage,
+    counts: Mapping[str, int],
+) -> Stats:
+    """The rewards are those of the policies that the iteration began with."""
+    result = evaluate(episodes)
+    gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
+    return {
+        "avg_reward": result.mean_return,
+        "std_reward": result.std_return,
+        "rewards": [episode.total_return for episode in episodes],
+        "avg_length": result.mean_length,
+        "success_rate": result.success_rate,
+        "rewrites": len(rewrites),
+        "kept": sum(version.kept for version in rewrites),
+        "gain": max(gains, default=None),
+        "llm_calls": spent.llm_calls,
+        "input_tokens": spent.input_tokens,
+        "output_tokens": spent.output_tokens,
+        "total_tokens": spent.input_tokens + spent.output_tokens,
+        "cost_usd": None if spent.unpriced_calls else spent.cost_usd,
+        **counts,
+    }
+
+
+def as_metrics(stats: Stats) -> dict[str, float]:
+    """The figures that are charted, by TensorBoard tag."""
+    return {tag: stats[key] for key, tag in _TAGS.items() if stats.get(key) is not None}

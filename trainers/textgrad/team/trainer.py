@@ -1,0 +1,276 @@
+"""TextGrad on a team of language agents, as a hosted trainer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from coachbox.configs.schemas.textgrad import TextGradConfig
+from coachbox.envs import is_jax_env
+from coachbox.llm import LLMClient, ModelError, require_ready
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.team import Version
+from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.runlog.storage.directory import users_path
+from coachbox.runlog.storage.spending import less
+from coachbox.trainers.devices import start_jax
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.monitor import Monitor
+from coachbox.trainers.host import Budget, OverBudgetError, RunContext, Stopped
+from coachbox.trainers.host.allowance import Allowance
+from coachbox.trainers.host.driver import Driver
+from coachbox.trainers.policies.readable import readable_spec
+from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.trainer import TeamTrainer
+from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
+from coachbox.trainers.textgrad.team.evaluator import TeamEvaluator
+from coachbox.trainers.textgrad.team.evidence import Evidence, until_lost
+from coachbox.trainers.textgrad.team.files import RunFiles
+from coachbox.trainers.textgrad.team.report import Report
+from coachbox.trainers.textgrad.team.start import inherited, with_inheritance
+from coachbox.trainers.textgrad.team.stats import Stats, iteration_stats
+
+if TYPE_CHECKING:
+    from coachbox.trainers.textgrad.team.critic import TeamCritic
+
+_CREDIT, _GATE = range(2)
+
+
+class MonteCarloTrainer(TeamTrainer):
+    """Improves policy texts from whole episodes.
+
+    Given a config alone, it makes a run of its own at the first `train_full` or
+    `train_one_iteration`, with the budget, the checkpoints and the `attach` of any other.
+    """
+
+    def __init__(self, config: TextGradConfig, context: RunContext | None = None) -> None:
+        self.config = config
+        self._driver = Driver(self._join, config.experiments_dir)
+        self._only_iteration: int | None = None
+        if context:
+            self._join(config, context)
+
+    def train_full(self) -> list[Stats]:
+        """Train until `num_iterations`, the budget or a stop, and return each iteration's stats."""
+        require_ready(self.config)
+        self._driver.drive(self.config)
+        return self._own_stats()
+
+    def train_one_iteration(self, iteration: int) -> Stats:
+        """Train once from the policies of an iteration, counted from 0, and return the stats."""
+        require_ready(self.config)
+        done = self.steps if hasattr(self, "_state") else 0
+        length = max(self.config.num_iterations, done + 1)
+        self._only_iteration = iteration
+        try:
+            summary = self._driver.drive(self.config.model_copy(update={"num_iterations": length}))
+        finally:
+            self._only_iteration = None
+        if self.steps == done:
+            raise (OverBudgetError if summary.status == "budget" else TrainingError)(summary.reason)
+        return self._own_stats()[-1]
+
+    @spent_on(LEARNING)
+    def step(self) -> None:
+        self._load_policies()
+        evidence = self._play()
+        rewrites: list[Version] = []
+        if self._critic:
+            self._critic.optimizer.draw = f"{self._config.seed}/{self.steps}"
+            self._report.phase("criticising")
+            gradients = self._critic.criticise(evidence)
+            self._report.phase("rewriting")
+            rewrites = self._critic.rewrite(evidence, gradients, self.steps + 1)
+            rewrites = self._referee.compiled(evidence.team, rewrites)
+        if self._config.gate and any(version.kept for version in rewrites):
+            self._report.phase("gating")
+            rewrites = self._referee.gated(evidence.team, rewrites, self._seed(_GATE))
+        self._conclude(evidence, rewrites)
+        if self._only_iteration is not None and not self.done:
+            raise Stopped("one iteration was asked for")
+
+    def prepare(self) -> None:
+        self._report.plan(self.steps)
+        self._context.show_team(self.team)
+        self._policies.write(self._context.run.policies)
+        with self._context.activity("measuring the starting policy"):
+            self._compile_in_force()
+            player = self._generator.player(roster.starting_texts(self.team))
+            self._monitor.score_baseline(player, self._config.episodes_for_score)
+        self._take_counts()
+
+    def finish(self) -> None:
+        self._set_team(self._referee.with_credit(self.team, self._seed(_CREDIT)))
+        player = self._generator.player(roster.texts_of(self.team))
+        self._monitor.conclude(player, self.steps, self._config.episodes_for_score)
+
+    def adjust(self, config: TextGradConfig) -> None:
+        taken = {key: getattr(config, key) for key in config.in_place}
+        self._config, self._report = config, Report(config, self._context)
+        self._saved_config = self._saved_config.model_copy(update=taken)
+        self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
+
+    def evaluate(self) -> None:
+        """With a client and an actor of its own, since a pause holds training's in mid-call."""
+        config, texts = self._config, roster.texts_of(self.team)
+        with LLMClient(config.get_episode_llm_config(), Allowance(self._context)) as client:
+            generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
+            if config.agent_type == "compiled":
+                generator.compiler.recall(self.team)
+            player = generator.player(texts)
+            self._monitor.score_on_request(self.steps, player, config.episodes_for_score, texts)
+
+    def load(self, checkpoint: Checkpoint) -> None:
+        super().load(checkpoint)
+        self._policies = self._files.restored_policies(cast(Any, self._state.history["policies"]))
+
+    def save(self, path: Path, ledger_position: int) -> None:
+        self._remember(policies=self._policies.data)
+        super().save(path, ledger_position)
+        # Only now, or a run that crashed here would take its own iteration for a starting point.
+        self._files.copy_policies(self._policies)
+
+    def close(self) -> None:
+        self._clients.close()
+
+    def _join(self, config: TextGradConfig, context: RunContext) -> Self:
+        """Build everything for one host."""
+        require_ready(config)
+        if config.agent_type == "compiled":
+            start_jax(config.device, partial(context.log, level="warning"))
+        context.budget = Budget(config.budget_usd, config.budget_tokens)
+        self._config, self._clients = config, ExitStack()
+        folder = users_path(config.prompts_dir, context.run)
+        prompts = self._prompts = Prompts(readable_spec(config.env), folder)
+        acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
+        client = self._clients.enter_context(LLMClient(acting, context))
+        self._generator = EpisodeGenerator(
+            llm_config=client, config=config, prompts=prompts, check=context.check
+        )
+        self._referee = TeamEvaluator(self._generator, context.check)
+        self._monitor = Monitor(context, config.env)
+        self._report = Report(config, context)
+        self._files = RunFiles(config, context, briefing_of(prompts.spec))
+        given = inherited(config, context, prompts.spec)
+        self._policies, texts = self._files.first_policies({n: v.text for n, v in given.items()})
+
+        self._critic: TeamCritic | None = None
+        if config.agent_type == "rule":
+            formula = f"The formula agent: k = {config.rule_k:g}, tau = {config.rule_tau:g}."
+            team = roster.starting_team(dict.fromkeys(texts, formula), shared=True, edits=())
+        else:
+            from coachbox.trainers.textgrad.team import critic
+
+            if judging != acting:
+                client = self._clients.enter_context(LLMClient(judging, context))
+            self._critic = critic.TeamCritic.of(config, client, prompts)
+            team = roster.starting_team(texts, shared=config.share_policy, edits=roster.ALL_EDITS)
+            team = with_inheritance(team, given)
+        # A checkpoint must find its prompts from any folder.
+        stored = config.model_copy(update={"prompts_dir": folder and str(folder)})
+        self._begin(stored, context, team, config.num_iterations)
+        return self
+
+    def _load_policies(self) -> None:
+        """Go back to the iteration that a Python caller has named, if it is not the present one."""
+        iteration = self._only_iteration
+        if iteration is not None and iteration != self._policies.current_iteration and self._critic:
+            texts = self._policies.load_specific_iteration(iteration)
+            remark = f"from iteration {iteration} of the policy file"
+            self._set_team(roster.with_texts(self.team, texts, self.steps, remark))
+
+    def _compile_in_force(self) -> None:
+        """Give rules to starting texts and people's edits. More edits may come in meanwhile."""
+        while results := self._referee.compile_in_force(self.team):
+            for number, result in results.items():
+                if isinstance(result, str):
+                    self._do_without(self.team.versions[number], result)
+                else:
+                    self._set_team(roster.with_rules(self.team, number, result))
+
+    def _do_without(self, version: Version, problem: str) -> None:
+        """Deal with a text in force that could not be compiled."""
+        spec, remark = self._generator.spec, f"it could not be compiled: {problem}"
+        if version.source != "start":
+            self._set_team(roster.withdrawn(self.team, version.number, remark))
+            self._report.warn(f"Version {version.number} is not in force: {remark}")
+        elif version.text == briefing_of(spec).starting_policy:  # It names no way to act anyway.
+            idle = as_lines(idle_rules(spec))
+            self._set_team(roster.with_rules(self.team, version.number, idle, remark=remark))
+            self._report.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
+        else:
+            raise ModelError(
+                f"The starting policy could not be compiled: {problem}. Resume with a more "
+                "capable --model.",
+                had_answered=True,
+            )
+
+    def _play(self) -> Evidence:
+        self._report.phase("playing")
+        self._compile_in_force()
+        team, config, generator = self.team, self._config, self._generator
+        texts = roster.texts_of(team)
+        seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
+        with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
+            credited = partial(self._referee.with_credit, team, self._seed(_CREDIT))
+            # A twin runs without the GIL. Other environments may not bear a second thread.
+            credit = pool.submit(credited).result if is_jax_env(config.env) else credited
+            episodes = until_lost(
+                generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration
+            )
+            self._monitor.show(episodes[0], self.steps)
+            team = credit()
+        self._set_team(roster.with_credit(self.team, [agent.credit for agent in team.agents]))
+
+        order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
+        worst = order[: config.trajectories_per_iteration]
+        iteration = self._policies.current_iteration
+        transcripts = [generator.transcribe(episodes[n], texts, iteration, n) for n in worst]
+        briefing = briefing_of(generator.spec)
+        evidence = Evidence(briefing, team, episodes, [episodes[n] for n in worst], transcripts)
+        self._files.keep_episodes(evidence, iteration)
+        return evidence
+
+    def _conclude(self, evidence: Evidence, rewrites: Sequence[Version]) -> None:
+        """Put the iteration into the state, all at once, so that a stop never saves half of it."""
+        self._compile_in_force()
+        team = roster.with_rewrites(self.team, rewrites, since=evidence.team)
+        rewrites = team.versions[len(self.team.versions) :]
+        total = self._context.view.usage or Usage()
+        spent = less(total, Usage.model_validate(self._state.history.get("usage", {})))
+        counts = self._take_counts()
+        counts["unusable_replies"] += sum(not v.kept and not v.verdict for v in rewrites)
+        stats = {
+            "iteration": self._policies.current_iteration,
+            **({"mock": True} if self._context.view.plan.mock else {}),
+            **iteration_stats(evidence.episodes, rewrites, spent, counts),
+        }
+        texts = roster.texts_of(team) if self._critic else self._policies.get_current_policies()
+        self._policies.policy_path = self._context.run.policies  # The run may have been renamed.
+        self._policies.save_updated_policies(texts, stats)
+        self._state = self._state.model_copy(update={"steps": self.steps + 1})
+        self._remember(usage=total.model_dump())
+        self._set_team(team)
+        self._report.iteration(self.steps, team, rewrites, stats)
+
+    def _take_counts(self) -> Counter[str]:
+        """The decisions and the unusable replies since the last call."""
+        counts = self._generator.actor.counts.copy()
+        self._generator.actor.counts.clear()
+        problems = self._critic.optimizer.problems if self._critic else []
+        self._report.unusable(counts, problems)
+        counts["unusable_replies"] += len(problems)
+        problems.clear()
+        return counts
+
+    def _own_stats(self) -> list[Stats]:
+        return self._policies.get_training_history()[-self.steps :] if self.steps else []
+
+    def _remember(self, **history: Any) -> None:
+        self._state = self._state.model_copy(update={"history": self._state.history | history})

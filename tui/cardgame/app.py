@@ -1,0 +1,202 @@
+"""The screen on which a person plays a card game."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.events import Key
+from textual.timer import Timer
+from textual.widgets import Static
+
+from coachbox.runlog.records.tabletop import Choice
+from coachbox.tui.cardgame.layout import on_board
+from coachbox.tui.cardgame.panes import SHORTCUTS
+from coachbox.tui.cardgame.view import TableView
+from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
+from coachbox.tui.play.session import DuelSession, Passage, TableMoment
+from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.words import MUTED
+
+_MOVE_SECONDS = 0.6
+_ENTRY_SECONDS = 0.3
+_MOST_ENTRIES = 5
+_REPLY_SECONDS = 0.1
+"""Every answer takes this long, so that the time an opponent takes to pass does not show."""
+
+
+class DuelApp(PacedApp[Passage]):
+    """Shows the opponent's moves one at a time. No key chooses before its question is in view."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "press('tab')", priority=True)]
+
+    def __init__(self, session: DuelSession) -> None:
+        super().__init__()
+        self._session = session
+        self._view, self._bar = TableView(), KeyBar()
+        self._passage: Passage | None = None
+        self._moment: TableMoment | None = None
+        self._coming: deque[TableMoment] = deque()
+        self._pause: Timer | None = None
+        self._job: Callable[[], Passage] | None = session.start
+        self._at, self._typed = 0, ""
+        self._read = 0
+        """How long the log was at the person's last choice."""
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading")
+        yield self._view
+        yield self._bar
+
+    def on_key(self, event: Key) -> None:
+        if len(self.screen_stack) == 1:
+            # Or the `n` that opens the question would go on to answer it.
+            event.prevent_default()
+        self._change_speed(event.character)
+        self.action_press(event.key)
+
+    def action_press(self, key: str) -> None:
+        if len(self.screen_stack) > 1:
+            return
+        typed, self._typed = self._typed, ""
+        if key == "n" and self._settled:
+            if self._choices:
+                self.push_screen(
+                    Confirm("Start the next duel?", "This one is not over, and won't count."),
+                    self._start_next,
+                )
+            else:
+                self._start_next(True)
+        elif self._view.look(key):
+            pass
+        elif self._choices:
+            self._steer(key, typed)
+        elif key == "right" and self._coming:
+            self._next_moment()
+        self._go_on()
+
+    @property
+    def _settled(self) -> bool:
+        return not (self._busy or self._job or self._coming)
+
+    @property
+    def _choices(self) -> tuple[Choice, ...]:
+        return self._moment["table"].choices if self._moment and self._settled else ()
+
+    def _start_next(self, agreed: bool | None) -> None:
+        if agreed:
+            self._job, self._read, self._view.cursor = self._session.start, 0, None
+            self._go_on()
+
+    def _steer(self, key: str, typed: str) -> None:
+        choices, view = self._choices, self._view
+        keyed = {SHORTCUTS.get(choice.kind): choice for choice in choices}
+        last = len(choices) - 1
+        places = {
+            "up": (self._at - 1) % len(choices),
+            "down": (self._at + 1) % len(choices),
+            "pageup": max(0, self._at - 8),
+            "pagedown": min(last, self._at + 8),
+            "home": 0,
+            "end": last,
+        }
+        if key == "enter" and view.cursor:
+            for index, choice in enumerate(choices):
+                if view.cursor in [on_board(spot) for spot in (choice.spot, choice.target) if spot]:
+                    self._at, view.cursor = index, None
+                    break
+        elif key == "enter":
+            self._choose(choices[self._at])
+        elif key in ("space", "s") and "p" in keyed:
+            self._choose(keyed["p"], skipping=key == "s")
+        elif key in keyed:
+            self._choose(keyed[key])
+        elif key in places:
+            self._at = places[key]
+        elif key.isdecimal():
+            for number in (typed + key, key):
+                if 1 <= int(number) <= len(choices):
+                    self._at, self._typed, view.cursor = int(number) - 1, number, None
+                    break
+
+    def _choose(self, choice: Choice, *, skipping: bool = False) -> None:
+        assert self._moment
+        self._read, self._view.cursor = len(self._moment["table"].log), None
+        self._job = partial(_unhurried, partial(self._session.choose, choice, skipping=skipping))
+
+    def _due(self) -> tuple[Callable[[], Passage], float] | None:
+        job, self._job = self._job, None
+        return (job, 0) if job else None
+
+    def _take(self, outcome: Passage) -> None:
+        self._passage = outcome
+        self._coming.extend(outcome["moments"])
+        self._next_moment()
+
+    def _next_moment(self) -> None:
+        if self._pause:
+            self._pause.stop()
+        if not self._coming:
+            return
+        if len(self.screen_stack) > 1 and self._moment:
+            self._pause = self.set_timer(_MOVE_SECONDS, self._next_moment)
+            return
+        known = len(self._moment["table"].log) if self._moment else 0
+        self._moment = self._coming.popleft()
+        table = self._moment["table"]
+        kinds = [choice.kind for choice in table.choices]
+        # So that a habit of pressing Enter springs no trap.
+        self._at = kinds.index("pass") if "pass" in kinds else 0
+        if self._coming:
+            news = max(0, min(_MOST_ENTRIES, len(table.log) - known))
+            seconds = (_MOVE_SECONDS + news * _ENTRY_SECONDS) / self._speed
+            self._pause = self.set_timer(seconds, self._next_moment)
+        self._show()
+
+    def _show(self) -> None:
+        passage, moment, name = self._passage, self._moment, self._session.env_name
+        if passage is None or moment is None:
+            self._say("#heading", badge("starting", "$secondary") + "  " + heading(name, ""))
+            return
+        table = moment["table"]
+        over = bool(passage["result"]) and not self._coming
+        if over:
+            state = badge(passage["result"], RESULT_COLOURS[passage["went_well"]])
+        elif table.choices:
+            state = badge("your move", "$accent")
+        else:
+            state = badge("their move", "$secondary")
+        seating = f"seed {passage['seed']}, {passage['seating']}"
+        self._say("#heading", state + "  " + heading(name, seating))
+        choice = table.choices[self._at] if table.choices else moment["made"]
+        idle = f"{table.outcome(moment['names'])} Press n to play again." if over else ""
+        self._view.show(moment, choice, self._read, keyed=True, idle=idle)
+        tally = passage["tally"] if over or (not self._coming and self.size.width >= 120) else ""
+        self._bar.show(self._hints(moment, over=over), tally, focused=True, colour=MUTED)
+
+    def _hints(self, moment: TableMoment, *, over: bool) -> list[Hint]:
+        choices, looking = moment["table"].choices, self._view.cursor is not None
+        may_pass = any(choice.kind == "pass" for choice in choices)
+        return [
+            ("q", "Quit", True),
+            ("n", "Next", over),
+            ("↑↓ 1-9", "Choose", bool(choices) and not (looking or may_pass)),
+            ("enter", "Its choices" if looking else "Take", bool(choices)),
+            ("→", "Hurry", bool(self._coming) and not looking),
+            ("p", "Pass", may_pass),
+            ("s", "Skip idle", may_pass),
+            *self._view.hints,
+            ("+/-", f"{self._speed:g}x", True),
+            ("n", "Next", not over),
+        ]
+
+
+def _unhurried(job: Callable[[], Passage]) -> Passage:
+    due = time.monotonic() + _REPLY_SECONDS
+    passage = job()
+    time.sleep(max(0.0, due - time.monotonic()))
+    return passage

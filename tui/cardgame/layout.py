@@ -1,0 +1,194 @@
+"""A whole table as lines of text, in as much detail as there is room for."""
+
+from collections.abc import Mapping, Sequence
+
+from textual.content import Content
+from textual.geometry import Region
+
+from coachbox.runlog.records.tabletop import FULL_LIFE, Spot, Tabletop, ZoneName
+from coachbox.tui.cardgame.cards import FAINT, Mark, box, fitted, name_of, pointer, slip
+from coachbox.tui.widgets.words import MUTED, one_line
+
+SLIPS_HEIGHT = 11
+BOXES_HEIGHT = 27
+PILES: tuple[ZoneName, ...] = ("deck", "graveyard", "banished")
+SEAT_COLOURS = ("$primary", "$accent")
+"""Of the near player, and of the far one."""
+_BOXES_WIDTH = 96
+"""Narrower boxes hold less of a name than a slip does."""
+_UNDIVIDED_HEIGHT = 6
+"""Here the line in the middle would cost every monster its name."""
+_TALLEST_BOX, _WIDEST_BOX, _WIDEST_SLIP = 7, 23, 26
+
+_Cell = tuple[Spot | None, list[Content]]
+
+
+class TableLayout:
+    """`lines` are the drawing. `regions` say where each spot lies in it, row by row."""
+
+    def __init__(
+        self,
+        table: Tabletop,
+        names: Sequence[str],
+        near: int,
+        size: tuple[int, int],
+        marks: Mapping[Spot, Mark],
+    ) -> None:
+        self._table, self._names, self._near = table, names, near
+        self._marks = {on_board(spot): mark for spot, mark in marks.items()}
+        width, height = size
+        boxed = height >= BOXES_HEIGHT and width >= _BOXES_WIDTH
+        self._box_height = min(_TALLEST_BOX, (height - 3) // 6) if boxed else 0
+        self._width = min(width, 6 * _WIDEST_BOX if boxed else 5 * _WIDEST_SLIP)
+        self._height = height
+        middle = [] if height == _UNDIVIDED_HEIGHT else [self._divider()]
+        rows = [*self._half(1 - near)[::-1], *middle, *self._half(near)]
+        spare = height - sum(len(row[0][1]) for row in rows)
+        gap = int(spare >= len(rows) - 1 and not boxed)
+        self.lines = [Content()] * max(0, (spare - gap * (len(rows) - 1)) // 2)
+        self.regions: dict[Spot, Region] = {}
+        for row in rows:
+            self._add(row, (width - self._width) // 2)
+            self.lines += [Content()] * gap
+
+    def _add(self, row: Sequence[_Cell], left: int) -> None:
+        x, y, height = left, len(self.lines), len(row[0][1])
+        for spot, lines in row:
+            if spot:
+                self.regions[spot] = Region(x, y, lines[0].cell_length, height)
+            x += lines[0].cell_length
+        for parts in zip(*(lines for _, lines in row), strict=True):
+            self.lines.append(fitted(Content().join(parts), self._width).pad_left(left))
+
+    def _half(self, seat: int) -> list[list[_Cell]]:
+        """From the middle of the table outward."""
+        if self._box_height:
+            width, height = self._width // 6, self._box_height
+            notes = [Content(f"· {one_line(note)}") for note in self._table.halves[seat].notes]
+            aside = [
+                *Content("\n").join(notes).stylize(MUTED).wrap(width - 1),
+                *[Content()] * height,
+            ]
+            return [
+                self._boxes(seat, "monster", width) + self._boxes(seat, "field", width),
+                [*self._boxes(seat, "spell", width), (None, aside[:height])],
+                self._hand_of_boxes(seat, width),
+                self._player(seat),
+            ]
+        rows = [self._slips(seat, "monster", 2 if self._height >= _UNDIVIDED_HEIGHT else 1)]
+        if self._height >= 9:
+            rows.append(self._slips(seat, "spell", 1))
+        if self._height >= SLIPS_HEIGHT:
+            rows.append(self._hand_of_slips(seat))
+        return [*rows, self._player(seat)]
+
+    def _spots(self, seat: int, zone: ZoneName) -> list[Spot]:
+        count = len(self._table.halves[seat].cards(zone))
+        return [Spot(seat=seat, zone=zone, index=index) for index in range(count)]
+
+    def _mark(self, spot: Spot) -> Mark:
+        return self._marks.get(spot, "")
+
+    def _boxes(self, seat: int, zone: ZoneName, width: int) -> list[_Cell]:
+        return [
+            (spot, box(self._table.at(spot), spot, self._mark(spot), width, self._box_height))
+            for spot in self._spots(seat, zone)
+        ]
+
+    def _slips(self, seat: int, zone: ZoneName, height: int) -> list[_Cell]:
+        spots = self._spots(seat, zone)
+        width = self._width // max(1, len(spots))
+        cells: list[_Cell] = [
+            (spot, slip(self._table.at(spot), spot, self._mark(spot), width, height))
+            for spot in spots
+        ]
+        return cells or [(None, [Content()] * height)]
+
+    def _hand_of_boxes(self, seat: int, zone_width: int) -> list[_Cell]:
+        count = len(self._table.halves[seat].hand)
+        width = min(zone_width, 18, self._width // max(1, count))
+        margin = Content(" " * ((self._width - count * width) // 2))
+        return [(None, [margin] * self._box_height), *self._boxes(seat, "hand", width)]
+
+    def _hand_of_slips(self, seat: int) -> list[_Cell]:
+        hand = self._table.halves[seat].hand
+        names = [name_of(face) if face.name else name_of(face)[:3] for face in hand]
+        longest, room = max((name.cell_length for name in names), default=1), self._width - 6
+        while longest > 1 and sum(min(longest, name.cell_length) + 1 for name in names) > room:
+            longest -= 1
+        cells: list[_Cell] = [(None, [Content.styled(" hand", MUTED)])]
+        for spot, name in zip(self._spots(seat, "hand"), names, strict=True):
+            mark = self._mark(spot)
+            chip = name.truncate(longest, ellipsis=True)
+            between = pointer(mark) if mark or not spot.index else Content.styled("│", FAINT)
+            cells.append((spot, [between + chip.stylize_before("on #444444" * bool(mark))]))
+        return cells
+
+    def _player(self, seat: int) -> list[_Cell]:
+        half, roomy = self._table.halves[seat], self._width >= 100
+        name = Content.styled(one_line(self._names[seat]), f"bold {self._colour(seat)}")
+        longest = max(len(one_line(one)) for one in self._names)
+        length = 24 if roomy else 10 if self._width >= 72 else 5
+        filled = min(length, -(-max(0, half.life) * length // FULL_LIFE))
+        health = "$success" if half.life > 4000 else "$warning" if half.life > 2000 else "$error"
+        life = Content.assemble(
+            " ",
+            fitted(name, min(15, longest)),
+            (f" {half.life:>4} ", "bold"),
+            ("█" * filled, health),
+            ("─" * (length - filled), FAINT),
+        )
+        cells: list[_Cell] = [(None, [life])]
+
+        def count(word: str, number: int, zone: ZoneName | None = None) -> None:
+            spot = zone and Spot(seat=seat, zone=zone, index=0)
+            text = Content.assemble((word, MUTED), f" {number}" + " " * roomy)
+            cells.append((spot, [pointer(self._mark(spot) if spot else "") + text]))
+
+        count("deck", half.deck, "deck")
+        if self._height < SLIPS_HEIGHT:
+            count("hand", len(half.hand))
+        if self._height < 9:
+            count("spells", sum(face is not None for face in half.spells))
+        count("graveyard" if roomy else "grave", len(half.graveyard), "graveyard")
+        if self._height >= SLIPS_HEIGHT:
+            count("banished", len(half.banished), "banished")
+        if self._height == _UNDIVIDED_HEIGHT and seat == self._table.turn_seat:
+            turn = Content.styled(f" Turn {self._table.turn}", self._colour(seat))
+            cells.append((None, [turn]))
+        elif self._box_height:
+            cells.append((None, [Content.styled(f" {one_line(half.deck_name)}", MUTED)]))
+        elif self._height >= SLIPS_HEIGHT:
+            field = Spot(seat=seat, zone="field", index=0)
+            room = self._width - sum(lines[0].cell_length for _, lines in cells)
+            cells.append((field, slip(half.field, field, self._mark(field), min(room, 24), 1)))
+        return cells
+
+    def _divider(self) -> list[_Cell]:
+        table = self._table
+        arrow = "▼" if table.turn_seat == self._near else "▲"
+        whose = f"{arrow} {one_line(self._names[table.turn_seat])}"
+        parts = [
+            Content(f"Turn {table.turn}"),
+            Content.styled(whose, f"bold {self._colour(table.turn_seat)}"),
+            Content.styled(one_line(table.phase), "bold"),
+        ]
+        if table.chain:
+            links = " ← ".join(map(one_line, table.chain))
+            parts.append(Content.styled(f"§ {links}", "bold $primary"))
+        if not self._box_height:
+            halves = zip(self._names, table.halves, strict=True)
+            notes = [f"{name}: {note}" for name, half in halves for note in half.notes]
+            parts += [Content.styled(one_line(note), MUTED) for note in notes]
+        words = Content.assemble(" ", Content("  ").join(parts), " ")
+        words = words.truncate(max(1, self._width - 3), ellipsis=True)
+        rule = "─" * (self._width - 3 - words.cell_length)
+        return [(None, [Content.assemble((" ──", FAINT), words, (rule, FAINT))])]
+
+    def _colour(self, seat: int) -> str:
+        return SEAT_COLOURS[seat != self._near]
+
+
+def on_board(spot: Spot) -> Spot:
+    """A pile is drawn as one place."""
+    return spot.model_copy(update={"index": 0}) if spot.zone in PILES else spot

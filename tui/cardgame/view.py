@@ -1,0 +1,143 @@
+"""A card game's table with its panes, and the keys that look at it without changing it."""
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.events import Resize
+
+from coachbox.runlog.records.tabletop import Choice, Spot
+from coachbox.tui.cardgame.board import TableBoard
+from coachbox.tui.cardgame.cards import Mark
+from coachbox.tui.cardgame.layout import BOXES_HEIGHT, PILES, SLIPS_HEIGHT, on_board
+from coachbox.tui.cardgame.panes import CardPane, ChoiceList, TableLog
+from coachbox.tui.cardgame.sheets import Graveyards, WholeLog
+from coachbox.tui.play.session import TableMoment
+from coachbox.tui.widgets.key_bar import Hint
+from coachbox.tui.widgets.words import one_line, retitle, title
+
+_WIDE = 120
+_PANES_HEIGHT = 11
+
+
+class TableView(Container):
+    """The panes are under the table, or on a wide screen beside it."""
+
+    DEFAULT_CSS = f"""
+    TableView {{
+        height: 1fr;
+        & Board {{ height: {SLIPS_HEIGHT}; }}
+        & #panes {{ height: 1fr; layout: horizontal; padding: 0 1; }}
+        & ChoiceList {{ width: 1fr; height: 100%; }}
+        & #reading {{ width: 1fr; margin-left: 2; }}
+        & TableLog {{ height: 1fr; }}
+        &.-tall Board {{ height: 1fr; }}
+        &.-tall #panes {{ height: 28%; min-height: {_PANES_HEIGHT}; }}
+        &.-wide {{
+            layout: horizontal;
+            & Board {{ width: 1fr; height: 100%; }}
+            & #panes {{ width: 30%; min-width: 38; height: 100%; layout: vertical; }}
+            & ChoiceList {{ height: 40%; }}
+            & #reading {{ height: 1fr; margin-left: 0; }}
+        }}
+        &.-wide.-tall ChoiceList, &.-wide.-tall CardPane {{ margin-bottom: 1; }}
+        &.-wide.-tall CardPane {{ min-height: 7; }}
+    }}
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cursor: Spot | None = None
+        """Where the person is looking, if not at a choice."""
+        self._board, self._choices = TableBoard(), ChoiceList()
+        self._card, self._log = CardPane(), TableLog()
+        self._moment: TableMoment | None = None
+        self._choice: Choice | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._board
+        with Container(id="panes"):
+            yield self._choices
+            yield Vertical(self._card, self._log, id="reading")
+
+    def on_resize(self, event: Resize) -> None:
+        self.set_class(event.size.width >= _WIDE, "-wide")
+        self.set_class(event.size.height >= BOXES_HEIGHT + _PANES_HEIGHT, "-tall")
+
+    def show(
+        self, moment: TableMoment, choice: Choice | None, read: int, *, keyed: bool, idle: str = ""
+    ) -> None:
+        """`read` log entries are old. `idle` stands in for the choices when there are none."""
+        self._moment, self._choice, table = moment, choice, moment["table"]
+        at = table.choices.index(choice) if choice in table.choices else None
+        self._choices.show(table.prompt if table.choices else idle, table.choices, at, keyed=keyed)
+        asked = None if keyed or not table.choices else table.to_move
+        whose = "" if asked is None else one_line(moment["names"][asked])
+        retitle(self._choices, title("Result" if table.ending else "Choices", whose))
+        self._log.show(moment, read)
+        self._point()
+
+    def look(self, key: str) -> bool:
+        """Act on a key, and say whether it was one for looking."""
+        if (moment := self._moment) is None:
+            return False
+        cursor = self.cursor
+        if key == "g":
+            self.app.push_screen(Graveyards(moment))
+        elif key == "l":
+            self.app.push_screen(WholeLog(moment))
+        elif key in ("tab", "i") and cursor is None:
+            home = Spot(seat=moment["near"], zone="monster", index=0)
+            self.cursor = on_board((self._choice and self._choice.spot) or home)
+        elif cursor is None:
+            return False
+        elif key in ("tab", "i", "escape"):
+            self.cursor = None
+        elif key in ("up", "down", "left", "right"):
+            self.cursor = self._board.beside(cursor, key)
+        elif key == "enter" and cursor.zone in ("graveyard", "banished"):
+            self.app.push_screen(Graveyards(moment, cursor))
+        else:
+            return False
+        self._point()
+        return True
+
+    @property
+    def hints(self) -> list[Hint]:
+        """For the bar of keys."""
+        sheets: list[Hint] = [("g", "Graves", True), ("l", "Log", True)]
+        if self.cursor:
+            return [("tab", "Back", True), ("←↑↓→", "Look", True), *sheets]
+        return [("tab", "Cards", True), *sheets]
+
+    def on_board_pointed(self, message: TableBoard.Pointed) -> None:
+        self.cursor = message.spot
+        self._point()
+
+    def _point(self) -> None:
+        if (moment := self._moment) is None:
+            return
+        choice, marks = self._choice, dict[Spot, Mark]()
+        if choice and choice.target:
+            marks[choice.target] = "target"
+        if focus := self.cursor or (choice.spot if choice else None):
+            marks[focus] = "focus"
+        self._board.show(moment, marks)
+        if choice and choice.card and not self.cursor:
+            self._card.show(moment, focus, choice.card)
+        else:
+            pile = self.cursor is not None and self.cursor.zone in PILES
+            self._card.show(moment, focus or _in_action(moment), pile=pile)
+
+
+def _in_action(moment: TableMoment) -> Spot | None:
+    """The card that is most worth reading when nothing is in focus."""
+    table = moment["table"]
+    faces = {
+        Spot(seat=seat, zone=zone, index=index): face
+        for seat, half in enumerate(table.halves)
+        for zone in ("monster", "spell", "field", "graveyard")
+        for index, face in enumerate(half.cards(zone))
+        if face and face.name
+    }
+    latest = [*table.chain[-1:], *(entry.text for entry in table.log[:-4:-1])]
+    named = (spot for words in latest for spot, face in faces.items() if face.name in words)
+    return next(named, None)

@@ -1,0 +1,1 @@
+"""Measuring several runs side by side."""

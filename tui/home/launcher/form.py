@@ -1,0 +1,253 @@
+"""A new run's settings, checked as they are typed."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from coachbox.configs import ConfigError
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.tui.home.cursor import LineInput, Menu
+from coachbox.tui.home.launcher import cost_preview
+from coachbox.tui.home.launcher.draft import NAME, FormField, RunDraft
+from coachbox.tui.services import Review, RunRequest, Services
+from coachbox.tui.shell.threads import start_worker, to_the_end
+from coachbox.tui.steering.field_docs import meanings_of
+from coachbox.tui.widgets.confirm import Question
+from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, tell, title
+
+_START = FormField("", "")
+_SETTLE_SECONDS = 0.1
+
+
+class FormFields(Menu[FormField]):
+    def describe(self, row: FormField, width: int) -> Content:
+        if row is _START:
+            return Content.assemble("  ", (" Start ", "bold $background on $accent"))
+        style = "$error" if row.wrong else "$accent" if row.changed else ""
+        mark = "✗" if row.wrong else "*" if row.changed else " "
+        key = f"{mark} {one_line(row.key)} ".ljust(min(38, width // 2))
+        value = Content(one_line(row.text)) if row.text else Content.styled("not set", MUTED)
+        return Content.assemble((key, style), value.stylize_before(style))
+
+
+class Form(Sheet):
+    """Enter on a setting only ever edits it, so no slip of typing starts a run."""
+
+    AUTO_FOCUS = "Settings"
+    DEFAULT_CSS = """
+    Form {
+        & #words { height: 10; }
+        & Static.pane { padding: 0 1; }
+        & #meaning { height: 1fr; }
+        & #outlook { height: auto; max-height: 8; }
+        & #shell { display: none; }
+        &.-wide {
+            & Container { layout: horizontal; }
+            & #words { width: 1fr; height: 100%; margin-left: 2; }
+            & #meaning { height: 9; }
+            & #outlook { min-height: 9; max-height: 50%; padding: 0 1 1 1; }
+            & #shell { display: block; height: 1fr; }
+        }
+    }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Change or start"),
+        Binding("s", "start", "Start", tooltip="Start the run, from any row"),
+        Binding("slash", "find", "Find", tooltip="A setting, by its key or its meaning"),
+        Binding("u", "undo", "Undo", tooltip="Put this setting back as the preset has it"),
+        Binding("up", "offer(-1)", "While typing, the choice before", show=False),
+        Binding("down", "offer(1)", "While typing, the next choice", show=False),
+        Binding("escape", "back", "Back"),
+    ]
+
+    def __init__(
+        self, draft: RunDraft, services: Services, started: Callable[[RunDirectory], object]
+    ) -> None:
+        super().__init__()
+        self._draft, self._services, self._started = draft, services, started
+        self._menu, self._value = FormFields(), LineInput("value", "not set")
+        self._finder = LineInput("find", "Words of a key or of its meaning")
+        self._meaning, self._outlook, self._shell = (
+            Static(id=name, classes="pane") for name in ("meaning", "outlook", "shell")
+        )
+        self._review: Review | None = None
+        self._reviewed: RunRequest | None = None
+        self._reviewing = asyncio.Lock()
+        self._editing = ""
+        self._before: dict[str, str] = {}
+        """The changes as they were when the editing began."""
+        self._starting = False
+
+    def body(self) -> ComposeResult:
+        with Container():
+            with Vertical(self._menu, self._value, self._finder, classes="pane") as pane:
+                pane.border_title = title("New run", one_line(self._draft.source))
+            yield Vertical(self._meaning, self._outlook, self._shell, id="words")
+
+    def on_mount(self) -> None:
+        self._outlook.border_title = title("Outlook")
+        self._shell.border_title = title("From a shell")
+        self._changed()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "offer":
+            return bool(self._editing)
+        return action != "find" or not (self._value.display or self._finder.display)
+
+    def action_choose(self) -> None:
+        row = self._menu.selected
+        if row is _START:
+            self.action_start()
+        elif row:
+            self._editing, self._before = row.key, dict(self._draft.changes)
+            heading = title(one_line(row.key), "enter keeps it, esc puts it back")
+            self._value.open(heading, self._draft.changes.get(row.key, row.text))
+
+    def action_offer(self, step: int) -> None:
+        if self._editing and (choices := self._draft.meaning(self._editing).choices):
+            now = self._value.value
+            place = choices.index(now) if now in choices else -(step > 0)
+            self._value.value = choices[(place + step) % len(choices)]
+            self._value.select_all()
+
+    def action_find(self) -> None:
+        self._finder.open(title("Find", "enter keeps it, esc clears it"), self._finder.value)
+
+    def action_undo(self) -> None:
+        if (row := self._menu.selected) and self._draft.changes.pop(row.key, None) is not None:
+            self._changed()
+
+    def action_back(self) -> None:
+        if self._editing:
+            self._draft.changes = self._before
+        elif self._finder.display or self._finder.value:
+            self._finder.value = ""
+        elif not self._starting:
+            self.dismiss()
+            return
+        self._leave_prompts()
+        self._changed()
+
+    def action_start(self) -> None:
+        if not self._starting:
+            self._starting = True
+            start_worker(self, self._start)
+
+    @on(Input.Changed, "#value")
+    def _typed(self, changed: Input.Changed) -> None:
+        if self._editing:
+            self._draft.changes[self._editing] = changed.value
+            self._changed()
+
+    @on(Input.Changed, "#find")
+    def _searched(self) -> None:
+        self._show(from_top=bool(self._finder.value))
+
+    @on(Input.Submitted)
+    def _leave_prompts(self) -> None:
+        self._editing = ""
+        self._value.display = self._finder.display = False
+        self.set_focus(self._menu)
+
+    @on(Input.Blurred)
+    def _clicked_away(self) -> None:
+        if self.focused is self._menu:
+            self._leave_prompts()
+
+    def _changed(self) -> None:
+        self._show()
+        self.set_timer(_SETTLE_SECONDS, lambda: start_worker(self, self._check))
+
+    async def _check(self) -> Review:
+        """The review of the draft as it now is. One at a time, however fast the user types."""
+        async with self._reviewing:
+            while self._review is None or self._reviewed != self._draft.order:
+                order = self._draft.order
+                review = await asyncio.to_thread(self._reviewed_on_thread, order)
+                if self._review is None or order == self._draft.order:
+                    self._draft.learn(review)
+                self._review, self._reviewed = review, order
+            self._show()
+            return self._review
+
+    def _reviewed_on_thread(self, order: RunRequest) -> Review:
+        review = self._services.review(order)
+        if review.config:
+            meanings_of(review.config)  # Their first reading is too slow for the thread of keys.
+        return review
+
+    async def _start(self) -> None:
+        try:
+            self._reviewed = None  # Names are taken and files change while a form is open.
+            review = await self._check()
+            if not self.is_active:
+                return
+            if review.problems:
+                tell(self, "It can't start yet. The outlook says why.", failed=True)
+            elif await self._agreed(review):
+                self._outlook.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
+                run = await to_the_end(partial(self._services.start, self._draft.order))
+                self._draft.changes.pop(NAME, None)  # It is taken now.
+                if self.is_active:
+                    self._started(run)
+                else:
+                    tell(self, f"Started {run.name}.")
+                    self._changed()
+        except (RunError, ConfigError, OSError) as error:
+            tell(self, str(error), failed=True)
+            self._show()
+        finally:
+            self._starting = False
+
+    async def _agreed(self, review: Review) -> bool:
+        if not (review.estimate and cost_preview.is_uncapped(review)):
+            return True
+        detail = (
+            f"Its likely cost is {cost_preview.cost_words(review.estimate)}, and nothing caps it."
+        )
+        return bool(await self.app.push_screen_wait(Question("Start without a budget?", detail)))
+
+    def _show(self, *, from_top: bool = False) -> None:
+        draft, words = self._draft, self._finder.value.casefold().split()
+        rows = draft.settings("\n".join(self._review.problems) if self._review else "")
+        if words:
+            told = {row: f"{row.key} {draft.meaning(row.key).words}".casefold() for row in rows}
+            rows = [row for row in rows if all(word in told[row] for word in words)]
+            rows.sort(key=lambda row: not all(word in row.key for word in words))
+        else:
+            rows = [_START, *rows]
+        key = self._menu.selected.key if self._menu.selected and not from_top else None
+        self._menu.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
+        roomy = self.has_class("-wide")
+        if (ahead := cost_preview.outlook(self._review, roomy=roomy)) != self._outlook.content:
+            self._outlook.update(ahead)
+        self._shell.update(Content.styled(one_line(draft.command), MUTED), layout=False)
+        self._show_meaning()
+
+    @on(Menu.Moved)
+    def _show_meaning(self) -> None:
+        row = self._menu.selected
+        if row is None:
+            name, text = "No such setting", Content("Esc shows them all again.")
+        elif row is _START:
+            name, text = "Start", Content("Enter starts the run. Or go down, and change a setting.")
+        else:
+            meaning = self._draft.meaning(row.key)
+            choices = f"↑ ↓ while typing: {', '.join(meaning.choices)}" if meaning.choices else ""
+            parts = (Content(meaning.words.replace("`", "")), Content.styled(choices, MUTED))
+            name, text = one_line(row.key), Content("\n").join(filter(None, parts))
+        retitle(self._meaning, title(name))
+        self._meaning.update(text, layout=False)

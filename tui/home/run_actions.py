@@ -1,0 +1,92 @@
+"""What the list does to runs: pausing, resuming, stopping and deleting, one or many at a time."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from textual.screen import Screen
+
+from coachbox.configs import ConfigError
+from coachbox.runlog import RunDirectory, RunError
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.lock import has_host
+from coachbox.runlog.storage.removal import disk_use, remove_run, short_size
+from coachbox.tui.home.catalogue import Catalogue
+from coachbox.tui.services import Services
+from coachbox.tui.shell.threads import to_the_end
+from coachbox.tui.widgets.confirm import Question
+from coachbox.tui.widgets.words import one_line, tell
+
+_NAMED = 6
+
+
+class RunActions:
+    """Each runs as a worker of the screen, with its file work on a thread."""
+
+    def __init__(self, screen: Screen[None], catalogue: Catalogue, services: Services) -> None:
+        self._screen, self._catalogue, self._services = screen, catalogue, services
+
+    async def pause(self, runs: Sequence[RunDirectory]) -> None:
+        detail = "A paused run saves, and keeps its memory and device."
+        if len(runs) == 1 or await self._agreed("Pause", runs, detail):
+            await self._each(runs, partial(_send, commands.Pause), "Pausing")
+
+    async def stop(self, runs: Sequence[RunDirectory]) -> None:
+        if await self._agreed("Stop", runs, "A run saves before it stops, and can be resumed."):
+            await self._each(runs, partial(_send, commands.Stop), "Stopping")
+
+    async def resume(self, runs: Sequence[RunDirectory]) -> None:
+        if len(runs) == 1 or await self._agreed("Resume", runs, "They all train at once."):
+            await self._each(runs, self._resume, "Resuming")
+
+    async def delete(self, runs: Sequence[RunDirectory]) -> None:
+        size = await asyncio.to_thread(lambda: sum(map(disk_use, runs)))
+        detail = f"Checkpoints, ratings and logs go for good. It frees {short_size(size)}."
+        if await self._agreed("Delete", runs, detail):
+            await self._each(runs, remove_run, "Deleted")
+
+    def _resume(self, run: RunDirectory) -> None:
+        if has_host(run):
+            commands.send(run, commands.Resume())
+        else:
+            self._services.resume(run)
+
+    async def _agreed(self, verb: str, runs: Sequence[RunDirectory], detail: str) -> bool:
+        if len(runs) > 1:
+            names = [one_line(run.name) for run in runs[:_NAMED]]
+            more = [f"and {len(runs) - _NAMED} more"] * (len(runs) > _NAMED)
+            detail = "\n".join([*names, *more, "", detail])
+        if not self._screen.is_active:  # The user has gone on to something else.
+            return False
+        question = Question(f"{verb} {_named(runs)}?", detail)
+        return bool(await self._screen.app.push_screen_wait(question))
+
+    async def _each(
+        self, runs: Sequence[RunDirectory], act: Callable[[RunDirectory], None], done: str
+    ) -> None:
+        """One that fails holds up no other."""
+        reached, problems = [], []
+        for run in runs:
+            try:
+                await to_the_end(partial(act, run))
+            except (RunError, ConfigError, OSError) as error:
+                problems.append(str(error) if run.name in str(error) else f"{run.name}: {error}")
+            else:
+                reached.append(run)
+            self._catalogue.nudge()
+        if reached:
+            tell(self._screen, f"{done} {_named(reached)}.")
+        if problems:
+            more = f" And {len(problems) - 1} more failed." * (len(problems) > 1)
+            tell(self._screen, problems[0] + more, failed=True)
+
+
+def _send(command: Callable[[], commands.Command], run: RunDirectory) -> None:
+    if not has_host(run):
+        raise RunError(f"{run.name} has ended meanwhile.")
+    commands.send(run, command())
+
+
+def _named(runs: Sequence[RunDirectory]) -> str:
+    return one_line(runs[0].name) if len(runs) == 1 else counted(len(runs), "run")

@@ -1,0 +1,1 @@
+"""Taking text away, by the clipboard or a file."""

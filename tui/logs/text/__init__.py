@@ -1,0 +1,1 @@
+"""Wrapping, searching and drawing long texts."""

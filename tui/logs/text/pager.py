@@ -1,0 +1,122 @@
+"""Scrolling through paragraphs, of which only those in view are ever wrapped."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+
+from coachbox.tui.logs.text.canvas import TextCanvas, TextRow
+from coachbox.tui.logs.text.typeset import Spans
+
+_CACHED = 200
+
+
+class Pager(TextCanvas, can_focus=True):
+    """`top` is a paragraph and a row of it. Scrolling stops where the text fills the view."""
+
+    FILLS: ClassVar[bool] = True
+    """Whether a `top` that was set further on than that is moved back too."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", "Scroll up", show=False),
+        Binding("down,j", "move(1)", "Scroll down", show=False),
+        Binding("pageup", "turn(-1)", "Page up", show=False),
+        Binding("pagedown,space", "turn(1)", "Page down", show=False),
+        Binding("home", "first", "To the start", show=False),
+        Binding("end", "last", "To the end", show=False),
+    ]
+
+    def __init__(self, classes: str) -> None:
+        super().__init__(classes=classes)
+        self.count = 0
+        self.top = (0, 0)
+        self.bottom = 0
+        """The last paragraph in view."""
+        self.at_end = True
+        self._wrapped: dict[tuple[object, int], list[Spans]] = {}
+
+    def identity(self, index: int) -> object:
+        """All that a paragraph's rows depend on, besides the width."""
+        raise NotImplementedError
+
+    def typeset(self, index: int, width: int) -> list[Spans]:
+        """A paragraph's rows, at least one."""
+        raise NotImplementedError
+
+    def scrolled(self) -> None:
+        """Called after the user has moved the view."""
+
+    def header(self, width: int) -> list[Spans]:
+        """Rows that stay above those that scroll."""
+        return []
+
+    def rows(self, width: int, height: int) -> Sequence[TextRow]:
+        body = self._in_view(self._room)  # First, since the header may tell of `at_end`.
+        return [TextRow(spans) for spans in self.header(width) + body]
+
+    @property
+    def _room(self) -> int:
+        return max(1, self.size.height - len(self.header(self.size.width)))
+
+    def _in_view(self, height: int) -> list[Spans]:
+        index, skip = self.top
+        rows: list[Spans] = []
+        while index < self.count and len(rows) <= height:
+            paragraph = self._paragraph(index)
+            if len(rows) < height:
+                self.bottom = index
+            rows += paragraph[min(skip, len(paragraph) - 1) :]
+            index, skip = index + 1, 0
+        self.at_end = len(rows) <= height
+        if len(rows) < height and self.top != (0, 0):
+            last = self._last_top()
+            if self.FILLS or last == (0, 0):
+                self.top = last
+                return self._in_view(height)
+        return rows[:height]
+
+    def _last_top(self) -> tuple[int, int]:
+        return self._moved((self.count, 0), -self._room)
+
+    def go_to(self, top: tuple[int, int]) -> None:
+        self.top = min(top, max(self.top, self._last_top()))
+        self._in_view(self._room)
+        self.scrolled()
+        self.redraw()
+
+    def action_move(self, rows: int) -> None:
+        self.go_to(self._moved(self.top, rows))
+
+    def action_turn(self, direction: int) -> None:
+        self.action_move(direction * max(1, self._room - 1))
+
+    def action_first(self) -> None:
+        self.go_to((0, 0))
+
+    def action_last(self) -> None:
+        self.go_to((self.count, 0))
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.action_move(-2)
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.action_move(2)
+
+    def _moved(self, place: tuple[int, int], rows: int) -> tuple[int, int]:
+        index, row = place[0], place[1] + rows
+        while row < 0 and index > 0:
+            index -= 1
+            row += len(self._paragraph(index))
+        while index < self.count and row >= len(self._paragraph(index)):
+            row -= len(self._paragraph(index))
+            index += 1
+        return index, max(0, row)
+
+    def _paragraph(self, index: int) -> list[Spans]:
+        key = (self.identity(index), self.size.width)
+        if key not in self._wrapped:
+            if len(self._wrapped) > _CACHED:
+                self._wrapped.clear()
+            self._wrapped[key] = self.typeset(index, self.size.width)
+        return self._wrapped[key]

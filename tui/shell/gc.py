@@ -1,0 +1,47 @@
+"""Work that a viewer's process does between keys, so that no key waits for it."""
+
+import gc
+import threading
+from collections.abc import Iterable
+from importlib import import_module
+from time import monotonic
+
+_QUIET_SECONDS = 0.15
+_AT_THE_LATEST = 500_000
+"""New objects after which Python collects by itself, as under a key that is held down."""
+_WORTH_A_PASS = (5_000, 10, 10)
+"""For each generation, as `gc.set_threshold` counts."""
+
+
+class IdleWork:
+    """Takes the garbage collector over, so it is for a process that does nothing but view.
+
+    Left alone, the collector runs in the middle of frames, and takes a third of their time.
+    """
+
+    def __init__(self) -> None:
+        gc.set_threshold(_AT_THE_LATEST)
+        self._last_key = monotonic()
+        self._loader: threading.Thread | None = None
+
+    def key_pressed(self) -> None:
+        self._last_key = monotonic()
+
+    def preload(self, modules: Iterable[str]) -> None:
+        """Import on another thread, once the first frame is out."""
+
+        def load() -> None:
+            for module in modules:
+                import_module(module)
+            gc.freeze()  # Or each full pass would walk every library again.
+
+        self._loader = threading.Thread(target=load, name="preload", daemon=True)
+        self._loader.start()
+
+    def tidy(self) -> None:
+        """Collect, if it is due and the keyboard is quiet."""
+        if not self._loader or self._loader.is_alive():
+            return
+        counts = gc.get_count()
+        if monotonic() - self._last_key > _QUIET_SECONDS and counts[0] >= _WORTH_A_PASS[0]:
+            gc.collect(max(age for age in range(3) if counts[age] >= _WORTH_A_PASS[age]))

@@ -1,0 +1,74 @@
+"""What a setting means and which values it takes, from the field that declares it."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from textwrap import dedent
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
+
+from coachbox.configs import RunConfig
+
+
+@dataclass(frozen=True)
+class FieldDoc:
+    words: str = ""
+    choices: tuple[str, ...] = ()
+    """Values to offer, as they are typed."""
+    is_text: bool = False
+    """Whether what is typed is meant letter for letter, and not as YAML."""
+
+
+def meanings_of(config: RunConfig) -> dict[str, FieldDoc]:
+    """By dotted key. An environment's settings stand at the top level, as in a file."""
+    env: BaseModel | None = getattr(config, "env", None)
+    return {**(_meanings(type(env)) if env else {}), **_meanings(type(config))}
+
+
+@cache
+def _meanings(schema: type[BaseModel]) -> dict[str, FieldDoc]:
+    found = {}
+    for name, field in schema.model_fields.items():
+        key, kinds = field.alias or name, list(_kinds(field.annotation))
+        words = field.description or next(
+            (_docstrings(base)[name] for base in schema.__mro__ if name in _docstrings(base)), ""
+        )
+        choices = [str(v) for kind in kinds if get_origin(kind) is Literal for v in get_args(kind)]
+        choices += ["true", "false"] * (bool in kinds)
+        found[key] = FieldDoc(" ".join(words.split()), tuple(choices), kinds == [str])
+        for kind in kinds:
+            if inspect.isclass(kind) and issubclass(kind, BaseModel):
+                found |= {f"{key}.{inner}": one for inner, one in _meanings(kind).items()}
+    return found
+
+
+def _kinds(annotation: Any) -> Iterator[Any]:
+    """The types that a field may have, besides None."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        yield from _kinds(parts[0])
+    elif type(None) in parts and origin is not Literal:
+        yield from (kind for part in parts if part is not type(None) for kind in _kinds(part))
+    else:
+        yield annotation
+
+
+@cache
+def _docstrings(schema: type) -> dict[str, str]:
+    """Python keeps no docstring of an attribute, so they are read from the source."""
+    if not schema.__module__.startswith("coachbox."):
+        return {}
+    try:
+        [definition] = ast.parse(dedent(inspect.getsource(schema))).body
+    except (OSError, TypeError):
+        return {}
+    found = {}
+    for pair in pairwise(getattr(definition, "body", [])):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=words)):
+                found[name] = str(words)
+    return found

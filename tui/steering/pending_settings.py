@@ -1,0 +1,166 @@
+"""A run's settings, and a person's changes on their way to it."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, dangers
+from coachbox.configs.differences import flattened
+from coachbox.configs.loading.loader import TRAINER_CONFIGS, checked_config
+from coachbox.configs.trust import trust_changes
+from coachbox.runlog import Follower, RunError
+from coachbox.runlog.reading.formatting import LogLine
+from coachbox.runlog.records.events import Acknowledged, Usage
+from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.edit_config import amend
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One dotted key. Values are as they would be typed."""
+
+    key: str
+    value: str
+    first: str
+    """What the run was started with."""
+    changeable: bool
+    in_place: bool
+    asked: str | None = None
+    """A value that the host has yet to take."""
+
+
+@dataclass(frozen=True)
+class ChangeStatus:
+    """What has become of a change."""
+
+    key: str
+    value: str
+    refusal: str | None = None
+
+
+class PendingSettings:
+    """Sends a change to the run's host, or with none stores it for the next."""
+
+    def __init__(self, follower: Follower, *, readonly: bool) -> None:
+        self.follower = copy.copy(follower)
+        self.config: RunConfig | None = None
+        self._readonly = readonly
+        self._stored: dict[str, Any] = {}
+        self._stamp: tuple[int, int] | None = None
+        self._trouble = ""
+        self.follower.catch_up()
+        self._waiting = {  # Those of an earlier visit, or of another viewer.
+            command.id: ChangeStatus(key, as_typed(value))
+            for _, command in commands.waiting_commands(follower.run)
+            if isinstance(command, commands.Change) and self.follower.alive
+            for key, value in command.values.items()
+        }
+        self._read()
+
+    @property
+    def obstacle(self) -> str:
+        """Why nothing can be changed, if that is so."""
+        if self._trouble or self.config is None:
+            return self._trouble
+        if self._readonly:
+            return "This view is read-only. Attach without --readonly to change the run."
+        if self.follower.state == "finished":
+            more = f"coachbox resume {self.follower.run.name} --set {self.config.length_key}=N"
+            return f"The run has finished. To train it further: {more}"
+        return ""
+
+    @property
+    def history(self) -> list[LogLine]:
+        """The changes and refusals in the recent log, the latest first."""
+        starts = ("Changed ", "Refused to change")
+        return [line for line in reversed(self.follower.view.log) if line.text.startswith(starts)]
+
+    def settings(self) -> list[Setting]:
+        """The trainer's most useful first, then the other changeable ones, then the fixed."""
+        schema, first = self.config or RunConfig, flattened(self.follower.run.manifest.config)
+        asked = {one.key: one.value for one in self._waiting.values()}
+        rows = [
+            Setting(
+                key,
+                as_typed(value),
+                as_typed(first.get(key, value)),
+                changeable=self.config is not None and key.partition(".")[0] in schema.changeable,
+                in_place=key in schema.in_place,
+                asked=asked.get(key),
+            )
+            for key, value in flattened(
+                self.config.to_dict() if self.config else self._stored
+            ).items()
+        ]
+        useful = schema.most_useful
+
+        def rank(row: Setting) -> tuple[int, bool, bool]:
+            place = useful.index(row.key) if row.key in useful else len(useful)
+            # Those of every run say least about this one.
+            return place, not row.changeable, row.key in RunConfig.model_fields
+
+        return sorted(rows, key=rank)
+
+    def catch_up(self) -> list[ChangeStatus]:
+        """Follow the run, and tell which changes have been taken or lost since the last call."""
+        outcomes = []
+        for event in self.follower.new_events():
+            if isinstance(event, Acknowledged) and (
+                one := self._waiting.pop(event.command_id, None)
+            ):
+                outcomes.append(ChangeStatus(one.key, one.value, event.refusal))
+        if not self.follower.alive:
+            why = "the run ended before it could answer"
+            outcomes += [ChangeStatus(one.key, one.value, why) for one in self._waiting.values()]
+            self._waiting = {}
+        self._read()
+        return outcomes
+
+    def dangers_of(self, key: str, text: str) -> list[str]:
+        """What a person should agree to first. Raises `ConfigError` for a value that won't do."""
+        old, new = self._configs(key, text)
+        view = self.follower.view
+        used = view.usage or Usage()
+        return dangers(old, new, view.step, used.cost_usd, used.input_tokens + used.output_tokens)
+
+    def change(self, key: str, text: str) -> ChangeStatus | None:
+        """The outcome, if it is known at once. Raises `ConfigError` and `RunError`."""
+        old, new = self._configs(key, text)
+        changes, run = changes_between(old, new), self.follower.run
+        values = {key: now for key, (_, now) in changes.items()}
+        if any(one.key == key for one in self._waiting.values()):  # Going back is a change too.
+            values.setdefault(key, flattened(new.to_dict()).get(key))
+        if not values:
+            return None
+        trust_changes(old, new)
+        command = commands.Change(values=values)
+        outcome = ChangeStatus(key, as_typed(values[key]) if key in values else text)
+        if not self.follower.alive:
+            amend(run, self._stored, new.to_dict(), change_lines(changes, command.by))
+            return outcome
+        commands.send(run, command)
+        self._waiting[command.id] = outcome
+        return None
+
+    def _configs(self, key: str, text: str) -> tuple[RunConfig, RunConfig]:
+        if self.obstacle or self.config is None:
+            raise ConfigError(self.obstacle)
+        if not text.strip():  # YAML would take it for null, which lifts a budget.
+            raise ConfigError("Type a value. For none, type null.")
+        return self.config, assigned(self.config, [f"{key}={text}"], live=self.follower.alive)
+
+    def _read(self) -> None:
+        run = self.follower.run
+        if run.manifest.trainer not in TRAINER_CONFIGS:
+            self._trouble = "This run is driven by a script, and its settings are in that script."
+            return
+        try:
+            status = run.config.stat()
+            if (stamp := (status.st_ino, status.st_mtime_ns)) != self._stamp:
+                self._stamp, self._stored = stamp, run.read_config()
+                self.config, self._trouble = checked_config(self._stored, run.config.name), ""
+        except OSError as error:
+            self.config, self._trouble = None, f"Can't read {run.config}: {error.strerror}."
+        except (RunError, ConfigError) as error:
+            self.config, self._trouble = None, f"The settings can't be changed from here. {error}"

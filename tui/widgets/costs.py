@@ -1,0 +1,62 @@
+"""Spending in words. ~ marks an estimate, and a price that is not known is never shown as 0."""
+
+from coachbox.runlog import RunView
+from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.records.events import Usage
+
+
+def dollars(amount: float) -> str:
+    """With enough places that a small amount is not taken for none."""
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4
+    text = f"{amount:,.{places}f}"
+    return "$" + text[: len(text) - places + 2] + text[len(text) - places + 2 :].rstrip("0")
+
+
+def is_priced(usage: Usage) -> bool:
+    """Whether the cost says anything at all."""
+    return not usage.unpriced_calls or usage.cost_usd > 0
+
+
+def cost(usage: Usage) -> str:
+    """≥ if only some of the calls have a price."""
+    if not is_priced(usage):
+        return "unknown"
+    mark = "≥" if usage.unpriced_calls else _about(usage) if usage.cost_usd else ""
+    return mark + dollars(usage.cost_usd)
+
+
+def tokens(usage: Usage, count: float | None = None) -> str:
+    """All of a usage's tokens, or this count of them."""
+    return _about(usage) + short_count(total_tokens(usage) if count is None else count)
+
+
+def total_tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens
+
+
+def burn_rates(view: RunView) -> list[str]:
+    """Dollars a minute, if there are any, and then tokens a minute."""
+    usage, burn = view.usage or Usage(), view.spending
+    rates = []
+    if burn.usd_per_minute:
+        rates.append(cost(usage.model_copy(update={"cost_usd": burn.usd_per_minute})) + "/min")
+    if burn.tokens_per_minute:
+        rates.append(f"{tokens(usage, burn.tokens_per_minute)} tokens/min")
+    return rates
+
+
+def budget_share(usage: Usage, view: RunView) -> float | None:
+    """How much of the nearer cap this usage takes."""
+    caps = ((usage.cost_usd, view.plan.budget_usd), (total_tokens(usage), view.plan.budget_tokens))
+    return max((spent / cap if cap else 1 for spent, cap in caps if cap is not None), default=None)
+
+
+def spends(view: RunView) -> bool:
+    """Whether a run calls a model at all."""
+    return bool(view.plan.models or view.plan.mock or view.usage)
+
+
+def _about(usage: Usage) -> str:
+    return "~" if usage.estimated_calls else ""

@@ -1,0 +1,91 @@
+"""What changed between two policies, by words and by rules."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import Literal
+
+from textual.content import Content
+
+from coachbox.tui.widgets.words import MUTED
+
+Sign = Literal[" ", "-", "+"]
+
+_CONTEXT = 12
+"""Unchanged words shown on each side of a change."""
+
+
+def word_diff(old: str, new: str) -> Content:
+    """In git's notation, [-removed-] {+added+}, which needs no colour."""
+    before, after = _words(old), _words(new)
+    changes = _changes([word.strip() for word in before], [word.strip() for word in after])
+    if not changes:
+        return Content.assemble(("No word differs.\n", MUTED), new)
+    parts: list[Content] = []
+    position = 0
+    for removed, added in changes:
+        parts.append(_unchanged(after[position : added.start], _CONTEXT * bool(parts), _CONTEXT))
+        parts.append(_marked(before[removed], "[-", "-]", "$error"))
+        parts.append(_marked(after[added], "{+", "+}", "bold $success"))
+        position = added.stop
+    return Content.assemble(*parts, _unchanged(after[position:], _CONTEXT, 0)).rstrip()
+
+
+def line_diff(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Sign, str, set[int]]]:
+    """Each line's sign, its text, and which of its words differ from its counterpart's."""
+    for tag, i, i_end, j, j_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        removed, added = old[i:i_end], new[j:j_end]
+        if tag == "equal":
+            yield from ((" ", line, set()) for line in added)
+            continue
+        yield from (("-", line, _changed_words(line, added)) for line in removed)
+        yield from (("+", line, _changed_words(line, removed)) for line in added)
+
+
+def _words(text: str) -> list[str]:
+    """Each with the space that follows it."""
+    return re.findall(r"\S+\s*", text + " ")
+
+
+def _changes(old: list[str], new: list[str]) -> list[tuple[slice, slice]]:
+    changes: list[tuple[slice, slice]] = []
+    for tag, i, i_end, j, j_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag == "equal":
+            continue
+        # A stray "the" that two sentences share would chop them into confetti.
+        if changes and len("".join(new[changes[-1][1].stop : j])) <= 3:
+            removed, added = changes.pop()
+            changes.append((slice(removed.start, i_end), slice(added.start, j_end)))
+        else:
+            changes.append((slice(i, i_end), slice(j, j_end)))
+    return changes
+
+
+def _unchanged(words: list[str], head: int, tail: int) -> Content:
+    skipped = len(words) - head - tail
+    if skipped <= _CONTEXT:
+        return Content("".join(words))
+    gap = (f"(… {skipped} words …) ", MUTED)
+    return Content.assemble("".join(words[:head]), gap, "".join(words[head + skipped :]))
+
+
+def _marked(words: list[str], opening: str, closing: str, style: str) -> Content:
+    text = "".join(words)
+    body = text.rstrip()
+    return (
+        Content.assemble((opening + body + closing, style), text[len(body) :])
+        if body
+        else Content()
+    )
+
+
+def _changed_words(line: str, others: Sequence[str]) -> set[int]:
+    """Against the most similar of the others. None, if the line is new altogether."""
+    words = line.split()
+    matchers = (SequenceMatcher(None, words, other.split(), autojunk=False) for other in others)
+    nearest = max(matchers, key=SequenceMatcher.ratio, default=None)
+    if nearest is None or nearest.ratio() < 0.5:
+        return set()
+    blocks = nearest.get_matching_blocks()
+    shared = {index for start, _, size in blocks for index in range(start, start + size)}
+    return set(range(len(words))) - shared

@@ -67,7 +67,7 @@ class Attempt:
         margin: Margin,
     ) -> None:
         """`margin` is the most by which this server has ever passed our bounds."""
-        self._request, self._key, self._model = request, key, model
+        self._request, self.key, self._model = request, key, model
         self._body = dialect.body(request, model, model_string)
         self._limit = dialect.limit(request, model)
         self._dialect = dialect
@@ -146,7 +146,7 @@ class Attempt:
             outcome = self._failure_in(arrived) or self._starvation(arrived) or arrived
         paid, self.usage = None, usage
         if isinstance(outcome, Completion):
-            paid = PaidReply(key=self._key, text=outcome.text, problem=outcome.problem)
+            paid = PaidReply(key=self.key, text=outcome.text, problem=outcome.problem)
         self._account.settle(self._reservation, usage, paid)
         self._tracker.add(usage)
         self._account.record_call(self._call(arrived, outcome, usage))

@@ -16,22 +16,27 @@ POLL_SECONDS = 0.02
 GRACE_SECONDS = 3.0
 """How long a call that is no longer wanted may take to land, so that its reply is kept."""
 
-_called_off: ContextVar[threading.Event | None] = ContextVar("called_off", default=None)
+_endings: ContextVar[list[type[BaseException]] | None] = ContextVar("endings", default=None)
+"""Of this thread's batch. Once it holds an exception, the batch's workers raise that."""
 
 
 class Cancelled(BaseException):
     """Unwinds a worker whose batch has failed elsewhere. No `except Exception` swallows it."""
 
 
+class Interrupted(BaseException):
+    """Unwinds work that will be repeated. Its calls in flight go on, and serve the repetition."""
+
+
 def in_batch() -> bool:
     """Whether this thread is a worker of `map_on_threads`."""
-    return _called_off.get() is not None
+    return _endings.get() is not None
 
 
 def check_batch() -> None:
     """Raise if this thread works for a batch that has been called off."""
-    if (called_off := _called_off.get()) and called_off.is_set():
-        raise Cancelled
+    if endings := _endings.get():
+        raise endings[0]
 
 
 def map_on_threads(
@@ -44,11 +49,11 @@ def map_on_threads(
     waiting = deque(enumerate(items))
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
-    called_off = threading.Event()
+    endings: list[type[BaseException]] = []
 
     def work() -> None:
-        _called_off.set(called_off)
-        while not called_off.is_set():
+        _endings.set(endings)
+        while not endings:
             try:
                 index, item = waiting.popleft()
             except IndexError:
@@ -57,7 +62,7 @@ def map_on_threads(
                 results[index] = function(item)
             except BaseException as failure:
                 failures.append(failure)
-                called_off.set()
+                endings.append(Interrupted if isinstance(failure, Interrupted) else Cancelled)
 
     # A ThreadPoolExecutor's threads would hold up the interpreter's exit.
     count = min(threads, len(items))
@@ -71,8 +76,11 @@ def map_on_threads(
                 while worker.is_alive() and not failures:
                     worker.join(POLL_SECONDS)
                     check()
+    except Interrupted:
+        endings.append(Interrupted)
+        raise
     finally:
-        called_off.set()
+        endings.append(Cancelled)
         give_up = time.monotonic() + 2 * GRACE_SECONDS
         for worker in filter(threading.Thread.is_alive, workers):
             worker.join(max(0, give_up - time.monotonic()))

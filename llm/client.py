@@ -3,13 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
 from typing import Self
 from weakref import WeakValueDictionary
 
 from coachbox.configs.schemas.llm import USUAL_MAX_TOKENS, LLMConfig
-from coachbox.llm.account import Account, MemoryAccount, has_had_an_answer
+from coachbox.llm.account import Account, Payer
 from coachbox.llm.api.answers import (
     EMPTY,
     MISPARSED,
@@ -25,6 +25,7 @@ from coachbox.llm.attempt import Attempt, Margin, Outcome, Starved
 from coachbox.llm.batches import (
     GRACE_SECONDS,
     POLL_SECONDS,
+    Interrupted,
     Item,
     Result,
     check_batch,
@@ -64,16 +65,16 @@ _asking_lock = threading.Lock()
 class LLMClient:
     """Safe across threads. It starts nothing before its first call."""
 
-    def __init__(self, config: LLMConfig, account: Account | None = None) -> None:
+    def __init__(self, config: LLMConfig, account: Account | Payer | None = None) -> None:
         self.config = config
-        self.account: Account = account or MemoryAccount()
+        self.account = account.account if isinstance(account, Payer) else account or Account()
         self.tracker = TokenTracker(config)
         self._dialect = Dialect.expected_of(config)
         self._margin = Margin()
         self._connection: Connection | None = None
         self._connecting = threading.Semaphore()
         self._slots = threading.Semaphore(config.max_concurrency)
-        self._in_flight: set[Attempt] = set()
+        self._launched: list[Attempt] = []
         self._retrier = Retrier(
             config,
             self.account,
@@ -91,7 +92,6 @@ class LLMClient:
         While it waits it calls `account.check()`, and lets through whatever that raises.
         """
         if not in_batch():
-            # `check` may run an edit that calls this client, so its thread must hold no slot.
             return self.map(self.complete, [request])[0]
         check_batch()
         served = self.config.model_string or self._find_model()
@@ -99,6 +99,7 @@ class LLMClient:
         with _asking_lock:
             turn = _asking.setdefault((id(self.account), key), threading.Semaphore())
         with self._holding(turn):
+            self._wait_until(lambda: all(one.key != key for one in self._in_flight()))
             paid = self.account.paid_reply(key) or self._whole_answer(request, served)
             if paid and paid.problem not in (*MISPARSED, EMPTY):  # The server may be mended now.
                 return Reply(paid.text, paid.problem, remembered=True)
@@ -115,10 +116,12 @@ class LLMClient:
 
     def close(self) -> None:
         """Give up the calls in flight, and stop a server that was started. A call reopens it."""
-        with self._changing:
-            attempts, connection, self._connection = list(self._in_flight), self._connection, None
-        for attempt in attempts:
+        give_up = time.monotonic() + GRACE_SECONDS
+        for attempt in self._in_flight():
+            attempt.wait(max(0, give_up - time.monotonic()))
             attempt.abandon()
+        with self._changing:
+            connection, self._connection = self._connection, None
         if connection:
             connection.close()
 
@@ -152,7 +155,6 @@ class LLMClient:
             dialect = dialect.joined(self._dialect)
             attempt = Attempt(request, key, self.config, served, dialect, self._margin)
             outcome = self._make(attempt, request)
-            self._widen_margin(attempt.excess)
             if not isinstance(outcome, CallFailure):
                 return outcome, attempt.usage
             squeezed |= outcome.kind is FailureKind.TOO_LONG and not outcome.is_over_allowance
@@ -185,18 +187,29 @@ class LLMClient:
         post = (lambda _: {}) if self.config.is_mock else self._connect().post
         attempt.launch(post, self.account, self._reserve(attempt, request), self.tracker)
         with self._changing:
-            self._in_flight.add(attempt)
+            self._launched.append(attempt)
         try:
             while not attempt.wait(POLL_SECONDS):
                 self._check()
+        except Interrupted:
+            raise
         except BaseException:
             attempt.wait(GRACE_SECONDS)
-            raise
-        finally:
             attempt.abandon()
-            with self._changing:
-                self._in_flight.discard(attempt)
+            raise
+        self._widen_margin(attempt.excess)
         return attempt.outcome.result()
+
+    def _in_flight(self) -> list[Attempt]:
+        """The attempts that have yet to land, including those whose caller was interrupted."""
+        with self._changing:
+            launched = list(self._launched)
+        for attempt in launched:
+            if attempt.wait(0):
+                self._widen_margin(attempt.excess)
+                with self._changing, suppress(ValueError):
+                    self._launched.remove(attempt)
+        return [attempt for attempt in launched if not attempt.outcome.done()]
 
     def _reserve(self, attempt: Attempt, request: Request) -> str:
         worst_case = attempt.worst_case
@@ -204,14 +217,11 @@ class LLMClient:
             require_price(self.config)
         while True:
             self._check()
-            budget = self.account.budget
             try:
                 reservation = self.account.try_reserve(worst_case, request.role, request.agent)
             except OverBudgetError:
                 # The calls in flight are paid for, however long they take.
-                self._wait_until(lambda: not self._in_flight)
-                if self.account.budget != budget:  # A person has changed it meanwhile.
-                    continue
+                self._wait_until(lambda: not self._in_flight())
                 raise
             if reservation:
                 return reservation
@@ -257,7 +267,7 @@ class LLMClient:
 
     def _has_answered(self) -> bool:
         model = self.config.address, self.config.model_string
-        if model not in _answered and has_had_an_answer(self.account, self.config.name):
+        if model not in _answered and self.account.has_had_an_answer(self.config.name):
             _answered.add(model)
         return model in _answered
 

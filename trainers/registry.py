@@ -27,7 +27,8 @@ class Trainer(Protocol):
     """Built from a config and a `RunContext`, and then driven by the host on one thread.
 
     After its constructor a trainer may call `context.check()` wherever its state is fit to be
-    saved or edited, and should do so during anything slow.
+    saved or edited, and should do so during anything slow. A model call in `prepare`, `step` or
+    `finish` may unwind the method, which is then called again: see `RunContext.interruptible`.
     """
 
     checkpoint_suffix: str

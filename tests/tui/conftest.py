@@ -109,7 +109,7 @@ class Coach:
 
     def publish(self, **changes):
         self.team = self.team.model_copy(update=changes)
-        self.host.context.show_team(self.team)
+        self.host.context.show(self.team)
 
     def propose(self, text, rules, before, after, **more):
         verdict = Verdict(kept=after > before, before=before, after=after, noise=2, episodes=32)
@@ -209,7 +209,7 @@ class Breeder:
 
     def publish(self, **changes):
         self.board = self.board.model_copy(update=changes)
-        self.host.context.show_board(self.board)
+        self.host.context.show(self.board)
 
     def ask(self, ask_id, *texts, query=None, **more):
         secret = {"prompt_id": "SECRET", "sections": {"role": "SECRET"}}

@@ -1,14 +1,18 @@
 """Prompt evolution as a hosted trainer."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm import LLMClient, require_ready
+from coachbox.llm.batches import Interrupted
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView
@@ -28,10 +32,12 @@ from coachbox.trainers.evolution.population.population import Individual, Popula
 from coachbox.trainers.evolution.population.standings import board_of, chart_points
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests
 from coachbox.trainers.evolution.rating.training import RatedTraining, RatingState
-from coachbox.trainers.host import Budget, RefusedError, RunContext
+from coachbox.trainers.host import RefusedError, RunContext
 from coachbox.trainers.host.inputs import stored_splits
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.tasks import create_metric
+
+Result = TypeVar("Result")
 
 _CHARTS = ("charts/best_fitness", "charts/satisfaction", "charts/diversity", "critic/accuracy")
 _LENGTH_KEYS = ("max_queries_per_phase", "evolutionary")
@@ -64,7 +70,6 @@ class EvolutionTrainer:
         self._splits = stored_splits(config, context.run)
         # The networks are tiny: a GPU would be slower, and others may need it.
         start_jax("cpu" if config.device == "auto" else config.device)
-        context.budget = Budget(config.budget_usd, config.budget_tokens)
         answering, reflecting = config.models_in_use()
         client = wise = self._clients.enter_context(LLMClient(answering, context))
         if reflecting != answering:
@@ -169,10 +174,11 @@ class EvolutionTrainer:
         self._publish()
         if config.metric:
             with self._context.activity("measuring the starting prompt"):
-                self._test.score_start()
+                self._context.interruptible(self._test.score_start)
         if not self._filled:
             with self._context.activity("making the first prompts"):
-                self._loop.fill(max(2, config.evolutionary.population_size // 2))
+                size = max(2, config.evolutionary.population_size // 2)
+                self._all_or_nothing(lambda: self._loop.fill(size))
             self._filled = True
             if len(self._loop.flow.population) == 1:
                 self._context.log("No mutation has given a new prompt so far.", "warning")
@@ -229,7 +235,7 @@ class EvolutionTrainer:
         if not loop.evolution_is_due:
             return
         self._phase("evolving")
-        joined = loop.evolve_if_due(self._rating.on_desk()) or []
+        joined = self._all_or_nothing(lambda: loop.evolve_if_due(self._rating.on_desk())) or []
         # Before it is shown: after a crash, a rating or an undo could lead to other children.
         self._context.save()
         self._phase("")
@@ -241,6 +247,19 @@ class EvolutionTrainer:
         )
         if loop.state.evolution_stopped:
             self._context.log("The best fitness has levelled off, so evolution ends")
+
+    def _all_or_nothing(self, breed: Callable[[], Result]) -> Result:
+        """Undo breeding that is interrupted, so that its repetition makes the same children."""
+
+        def attempt() -> Result:
+            before = deepcopy(self._loop.snapshot())
+            try:
+                return breed()
+            except Interrupted:
+                self._loop.restore(before)
+                raise
+
+        return self._context.interruptible(attempt)
 
     def _advance_to(self, steps: int) -> None:
         advanced, self.steps = steps > self.steps, steps
@@ -255,5 +274,5 @@ class EvolutionTrainer:
     def _publish(self, phase: str | None = None) -> PopulationView:
         phase = phase or ("test" if self.done else "bootstrap" if self._bootstrapping else "main")
         board = board_of(self._loop, self._start, phase)
-        self._context.show_board(board)
+        self._context.show(board)
         return board

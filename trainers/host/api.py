@@ -50,7 +50,7 @@ def train_to_the_end(
 
 @dataclass(frozen=True)
 class _OwnLoop:
-    context: RunContext
+    controls: Controls
     on_save: Callable[[], object] | None
     on_evaluate: Callable[[], object] | None
 
@@ -65,7 +65,7 @@ class _OwnLoop:
     def evaluate(self) -> None:
         if self.on_evaluate is None:
             raise RefusedError("this run's script has no way to evaluate")
-        with self.context.evaluating():
+        with self.controls.evaluating():
             self.on_evaluate()
 
     def change(self, values: Mapping[str, object], by: str) -> None:
@@ -107,7 +107,7 @@ def open_run(
         host = Host(take_run(run), controls)
         cause: BaseException | None = None
         try:
-            loop = _OwnLoop(host.context, on_save, on_evaluate)
+            loop = _OwnLoop(controls, on_save, on_evaluate)
             with _attended(host, loop), metered(host.context, stopwatch.SCRIPT):
                 host.recorder.add_tensorboard(run.tensorboard)
                 if resume_from is not None:

@@ -1,33 +1,35 @@
-"""A trainer's one door to the world."""
+"""`RunContext`: all that a trainer needs of its run."""
 
 import math
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import SupportsFloat, cast
+from typing import SupportsFloat, TypeVar
 
 from pydantic import JsonValue
 
+from coachbox.llm.account import Account
+from coachbox.llm.batches import POLL_SECONDS, Interrupted
 from coachbox.runlog import stopwatch
 from coachbox.runlog.reading.view import RunView
 from coachbox.runlog.records import events
-from coachbox.runlog.records.calls import Call, CallLog
-from coachbox.runlog.records.events import Activity, Event, Level, Usage, parse_event
+from coachbox.runlog.records.calls import CallLog
+from coachbox.runlog.records.events import Event, Level, Usage
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.scene import Clip
 from coachbox.runlog.records.team import Team
 from coachbox.runlog.steering.commands import Answer
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.directory import RunDirectory
-from coachbox.runlog.storage.journal import read_lines
-from coachbox.runlog.storage.ledger import Ledger, PaidReply
-from coachbox.runlog.storage.spending import Budget, Spending
-from coachbox.trainers.host.controls import CalledOff, Controls, Rebuild, RefusedError, Stopped
+from coachbox.runlog.storage.ledger import Ledger
+from coachbox.runlog.storage.spending import Budget
+from coachbox.trainers.host.account import RunAccount
+from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.status import StatusStack
 
-_POLL_SECONDS = 0.02
+Result = TypeVar("Result")
 
 
 class RunContext:
@@ -42,25 +44,13 @@ class RunContext:
         controls: Controls,
     ) -> None:
         self.run = run
-        self.budget = Budget()
-        """The caps that `reserve` keeps to."""
-        self._recorder = recorder
-        self._ledger = ledger
-        self._controls = controls
-        self._calls = calls
-        self._spending = spent = Spending(ledger)
-        self._settling = threading.Lock()
-        self._pauses_before_evaluation: int | None = None
-        self._statuses = threading.RLock()
-        self._interrupted: dict[object, events.Status] = {}
-        """For each activity under way, oldest first, the status to go back to."""
-        self._outage, self._calls_waiting = ExitStack(), 0
+        self._recorder, self._ledger, self._controls = recorder, ledger, controls
+        self._status = StatusStack(recorder)
+        controls.show_pause = lambda: self._status.showing("", "paused")
         for ask_id in self.view.asks.keys() & ledger.answers.keys():  # A crash came in between.
             self.emit(events.Answered(ask_id=ask_id, by=ledger.answers[ask_id].by))
-        if spent.total != (self.view.usage or Usage()):
-            self.emit(
-                events.Spent(total=spent.total, by_role=spent.by_role, by_agent=spent.by_agent)
-            )
+        self.account: Account = RunAccount(run, ledger, calls, recorder, self._status, controls)
+        """Pays for the run's model calls."""
 
     @property
     def view(self) -> RunView:
@@ -81,13 +71,11 @@ class RunContext:
         finite = {name: number for name, number in numbers.items() if math.isfinite(number)}
         self.emit(events.Metrics(step=step, values=finite))
 
-    def show(self, clip: Clip) -> None:
-        """Replace the scene that viewers play."""
-        write_atomically(self.run.scene, clip.model_dump_json().encode(), durable=False)
-
-    def show_team(self, team: Team) -> None:
-        """Replace the agents and policies that viewers list."""
-        write_atomically(self.run.team, team.model_dump_json().encode(), durable=False)
+    def show(self, shown: Clip | Team | PopulationView) -> None:
+        """Replace the scene, the team or the population of prompts that viewers show."""
+        run = self.run
+        path = {Clip: run.scene, Team: run.team, PopulationView: run.population}[type(shown)]
+        write_atomically(path, shown.model_dump_json().encode(), durable=False)
 
     def save_media(self, name: str, data: bytes) -> Path:
         """Keep a file, such as a GIF, in the run's media folder."""
@@ -98,86 +86,42 @@ class RunContext:
         self.emit(events.Saved(what="media", step=self.view.step, path=relative))
         return path
 
-    @contextmanager
-    def activity(self, detail: str, state: Activity | None = None) -> Iterator[None]:
+    def activity(self, detail: str) -> AbstractContextManager[None]:
         """Tell viewers of slow work that is not training. It is left out of steps per second."""
-        key = object()
-        with self._statuses:
-            before = events.Status(state=cast(Activity, self.view.state), detail=self.view.detail)
-            self.emit(events.Status(state=state or before.state, detail=detail))
-            self._interrupted[key] = before
-        try:
-            yield
-        except BaseException:
-            self._end_activity(key, announce=False)
-            raise
-        self._end_activity(key, announce=True)
-
-    @contextmanager
-    def waiting_for_server(self, detail: str) -> Iterator[None]:
-        """Save the run and show it as waiting, for as long as any thread is in such a block."""
-        with self._statuses:
-            if not self._calls_waiting:
-                self._controls.request_save()
-                self._outage.enter_context(self.activity(detail, "waiting"))
-            self._calls_waiting += 1
-        try:
-            yield
-        finally:
-            with self._statuses:
-                self._calls_waiting -= 1
-                if not self._calls_waiting:
-                    self._outage.close()
+        return self._status.showing(detail)
 
     def timing(self, work: str) -> AbstractContextManager[None]:
         """On the training thread, count a block under this name where the run's time is shown."""
         return stopwatch.spent_on(work)
-
-    @contextmanager
-    def evaluating(self) -> Iterator[None]:
-        """Within the block, a pause that has begun does not hold the training thread.
-
-        A later one ends the block with `RefusedError`, since it must stop all spending.
-        """
-        if self._pauses_before_evaluation is not None:
-            raise RefusedError("an evaluation is under way")
-        self._pauses_before_evaluation = self._controls.pauses
-        try:
-            with self.timing(stopwatch.EVALUATING):
-                yield
-        except CalledOff:
-            raise RefusedError("the run was paused meanwhile. Ask again") from None
-        finally:
-            self._pauses_before_evaluation = None
-
-    def check(self) -> None:
-        """Obey the user: wait here while the run is paused, and raise `Stopped` if it must end.
-
-        On the training thread this is also where saving and editing happen.
-        """
-        self._obey()
-        if not self._controls.paused:
-            return
-        if not self._on_training_thread():
-            self._wait_out_pause()
-        elif self._pauses_before_evaluation is None:
-            with self.activity("", "paused"), self.timing(stopwatch.PAUSED):
-                self._wait_out_pause()
-        elif self._pauses_before_evaluation != self._controls.pauses:
-            raise CalledOff
-
-    def save(self) -> None:
-        """Have a checkpoint written now, on the training thread, of what must not be redone."""
-        self._controls.save()
 
     @property
     def stopping(self) -> bool:
         """Whether the next `check` will raise `Stopped`."""
         return self._controls.stop is not None
 
-    def show_board(self, board: PopulationView) -> None:
-        """Replace the population of prompts that viewers list."""
-        write_atomically(self.run.population, board.model_dump_json().encode(), durable=False)
+    def check(self) -> None:
+        """Obey the user: wait here while the run is paused, and raise `Stopped` if it must end.
+
+        On the training thread, this is the only place where the host saves, evaluates or edits.
+        """
+        self._controls.check()
+
+    def interruptible(self, work: Callable[[], Result]) -> Result:
+        """Do work that calls models and leaves the trainer's state as it is, and return its result.
+
+        When the host needs the trainer, the work is unwound to here, `check` is called, and the
+        work starts again. The replies so far are remembered, so no call is paid for twice.
+        """
+        while True:
+            try:
+                with self._controls.repeatable():
+                    return work()
+            except Interrupted:
+                self.check()
+
+    def save(self) -> None:
+        """Write a checkpoint now. Call it on the training thread, where `check` would be safe."""
+        self._controls.save()
 
     @property
     def answers(self) -> list[Answer]:
@@ -194,19 +138,12 @@ class RunContext:
             )
             self._recorder.sync()  # An answer must never outlive its question.
 
-    def asked(self, ask_id: str) -> events.Asked | None:
-        """What was asked under an id, even if it has been withdrawn."""
-        if asked := self.view.asks.get(ask_id):
-            return asked
-        found = (parse_event(line) for line in read_lines(self.run.events) if b'"asked"' in line)
-        return next((e for e in found if isinstance(e, events.Asked) and e.ask_id == ask_id), None)
-
     def wait_until(self, happened: Callable[[], object], detail: str) -> None:
         """Wait for something that a person does, and tell viewers what."""
         if not happened():
-            with self.activity(detail, "waiting"), self.timing(stopwatch.PERSON):
+            with self._status.showing(detail, "waiting"), stopwatch.spent_on(stopwatch.PERSON):
                 while not happened():
-                    time.sleep(_POLL_SECONDS)
+                    time.sleep(POLL_SECONDS)
                     self.check()
 
     def ask(
@@ -217,57 +154,25 @@ class RunContext:
         self.wait_until(lambda: ask_id in self._ledger.answers, "for an answer")
         return self._ledger.answers[ask_id]
 
+    @property
+    def budget(self) -> Budget:
+        """The caps on spending. The host sets them from the config; your own loop may too."""
+        return self.account.budget
+
+    @budget.setter
+    def budget(self, budget: Budget) -> None:
+        self.account.budget = budget
+
     def reserve(self, worst_case: Usage, role: str | None = None, agent: str | None = None) -> str:
         """Set aside the most that a call can cost, before making it, and return an id for `settle`.
 
         Waits while calls in flight hold the room, and raises `OverBudgetError` if there is none.
         """
-        while (reservation := self.try_reserve(worst_case, role, agent)) is None:
-            self.check()
-            time.sleep(_POLL_SECONDS)
+        while (reservation := self.account.try_reserve(worst_case, role, agent)) is None:
+            self.account.check()
+            time.sleep(POLL_SECONDS)
         return reservation
 
-    def try_reserve(
-        self, worst_case: Usage, role: str | None = None, agent: str | None = None
-    ) -> str | None:
-        """`reserve`, which returns None where that would wait."""
-        return self._spending.try_reserve(worst_case, self.budget, role, agent)
-
-    def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:
-        """Record what a reserved call really cost, and in the same write what it bought."""
-        with self._settling:
-            self.emit(self._spending.settle(reservation, actual, reply))
-
-    def paid_reply(self, key: str) -> PaidReply | None:
-        """The reply that this run has bought under a key, on any of its hosts."""
-        return self._spending.replies.get(key)
-
-    def record_call(self, call: Call) -> None:
-        """Keep a model call for a person to read."""
-        self._calls.append(call)
-
-    def _end_activity(self, key: object, *, announce: bool) -> None:
-        """An outage may end beneath a later activity, such as a pause, which then stays shown."""
-        with self._statuses:
-            keys = list(self._interrupted)
-            before = self._interrupted.pop(key)
-            if key is not keys[-1]:
-                self._interrupted[keys[keys.index(key) + 1]] = before
-            elif announce:
-                self.emit(before)
-
-    def _on_training_thread(self) -> bool:
-        return threading.current_thread() is self._controls.training_thread
-
-    def _obey(self) -> None:
-        if self._on_training_thread():
-            self._controls.run_errands()
-        elif self._controls.rebuilding:  # Or a paused one would hold the old trainer up.
-            raise Rebuild
-        if self._controls.stop:
-            raise Stopped(*self._controls.stop)
-
-    def _wait_out_pause(self) -> None:
-        while self._controls.paused:
-            time.sleep(_POLL_SECONDS)
-            self._obey()
+    def settle(self, reservation: str, actual: Usage) -> None:
+        """Record what a reserved call really cost."""
+        self.account.settle(reservation, actual)

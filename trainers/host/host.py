@@ -57,6 +57,7 @@ class Host:
     def inbox(self, steering: Steering) -> Inbox:
         """The run's commands, carried out through `steering`."""
         self.controls.save = steering.save
+        self.controls.has_unsaved_steps = self._has_unsaved_steps
         return Inbox(self.context, self.controls, self.ledger, steering)
 
     def attend(self, inbox: Inbox) -> None:
@@ -97,10 +98,13 @@ class Host:
                     traceback.print_exception(cause, file=log)
         return ended
 
+    def _has_unsaved_steps(self) -> bool:
+        saved = self.recorder.view.saved.get("checkpoint")
+        return self.recorder.view.step != (saved.step if saved else 0)
+
     def _save_by_the_clock(self) -> None:
         view, now = self.recorder.view, time.monotonic()
-        saved = view.saved.get("checkpoint")
-        has_news = view.step not in (self._save_asked_for, saved and saved.step)
+        has_news = view.step != self._save_asked_for and self._has_unsaved_steps()
         if has_news and now - self._save_asked_at >= SAVE_SECONDS:
             self._save_asked_at, self._save_asked_for = now, view.step
             self.controls.request_save()

@@ -9,6 +9,7 @@ from coachbox.runlog.records import events
 from coachbox.runlog.records.ratings import Item, problem_with
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.commands import Command
+from coachbox.runlog.storage.journal import read_lines
 from coachbox.runlog.storage.ledger import Ledger
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Rebuild, RefusedError
@@ -50,7 +51,7 @@ class Inbox:
                 path.rename(path.with_suffix(".ignored"))
             elif _needs_trainer(command):
                 self._taken.add(path)
-                self._controls.add_errand(partial(self._carry_out, path, command))
+                self._controls.request(partial(self._carry_out, path, command))
             else:
                 self._carry_out(path, command)
 
@@ -62,7 +63,7 @@ class Inbox:
         except RefusedError as error:
             refusal = str(error)
         except Rebuild:
-            self._controls.add_errand(partial(self._carry_out, path, command), first=True)
+            self._controls.request(partial(self._carry_out, path, command), first=True)
             raise
         self._context.emit(
             events.Acknowledged(command_id=command.id, command=command.kind, refusal=refusal)
@@ -73,9 +74,7 @@ class Inbox:
     def _obey(self, command: Command) -> None:
         match command:
             case commands.Pause() if not self._controls.paused:
-                self._controls.request_save()
-                self._controls.pauses += 1
-                self._controls.paused = True
+                self._controls.request_pause()
             case commands.Resume():
                 if command.config is not None:
                     self._steering.reconfigure(dict(command.config), command.by)
@@ -97,7 +96,7 @@ class Inbox:
     def _record_answer(self, answer: commands.Answer) -> None:
         if earlier := self._ledger.answers.get(answer.ask_id):
             raise RefusedError(f"{earlier.by} has answered {answer.ask_id} already")
-        asked = self._context.asked(answer.ask_id)
+        asked = self._question(answer.ask_id)
         if asked is None:
             raise RefusedError(f"nothing was asked under the id {answer.ask_id}")
         if asked.choices and answer.value not in asked.choices:
@@ -106,6 +105,14 @@ class Inbox:
             raise RefusedError(problem)
         self._ledger.append(answer.model_copy(update={"about": asked.data}))
         self._context.emit(events.Answered(ask_id=answer.ask_id, by=answer.by))
+
+    def _question(self, ask_id: str) -> events.Asked | None:
+        """What was asked under an id, even if it has been withdrawn."""
+        if asked := self._context.view.asks.get(ask_id):
+            return asked
+        lines = read_lines(self._context.run.events)
+        found = (events.parse_event(line) for line in lines if b'"asked"' in line)
+        return next((e for e in found if isinstance(e, events.Asked) and e.ask_id == ask_id), None)
 
 
 def _needs_trainer(command: Command) -> bool:

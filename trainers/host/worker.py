@@ -96,7 +96,7 @@ class Worker:
         busy = context.view.state == "running"
         with context.activity(stopwatch.EVALUATING) if busy else nullcontext():
             try:
-                with context.evaluating():
+                with self._host.controls.evaluating():
                     self._trainer.evaluate()
             except Exception as error:  # A look at the policy is not worth the run.
                 plain = isinstance(error, RefusedError | OverBudgetError)
@@ -140,17 +140,17 @@ class Worker:
             self.save()  # Or after a kill, steps from before the change would be redone under it.
 
     def _cap_spending(self) -> None:
+        """The budget has no other source than this."""
         config, context = self._config, self._context
-        if isinstance(config, LLMRunConfig):
-            context.budget = Budget(config.budget_usd, config.budget_tokens)
-            caps = {"budget_usd": config.budget_usd, "budget_tokens": config.budget_tokens}
-            plan = context.view.plan.model_copy(update=caps)
-            if plan.seq and plan != context.view.plan:
-                context.emit(plan)
+        usd, tokens = (getattr(config, key, None) for key in ("budget_usd", "budget_tokens"))
+        context.budget = Budget(usd, tokens)
+        plan = context.view.plan.model_copy(update={"budget_usd": usd, "budget_tokens": tokens})
+        if plan.seq and plan.models and plan != context.view.plan:
+            context.emit(plan)
 
     def _start_and_train(self) -> bool:
         """Whether training finished, as opposed to needing a new trainer."""
-        with self._host.controls.holding_errands():
+        with self._host.controls.holding_requests():
             self._build()
         with closing(self._trainer):
             try:
@@ -174,7 +174,6 @@ class Worker:
                 self._failed_proposal = explain(error)
             else:
                 change_config(self._context, *proposal)
-                self._cap_spending()  # A paused trainer announces no plan.
                 return
         self._open(stored_config(self._host.run))
 
@@ -189,6 +188,7 @@ class Worker:
         run, self._config = self._host.run, config
         require_trust_to_train(run, config)
         self._context.emit(events.Status(state="starting", detail="loading"))
+        self._cap_spending()
         self._notice_changed_inputs()
         try:
             copy = self._config.tb_dir and Path(self._config.tb_dir).expanduser() / run.name
@@ -245,14 +245,14 @@ class Worker:
         trainer, context = self._trainer, self._context
         context.emit(events.Status(state="starting"))
         context.check()
-        trainer.prepare()
+        context.interruptible(trainer.prepare)
         gc.freeze()  # Or each full collection would walk every loaded library again.
         context.emit(events.Status(state="running"))
         with stopwatch.spent_on(stopwatch.OTHER):
             self._take_steps()
         self._finishing = True
         with stopwatch.spent_on(stopwatch.EVALUATING):
-            trainer.finish()
+            context.interruptible(trainer.finish)
 
     def _take_steps(self) -> None:
         trainer = self._trainer
@@ -260,7 +260,7 @@ class Worker:
             self._context.check()
             interval = trainer.steps_between_saves
             due = (trainer.steps // interval + 1) * interval
-            trainer.step()
+            self._context.interruptible(trainer.step)
             if trainer.steps >= due or trainer.done:
                 self.save()
 

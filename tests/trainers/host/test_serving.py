@@ -177,11 +177,11 @@ def test_events_reach_the_disk_while_nothing_is_saved(tmp_path, monkeypatch, unt
 def test_an_outage_that_ends_during_a_pause_leaves_the_run_paused_and_then_running():
     with open_run("mine") as context:
         outage = ExitStack()
-        outage.enter_context(context.waiting_for_server("for a server"))
-        with context.waiting_for_server("for it again"):
+        outage.enter_context(context.account.waiting_for_server("for a server"))
+        with context.account.waiting_for_server("for it again"):
             pass
         assert (context.view.state, context.view.detail) == ("waiting", "for a server")
-        with context.activity("", "paused"):
+        with context._status.showing("", "paused"):
             outage.close()
             assert context.view.state == "paused"
         assert context.view.state == "running"

@@ -82,7 +82,7 @@ class RuleTrainer(TeamTrainer, ABC):
                 unit="round",
             )
         )
-        self._context.show_team(self.team)
+        self._context.show(self.team)
         self._monitor.show_if_due(self._player(), self.steps)
         still = partial(RulePolicy, [idle_rules(self._spec)] * agents)
         self._monitor.score_baseline(still, self._config.score_episodes)

@@ -1,5 +1,6 @@
 """What the trainers of readable policies share: a team that is saved, shown and edited."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 from coachbox.envs import EnvSpec
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Record
 from coachbox.runlog.records.team import Team
 from coachbox.runlog.steering.commands import Edit
@@ -89,9 +91,14 @@ class TeamTrainer:
         """The rules of a person's text, if it takes no model to tell."""
         return None
 
+    def _phase(self, detail: str, work: Callable[[], Own]) -> Own:
+        """Show a part of the step, and do it. A person's edit does not undo the earlier parts."""
+        self._context.emit(events.Phase(detail=detail))
+        return self._context.interruptible(work)
+
     def _set_team(self, team: Team) -> None:
         self._state = self._state.model_copy(update={"team": team})
-        self._context.show_team(team)
+        self._context.show(team)
 
     def _seed(self, purpose: int) -> int:
         """A seed for one purpose in this step, and the same again after a resume."""

@@ -17,14 +17,13 @@ from coachbox.configs import ConfigError, PPOConfig
 from coachbox.envs import create_env
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog import stopwatch
-from coachbox.runlog.storage.spending import Budget
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.host import RunContext
+from coachbox.trainers.host.account import CallLimit, OutOfCallsError
 from coachbox.trainers.policies.policy import Policy, PolicyFactory, PolicySource, Turn
 from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_weights, save_checkpoint
 from coachbox.trainers.ppo.evaluation import player_of
-from coachbox.trainers.ppo.imitation.call_limit import CallLimit, OutOfCallsError
 from coachbox.trainers.ppo.imitation.cloning import clone
 from coachbox.trainers.ppo.imitation.demonstrations import (
     Demonstrations,
@@ -76,7 +75,8 @@ class Imitation:
             self._introduce()
         with context.activity("imitating"):
             with stopwatch.spent_on(stopwatch.ENVIRONMENT):
-                state, lesson = self._lesson(state, 1 - config.imitation_noise if first else 0.0)
+                lead = 1 - config.imitation_noise if first else 0.0
+                state, lesson = context.interruptible(partial(self._lesson, state, lead))
             if first and not lesson.taught.any():
                 raise ConfigError(
                     f"imitation_max_calls: {config.imitation_max_calls:,} calls are too few for "
@@ -113,8 +113,7 @@ class Imitation:
         config, context = self._config, self._context
         teacher = teacher_of(config, context.run, partial(context.log, level="warning"))
         if teacher.client:
-            context.budget = Budget(config.budget_usd, config.budget_tokens)
-            teacher.client.account = CallLimit(context, config.imitation_max_calls)
+            teacher.client.account = CallLimit(context.account, config.imitation_max_calls)
         return teacher
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.stopwatch import LEARNING, spent_on
 from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.trainers.evaluation.gate import gated
-from coachbox.trainers.host import Budget, OverBudgetError, RunContext
-from coachbox.trainers.host.allowance import Allowance
+from coachbox.trainers.host import OverBudgetError, RunContext
+from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.inputs import chain_source, stored_splits
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.teams import roster
@@ -35,16 +36,15 @@ class ChainTrainer(TeamTrainer):
 
     def __init__(self, config: ChainConfig, context: RunContext) -> None:
         require_ready(config)
-        context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._splits = config, stored_splits(config, context.run)
         self._log = TrainingLog(config.log_level, context)
         self._start = Start(config.texts)
         if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
             source = chain_source(config, context.run.path.parent)
             self._start = chain_start(config, self._splits, source)
-        self._chain = Chain(config, context)
+        self._chain = Chain(config, context.account)
         self._metric = self._chain.create_metric()
-        self._examiner = ChainEvaluator(self._chain, self._metric, self._splits, context)
+        self._evaluator = ChainEvaluator(self._chain, self._metric, self._splits, context)
         self._critic = ChainCritic(self._chain)
         team = roster.starting_team(self._start.texts, shared=False, edits=roster.ALL_EDITS)
         team = team.model_copy(update={"unit": "example"})
@@ -66,61 +66,63 @@ class ChainTrainer(TeamTrainer):
         )
         if self._start.note:
             context.log(self._start.note)
-        context.show_team(self.team)
+        context.show(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
-                self._examiner.report_test("baseline", roster.starting_texts(self.team), 0)
+                start = roster.starting_texts(self.team)
+                context.interruptible(lambda: self._evaluator.report_test("baseline", start, 0))
 
     @spent_on(LEARNING)
     def step(self) -> None:
-        team, config, examiner = self.team, self._config, self._examiner
-        texts = roster.texts_of(team)
-        self._phase("answering")
-        lessons, training_score = examiner.lessons(texts, self._seed(_LESSONS))
+        team, config, evaluator, critic = self.team, self._config, self._evaluator, self._critic
+        texts, interruptible = roster.texts_of(team), self._context.interruptible
+        lessons, training_score = self._phase(
+            "answering", lambda: evaluator.lessons(texts, self._seed(_LESSONS))
+        )
         scores = scores_of(lessons)
         failures = lessons[: min(config.trajectories_per_iteration, (scores < 1).sum())]
         rewrites: list[Version] = []
-        if not (idle := self._reason_to_rest(team, len(failures), len(lessons))):
-            self._critic.optimizer.draw = f"{config.seed}/{self.steps}"
-            self._phase("criticising")
-            gradients = self._critic.criticise(team, failures)
-            self._phase("rewriting")
-            rewrites = self._critic.rewrite(team, gradients, scores.tolist(), self.steps + 1)
-            self._log.no_gradients(self._critic.optimizer.problems)
-            self._critic.optimizer.problems.clear()
+        idle = interruptible(lambda: self._reason_to_rest(team, len(failures), len(lessons)))
+        if not idle:
+            critic.optimizer.draw = f"{config.seed}/{self.steps}"
+            gradients = self._phase("criticising", lambda: critic.criticise(team, failures))
+            rewrite = partial(critic.rewrite, team, gradients, scores.tolist(), self.steps + 1)
+            rewrites = self._phase("rewriting", rewrite)
+            self._log.no_gradients(critic.optimizer.problems)
+            critic.optimizer.problems.clear()
         figures = {_TRAINING: training_score}
         if config.gate:
-            self._phase("gating")
-            seed, measure = self._seed(_GATE), examiner.validation
-            rewrites = gated(team, rewrites, measure, seed, config.gate_singles)
+            seed, measure = self._seed(_GATE), evaluator.validation
+            gate = partial(gated, team, rewrites, measure, seed, config.gate_singles)
+            rewrites = self._phase("gating", gate)
             kept = {version.agents[0]: version.text for version in rewrites if version.kept}
-            figures[_VALIDATION] = _mean(measure(texts | kept))
+            figures[_VALIDATION] = _mean(interruptible(lambda: measure(texts | kept)))
         self._conclude(team, rewrites, figures, idle or "no agent was found at fault")
 
     def finish(self) -> None:
         texts = roster.texts_of(self.team)
         with self._context.activity("measuring the final score"):
-            self._examiner.conclude(roster.starting_texts(self.team), texts, self.steps)
+            self._evaluator.conclude(roster.starting_texts(self.team), texts, self.steps)
         if len(texts) > 1 and self._config.gate:
             try:
                 with self._context.activity("measuring each agent's credit"):
-                    credit = self._examiner.credit(texts)
+                    credit = self._context.interruptible(lambda: self._evaluator.credit(texts))
             except OverBudgetError:
                 self._context.log("The budget leaves no room to measure each agent's credit.")
             else:
-                self._context.show_team(roster.with_credit(self.team, credit))
+                self._context.show(roster.with_credit(self.team, credit))
 
     def adjust(self, config: ChainConfig) -> None:
         self._config = self._saved_config = config
 
     def evaluate(self) -> None:
-        """With clients of its own, since a pause holds training's in mid-call."""
+        """Score the chain with separate clients, which may spend only a part of the budget."""
         config, context = self._config, self._context
-        with closing(Chain(config, Allowance(context))) as chain:
+        with closing(Chain(config, HalfOfBudget(context.account))) as chain:
             judged = config.metric and config.metric.needs_model
             metric = chain.create_metric() if judged else self._metric
-            examiner = ChainEvaluator(chain, metric, self._splits, context)
-            examiner.report_validation(roster.texts_of(self.team), self.steps)
+            evaluator = ChainEvaluator(chain, metric, self._splits, context)
+            evaluator.report_validation(roster.texts_of(self.team), self.steps)
 
     def close(self) -> None:
         self._chain.close()
@@ -134,7 +136,7 @@ class ChainTrainer(TeamTrainer):
             return ""
         if not failures:
             return f"all {answered} training examples were answered perfectly"
-        if self._config.gate and _mean(self._examiner.validation(roster.texts_of(team))) == 1:
+        if self._config.gate and _mean(self._evaluator.validation(roster.texts_of(team))) == 1:
             return "the validation score is perfect, so none could pass the gate"
         return ""
 
@@ -154,10 +156,7 @@ class ChainTrainer(TeamTrainer):
         gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
         figures["gate/rewrites_kept"] = sum(version.kept for version in rewrites)
         self._context.report(self.steps, figures | {"gate/best_gain": max(gains, default=np.nan)})
-        self._phase("")
-
-    def _phase(self, detail: str) -> None:
-        self._context.emit(events.Phase(detail=detail))
+        self._context.emit(events.Phase(detail=""))
 
 
 def _mean(scores: Scores) -> float:

@@ -20,8 +20,8 @@ from coachbox.runlog.storage.spending import less
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evaluation.monitor import Monitor
-from coachbox.trainers.host import Budget, OverBudgetError, RunContext, Stopped
-from coachbox.trainers.host.allowance import Allowance
+from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
+from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.driver import Driver
 from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules
@@ -80,33 +80,34 @@ class MonteCarloTrainer(TeamTrainer):
     def step(self) -> None:
         self._load_policies()
         evidence = self._play()
-        rewrites: list[Version] = []
-        if self._critic:
-            self._critic.optimizer.draw = f"{self._config.seed}/{self.steps}"
-            self._report.phase("criticising")
-            gradients = self._critic.criticise(evidence)
-            self._report.phase("rewriting")
-            rewrites = self._critic.rewrite(evidence, gradients, self.steps + 1)
-            rewrites = self._referee.compiled(evidence.team, rewrites)
+        team, rewrites = evidence.team, list[Version]()
+        if critic := self._critic:
+            critic.optimizer.draw = f"{self._config.seed}/{self.steps}"
+            gradients = self._phase("criticising", lambda: critic.criticise(evidence))
+            written = self._phase(
+                "rewriting", lambda: critic.rewrite(evidence, gradients, self.steps + 1)
+            )
+            rewrites = self._context.interruptible(lambda: self._evaluator.compiled(team, written))
         if self._config.gate and any(version.kept for version in rewrites):
-            self._report.phase("gating")
-            rewrites = self._referee.gated(evidence.team, rewrites, self._seed(_GATE))
+            gate = partial(self._evaluator.gated, team, rewrites, self._seed(_GATE))
+            rewrites = self._phase("gating", gate)
         self._conclude(evidence, rewrites)
         if self._only_iteration is not None and not self.done:
             raise Stopped("one iteration was asked for")
 
     def prepare(self) -> None:
         self._report.plan(self.steps)
-        self._context.show_team(self.team)
+        self._context.show(self.team)
         self._policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
             player = self._generator.player(roster.starting_texts(self.team))
-            self._monitor.score_baseline(player, self._config.episodes_for_score)
+            count = self._config.episodes_for_score
+            self._context.interruptible(lambda: self._monitor.score_baseline(player, count))
         self._take_counts()
 
     def finish(self) -> None:
-        self._set_team(self._referee.with_credit(self.team, self._seed(_CREDIT)))
+        self._set_team(self._evaluator.with_credit(self.team, self._seed(_CREDIT)))
         player = self._generator.player(roster.texts_of(self.team))
         self._monitor.conclude(player, self.steps, self._config.episodes_for_score)
 
@@ -117,9 +118,11 @@ class MonteCarloTrainer(TeamTrainer):
         self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
 
     def evaluate(self) -> None:
-        """With a client and an actor of its own, since a pause holds training's in mid-call."""
+        """Score the team with a separate client, which may spend only a part of the budget."""
         config, texts = self._config, roster.texts_of(self.team)
-        with LLMClient(config.get_episode_llm_config(), Allowance(self._context)) as client:
+        with LLMClient(
+            config.get_episode_llm_config(), HalfOfBudget(self._context.account)
+        ) as client:
             generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
             if config.agent_type == "compiled":
                 generator.compiler.recall(self.team)
@@ -144,7 +147,6 @@ class MonteCarloTrainer(TeamTrainer):
         require_ready(config)
         if config.agent_type == "compiled":
             start_jax(config.device, partial(context.log, level="warning"))
-        context.budget = Budget(config.budget_usd, config.budget_tokens)
         self._config, self._clients = config, ExitStack()
         folder = users_path(config.prompts_dir, context.run)
         prompts = self._prompts = Prompts(readable_spec(config.env), folder)
@@ -153,7 +155,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._generator = EpisodeGenerator(
             llm_config=client, config=config, prompts=prompts, check=context.check
         )
-        self._referee = TeamEvaluator(self._generator, context.check)
+        self._evaluator = TeamEvaluator(self._generator, context.check)
         self._monitor = Monitor(context, config.env)
         self._report = Report(config, context)
         self._files = RunFiles(config, context, briefing_of(prompts.spec))
@@ -187,7 +189,9 @@ class MonteCarloTrainer(TeamTrainer):
 
     def _compile_in_force(self) -> None:
         """Give rules to starting texts and people's edits. More edits may come in meanwhile."""
-        while results := self._referee.compile_in_force(self.team):
+        while results := self._context.interruptible(
+            lambda: self._evaluator.compile_in_force(self.team)
+        ):
             for number, result in results.items():
                 if isinstance(result, str):
                     self._do_without(self.team.versions[number], result)
@@ -218,11 +222,13 @@ class MonteCarloTrainer(TeamTrainer):
         texts = roster.texts_of(team)
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
-            credited = partial(self._referee.with_credit, team, self._seed(_CREDIT))
+            credited = partial(self._evaluator.with_credit, team, self._seed(_CREDIT))
             # A twin runs without the GIL. Other environments may not bear a second thread.
             credit = pool.submit(credited).result if is_jax_env(config.env) else credited
-            episodes = until_lost(
-                generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration
+            episodes = self._context.interruptible(
+                lambda: until_lost(
+                    generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration
+                )
             )
             self._monitor.show(episodes[0], self.steps)
             team = credit()

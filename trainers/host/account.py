@@ -1,0 +1,138 @@
+"""A run's spending. The host sets the budget, and trainers only spend within it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from coachbox.llm.account import Account
+from coachbox.runlog.records import events
+from coachbox.runlog.records.calls import Call, CallLog, read_calls
+from coachbox.runlog.records.events import Level, Usage
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.ledger import Ledger, PaidReply
+from coachbox.runlog.storage.spending import Budget, OverBudgetError, Spending, added
+from coachbox.trainers.host.controls import Controls
+from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.status import StatusStack
+
+
+class RunAccount(Account):
+    """Its ledger holds the budget, and the replies that were bought, across crashes."""
+
+    def __init__(
+        self,
+        run: RunDirectory,
+        ledger: Ledger,
+        calls: CallLog,
+        recorder: Recorder,
+        status: StatusStack,
+        controls: Controls,
+    ) -> None:
+        super().__init__(spending=Spending(ledger))
+        self._run, self._calls, self._recorder = run, calls, recorder
+        self._status, self._controls = status, controls
+        self._changing = threading.Lock()
+        self._outage, self._calls_waiting = ExitStack(), 0
+        if self.total != (recorder.view.usage or Usage()):  # A crash came in between.
+            totals = {"total": self.total, "by_role": self.by_role, "by_agent": self.by_agent}
+            recorder.emit(events.Spent.model_validate(totals))
+
+    def check(self) -> None:
+        self._controls.check_in_model_call()
+
+    def log(self, message: str, level: Level = "info") -> None:
+        self._recorder.emit(events.Log(message=message, level=level))
+
+    @contextmanager
+    def waiting_for_server(self, detail: str) -> Iterator[None]:
+        """Have the run saved, and show it as waiting while any thread is in such a block."""
+        with self._changing:
+            if not self._calls_waiting:
+                self._controls.request_save()
+                self._outage.enter_context(self._status.showing(detail, "waiting"))
+            self._calls_waiting += 1
+        try:
+            yield
+        finally:
+            with self._changing:
+                self._calls_waiting -= 1
+                if not self._calls_waiting:
+                    self._outage.close()
+
+    def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:
+        with self._changing:
+            self._recorder.emit(self._spending.settle(reservation, actual, reply))
+
+    def record_call(self, call: Call) -> None:
+        self._calls.append(call)
+
+    def has_had_an_answer(self, model_name: str) -> bool:
+        calls = read_calls(self._run.calls)
+        return any(call.model == model_name and call.problem is None for call in calls)
+
+
+class _SubAccount(Account):
+    """Spends from another account, within a further limit."""
+
+    def __init__(self, parent: Account) -> None:
+        self._parent, self._changing = parent, threading.Lock()
+        self.budget, self._spending = parent.budget, parent._spending
+        for name in ("check", "log", "waiting_for_server", "record_call", "has_had_an_answer"):
+            setattr(self, name, getattr(parent, name))
+
+    def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:
+        self._parent.settle(reservation, actual, reply)
+
+
+class HalfOfBudget(_SubAccount):
+    """Half of what is left, so that an evaluation that a person asks for never ends the run."""
+
+    def __init__(self, parent: Account) -> None:
+        super().__init__(parent)
+        spent, (usd, tokens) = parent.total, (self.budget.usd, self.budget.tokens)
+        self._share = Budget(
+            usd and (usd - spent.cost_usd) / 2,
+            tokens and (tokens - spent.input_tokens - spent.output_tokens) // 2,
+        )
+        self._used = Usage()
+        self._held: dict[str, Usage] = {}
+
+    def try_reserve(
+        self, worst_case: Usage, role: str | None = None, agent: str | None = None
+    ) -> str | None:
+        with self._changing:
+            if self._share.exceeded_by(added(self._used, worst_case)):
+                raise OverBudgetError("it could take over half of what is left of the budget")
+            if self._share.exceeded_by(added(self._used, worst_case, *self._held.values())):
+                return None
+            if reservation := self._parent.try_reserve(worst_case, role, agent):
+                self._held[reservation] = worst_case
+            return reservation
+
+    def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:
+        super().settle(reservation, actual, reply)
+        with self._changing:
+            del self._held[reservation]
+            self._used = added(self._used, actual)
+
+
+class OutOfCallsError(OverBudgetError):
+    """A `CallLimit` is reached."""
+
+
+class CallLimit(_SubAccount):
+    """At most so many calls, counting those that the parent has made."""
+
+    def __init__(self, parent: Account, calls: int) -> None:
+        super().__init__(parent)
+        self._left = calls - parent.total.llm_calls
+
+    def try_reserve(
+        self, worst_case: Usage, role: str | None = None, agent: str | None = None
+    ) -> str | None:
+        with self._changing:
+            if self._left <= 0:
+                raise OutOfCallsError("the limit on calls is reached")
+            reservation = self._parent.try_reserve(worst_case, role, agent)
+            self._left -= reservation is not None
+            return reservation

@@ -4,10 +4,10 @@ import signal
 import threading
 from pathlib import Path
 
-from coachbox.cli.output import Output, command_for
-from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.cli.output import Output
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
-from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.hints import command_for
+from coachbox.runlog.storage.directory import OWN_LOOP, runs_folder
 from coachbox.trainers.feedback.browser import require_gradio
 from coachbox.trainers.feedback.browser.address import Address
 from coachbox.trainers.feedback.browser.run_backend import RunBackend
@@ -49,8 +49,7 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
 
 
 def _check_rated(run: RunDirectory) -> None:
-    config = stored_config(run) if run.manifest.trainer == "evolution" else None
-    if not (isinstance(config, EvolutionConfig) and config.is_rated):
+    if run.manifest.trainer == OWN_LOOP or not stored_config(run).is_rated:
         raise RunError(f"{run.name} takes no ratings. `coachbox train prompt-rated` does.")
     if Follower(run).state == "finished":
         export = command_for("export", run)

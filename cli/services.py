@@ -29,8 +29,7 @@ class LocalServices:
         serve_detached(take_run(run))
 
     def review(self, order: RunRequest) -> Review:
-        from coachbox.cli.estimates import estimate
-        from coachbox.trainers.host.inputs import checked_data_files
+        from coachbox.trainers.registry import trainer_spec
 
         try:
             config = _config_of(order)
@@ -42,8 +41,8 @@ class LocalServices:
         except RunError as error:
             problems.append(str(error))
         try:
-            checked_data_files(config, order.runs_dir)
-            likely = estimate(config)
+            trainer_spec(config).input_files(config, order.runs_dir)
+            likely = trainer_spec(config).estimate(config)
             _require_models(config)
         except (ConfigError, RunError) as error:
             problems.append(str(error))
@@ -61,7 +60,7 @@ class LocalServices:
         return run
 
     def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
-        from coachbox.cli.measure.process import MeasuringProcess
+        from coachbox.trainers.evaluation.comparison.process import MeasuringProcess
 
         return MeasuringProcess(runs, episodes)
 
@@ -69,13 +68,12 @@ class LocalServices:
 def _config_of(order: RunRequest) -> RunConfig:
     from coachbox.configs.loading.overrides import Overrides
     from coachbox.trainers.host.following import is_follower
+    from coachbox.trainers.host.launch import named
 
     config = Overrides(order.assignments, {}, order.model, order.base_url).over(order.layers)
     if is_follower(config):
         raise ConfigError("This process would only assist another. Start it with coachbox train.")
-    if config.exp_name is None:
-        config = config.model_copy(update={"exp_name": Path(order.source).stem.lstrip(".-")})
-    return config
+    return named(config, order.source)
 
 
 def _free_name(order: RunRequest, config: RunConfig) -> str:

@@ -1,24 +1,22 @@
 """Steering a run. Each command returns when it has taken effect, so that scripts can rely on it."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from coachbox.cli.output import Output, command_for, has_terminal, print_note, short_path
+from coachbox.cli.output import Output, has_terminal, print_note
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.hints import command_for, short_path
 from coachbox.runlog.reading.formatting import narrate
 from coachbox.runlog.records import events
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver, wait_until
 from coachbox.runlog.steering.edit_config import amend
 from coachbox.runlog.stopwatch import EVALUATING
-from coachbox.runlog.storage.directory import runs_folder
-from coachbox.trainers.host.settings import OWN_LOOP, stored_config
-
-_POLL_SECONDS = 0.05
-_QUIET_SECONDS = 3.0
+from coachbox.runlog.storage.directory import OWN_LOOP, runs_folder
+from coachbox.trainers.host.settings import stored_config
 
 
 def pause(name: str, runs_dir: Path | None) -> int:
@@ -28,7 +26,7 @@ def pause(name: str, runs_dir: Path | None) -> int:
     if not follower.alive:
         raise RunError(f"{run.name} is {follower.state}, so there is nothing to pause.")
     commands.send(run, commands.Pause())
-    _wait(follower, lambda: follower.state == "paused")
+    wait_until(follower, lambda: follower.state == "paused", print_note)
     _say_where(follower)
     return 0
 
@@ -38,7 +36,7 @@ def stop(name: str, runs_dir: Path | None) -> int:
     follower = Follower(find_run(name, runs_folder(runs_dir)))
     if follower.alive:
         commands.send(follower.run, commands.Stop())
-        _wait(follower, lambda: False)
+        wait_until(follower, lambda: False, print_note)
     _say_where(follower)
     return 0
 
@@ -46,7 +44,9 @@ def stop(name: str, runs_dir: Path | None) -> int:
 def save(name: str, runs_dir: Path | None) -> int:
     """Have a live run write a checkpoint, and print where it is."""
     run = _hosted(name, runs_dir, "Its last checkpoint is all that there is to save.")
-    saved = [one for one in deliver(run, commands.Save()) if isinstance(one, events.Saved)]
+    saved = [
+        one for one in deliver(run, commands.Save(), print_note) if isinstance(one, events.Saved)
+    ]
     paths = [run.path / one.path for one in saved if one.what == "checkpoint"]
     Output().line(f"Saved {short_path(paths[-1]) if paths else run.name}")
     return 0
@@ -55,7 +55,7 @@ def save(name: str, runs_dir: Path | None) -> int:
 def evaluate(name: str, runs_dir: Path | None) -> int:
     """Have a live run score its present policy, and print what it says."""
     run = _hosted(name, runs_dir, "`coachbox eval` scores a saved policy.")
-    heard = deliver(run, commands.Evaluate())
+    heard = deliver(run, commands.Evaluate(), print_note)
     # What came before the evaluation began is training's.
     starts = [
         one.seq for one in heard if isinstance(one, events.Status) and one.detail == EVALUATING
@@ -89,7 +89,7 @@ def change(
     trust_changes(old, new)
     command = commands.Change(values={key: now for key, (_, now) in changes.items()})
     if follower.alive:
-        deliver(run, command)
+        deliver(run, command, print_note)
     else:
         amend(run, seen, new.to_dict(), change_lines(changes, command.by))
     for line in change_lines(changes, None):
@@ -97,24 +97,6 @@ def change(
     if not follower.alive:
         _say_where(follower)
     return 0
-
-
-def deliver(run: RunDirectory, command: commands.Command) -> list[events.Event]:
-    """Send a command, wait for the host to carry it out, and return the events meanwhile.
-
-    A refusal is a `RunError`.
-    """
-    follower = Follower(run)
-    heard: list[events.Event] = []
-    commands.send(run, command)
-    for _ in _ticks(follower):
-        for event in follower.new_events():
-            if isinstance(event, events.Acknowledged) and event.command_id == command.id:
-                if event.refusal:
-                    raise RunError(f"{run.name} refused to {command.kind}: {event.refusal}")
-                return heard
-            heard.append(event)
-    raise RunError(f"{run.name} ended before it could {command.kind}. Try again.")
 
 
 def _hosted(name: str, runs_dir: Path | None, otherwise: str) -> RunDirectory:
@@ -138,26 +120,6 @@ def _agreed(follower: Follower, old: RunConfig, new: RunConfig) -> bool:
     except (EOFError, KeyboardInterrupt):
         Output().line("")
         return False
-
-
-def _wait(follower: Follower, reached: Callable[[], bool]) -> None:
-    """Wait until something is reached, or the host is gone."""
-    for _ in _ticks(follower):
-        follower.catch_up()
-        if reached():
-            return
-
-
-def _ticks(follower: Follower) -> Iterator[None]:
-    """For as long as the run has a host. A long wait is explained."""
-    explain_at: float | None = time.monotonic() + _QUIET_SECONDS
-    while follower.alive:
-        if explain_at is not None and time.monotonic() > explain_at:
-            explain_at = None
-            doing = "queued" if follower.state == "queued" else follower.view.detail or "in a step"
-            print_note(f"Waiting: {follower.run.name} is {doing}. The request stands if you leave.")
-        time.sleep(_POLL_SECONDS)
-        yield
 
 
 def _say_where(follower: Follower) -> None:

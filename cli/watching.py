@@ -3,9 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from coachbox.cli.output import Output, command_for, has_terminal, print_error, short_path
+from coachbox.cli.output import Output, has_terminal, print_error
 from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run, list_runs
+from coachbox.runlog.hints import command_for, short_path
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.runlog.storage.lock import has_host
 from coachbox.runlog.storage.removal import is_failed_start

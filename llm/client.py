@@ -12,9 +12,9 @@ from coachbox.configs.schemas.llm import USUAL_MAX_TOKENS, LLMConfig
 from coachbox.llm.account import Account, Payer
 from coachbox.llm.api.answers import (
     EMPTY,
-    MISPARSED,
     NOT_JSON,
     ONLY_REASONING,
+    SERVER_FAULTS,
     STILL_REASONING,
     TOOL_CALL,
     Completion,
@@ -101,7 +101,10 @@ class LLMClient:
         with self._holding(turn):
             self._wait_until(lambda: all(one.key != key for one in self._in_flight()))
             paid = self.account.paid_reply(key) or self._whole_answer(request, served)
-            if paid and paid.problem not in (*MISPARSED, EMPTY):  # The server may be mended now.
+            if paid and paid.problem not in (
+                *SERVER_FAULTS,
+                EMPTY,
+            ):  # The server may be mended now.
                 return Reply(paid.text, paid.problem, remembered=True)
             with self._holding(self._slots):
                 completion = self._buy(request, key, served)

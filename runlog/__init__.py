@@ -3,6 +3,19 @@
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.reading.follow import Follower
 from coachbox.runlog.reading.view import RunView
+from coachbox.runlog.records.events import Planned
+from coachbox.runlog.storage.checkpoints import Checkpoint, Header, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory, find_run, list_runs
 
-__all__ = ["Follower", "RunDirectory", "RunError", "RunView", "find_run", "list_runs"]
+__all__ = [
+    "Checkpoint",
+    "Follower",
+    "Header",
+    "Planned",
+    "RunDirectory",
+    "RunError",
+    "RunView",
+    "find_run",
+    "list_runs",
+    "write_checkpoint",
+]

@@ -1,8 +1,11 @@
 """Errors whose messages are written for the user."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+Warn = Callable[[str], object]
+"""Tells the user of something that is no error."""
 
 
 class ExplainedError(Exception):
@@ -29,3 +32,7 @@ def naming(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+class RefusedError(Exception):
+    """A command can't be carried out. The run goes on, and the sender is told why."""

@@ -56,10 +56,3 @@ def outcome_of(gain: Interval | None) -> Outcome:
     """The verdict on a difference, from its interval."""
     low, high = gain or (0, 0)
     return "better" if low > 0 else "worse" if high < 0 else "within noise"
-
-
-def sign_test(gains: Sequence[float]) -> float:
-    """The two-sided p-value of so many gains against losses. Exact, even for a handful."""
-    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
-    return min(1.0, float(2 * tail / 2 ** (better + worse)))

@@ -9,8 +9,6 @@ from random import Random
 import pytest
 import yaml
 
-from coachbox.cli.play.actions import typed_action
-from coachbox.cli.train.sweep_plan import parse_seeds
 from coachbox.configs import ConfigError, Pistonball, load_config
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.loading.json_text import parse_json
@@ -23,6 +21,7 @@ from coachbox.llm.api.answers import bare_json, read_completion
 from coachbox.runlog import RunError
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.evaluation.recordings import from_record
+from coachbox.trainers.play.actions import typed_action
 from coachbox.trainers.policies.rules.english import as_english
 from coachbox.trainers.policies.rules.files import rules_from_file
 from coachbox.trainers.policies.rules.language import (
@@ -33,6 +32,7 @@ from coachbox.trainers.policies.rules.language import (
     as_lines,
     parse_rules,
 )
+from coachbox.trainers.sweeps.plan import parse_seeds
 from coachbox.trainers.tasks import Example, MetricConfig, UnscorableError, create_metric
 from coachbox.trainers.tasks.metrics.numeric import read_answer
 

@@ -16,7 +16,7 @@ from typer.main import get_command
 
 from coachbox.cli.main import app
 from coachbox.configs.duel.decks import BUILTIN_DECKS
-from coachbox.configs.loading.loader import TRAINER_CONFIGS
+from coachbox.configs.plugins import TRAINERS, working_plugins
 from coachbox.configs.presets import preset_files
 from coachbox.configs.schemas.agents import AGENT_PRESETS
 from coachbox.configs.schemas.base import Settings
@@ -30,6 +30,7 @@ from coachbox.configs.schemas.tasks import SHIPPED_DATASETS
 from coachbox.envs.suites import SUITES
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
+TRAINER_CONFIGS = {name: spec.schema for name, spec in working_plugins(TRAINERS).items()}
 LISTING = Path(__file__).with_name("public_api.txt")
 PACKAGES = ("cli", "configs", "envs", "llm", "runlog", "trainers", "tui")
 INTERNAL_KEYWORDS = ("briefing", "data", "ledger_position", "prompts")

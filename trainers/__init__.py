@@ -1,1 +1,8 @@
-"""The trainers, the policies that they make, and the host that runs them."""
+"""The trainers, the policies that they make, and the host that runs them.
+
+`__init__.pyi` lists the public names. Each is imported when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,30 +1,29 @@
-"""What a trainer is to its host, and the trainers by name."""
+"""What a trainer is to its host, and the `TrainerSpec` through which all else finds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
 from coachbox.configs import RunConfig
-from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.trainers import find_trainer
+from coachbox.runlog import RunDirectory
+from coachbox.runlog.errors import RefusedError, Warn
+from coachbox.runlog.records.cost_estimate import CostEstimate
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
     from coachbox.trainers.host.context import RunContext
-
-_TRAINERS = {
-    "distill": "coachbox.trainers.distill.trainer:DistillTrainer",
-    "evolution": "coachbox.trainers.evolution.trainer:EvolutionTrainer",
-    "ppo": "coachbox.trainers.ppo.trainer:PPOTrainer",
-    "search": "coachbox.trainers.search.trainer:SearchTrainer",
-    "textgrad": "coachbox.trainers.textgrad.team.trainer:MonteCarloTrainer",
-}
-_CHAIN = "coachbox.trainers.textgrad.chain.trainer:ChainTrainer"
+    from coachbox.trainers.policies.policy import PolicySource
+    from coachbox.trainers.tasks.answerer import Answerer
 
 
 class Trainer(Protocol):
     """Built from a config and a `RunContext`, and then driven by the host on one thread.
+    A subclass inherits `steps_between_saves`, `apply`, `adjust`, `evaluate` and `close`.
 
     After its constructor a trainer may call `context.check()` wherever its state is fit to be
     saved or edited, and should do so during anything slow. A model call in `prepare`, `step` or
@@ -32,6 +31,7 @@ class Trainer(Protocol):
     """
 
     checkpoint_suffix: str
+    """Such as `.weights`."""
 
     @property
     def steps(self) -> int:
@@ -43,7 +43,8 @@ class Trainer(Protocol):
 
     @property
     def steps_between_saves(self) -> int:
-        """How much work may be lost to a crash."""
+        """The host also saves every two minutes."""
+        return 1
 
     def load(self, checkpoint: Checkpoint) -> None:
         """Take the state that `save` wrote."""
@@ -56,16 +57,18 @@ class Trainer(Protocol):
 
     def apply(self, edit: Edit) -> None:
         """Make a person's change, or raise `RefusedError` and change nothing."""
+        raise RefusedError(f"this run takes no edit named {edit.name!r}")
 
     def adjust(self, config: Any) -> None:
         """Go on with a config that differs only in its `in_place` keys."""
+        return
 
     def evaluate(self) -> None:
         """Report a score of the present policy, or raise `RefusedError`.
 
-        It is called within `check()`, so perhaps in the middle of a step or before `prepare`, and
-        must leave the state, and so all that training then does, as it is.
+        It is called within `check()`, so perhaps before `prepare`. It must not change the state.
         """
+        raise RefusedError("this trainer has no way to evaluate before its end")
 
     def save(self, path: Path, ledger_position: int) -> None:
         """Write a checkpoint from which training continues exactly."""
@@ -75,13 +78,65 @@ class Trainer(Protocol):
 
     def close(self) -> None:
         """Release what the trainer holds. Called however its work ends."""
+        return
 
 
 TrainerFactory = Callable[[Any, "RunContext"], Trainer]
 
 
+class ExportedFile(NamedTuple):
+    """One file that `export` writes."""
+
+    name: str
+    data: bytes
+    holds: str
+    """What it is, in a few words."""
+
+
+Export = tuple[list[ExportedFile], int | None]
+"""A policy's files, and the step that the policy is from."""
+
+
+def late(reference: str) -> Callable[..., Any]:
+    """The callable `MODULE:NAME`, imported at its first call, so that a spec loads quickly."""
+    return lambda *arguments: resolve_name(reference)(*arguments)
+
+
+@dataclass(frozen=True)
+class TrainerSpec:
+    """All that coachbox knows of a trainer. The entry point group `coachbox.trainers` lists them.
+
+    Every command imports the spec's module, so name whatever is slow to import with `late`.
+    """
+
+    schema: type[RunConfig]
+    """Its settings. Their `trainer` is the entry point's name."""
+    factory: TrainerFactory
+    """Builds the `Trainer` from a config and a `RunContext`."""
+    learns: Literal["weights", "texts", "prompt"] = "weights"
+    """What it saves: opaque numbers, a team's texts or rules, or one prompt."""
+    load_policy: Callable[[Checkpoint], "PolicySource"] | None = None
+    """A checkpoint as a player, for `eval`, `compare`, `battle` and `play`."""
+    load_answerer: Callable[[Checkpoint, Any], "Answerer"] | None = None
+    """In its place, a checkpoint and its config as something that answers a data set's queries."""
+    input_files: Callable[[Any, Path], list[Path]] = lambda config, runs_dir: []
+    """The data that a new run would read. Raises `ConfigError` if it could not."""
+    estimate: Callable[[Any], CostEstimate | None] = lambda config: None
+    """The likely model calls of a config, if it makes any."""
+    export: Callable[[RunDirectory, Warn], Export] | None = None
+    """The policy's files for `export`. By default, the latest checkpoint and the best."""
+    follow: Callable[[Any, Warn], int] | None = None
+    """What the processes other than the host do, where a config has `num_processes`."""
+    variants: Sequence["TrainerSpec"] = ()
+    """Other trainers of the same name, each chosen where its schema `claims` a config."""
+
+
+def trainer_spec(config: RunConfig | Mapping[str, Any]) -> TrainerSpec:
+    """The spec for a config, or for its stored values. Raises `ConfigError` if there is none."""
+    values = dict(config)
+    return cast(TrainerSpec, find_trainer(values, [Layer("the stored config", values)]))
+
+
 def create_trainer(config: RunConfig, context: "RunContext") -> Trainer:
-    """Import and build the trainer that a config names."""
-    name = _CHAIN if isinstance(config, ChainConfig) else _TRAINERS[config.trainer]
-    factory: TrainerFactory = resolve_name(name)
-    return factory(config, context)
+    """Build the trainer that a config names."""
+    return trainer_spec(config).factory(config, context)

@@ -1,11 +1,12 @@
 """What the TUI needs from the layers that it may not import."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from coachbox.runlog import RunDirectory
+from coachbox.runlog.records.cost_estimate import CostEstimate
 
 if TYPE_CHECKING:
     from coachbox.configs import RunConfig
@@ -27,20 +28,6 @@ class RunRequest:
     base_url: str | None = None
     assignments: Sequence[str] = ()
     """As `--set` takes them."""
-
-
-@dataclass(frozen=True)
-class CostEstimate:
-    """What a run is likely to ask of its models: each figure from low to high."""
-
-    calls: tuple[int, int]
-    tokens: tuple[int, int]
-    cost_usd: tuple[float, float] | None
-    """None if a model has no known price."""
-    calls_by_role: Mapping[str, tuple[int, int]]
-    open_ended: bool = False
-    """Whether the run has no set length, and so may pass the high figures."""
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -61,19 +61,24 @@ def evaluate(
 ) -> int:
     """Score policies of any kind on the same seeds, or prompts on the same examples."""
     from coachbox.cli.measure import evaluation, measuring
-    from coachbox.cli.measure.on_examples import Task
-    from coachbox.cli.players import Setup
-    from coachbox.cli.terms import ModelOverrides
+    from coachbox.cli.output import print_note
+    from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions
+    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+    from coachbox.trainers.evaluation.comparison.request import EvalRequest
+    from coachbox.trainers.policies.model_overrides import ModelOverrides
+    from coachbox.trainers.policies.players import PlayerSetup
 
-    terms = ModelOverrides(model, base_url, budget_usd, budget_tokens)
-    setup = Setup("evaluate it", env, assignments or (), device, trust, runs_dir, terms)
-    trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
+    overrides = ModelOverrides(model, base_url, budget_usd, budget_tokens)
+    setup = PlayerSetup(
+        "evaluate it", env, assignments or (), device, trust, runs_dir, overrides, print_note
+    )
+    options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
     if env_suite is None:
-        request = measuring.Request(policies, setup, trial, opponent, Task(dataset, metric))
+        request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
         return measuring.score(request, json=json)
     if len(policies) > 1 or dataset or metric:
         raise BadParameter("it takes one policy, and no data.", param_hint="--env-suite")
-    return evaluation.score_suite(policies[0], env_suite, opponent, setup, trial, json=json)
+    return evaluation.score_suite(policies[0], env_suite, opponent, setup, options, json=json)
 
 
 @commands.command()
@@ -96,13 +101,17 @@ def battle(
 ) -> int:
     """Match two policies at a game, from both seats."""
     from coachbox.cli.measure import evaluation
-    from coachbox.cli.players import Setup
-    from coachbox.cli.terms import ModelOverrides
+    from coachbox.cli.output import print_note
+    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+    from coachbox.trainers.policies.model_overrides import ModelOverrides
+    from coachbox.trainers.policies.players import PlayerSetup
 
-    terms = ModelOverrides(budget_usd=budget_usd)
-    setup = Setup("battle", env, assignments or (), device, trust, runs_dir, terms)
-    trial = evaluation.Trial(episodes, num_envs, seed, max_steps, record, gif)
-    return evaluation.battle(first, second, setup, trial, json=json)
+    overrides = ModelOverrides(budget_usd=budget_usd)
+    setup = PlayerSetup(
+        "battle", env, assignments or (), device, trust, runs_dir, overrides, print_note
+    )
+    options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
+    return evaluation.battle(first, second, setup, options, json=json)
 
 
 @commands.command()
@@ -132,12 +141,15 @@ def play(
     runs_dir: RunsDir = None,
 ) -> int:
     """Steer an environment from the keyboard, or watch an agent in it."""
+    from coachbox.cli.output import print_note
     from coachbox.cli.play import playing
-    from coachbox.cli.players import Setup
-    from coachbox.cli.terms import ModelOverrides
+    from coachbox.trainers.policies.model_overrides import ModelOverrides
+    from coachbox.trainers.policies.players import PlayerSetup
 
-    terms = ModelOverrides(budget_usd=budget_usd)
-    setup = Setup("play", env, assignments or (), device, trust, runs_dir, terms)
+    overrides = ModelOverrides(budget_usd=budget_usd)
+    setup = PlayerSetup(
+        "play", env, assignments or (), device, trust, runs_dir, overrides, print_note
+    )
     return playing.play(setup, mode, agent, opponent, seed, episodes, record, no_tui=no_tui)
 
 

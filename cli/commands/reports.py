@@ -82,27 +82,38 @@ def compare(
     how to measure.
     """
     from coachbox.cli.reports import comparison
+    from coachbox.trainers.evaluation.run_groups import are_unlike, runs_among
 
     choices = (episodes, seed, env, assignments or None, opponent, dataset, metric)
     spending = (model, base_url, budget_usd, budget_tokens)
     asked = any(flag is not None for flag in (*choices, *spending))
     if stored and asked:
         raise BadParameter("it measures nothing, so takes no flag for that.", param_hint="--stored")
-    runs = comparison.runs_among(policies, runs_dir, only=stored)
+    runs = runs_among(policies, runs_dir, only=stored)
     needed = asked or any(name not in runs for name in policies)
-    if stored or not (needed or comparison.are_unlike(runs.values())):
+    if stored or not (needed or are_unlike(runs.values())):
         return comparison.compare(runs.values(), json=json)
 
-    from coachbox.cli.measure import evaluation, measuring
-    from coachbox.cli.measure.on_examples import Task
-    from coachbox.cli.players import Setup
-    from coachbox.cli.terms import ModelOverrides
+    from coachbox.cli.measure import measuring
+    from coachbox.cli.output import print_note
+    from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions
+    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+    from coachbox.trainers.evaluation.comparison.request import EvalRequest
+    from coachbox.trainers.policies.model_overrides import ModelOverrides
+    from coachbox.trainers.policies.players import PlayerSetup
 
-    setup = Setup(
-        "compare it", env, assignments or (), device, trust, runs_dir, ModelOverrides(*spending)
+    setup = PlayerSetup(
+        "compare it",
+        env,
+        assignments or (),
+        device,
+        trust,
+        runs_dir,
+        ModelOverrides(*spending),
+        print_note,
     )
-    trial = evaluation.Trial(episodes, seed=seed or 0)
-    request = measuring.Request(policies, setup, trial, opponent, Task(dataset, metric))
+    options = EpisodeOptions(episodes, seed=seed or 0)
+    request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
     return measuring.compare(request, runs, asked=asked, needed=needed, json=json)
 
 

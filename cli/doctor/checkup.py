@@ -10,6 +10,8 @@ from pathlib import Path
 from coachbox.cli.doctor import machine, models, session
 from coachbox.cli.doctor.findings import Finding
 from coachbox.cli.output import Output
+from coachbox.configs import ConfigError
+from coachbox.configs.plugins import TRAINERS, installed, load_plugin
 from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.runlog.storage.directory import runs_folder
 
@@ -48,9 +50,19 @@ def _findings(
         yield from terminal
         yield from session.lifetime()
         yield from machine.runs_folder(folder)
+        yield from _plugins()
         yield from models.keys()
         yield from models.endpoints(named, offline=offline)
         yield from devices.result()
+
+
+def _plugins() -> Iterator[Finding]:
+    for group in (TRAINERS,):
+        for name in installed(group):
+            try:
+                load_plugin(group, name)
+            except ConfigError as error:
+                yield Finding("plug-in", "warning", str(error), "Mend it, or uninstall it.")
 
 
 def _print(finding: Finding, output: Output) -> None:

@@ -5,15 +5,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from coachbox.cli.output import Output, short_path
-from coachbox.cli.players import Player
+from coachbox.cli.output import Output
 from coachbox.configs import EnvConfig
+from coachbox.runlog.hints import short_path
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, usage_words
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.records.scoreboard import seconds_words
 from coachbox.runlog.storage.spending import added
-from coachbox.trainers.policies import Evaluation, Tally
+from coachbox.trainers.evaluation.comparison.playing import heading
+from coachbox.trainers.evaluation.episode_stats import Tally
+from coachbox.trainers.policies import Evaluation
+from coachbox.trainers.policies.players import Player
 
 Kept = Mapping[str, Path | None]
 """The files that were written, by what a row calls them."""
@@ -103,13 +106,6 @@ class SuiteTable:
     def _line(self, name: str, *cells: str) -> None:
         figures = map(str.rjust, cells, (7, 14, 4, 6, 7, 7))
         self._output.line("  ".join(["", name.ljust(self._width), *figures]))
-
-
-def heading(seeds: range, unit: str, played: str, backend: str) -> str:
-    """Which episodes of what."""
-    if len(seeds) == 1:
-        return f"1 {unit} of {played} on {backend}, seed {seeds[0]}"
-    return f"{len(seeds)} {unit}s of {played} on {backend}, seeds {seeds[0]} to {seeds[-1]}"
 
 
 def _print_seats(

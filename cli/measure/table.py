@@ -2,9 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from coachbox.cli.measure.yardstick import Comparison
 from coachbox.runlog.reading.formatting import short_count
 from coachbox.runlog.records.scoreboard import (
     PolicyScore,
@@ -13,6 +11,7 @@ from coachbox.runlog.records.scoreboard import (
     interval_words,
     seconds_words,
 )
+from coachbox.trainers.evaluation.comparison.comparison import reference_of
 from coachbox.tui.widgets.costs import cost
 
 WIDTH = 80
@@ -44,36 +43,6 @@ def table_lines(board: Scoreboard) -> Iterator[str]:
         yield from textwrap.wrap(heading, WIDTH, break_long_words=False, break_on_hyphens=False)
     for row, (_, gap) in zip(paired, gaps, strict=True):
         yield from _lines(row, widths, gap.verdict)
-
-
-def json_lines(yardstick: Comparison) -> Iterator[dict[str, Any]]:
-    """One for each policy, in the order given."""
-    first = reference_of(yardstick.board)
-    for mark in yardstick.board.marks:
-        result, usage = yardstick.results.get(mark.name), mark.usage
-        line = {"policy": mark.name, "status": mark.state.replace("measuring", "stopped")}
-        line |= {"status": "skipped"} if mark.state == "waiting" else {}
-        yield {
-            **line,
-            **({"reason": mark.problem} if mark.problem else {}),
-            **(result.summary if result else {}),
-            **_difference(mark, first),
-            "seconds": round(mark.seconds, 3),
-            **dict(usage),
-            **({"cost_usd": None} if usage.unpriced_calls else {}),
-            **({"mock": True} if mark.mock else {}),
-        }
-
-
-def reference_of(board: Scoreboard) -> str:
-    """The first with a result. Against the best, which luck helps to choose, all look worse."""
-    return next((mark.name for mark in board.marks if mark.mean is not None), "")
-
-
-def _difference(mark: PolicyScore, first: str) -> dict[str, Any]:
-    if (gap := mark.gaps.get(first)) is None:
-        return {}
-    return {"difference_from": first, "difference": gap.mean, "difference_interval": gap.interval}
 
 
 def _cells(mark: PolicyScore) -> list[str]:

@@ -3,18 +3,15 @@
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.play.duel import DuelSession
 from coachbox.cli.play.table_text import board_lines, card_lines, log_lines, pile_lines
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice
-
-if TYPE_CHECKING:
-    from coachbox.tui.play.session import TableMoment
+from coachbox.trainers.play.card_game import CardGame
 
 
-def read_choices(session: DuelSession, duels: int | None) -> None:
+def read_choices(session: CardGame, duels: int | None) -> None:
     """Play until the input ends, or says `quit`."""
     output = Output()
     for _ in range(duels) if duels else count():
@@ -32,7 +29,7 @@ def read_choices(session: DuelSession, duels: int | None) -> None:
             passage, read = session.choose(answer[0], skipping=answer[1]), len(table.log)
 
 
-def _ask(moment: "TableMoment", output: Output) -> tuple[Choice, bool] | None:
+def _ask(moment: TableMoment, output: Output) -> tuple[Choice, bool] | None:
     """A choice, and whether to skip on from it."""
     table = moment["table"]
     answers = {str(number): choice for number, choice in enumerate(table.choices, 1)}

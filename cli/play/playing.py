@@ -5,32 +5,26 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING
 
-from coachbox.cli.measure.folders import make_folder
 from coachbox.cli.output import Output, has_terminal, print_note
-from coachbox.cli.play.actions import action_form, typed_action
-from coachbox.cli.play.duel import DuelSession
 from coachbox.cli.play.duel_lines import read_choices
-from coachbox.cli.play.match import Match
 from coachbox.cli.play.screen import run_screen
-from coachbox.cli.play.session import Session
 from coachbox.cli.play.table_text import log_lines
-from coachbox.cli.players import Player, Setup
-from coachbox.configs import ConfigError, EnvConfig
-from coachbox.envs import HostEnv
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.trainers.evaluation.episodes import MAX_STEPS, LiveEpisode, open_env
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-
-if TYPE_CHECKING:
-    from coachbox.tui.play.session import Moment
+from coachbox.runlog.records.play import Moment
+from coachbox.trainers.evaluation.episodes import MAX_STEPS
+from coachbox.trainers.play.actions import action_form, typed_action
+from coachbox.trainers.play.card_game import CardGame
+from coachbox.trainers.play.match import Match
+from coachbox.trainers.play.matchmaking import open_match
+from coachbox.trainers.play.session import Session
+from coachbox.trainers.policies.players import PlayerSetup
 
 _PRINTED_EPISODES = 5
 
 
 def play(
-    setup: Setup,
+    setup: PlayerSetup,
     mode: str | None,
     agent: str | None,
     opponent: str | None,
@@ -41,54 +35,17 @@ def play(
     no_tui: bool,
 ) -> int:
     """Let a person play or watch, until they leave."""
-    players = setup.players(agent, opponent)
-    config, drawn = setup.environment(players), has_terminal() and not no_tui
-    with open_env(config) as env:
-        game = env.spec.seats > 1
-        watching = mode == "agent" if mode else bool(opponent or (agent and not game))
-        if opponent and not (game and watching):
-            raise ConfigError(
-                "--opponent is for watching a game such as connect4. To play against a policy "
-                "yourself, name it with --agent."
-            )
-        if agent and not (watching or game or env.spec.num_agents > 1):
-            raise ConfigError(
-                f"{config.env_id} has no place for --agent beside you. To watch it: --mode agent."
-            )
-        own = players[0] if agent else _default_player(env, config, seed)
-        rival = players[-1] if opponent else own
-        make_folder("--record", record)
-        match: DuelSession | Session
-        if game and LiveEpisode(env, config, seed, None).env.tabletop(None):
-            match = DuelSession(env, config, own, rival, seed, human=not watching, record=record)
+    drawn = has_terminal() and not no_tui
+    with open_match(setup, mode, agent, opponent, seed, record, drawn=drawn) as match:
+        if drawn:
+            _open_tui(match)
         else:
-            match = Session(
-                env, config, own, rival, seed, human=not watching, drawn=drawn, record=record
-            )
-        try:
-            if drawn:
-                _open_tui(match)
-            else:
-                _play_in_lines(match, episodes)
-        finally:
-            match.abandon()
+            _play_in_lines(match, episodes)
     _print_tally(match)
     return 0
 
 
-def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
-    """The best built-in player that can play here."""
-    for name in ("greedy",) if env.spec.seats > 1 else ("rule", "greedy"):
-        try:
-            policy = BUILTIN_POLICIES[name].create(env.spec)
-            policy.act([LiveEpisode(env, config, seed, None).turn])
-        except ConfigError:
-            continue
-        return Player(name, BUILTIN_POLICIES[name])
-    return Player("random", BUILTIN_POLICIES["random"])
-
-
-def _open_tui(match: DuelSession | Session) -> None:
+def _open_tui(match: CardGame | Session) -> None:
     from coachbox.tui.cardgame.app import DuelApp
     from coachbox.tui.play.app import PlayApp
     from coachbox.tui.play.replay_app import ReplayApp
@@ -102,8 +59,8 @@ def _open_tui(match: DuelSession | Session) -> None:
         run_screen(ReplayApp(match.next_reel(), match.next_reel), farewell)
 
 
-def _play_in_lines(match: DuelSession | Session, episodes: int | None) -> None:
-    if isinstance(match, DuelSession):
+def _play_in_lines(match: CardGame | Session, episodes: int | None) -> None:
+    if isinstance(match, CardGame):
         if match.human:
             read_choices(match, episodes)
         else:
@@ -149,7 +106,7 @@ def _read_moves(session: Session, episodes: int | None) -> None:
         _print_ending(moment)
 
 
-def _ask(session: Session, moment: "Moment") -> list[float] | None:
+def _ask(session: Session, moment: Moment) -> list[float] | None:
     """The next legal action on standard input. None at its end, or on `quit`."""
     masks = moment["legal"]
     legal = [
@@ -173,7 +130,7 @@ def _ask(session: Session, moment: "Moment") -> list[float] | None:
     return None
 
 
-def _print_ending(moment: "Moment") -> None:
+def _print_ending(moment: Moment) -> None:
     Output().line(
         f"seed {moment['seed']}  {moment['step']} steps  "
         f"return {moment['total_return']:z.2f}  {moment['result']}"

@@ -1,15 +1,12 @@
 """A card game's table in plain lines."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Face, Tabletop
 
-if TYPE_CHECKING:
-    from coachbox.tui.play.session import TableMoment
 
-
-def board_lines(moment: "TableMoment") -> list[str]:
+def board_lines(moment: TableMoment) -> list[str]:
     """The far half, the near half, and the turn. Empty zones are left out."""
     table, names, lines = moment["table"], moment["names"], []
     for seat in (1 - moment["near"], moment["near"]):
@@ -41,7 +38,7 @@ def log_lines(table: Tabletop, names: Sequence[str], first: int = 0) -> list[str
     ]
 
 
-def pile_lines(moment: "TableMoment") -> list[str]:
+def pile_lines(moment: TableMoment) -> list[str]:
     """The graveyards, and what is banished."""
     return [
         f"{name}, {zone}: {', '.join(face.name or 'a hidden card' for face in faces) or 'empty'}"

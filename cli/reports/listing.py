@@ -12,10 +12,9 @@ from coachbox.configs.suggestions import one_of
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, short_count, short_duration
-from coachbox.runlog.reading.results import results_of
-from coachbox.runlog.records.events import Usage
+from coachbox.runlog.reading.results import run_record
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.runlog.storage.removal import disk_use, short_size
+from coachbox.runlog.storage.removal import short_size
 
 
 def runs(runs_dir: Path | None, *, json: bool) -> int:
@@ -24,7 +23,7 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
     rows = []
     for path in list_runs(folder):
         try:
-            rows.append(describe(Follower(RunDirectory.open(path))))
+            rows.append(run_record(Follower(RunDirectory.open(path))))
         except (RunError, OSError) as error:
             print_note(f"Skipped {path.name}: {error}")
     rows.sort(key=lambda row: row["created"])
@@ -62,27 +61,6 @@ def presets(name: str | None) -> int:
     else:
         raise ConfigError(f"The preset {one_of(name, files)}")
     return 0
-
-
-def describe(follower: Follower) -> dict[str, Any]:
-    """A run as one line of `runs --json`."""
-    run, view = follower.run, follower.view
-    usage = view.usage or Usage()
-    return {
-        "name": run.name,
-        "run_dir": str(run.path),
-        "trainer": run.manifest.trainer,
-        "mock": view.plan.mock,
-        "status": follower.state,
-        "steps": view.step,
-        "total_steps": view.plan.total_steps,
-        **results_of(view, view.present_score),
-        "llm_calls": usage.llm_calls,
-        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
-        "disk_bytes": disk_use(run),
-        "created": run.manifest.created,
-        "updated": view.updated or run.manifest.created,
-    }
 
 
 def steps_cell(row: dict[str, Any]) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coachbox.cli.output import Output, has_terminal, print_error, print_note, short_path
+from coachbox.cli.output import Output, has_terminal, print_error, print_note
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.hints import short_path
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.runlog.storage.removal import disk_use, remove_run, require_removable, short_size
 

@@ -4,9 +4,10 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 
-from coachbox.cli.output import Output, command_for, print_error, short_path
+from coachbox.cli.output import Output, print_error
 from coachbox.cli.train.progress import live_lines, log_line
 from coachbox.runlog import Follower, RunDirectory, RunView
+from coachbox.runlog.hints import command_for, short_path
 from coachbox.runlog.reading.formatting import narrate, pace_words, score_words, usage_words
 from coachbox.runlog.reading.results import results_of, verdict_words
 from coachbox.runlog.records import events

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,16 +9,16 @@ from coachbox.cli import watching
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.train import training
 from coachbox.cli.train.printer import Printer, follow_together
-from coachbox.cli.train.sweep_plan import Entry, parse_seeds, plan_sweep
 from coachbox.cli.train.training import Launch
 from coachbox.configs import ConfigError
 from coachbox.configs.loading.overrides import Overrides
-from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.runlog.storage.removal import is_failed_start, remove_run
-from coachbox.trainers.host.serving import create_run
+from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.sweeps import queue
+from coachbox.trainers.sweeps.plan import PlannedRun, parse_seeds, plan_sweep
+from coachbox.trainers.sweeps.start import enqueue_all
 
 
 def train(
@@ -44,9 +43,15 @@ def train(
 
     folder = runs_folder(runs_dir)
     entries = plan_sweep(
-        sources, seeds, overrides, run_name, folder, resume_if_exists=resume_if_exists
+        sources,
+        seeds,
+        overrides,
+        run_name,
+        folder,
+        resume_if_exists=resume_if_exists,
+        warn=print_note,
     )
-    runs, jobs = _enqueue(entries, folder)
+    runs, jobs = enqueue_all(entries, folder)
     if jobs:
         _announce(entries, at_once)
     if launch.tui and jobs:
@@ -64,33 +69,7 @@ def train(
     return exit_code
 
 
-def _enqueue(entries: Sequence[Entry], folder: Path) -> tuple[list[RunDirectory], list[queue.Job]]:
-    """Every run, and a job for each that has work left. On an error nothing has changed."""
-    queue.make_room_for(len(entries))
-    runs, jobs = [], []
-    with ExitStack() as undo:
-        for entry in entries:
-            run = entry.run
-            if run is None:
-                run = create_run(entry.config, folder, entry.name, entry.inputs)
-                undo.callback(_discard, run)
-            runs.append(run)
-            if not entry.finished:
-                jobs.append(queue.enqueue(run, entry.config if entry.run else None))
-                undo.callback(queue.withdraw, jobs[-1])
-                runs[-1] = jobs[-1].lock.run  # This one follows a rename.
-            for job in jobs:
-                job.lock.beat()
-        undo.pop_all()
-    return runs, jobs
-
-
-def _discard(run: RunDirectory) -> None:
-    with suppress(RunError):
-        remove_run(run)
-
-
-def _announce(entries: Sequence[Entry], at_once: int) -> None:
+def _announce(entries: Sequence[PlannedRun], at_once: int) -> None:
     configs = [entry.config for entry in entries if not entry.finished]
     count = len(configs)
     print_note(f"Training {counted(count, 'run')}, {min(at_once, count)} at a time.")

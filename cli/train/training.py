@@ -5,26 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coachbox.cli import watching
-from coachbox.cli.output import Output, command_for, has_terminal, print_note
-from coachbox.cli.steering import deliver
+from coachbox.cli.output import Output, has_terminal, print_note
 from coachbox.cli.train.printer import Printer, print_summary
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.loading.layers import Layer
-from coachbox.configs.loading.loader import changes_on_resume, checked_config, file_layers
+from coachbox.configs.loading.loader import file_layers
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.configs.trust import needs_of, trust_changes, trust_named
-from coachbox.llm import require_ready
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
+from coachbox.runlog.hints import command_for
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.following import follow, is_follower
-from coachbox.trainers.host.inputs import changed_inputs
+from coachbox.trainers.host.launch import has_work_left, is_changed, named, requeued, require_models
 from coachbox.trainers.host.serving import (
     create_run,
     default_name,
@@ -35,14 +34,8 @@ from coachbox.trainers.host.serving import (
 )
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
+from coachbox.trainers.registry import trainer_spec
 from coachbox.trainers.trust import require_trust_to_train
-
-_FREE_ON_REQUEUE = {
-    *("device", "base_url", "max_concurrency", "max_outage"),
-    *("total_timesteps", "num_iterations", "max_queries_per_phase"),
-    *("budget_usd", "budget_tokens"),
-}
-"""Where a run works and how far it may go. Any other setting makes it another run."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +66,7 @@ def train(
     """Start a new run, or with `resume_if_exists` continue the one that this command started."""
     files = file_layers(name_or_path)
     config = named(overrides.over(files), name_or_path)
-    overrides.warn_if_unused(config)
+    overrides.warn_if_unused(config, print_note)
     if is_follower(config):
         return _follow(config)
     folder = runs_folder(runs_dir)
@@ -100,7 +93,7 @@ def resume(
     stored = stored_config(run)
     config = overrides.over([Layer(str(run.config), stored.to_dict())])
     trust_changes(stored, config, overrides.base_url)
-    overrides.warn_if_unused(config)
+    overrides.warn_if_unused(config, print_note)
     if trust:
         require_trust_to_train(run, config, trust=True)
     if follower.state == "paused":
@@ -109,18 +102,11 @@ def resume(
                 "A paused run takes its settings from a file, where no key may go. First run: "
                 + command_for("stop", run)
             )
-        return _unpause(follower, config if _changes(follower, config) else None, launch)
+        return _unpause(follower, config if is_changed(follower, config) else None, launch)
     if is_follower(config):
         require_trust_to_train(run, config)
         return 0 if follower.state == "finished" and not overrides else _follow(config)
     return _continue(run, config, launch)
-
-
-def named(config: RunConfig, name_or_path: str) -> RunConfig:
-    """The config, whose runs are called after its preset or file unless it says otherwise."""
-    if config.exp_name is not None:
-        return config
-    return config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
 
 
 def _follow(config: RunConfig) -> int:
@@ -129,71 +115,19 @@ def _follow(config: RunConfig) -> int:
     return 0
 
 
-def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
-    """The config in force, with what this command changes of the one that made the run.
-
-    So a requeue undoes no `resume --set`, and one job of a sweep never passes for another.
-    """
-    stored = stored_config(run)
-    first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
-    in_force = stored.to_dict()
-    changed = {k: v for k, v in now.items() if v not in (first.get(k), in_force.get(k))}
-    for key in changed.keys() - _FREE_ON_REQUEUE:
-        difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
-        raise RunError(
-            f"{run.name} was started with {difference}. Choose another "
-            f"--run-name, or change that run with `{command_for('resume', run)} --set`."
-        )
-    for path in changed_inputs(run, stored):
-        raise RunError(
-            f"{path} has changed since {run.name} began, and the run has only its old contents. "
-            f"Choose another --run-name, or go on with those: {command_for('resume', run)}"
-        )
-    return checked_config(in_force | changed, run.name).with_secrets_of(asked)
-
-
-def _changes(follower: Follower, config: RunConfig) -> bool:
-    """Whether a config differs from the run's own. Refuses one that the run can't take."""
-    changes, step = changes_on_resume(stored_config(follower.run), config), follower.view.step
-    key = config.length_key
-    if key in changes and (config.planned_steps or step) < step:
-        raise ConfigError(
-            f"{key} counts from the start, and {follower.run.name} has already reached {step:,}. "
-            "Give at least that."
-        )
-    return bool(changes)
-
-
-def require_models(config: RunConfig) -> None:
-    if isinstance(config, LLMRunConfig):
-        require_ready(config)
-
-
 def _tell_likely_cost(config: RunConfig) -> None:
     if isinstance(config, LLMRunConfig):
-        from coachbox.cli.estimates import forecast
+        from coachbox.trainers.cost_estimate import forecast
 
-        if line := forecast(config):
+        if line := forecast(config, trainer_spec(config).estimate(config)):
             print_note(line)
 
 
 def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
     follower = Follower(run)
-    if not has_work_left(follower, config):
+    if not has_work_left(follower, config, print_note):
         return watching.conclude(follower, launch.output)
     return host_run(take_run(run), config, launch)
-
-
-def has_work_left(follower: Follower, config: RunConfig) -> bool:
-    """Whether a run would train under this config. Says so if not, and raises if it could not."""
-    run = follower.run
-    if not _changes(follower, config) and follower.state == "finished":
-        more = f"{command_for('resume', run)} --set {config.length_key}=N"
-        print_note(f"{run.name} has already finished. To train it further: {more}")
-        return False
-    require_trust_to_train(run, config)
-    require_models(config)
-    return True
 
 
 def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
@@ -227,7 +161,7 @@ def _unpause(follower: Follower, config: RunConfig | None, launch: Launch) -> in
             f"{run.name} is paused in a process with its own time limit. To set --max-time, "
             f"first run: {command_for('stop', run)}"
         )
-    deliver(run, commands.Resume(config=config.to_dict() if config else None))
+    deliver(run, commands.Resume(config=config.to_dict() if config else None), print_note)
     if launch.tui:
         return watching.open_tui(run)
 

@@ -23,28 +23,17 @@ from coachbox.configs.loading.problems import (
     problem_line,
     unknown_key,
 )
+from coachbox.configs.loading.trainers import find_trainer
 from coachbox.configs.loading.yaml_text import Keys
 from coachbox.configs.presets import preset_files
 from coachbox.configs.schemas.agents import PARTS
 from coachbox.configs.schemas.base import RunConfig, SettingError
-from coachbox.configs.schemas.chain import ChainConfig, is_chain, texts_by_name
-from coachbox.configs.schemas.distill import DistillConfig
+from coachbox.configs.schemas.chain_agents import texts_by_name
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.lookup import env_schema
-from coachbox.configs.schemas.evolution import EvolutionConfig
-from coachbox.configs.schemas.ppo import PPOConfig
-from coachbox.configs.schemas.search import SearchConfig
-from coachbox.configs.schemas.textgrad import TextGradConfig
-from coachbox.configs.suggestions import nearest, one_of
+from coachbox.configs.suggestions import nearest
 from coachbox.configs.trust import deeds, needs_of, untrusted
 
-TRAINER_CONFIGS: dict[str, type[RunConfig]] = {
-    "ppo": PPOConfig,
-    "textgrad": TextGradConfig,
-    "search": SearchConfig,
-    "evolution": EvolutionConfig,
-    "distill": DistillConfig,
-}
 MAX_FILES = 32
 """That extend one another."""
 
@@ -137,7 +126,7 @@ def _checked(layers: Sequence[Layer]) -> RunConfig:
     layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))
     values = merge(layers)
     values.pop("extends", None)
-    schema = _trainer_schema(values, layers)
+    schema = find_trainer(values, layers).schema
     try:
         return schema.model_validate(values)
     except ValidationError as error:
@@ -255,39 +244,6 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
         if name and there(folder / name):
             return str((folder / value).absolute())
     return value
-
-
-def _trainer_schema(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
-    """The trainer that is named, or else the one that these keys are for."""
-    if is_chain(values):
-        return ChainConfig
-    name = values.get("trainer")
-    if name is None:
-        return _schema_by_keys(values, layers)
-    if not isinstance(name, str) or name not in TRAINER_CONFIGS:
-        keys = ("trainer",)
-        raise ConfigError(problem_line(locate(layers, keys), keys, one_of(name, TRAINER_CONFIGS)))
-    return TRAINER_CONFIGS[name]
-
-
-def _schema_by_keys(values: dict[str, Any], layers: Sequence[Layer]) -> type[RunConfig]:
-    """The only trainer that takes all these keys. If none does, the closest, to tell its errors."""
-    known = {name: set(schema.known_keys(values)) for name, schema in TRAINER_CONFIGS.items()}
-    fitting = [name for name, keys in known.items() if values.keys() <= keys]
-    complete = [name for name in fitting if _required_keys(TRAINER_CONFIGS[name]) <= values.keys()]
-    if len(complete) > 1:
-        source = next((layer.source for layer in reversed(layers) if layer.path), None)
-        raise ConfigError(
-            f"{source or layers[0].source}: trainer is required, since these settings fit several. "
-            f"Which is meant: {', '.join(fitting[:-1])} or {fitting[-1]}?"
-        )
-    closest = max(known, key=lambda name: len(values.keys() & known[name]))
-    return TRAINER_CONFIGS[complete[0] if complete else closest]
-
-
-def _required_keys(schema: type[RunConfig]) -> set[str]:
-    """Those that set a trainer apart. A missing environment does not, as some have a default."""
-    return {key for key, field in schema.model_fields.items() if field.is_required()} - {"env"}
 
 
 def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:

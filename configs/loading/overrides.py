@@ -1,10 +1,9 @@
 """The settings that flags give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from coachbox.cli.output import print_note
 from coachbox.configs import RunConfig
 from coachbox.configs.loading.layers import Layer, assignment_layer, merge
 from coachbox.configs.loading.loader import resolve
@@ -47,12 +46,12 @@ class Overrides:
             ]
         )
 
-    def warn_if_unused(self, config: RunConfig) -> None:
+    def warn_if_unused(self, config: RunConfig, warn: Callable[[str], object]) -> None:
         """Every role may have a model of its own, and then the flag changes nothing."""
         if not (self.model and isinstance(config, LLMRunConfig)):
             return
         if config.get_llm_config() not in config.models_in_use():
-            print_note(f"Warning: with this config, nothing calls --model {self.model}.")
+            warn(f"Warning: with this config, nothing calls --model {self.model}.")
 
     def _making_way(self, values: dict[str, Any]) -> list[Layer]:
         """Clear whatever would take precedence over the flags, or follow them to another server."""

@@ -1,6 +1,6 @@
 """What all configs share: strictness, number types and the keys of every run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -123,6 +123,16 @@ class RunConfig(Settings):
     """A folder that gets a second copy of the TensorBoard logs, under the run's name."""
     keep_checkpoints: Annotated[Integer, Field(ge=2)] = 3
     """How many of the latest checkpoints stay on disk."""
+
+    @classmethod
+    def claims(cls, values: Mapping[str, Any]) -> bool:
+        """Whether a config with these values is for this schema, as a variant of its trainer."""
+        return False
+
+    @property
+    def is_rated(self) -> bool:
+        """Whether the run asks a person for ratings."""
+        return False
 
     @property
     def planned_steps(self) -> int | None:

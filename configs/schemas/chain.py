@@ -1,84 +1,20 @@
 """Settings of TextGrad on a chain of agents that answer a data set."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, model_validator
 
 from coachbox.configs.code import absolute_path
-from coachbox.configs.schemas.base import Count, NonNegative, SettingError, Settings, Whole
+from coachbox.configs.idle import IdleCase
+from coachbox.configs.schemas.base import Count, NonNegative, SettingError, Whole
+from coachbox.configs.schemas.chain_agents import AGENTS_EXAMPLE, ChainAgent, texts_by_name
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig, ModelChoice
 from coachbox.configs.schemas.tasks import TaskSettings
 from coachbox.configs.schemas.textgrad import LogLevel, Paradigm, PathText, TextGradConfig
 from coachbox.configs.suggestions import nearest
 
-MAX_AGENTS = 12
-
-_TEXT_KEYS = ("policy", "prompt", "text", "system", "system_prompt", "instructions")
-_NAME = re.compile(r"\w([\w -]{0,38}\w)?")
-_EXAMPLE = "such as {solver: Work it out., checker: Give the final answer.}"
 _INSTEAD = {"gate_episodes": "validation_size", "score_episodes": "test_size"}
-
-
-def is_chain(values: Mapping[str, Any]) -> bool:
-    """Whether a config's values, as written or as stored, are those of a chain."""
-    if values.get("trainer") is None:
-        return "agents" in values
-    keys = ("dataset", "metric", "agents")
-    return values["trainer"] == "textgrad" and any(values.get(key) is not None for key in keys)
-
-
-def texts_by_name(agents: Any) -> dict[str, str | None]:
-    """The agents in order, from any shape that a file may give. Raises `SettingError`."""
-    if isinstance(agents, Mapping):
-        agents = [agents] if "name" in agents else [{name: agents[name]} for name in agents]
-    if not isinstance(agents, list | tuple) or not 0 < len(agents) <= MAX_AGENTS:
-        raise SettingError("", f"should be 1 to {MAX_AGENTS} names with their texts, {_EXAMPLE}")
-    texts: dict[str, str | None] = {}
-    for name, text in map(_name_and_text, agents):
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
-            raise SettingError("", f"has the name {str(name)[:50]!r}. Use a word or two for each")
-        if name.lower() == "team":
-            raise SettingError("", "can't have one named team, which stands for them all")
-        if name.lower() in map(str.lower, texts):
-            raise SettingError("", f"has {name} twice. Give each a name of its own")
-        if not isinstance(text, str | None):
-            raise SettingError(name, "should be a text. Put it in quotes")
-        texts[name] = text
-    return texts
-
-
-def _name_and_text(agent: Any) -> tuple[Any, Any]:
-    if isinstance(agent, ChainAgent):
-        return agent.name, agent.policy
-    if not isinstance(agent, Mapping):
-        return agent, None
-    if "name" in agent:
-        name, text = agent["name"], {key: agent[key] for key in agent if key != "name"}
-    elif len(agent) == 1:
-        [(name, text)] = agent.items()
-    else:
-        raise SettingError("", f"should give each agent a name and a text, {_EXAMPLE}")
-    if not isinstance(text, Mapping):
-        return name, text
-    if len(text) > 1 or not text.keys() <= set(_TEXT_KEYS):
-        keys = ", ".join(map(str, text))
-        raise SettingError(
-            str(name),
-            f"should be a text, or have one key such as policy. It has {keys}. Put a text with a "
-            "colon in quotes",
-        )
-    return name, next(iter(text.values()), None)
-
-
-class ChainAgent(Settings):
-    """One link of a chain."""
-
-    name: str
-    """What the other agents, the critic and the screens call it."""
-    policy: str
-    """The text that it starts with, which is its system prompt."""
 
 
 def _read_agents(agents: Any) -> list[dict[str, str]]:
@@ -150,6 +86,18 @@ class ChainConfig(LLMRunConfig, TaskSettings):
     def episodes_for_evidence(self) -> int:
         return max(self.trajectories_per_iteration, self.evidence_episodes)
 
+    @classmethod
+    def claims(cls, values: Mapping[str, Any]) -> bool:
+        if values.get("trainer") is None:
+            return "agents" in values
+        return any(values.get(key) is not None for key in ("dataset", "metric", "agents"))
+
+    def idle_cases(self) -> list[IdleCase]:
+        return [
+            (not self.gate, "without the gate", ("gate_singles",)),
+            (self.device != "cpu", "on a chain, which only calls models", ("device",)),
+        ]
+
     @property
     def needs_trust(self) -> tuple[str, ...]:
         return (*super().needs_trust, *filter(None, [self.metric.code if self.metric else None]))
@@ -183,7 +131,7 @@ class ChainConfig(LLMRunConfig, TaskSettings):
         needed = {
             "dataset": "a file of queries, or advice, capitals or sentiment",
             "metric": "exact, contains, regex, numeric, json_schema, judge or FILE.py:FUNCTION",
-            "agents": f"names with their texts, {_EXAMPLE}",
+            "agents": f"names with their texts, {AGENTS_EXAMPLE}",
         }
         for key, what in needed.items():
             misspelt = any(nearest(other, [key]) for other in others)

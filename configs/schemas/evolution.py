@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from coachbox.configs.idle import IdleCase
 from coachbox.configs.schemas.base import (
     Count,
     Fraction,
@@ -165,6 +166,30 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
     @property
     def is_rated(self) -> bool:
         return self.metric is None if self.rater is None else self.rater
+
+    def idle_cases(self) -> list[IdleCase]:
+        params, metric = self.evolutionary, self.metric
+        reflects = "guided" in params.mutations or (metric and metric.needs_model)
+        threads = self.actor_critic.parallel_eval
+        return [
+            (not self.is_rated, "where no person rates", ("comparison_share",)),
+            (metric, "beside a metric, which makes the test", ("test_comparisons",)),
+            (not metric, "without a metric", ("validation_size",)),
+            (not reflects, "without guided mutations or a judge", ("reflection_llm_config",)),
+            (not self.reward_weights.lambda_safety, "with lambda_safety: 0", ("unsafe_patterns",)),
+            (not threads, "without parallel_eval", ("actor_critic.max_workers",)),
+            (not params.min_improvement, "with min_improvement: 0", ("evolutionary.patience",)),
+            (
+                not params.crossover_rate,
+                "with crossover_rate: 0, since every child is then a mutation",
+                ("evolutionary.mutation_rate",),
+            ),
+            (
+                "examples" not in params.mutations,
+                "without examples among the mutations",
+                ("evolutionary.max_examples",),
+            ),
+        ]
 
     @property
     def needs_trust(self) -> tuple[str, ...]:

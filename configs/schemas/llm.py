@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -19,6 +20,7 @@ from pydantic import (
 from coachbox.configs.credentials import BaseUrl, checked_url, public_url
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.idle import IdleCase, idle_among
 from coachbox.configs.loading.files import read_layer
 from coachbox.configs.loading.problems import describe_problems
 from coachbox.configs.providers import (
@@ -286,6 +288,24 @@ class LLMRunConfig(RunConfig):
     def models_in_use(self) -> list[LLMConfig]:
         """The models that this run will call."""
         return [self.get_llm_config()]
+
+    @property
+    def acting_model(self) -> LLMConfig | None:
+        """The model that the saved policy calls to play an environment, if it calls one."""
+        return None
+
+    def idle_cases(self) -> list[IdleCase]:
+        """The cases in which some of this trainer's settings have no effect."""
+        return []
+
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that are given and have no effect, each with the reason."""
+        overruled = False
+        with suppress(ConfigError):  # Its JSON file may be gone, and have become `llm_config`.
+            named = choose_model(self.model, self.base_url).model_string
+            overruled = all(model.model_string != named for model in self.models_in_use())
+        case = (overruled, "since other keys name the models", ("model",))
+        return idle_among(self, [*self.idle_cases(), case])
 
     @property
     def key_routes(self) -> tuple[str, ...]:

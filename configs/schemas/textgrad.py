@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.idle import IdleCase
 from coachbox.configs.providers import list_available_models
 from coachbox.configs.schemas.base import (
     Count,
@@ -35,6 +36,15 @@ LogLevel = Annotated[
 
 MIN_COMPILED_GATE = 32
 _LIKELY_STEPS = 500
+
+_FRAMES = ("stack_size", "frame_size")
+_OF_AN_ACTOR = ("actor_temperature", "observation_resolution")
+_OF_TRAINING = (
+    *("model", "base_url", "llm_config", "episode_llm_config", "textgrad_llm_config"),
+    *("budget_usd", "budget_tokens", "max_concurrency", "max_outage", "share_policy"),
+    *("prompts_dir", "paradigm", "critic_temperature", "reduce_gradients"),
+    *("gate", "gate_episodes", "gate_singles", *_FRAMES, *_OF_AN_ACTOR),
+)
 
 
 class TextGradConfig(EnvRunConfig, LLMRunConfig):
@@ -156,6 +166,28 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         if self.agent_type == "rule":
             return []
         return [self.get_episode_llm_config(), self.get_textgrad_llm_config()]
+
+    @property
+    def acting_model(self) -> LLMConfig | None:
+        return self.get_episode_llm_config() if self.agent_type == "llm" else None
+
+    def idle_cases(self) -> list[IdleCase]:
+        kind, sighted = self.agent_type, self.get_textgrad_llm_config().is_multimodal
+        return [
+            (kind == "rule", "with agent_type: rule, which trains nothing", _OF_TRAINING),
+            (kind != "rule", "without agent_type: rule", ("rule_k", "rule_tau")),
+            (kind == "compiled", "where rules act, and no model does", _OF_AN_ACTOR),
+            (not sighted, "unless the critic's model is_multimodal", _FRAMES),
+            (self.paradigm == "independent", "with paradigm: independent", _FRAMES),
+            (not self.stack_size, "with stack_size: 0", ("frame_size",)),
+            (not self.gate, "without the gate", ("gate_singles",)),
+            (not self.gate and kind == "llm", "without the gate", ("gate_episodes",)),
+            (
+                kind != "compiled" and self.device != "cpu",
+                "without agent_type: compiled",
+                ("device",),
+            ),
+        ]
 
     @property
     def needs_trust(self) -> tuple[str, ...]:

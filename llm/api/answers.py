@@ -16,8 +16,9 @@ ONLY_REASONING = "all in its reasoning field"
 TOOL_CALL = "a tool call"
 UNFINISHED = "left unfinished by the server"
 EMPTY = "empty"
-MISPARSED = (ONLY_REASONING, TOOL_CALL)
-"""Problems of a server that is set up wrongly. They say nothing of the prompt, so get no grade."""
+NOT_GIVEN = "not given, as the prompt was too long"
+SERVER_FAULTS = (ONLY_REASONING, TOOL_CALL, NOT_GIVEN)
+"""Problems that say nothing of how well the model would have answered."""
 
 _OWN_MARKS = (
     ("<think>", "</think>"),

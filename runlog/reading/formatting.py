@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.records import events
-from coachbox.runlog.records.events import Event, Level
+from coachbox.runlog.records.events import Event, Level, Usage
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NEVER_NARRATED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
@@ -177,3 +177,16 @@ def _evaluation_words(event: events.Evaluated) -> str:
     unscored = f", of which {event.unscored} got no grade and count as 0" if event.unscored else ""
     amount = f"{counted(event.count, event.unit)} on {event.backend}{unscored}"
     return f"{role}: {score}{won} ({amount}){verdict}"
+
+
+def dollars(amount: float) -> str:
+    """With enough places that a small amount is not taken for none."""
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4
+    text = f"{amount:,.{places}f}"
+    return "$" + text[: len(text) - places + 2] + text[len(text) - places + 2 :].rstrip("0")
+
+
+def total_tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens

@@ -17,6 +17,8 @@ from coachbox.runlog.records.events import Record
 from coachbox.runlog.storage.atomic import draft_of, sync_folder, write_atomically
 
 FORMAT_VERSION = 1
+OWN_LOOP = "own-loop"
+"""The trainer's name in a run that a user's script drives through `open_run`."""
 _MANIFEST = "run.json"
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.players import Player, Setup
 from coachbox.configs import ConfigError
 from coachbox.envs import ConnectFour, ExternalEnv, Pistonball
 from coachbox.runlog.errors import RunError
@@ -15,6 +14,7 @@ from coachbox.trainers.evaluation.episodes import replay
 from coachbox.trainers.evaluation.recordings import from_record
 from coachbox.trainers.policies import PolicySource, load_policy, loading
 from coachbox.trainers.policies.builtin import RandomPolicy
+from coachbox.trainers.policies.players import Player, PlayerSetup
 
 
 @pytest.fixture(autouse=True)
@@ -103,12 +103,14 @@ def test_a_single_episode_is_told_in_the_singular(shell):
 
 def test_a_setting_that_one_variant_of_a_suite_lacks_names_that_variant():
     with pytest.raises(ConfigError, match="in variant maze: num_walls"):
-        Setup("evaluate it", None, ["num_walls=5"], "cpu", False, None).suite("navigation", [])
+        PlayerSetup("evaluate it", None, ["num_walls=5"], "cpu", False, None).suite(
+            "navigation", []
+        )
 
 
 def environment(*sources, env_id=None, assignments=(), trust=False):
     players = [Player(f"p{index}", source) for index, source in enumerate(sources)]
-    return Setup("battle", env_id, assignments, "cpu", trust, None).environment(players)
+    return PlayerSetup("battle", env_id, assignments, "cpu", trust, None).environment(players)
 
 
 def trained(env, code=()):

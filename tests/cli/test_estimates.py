@@ -2,9 +2,13 @@
 
 import pytest
 
-from coachbox.cli.estimates import estimate
 from coachbox.configs.loading.loader import file_layers
 from coachbox.configs.loading.overrides import Overrides
+from coachbox.trainers.registry import trainer_spec
+
+
+def estimate(config):
+    return trainer_spec(config).estimate(config)
 
 
 def estimate_of(preset, *assignments, model=None, base_url=None):

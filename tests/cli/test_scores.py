@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,10 @@ from coachbox.runlog import Follower, RunView
 from coachbox.runlog.reading.view import fold_all
 from coachbox.runlog.records import events
 from coachbox.trainers.evaluation import grades
-from coachbox.trainers.evaluation.gate import judge
+from coachbox.trainers.evaluation.verdicts import judge, verdict
 
 NAN = math.nan
+graded_verdict = partial(verdict, graded=True)
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "runs"
 
 
@@ -127,12 +129,12 @@ def test_missing_grades_carry_no_change_through_the_gate_or_to_a_verdict():
     assert not judge(np.array([NAN] * 8), np.ones(8)).kept
     assert judge(np.array([0] * 7 + [NAN]), np.array([1] * 7 + [NAN])).kept
 
-    assert grades.outcome([NAN] * 20, [1] * 20) == "within noise"
-    assert grades.outcome([1] * 20, [NAN] * 20) == "within noise"
-    assert grades.outcome([0] * 5, [1] * 5) == "within noise"
-    assert grades.outcome([0] * 6, [1] * 6) == "better"
-    assert grades.outcome([1] * 6, [0] * 6) == "worse"
-    assert grades.outcome([0.5] * 12, [0.51] * 11 + [0]) == "within noise"
+    assert graded_verdict([NAN] * 20, [1] * 20) == "within noise"
+    assert graded_verdict([1] * 20, [NAN] * 20) == "within noise"
+    assert graded_verdict([0] * 5, [1] * 5) == "within noise"
+    assert graded_verdict([0] * 6, [1] * 6) == "better"
+    assert graded_verdict([1] * 6, [0] * 6) == "worse"
+    assert graded_verdict([0.5] * 12, [0.51] * 11 + [0]) == "within noise"
 
 
 @pytest.mark.parametrize("preset", ["prompt-scored", "chain-textgrad"])

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from coachbox.cli.train import sweep
-from coachbox.cli.train.sweep_plan import parse_seeds, plan_sweep
 from coachbox.configs import ConfigError
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
@@ -17,6 +16,7 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock, has_host
 from coachbox.trainers.host.serving import create_run, start_host
 from coachbox.trainers.sweeps import queue as queueing
+from coachbox.trainers.sweeps.plan import parse_seeds, plan_sweep
 
 Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 QUICK = """\

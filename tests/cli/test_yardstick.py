@@ -13,6 +13,8 @@ from scipy.stats import ttest_rel
 from coachbox.cli.main import app
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunError
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.comparison.request import compare_policies
 from coachbox.trainers.tasks import Splits
 
 SAVED = runpy.run_path(str(Path(__file__).with_name("saved_policies.py")))
@@ -226,3 +228,17 @@ def test_a_metric_that_a_run_names_needs_trust(coachbox, sums):
     with pytest.raises(RunError, match="--trust"):
         coachbox("eval coded")
     assert coachbox("eval coded --trust --json")[0][0]["score"] == 0.25
+
+
+def test_python_gets_the_lines_that_the_command_prints(coachbox):
+    printed, _ = coachbox("eval random rule --env cartpole --episodes 4 --json")
+    returned = compare_policies("random", "rule", env="cartpole", episodes=4)
+    for ours, theirs in zip(json.loads(json.dumps(returned)), printed, strict=True):
+        assert ours | {"seconds": 0} == theirs | {"seconds": 0}
+
+
+def test_an_answer_that_the_server_misplaces_is_not_scored(coachbox, sums):
+    prompts("evolved", "Add.", **priced(sums))
+    sums.reply = lambda body: sums.Completion(None, reasoning_content="2")
+    with pytest.raises(TrainingError, match="reasoning field"):
+        coachbox("eval evolved")

@@ -10,8 +10,7 @@ from typing import get_args
 import pytest
 
 from coachbox.configs import load_config
-from coachbox.configs.idle import idle_settings
-from coachbox.configs.loading.loader import TRAINER_CONFIGS
+from coachbox.configs.plugins import TRAINERS, working_plugins
 from coachbox.configs.presets import preset_files
 from coachbox.configs.schemas.base import Settings
 from coachbox.configs.schemas.chain import ChainConfig
@@ -20,7 +19,9 @@ from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.envs.ygopro import YGOPro
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.trainers.ppo.loops.startup import idle_settings
 
+TRAINER_CONFIGS = {name: spec.schema for name, spec in working_plugins(TRAINERS).items()}
 ROOT = Path(__file__).parents[2]
 HOST = (
     "trainers/trust.py",
@@ -29,24 +30,28 @@ HOST = (
     "trainers/registry.py",
 )
 ROUNDS = (*HOST, "trainers/policies/rules/trainer.py", "trainers/policies/teams/trainer.py")
-TASKS = (*HOST, "trainers/tasks/*.py", "trainers/host/inputs.py")
+TASKS = (*HOST, "trainers/tasks/**/*.py", "trainers/inputs.py")
 READERS = {
-    TRAINER_CONFIGS["ppo"]: (*HOST, "trainers/ppo/*.py"),
-    TRAINER_CONFIGS["textgrad"]: (*HOST, "trainers/textgrad/*.py"),
+    TRAINER_CONFIGS["ppo"]: (*HOST, "trainers/ppo/**/*.py"),
+    TRAINER_CONFIGS["textgrad"]: (
+        *HOST,
+        "trainers/textgrad/*.py",
+        "trainers/textgrad/team/**/*.py",
+    ),
     TRAINER_CONFIGS["search"]: (*ROUNDS, "trainers/search/*.py"),
     TRAINER_CONFIGS["distill"]: (*ROUNDS, "trainers/distill/*.py"),
-    TRAINER_CONFIGS["evolution"]: (*TASKS, "trainers/evolution/*.py"),
+    TRAINER_CONFIGS["evolution"]: (*TASKS, "trainers/evolution/**/*.py"),
     ChainConfig: (*TASKS, "trainers/textgrad/chain/*.py"),
-    LLMConfig: ("llm/*.py", "trainers/textgrad/team/critic.py"),
+    LLMConfig: ("llm/**/*.py", "trainers/textgrad/team/critic.py"),
     BUILTIN_ENVS["pistonball"]: ("envs/registry.py", "envs/pistonball/*.py"),
     BUILTIN_ENVS["cartpole"]: ("envs/registry.py", "envs/classic/cartpole.py"),
     BUILTIN_ENVS["navigation"]: ("envs/registry.py", "envs/grids/*.py"),
     BUILTIN_ENVS["navigation/maze"]: ("envs/registry.py", "envs/grids/*.py"),
     BUILTIN_ENVS["memory"]: ("envs/registry.py", "envs/grids/memory.py"),
     BUILTIN_ENVS["connect4"]: ("envs/registry.py",),
-    BUILTIN_ENVS["duel"]: ("envs/registry.py", "envs/duel/*.py"),
-    ExternalEnv: ("envs/adapters/*.py",),
-    YGOPro: ("envs/adapters/*.py",),
+    BUILTIN_ENVS["duel"]: ("envs/registry.py", "envs/duel/**/*.py"),
+    ExternalEnv: ("envs/adapters/**/*.py",),
+    YGOPro: ("envs/adapters/**/*.py",),
 }
 """The code that does each schema's work. Showing a key, or checking it, is not an effect."""
 
@@ -128,6 +133,7 @@ def unread_keys(schema, files, prefix="", read=()):
 )
 def test_every_key_is_read_where_its_schemas_work_is_done(schema):
     files = [file for pattern in READERS[schema] for file in ROOT.glob(pattern)]
+    files = [file for file in files if file.stem != "estimate"]
     warned_of = ["device"] if schema is ChainConfig else []
     assert list(unread_keys(schema, files)) == warned_of
 

@@ -7,13 +7,14 @@ import pytest
 from textual.app import App
 
 from coachbox.runlog import Follower
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
 from coachbox.runlog.records.ratings import Item, Shown
 from coachbox.runlog.records.team import Member, Team, Verdict, Version
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock
-from coachbox.trainers.host.controls import Controls, RefusedError
+from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 from coachbox.tui import CoachboxApp
 
@@ -109,7 +110,7 @@ class Coach:
 
     def publish(self, **changes):
         self.team = self.team.model_copy(update=changes)
-        self.host.context.show(self.team)
+        self.host.context.publish(self.team)
 
     def propose(self, text, rules, before, after, **more):
         verdict = Verdict(kept=after > before, before=before, after=after, noise=2, episodes=32)
@@ -209,7 +210,7 @@ class Breeder:
 
     def publish(self, **changes):
         self.board = self.board.model_copy(update=changes)
-        self.host.context.show(self.board)
+        self.host.context.publish(self.board)
 
     def ask(self, ask_id, *texts, query=None, **more):
         secret = {"prompt_id": "SECRET", "sections": {"role": "SECRET"}}

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coachbox.cli.play.duel import DuelSession
-from coachbox.cli.players import Player
 from coachbox.configs.duel.cards import BY_NAME, POOL
 from coachbox.configs.duel.settings import Duel
 from coachbox.envs import create_host_env
 from coachbox.runlog.records.tabletop import Choice, Spot, TableLogEntry
+from coachbox.trainers.play.card_game import CardGame
 from coachbox.trainers.policies import PolicySource, load_policy
+from coachbox.trainers.policies.players import Player
 from coachbox.tui.cardgame.app import DuelApp
 from coachbox.tui.cardgame.layout import TableLayout
 
@@ -41,7 +41,7 @@ def duel(session, script, size=(80, 24)):
 
 def session_of(config, rival=GREEDY, seed=0):
     env = create_host_env(config)
-    return env, DuelSession(env, config, rival, rival, seed, human=True)
+    return env, CardGame(env, config, rival, rival, seed, human=True)
 
 
 def stacked(*top):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.play.session import Session
-from coachbox.cli.players import Player
 from coachbox.envs import ExternalEnv
+from coachbox.trainers.play.session import Session
 from coachbox.trainers.policies import load_policy
+from coachbox.trainers.policies.players import Player
 from coachbox.tui.play.app import PlayApp
 
 TOYS = runpy.run_path(str(Path(__file__).parents[1] / "trainers/policies/toys.py"))

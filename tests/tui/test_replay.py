@@ -4,16 +4,16 @@ import asyncio
 import runpy
 from pathlib import Path
 
-from coachbox.cli.play.match import Match
-from coachbox.cli.play.reel import Reel
-from coachbox.cli.players import Player
 from coachbox.configs.duel.settings import Duel
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import resolve_env
 from coachbox.envs import create_host_env
 from coachbox.runlog.records.scene import Clip
 from coachbox.trainers.evaluation.recordings import as_clip
+from coachbox.trainers.play.match import Match
+from coachbox.trainers.play.reel import EpisodeReel
 from coachbox.trainers.policies import load_policy, play_episodes
+from coachbox.trainers.policies.players import Player
 from coachbox.tui.play.replay_app import ReplayApp
 
 Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
@@ -27,7 +27,7 @@ def played(config):
 
 
 def reel_of(episode):
-    reel = Reel(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
+    reel = EpisodeReel(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
     reel.compare(None, None)
     return reel
 

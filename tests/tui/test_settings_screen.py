@@ -6,11 +6,12 @@ import pytest
 
 from coachbox.configs import load_config
 from coachbox.runlog import Follower
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host import open_run
-from coachbox.trainers.host.controls import Controls, RefusedError
+from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 from coachbox.trainers.host.serving import create_run
 

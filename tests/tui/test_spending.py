@@ -2,8 +2,8 @@
 
 import pytest
 
+from coachbox.runlog.reading.formatting import dollars
 from coachbox.runlog.records.events import Spent, Usage
-from coachbox.tui.widgets.costs import dollars
 
 
 def usage(calls, **more):

@@ -13,7 +13,7 @@ from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import Checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.evaluation.episodes import spec_of
-from coachbox.trainers.policies.loading import find_policy, policy_of
+from coachbox.trainers.policies.loading import find_policy, policy_of, saved_by
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.readable import readable_spec
 
@@ -25,11 +25,12 @@ def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Ch
     checkpoint = find_policy(name, runs_dir, warn, "a checkpoint file")
     if not isinstance(checkpoint, Checkpoint):
         raise RunError(f"{name} is not a network. Only a PPO run can be distilled.")
-    return _of_ppo(checkpoint, name)
+    return _of_weights(checkpoint, name)
 
 
-def _of_ppo(checkpoint: Checkpoint, name: str) -> Checkpoint:
-    if (trainer := checkpoint.header.config.get("trainer")) != "ppo":
+def _of_weights(checkpoint: Checkpoint, name: str) -> Checkpoint:
+    if saved_by(checkpoint).learns != "weights":
+        trainer = checkpoint.header.config["trainer"]
         raise RunError(
             f"{name} is from the {trainer} trainer, and only a PPO run can be distilled. "
             "It is in words already, which `coachbox export` writes out."
@@ -43,7 +44,7 @@ def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) ->
     if not copy.exists():
         original = find_teacher(name, run.path.parent, warn)
         write_checkpoint(copy, original.header, original.state)
-    return policy_of(_of_ppo(read_copy(copy, name), str(copy)), name)
+    return policy_of(_of_weights(read_copy(copy, name), str(copy)), name)
 
 
 def checked_spec(env: EnvConfig, teacher: PolicySource) -> EnvSpec:

@@ -4,40 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from coachbox.runlog.records.team import Team, Verdict, Version
-from coachbox.trainers.evaluation.grades import least_gains
+from coachbox.trainers.evaluation.verdicts import judge
 from coachbox.trainers.policies.teams.roster import texts_of
 
 Policy = TypeVar("Policy")
-
-RISK = 0.05
-"""How often luck alone may carry a change through one comparison."""
-_ROUNDING = 1e-4
-
-
-def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
-    """A one-sided paired t-test of returns from the same starts. A tie keeps the old policy.
-
-    When several changes have a try on the same starts, they share the risk (Bonferroni). NaN is
-    a missing grade, which never counts for the change.
-    """
-    gains = np.array(least_gains(before, after))
-    before, after = np.nan_to_num(before), np.nan_to_num(after)
-    count = len(gains)
-    if count < 2:
-        return Verdict(kept=False, before=before.sum(), after=after.sum(), noise=0, episodes=count)
-    noise = stdtrit(count - 1, 1 - RISK / tries) * gains.std(ddof=1) / np.sqrt(count)
-    return Verdict(
-        kept=bool(gains.mean() > max(noise, _ROUNDING)),
-        before=float(np.mean(before)),
-        after=float(np.mean(after)),
-        noise=float(noise),
-        episodes=count,
-    )
 
 
 def gate(

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Literal
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
+from coachbox.runlog.intervals import Outcome
 from coachbox.runlog.reading.formatting import short_count
 from coachbox.runlog.records import events
 from coachbox.runlog.stopwatch import EVALUATING, SCENES, spent_on
@@ -22,6 +22,7 @@ from coachbox.trainers.evaluation.episode_stats import (
 )
 from coachbox.trainers.evaluation.episodes import MAX_STEPS, Episode, play_episodes
 from coachbox.trainers.evaluation.recordings import NothingToDrawError, as_clip, as_gif
+from coachbox.trainers.evaluation.verdicts import verdict
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, NoSuchPlayerError
 from coachbox.trainers.policies.policy import PolicyFactory
@@ -158,8 +159,7 @@ class Monitor:
         start = self._context.view.start_score
         if start is None or start.role not in self._returns:
             return None
-        pairs = zip(self._returns[start.role], self._returns["final"], strict=True)
-        return outcome_of(mean_interval([after - before for before, after in pairs]))
+        return verdict(self._returns[start.role], self._returns["final"])
 
     @spent_on(EVALUATING)
     def _score(

@@ -1,6 +1,6 @@
 """The best prompt of a saved population, as something that answers queries."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ from coachbox.trainers.evolution.backends import ClientBackend
 from coachbox.trainers.evolution.loop import LoopState
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Population
+from coachbox.trainers.tasks.answerer import Answerer, Respond
+from coachbox.trainers.tasks.datasets.stored import splits_for
 
 
 @dataclass
@@ -31,11 +33,14 @@ def champion_of(checkpoint: Checkpoint) -> PromptGenome:
         raise RunError(f"{checkpoint.path} does not hold a population of prompts.") from None
 
 
-@contextmanager
-def answering(
-    genome: PromptGenome, config: EvolutionConfig, account: Account
-) -> Iterator[Callable[[str], str]]:
-    """From a query to the prompt's response, as in its run. An unusable one is empty."""
+def load_answerer(checkpoint: Checkpoint, config: EvolutionConfig) -> Answerer:
+    """The champion, which answers as it did in its run."""
+    genome = champion_of(checkpoint)
     options = {"temperature": config.temperature, "max_tokens": config.max_response_tokens}
-    with ClientBackend(LLMClient(config.get_llm_config(), account)) as backend:
-        yield lambda query: answer(backend, genome, query, **options).response
+
+    @contextmanager
+    def answering(account: Account) -> Iterator[Respond]:
+        with ClientBackend(LLMClient(config.get_llm_config(), account)) as backend:
+            yield lambda query: answer(backend, genome, query, **options)
+
+    return Answerer(config, splits_for(checkpoint, config), [genome.to_text()], answering)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from coachbox.llm.api.answers import MISPARSED
+from coachbox.trainers.evaluation.examples import grade, score_examples
 from coachbox.trainers.evolution.actor_critic.actor import Actor
 from coachbox.trainers.evolution.actor_critic.candidates import (
     Candidate,
@@ -19,7 +19,8 @@ from coachbox.trainers.evolution.parallel import map_checking
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Population, Trial
 from coachbox.trainers.evolution.refinement.rewards import HybridReward, measure_response
-from coachbox.trainers.tasks import Example, Metric, UnscorableError
+from coachbox.trainers.tasks import Example, Metric
+from coachbox.trainers.tasks.metrics.scores import Score
 
 _PRIOR_WEIGHT = 3.0
 """How many judgements it takes to count as much as what was expected of a prompt."""
@@ -66,17 +67,24 @@ class HybridOptimizationFlow:
             candidate.fitness, candidate.uncertainty = own.fitness, own.uncertainty
             candidate.trials = len(own.judged)
         trials = map_checking(
-            lambda c: self._trial(c, example), candidates, self.workers, self.llm.check
+            lambda c: self._trial(c, example, grade(c, example, self._metric_for(c.genome))),
+            candidates,
+            self.workers,
+            self.llm.check,
         )
         return list(zip(candidates, trials, strict=True))
 
     def try_on(self, genome: PromptGenome, examples: Sequence[Example]) -> list[Trial]:
         """A prompt's responses to some queries, scored by the metric if there is one."""
-
-        def attempt(example: Example) -> Trial:
-            return self._trial(answer(self.llm, genome, example.query, **self.options), example)
-
-        return map_checking(attempt, examples, self.workers, self.llm.check)
+        scored = score_examples(
+            lambda example: answer(self.llm, genome, example.query, **self.options),
+            examples,
+            self._metric_for(genome),
+            threads=self.workers,
+            check=self.llm.check,
+        )
+        pairs = zip(scored, examples, strict=True)
+        return [self._trial(candidate, example, score) for (candidate, score), example in pairs]
 
     def reward(self, trial: Trial, critic_score: float) -> float:
         """The composite reward. Until a response is judged, the critic speaks for the feedback."""
@@ -123,21 +131,25 @@ class HybridOptimizationFlow:
             counted = _NOISE / math.sqrt(_PRIOR_WEIGHT + len(one.judged))
             one.uncertainty = counted if estimate.spread is None else estimate.spread
 
-    def _trial(self, candidate: Candidate, example: Example) -> Trial:
+    def _is_graded(self, genome: PromptGenome, example: Example) -> bool:
+        """A prompt that holds the answer among its examples proves nothing by giving it."""
+        return bool(self.metric) and example.query not in dict(genome.examples)
+
+    def _metric_for(self, genome: PromptGenome) -> Metric:
+        def metric(example: Example, response: str) -> Score:
+            if self.metric and self._is_graded(genome, example):
+                return self.metric(example, response)
+            return Score(math.nan, "")
+
+        return metric
+
+    def _trial(self, candidate: Candidate, example: Example, score: Score) -> Trial:
         response = candidate.response
         trial = Trial(example.query, response, measure_response(response, self.unsafe_patterns))
-        if not response:
-            trial.note = f"The response was {candidate.problem or 'empty'}."
-        # A prompt that holds the answer among its examples proves nothing by giving it.
-        if self.metric and example.query not in dict(candidate.genome.examples):
-            try:
-                if candidate.problem in MISPARSED:
-                    raise UnscorableError(trial.note.rstrip("."))
-                trial.metric, trial.note = (
-                    self.metric(example, response) if response else (0.0, trial.note)
-                )
-            except UnscorableError as error:
-                trial.note, trial.ungraded = str(error), True
+        value, trial.note = score
+        if self._is_graded(candidate.genome, example):
+            trial.ungraded = math.isnan(value)
+            trial.metric = None if trial.ungraded else value
         return trial
 
 

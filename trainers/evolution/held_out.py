@@ -7,15 +7,17 @@ from random import Random
 from statistics import fmean
 
 from coachbox.llm.api.answers import CUT_OFF
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.ratings import Item, Shown
 from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.examples import Role, evaluated
 from coachbox.trainers.evaluation.grades import filled
-from coachbox.trainers.evaluation.held_out import Role, against_the_start, evaluated
+from coachbox.trainers.evaluation.verdicts import against_the_start
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown
-from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example
 
 

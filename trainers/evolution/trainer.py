@@ -13,7 +13,7 @@ from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm import LLMClient, require_ready
 from coachbox.llm.batches import Interrupted
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.steering.commands import Edit
@@ -32,10 +32,10 @@ from coachbox.trainers.evolution.population.population import Individual, Popula
 from coachbox.trainers.evolution.population.standings import board_of, chart_points
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests
 from coachbox.trainers.evolution.rating.training import RatedTraining, RatingState
-from coachbox.trainers.host import RefusedError, RunContext
-from coachbox.trainers.host.inputs import stored_splits
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.tasks import create_metric
+from coachbox.trainers.tasks.datasets.stored import stored_splits
 
 Result = TypeVar("Result")
 
@@ -274,5 +274,5 @@ class EvolutionTrainer:
     def _publish(self, phase: str | None = None) -> PopulationView:
         phase = phase or ("test" if self.done else "bootstrap" if self._bootstrapping else "main")
         board = board_of(self._loop, self._start, phase)
-        self._context.show(board)
+        self._context.publish(board)
         return board

@@ -9,19 +9,18 @@ from pathlib import Path
 
 from coachbox.configs import RunConfig
 from coachbox.runlog import stopwatch
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.steering.commands import Edit
-from coachbox.runlog.storage.directory import RunDirectory, is_run, runs_folder
+from coachbox.runlog.storage.directory import OWN_LOOP, RunDirectory, is_run, runs_folder
 from coachbox.runlog.storage.provenance import gather_provenance
 from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.host.controls import Controls, RefusedError, Stopped
+from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
 from coachbox.trainers.host.meters.publisher import metered
 from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
-from coachbox.trainers.host.settings import OWN_LOOP
 from coachbox.trainers.host.signals import stop_on_signals
 
 

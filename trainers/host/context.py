@@ -71,11 +71,14 @@ class RunContext:
         finite = {name: number for name, number in numbers.items() if math.isfinite(number)}
         self.emit(events.Metrics(step=step, values=finite))
 
-    def show(self, shown: Clip | Team | PopulationView) -> None:
-        """Replace the scene, the team or the population of prompts that viewers show."""
-        run = self.run
-        path = {Clip: run.scene, Team: run.team, PopulationView: run.population}[type(shown)]
-        write_atomically(path, shown.model_dump_json().encode(), durable=False)
+    def show(self, clip: Clip) -> None:
+        """Replace the scene that viewers play."""
+        write_atomically(self.run.scene, clip.model_dump_json().encode(), durable=False)
+
+    def publish(self, policies: Team | PopulationView) -> None:
+        """Replace the team, or the population of prompts, that viewers list."""
+        path = self.run.team if isinstance(policies, Team) else self.run.population
+        write_atomically(path, policies.model_dump_json().encode(), durable=False)
 
     def save_media(self, name: str, data: bytes) -> Path:
         """Keep a file, such as a GIF, in the run's media folder."""

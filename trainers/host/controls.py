@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 
 from coachbox.llm.batches import POLL_SECONDS, Interrupted, check_batch
 from coachbox.runlog import stopwatch
+from coachbox.runlog.errors import RefusedError
 
 
 class Stopped(BaseException):
@@ -30,10 +31,6 @@ class Rebuild(BaseException):
 
 class _PausedDuringEvaluation(BaseException):
     pass
-
-
-class RefusedError(Exception):
-    """A command can't be carried out. The run goes on, and the sender is told why."""
 
 
 class Controls:

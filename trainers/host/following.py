@@ -3,17 +3,16 @@
 import signal
 import threading
 from collections.abc import Callable
-from pkgutil import resolve_name
 
-from coachbox.configs import PPOConfig, RunConfig
+from coachbox.configs import RunConfig
 from coachbox.configs.cluster import membership
+from coachbox.trainers.registry import trainer_spec
 
 
 def is_follower(config: RunConfig) -> bool:
     """Whether another process hosts this config's run. Raises `ConfigError` if that is unclear."""
-    if not isinstance(config, PPOConfig) or config.num_processes == 1:
-        return False
-    return membership(config.num_processes).process_id > 0
+    processes = getattr(config, "num_processes", 1)
+    return processes > 1 and membership(processes).process_id > 0
 
 
 def follow(config: RunConfig, warn: Callable[[str], None]) -> int:
@@ -24,5 +23,6 @@ def follow(config: RunConfig, warn: Callable[[str], None]) -> int:
         signal.signal(signal.SIGUSR1, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: signal.signal(number, signal.SIG_DFL))
-    steps: int = resolve_name("coachbox.trainers.ppo.distributed.cluster:follow")(config, warn)
-    return steps
+    follow_host = trainer_spec(config).follow
+    assert follow_host
+    return follow_host(config, warn)

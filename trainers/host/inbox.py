@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.ratings import Item, problem_with
 from coachbox.runlog.steering import commands
@@ -12,7 +13,7 @@ from coachbox.runlog.steering.commands import Command
 from coachbox.runlog.storage.journal import read_lines
 from coachbox.runlog.storage.ledger import Ledger
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.host.controls import Controls, Rebuild, RefusedError
+from coachbox.trainers.host.controls import Controls, Rebuild
 
 
 class Steering(Protocol):

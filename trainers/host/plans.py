@@ -1,6 +1,5 @@
 """Announcing a run that calls models."""
 
-from coachbox.configs.idle import idle_settings
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog.records.events import Planned
 from coachbox.trainers.host.context import RunContext
@@ -19,5 +18,5 @@ def announce(context: RunContext, config: LLMRunConfig, plan: Planned) -> None:
     context.emit(plan.model_copy(update=about_models))
     if mock:
         context.log("The mock only exercises the loop. Nothing is learned.", "warning")
-    for key, reason in idle_settings(config).items():
+    for key, reason in config.idle_settings().items():
         context.log(f"{key} has no effect {reason}.", "warning")

@@ -19,18 +19,17 @@ from coachbox.runlog.reading.follow import Follower
 from coachbox.runlog.records.events import Ended
 from coachbox.runlog.steering.commands import discard_stale_commands
 from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
-from coachbox.runlog.storage.directory import NameTakenError, RunDirectory, checked_name
+from coachbox.runlog.storage.directory import OWN_LOOP, NameTakenError, RunDirectory, checked_name
 from coachbox.runlog.storage.ledger import read_ledger
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.runlog.storage.provenance import gather_provenance
 from coachbox.runlog.storage.removal import discard_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
-from coachbox.trainers.host.inputs import checked_data_files
-from coachbox.trainers.host.settings import OWN_LOOP, change_config, hold_secrets, private_config
+from coachbox.trainers.host.settings import change_config, hold_secrets, private_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
-from coachbox.trainers.registry import TrainerFactory, create_trainer
+from coachbox.trainers.registry import TrainerFactory, create_trainer, trainer_spec
 
 _HOST_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1}
 
@@ -44,7 +43,7 @@ def create_run(
     config: RunConfig, runs_dir: Path, name: str | None = None, inputs: Iterable[Path] = ()
 ) -> RunDirectory:
     """Make a run's directory. Without a name it gets the first free one, or a failed start's."""
-    provenance = gather_provenance([*inputs, *checked_data_files(config, runs_dir)])
+    provenance = gather_provenance([*inputs, *trainer_spec(config).input_files(config, runs_dir)])
     trust_named(needs_of(config))
 
     def create(name: str) -> RunDirectory:

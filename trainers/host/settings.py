@@ -4,11 +4,8 @@ from coachbox.configs import RunConfig
 from coachbox.configs.changes import change_lines, changes_between
 from coachbox.configs.loading.loader import changes_on_resume, checked_config
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.directory import OWN_LOOP, RunDirectory
 from coachbox.trainers.host.context import RunContext
-
-OWN_LOOP = "own-loop"
-"""The trainer's name in a run that a user's script drives through `open_run`."""
 
 _private: dict[str, RunConfig] = {}
 """By run id, the configs with secrets that this process was given. No file holds those."""

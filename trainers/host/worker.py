@@ -13,7 +13,7 @@ from coachbox.configs.trust import deeds, needs_of, untrusted
 from coachbox.llm.errors import ModelError
 from coachbox.llm.readiness import require_ready
 from coachbox.runlog import stopwatch
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import (
@@ -29,11 +29,11 @@ from coachbox.trainers.errors import (
     is_out_of_memory,
     is_out_of_room,
 )
-from coachbox.trainers.host.controls import Rebuild, RefusedError, Stopped
+from coachbox.trainers.host.controls import Rebuild, Stopped
 from coachbox.trainers.host.host import Host
-from coachbox.trainers.host.inputs import changed_inputs, code_digests
 from coachbox.trainers.host.meters.publisher import metered
 from coachbox.trainers.host.settings import change_config, stored_config
+from coachbox.trainers.inputs import changed_inputs, code_digests
 from coachbox.trainers.registry import Trainer, TrainerFactory
 from coachbox.trainers.trust import require_trust, require_trust_to_train
 

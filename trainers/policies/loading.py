@@ -4,9 +4,8 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from pkgutil import resolve_name
 
-from coachbox.configs.schemas.chain import is_chain
+from coachbox.configs.plugins import TRAINERS, installed
 from coachbox.configs.suggestions import nearest
 from coachbox.configs.trust import servers_of
 from coachbox.runlog.errors import RunError
@@ -15,14 +14,8 @@ from coachbox.runlog.storage.directory import find_run, is_run, list_runs, runs_
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.files import is_rules_file, rules_from_file
+from coachbox.trainers.registry import TrainerSpec, trainer_spec
 from coachbox.trainers.trust import require_trust
-
-_LOADERS = {
-    "distill": "coachbox.trainers.policies.teams.trainer:rules_from_checkpoint",
-    "ppo": "coachbox.trainers.ppo.checkpoints:policy_from_checkpoint",
-    "search": "coachbox.trainers.policies.teams.trainer:rules_from_checkpoint",
-    "textgrad": "coachbox.trainers.textgrad.team.checkpoints:policy_from_checkpoint",
-}
 
 
 @dataclass(frozen=True)
@@ -88,24 +81,25 @@ def find_policy(
     return find_checkpoint(name, runs_dir, warn, wanted)
 
 
-def holds_prompts(checkpoint: Checkpoint) -> bool:
-    """Whether what it holds answers queries, and plays no environment."""
-    config = checkpoint.header.config
-    return config.get("trainer") == "evolution" or is_chain(config)
+def saved_by(checkpoint: Checkpoint) -> TrainerSpec:
+    """The trainer that wrote a checkpoint."""
+    trainer = str(checkpoint.header.config.get("trainer"))
+    if trainer not in installed(TRAINERS):
+        raise RunError(f"{checkpoint.path} is from the unknown trainer {trainer!r}.")
+    return trainer_spec(checkpoint.header.config)
 
 
 def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
     """The player that a checkpoint holds. `name` is what an error calls it."""
-    trainer = str(checkpoint.header.config.get("trainer"))
-    if holds_prompts(checkpoint):
+    spec = saved_by(checkpoint)
+    if spec.load_answerer:
         raise RunError(
             f"{name} holds prompts, which play no environment. `coachbox eval` scores them on "
             "their data, and `coachbox export` writes them out."
         )
-    if trainer not in _LOADERS:
-        raise RunError(f"{checkpoint.path} is from the unknown trainer {trainer!r}.")
-    source: PolicySource = resolve_name(_LOADERS[trainer])(checkpoint)
-    return replace(source, checkpoint=checkpoint.path)
+    if spec.load_policy is None:
+        raise RunError(f"{name} is from a trainer whose checkpoints can't be played.")
+    return replace(spec.load_policy(checkpoint), checkpoint=checkpoint.path)
 
 
 def find_checkpoint(

@@ -16,6 +16,7 @@ from coachbox.runlog.records.events import Usage
 
 if TYPE_CHECKING:
     from coachbox.llm import LLMClient
+    from coachbox.trainers.cost_estimate import Calls
 
 
 @dataclass
@@ -61,3 +62,5 @@ class PolicySource:
     """References to the user's Python code that `create` runs."""
     client: "LLMClient | None" = None
     """Through which it calls a model, if it does. Whoever is to pay may replace its `account`."""
+    likely_calls: "Callable[[EnvConfig, EnvSpec, int], Calls] | None" = None
+    """The model calls that it is likely to make in so many episodes."""

@@ -15,7 +15,7 @@ from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
 from coachbox.trainers.policies.builtin import RandomPolicy
-from coachbox.trainers.policies.loading import RulesFile, find_policy
+from coachbox.trainers.policies.loading import RulesFile, find_policy, saved_by
 
 _READABLE = "Give a distill, search or TextGrad run, or a file of rules."
 _TRIAL_STEPS = 50
@@ -47,7 +47,7 @@ def readable_checkpoint(
         if not isinstance(found, Checkpoint):
             raise RunError(f"{name} is a built-in player, which has no text. {_READABLE}")
         saved = found.header.config
-        if saved.get("trainer") == "ppo":
+        if saved_by(found).learns == "weights":
             raise RunError(
                 f"{name} is a network, which has no text. Run `coachbox distill "
                 f"{shlex.quote(name)}`, and start from the run that makes."

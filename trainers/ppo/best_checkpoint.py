@@ -9,7 +9,7 @@ from coachbox.runlog.storage.checkpoints import read_copy, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.host.inputs import starting_checkpoint
+from coachbox.trainers.inputs import starting_checkpoint
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, load_weights, save_checkpoint
 from coachbox.trainers.ppo.evaluation import evaluate_policy
 from coachbox.trainers.ppo.state import TrainState, with_embedding_file

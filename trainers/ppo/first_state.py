@@ -6,7 +6,7 @@ from typing import Any
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.envs import JaxEnv, VectorEnv
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.trainers.host.inputs import starting_checkpoint
+from coachbox.trainers.inputs import starting_checkpoint
 from coachbox.trainers.ppo.checkpoints import load_weights
 from coachbox.trainers.ppo.state import TrainState, random_state, with_embedding_file
 

@@ -25,11 +25,11 @@ from coachbox.trainers.errors import FAILURES, TrainingError
 from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.host.api import train_to_the_end
-from coachbox.trainers.host.inputs import checked_data_files
 from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
 from coachbox.trainers.ppo import checkpoints
 from coachbox.trainers.ppo.networks.agent import Agent
 from coachbox.trainers.ppo.state import TrainState, agent_for
+from coachbox.trainers.registry import trainer_spec
 
 Arguments = PPOConfig | Mapping[str, Any]
 Folder = Path | str | None
@@ -168,7 +168,7 @@ def _checked(args: Arguments, runs_dir: Folder = None) -> PPOConfig:
     config = checked_config({"trainer": "ppo", **values}, "args")
     if not isinstance(config, PPOConfig):
         raise ConfigError(f"args: trainer should be ppo, not {config.trainer}.")
-    checked_data_files(config, runs_folder(runs_dir))
+    trainer_spec(config).input_files(config, runs_folder(runs_dir))
     return config
 
 

@@ -11,13 +11,14 @@ from coachbox.configs.cluster import membership
 from coachbox.envs import EnvError, ExternalEnv, is_jax_env
 from coachbox.envs.vector.subprocess_env import contained
 from coachbox.runlog import stopwatch
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import OutsideError
 from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
 from coachbox.trainers.evaluation.monitor import Monitor, Role
-from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.ppo.best_checkpoint import BestCheckpoint, starting_state
 from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint

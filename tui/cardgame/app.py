@@ -12,12 +12,13 @@ from textual.events import Key
 from textual.timer import Timer
 from textual.widgets import Static
 
+from coachbox.runlog.records.play import Passage, TableMoment
 from coachbox.runlog.records.tabletop import Choice
 from coachbox.tui.cardgame.layout import on_board
 from coachbox.tui.cardgame.panes import SHORTCUTS
 from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
-from coachbox.tui.play.session import DuelSession, Passage, TableMoment
+from coachbox.tui.play.session import DuelSession
 from coachbox.tui.widgets.confirm import Confirm
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED

@@ -8,10 +8,10 @@ from textual.events import Click
 from textual.message import Message
 from textual.widget import Widget
 
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Spot
 from coachbox.tui.cardgame.cards import Mark
 from coachbox.tui.cardgame.layout import TableLayout
-from coachbox.tui.play.session import TableMoment
 
 
 class TableBoard(Widget):

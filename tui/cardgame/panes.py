@@ -7,10 +7,10 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice, Face, Spot
 from coachbox.tui.cardgame.cards import COLOURS, FAINT, ROLES, zone_label
 from coachbox.tui.cardgame.layout import SEAT_COLOURS
-from coachbox.tui.play.session import TableMoment
 from coachbox.tui.widgets.words import MUTED, one_line, prose, retitle, title
 
 SHORTCUTS = {"pass": "p", "battle_phase": "b", "main_phase_2": "m", "end_turn": "e"}

@@ -7,10 +7,10 @@ from textual.events import Key
 from textual.screen import ModalScreen
 
 from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Spot, ZoneName
 from coachbox.tui.cardgame.cards import name_of, pointer
 from coachbox.tui.cardgame.panes import CardPane, TablePane, log_lines
-from coachbox.tui.play.session import TableMoment
 from coachbox.tui.widgets.key_bar import KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 

@@ -4,13 +4,13 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.events import Resize
 
+from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice, Spot
 from coachbox.tui.cardgame.board import TableBoard
 from coachbox.tui.cardgame.cards import Mark
 from coachbox.tui.cardgame.layout import BOXES_HEIGHT, PILES, SLIPS_HEIGHT, on_board
 from coachbox.tui.cardgame.panes import CardPane, ChoiceList, TableLog
 from coachbox.tui.cardgame.sheets import Graveyards, WholeLog
-from coachbox.tui.play.session import TableMoment
 from coachbox.tui.widgets.key_bar import Hint
 from coachbox.tui.widgets.words import one_line, retitle, title
 

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog.reading.formatting import (
     counted,
+    dollars,
     metric_label,
     pace_words,
     short_count,
@@ -96,7 +97,7 @@ def _facts(entry: RunEntry) -> list[Content]:
         when = f" at {unit} {short_count(latest.step)}" if latest.step else " before training"
         facts["score"] = result_words(view, latest) + ("" if latest.role == "final" else when)
     if usage := view.usage:
-        cap = f" of {costs.dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
+        cap = f" of {dollars(view.plan.budget_usd)}" if view.plan.budget_usd else ""
         calls = f"{counted(usage.llm_calls, 'call')} to {', '.join(view.plan.models) or 'a model'}"
         facts["spent"] = f"{costs.cost(usage)}{cap}, {calls}, {costs.tokens(usage)} tokens"
     return [_fact(label, words, _LABEL_WIDTH) for label, words in facts.items()]

@@ -12,6 +12,7 @@ from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.widgets import Static
 
+from coachbox.runlog.records.play import Moment
 from coachbox.tui.play.controls import controls_for
 from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import (
@@ -21,7 +22,7 @@ from coachbox.tui.play.paced_app import (
     badge,
     heading,
 )
-from coachbox.tui.play.session import Moment, PlaySession
+from coachbox.tui.play.session import PlaySession
 from coachbox.tui.play.stage import Stage
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, title

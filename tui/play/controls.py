@@ -6,7 +6,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.tui.play.session import ActionOption, Dial, PlaySession
+from coachbox.runlog.records.play import ActionOption, Dial
+from coachbox.tui.play.session import PlaySession
 from coachbox.tui.widgets.key_bar import Hint
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line
 

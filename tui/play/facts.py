@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.tui.play.session import Moment
+from coachbox.runlog.records.play import Moment
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 SIDE = 24

@@ -13,6 +13,7 @@ from textual.content import Content
 from textual.events import Key
 from textual.widgets import Static
 
+from coachbox.runlog.records.play import Moment, TableMoment
 from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import (
@@ -22,7 +23,7 @@ from coachbox.tui.play.paced_app import (
     badge,
     heading,
 )
-from coachbox.tui.play.session import Moment, Reel, TableMoment
+from coachbox.tui.play.session import Reel
 from coachbox.tui.play.stage import Stage
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line

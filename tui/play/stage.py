@@ -8,8 +8,8 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual.strip import Strip
 
+from coachbox.runlog.records.play import Moment, Picture
 from coachbox.runlog.records.scene import Scene
-from coachbox.tui.play.session import Moment, Picture
 from coachbox.tui.scenes.half_blocks import HalfBlocks, Paint
 from coachbox.tui.scenes.raster import placement, rasterise
 from coachbox.tui.widgets.words import prose, retitle, title

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.reading.formatting import counted, short_count
+from coachbox.runlog.reading.formatting import counted, dollars, short_count
 from coachbox.runlog.records.events import Usage
 from coachbox.tui.widgets import costs
 from coachbox.tui.widgets.words import MUTED, one_line
@@ -43,7 +43,7 @@ def _parts(view: RunView) -> list[Content | None]:
     essentials = Content.assemble(
         Content.assemble(mock, " ") if plan.mock else "",
         (cost, "bold") if costs.is_priced(usage) else ("price unknown", "$warning"),
-        ("" if plan.budget_usd is None else f" of {costs.dollars(plan.budget_usd)}", MUTED),
+        ("" if plan.budget_usd is None else f" of {dollars(plan.budget_usd)}", MUTED),
         "  " if cost else "",
         (costs.tokens(usage), "bold"),
         ("" if plan.budget_tokens is None else f" of {short_count(plan.budget_tokens)}", MUTED),

@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog import RunView
-from coachbox.runlog.reading.formatting import counted, short_count
+from coachbox.runlog.reading.formatting import counted, dollars, short_count, total_tokens
 from coachbox.runlog.records.events import Usage
 from coachbox.tui.widgets import costs
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
@@ -65,14 +65,14 @@ class SpendingPane(Widget):
         if total.cost_usd and not total.unpriced_calls:
             share = usage.cost_usd / total.cost_usd
         else:
-            share = costs.total_tokens(usage) / max(1, costs.total_tokens(total))
+            share = total_tokens(usage) / max(1, total_tokens(total))
         return Content.assemble(
             (f" {share:5.0%} ", MUTED), ("━" * round(share * room), "$secondary")
         )
 
     def _notes(self, total: Usage) -> list[Content]:
         plan = self._view.plan
-        caps = [] if plan.budget_usd is None else [costs.dollars(plan.budget_usd)]
+        caps = [] if plan.budget_usd is None else [dollars(plan.budget_usd)]
         caps += [] if plan.budget_tokens is None else [f"{short_count(plan.budget_tokens)} tokens"]
         estimated, unpriced = total.estimated_calls, total.unpriced_calls
         notes = [

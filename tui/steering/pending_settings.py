@@ -7,7 +7,8 @@ from typing import Any
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, dangers
 from coachbox.configs.differences import flattened
-from coachbox.configs.loading.loader import TRAINER_CONFIGS, checked_config
+from coachbox.configs.loading.loader import checked_config
+from coachbox.configs.plugins import TRAINERS, installed
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunError
 from coachbox.runlog.reading.formatting import LogLine
@@ -152,7 +153,7 @@ class PendingSettings:
 
     def _read(self) -> None:
         run = self.follower.run
-        if run.manifest.trainer not in TRAINER_CONFIGS:
+        if run.manifest.trainer not in installed(TRAINERS):
             self._trouble = "This run is driven by a script, and its settings are in that script."
             return
         try:

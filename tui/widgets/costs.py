@@ -1,17 +1,8 @@
 """Spending in words. ~ marks an estimate, and a price that is not known is never shown as 0."""
 
 from coachbox.runlog import RunView
-from coachbox.runlog.reading.formatting import short_count
+from coachbox.runlog.reading.formatting import dollars, short_count, total_tokens
 from coachbox.runlog.records.events import Usage
-
-
-def dollars(amount: float) -> str:
-    """With enough places that a small amount is not taken for none."""
-    if 0 < amount < 0.0001:
-        return "<$0.0001"
-    places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4
-    text = f"{amount:,.{places}f}"
-    return "$" + text[: len(text) - places + 2] + text[len(text) - places + 2 :].rstrip("0")
 
 
 def is_priced(usage: Usage) -> bool:
@@ -30,10 +21,6 @@ def cost(usage: Usage) -> str:
 def tokens(usage: Usage, count: float | None = None) -> str:
     """All of a usage's tokens, or this count of them."""
     return _about(usage) + short_count(total_tokens(usage) if count is None else count)
-
-
-def total_tokens(usage: Usage) -> int:
-    return usage.input_tokens + usage.output_tokens
 
 
 def burn_rates(view: RunView) -> list[str]:

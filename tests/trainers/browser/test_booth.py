@@ -12,7 +12,7 @@ from coachbox.runlog.records.ratings import Rating, standing_ratings
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.ledger import read_ledger
 from coachbox.trainers.errors import StartError
-from coachbox.trainers.evaluation.held_out import evaluated
+from coachbox.trainers.evaluation.examples import evaluated
 from coachbox.trainers.feedback.browser import address
 from coachbox.trainers.feedback.browser.backend import PageRequest
 from coachbox.trainers.feedback.browser.run_backend import RunBackend

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from coachbox.llm import LLMClient, Request, choose_model
 from coachbox.runlog import RunDirectory
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
-from coachbox.trainers.host import Budget, RefusedError, host
+from coachbox.trainers.host import Budget, host
 from coachbox.trainers.host.serving import serve, take_run
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from flax.serialization import msgpack_restore
 
-from coachbox.cli.steering import deliver
 from coachbox.configs import load_config
 from coachbox.runlog import Follower, RunError, find_run
 from coachbox.runlog.records.machine import read_machine
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from coachbox.runlog.storage.directory import is_run
 from coachbox.trainers.evolution import loop

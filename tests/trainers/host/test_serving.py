@@ -16,11 +16,11 @@ import pytest
 from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from coachbox.cli.steering import deliver
 from coachbox.configs import load_config
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.records.calls import read_calls
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from coachbox.runlog.storage.lock import Heartbeat
 from coachbox.trainers.host import open_run

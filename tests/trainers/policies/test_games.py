@@ -10,9 +10,10 @@ from coachbox.envs import EnvError, create_host_env
 from coachbox.envs.vector.subprocess_env import contained
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.intervals import mean_interval, rate_interval
+from coachbox.trainers.evaluation.episode_stats import Tally
 from coachbox.trainers.evaluation.episodes import replay
 from coachbox.trainers.evaluation.recordings import as_clip, as_gif, as_record, from_record
-from coachbox.trainers.policies import Episode, Tally, evaluate, load_policy, play_episodes
+from coachbox.trainers.policies import Episode, evaluate, load_policy, play_episodes
 
 RANDOM, GREEDY, RULE = (load_policy(name).create for name in ("random", "greedy", "rule"))
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from coachbox.trainers.evaluation.gate import gate, judge
+from coachbox.trainers.evaluation.gate import gate
+from coachbox.trainers.evaluation.verdicts import judge
 
 STARTS = np.random.default_rng(0).normal(0, 30, 32)
 TEAM = {"a": 0, "b": 0, "c": 0}

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coachbox.cli.reports.export import _team_files
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.runlog.records.team import Version
 from coachbox.trainers.evaluation.episodes import spec_of
@@ -13,6 +12,7 @@ from coachbox.trainers.policies import load_policy
 from coachbox.trainers.policies.rules.english import as_english
 from coachbox.trainers.policies.rules.language import parse_rules
 from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams.export import _team_files
 
 RISE = ("if ball_dx < -15 then up", "otherwise down")
 DOWN, STAY, UP = range(3)

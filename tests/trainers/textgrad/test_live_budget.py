@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.steering import deliver
 from coachbox.runlog import Follower, RunError
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.directory import is_run
 
 

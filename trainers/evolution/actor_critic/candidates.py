@@ -26,6 +26,10 @@ class Candidate:
     trials: int = 0
 
     @property
+    def text(self) -> str:
+        return self.response
+
+    @property
     def case(self) -> Case:
         return Case(self.genome.to_text(), self.query, self.response)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from coachbox.trainers.evaluation.grades import least_gains
+from coachbox.trainers.evaluation.verdicts import mean_gain
 from coachbox.trainers.evolution.actor_critic.critic import METRIC, Observation
 from coachbox.trainers.evolution.flow import cases_of
 from coachbox.trainers.evolution.population.breeding import Breeder, Credit, failures_of
@@ -72,7 +72,7 @@ class Selection:
         )
         is_scored = flow.metric and batch
         if is_scored and not any(trial.marks for one in flow.population for trial in one.trials):
-            gain = fmean(least_gains((one.grade for one in theirs), (one.grade for one in ours)))
+            gain = mean_gain((one.grade for one in theirs), (one.grade for one in ours))
             return gain, gain > 0
 
         # A person's attention is too dear for screening, so the critic stands in for them.

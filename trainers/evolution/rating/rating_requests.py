@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.ratings import Item, Rated, Rating, Shown, open_items, rated
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.feedback import HumanFeedback
-from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.host import RunContext
 
 
 class RatingRequests:

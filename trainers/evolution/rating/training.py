@@ -6,6 +6,7 @@ from random import Random
 
 from pydantic import ValidationError
 
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.ratings import Item, OwnQuery, Rated, Undo
 from coachbox.runlog.steering.commands import Edit
 from coachbox.trainers.errors import TrainingError
@@ -19,7 +20,6 @@ from coachbox.trainers.evolution.rating.rating_requests import (
     as_shown,
 )
 from coachbox.trainers.evolution.refinement.rewards import measure_response
-from coachbox.trainers.host import RefusedError
 from coachbox.trainers.tasks import Example
 
 _AHEAD = 3

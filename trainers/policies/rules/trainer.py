@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from coachbox.configs.schemas.search import RoundsConfig
 from coachbox.envs import EnvSpec, create_env
 from coachbox.envs.registry import is_jax_env
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.reading.view import SCORE
 from coachbox.runlog.records import events
 from coachbox.runlog.records.team import Verdict, Version
 from coachbox.runlog.stopwatch import LEARNING, spent_on
-from coachbox.trainers.evaluation.gate import judge
 from coachbox.trainers.evaluation.monitor import Monitor
-from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.evaluation.verdicts import judge
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicyFactory
 from coachbox.trainers.policies.rules.arena import AnyArena, Arena, HostArena
 from coachbox.trainers.policies.rules.language import (
@@ -82,7 +83,7 @@ class RuleTrainer(TeamTrainer, ABC):
                 unit="round",
             )
         )
-        self._context.show(self.team)
+        self._context.publish(self.team)
         self._monitor.show_if_due(self._player(), self.steps)
         still = partial(RulePolicy, [idle_rules(self._spec)] * agents)
         self._monitor.score_baseline(still, self._config.score_episodes)

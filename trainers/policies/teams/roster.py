@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from coachbox.configs.suggestions import one_of
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.team import (
     Critique,
     Freeze,
@@ -17,7 +18,6 @@ from coachbox.runlog.records.team import (
     Version,
 )
 from coachbox.runlog.steering.commands import Edit
-from coachbox.trainers.host.controls import RefusedError
 
 MAX_TEXT = 20_000
 ALL_EDITS = ("critique", "rewrite", "freeze", "rollback")

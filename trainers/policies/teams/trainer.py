@@ -11,13 +11,13 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 from coachbox.envs import EnvSpec
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Record
 from coachbox.runlog.records.team import Team
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint, Header, write_checkpoint
-from coachbox.trainers.host import RefusedError, RunContext
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.language import RuleError, Rules, idle_rules, parse_rules
 from coachbox.trainers.policies.rules.table import RulePolicy
@@ -98,7 +98,7 @@ class TeamTrainer:
 
     def _set_team(self, team: Team) -> None:
         self._state = self._state.model_copy(update={"team": team})
-        self._context.show(team)
+        self._context.publish(team)
 
     def _seed(self, purpose: int) -> int:
         """A seed for one purpose in this step, and the same again after a resume."""

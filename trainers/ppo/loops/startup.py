@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from coachbox.configs import ConfigError, PPOConfig
-from coachbox.configs.idle import Case, idle_among
+from coachbox.configs.idle import IdleCase, idle_among
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.distributed.placement import Placement
@@ -40,7 +40,7 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     """The settings that were given and that nothing will read, each with the reason."""
     agent, in_jax = config.agent, isinstance(loop, FusedLoop)
     reads_tables = Agent(agent, loop.spec).reads_tables
-    cases: list[Case] = [
+    cases: list[IdleCase] = [
         (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
         (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
         (loop.spec.seats == 1, "outside a game", ("eval_opponents",)),

@@ -1,17 +1,18 @@
 """A chain at work: each agent in turn, and the metric on the last one's reply."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import Account, LLMClient, PromptTooLongError, Reply, Request
-from coachbox.llm.api.answers import MISPARSED
-from coachbox.trainers.tasks import Example, Metric, Score, UnscorableError, create_metric
+from coachbox.llm.api.answers import NOT_GIVEN, SERVER_FAULTS
+from coachbox.trainers.evaluation.examples import score_examples
+from coachbox.trainers.tasks import Example, Metric, Score, create_metric
 from coachbox.trainers.textgrad.chain.wording import Wording
 
 _MOCK_REPLY = "The mock model has no answer."
-_NOT_GIVEN = Reply("", "not given, as the prompt was too long")
 
 
 class ChainResult(NamedTuple):
@@ -22,6 +23,25 @@ class ChainResult(NamedTuple):
     score: Score | None
     """None if the metric could not tell, or the server refused a prompt as too long."""
     draw: str = ""
+
+
+class ChainReplies(NamedTuple):
+    """Every agent's reply to a query. The last is the answer, unless a server has failed one."""
+
+    by_agent: dict[str, Reply]
+
+    @property
+    def text(self) -> str:
+        return self._deciding.text
+
+    @property
+    def problem(self) -> str | None:
+        return self._deciding.problem
+
+    @property
+    def _deciding(self) -> Reply:
+        *earlier, last = self.by_agent.values()
+        return next((reply for reply in earlier if reply.problem in SERVER_FAULTS), last)
 
 
 class Chain:
@@ -58,7 +78,7 @@ class Chain:
         try:
             return self.actor.complete(request)
         except PromptTooLongError:  # One long query, or a wordy rewrite, must not end the run.
-            return _NOT_GIVEN
+            return Reply("", NOT_GIVEN)
 
     def answer(self, texts: Mapping[str, str], query: str, draw: str = "") -> dict[str, Reply]:
         """Every agent's reply, in order."""
@@ -72,20 +92,17 @@ class Chain:
         self, texts: Mapping[str, str], examples: Sequence[Example], metric: Metric, draw: str = ""
     ) -> list[ChainResult]:
         """The examples answered side by side, and scored. No last reply scores 0."""
-
-        def attempt(example: Example) -> ChainResult:
-            replies = self.answer(texts, example.query, draw)
-            *_, last = replies.values()
-            # A server's fault is no answer to grade.
-            if any(one is _NOT_GIVEN or one.problem in MISPARSED for one in replies.values()):
-                return ChainResult(example, replies, None, draw)
-            try:
-                score = Score(0.0, said(last)) if last.problem else metric(example, last.text)
-            except UnscorableError:
-                return ChainResult(example, replies, None, draw)
-            return ChainResult(example, replies, score, draw)
-
-        return self.actor.map(attempt, examples)
+        scored = score_examples(
+            lambda example: ChainReplies(self.answer(texts, example.query, draw)),
+            examples,
+            metric,
+            threads=self.actor.config.max_concurrency,
+            check=self.actor.account.check,
+        )
+        return [
+            ChainResult(example, given.by_agent, None if math.isnan(score.value) else score, draw)
+            for (given, score), example in zip(scored, examples, strict=True)
+        ]
 
     def close(self) -> None:
         self._clients.close()

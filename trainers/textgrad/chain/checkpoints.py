@@ -1,6 +1,7 @@
 """Answering queries with a saved chain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
@@ -11,11 +12,13 @@ from coachbox.llm import Account, Budget, MemoryAccount, require_ready
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.trainers.policies.model_overrides import with_config
 from coachbox.trainers.policies.teams.roster import texts_of
 from coachbox.trainers.policies.teams.trainer import TeamState
-from coachbox.trainers.tasks import Example, load_splits
-from coachbox.trainers.textgrad.chain.answering import Chain
-from coachbox.trainers.textgrad.chain.start import reads_outside, run_of, splits_of
+from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.answerer import Answerer, Respond
+from coachbox.trainers.tasks.datasets.stored import reads_outside, splits_for
+from coachbox.trainers.textgrad.chain.answering import Chain, ChainReplies
 from coachbox.trainers.trust import require_trust
 
 
@@ -50,9 +53,12 @@ class SavedChain:
 
     def answer(self, query: str) -> str:
         """The last agent's reply, which is empty if it was cut off or refused."""
+        return self.replies(query).text
+
+    def replies(self, query: str) -> ChainReplies:
+        """Every agent's reply."""
         self._require_trust([query])
-        *_, last = self._chain.answer(self.texts, query).values()
-        return last.text
+        return ChainReplies(self._chain.answer(self.texts, query))
 
     def scores(self, examples: Sequence[Example]) -> list[float | None]:
         """By the run's metric. None where that could not tell."""
@@ -62,8 +68,7 @@ class SavedChain:
 
     def test_examples(self) -> tuple[Example, ...]:
         """Those that the run held out."""
-        kept = splits_of(run_of(self._checkpoint))
-        return (kept or load_splits(self.config, self.config.seed)).test
+        return splits_for(self._checkpoint, self.config).test
 
     @cached_property
     def _own_queries(self) -> set[str]:
@@ -92,3 +97,17 @@ def chain_from_checkpoint(
 ) -> SavedChain:
     """Without an account it keeps to its config's budget. Only `scores` runs the user's code."""
     return SavedChain(checkpoint, account, trust=trust)
+
+
+def load_answerer(checkpoint: Checkpoint, config: ChainConfig) -> Answerer:
+    """The saved chain, on the models of this config."""
+    moved = with_config(checkpoint, config, Budget())
+
+    @contextmanager
+    def answering(account: Account) -> Iterator[Respond]:
+        with chain_from_checkpoint(moved, account) as chain:
+            yield chain.replies
+
+    splits = splits_for(checkpoint, config)
+    with chain_from_checkpoint(moved) as saved:
+        return Answerer(config, splits, list(saved.texts.values()), answering)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from coachbox.llm.api.answers import CUT_OFF
 from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.examples import Role, evaluated
 from coachbox.trainers.evaluation.grades import filled
-from coachbox.trainers.evaluation.held_out import Role, against_the_start, evaluated
+from coachbox.trainers.evaluation.verdicts import against_the_start
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example, Metric, Splits
 from coachbox.trainers.textgrad.chain.answering import Chain, ChainResult

@@ -1,15 +1,21 @@
 """What a chain starts from: its config's texts, or those of another run."""
 
 import json
+from pathlib import Path
 from typing import NamedTuple
 
-from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.schemas.chain import ChainConfig, is_chain
+from coachbox.configs import ConfigError
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.ppo import RULE_FILES
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.team import Team
 from coachbox.runlog.storage.checkpoints import Checkpoint
-from coachbox.runlog.storage.directory import RunDirectory, is_run
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.trainers.inputs import starting_checkpoint
+from coachbox.trainers.policies.loading import saved_by
+from coachbox.trainers.tasks.datasets.loading import dataset_path
 from coachbox.trainers.tasks.datasets.splits import Splits
+from coachbox.trainers.tasks.datasets.stored import fresh_splits, run_of, splits_of
 from coachbox.trainers.tasks.metrics.matching import folded
 
 
@@ -18,6 +24,30 @@ class Start(NamedTuple):
 
     texts: dict[str, str]
     note: str = ""
+
+
+def input_files(config: ChainConfig, runs_dir: Path) -> list[Path]:
+    """What a new run would read. Raises `ConfigError` if the chain could not train."""
+    source = chain_source(config, runs_dir)
+    chain_start(config, chain_splits(config, runs_dir), source)
+    return [dataset_path(config.dataset or ""), *([source.path] if source else [])]
+
+
+def chain_splits(config: ChainConfig, runs_dir: Path) -> Splits:
+    """The data set, with no test example that `init_from` has learned from."""
+    return without_leak(fresh_splits(config), chain_source(config, runs_dir))
+
+
+def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
+    """What a chain's `init_from` names."""
+    if config.init_from is None:
+        return None
+    if Path(config.init_from).suffix.lower() in RULE_FILES and Path(config.init_from).is_file():
+        raise ConfigError(
+            f"init_from: a chain starts from a run, and not from {Path(config.init_from).name}. "
+            "Give the run, or put the texts under agents."
+        )
+    return starting_checkpoint(config.init_from, runs_dir, "init_from")
 
 
 def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
@@ -31,9 +61,10 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
         return Start(config.texts)
     run = run_of(source)
     name = run.name if run else source.path.name
-    if is_chain(source.header.config):
+    spec = saved_by(source)
+    if spec.load_answerer and spec.learns == "texts":
         taken = _of_same_names(config, source)
-    elif source.header.config.get("trainer") == "evolution":
+    elif spec.learns == "prompt":
         taken = {config.agents[0].name: _champion(run, splits)}
     else:
         raise ConfigError(
@@ -42,27 +73,6 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
         )
     note = f"Took the text of {', '.join(taken)} from {name}"
     return Start(config.texts | taken, note)
-
-
-def run_of(checkpoint: Checkpoint) -> RunDirectory | None:
-    """The run that a checkpoint lies in, unless it has been copied out."""
-    folder = checkpoint.path.absolute().parent.parent
-    return RunDirectory.open(folder) if is_run(folder) else None
-
-
-def splits_of(run: RunDirectory | None) -> Splits | None:
-    """The data that a run has kept, if it can be read."""
-    try:
-        return Splits.model_validate_json(run.data.read_bytes()) if run else None
-    except (OSError, ValueError):
-        return None
-
-
-def reads_outside(checkpoint: Checkpoint, config: RunConfig) -> bool:
-    """Whether scoring a checkpoint on its own test part reads any file but its run's."""
-    run = run_of(checkpoint)
-    has_own_data = run and splits_of(run) and not run.data.is_symlink()
-    return not has_own_data or bool(getattr(config, "prompts_dir", None))
 
 
 def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:

@@ -17,14 +17,14 @@ from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.host import OverBudgetError, RunContext
 from coachbox.trainers.host.account import HalfOfBudget
-from coachbox.trainers.host.inputs import chain_source, stored_splits
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
+from coachbox.trainers.tasks.datasets.stored import stored_splits
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import ChainCritic
 from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores, scores_of
-from coachbox.trainers.textgrad.chain.start import Start, chain_start
+from coachbox.trainers.textgrad.chain.start import Start, chain_source, chain_splits, chain_start
 from coachbox.trainers.textgrad.log import TrainingLog, fate_of
 
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
@@ -36,7 +36,8 @@ class ChainTrainer(TeamTrainer):
 
     def __init__(self, config: ChainConfig, context: RunContext) -> None:
         require_ready(config)
-        self._config, self._splits = config, stored_splits(config, context.run)
+        split = partial(chain_splits, runs_dir=context.run.path.parent)
+        self._config, self._splits = config, stored_splits(config, context.run, split)
         self._log = TrainingLog(config.log_level, context)
         self._start = Start(config.texts)
         if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
@@ -66,7 +67,7 @@ class ChainTrainer(TeamTrainer):
         )
         if self._start.note:
             context.log(self._start.note)
-        context.show(self.team)
+        context.publish(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
                 start = roster.starting_texts(self.team)
@@ -110,7 +111,7 @@ class ChainTrainer(TeamTrainer):
             except OverBudgetError:
                 self._context.log("The budget leaves no room to measure each agent's credit.")
             else:
-                self._context.show(roster.with_credit(self.team, credit))
+                self._context.publish(roster.with_credit(self.team, credit))
 
     def adjust(self, config: ChainConfig) -> None:
         self._config = self._saved_config = config

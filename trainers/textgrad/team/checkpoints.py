@@ -1,6 +1,7 @@
 """A saved TextGrad team as a player."""
 
 from dataclasses import replace
+from functools import partial
 
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.textgrad import TextGradConfig
@@ -15,6 +16,7 @@ from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamState, fitted, rules_from_checkpoint
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy
+from coachbox.trainers.textgrad.team.estimate import playing_calls
 
 
 def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
@@ -49,5 +51,6 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
         usage=lambda: account.total,
         mock=mock,
         client=client,
+        likely_calls=partial(playing_calls, config),
         code=(*filter(None, [client.config.key_route]), *server),
     )

@@ -129,3 +129,10 @@ def _of_checkpoint(
     if (home := checkpoint.header.config.get("env_id")) != config.env_id:
         warn(f"{source} was made for {home}, not {config.env_id}.")
     return theirs
+
+
+def input_files(config: TextGradConfig, runs_dir: Path) -> list[Path]:
+    """What `init_from` names, if anything. Raises `ConfigError` if it holds no texts."""
+    if not config.init_from:
+        return []
+    return [readable_checkpoint(config.init_from, runs_dir, lambda _: None).path]

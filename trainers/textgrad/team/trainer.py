@@ -97,7 +97,7 @@ class MonteCarloTrainer(TeamTrainer):
 
     def prepare(self) -> None:
         self._report.plan(self.steps)
-        self._context.show(self.team)
+        self._context.publish(self.team)
         self._policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from textual.content import Content
 
 from coachbox.configs.schemas.llm import LLMRunConfig
-from coachbox.runlog.reading.formatting import short_count
-from coachbox.tui.services import CostEstimate, Review
-from coachbox.tui.widgets.costs import dollars
+from coachbox.runlog.reading.formatting import dollars, short_count
+from coachbox.runlog.records.cost_estimate import CostEstimate
+from coachbox.tui.services import Review
 from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, prose
 
 

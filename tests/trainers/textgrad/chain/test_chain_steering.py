@@ -5,11 +5,11 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from coachbox.cli.steering import deliver
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
 from coachbox.runlog.steering import commands
+from coachbox.runlog.steering.delivery import deliver
 from coachbox.trainers.host.serving import serve, take_run
 
 

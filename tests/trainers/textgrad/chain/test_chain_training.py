@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.estimates import estimate
 from coachbox.configs import ConfigError, load_config
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import RunError
 from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.policies import load_policy
+from coachbox.trainers.registry import trainer_spec
 from coachbox.trainers.tasks import Splits
 from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
+
+
+def estimate(config):
+    return trainer_spec(config).estimate(config)
 
 
 def splits_of(result):

@@ -1,0 +1,46 @@
+"""Finding trainers and environment libraries through entry points, coachbox's own included."""
+
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from coachbox.configs.code import described
+from coachbox.configs.errors import ConfigError
+
+TRAINERS, ENVS = "coachbox.trainers", "coachbox.envs"
+
+
+@cache
+def installed(group: str) -> dict[str, EntryPoint]:
+    """The plug-ins by name, none of them imported. No other package can take a built-in name."""
+    found = sorted(entry_points(group=group), key=lambda one: (one.name, _is_ours(one)))
+    if not found:
+        raise ConfigError(f"coachbox's {group} entry points are missing. Install it again.")
+    return {one.name: one for one in found}
+
+
+def load_plugin(group: str, name: str) -> Any:
+    """Import an installed plug-in. A failure is a `ConfigError` that names it."""
+    entry = installed(group)[name]
+    try:
+        return entry.load()
+    except (Exception, SystemExit) as error:
+        package = entry.dist.name if entry.dist else entry.module
+        raise ConfigError(
+            f"The plug-in {name}, from the package {package}, can't be imported: "
+            f"{described(error)}."
+        ) from error
+
+
+def working_plugins(group: str) -> dict[str, Any]:
+    """All that can be imported. `coachbox doctor` names the others."""
+    found = {}
+    for name in installed(group):
+        with suppress(ConfigError):
+            found[name] = load_plugin(group, name)
+    return found
+
+
+def _is_ours(entry: EntryPoint) -> bool:
+    return entry.module.startswith("coachbox.")

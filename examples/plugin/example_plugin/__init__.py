@@ -1,0 +1,1 @@
+"""A trainer and an environment library, which coachbox finds through entry points."""

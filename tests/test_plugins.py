@@ -1,0 +1,73 @@
+"""`examples/plugin`, installed with pip beside a plug-in that can't be imported."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from coachbox.runlog import Follower
+from coachbox.runlog.storage.directory import is_run
+
+ROOT = Path(__file__).parents[1]
+CONFIG = "trainer: hillclimb\nenv_id: cartpole\nmax_steps: 60\nepisodes: 8\nnum_iterations: 30\n"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugin")
+    source, site = shutil.copytree(ROOT / "examples/plugin", folder / "source"), folder / "site"
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", site, source], check=True)
+    broken = site / "broken_things-1.0.dist-info"
+    broken.mkdir()
+    (broken / "METADATA").write_text("Name: broken-things\nVersion: 1.0\n")
+    (broken / "entry_points.txt").write_text("[coachbox.trainers]\nbroken = not_there:SPEC\n")
+    return site
+
+
+@pytest.fixture
+def shell(shell, site):
+    paths = filter(None, [str(site), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    shell.env = env
+    shell.run, shell.start = partial(shell.run, env=env), partial(shell.start, env=env)
+    Path("climb.yaml").write_text(CONFIG)
+    return shell
+
+
+def test_its_trainer_learns_and_its_run_is_evaluated_compared_and_exported(shell):
+    summary = shell.lines("train", "climb.yaml", "--run-name", "r")[-1]
+    assert (summary["steps"], summary["verdict"]) == (30, "better")
+    assert shell.lines("eval", "r", "--episodes", 4)[-1]["mean_return"] > 40
+    random, own = shell.lines("compare", "random", "r", "--episodes", 8)
+    assert own["difference"] == pytest.approx(own["mean_return"] - random["mean_return"])
+    assert shell.lines("export", "r")[-1]["files"] == ["policy.linear", "score.json", "metrics.csv"]
+
+
+def test_its_run_is_paused_watched_and_resumed(shell, until, monkeypatch):
+    host = shell.start("train", "climb.yaml", "--run-name", "r", "--set", "num_iterations=100000")
+    until(lambda: is_run(Path("runs/r")) and Follower(shell.open("r")).view.step)
+    shell.run("pause", "r")
+    monkeypatch.setenv("PYTHONPATH", shell.env["PYTHONPATH"])
+    terminal = runpy.run_path(str(ROOT / "tests/cli/test_terminal.py"))["Terminal"](shell, "attach")
+    until(lambda: b"PAUSED" in terminal.output and b"hill climbing" in terminal.output)
+    os.write(terminal.keyboard, b",")
+    until(lambda: b"noise" in terminal.output)
+    shell.run("stop", "r")
+    assert host.wait(60) == 0
+    length = Follower(shell.open("r")).view.step + 2
+    assert shell.lines("resume", "r", "--set", f"num_iterations={length}")[-1]["steps"] == length
+
+
+def test_a_plug_in_that_fails_to_import_is_named_and_breaks_nothing_else(shell):
+    Path("broken.yaml").write_text("trainer: broken")
+    error = shell.run("train", "broken.yaml", expect=1).stderr
+    assert all(word in error for word in ("broken-things", "not_there"))
+    assert "broken-things" in shell.run("doctor", "--offline").stdout
+    Path("unnamed.yaml").write_text("env_id: cartpole\nnoise: 1\nnum_iterations: 1\nepisodes: 2")
+    assert shell.lines("train", "unnamed.yaml")[-1]["status"] == "finished"

@@ -1,0 +1,1 @@
+"""Measuring several policies alike, as `eval` and `compare` do."""

@@ -1,0 +1,227 @@
+"""Measuring prompts and chains on the same unseen examples, and one metric."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from pydantic import ValidationError
+
+from coachbox.configs import ConfigError
+from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
+from coachbox.configs.loading.problems import describe_problems
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.tasks import MetricConfig, TaskSettings
+from coachbox.configs.trust import servers_of
+from coachbox.llm import LLMClient, MemoryAccount, ModelError
+from coachbox.llm.readiness import obstacle_to
+from coachbox.runlog.intervals import mean_and_std
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.checkpoints import Checkpoint
+from coachbox.trainers.cost_estimate import Calls, mean_tokens
+from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation import grades
+from coachbox.trainers.evaluation.comparison.comparison import EvalPlan, SubjectResult
+from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+from coachbox.trainers.evaluation.examples import Answer, score_examples
+from coachbox.trainers.policies.loading import saved_by
+from coachbox.trainers.policies.model_overrides import ModelOverrides
+from coachbox.trainers.policies.players import PlayerSetup
+from coachbox.trainers.tasks import Example, create_metric
+from coachbox.trainers.tasks.answerer import Answerer
+from coachbox.trainers.tasks.datasets.examples import Row
+from coachbox.trainers.tasks.datasets.loading import read_rows
+from coachbox.trainers.tasks.datasets.stored import reads_outside
+from coachbox.trainers.tasks.metrics.create import check_task
+from coachbox.trainers.tasks.metrics.matching import folded
+
+
+@dataclass(frozen=True)
+class ExampleOptions:
+    """`--dataset` and `--metric`."""
+
+    dataset: str | None = None
+    metric: str | None = None
+
+
+@dataclass
+class _ExampleSubject:
+    name: str
+    answerer: Answerer
+    examples: Sequence[Example]
+    metric: MetricConfig
+    judge: LLMConfig
+    overrides: ModelOverrides
+    account: MemoryAccount = field(default_factory=MemoryAccount)
+
+    def __post_init__(self) -> None:
+        count, query = len(self.examples), mean_tokens([one.query for one in self.examples])
+        calls = self.answerer.likely_calls(count, query)
+        if self.metric.needs_model:
+            reads = (150 + query, 400 + query + calls[-1].writes[1])
+            calls.append(Calls("judge", self.judge, (count, count), reads, (10, 150)))
+        self.calls: Sequence[Calls] = calls
+        self.mock = any(one.model.is_mock for one in calls)
+
+    @property
+    def usage(self) -> Usage:
+        return self.account.total
+
+    def measure(self, spent: Usage, progress: Callable[[int], None]) -> SubjectResult:
+        models = [one.model for one in self.calls]
+        self.account.budget = self.overrides.left(spent, models, self.answerer.config)
+        answered: list[Example] = []
+        with (
+            self.answerer.open(self.account) as respond,
+            LLMClient(self.judge, self.account) as judge,
+        ):
+
+            def answer(example: Example) -> Answer:
+                given = respond(example.query)
+                answered.append(example)
+                return given
+
+            scored = score_examples(
+                answer,
+                self.examples,
+                create_metric(self.metric, judge),
+                threads=max(model.max_concurrency for model in models),
+                check=lambda: progress(len(answered)),
+            )
+        values = [score.value for _, score in scored]
+        unscorable = [score.feedback.rstrip(".") for _, score in scored if math.isnan(score.value)]
+        if len(unscorable) == len(scored):
+            raise TrainingError(f"No response could be scored: {unscorable[0]}.")
+        empty = sum(not given.text and score.value == 0 for given, score in scored)
+        warnings = [f"{empty} responses were unusable, and score 0."] if empty else []
+        if unscorable:
+            warnings.append(
+                f"{len(unscorable)} could not be scored, and count as 0: {unscorable[0]}."
+            )
+        mean, std = mean_and_std(grades.filled(values))
+        interval = grades.interval_of(values)
+        summary = {
+            "examples": len(values),
+            "score": mean,
+            "std_score": std,
+            "score_interval": interval,
+            "unscored": len(unscorable),
+            "metric": self.metric.kind,
+        }
+        return SubjectResult(values, interval, summary, warnings=warnings)
+
+
+def example_plan(
+    saved: Mapping[str, Checkpoint],
+    task: ExampleOptions,
+    setup: PlayerSetup,
+    options: EpisodeOptions,
+) -> EvalPlan:
+    """No policy is scored on a query that any of them was trained or chosen on."""
+    # Several runs are each sent the others' examples, and the first one's judge their responses.
+    brings_data = task.dataset or setup.assignments or len(saved) > 1
+    for name, checkpoint in saved.items():
+        if isinstance(config := setup.overrides.config_of(checkpoint), LLMRunConfig):
+            private = brings_data or setup.trust or reads_outside(checkpoint, config)
+            servers = servers_of(*config.models_in_use()) if private else ()
+            setup.require_trust([*config.key_routes, *servers], name)
+    answerers = {name: _answerer(checkpoint, setup) for name, checkpoint in saved.items()}
+    first, *_ = answerers.values()
+    settings = _settings(answerers, task, setup.assignments)
+    metric = settings.metric
+    assert metric
+    for name, answerer in answerers.items():
+        if metric.code and metric.code in answerer.config.needs_trust and not task.metric:
+            setup.require_trust([metric.code], name)
+    examples, notes = _unseen(answerers, settings, metric)
+    if options.episodes and options.episodes < len(examples):
+        examples = Random(options.seed).sample(examples, options.episodes)
+    subjects = [
+        _ExampleSubject(name, answerer, examples, metric, first.judge, setup.overrides)
+        for name, answerer in answerers.items()
+    ]
+    for calls in (calls for subject in subjects for calls in subject.calls):
+        if obstacle := obstacle_to(calls.model):
+            raise ModelError(obstacle.message)
+    if metric.needs_model:
+        notes.append(f"{first.judge.name} judges all. Its calls count in each row.")
+    data = Path(settings.dataset or first.config.dataset or "").name
+    count = len(examples)
+    subject = f"{counted(count, 'held-out example')} of {data}, scored by {_named(metric)}"
+    return EvalPlan(subject, "example", count, subjects, notes)
+
+
+def _answerer(checkpoint: Checkpoint, setup: PlayerSetup) -> Answerer:
+    load = saved_by(checkpoint).load_answerer
+    assert load
+    return load(checkpoint, setup.overrides.config_of(checkpoint))
+
+
+def _settings(
+    answerers: Mapping[str, Answerer], task: ExampleOptions, assignments: Sequence[str]
+) -> TaskSettings:
+    """The metric for all, and the user's own data set, if there is one."""
+    (leader, first), *others = answerers.items()
+    layers = [Layer(f"--{key}", {key: value}) for key, value in vars(task).items() if value]
+    for name, other in others:
+        if not task.dataset and other.splits.train != first.splits.train:
+            ours, theirs = first.config.dataset, other.config.dataset
+            if ours != theirs:
+                raise ConfigError(
+                    f"{leader} was made on {ours}, and {name} on {theirs}. "
+                    "Choose one for all with --dataset."
+                )
+    metrics = {name: one.config.metric for name, one in answerers.items() if one.config.metric}
+    if not task.metric:
+        if not metrics:
+            raise ConfigError(
+                f"{leader} was rated by a person, and has no metric. Add one, such as "
+                "--metric judge, or --metric exact if the data has answers."
+            )
+        (owner, own), *rest = metrics.items()
+        for name, metric in rest:
+            if metric != own:
+                raise ConfigError(
+                    f"{owner} is scored by {_named(own)}, and {name} otherwise, by "
+                    f"{_named(metric)}. Choose one for all with --metric."
+                )
+        layers.insert(0, Layer(owner, {"metric": own.to_dict()}))
+    elif any(one.startswith("metric.") for one in assignments):
+        layers.append(Layer("--metric", {"metric": {"kind": task.metric}}))
+    layers += map(assignment_layer, assignments)
+    try:
+        settings = TaskSettings.model_validate(merge(layers))
+    except ValidationError as error:
+        raise ConfigError(describe_problems(error, partial(locate, layers))) from None
+    if settings.metric is None:
+        raise ConfigError("--set: a prompt can't be scored without a metric.")
+    return settings
+
+
+def _unseen(
+    answerers: Mapping[str, Answerer], settings: TaskSettings, metric: MetricConfig
+) -> tuple[list[Example], list[str]]:
+    splits = [one.splits for one in answerers.values()]
+    seen = {folded(one.query) for split in splits for one in (*split.train, *split.validation)}
+    if settings.dataset:
+        rows = read_rows(settings)
+    else:
+        held = {one: name for name, own in answerers.items() for one in own.splits.test}
+        rows = [Row(f"The test part of {name}", example) for example, name in held.items()]
+    check_task(metric, rows)
+    given = list(dict.fromkeys(row.example for row in rows))
+    unseen = [example for example in given if folded(example.query) not in seen]
+    if not unseen:
+        raise ConfigError(
+            f"No example is new to {' and '.join(answerers)}. Give some with --dataset FILE."
+        )
+    left_out = len(given) - len(unseen)
+    note = f"{left_out:,} examples are left out, since a run trained or was chosen on them."
+    return unseen, [note] * bool(left_out)
+
+
+def _named(metric: MetricConfig) -> str:
+    return Path(metric.function).name if metric.function else metric.kind

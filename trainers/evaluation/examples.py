@@ -1,0 +1,81 @@
+"""Scoring responses to examples, and reporting the result. A missing grade is NaN."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol, TypeVar
+
+from coachbox.llm.api.answers import EMPTY, SERVER_FAULTS
+from coachbox.llm.batches import map_on_threads
+from coachbox.runlog.intervals import mean_and_std
+from coachbox.runlog.records.events import Evaluated
+from coachbox.trainers.evaluation import grades
+from coachbox.trainers.evaluation.verdicts import verdict
+from coachbox.trainers.tasks.datasets.examples import Example
+from coachbox.trainers.tasks.metrics.scores import Metric, Score, UnscorableError
+
+Role = Literal["baseline", "periodic", "final"]
+
+
+class Answer(Protocol):
+    """A response, which is empty if there is a problem. A model's `Reply` is one."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def problem(self) -> str | None: ...
+
+
+Given = TypeVar("Given", bound=Answer)
+
+
+def score_examples(
+    answer: Callable[[Example], Given],
+    examples: Sequence[Example],
+    metric: Metric,
+    *,
+    threads: int = 1,
+    check: Callable[[], None] = lambda: None,
+) -> list[tuple[Given, Score]]:
+    """Each example's answer and its grade, in order. `check` is called while they are awaited."""
+
+    def attempt(example: Example) -> tuple[Given, Score]:
+        given = answer(example)
+        return given, grade(given, example, metric)
+
+    return map_on_threads(attempt, examples, threads, check)
+
+
+def grade(answer: Answer, example: Example, metric: Metric) -> Score:
+    """An unusable response scores 0, unless its server is at fault, and then it gets no grade."""
+    if not answer.text:
+        value = math.nan if answer.problem in SERVER_FAULTS else 0.0
+        return Score(value, f"The response was {answer.problem or EMPTY}.")
+    try:
+        return metric(example, answer.text)
+    except UnscorableError as error:
+        return Score(math.nan, str(error))
+
+
+def evaluated(
+    role: Role,
+    step: int,
+    scores: Sequence[float],
+    unit: str = "example",
+    part: str = "the test part",
+    start: Sequence[float] | None = None,
+) -> Evaluated:
+    """The event that reports these scores, with a verdict if the start's are given."""
+    mean, std = mean_and_std(grades.filled(scores))
+    return Evaluated(
+        role=role,
+        step=step,
+        score=mean,
+        std=std,
+        interval=grades.interval_of(scores),
+        verdict=None if start is None else verdict(start, scores, graded=True),
+        count=len(scores),
+        unscored=sum(map(math.isnan, scores)),
+        backend=part,
+        unit=unit,
+    )

@@ -1,0 +1,102 @@
+"""Whether one policy is better than another, from their results on the same seeds or examples.
+
+Pairing takes out the luck that the two share, such as a hard start. NaN is a missing grade, which
+always counts against the claim that is being tested.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
+from coachbox.runlog.records.scoreboard import Gap
+from coachbox.runlog.records.team import Verdict
+from coachbox.trainers.evaluation.grades import filled
+
+RISK = 0.05
+"""How often luck alone may pass for a difference."""
+_ROUNDING = 1e-4
+
+
+def verdict(before: Sequence[float], after: Sequence[float], *, graded: bool = False) -> Outcome:
+    """The two-sided verdict on `after` that a score is reported with.
+
+    Returns take Student's interval of the differences. Grades take a sign test, which the mean
+    must agree with.
+    """
+    if not graded:
+        return outcome_of(mean_interval(least_gains(before, after)))
+
+    def is_gain(gains: list[float]) -> bool:
+        lead = sum(math.copysign(1, gain) for gain in gains if gain)
+        return lead > 0 and fmean(gains) > 0 and sign_test(gains) < RISK
+
+    if is_gain(least_gains(before, after)):
+        return "better"
+    return "worse" if is_gain(least_gains(after, before)) else "within noise"
+
+
+def gap(before: Sequence[float], after: Sequence[float], *, graded: bool = False) -> Gap:
+    """The mean difference, with its interval and its `verdict`."""
+    gains = [new - old for old, new in zip(filled(before), filled(after), strict=True)]
+    outcome = verdict(before, after, graded=graded)
+    return Gap(mean=fmean(gains), interval=mean_interval(gains), pairs=len(gains), outcome=outcome)
+
+
+def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
+    """Whether to keep a change: a one-sided paired t-test. A tie keeps the old policy.
+
+    When several changes have a try on the same starts, they share the risk (Bonferroni).
+    """
+    gains = np.array(least_gains(before, after))
+    before, after = np.nan_to_num(before), np.nan_to_num(after)
+    count = len(gains)
+    if count < 2:
+        return Verdict(kept=False, before=before.sum(), after=after.sum(), noise=0, episodes=count)
+    noise = stdtrit(count - 1, 1 - RISK / tries) * gains.std(ddof=1) / np.sqrt(count)
+    return Verdict(
+        kept=bool(gains.mean() > max(noise, _ROUNDING)),
+        before=float(np.mean(before)),
+        after=float(np.mean(after)),
+        noise=float(noise),
+        episodes=count,
+    )
+
+
+def mean_gain(before: Iterable[float], after: Iterable[float]) -> float:
+    """For screening candidates, where a few examples are too few for any test."""
+    return fmean(least_gains(before, after))
+
+
+def least_gains(before: Iterable[float], after: Iterable[float]) -> list[float]:
+    """Each pair's gain, if a missing grade went against the change. Two missing are a tie."""
+    return [
+        0.0 if math.isnan(old) and math.isnan(new) else filled([new])[0] - filled([old], 1)[0]
+        for old, new in zip(before, after, strict=True)
+    ]
+
+
+def sign_test(gains: Sequence[float]) -> float:
+    """The two-sided p-value of so many gains against losses. Exact, even for a handful."""
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
+    return min(1.0, float(2 * tail / 2 ** (better + worse)))
+
+
+def against_the_start(who: str, start: Sequence[float], scores: Sequence[float]) -> str:
+    """The counts behind the verdict, in a sentence."""
+    pairs = zip(start, scores, strict=True)
+    gains = [after - before for before, after in pairs if not math.isnan(after - before)]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    chance = "within" if verdict(start, scores, graded=True) == "within noise" else "beyond"
+    missing = len(scores) - len(gains)
+    test = f"{missing} lack a grade" if missing else f"p = {sign_test(gains):.2g}"
+    return (
+        f"Against the start, {who} is better on {better} and worse on {worse} of {len(scores)} "
+        f"held-out queries. That is {chance} chance (sign test, {test})."
+    )

@@ -1,0 +1,14 @@
+"""The prompt evolution trainer's entry point."""
+
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.trainers.registry import TrainerSpec, late
+
+SPEC = TrainerSpec(
+    schema=EvolutionConfig,
+    factory=late("coachbox.trainers.evolution.trainer:EvolutionTrainer"),
+    learns="prompt",
+    load_answerer=late("coachbox.trainers.evolution.champion:load_answerer"),
+    input_files=late("coachbox.trainers.tasks.datasets.stored:dataset_files"),
+    estimate=late("coachbox.trainers.evolution.estimate:estimate"),
+    export=late("coachbox.trainers.evolution.export:export_prompt"),
+)

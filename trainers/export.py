@@ -1,0 +1,158 @@
+"""`export`: a run's best policy, metrics and ratings, as files that other tools read."""
+
+import csv
+import hashlib
+import io
+import json
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coachbox.runlog import Follower, RunDirectory, RunError, RunView
+from coachbox.runlog.errors import Warn
+from coachbox.runlog.hints import short_path
+from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.reading.results import result_words, results_of
+from coachbox.runlog.reading.view import measurements
+from coachbox.runlog.records import events
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
+from coachbox.runlog.storage.directory import OWN_LOOP
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.trainers.feedback.export import rating_files
+from coachbox.trainers.registry import Export, ExportedFile, trainer_spec
+
+_RECEIPT = ".coachbox-export.json"
+"""The digests of what an export wrote, by which the next tells those files from the user's."""
+
+
+class Exported(NamedTuple):
+    """What `export_run` has written."""
+
+    folder: Path
+    files: list[ExportedFile]
+    results: dict[str, Any]
+    """The score of the exported policy, if it has one, as in the run's summary."""
+
+
+def export_run(run: RunDirectory, out: Path | None = None, warn: Warn = warnings.warn) -> Exported:
+    """Export a run as it stands, live or not. It runs no code from the run."""
+    folder = out.expanduser().absolute() if out else run.path / "export"
+    if out is None and folder.is_symlink():
+        raise RunError(f"{short_path(folder)} is a link. To write there, give it as --out.")
+    view = Follower(run).view
+    policies, step = _policy_files(run, warn)
+    if not policies:
+        warn(f"{run.name} has saved no policy to export.")
+    score = view.present_score if step == view.step else None
+    results = {key: value for key, value in results_of(view, score).items() if value is not None}
+    scores = [_score_file(score, results, view, policies)] if score else []
+    files = [*policies, *scores, _metrics_file(run), *rating_files(run)]
+    try:
+        _write(files, folder, run, own_folder=out is None)
+    except OSError as error:
+        raise RunError(
+            f"Can't write to {short_path(folder)}: {error.strerror}. Choose another --out."
+        ) from error
+    return Exported(folder, files, results if scores else {})
+
+
+def unreadable(path: Path) -> RunError:
+    return RunError(f"{path} can't be read. Resume the run, or restore it from a copy.")
+
+
+def _policy_files(run: RunDirectory, warn: Warn) -> Export:
+    if run.manifest.trainer == OWN_LOOP:
+        return [], None
+    spec = trainer_spec({**run.manifest.config, "trainer": run.manifest.trainer})
+    return (spec.export or _checkpoint_files)(run, warn)
+
+
+def _checkpoint_files(run: RunDirectory, warn: Warn) -> Export:
+    checkpoint, damaged = last_whole_checkpoint(run.checkpoints)
+    for path in damaged:
+        warn(f"{path} is damaged, so an earlier checkpoint serves.")
+    if checkpoint is None:
+        return [], None
+    suffix, step = checkpoint.path.suffix, checkpoint.header.step
+    holds = f"the checkpoint of step {step:,}"
+    files = [ExportedFile(f"policy{suffix}", checkpoint.path.read_bytes(), holds)]
+    for best in run.checkpoints.glob(f"best{suffix}"):
+        holds = "the checkpoint with the best periodic score"
+        files.append(ExportedFile(best.name, best.read_bytes(), holds))
+    return files, step
+
+
+def _score_file(
+    score: events.Evaluated, results: dict[str, Any], view: RunView, policies: list[ExportedFile]
+) -> ExportedFile:
+    """It names its policy, since `prompt.txt` and `best.flax_model` would score otherwise."""
+    policy = min((file.name for file in policies), key=lambda name: name.endswith(".txt"))
+    measure = score.model_dump(include={"step", "count", "unit", "unscored", "backend", "opponent"})
+    data = as_json({"policy": policy} | results | measure)
+    return ExportedFile("score.json", data, f"{policy} scores {result_words(view, score)}")
+
+
+def _metrics_file(run: RunDirectory) -> ExportedFile:
+    rows: dict[int, dict[str, float]] = {}
+    for event in map(events.parse_event, read_lines(run.events)):
+        if isinstance(event, events.Rewound):
+            rows = {step: row for step, row in rows.items() if step <= event.step}
+        elif isinstance(event, events.Evaluated) and event.role == "baseline":
+            rows.setdefault(event.step, {}).update(_baseline_figures(event))
+        elif event and (measured := measurements(event)):
+            rows.setdefault(measured[0], {}).update(measured[1])
+    names = sorted({name for row in rows.values() for name in row})
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["step", *map(_as_spreadsheet_text, names)])
+    table.writerows([step, *map(rows[step].get, names)] for step in sorted(rows))
+    holds = f"{counted(len(names), 'metric')} at {counted(len(rows), 'step')}"
+    return ExportedFile("metrics.csv", text.getvalue().encode(), holds)
+
+
+def _baseline_figures(event: events.Evaluated) -> dict[str, float]:
+    """What the charts would show of it, named apart from the trained policy's figures."""
+    _, values = measurements(event) or (0, {})
+    return {name.replace("/", "/baseline_", 1): value for name, value in values.items()}
+
+
+def _as_spreadsheet_text(text: str) -> str:
+    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula else text
+
+
+def _write(files: list[ExportedFile], folder: Path, run: RunDirectory, *, own_folder: bool) -> None:
+    """Replace this run's last export. If anything else is in the way, write nothing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    new = {file.name: _digest(file.data, run) for file in files}
+    try:
+        old = dict(json.loads((folder / _RECEIPT).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        old = {}
+    present = {
+        path.name: _digest(path.read_bytes(), run) if path.is_file() else "not a file"
+        for path in sorted(folder.iterdir())
+        if path.name in new or path.name in old
+    }
+    ours = {name for name, digest in present.items() if digest in (old.get(name), new.get(name))}
+    guarded = (present.keys() & old.keys() if own_folder else present.keys()) - ours
+    if others := [name for name in new if name in guarded]:
+        raise RunError(
+            f"{short_path(folder)} holds {', '.join(others)}, which an export of {run.name} did "
+            "not leave that way. Nothing was written. Move them, or choose another --out."
+        )
+    for file in files:
+        write_atomically(folder / file.name, file.data, durable=False)
+    for name in ours - new.keys():
+        (folder / name).unlink()
+    write_atomically(folder / _RECEIPT, as_json(new), durable=False)
+
+
+def _digest(data: bytes, run: RunDirectory) -> str:
+    """It differs between runs, so that one run's export never replaces another's."""
+    return hashlib.sha256(f"{run.manifest.created} ".encode() + data).hexdigest()
+
+
+def as_json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()

@@ -1,0 +1,10 @@
+from .api import open_run as open_run
+from .api import train as train
+from .context import RunContext as RunContext
+from .controls import Stopped as Stopped
+from .reexports import Budget as Budget
+from .reexports import OverBudgetError as OverBudgetError
+from .reexports import StartError as StartError
+from .reexports import Summary as Summary
+from .reexports import TrainingError as TrainingError
+from .reexports import Usage as Usage

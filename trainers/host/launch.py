@@ -1,0 +1,81 @@
+"""The checks that come before a run is started or continued."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.duel.ydk import without_links
+from coachbox.configs.loading.loader import changes_on_resume, checked_config
+from coachbox.configs.schemas.llm import LLMRunConfig
+from coachbox.llm import require_ready
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.hints import command_for
+from coachbox.trainers.host.settings import stored_config
+from coachbox.trainers.inputs import changed_inputs
+from coachbox.trainers.trust import require_trust_to_train
+
+_FREE_ON_REQUEUE = {
+    *("device", "base_url", "max_concurrency", "max_outage"),
+    *("total_timesteps", "num_iterations", "max_queries_per_phase"),
+    *("budget_usd", "budget_tokens"),
+}
+"""Where a run works and how far it may go. Any other setting makes it another run."""
+
+
+def named(config: RunConfig, name_or_path: str) -> RunConfig:
+    """The config, whose runs are called after its preset or file unless it says otherwise."""
+    if config.exp_name is not None:
+        return config
+    return config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
+
+
+def require_models(config: RunConfig) -> None:
+    if isinstance(config, LLMRunConfig):
+        require_ready(config)
+
+
+def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
+    """The config in force, with what this command changes of the one that made the run.
+
+    So a requeue undoes no `resume --set`, and one job of a sweep never passes for another.
+    """
+    stored = stored_config(run)
+    first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
+    in_force = stored.to_dict()
+    changed = {k: v for k, v in now.items() if v not in (first.get(k), in_force.get(k))}
+    for key in changed.keys() - _FREE_ON_REQUEUE:
+        difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
+        raise RunError(
+            f"{run.name} was started with {difference}. Choose another "
+            f"--run-name, or change that run with `{command_for('resume', run)} --set`."
+        )
+    for path in changed_inputs(run, stored):
+        raise RunError(
+            f"{path} has changed since {run.name} began, and the run has only its old contents. "
+            f"Choose another --run-name, or go on with those: {command_for('resume', run)}"
+        )
+    return checked_config(in_force | changed, run.name).with_secrets_of(asked)
+
+
+def has_work_left(follower: Follower, config: RunConfig, warn: Callable[[str], object]) -> bool:
+    """Whether a run would train under this config. Says so if not, and raises if it could not."""
+    run = follower.run
+    if not is_changed(follower, config) and follower.state == "finished":
+        more = f"{command_for('resume', run)} --set {config.length_key}=N"
+        warn(f"{run.name} has already finished. To train it further: {more}")
+        return False
+    require_trust_to_train(run, config)
+    require_models(config)
+    return True
+
+
+def is_changed(follower: Follower, config: RunConfig) -> bool:
+    """Whether a config differs from the run's own. Refuses one that the run can't take."""
+    changes, step = changes_on_resume(stored_config(follower.run), config), follower.view.step
+    key = config.length_key
+    if key in changes and (config.planned_steps or step) < step:
+        raise ConfigError(
+            f"{key} counts from the start, and {follower.run.name} has already reached {step:,}. "
+            "Give at least that."
+        )
+    return bool(changes)

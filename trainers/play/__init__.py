@@ -1,0 +1,1 @@
+"""Matches and replays that go forward a move at a time."""

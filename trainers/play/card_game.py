@@ -1,0 +1,93 @@
+"""A person's duels, told so that nothing shows whether the opponent could have responded."""
+
+import numpy as np
+
+from coachbox.runlog.records.play import Passage, TableMoment
+from coachbox.runlog.records.tabletop import Choice, Tabletop
+from coachbox.trainers.play.frames import result_of, table_names, table_of
+from coachbox.trainers.play.match import Match
+
+_ATTACKS = ("attack", "direct_attack")
+_DEEDS = (
+    *_ATTACKS,
+    "summon",
+    "set_monster",
+    "set_spell_or_trap",
+    "flip_summon",
+    "to_attack_position",
+    "to_defence_position",
+    "activate",
+)
+"""The kinds of choice that a player sees their opponent make.
+
+The table is shown before each of these and before no other, since even being asked tells of a
+hidden card: a set trap, a card in the hand that could be played, or a second target in the deck.
+"""
+
+
+class CardGame(Match):
+    """Every table that leaves it is the person's own view."""
+
+    def start(self) -> Passage:
+        self._begin()
+        return self._passage(self._opponents_moves())
+
+    def choose(self, choice: Choice, *, skipping: bool = False) -> Passage:
+        chain = self._seen().chain
+        self._make(choice)
+        moves = self._opponents_moves()
+        while skipping and not moves and (idle := _idle_pass(self._seen(), chain)):
+            self._make(idle)
+            moves = self._opponents_moves()
+        return self._passage(moves)
+
+    def _make(self, choice: Choice) -> None:
+        for action in choice.actions:
+            self._take(np.array([action]))
+
+    def _opponents_moves(self) -> list[TableMoment]:
+        live, moves = self._live, []
+        while not (live.over or self._person_moves()):
+            before, theirs = self._seen().unasked(), table_of(live, live.seat_to_move)
+            actions = self._policy_actions()
+            self._take(actions)
+            made = theirs.choice_begun_by([int(actions.item())])
+            if made and made.kind in _DEEDS:
+                # Where in the hand a card lay, and their words for it, are theirs alone.
+                aim = Choice(
+                    kind=made.kind, label="", spot=made.spot, target=made.target, actions=()
+                )
+                moves.append(self._moment(before, aim if made.kind in _ATTACKS else None))
+        return moves
+
+    def _seen(self) -> Tabletop:
+        table = table_of(self._live, self._live.episode.seat)
+        return table if self._person_moves() else table.unasked()
+
+    def _moment(self, table: Tabletop, made: Choice | None = None) -> TableMoment:
+        names = table_names(self._players())
+        return {"table": table, "names": names, "near": self._live.episode.seat, "made": made}
+
+    def _passage(self, moves: list[TableMoment]) -> Passage:
+        live = self._live
+        result, went_well = result_of(live.episode, "you") if live.over else ("", None)
+        return {
+            "seed": live.episode.seed,
+            "seating": f"you go {'second' if live.episode.seat else 'first'} "
+            f"against {self._rival_name}",
+            "moments": [*moves, self._moment(self._seen())],
+            "result": result,
+            "went_well": went_well,
+            "tally": self.tally,
+        }
+
+
+def _idle_pass(table: Tabletop, known_chain: tuple[str, ...]) -> Choice | None:
+    """The pass, if all that it gives up is to spring a set card, and at nothing new."""
+    passes = [choice for choice in table.choices if choice.kind == "pass"]
+    only_set_cards = all(
+        choice.kind == "activate" and choice.spot and choice.spot.zone == "spell"
+        for choice in table.choices
+        if choice.kind != "pass"
+    )
+    return passes[0] if passes and only_set_cards and table.chain in ((), known_chain) else None

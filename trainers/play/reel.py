@@ -1,0 +1,169 @@
+"""An episode that is over, checked against what was recorded of it and open at any step."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from coachbox.envs import HostEnv
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.records.play import Moment, TableMoment
+from coachbox.runlog.records.tabletop import Choice, Tabletop
+from coachbox.trainers.evaluation.episodes import LiveEpisode, as_taken
+from coachbox.trainers.play.actions import options_of
+from coachbox.trainers.play.frames import action_words, moment_of, result_of, table_names, table_of
+from coachbox.trainers.policies import Episode
+
+_CHOICES_PER_SECOND = 1.0
+_JUMPS = 10
+_LOOKED_BACK = 16
+"""Going back means starting over, so the frames just before are kept on the way."""
+
+
+class EpisodeReel:
+    """A frame is a step, or in a card game a choice, which may take several."""
+
+    def __init__(
+        self,
+        env: HostEnv,
+        recorded: Episode,
+        players: Sequence[str],
+        name: str,
+        *,
+        drawn: bool,
+    ) -> None:
+        """Play it through once. An action that can't be taken is an error that names `name`."""
+        self._env, self._recorded, self._name, self._drawn = env, recorded, name, drawn
+        self._options = options_of(env.spec)
+        self._kept: dict[int, Moment] = {}
+        self.env_name, self.seed, self.game = recorded.env.env_id, recorded.seed, env.spec.seats > 1
+        self._rewind()
+        self.names = table_names(players)
+        self.viewers: Sequence[str] = self.names if env.tabletop(None) else ()
+        self.seating = " against ".join(players) if self.game else ""
+        self.frames_per_second = _CHOICES_PER_SECOND if self.viewers else env.frames_per_second
+        self._steps, self._made, turns = self._survey()
+        self.last = len(self._steps) - 1
+        self.turn_starts: Sequence[int] = (
+            [frame for frame in range(1, len(turns)) if turns[frame] != turns[frame - 1]]
+            if self.viewers
+            else range(0, self.last, math.ceil(self.last / _JUMPS) or 1)
+        )
+        self.replayed = replayed = self._live.episode
+        replayed.cut_off = not self._live.over
+        self.differences: list[str] = []
+        self.fault = self.remark = ""
+        first = self.names[replayed.seat] if self.game else ""
+        self.result, self.went_well = result_of(replayed, first)
+        self._rewind()
+
+    def compare(self, length: object, result: object) -> None:
+        """Say whether it ends as recorded. A record states these two, which an episode derives."""
+        self.differences = _differences(self._recorded, self.replayed, length, result)
+        if self.differences:
+            self.fault = f"Not as recorded: {'; '.join(self.differences)}."
+        else:
+            self.remark = "The replay ends as recorded."
+
+    def moment(self, frame: int) -> Moment:
+        if frame not in self._kept:
+            back = frame < len(self._live.episode.actions) and self._drawn
+            frames = range(max(0, frame - _LOOKED_BACK * back), frame + 1)
+            self._kept = {one: self._moment(one) for one in frames}
+        return self._kept[frame]
+
+    def table(self, frame: int, viewer: int | None) -> TableMoment:
+        table = table_of(self._at(frame), viewer)
+        made = self._made[frame] if frame < self.last else None
+        own = (choice for choice in table.choices if made and choice.actions == made.actions)
+        near = self._recorded.seat if viewer is None else viewer
+        return {"table": table, "names": self.names, "near": near, "made": next(own, None)}
+
+    def _moment(self, frame: int) -> Moment:
+        live = self._at(frame)
+        moment = moment_of(live, live.turn.observations, drawn=self._drawn)
+        moment["reward"] = self._reward
+        if frame and len(taken := live.episode.actions[-1]) == 1:
+            words = action_words(taken[0], self._options)
+            moment["last_move"] = (
+                f"{self.names[self._mover]} played {words}" if self.game else words
+            )
+        return moment
+
+    def _survey(self) -> tuple[list[int], list[Choice | None], list[int]]:
+        """For each frame: the steps before it, the choice made in it, and its turn."""
+        live, actions = self._live, self._recorded.actions
+        steps, made, turns = [0], list[Choice | None](), []
+        while not live.over and (done := steps[-1]) < len(actions):
+            table = table_of(live, None) if self.viewers else None
+            choice = _choice_at(table, actions, done) if table else None
+            for step in range(done, done + (len(choice.actions) if choice else 1)):
+                self._check(actions[step], step)
+                self._step()
+            steps.append(len(live.episode.actions))
+            made.append(choice)
+            turns.append(table.turn if table else 0)
+        return steps, made, turns
+
+    def _check(self, actions: NDArray[Any], step: int) -> None:
+        env, space = self._env, self._env.spec.action_space
+        try:
+            taken = as_taken(actions, env.spec) if np.isfinite(actions).all() else None
+        except (ValueError, TypeError):
+            taken = None
+        sound = taken is not None and (
+            isinstance(space, Box)
+            or (np.array_equal(taken.flat, actions.flat) and all(map(space.contains, taken)))
+        )
+        if sound and taken is not None and (legal := env.legal_actions()) is not None:
+            acting = legal.any(axis=1) & (True if (present := env.present()) is None else present)
+            sound = bool(legal[np.arange(len(taken)), taken][acting].all())
+        if not sound:
+            shown = textwrap.shorten(str(actions.tolist()), 40, placeholder=" …")
+            raise RunError(
+                f"{self._name}: the action at step {step + 1}, {shown}, is not legal there. "
+                f"The file is damaged, or {self.env_name} has changed since."
+            )
+
+    def _rewind(self) -> None:
+        self._live = LiveEpisode(self._env, self._recorded.env, self._recorded.seed, None)
+        self._reward, self._mover = 0.0, 0
+
+    def _step(self) -> None:
+        live = self._live
+        self._mover = live.seat_to_move
+        self._reward = live.step(self._recorded.actions[len(live.episode.actions)])
+
+    def _at(self, frame: int) -> LiveEpisode:
+        if len(self._live.episode.actions) > self._steps[frame]:
+            self._rewind()
+        while len(self._live.episode.actions) < self._steps[frame]:
+            self._step()
+        return self._live
+
+
+def _choice_at(table: Tabletop, actions: Sequence[NDArray[Any]], step: int) -> Choice | None:
+    longest = max((len(choice.actions) for choice in table.choices), default=0)
+    coming = [one.item() if one.size == 1 else -1 for one in actions[step : step + longest]]
+    return table.choice_begun_by(coming)
+
+
+def _differences(recorded: Episode, replayed: Episode, length: object, result: object) -> list[str]:
+    if replayed.cut_off and not recorded.cut_off:
+        return [f"its {len(recorded.actions):,} actions run out before the end"]
+    if len(replayed.actions) < len(recorded.actions):
+        return [f"it ends after {len(replayed.actions):,} of {len(recorded.actions):,} actions"]
+    facts: dict[str, tuple[object, object]] = {
+        "length": (length or len(recorded.actions), len(replayed.actions)),
+        "result": (result or recorded.result, replayed.result),
+        "success": (recorded.success, replayed.success),
+        "ending": (recorded.ending or replayed.ending, replayed.ending),
+        "last turn": (recorded.turns or replayed.turns, replayed.turns),
+    }
+    if not math.isclose(recorded.total_return, replayed.total_return, rel_tol=1e-6, abs_tol=1e-6):
+        facts["return"] = (f"{recorded.total_return:.7g}", f"{replayed.total_return:.7g}")
+    return [f"the {name} is {now}, not {was}" for name, (was, now) in facts.items() if was != now]

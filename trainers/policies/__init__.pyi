@@ -1,0 +1,10 @@
+from .loading import load_policy as load_policy
+from .policy import Policy as Policy
+from .policy import PolicySource as PolicySource
+from .policy import Turn as Turn
+from .reexports import Episode as Episode
+from .reexports import Evaluation as Evaluation
+from .reexports import evaluate as evaluate
+from .reexports import from_record as from_record
+from .reexports import play_episodes as play_episodes
+from .reexports import replay as replay

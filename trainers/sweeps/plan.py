@@ -1,0 +1,156 @@
+"""Which runs `train` makes of several configs or seeds. Nothing here makes or starts one."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.loading.layers import Layer
+from coachbox.configs.loading.loader import file_layers
+from coachbox.configs.loading.overrides import Overrides
+from coachbox.configs.schemas.llm import LLMRunConfig
+from coachbox.configs.trust import needs_of, trust_named
+from coachbox.runlog import Follower, RunDirectory, RunError
+from coachbox.runlog.storage.directory import checked_name, is_run
+from coachbox.runlog.storage.removal import is_taken
+from coachbox.trainers.host.launch import has_work_left, named, requeued, require_models
+from coachbox.trainers.host.serving import default_name
+from coachbox.trainers.registry import trainer_spec
+
+_MOST_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    """One run of a sweep."""
+
+    config: RunConfig
+    inputs: Sequence[Path]
+    name: str | None = None
+    """None takes the first free name."""
+    run: RunDirectory | None = None
+    """The run that it continues."""
+    finished: bool = False
+
+
+def parse_seeds(text: str) -> list[int]:
+    """`1,2,3`, or with ranges `1-5,9`."""
+    seeds: list[int] = []
+    for part in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,10})(?:-(\d{1,10}))?\s*", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not span or span[-1] >= 2**32:
+            raise ConfigError(f"--seeds: {part!r} is not a seed or a range. Write 1,2,3 or 1-5.")
+        if len(seeds) + len(span) > _MOST_SEEDS:
+            raise ConfigError(f"--seeds: give at most {_MOST_SEEDS:,} seeds.")
+        seeds += span
+    for seed, times in Counter(seeds).items():
+        if times > 1:
+            raise ConfigError(f"--seeds: {seed} is there twice. Give each seed once.")
+    return seeds
+
+
+def plan_sweep(
+    sources: Sequence[str],
+    seeds: Sequence[int],
+    overrides: Overrides,
+    run_name: str | None,
+    folder: Path,
+    *,
+    resume_if_exists: bool,
+    warn: Callable[[str], object],
+) -> list[PlannedRun]:
+    """Each config with each seed, in order. Raises if any of them could not start."""
+    layers = [file_layers(source) for source in sources]
+    entries, names = [], set[str]()
+    for source, files, own in zip(sources, layers, _shares(overrides, layers), strict=True):
+        with _blaming(source if len(sources) > 1 else None):
+            seeded = [replace(own, flags={**own.flags, "seed": str(seed)}) for seed in seeds]
+            configs = [named(one.over(files), source) for one in seeded or [own]]
+            own.warn_if_unused(configs[0], warn)
+            for config in configs:
+                entry = PlannedRun(config, [layer.path for layer in files if layer.path])
+                if run_name is not None or resume_if_exists:
+                    name = _name(config, run_name, by_config=len(sources) > 1, by_seed=bool(seeds))
+                    entry = replace(entry, name=checked_name(_unlike(names, name)))
+                entries.append(_checked(entry, folder, warn, resume_if_exists=resume_if_exists))
+    _require_independence([entry.config for entry in entries])
+    return entries
+
+
+def _shares(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
+    """The flags about a model are for those of the configs that call one, if any does."""
+    flags = {key: value for key, value in overrides.flags.items() if key != "budget_usd"}
+    plain = Overrides(overrides.assignments, flags, None, None)
+    shares = [plain if _calls_no_model(plain, files) else overrides for files in layers]
+    return shares if overrides in shares else [overrides] * len(layers)
+
+
+def _calls_no_model(overrides: Overrides, files: list[Layer]) -> bool:
+    with suppress(ConfigError):
+        return not isinstance(overrides.over(files), LLMRunConfig)
+    return False
+
+
+@contextmanager
+def _blaming(source: str | None) -> Iterator[None]:
+    """A flag that suits one config may not suit the next."""
+    try:
+        yield
+    except ConfigError as error:
+        if source is None or source in str(error):
+            raise
+        raise ConfigError(f"{source}: {error}") from None
+
+
+def _name(config: RunConfig, run_name: str | None, *, by_config: bool, by_seed: bool) -> str:
+    if run_name is None:
+        return default_name(config)
+    return (
+        checked_name(run_name) + f"-{config.exp_name}" * by_config + f"-seed{config.seed}" * by_seed
+    )
+
+
+def _unlike(taken: set[str], name: str) -> str:
+    """Numbered by its place in the command, so that the same command finds the same runs."""
+    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
+    free = next(one for one in (name, *numbered) if one not in taken)
+    taken.add(free)
+    return free
+
+
+def _checked(
+    entry: PlannedRun, folder: Path, warn: Callable[[str], object], *, resume_if_exists: bool
+) -> PlannedRun:
+    path = folder / entry.name if entry.name and is_taken(folder / entry.name) else None
+    if path and resume_if_exists and is_run(path):
+        run = RunDirectory.open(path)
+        trust_named(needs_of(entry.config))
+        config = requeued(run, entry.config)
+        finished = not has_work_left(Follower(run), config, warn)
+        return replace(entry, config=config, run=run, finished=finished)
+    if path:
+        raise RunError(
+            f"{path} exists already. Choose another --run-name, or continue the "
+            "runs with --resume-if-exists."
+        )
+    require_models(entry.config)
+    trainer_spec(entry.config).input_files(entry.config, folder)
+    return entry
+
+
+def _require_independence(configs: Sequence[RunConfig]) -> None:
+    if len(configs) == 1:
+        return
+    if any(getattr(config, "num_processes", 1) > 1 for config in configs):
+        raise ConfigError("A run with num_processes above 1 can't be queued. Start it by itself.")
+    paths = Counter(getattr(config, "policy_path", None) for config in configs)
+    for path, times in paths.items():
+        if path and times > 1:
+            raise ConfigError(
+                f"{times} runs have the policy_path {path}, so each would start from what the "
+                "last one wrote there. Give each its own, or add --set policy_path=null."
+            )

@@ -1,0 +1,78 @@
+"""A run's own copy of its data set."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.schemas.chain import ChainConfig
+from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.storage.atomic import write_atomically
+from coachbox.runlog.storage.checkpoints import Checkpoint, list_checkpoints
+from coachbox.runlog.storage.directory import RunDirectory, is_run
+from coachbox.trainers.inputs import changed_inputs
+from coachbox.trainers.tasks.datasets.loading import dataset_path
+from coachbox.trainers.tasks.datasets.splits import Splits, load_splits
+
+TaskConfig = EvolutionConfig | ChainConfig
+
+
+def fresh_splits(config: TaskConfig) -> Splits:
+    """The config's data set, read from its file and split."""
+    if config.dataset is None:
+        raise ConfigError(
+            "dataset is required: a file of queries, or advice, capitals or sentiment."
+        )
+    return load_splits(config, config.seed, validate=config.metric is not None)
+
+
+def dataset_files(config: TaskConfig, runs_dir: Path) -> list[Path]:
+    """The data set's file. Raises `ConfigError` if it can't be used."""
+    fresh_splits(config)
+    return [dataset_path(config.dataset or "")]
+
+
+def stored_splits(
+    config: TaskConfig, run: RunDirectory, split: Callable[[Any], Splits] = fresh_splits
+) -> Splits:
+    """The data as the run first split it, whatever has become of the file since."""
+    if not run.data.exists():
+        if list_checkpoints(run.checkpoints) and (changed := changed_inputs(run, config)):
+            raise RunError(
+                f"{run.data} is missing, and {changed[0]} has changed since the run began. "
+                "Restore either, or start a new run."
+            )
+        write_atomically(run.data, split(config).model_dump_json().encode())
+    try:
+        return Splits.model_validate_json(run.data.read_bytes())
+    except ValidationError:
+        raise RunError(f"{run.data} is damaged. Delete it to read the dataset again.") from None
+
+
+def run_of(checkpoint: Checkpoint) -> RunDirectory | None:
+    """The run that a checkpoint lies in, unless it has been copied out."""
+    folder = checkpoint.path.absolute().parent.parent
+    return RunDirectory.open(folder) if is_run(folder) else None
+
+
+def splits_of(run: RunDirectory | None) -> Splits | None:
+    """The data that a run has kept, if it can be read."""
+    try:
+        return Splits.model_validate_json(run.data.read_bytes()) if run else None
+    except (OSError, ValueError):
+        return None
+
+
+def reads_outside(checkpoint: Checkpoint, config: RunConfig) -> bool:
+    """Whether scoring a checkpoint on its own test part reads any file but its run's."""
+    run = run_of(checkpoint)
+    has_own_data = run and splits_of(run) and not run.data.is_symlink()
+    return not has_own_data or bool(getattr(config, "prompts_dir", None))
+
+
+def splits_for(checkpoint: Checkpoint, config: TaskConfig) -> Splits:
+    """Its run's own copy. A checkpoint that has left its run splits the file again."""
+    return splits_of(run_of(checkpoint)) or fresh_splits(config)

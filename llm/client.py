@@ -209,10 +209,17 @@ class LLMClient:
             launched = list(self._launched)
         for attempt in launched:
             if attempt.wait(0):
-                self._widen_margin(attempt.excess)
+                self._learn_from(attempt)
                 with self._changing, suppress(ValueError):
                     self._launched.remove(attempt)
         return [attempt for attempt in launched if not attempt.outcome.done()]
+
+    def _learn_from(self, attempt: Attempt) -> None:
+        """Its caller does so too, unless that was interrupted."""
+        self._widen_margin(attempt.excess)
+        outcome = attempt.outcome.exception() or attempt.outcome.result()
+        if isinstance(outcome, Completion):
+            self._learn(self._lessons_of(outcome, self._dialect))
 
     def _reserve(self, attempt: Attempt, request: Request) -> str:
         worst_case = attempt.worst_case

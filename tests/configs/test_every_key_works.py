@@ -19,7 +19,6 @@ from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.envs.ygopro import YGOPro
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
-from coachbox.trainers.ppo.loops.startup import idle_settings
 
 TRAINER_CONFIGS = {name: spec.schema for name, spec in working_plugins(TRAINERS).items()}
 ROOT = Path(__file__).parents[2]
@@ -59,6 +58,7 @@ HOLDER = re.compile(r"(config|model|settings|params|agent|conv|own|evolutionary|
 """What a variable that holds settings is called."""
 
 READ_BY_NAME = {
+    "trainers/host/worker.py": r"budget_(usd|tokens)",
     "trainers/evolution/refinement/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
     "envs/adapters/naming.py": r"observation_fields|action_names",
     "envs/adapters/ygopro/engine.py": r"card_database|code_list_file|script_dir",
@@ -168,11 +168,11 @@ def test_every_key_is_read_where_its_schemas_work_is_done(schema):
 )
 def test_a_key_that_another_puts_out_of_work_is_named(preset, busy, idle, key):
     name = key.partition("=")[0]
-    assert name in idle_settings(load_config(preset, [idle, key]))
-    assert name not in idle_settings(load_config(preset, [busy, key]))
+    assert name in load_config(preset, [idle, key]).idle_settings()
+    assert name not in load_config(preset, [busy, key]).idle_settings()
 
 
 def test_no_preset_gives_a_key_that_idles():
     configs = [c for c in map(load_config, preset_files()) if isinstance(c, LLMRunConfig)]
     assert configs
-    assert [idle_settings(config) for config in configs] == [{}] * len(configs)
+    assert [config.idle_settings() for config in configs] == [{}] * len(configs)

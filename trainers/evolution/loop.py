@@ -1,6 +1,8 @@
 """The three phases: initialisation, the main loop with its generations, and refinement."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import fmean
@@ -8,6 +10,7 @@ from statistics import fmean
 from pydantic import JsonValue
 
 from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.llm.batches import Interrupted
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.actor_critic.critic import METRIC, Observation, worth_keeping
 from coachbox.trainers.evolution.actor_critic.gpro import GPROOptimizer, GPROTransition
@@ -296,6 +299,17 @@ class TrainingLoop:
         self.flow.population.individuals = state.individuals
         self.flow.actor.restore(state.actor)
         self._relearn()
+
+    @contextmanager
+    def undone_if_interrupted(self) -> Iterator[None]:
+        """For breeding, so that its repetition makes the same children. It teaches no network."""
+        before = deepcopy(self.snapshot())
+        try:
+            yield
+        except Interrupted:
+            self.state, self.metrics_collector.record = before, before.gathered
+            self.flow.population.individuals = before.individuals
+            raise
 
     def _mark(
         self, shown: Sequence[tuple[Candidate, Trial]], feedback: HumanFeedback, key: str

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +11,6 @@ from pydantic import TypeAdapter, ValidationError
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm import LLMClient, require_ready
-from coachbox.llm.batches import Interrupted
 from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView
@@ -249,17 +247,7 @@ class EvolutionTrainer:
             self._context.log("The best fitness has levelled off, so evolution ends")
 
     def _all_or_nothing(self, breed: Callable[[], Result]) -> Result:
-        """Undo breeding that is interrupted, so that its repetition makes the same children."""
-
-        def attempt() -> Result:
-            before = deepcopy(self._loop.snapshot())
-            try:
-                return breed()
-            except Interrupted:
-                self._loop.restore(before)
-                raise
-
-        return self._context.interruptible(attempt)
+        return self._context.interruptible(self._loop.undone_if_interrupted()(breed))
 
     def _advance_to(self, steps: int) -> None:
         advanced, self.steps = steps > self.steps, steps

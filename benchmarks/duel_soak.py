@@ -1,14 +1,11 @@
 """Seeded random duels across all deck pairs, with every card's place checked at every step."""
 
 import argparse
-import runpy
 import time
 from collections import Counter
-from pathlib import Path
 
 from common import conclude
-
-SOAKING = runpy.run_path(str(Path(__file__).parents[1] / "tests/envs/duel/soaking.py"))
+from support.duel_soak import PAIRS, builtin_decks, soak
 
 
 def main() -> None:
@@ -20,14 +17,14 @@ def main() -> None:
     lengths, start = [], time.perf_counter()
     for seed in range(duels):
         try:
-            engine = SOAKING["soak"](SOAKING["builtin_decks"](seed), seed)
+            engine = soak(builtin_decks(seed), seed)
         except AssertionError as error:
             print(error, flush=True)
         else:
             endings[engine.ending] += 1
             lengths.append(len(engine.answers))
     print(
-        f"{duels:,} duels over {len(SOAKING['PAIRS'])} deck pairs in "
+        f"{duels:,} duels over {len(PAIRS)} deck pairs in "
         f"{time.perf_counter() - start:.0f} s: {sum(lengths):,} decisions, "
         f"at most {max(lengths, default=0)} in one"
     )

@@ -1,7 +1,6 @@
 """Kill a run with -9 at random moments, resume it each time, and audit what it ends with."""
 
 import argparse
-import runpy
 import subprocess
 import tempfile
 import time
@@ -18,10 +17,8 @@ from kill_rater import Rater
 
 from coachbox.runlog import Follower, RunDirectory
 from common import COACHBOX, coachbox, conclude, environment
-
-FAULTS = Path(__file__).parent.parent / "tests/faults"
-SMALL_RUNS = runpy.run_path(str(FAULTS / "small_runs.py"))
-ScriptedModel = runpy.run_path(str(FAULTS / "scripted_model.py"))["ScriptedModel"]
+from support import small_runs
+from support.scripted_model import ScriptedModel
 
 
 class Trial(NamedTuple):
@@ -66,7 +63,7 @@ def try_trainer(trainer: str, kills: int, seed: int) -> audits.Verdicts:
         stack.enter_context(chdir(folder))
         server = stack.enter_context(ScriptedModel())
         server.delay = 0.02
-        command = SMALL_RUNS["first_command"]
+        command = small_runs.first_command
         if trainer == "distill":
             coachbox(folder, *command("ppo", 200, folder, None), "--no-tui")
 
@@ -92,7 +89,7 @@ def try_trainer(trainer: str, kills: int, seed: int) -> audits.Verdicts:
             ),
             **witness.verdicts(),
         }
-        if trainer in SMALL_RUNS["WITH_A_MODEL"]:
+        if trainer in small_runs.WITH_A_MODEL:
             verdicts |= audits.cost_counted_once(run, server.bills)
         else:
             coachbox(folder, *command(trainer, steps, folder, None, "unbroken"), "--no-tui")

@@ -6,16 +6,13 @@ case: every episode runs to its end, and the gate tries every agent alone.
 
 import itertools
 import json
-import runpy
 import tempfile
 from pathlib import Path
 
 from coachbox.runlog import Follower, RunDirectory
 from common import conclude, summary
-
-TESTS = Path(__file__).parent.parent / "tests"
-ChatServer = runpy.run_path(str(TESTS / "llm/chat_server.py"))["ChatServer"]
-Script = runpy.run_path(str(TESTS / "trainers/textgrad/script.py"))["Script"]
+from support.chat_server import ChatServer
+from support.team_script import Script
 
 CASES = {
     "compiled, one shared policy": ["share_policy=true", "num_iterations=5"],

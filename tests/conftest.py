@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -18,6 +17,9 @@ import pytest
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.records.events import parse_event
 from coachbox.runlog.storage.journal import read_lines
+from support.chat_server import ChatServer
+from support.fork_server import ForkServer
+from support.workspace import Workspace
 
 # Small enough to train in a moment. Tests that keep these shapes share one compiled program.
 TINY = """\
@@ -36,8 +38,6 @@ save_interval: 3
 score_episodes: 3
 """
 
-_CHAT_SERVER = runpy.run_path(str(Path(__file__).parent / "llm" / "chat_server.py"))
-ForkServer = runpy.run_path(str(Path(__file__).with_name("fork_server.py")))["ForkServer"]
 
 # The tests' programs run for far less time than XLA takes to optimise them. `.ci/run` trains with
 # the wheel under the usual settings.
@@ -169,6 +169,12 @@ def trained(tmp_path_factory, forks):
 
 
 @pytest.fixture
+def workspace(capfd):
+    with Workspace(capfd) as workspace:
+        yield workspace
+
+
+@pytest.fixture
 def run(tmp_path):
     """An empty run."""
     return RunDirectory.create(tmp_path / "runs", "empty", "ppo", {}, {})
@@ -176,8 +182,8 @@ def run(tmp_path):
 
 @pytest.fixture
 def chat_server():
-    """An OpenAI-compatible server on loopback. See `llm/chat_server.py`."""
-    with _CHAT_SERVER["ChatServer"]() as server:
+    """An OpenAI-compatible server on loopback. See `support/chat_server.py`."""
+    with ChatServer() as server:
         yield server
 
 

@@ -1,7 +1,6 @@
 """`examples/plugin`, installed with pip beside a plug-in that can't be imported."""
 
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import pytest
 
 from coachbox.runlog import Follower
 from coachbox.runlog.storage.directory import is_run
+from support.terminal import Terminal
 
 ROOT = Path(__file__).parents[1]
 CONFIG = "trainer: hillclimb\nenv_id: cartpole\nmax_steps: 60\nepisodes: 8\nnum_iterations: 30\n"
@@ -54,7 +54,7 @@ def test_its_run_is_paused_watched_and_resumed(shell, until, monkeypatch):
     until(lambda: is_run(Path("runs/r")) and Follower(shell.open("r")).view.step)
     shell.run("pause", "r")
     monkeypatch.setenv("PYTHONPATH", shell.env["PYTHONPATH"])
-    terminal = runpy.run_path(str(ROOT / "tests/cli/test_terminal.py"))["Terminal"](shell, "attach")
+    terminal = Terminal(shell, "attach")
     until(lambda: b"PAUSED" in terminal.output and b"hill climbing" in terminal.output)
     os.write(terminal.keyboard, b",")
     until(lambda: b"noise" in terminal.output)

@@ -19,7 +19,7 @@ from coachbox.trainers.policies.players import Player, PlayerSetup
 
 @pytest.fixture(autouse=True)
 def _toys(tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "trainers/policies/toys.py", tmp_path)
+    shutil.copy(Path(__file__).parents[1] / "support/toys.py", tmp_path)
 
 
 def test_a_battle_is_balanced_by_seat_and_its_records_replay(shell):

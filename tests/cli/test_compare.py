@@ -1,14 +1,10 @@
 """`compare`, on runs whose scores are known."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.records import events
-
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
+from support.terminal import Terminal
 
 
 def made(shell, name, seed, score, *, folder="runs", trainer="ppo", usage=None, **settings):

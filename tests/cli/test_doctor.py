@@ -1,20 +1,18 @@
 """`doctor`. It is offline, or is given a loopback server of the test's own."""
 
 import os
-import runpy
 import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from coachbox.cli.doctor import models, session
 from coachbox.runlog.storage.provenance import user_name
 from coachbox.tui.shell.terminal import why_ascii
+from support.terminal import Terminal
 
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 KEY = "sk-made-up-for-this-test"
 KILLS = "[Login]\nKillUserProcesses=yes\n"
 MAIN, DROP_IN = "etc/systemd/logind.conf", "etc/systemd/logind.conf.d/site.conf"

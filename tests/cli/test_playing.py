@@ -1,20 +1,20 @@
 """`play` without a terminal, and how it leaves a real one."""
 
 import os
-import runpy
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
+from support.terminal import Terminal
+
 LEAVES_FULL_SCREEN = b"\x1b[?1049l"
 
 
 @pytest.fixture(autouse=True)
 def _toys(tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "trainers/policies/toys.py", tmp_path)
+    shutil.copy(Path(__file__).parents[1] / "support/toys.py", tmp_path)
 
 
 def typed(shell, lines, *flags):

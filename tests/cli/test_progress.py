@@ -2,9 +2,7 @@
 
 import os
 import re
-import runpy
 import time
-from pathlib import Path
 
 import pytest
 
@@ -14,8 +12,8 @@ from coachbox.cli.train.progress import live_lines
 from coachbox.runlog import Follower
 from coachbox.runlog.records import events
 from coachbox.runlog.storage.lock import HostLock
+from support.terminal import Terminal
 
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 ENDLESS = ("train", "tiny.yaml", "--run-name", "live", "--total-timesteps", "1e9")
 
 

@@ -1,15 +1,12 @@
 """The disk use that `runs` shows, and `rm`."""
 
 import os
-import runpy
-from pathlib import Path
 
 import pytest
 
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.storage.lock import Heartbeat, HostLock
-
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
+from support.terminal import Terminal
 
 
 def made(shell, name, folder="runs"):

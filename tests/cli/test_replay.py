@@ -77,7 +77,7 @@ def test_what_is_no_record_gets_one_clear_error(shell, name, told):
 
 
 def test_any_environment_replays_and_its_code_needs_trust(shell, tmp_path, monkeypatch):
-    shutil.copy(Path(__file__).parents[1] / "trainers/policies/toys.py", tmp_path)
+    shutil.copy(Path(__file__).parents[1] / "support/toys.py", tmp_path)
     shell.run("play", "--agent", "random", "--env", "toys.py:Echo", "--record", "kept")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another user"))
     path = "kept/episode-000004.json"

@@ -2,9 +2,7 @@
 
 import json
 import os
-import runpy
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -17,8 +15,8 @@ from coachbox.runlog.storage.lock import HostLock, has_host
 from coachbox.trainers.host.serving import create_run, start_host
 from coachbox.trainers.sweeps import queue as queueing
 from coachbox.trainers.sweeps.plan import parse_seeds, plan_sweep
+from support.terminal import Terminal
 
-Terminal = runpy.run_path(str(Path(__file__).with_name("test_terminal.py")))["Terminal"]
 QUICK = """\
 extends: prompt-scored
 model: mock

@@ -2,7 +2,6 @@
 
 import json
 import os
-import runpy
 import sys
 from pathlib import Path
 
@@ -20,15 +19,15 @@ from coachbox.trainers.host import train
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
+from support import saved_policies
 
-SAVED = runpy.run_path(str(Path(__file__).with_name("saved_policies.py")))
 CODE = 'open("marker", "w").close()\nraise RuntimeError("their code ran")\n'
 NO_WEIGHTS = msgpack_serialize({"params": {"actor": {}}, "batch_stats": {}, "episodes": None})
 
 
 def network(**settings):
     common = {"trainer": "ppo", "env_id": "cartpole", "total_timesteps": 100_000, "device": "cpu"}
-    return SAVED["saved"]("theirs", NO_WEIGHTS, **common | settings)
+    return saved_policies.saved("theirs", NO_WEIGHTS, **common | settings)
 
 
 PLAYERS = {
@@ -37,12 +36,12 @@ PLAYERS = {
     "gymnasium module": lambda: network(env_id="their_code:Theirs-v0"),
     "card scripts": lambda: network(env_id="YGOPro-v1", script_dir="their_code"),
     "agent module": lambda: network(agent={"encoder": "their_code.py:Encoder"}),
-    "rules": lambda: SAVED["pistons"]("theirs", env_id="their_code.py:make"),
+    "rules": lambda: saved_policies.pistons("theirs", env_id="their_code.py:make"),
 }
 METRIC = {"metric": "their_code.py:score", "model": "mock"}
 PROMPTS = {
-    "evolution": lambda: SAVED["prompts"]("theirs", "Add.", **METRIC),
-    "chain": lambda: SAVED["chain"]("theirs", {"adder": "Add."}, **METRIC),
+    "evolution": lambda: saved_policies.prompts("theirs", "Add.", **METRIC),
+    "chain": lambda: saved_policies.chain("theirs", {"adder": "Add."}, **METRIC),
 }
 VIEWS = ("runs", "attach theirs", "export theirs", "compare theirs")
 TRAINING = ("resume theirs", "train runs/theirs/config.json", "train mine.yaml --seeds 1,2")
@@ -112,7 +111,7 @@ def test_a_network_is_refused_as_a_teacher():
 @pytest.mark.parametrize("kind", PROMPTS)
 def test_a_metric_is_refused_whichever_run_brings_it(kind):
     PROMPTS[kind]()
-    SAVED["prompts"]("rated", "Add.", metric=None, model="mock")
+    saved_policies.prompts("rated", "Add.", metric=None, model="mock")
     assert_refused("eval theirs", "eval rated theirs", "compare rated theirs --episodes 1")
 
 
@@ -147,10 +146,10 @@ def test_trust_in_a_module_does_not_pass_to_its_namesake_in_another_folder(monke
 @pytest.mark.parametrize("kind", ["prompts", "chain", "talker"])
 def test_a_key_goes_to_a_strangers_server_only_with_trust(kind, chat_server, monkeypatch):
     monkeypatch.setenv("MY_SECRET", "secret-1")
-    model = SAVED["priced"](chat_server)
+    model = saved_policies.priced(chat_server)
     model["llm_config"]["api_key_env_var"] = "MY_SECRET"
     start = {"prompts": "Add.", "chain": {"adder": "Add."}, "talker": chat_server}[kind]
-    SAVED[kind]("theirs", start, **model)
+    getattr(saved_policies, kind)("theirs", start, **model)
     for command in ("eval theirs --episodes 1", "compare theirs --episodes 1", *TRAINING):
         assert f"send the key in $MY_SECRET to {chat_server.url}" in error_of(command), command
     assert not chat_server.requests
@@ -159,7 +158,7 @@ def test_a_key_goes_to_a_strangers_server_only_with_trust(kind, chat_server, mon
 
 
 def test_a_key_that_the_user_names_for_a_run_needs_no_trust(chat_server):
-    run = SAVED["prompts"]("mine", "Add.", **SAVED["priced"](chat_server))
+    run = saved_policies.prompts("mine", "Add.", **saved_policies.priced(chat_server))
     assert error_of("set mine llm_config.api_key_env_var=MY_KEY --yes") == ""
     config = stored_config(run)
     assert config.needs_trust == (f"$MY_KEY to {chat_server.url}",)
@@ -167,7 +166,7 @@ def test_a_key_that_the_user_names_for_a_run_needs_no_trust(chat_server):
 
 
 def test_a_strangers_run_writes_no_file_of_its_choice_without_trust(chat_server):
-    SAVED["talker"]("theirs", chat_server, policy_path="startup.sh")
+    saved_policies.talker("theirs", chat_server, policy_path="startup.sh")
     for command in TRAINING:
         assert "would write to startup.sh" in error_of(command), command
     assert not Path("startup.sh").exists()
@@ -175,14 +174,14 @@ def test_a_strangers_run_writes_no_file_of_its_choice_without_trust(chat_server)
 
 @pytest.mark.parametrize("key", ["tb_dir", "experiments_dir"])
 def test_nor_a_folder(key, chat_server):
-    SAVED["talker"]("theirs", chat_server, **{key: "elsewhere"})
+    saved_policies.talker("theirs", chat_server, **{key: "elsewhere"})
     for command in TRAINING:
         assert "write to elsewhere" in error_of(command), command
     assert not Path("elsewhere").exists()
 
 
 def test_a_path_that_i_use_is_not_trusted_from_a_folder_that_the_run_names(chat_server):
-    run = SAVED["talker"]("theirs", chat_server, policy_path="p.json")
+    run = saved_policies.talker("theirs", chat_server, policy_path="p.json")
     trust_named([">p.json", f"@{chat_server.url}"])
     manifest = run.manifest.model_copy(update={"provenance": {"folder": "/etc"}})
     run.manifest_file.write_text(manifest.model_dump_json())
@@ -206,7 +205,7 @@ def test_nor_is_it_exported_through_one(tmp_path):
 
 @pytest.mark.parametrize(("kind", "start"), [("prompts", "Add."), ("chain", {"adder": "Add."})])
 def test_my_rows_go_to_a_strangers_server_only_with_trust(kind, start, chat_server):
-    run = SAVED[kind]("theirs", start, **SAVED["priced"](chat_server))
+    run = getattr(saved_policies, kind)("theirs", start, **saved_policies.priced(chat_server))
     Path("mine.csv").write_text("query,answer\n" + "".join(f"secret {n},1\n" for n in range(9)))
     assert error_of("eval theirs") == ""  # Its own examples are no news to it.
     refused = ["eval theirs --dataset mine.csv", *TRAINING[1:]]
@@ -224,14 +223,14 @@ def test_my_rows_go_to_a_strangers_server_only_with_trust(kind, start, chat_serv
 
 
 def test_a_server_that_i_type_needs_no_trust(chat_server):
-    SAVED["prompts"]("theirs", "Add.", **SAVED["priced"](chat_server))
+    saved_policies.prompts("theirs", "Add.", **saved_policies.priced(chat_server))
     Path("mine.csv").write_text("query,answer\nsecret,1\n")
     assert error_of(f"eval theirs --dataset mine.csv --base-url {chat_server.url}") == ""
 
 
 def test_from_python_my_queries_and_environments_need_the_same_trust(chat_server):
-    run = SAVED["chain"]("chain", {"adder": "Add."}, **SAVED["priced"](chat_server))
-    SAVED["talker"]("talker", chat_server)
+    run = saved_policies.chain("chain", {"adder": "Add."}, **saved_policies.priced(chat_server))
+    saved_policies.talker("talker", chat_server)
     checkpoint, _ = last_whole_checkpoint(run.checkpoints)
     with pytest.raises(RunError, match="send your data"):
         load_policy("talker")
@@ -269,7 +268,7 @@ def test_trust_in_a_strangers_code_is_for_its_content_and_in_mine_for_its_name()
 
 
 def test_a_server_that_the_run_held_unused_is_not_trusted_when_my_flag_uncovers_it(chat_server):
-    SAVED["prompts"]("theirs", "Add.", base_url=chat_server.url, llm_config={"name": "mock"})
+    saved_policies.prompts("theirs", "Add.", base_url=chat_server.url, llm_config={"name": "mock"})
     Path("mine.csv").write_text("query,answer\nsecret,1\n")
     for _ in range(2):
         refusal = error_of("eval theirs --dataset mine.csv --model openai/gpt-6-luna")

@@ -35,51 +35,51 @@ def twin_of(run):
 
 
 @pytest.mark.parametrize(("name", "harm"), [("evolution", cut), ("chain", write_torch_file)])
-def test_the_checkpoint_before_serves_and_the_bad_file_is_kept(desktop, name, harm, events_of):
-    run = desktop.copy(name)
+def test_the_checkpoint_before_serves_and_the_bad_file_is_kept(workspace, name, harm, events_of):
+    run = workspace.copy(name)
     last, before, *_ = list_checkpoints(run.checkpoints)
     step = read_checkpoint(before).header.step
     harm(last)
     harmed = last.read_bytes()
-    desktop.finishes(run)
+    workspace.finishes(run)
     assert events_of(run, "rewound")[-1].step == step
     assert last.with_name(f"{last.name}.damaged").read_bytes() == harmed
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_run_with_no_whole_checkpoint_is_refused_and_left_as_it_was(desktop, name):
-    run = desktop.copy(name)
+def test_a_run_with_no_whole_checkpoint_is_refused_and_left_as_it_was(workspace, name):
+    run = workspace.copy(name)
     for path in list_checkpoints(run.checkpoints):
         cut(path)
-    before = desktop.files(run.path)
-    assert "Every checkpoint in" in desktop.run(*desktop.further(run), expect=1).error
-    assert desktop.files(run.path) == before
+    before = workspace.files(run.path)
+    assert "Every checkpoint in" in workspace.run(*workspace.further(run), expect=1).error
+    assert workspace.files(run.path) == before
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("origin", ["the same trainer", "another trainer"])
-def test_another_runs_checkpoint_never_passes_for_this_ones(desktop, name, origin):
-    run = desktop.copy(name)
-    other = run if origin == "the same trainer" else desktop.copy(NAMES[NAMES.index(name) - 1])
+def test_another_runs_checkpoint_never_passes_for_this_ones(workspace, name, origin):
+    run = workspace.copy(name)
+    other = run if origin == "the same trainer" else workspace.copy(NAMES[NAMES.index(name) - 1])
     foreign = twin_of(other)
     placed = shutil.copy(foreign, checkpoint_path(run.checkpoints, 10**6, foreign.suffix))
-    before = desktop.files(run.path)
-    for command in (desktop.further(run), ("eval", name)):
-        assert f"{placed} was saved by another run" in desktop.run(*command, expect=1).error
-    assert desktop.files(run.path) == before
+    before = workspace.files(run.path)
+    for command in (workspace.further(run), ("eval", name)):
+        assert f"{placed} was saved by another run" in workspace.run(*command, expect=1).error
+    assert workspace.files(run.path) == before
 
 
-def test_files_that_are_not_the_runs_own_are_never_dropped_as_old(desktop):
-    run = desktop.copy("chain")
+def test_files_that_are_not_the_runs_own_are_never_dropped_as_old(workspace):
+    run = workspace.copy("chain")
     foreign = shutil.copy(twin_of(run), checkpoint_path(run.checkpoints, 0, ".team"))
     write_torch_file(theirs := run.checkpoints / "step-500.pt")
-    desktop.resume(run, "--set", "keep_checkpoints=2")
+    workspace.resume(run, "--set", "keep_checkpoints=2")
     own = [checkpoint_path(run.checkpoints, step, ".team") for step in (2, 3)]
     assert set(run.checkpoints.iterdir()) == {foreign, theirs, *own}
 
 
-def test_a_damaged_copy_of_the_teacher_says_how_to_get_another(desktop):
-    run = desktop.copy("distill")
+def test_a_damaged_copy_of_the_teacher_says_how_to_get_another(workspace):
+    run = workspace.copy("distill")
     cut(copy := run.checkpoints / "teacher.flax_model")
-    error = desktop.resume(run, expect=1).error
+    error = workspace.resume(run, expect=1).error
     assert error == f"Error: {copy} is damaged. Delete it to read /elsewhere/runs/ppo again."

@@ -80,64 +80,70 @@ def full_at(place, words=b""):
         ("evolution", "checkpoints", b""),
     ],
 )
-def test_a_run_ends_with_one_message_and_goes_on_once_there_is_room(desktop, name, place, words):
-    run = desktop.copy(name)
-    checkpoints, calls = desktop.files(run.checkpoints), Follower(run).view.usage
+def test_a_run_ends_with_one_message_and_goes_on_once_there_is_room(workspace, name, place, words):
+    run = workspace.copy(name)
+    checkpoints, calls = workspace.files(run.checkpoints), Follower(run).view.usage
     held = [one.id for _, one in commands.waiting_commands(run)]
     with full_at(place, words):
-        done = desktop.resume(run, expect=3)
+        done = workspace.resume(run, expect=3)
     assert done.error.startswith(f"Error: {run.path}/")
     assert done.error.endswith(f"{FULL}. Make room, and then resume.")
     assert done.lines[-1]["status"] == "failed"
-    assert desktop.files(run.checkpoints) == checkpoints
+    assert workspace.files(run.checkpoints) == checkpoints
     assert not list(run.path.rglob("*.unfinished"))
 
-    summary = desktop.finishes(run)
+    summary = workspace.finishes(run)
     for journal in (run.events, run.ledger):
         assert all(map(json.loads, journal.read_bytes().splitlines()))
     entries = read_ledger(run.ledger)
     assert [entry.id for entry in entries if entry.id in held] == held
     if calls:
-        unbilled = summary["llm_calls"] - calls.llm_calls - desktop.model.calls
+        unbilled = summary["llm_calls"] - calls.llm_calls - workspace.model.calls
         assert 0 <= unbilled <= summary.get("estimated_calls", 0)
     if name == "evolution":
         assert sum(one.item.purpose == "training" for one in standing_ratings(entries)) == 7
 
 
 @pytest.mark.parametrize("place", ["runs", "events.jsonl"])
-def test_a_run_that_cannot_even_be_taken_stays_as_it_was(desktop, place):
-    run = desktop.copy("search")
+def test_a_run_that_cannot_even_be_taken_stays_as_it_was(workspace, place):
+    run = workspace.copy("search")
     write_snapshot(run, read_snapshot(run))  # The stored one may be in an earlier layout.
-    before = desktop.files(run.path)
+    before = workspace.files(run.path)
     with full_at(place):
-        assert desktop.resume(run, expect=1).error == f"Error: Can't write to {run.path}: {FULL}."
-    assert desktop.files(run.path) == before
+        assert workspace.resume(run, expect=1).error == f"Error: Can't write to {run.path}: {FULL}."
+    assert workspace.files(run.path) == before
 
 
-def test_a_new_run_is_not_half_made(desktop):
+def test_a_new_run_is_not_half_made(workspace):
     with full_at("runs"):
-        assert f"Can't make a run in runs: {FULL}" in desktop.start("search", expect=1).error
+        assert f"Can't make a run in runs: {FULL}" in workspace.start("search", expect=1).error
     assert not list(Path("runs").iterdir())
 
 
-def test_a_command_that_does_not_fit_is_refused_and_leaves_no_part(desktop):
-    run = desktop.copy("search")
+def test_a_command_that_does_not_fit_is_refused_and_leaves_no_part(workspace):
+    run = workspace.copy("search")
     lock = HostLock.acquire(run)
     with full_at("commands"):
-        error = desktop.run("stop", "search", expect=1).error
+        error = workspace.run("stop", "search", expect=1).error
     lock.release()
     assert error == f"Error: Can't write to {run.commands}: {FULL}."
     assert not list(run.commands.iterdir())
 
 
-def test_a_real_limit_on_file_size_ends_a_process_without_a_traceback(desktop):
-    run = desktop.copy("chain")
+def test_a_real_limit_on_file_size_ends_a_process_without_a_traceback(workspace):
+    run = workspace.copy("chain")
     limit = max(path.stat().st_size for path in (run.events, run.snapshot)) + 3000
     run.calls.unlink()
-    cramped = [sys.executable, "-B", "-c", UNDER_A_LIMIT.format(limit=limit), *desktop.further(run)]
+    cramped = [
+        sys.executable,
+        "-B",
+        "-c",
+        UNDER_A_LIMIT.format(limit=limit),
+        *workspace.further(run),
+    ]
     done = subprocess.run(cramped, capture_output=True, text=True)
     said = done.stderr
     assert done.returncode == 3, said
     assert said.count("\n") == 1
     assert said.endswith(f"{os.strerror(errno.EFBIG)}. Make room, and then resume.\n")
-    desktop.finishes(run)
+    workspace.finishes(run)

@@ -21,8 +21,8 @@ def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(desktop, monkeypatch):
-    run, crash, show = desktop.copy("evolution"), {}, RunContext.show_board
+def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(workspace, monkeypatch):
+    run, crash, show = workspace.copy("evolution"), {}, RunContext.show_board
     bred = Follower(run).new_board().generation + 1
     shown = set()
 
@@ -30,12 +30,12 @@ def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(desktop, monke
         show(context, board)
         if board.generation == bred and board.phase == "main":
             shown.add(frozenset(one.id for one in board.ranking))
-            crash.update(crash or desktop.files(run.path))
+            crash.update(crash or workspace.files(run.path))
 
     monkeypatch.setattr(RunContext, "show_board", show_and_remember)
-    desktop.finishes(run)
-    desktop.put_back(run.path, crash)
+    workspace.finishes(run)
+    workspace.put_back(run.path, crash)
     for answer in [one for one in read_ledger(run.ledger) if isinstance(one, Answer)][1:4]:
         commands.send(run, Undo(ask_id=answer.ask_id).as_command())
-    desktop.finishes(run)
+    workspace.finishes(run)
     assert len(shown) == 1

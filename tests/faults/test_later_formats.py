@@ -1,29 +1,28 @@
 """Runs and checkpoints from a version of coachbox that is yet to come."""
 
 import json
-import runpy
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.runlog.storage.directory import FORMAT_VERSION
+from support.home_runs import at_home
 
 LATER = json.dumps({"format_version": FORMAT_VERSION + 1, "all else": "has changed"})
 
 
 @pytest.fixture
-def later(desktop):
-    run = desktop.copy("ppo")
+def later(workspace):
+    run = workspace.copy("ppo")
     run.manifest_file.write_text(LATER)
     return run
 
 
-def assert_refused(desktop, run, command):
-    before = desktop.files(run.path.parent)
-    assert "Upgrade coachbox" in desktop.run(*command.split(), expect=1).error
-    assert desktop.files(run.path.parent) == before
+def assert_refused(workspace, run, command):
+    before = workspace.files(run.path.parent)
+    assert "Upgrade coachbox" in workspace.run(*command.split(), expect=1).error
+    assert workspace.files(run.path.parent) == before
 
 
 @pytest.mark.parametrize(
@@ -42,8 +41,8 @@ def assert_refused(desktop, run, command):
         "train chain-textgrad --model mock --set init_from=ppo",
     ],
 )
-def test_a_later_run_is_refused_and_left_as_it_is(desktop, later, command):
-    assert_refused(desktop, later, command)
+def test_a_later_run_is_refused_and_left_as_it_is(workspace, later, command):
+    assert_refused(workspace, later, command)
 
 
 @pytest.mark.parametrize(
@@ -55,18 +54,18 @@ def test_a_later_run_is_refused_and_left_as_it_is(desktop, later, command):
         "train cartpole-ppo --set checkpoint={path}",
     ],
 )
-def test_a_later_checkpoint_is_refused_and_not_taken_for_damage(desktop, command):
-    run = desktop.copy("ppo")
+def test_a_later_checkpoint_is_refused_and_not_taken_for_damage(workspace, command):
+    run = workspace.copy("ppo")
     path = list_checkpoints(run.checkpoints)[0]
     with zipfile.ZipFile(path, "w") as members:
         members.writestr("header.json", LATER)
-    assert_refused(desktop, run, command.format(path=path))
+    assert_refused(workspace, run, command.format(path=path))
 
 
 @pytest.mark.usefixtures("later")
-def test_the_lists_name_a_later_run_and_show_the_others(desktop):
-    desktop.copy("search")
-    done = desktop.run("runs", "--json")
+def test_the_lists_name_a_later_run_and_show_the_others(workspace):
+    workspace.copy("search")
+    done = workspace.run("runs", "--json")
     assert [row["name"] for row in done.lines] == ["search"]
     assert "Skipped ppo" in done.err
     assert "Upgrade coachbox" in done.err
@@ -76,5 +75,4 @@ def test_the_lists_name_a_later_run_and_show_the_others(desktop):
         await screen.press("end", "enter")
         await screen.shows("Upgrade")
 
-    at_home = runpy.run_path(str(Path(__file__).parents[1] / "tui/home_runs.py"))["at_home"]
     at_home(script, size=(200, 50))

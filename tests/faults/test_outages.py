@@ -52,8 +52,8 @@ def meanwhile(work):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_an_outage_is_waited_out_in_plain_view(desktop, name, until):
-    run, model = desktop.copy(name), desktop.model
+def test_an_outage_is_waited_out_in_plain_view(workspace, name, until):
+    run, model = workspace.copy(name), workspace.model
     before = Follower(run).view.usage
     leave_after_a_reply(model)
 
@@ -64,15 +64,15 @@ def test_an_outage_is_waited_out_in_plain_view(desktop, name, until):
             model.come_back()
 
     with meanwhile(come_back):
-        desktop.finishes(run)
+        workspace.finishes(run)
     assert_each_call_counts_once(run, before, model)
 
 
 @pytest.mark.parametrize("name", ["textgrad", "chain"])
-def test_a_run_that_waited_has_the_result_of_an_unbroken_one(desktop, name, until):
-    model, busy = desktop.model, desktop.model.Fault(503, "Overloaded")
+def test_a_run_that_waited_has_the_result_of_an_unbroken_one(workspace, name, until):
+    model, busy = workspace.model, workspace.model.Fault(503, "Overloaded")
     model.reply = model.steady_reply
-    unbroken = desktop.start(name).lines[-1]
+    unbroken = workspace.start(name).lines[-1]
     team = Follower(RunDirectory.open(Path("runs", name))).new_team()
     shutil.rmtree("runs")
     model.script = [None] * (model.calls // 2) + [busy] * 10**5
@@ -86,15 +86,15 @@ def test_a_run_that_waited_has_the_result_of_an_unbroken_one(desktop, name, unti
             model.script = []
 
     with meanwhile(come_back):
-        waited = desktop.start(name).lines[-1]
+        waited = workspace.start(name).lines[-1]
     same = ("status", "steps", "score", "baseline_score", "llm_calls", "input_tokens")
     assert [waited[key] for key in same] == [unbroken[key] for key in same]
     assert Follower(RunDirectory.open(Path("runs", name))).new_team() == team
 
 
-def test_a_resumed_run_waits_for_a_server_that_is_still_down_and_can_be_stopped(desktop, until):
-    run = desktop.copy("chain")
-    desktop.model.go_away()
+def test_a_resumed_run_waits_for_a_server_that_is_still_down_and_can_be_stopped(workspace, until):
+    run = workspace.copy("chain")
+    workspace.model.go_away()
 
     def stop():
         try:
@@ -103,22 +103,22 @@ def test_a_resumed_run_waits_for_a_server_that_is_still_down_and_can_be_stopped(
             commands.send(run, commands.Stop())
 
     with meanwhile(stop):
-        assert desktop.resume(run).lines[-1]["status"] == "stopped"
+        assert workspace.resume(run).lines[-1]["status"] == "stopped"
 
 
-def test_a_new_run_does_not_wait_for_a_server_that_never_answered(desktop):
-    desktop.model.go_away()
-    assert "Check that the server is running" in desktop.start("chain", expect=2).err
+def test_a_new_run_does_not_wait_for_a_server_that_never_answered(workspace):
+    workspace.model.go_away()
+    assert "Check that the server is running" in workspace.start("chain", expect=2).err
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_an_outage_past_its_limit_saves_and_ends_the_run_and_it_resumes(desktop, name):
-    run, model = desktop.copy(name), desktop.model
+def test_an_outage_past_its_limit_saves_and_ends_the_run_and_it_resumes(workspace, name):
+    run, model = workspace.copy(name), workspace.model
     before = Follower(run).view.usage
     leave_after_a_reply(model)
-    said = desktop.resume(run, "--set=max_concurrency=1", "--set=max_outage=0.2s", expect=3).err
+    said = workspace.resume(run, "--set=max_concurrency=1", "--set=max_outage=0.2s", expect=3).err
     assert f"{model.url} can't be reached" in said
     assert "max_outage (0.2 s) has passed" in said
     model.come_back()
-    desktop.finishes(run)
+    workspace.finishes(run)
     assert_each_call_counts_once(run, before, model)

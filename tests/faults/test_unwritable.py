@@ -47,41 +47,41 @@ def read_only(folder):
 
 
 @pytest.mark.parametrize("trainer", ["ppo", "textgrad", "evolution", "search", "chain", "distill"])
-def test_no_run_is_started_or_resumed_and_nothing_is_spent(desktop, trainer):
-    run = desktop.copy(trainer)
+def test_no_run_is_started_or_resumed_and_nothing_is_spent(workspace, trainer):
+    run = workspace.copy(trainer)
     if trainer == "distill":
-        desktop.copy("ppo")
+        workspace.copy("ppo")
     with read_only(Path("runs")):
-        started = desktop.start(trainer, name="new", expect=1).error
-        resumed = desktop.run(*desktop.further(run), expect=1).error
+        started = workspace.start(trainer, name="new", expect=1).error
+        resumed = workspace.run(*workspace.further(run), expect=1).error
     assert started.endswith("in runs: Permission denied. Choose another --runs-dir.")
     assert resumed == f"Error: Can't write to {run.path}: Permission denied."
-    assert not desktop.model.requests
+    assert not workspace.model.requests
 
 
-def test_a_run_can_still_be_read_scored_and_exported_elsewhere(desktop):
-    desktop.copy("ppo")
-    desktop.copy("evolution")
+def test_a_run_can_still_be_read_scored_and_exported_elsewhere(workspace):
+    workspace.copy("ppo")
+    workspace.copy("evolution")
     with read_only(Path("runs")):
-        assert [row["status"] for row in desktop.run("runs", "--json").lines] == [
+        assert [row["status"] for row in workspace.run("runs", "--json").lines] == [
             "finished",
             "stopped",
         ]
-        assert desktop.run("attach", "ppo", "--json").lines[-1]["status"] == "finished"
-        assert desktop.run("eval", "ppo", "--episodes", 1, "--json").lines[-1]["episodes"] == 1
-        assert "Choose another --out" in desktop.run("export", "evolution", expect=1).error
-        desktop.run("export", "evolution", "--out", "out")
+        assert workspace.run("attach", "ppo", "--json").lines[-1]["status"] == "finished"
+        assert workspace.run("eval", "ppo", "--episodes", 1, "--json").lines[-1]["episodes"] == 1
+        assert "Choose another --out" in workspace.run("export", "evolution", expect=1).error
+        workspace.run("export", "evolution", "--out", "out")
         for command in (["set", "evolution", "budget_usd=5"], ["rm", "ppo", "--yes"]):
-            assert "Permission denied" in desktop.run(*command, expect=1).error
+            assert "Permission denied" in workspace.run(*command, expect=1).error
     assert Path("out/ratings.jsonl").exists()
 
 
-def test_checkpoints_that_cannot_be_written_end_the_run_and_are_named(desktop):
-    run = desktop.copy("chain")
+def test_checkpoints_that_cannot_be_written_end_the_run_and_are_named(workspace):
+    run = workspace.copy("chain")
     with read_only(run.checkpoints):
-        error = desktop.resume(run, expect=3).error
+        error = workspace.resume(run, expect=3).error
     assert error == f"Error: {run.checkpoints}/step-000000000003.team: Permission denied."
-    calls = desktop.model.calls
-    desktop.finishes(run)
-    asked = [str(body) for body in desktop.model.requests]
+    calls = workspace.model.calls
+    workspace.finishes(run)
+    asked = [str(body) for body in workspace.model.requests]
     assert not set(asked[:calls]) & set(asked[calls:])

@@ -1,7 +1,6 @@
 """Runs that released versions have made must open whole. `store.py` tells how to add a format."""
 
 import json
-import runpy
 import shutil
 from pathlib import Path
 
@@ -10,11 +9,11 @@ import pytest
 from coachbox.runlog import Follower
 from coachbox.runlog.storage.directory import FORMAT_VERSION
 from coachbox.runlog.storage.lock import Heartbeat
+from support.run_facts import facts_of
 
 HERE = Path(__file__).parent
 FORMATS = [HERE / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
 NAMES = ["ppo", "textgrad", "evolution", "search", "chain", "distill"]
-facts_of = runpy.run_path(str(HERE / "facts.py"))["facts_of"]
 
 pytestmark = pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.name)
 
@@ -33,35 +32,35 @@ def only(found, expected):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_stored_run_says_all_that_it_said(desktop, stored, name):
-    desktop.copy(name, stored)
-    found = facts_of(name, lambda *arguments: desktop.run(*arguments, "--json").lines)
+def test_a_stored_run_says_all_that_it_said(workspace, stored, name):
+    workspace.copy(name, stored)
+    found = facts_of(name, lambda *arguments: workspace.run(*arguments, "--json").lines)
     expected = recorded(stored, name)
     assert only(found, expected) == expected
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stored_run_goes_on_from_where_it_was_on_another_machine(
-    desktop, stored, name, events_of
+    workspace, stored, name, events_of
 ):
-    run, before = desktop.copy(name, stored), recorded(stored, name)
+    run, before = workspace.copy(name, stored), recorded(stored, name)
     run.heartbeat.write_text(Heartbeat(host="another-machine", pid=1, time=0).model_dump_json())
     ledger = run.ledger.read_bytes()
 
-    summary = desktop.finishes(run)
+    summary = workspace.finishes(run)
     assert summary["run_dir"] == str(Path("runs", name).absolute())
     assert events_of(run, "rewound")[-1].step == before["listed"]["steps"]
     assert run.ledger.read_bytes().startswith(ledger)
-    assert summary.get("llm_calls", 0) == before["spending"]["llm_calls"] + desktop.model.calls
+    assert summary.get("llm_calls", 0) == before["spending"]["llm_calls"] + workspace.model.calls
     if team := Follower(run).new_team():
         texts = [text for text, *_ in before["policies"]]
         assert [version.text for version in team.versions][: len(texts)] == texts
 
 
-def test_a_stored_episode_plays_to_the_same_end(desktop, stored):
+def test_a_stored_episode_plays_to_the_same_end(workspace, stored):
     [record] = Path(shutil.copytree(stored / "episodes", "episodes")).iterdir()
     end, expected = (
-        desktop.run("replay", record, "--json").lines[-1],
+        workspace.run("replay", record, "--json").lines[-1],
         json.loads(record.read_text()),
     )
     assert (end["return"], end["length"]) == (expected["return"], expected["length"])

@@ -1,7 +1,6 @@
 """A person's duel, from the session to the keys."""
 
 import asyncio
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +15,9 @@ from coachbox.trainers.policies import PolicySource, load_policy
 from coachbox.trainers.policies.players import Player
 from coachbox.tui.cardgame.app import DuelApp
 from coachbox.tui.cardgame.layout import TableLayout
+from support.duel_tables import LA_JINN, Still, crowded, face
+from support.screen import Screen
 
-TABLES = runpy.run_path(str(Path(__file__).with_name("tables.py")))
-Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
-crowded, face, Still = TABLES["crowded"], TABLES["face"], TABLES["Still"]
 GREEDY = Player("greedy", load_policy("greedy"))
 SIZES = [(80, 24), (120, 32), (100, 44), (200, 50)]
 
@@ -285,7 +283,7 @@ def test_brackets_and_control_codes_are_only_text(size):
 @pytest.mark.parametrize("hand", [0, 6, 20])
 def test_the_table_keeps_within_any_room(hand):
     table = crowded()
-    mine = table.halves[0].model_copy(update={"hand": (face(TABLES["LA_JINN"]),) * hand})
+    mine = table.halves[0].model_copy(update={"hand": (face(LA_JINN),) * hand})
     table = table.model_copy(update={"halves": (mine, table.halves[1])})
     for width in (20, 60, 72, 80, 140):
         for height in (5, 6, 7, 9, 11, 22, 27, 33, 48):

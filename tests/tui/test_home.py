@@ -1,6 +1,5 @@
 """The list of runs, driven by keys."""
 
-import runpy
 import shutil
 from pathlib import Path
 
@@ -11,9 +10,7 @@ from coachbox.runlog.records import events
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.tui.charts.screen import ChartsScreen
 from coachbox.tui.home import catalogue
-
-HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
-Played, at_home = HOME["Played"], HOME["at_home"]
+from support.home_runs import Played, at_home
 
 
 class Resumer:

@@ -1,6 +1,5 @@
 """Starting runs from the list, with the command line's real checks and estimates."""
 
-import runpy
 from pathlib import Path
 
 import pytest
@@ -10,9 +9,7 @@ from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import has_host
 from coachbox.trainers.host import serving
-
-HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
-at_home = HOME["at_home"]
+from support.home_runs import at_home
 
 
 @pytest.fixture

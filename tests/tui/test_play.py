@@ -1,7 +1,5 @@
 import asyncio
-import runpy
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -10,10 +8,8 @@ from coachbox.trainers.play.session import Session
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.policies.players import Player
 from coachbox.tui.play.app import PlayApp
-
-TOYS = runpy.run_path(str(Path(__file__).parents[1] / "trainers/policies/toys.py"))
-Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
-Nim, Echo = TOYS["Nim"], TOYS["Echo"]
+from support.screen import Screen
+from support.toys import Echo, Nim
 
 
 def play(env, script, agent="random", human=True, size=(80, 24)):

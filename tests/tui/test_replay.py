@@ -1,8 +1,6 @@
 """Stepping through an episode that is over."""
 
 import asyncio
-import runpy
-from pathlib import Path
 
 from coachbox.configs.duel.settings import Duel
 from coachbox.configs.loading.layers import Layer
@@ -15,8 +13,8 @@ from coachbox.trainers.play.reel import EpisodeReel
 from coachbox.trainers.policies import load_policy, play_episodes
 from coachbox.trainers.policies.players import Player
 from coachbox.tui.play.replay_app import ReplayApp
+from support.screen import Screen
 
-Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
 GREEDY = Player("greedy", load_policy("greedy"))
 DUEL = Duel(deck1="yugi", deck2="kaiba", max_options=6)
 

@@ -1,13 +1,10 @@
 """Several runs in one app: turning between them, their total, and the call for a rating."""
 
-import runpy
 import shutil
-from pathlib import Path
 
 import pytest
 
-HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
-Played, at_home = HOME["Played"], HOME["at_home"]
+from support.home_runs import Played, at_home
 
 
 def test_one_run_alone_gives_no_row_to_the_strip(drive):

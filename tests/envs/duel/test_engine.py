@@ -1,6 +1,4 @@
-import runpy
 from copy import deepcopy
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -9,9 +7,8 @@ import pytest
 from coachbox.configs.duel.cards import BY_NAME
 from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Kind, Option, Place, Zone
+from support.staged_duel import Seat, Staged
 
-STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
-Staged, Seat = STAGING["Staged"], STAGING["Seat"]
 OX, ELF = "Battle Ox", "Mystical Elf"
 DECKS = [BUILTIN_DECKS[name].passcodes for name in ("yugi", "old-school")]
 

@@ -1,13 +1,8 @@
-import runpy
-from pathlib import Path
-
 import pytest
 
 from coachbox.envs.duel import Kind
 from coachbox.envs.duel.rules.state import TurnPhase
-
-STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
-Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
+from support.staged_duel import FILLER, Seat, Staged
 
 OX, ELF, DRAGON = "Battle Ox", "Mystical Elf", "Blue-Eyes White Dragon"
 GOLEM, FORTRESS = "Ancient Gear Golem", "Gear Golem the Moving Fortress"

@@ -1,14 +1,10 @@
-import runpy
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from coachbox.configs.duel.cards import POOL
 from coachbox.envs.duel import Engine
-
-SOAKING = runpy.run_path(str(Path(__file__).with_name("soaking.py")))
-soak, builtin_decks, PAIRS = SOAKING["soak"], SOAKING["builtin_decks"], SOAKING["PAIRS"]
+from support.duel_soak import PAIRS, builtin_decks, soak
 
 
 @pytest.mark.parametrize("first_seed", range(len(PAIRS)), ids=map("-".join, PAIRS))

@@ -1,14 +1,10 @@
-import runpy
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from coachbox.envs.duel import Kind
 from coachbox.envs.duel.rules.state import TurnPhase
-
-STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
-Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
+from support.staged_duel import FILLER, Seat, Staged
 
 OX, ELF, IMP, DRAGON = "Battle Ox", "Mystical Elf", "Feral Imp", "Blue-Eyes White Dragon"
 SKULL, SWORDS = "Summoned Skull", "Swords of Revealing Light"

@@ -1,13 +1,9 @@
-import runpy
-from pathlib import Path
-
 import pytest
 
 from coachbox.envs.duel import Kind
 from coachbox.envs.duel.rules.state import TurnPhase
+from support.staged_duel import Seat, Staged
 
-STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
-Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
 OX, ELF, IMP, DRAGON = "Battle Ox", "Mystical Elf", "Feral Imp", "Blue-Eyes White Dragon"
 SKULL = "Summoned Skull"
 

@@ -1,15 +1,11 @@
-import runpy
-from pathlib import Path
-
 import pytest
 
 from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Kind, Option
 from coachbox.envs.duel.aec import env
 from coachbox.envs.duel.rules.state import TurnPhase
+from support.staged_duel import Seat, Staged
 
-STAGING = runpy.run_path(str(Path(__file__).with_name("staging.py")))
-Staged, Seat, FILLER = STAGING["Staged"], STAGING["Seat"], STAGING["FILLER"]
 OX, ELF, IMP, DRAGON = "Battle Ox", "Mystical Elf", "Feral Imp", "Blue-Eyes White Dragon"
 DECKS = [BUILTIN_DECKS[name].passcodes for name in ("yugi", "kaiba")]
 

@@ -26,7 +26,7 @@ SMALL = {
 
 @pytest.fixture
 def args(tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "policies/toys.py", tmp_path)
+    shutil.copy(Path(__file__).parents[2] / "support/toys.py", tmp_path)
     return Args(env_id="toys.py:ToldNim", num_env_workers=0, **SMALL)
 
 

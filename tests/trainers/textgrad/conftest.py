@@ -1,5 +1,4 @@
 import json
-import runpy
 from pathlib import Path
 
 import pytest
@@ -7,8 +6,7 @@ import pytest
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.trainers.host import train
-
-Script = runpy.run_path(str(Path(__file__).with_name("script.py")))["Script"]
+from support.team_script import Script
 
 
 @pytest.fixture

@@ -1,17 +1,12 @@
 """Measuring marked runs from the list, driven by keys."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 
 from coachbox.cli.services import LocalServices
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.records.scoreboard import Gap, PolicyScore, Scoreboard
-
-HOME = runpy.run_path(str(Path(__file__).with_name("home_runs.py")))
-SAVED = runpy.run_path(str(Path(__file__).parents[1] / "cli" / "saved_policies.py"))
-Played, at_home = HOME["Played"], HOME["at_home"]
+from support import saved_policies
+from support.home_runs import Played, at_home
 
 BEHIND = Gap(mean=-60, interval=(-70, -50), pairs=100)
 AHEAD = Gap(mean=60, interval=(50, 70), pairs=100)
@@ -97,8 +92,8 @@ def test_spending_needs_a_yes_and_is_impossible_when_readonly(key, readonly):
 
 
 def test_a_real_measurement_keeps_its_results_when_cancelled_and_leaves_no_process(chat_server):
-    SAVED["talker"]("text", chat_server)
-    SAVED["pistons"]("rules")
+    saved_policies.talker("text", chat_server)
+    saved_policies.pistons("rules")
     chat_server.reply, services = lambda _: chat_server.HANG, Watched()
 
     async def script(screen):
@@ -119,7 +114,7 @@ def test_a_real_measurement_keeps_its_results_when_cancelled_and_leaves_no_proce
 
 
 def test_the_measuring_process_ends_when_its_viewer_is_gone(chat_server, until):
-    run = SAVED["talker"]("text", chat_server)
+    run = saved_policies.talker("text", chat_server)
     chat_server.reply = lambda _: chat_server.HANG
     measurement = LocalServices().measure([run], 2)
     measurement.allow_spending(True)

@@ -2,16 +2,14 @@
 
 import importlib.util
 import os
-import runpy
 import shutil
-from pathlib import Path
 
 import pytest
 
 from coachbox.configs import load_config
 from coachbox.runlog import RunDirectory
+from support.played_trainers import Breeder
 
-_Breeder = runpy.run_path(str(Path(__file__).parents[2] / "tui" / "conftest.py"))["Breeder"]
 _OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -31,7 +29,7 @@ def _missing(why):
 def new_breeder():
     """Make the run `r` in a folder. Its host's inbox and ledger are the real ones."""
     config = load_config("prompt-rated", ["model=mock"]).to_dict()
-    return lambda folder: _Breeder(RunDirectory.create(folder, "r", "evolution", config, {}))
+    return lambda folder: Breeder(RunDirectory.create(folder, "r", "evolution", config, {}))
 
 
 @pytest.fixture

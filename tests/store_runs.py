@@ -1,13 +1,12 @@
 """Store a small run of each trainer, and an episode record, in the present format.
 
-When `FORMAT_VERSION` is raised, run `python tests/stored/store.py` once, and commit the new
-`format-N/`, which the tests find by themselves. A folder that has been released is never made again
-or edited: if a test of it fails, mend the reader.
+When `FORMAT_VERSION` is raised, run `python tests/store_runs.py` once, and commit the new
+`stored/format-N/`, which the tests find by themselves. A folder that has been released is never
+made again or edited: if a test of it fails, mend the reader.
 """
 
 import json
 import os
-import runpy
 import shutil
 import socket
 import subprocess
@@ -25,12 +24,12 @@ from coachbox.runlog.storage.checkpoints import read_checkpoint, write_checkpoin
 from coachbox.runlog.storage.directory import FORMAT_VERSION
 from coachbox.runlog.storage.provenance import user_name
 from coachbox.trainers.host.recorder import Recorder
+from support import small_runs
+from support.run_facts import facts_of
+from support.scripted_model import ScriptedModel
 
-HERE = Path(__file__).absolute().parent
+HERE = Path(__file__).absolute().parent / "stored"
 COACHBOX = str(Path(sys.executable).with_name("coachbox"))
-SMALL = runpy.run_path(str(HERE.parent / "faults/small_runs.py"))
-ScriptedModel = runpy.run_path(str(HERE.parent / "faults/scripted_model.py"))["ScriptedModel"]
-facts_of = runpy.run_path(str(HERE / "facts.py"))["facts_of"]
 
 
 def coachbox(*arguments):
@@ -40,7 +39,7 @@ def coachbox(*arguments):
 
 def train_all(url):
     def start(trainer, steps, **changes):
-        return SMALL["first_command"](trainer, steps, Path.cwd(), url, **changes)
+        return small_runs.first_command(trainer, steps, Path.cwd(), url, **changes)
 
     coachbox(*start("ppo", 8, eval_temperature=0, max_steps=30))
     coachbox(*start("distill", 2))
@@ -70,7 +69,7 @@ def rate_and_stop(path):
 
     def rate():
         ask_id, item = open_items(Follower(run).view.asks.values())[0]
-        commands.send(run, SMALL["verdict_on"](item).as_command(ask_id))
+        commands.send(run, small_runs.verdict_on(item).as_command(ask_id))
         return ask_id
 
     for turn in range(4):

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import runpy
 from pathlib import Path
 
 from coachbox.runlog import RunDirectory
@@ -13,8 +12,7 @@ from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
 from coachbox.tui import CoachboxApp
-
-Screen = runpy.run_path(str(Path(__file__).with_name("conftest.py")))["Screen"]
+from support.screen import Screen
 
 
 class Played:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import runpy
 import statistics
 from pathlib import Path
 
@@ -16,10 +15,7 @@ from coachbox.runlog import RunError
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evaluation.comparison.request import compare_policies
 from coachbox.trainers.tasks import Splits
-
-SAVED = runpy.run_path(str(Path(__file__).with_name("saved_policies.py")))
-pistons, talker, priced = SAVED["pistons"], SAVED["talker"], SAVED["priced"]
-prompts, chain = SAVED["prompts"], SAVED["chain"]
+from support.saved_policies import chain, pistons, priced, prompts, talker
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from coachbox.envs import ExternalEnv
 
-TOYS = Path(__file__).with_name("toys.py")
+TOYS = Path(__file__).parents[1] / "support/toys.py"
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import runpy
 import shutil
 import sys
 from contextlib import nullcontext, suppress
@@ -17,10 +16,10 @@ from coachbox.cli.main import main
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from coachbox.runlog.storage.directory import FORMAT_VERSION
+from support import small_runs
+from support.scripted_model import ScriptedModel
 
 STORED = Path(__file__).parents[1] / "stored"
-SMALL = runpy.run_path(str(Path(__file__).with_name("small_runs.py")))
-ScriptedModel = runpy.run_path(str(Path(__file__).with_name("scripted_model.py")))["ScriptedModel"]
 _FURTHER = {"ppo": 12, "evolution": 7}
 
 
@@ -39,7 +38,7 @@ class Done(NamedTuple):
         return error
 
 
-class Desktop:
+class Workspace:
     def __init__(self, capfd):
         self._capfd = capfd
         self.model = ScriptedModel()
@@ -70,23 +69,23 @@ class Desktop:
         return done
 
     def start(self, trainer, *, expect=0, **changes):
-        command = SMALL["first_command"](trainer, 2, Path.cwd(), self.model.url, **changes)
+        command = small_runs.first_command(trainer, 2, Path.cwd(), self.model.url, **changes)
         return self.run(*command, "--json", expect=expect)
 
     def further(self, run):
         """The arguments that train a stored run a little further, on this folder's model."""
-        key, value = SMALL["length"](run.name, _FURTHER.get(run.name, 3))
-        model = ["--base-url", self.model.url] * (run.name in SMALL["WITH_A_MODEL"])
+        key, value = small_runs.length(run.name, _FURTHER.get(run.name, 3))
+        model = ["--base-url", self.model.url] * (run.name in small_runs.WITH_A_MODEL)
         return ["resume", run.name, "--set", f"{key}={value}", *model, "--json"]
 
     def resume(self, run, *more, expect=0):
-        with SMALL["rating"](run.path) if run.name == "evolution" else nullcontext():
+        with small_runs.rating(run.path) if run.name == "evolution" else nullcontext():
             return self.run(*self.further(run), *more, expect=expect)
 
     def finishes(self, run):
         """Resume to the end, and return the summary."""
         summary = self.resume(run).lines[-1]
-        steps = SMALL["length"](run.name, _FURTHER.get(run.name, 3))[1]
+        steps = small_runs.length(run.name, _FURTHER.get(run.name, 3))[1]
         assert (summary["status"], summary["steps"]) == ("finished", steps)
         return summary
 

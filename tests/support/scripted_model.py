@@ -3,15 +3,13 @@
 import itertools
 import json
 import re
-import runpy
 import threading
 import zlib
-from pathlib import Path
 
-_SERVER = runpy.run_path(str(Path(__file__).parents[1] / "llm" / "chat_server.py"))
+from support.chat_server import ChatServer, _Handler, _Server
 
 
-class ScriptedModel(_SERVER["ChatServer"]):
+class ScriptedModel(ChatServer):
     """No rewrite comes twice, so one that is lost can't be bought again unnoticed."""
 
     def __init__(self):
@@ -27,7 +25,7 @@ class ScriptedModel(_SERVER["ChatServer"]):
         self._http.shutdown()
         self._http.server_close()
         # Bound but not listening, so that no other program gets the port meanwhile.
-        self._http = _SERVER["_Server"](self._http.server_address, _SERVER["_Handler"], False)
+        self._http = _Server(self._http.server_address, _Handler, False)
         self._http.chat = self
         self._http.server_bind()
 

@@ -1,0 +1,1 @@
+"""What tests in several folders share. `pyproject.toml` puts it on their path."""

@@ -1,0 +1,30 @@
+"""What a Textual app shows, for a test to read and wait on."""
+
+import asyncio
+
+
+class Screen:
+    def __init__(self, pilot):
+        self.press, self.resize, self.app = pilot.press, pilot.resize_terminal, pilot.app
+        self.click, self.settle = pilot.click, pilot.pause
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    def line(self, word):
+        """The first line with this in it."""
+        return next((line for line in self.text.splitlines() if word in line), "")
+
+    async def until(self, condition):
+        for _ in range(1200):
+            if condition():
+                return
+            await asyncio.sleep(0.05)
+        raise AssertionError(self.text)
+
+    async def shows(self, *words):
+        await self.until(lambda: all(word in self.text for word in words))
+
+    async def hides(self, *words):
+        await self.until(lambda: not any(word in self.text for word in words))

@@ -9,11 +9,11 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Option
 
-from coachbox.cli.commands import policies, ratings, reports, runs
+from coachbox.cli.commands import policies, reports, runs
 from coachbox.cli.commands.flags import RunsDir
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _module in (runs, ratings, policies, reports):
+for _module in (runs, policies, reports):
     app.add_typer(_module.commands)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import typer
+
 from coachbox.runlog.reading.formatting import printable
 
 _STDOUT, _STDERR = 1, 2
@@ -67,6 +69,15 @@ def print_note(message: str) -> None:
 def has_terminal() -> bool:
     """Whether a person is there to see a TUI and press its keys."""
     return os.isatty(0) and os.isatty(_STDOUT) and os.environ.get("TERM") != "dumb"
+
+
+def confirmed(question: str) -> bool:
+    """Ask a yes-or-no question. Enter, Ctrl-C and Ctrl-D mean no."""
+    try:
+        return typer.confirm(question, prompt_suffix=" ")
+    except typer.Abort:
+        _write(_STDOUT, "")
+        return False
 
 
 def _in_the_foreground() -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from coachbox.cli.output import Output
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
 from coachbox.runlog.hints import command_for
-from coachbox.runlog.storage.directory import OWN_LOOP, runs_folder
+from coachbox.runlog.storage.directory import OWN_LOOP
 from coachbox.trainers.feedback.browser import require_gradio
 from coachbox.trainers.feedback.browser.address import Address
 from coachbox.trainers.feedback.browser.run_backend import RunBackend
@@ -20,15 +20,15 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
     """The run is left as it is: it need not be live, and outlasts the page."""
     if rater is not None and not (rater.isprintable() and 0 < len(rater.strip()) <= _LONGEST_NAME):
         raise RunError(f"--rater takes a name of 1 to {_LONGEST_NAME} printable characters.")
-    run = find_run(name, runs_folder(runs_dir))
+    run = find_run(name, runs_dir)
     _check_rated(run)
     require_gradio()
     address = Address(port)
-    booth = RunBackend(run, rater and rater.strip(), resume=command_for("resume", run))
+    backend = RunBackend(run, rater and rater.strip(), resume=command_for("resume", run))
 
     from coachbox.trainers.feedback.browser.page import rating_page
 
-    page, output = rating_page(booth, run.name, booth.name), Output()
+    page, output = rating_page(backend, run.name, backend.name), Output()
     page.serve(address)
     signals: list[int] = []
     leave = threading.Event()
@@ -39,7 +39,7 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, hear)
-    output.line(f"Rating {run.name} as {booth.name}. Ctrl-C closes the page, and not the run.")
+    output.line(f"Rating {run.name} as {backend.name}. Ctrl-C closes the page, and not the run.")
     output.line(address.directions)
     while not leave.wait(0.5):  # A signal that reaches another thread ends no wait.
         pass

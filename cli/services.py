@@ -1,7 +1,6 @@
-"""What the TUI can't do with a run's files alone. The TUI's first frame needs none of it."""
+"""What the TUI needs beyond a run's files. Imports are late, to keep its first frame quick."""
 
 from collections.abc import Sequence
-from itertools import chain, count
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
@@ -28,33 +27,33 @@ class LocalServices:
         _require_models(config)
         serve_detached(take_run(run))
 
-    def review(self, order: RunRequest) -> Review:
+    def review(self, request: RunRequest) -> Review:
         from coachbox.trainers.registry import trainer_spec
 
         try:
-            config = _config_of(order)
+            config = _config_of(request)
         except ConfigError as error:
             return Review(None, problems=str(error).splitlines())
         problems, name, likely = [], "", None
         try:
-            name = _free_name(order, config)
+            name = _free_name(request, config)
         except RunError as error:
             problems.append(str(error))
         try:
-            trainer_spec(config).input_files(config, order.runs_dir)
+            trainer_spec(config).input_files(config, request.runs_dir)
             likely = trainer_spec(config).estimate(config)
             _require_models(config)
         except (ConfigError, RunError) as error:
             problems.append(str(error))
         return Review(config, name, problems, likely)
 
-    def start(self, order: RunRequest) -> RunDirectory:
+    def start(self, request: RunRequest) -> RunDirectory:
         from coachbox.trainers.host.serving import create_run, serve_detached, take_run
 
-        config = _config_of(order)
+        config = _config_of(request)
         _require_models(config)
-        files = [layer.path for layer in order.layers if layer.path]
-        run = create_run(config, order.runs_dir, order.name, files)
+        files = [layer.path for layer in request.layers if layer.path]
+        run = create_run(config, request.runs_dir, request.name, files)
         serve_detached(take_run(run))
         self.started[run.path] = run
         return run
@@ -65,27 +64,28 @@ class LocalServices:
         return MeasuringProcess(runs, episodes)
 
 
-def _config_of(order: RunRequest) -> RunConfig:
+def _config_of(request: RunRequest) -> RunConfig:
     from coachbox.configs.loading.overrides import Overrides
     from coachbox.trainers.host.following import is_follower
     from coachbox.trainers.host.launch import named
 
-    config = Overrides(order.assignments, {}, order.model, order.base_url).over(order.layers)
+    config = Overrides(request.assignments, {}, request.model, request.base_url).over(
+        request.layers
+    )
     if is_follower(config):
         raise ConfigError("This process would only assist another. Start it with coachbox train.")
-    return named(config, order.source)
+    return named(config, request.source)
 
 
-def _free_name(order: RunRequest, config: RunConfig) -> str:
-    from coachbox.trainers.host.serving import default_name
+def _free_name(request: RunRequest, config: RunConfig) -> str:
+    from coachbox.trainers.host.serving import default_names
 
-    if order.name is not None:
-        if is_taken(order.runs_dir / checked_name(order.name)):
-            raise RunError(f"There is a run named {order.name} already. Choose another name.")
-        return order.name
-    first = checked_name(default_name(config))
-    names = chain([first], (f"{first}-{number}" for number in count(2)))
-    return next(name for name in names if not is_taken(order.runs_dir / name))
+    if request.name is None:
+        names = default_names(config)
+        return next(name for name in names if not is_taken(request.runs_dir / name))
+    if is_taken(request.runs_dir / checked_name(request.name)):
+        raise RunError(f"There is a run named {request.name} already. Choose another name.")
+    return request.name
 
 
 def _require_models(config: RunConfig) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coachbox.cli.output import Output, has_terminal, print_note
+from coachbox.cli.output import Output, confirmed, has_terminal, print_note
 from coachbox.configs import RunConfig
 from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
 from coachbox.configs.trust import trust_changes
@@ -15,13 +15,13 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver, wait_until
 from coachbox.runlog.steering.edit_config import amend
 from coachbox.runlog.stopwatch import EVALUATING
-from coachbox.runlog.storage.directory import OWN_LOOP, runs_folder
+from coachbox.runlog.storage.directory import OWN_LOOP
 from coachbox.trainers.host.settings import stored_config
 
 
 def pause(name: str, runs_dir: Path | None) -> int:
     """Pause a run, and wait until it is saved and still."""
-    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    follower = Follower(find_run(name, runs_dir))
     run = follower.run
     if not follower.alive:
         raise RunError(f"{run.name} is {follower.state}, so there is nothing to pause.")
@@ -33,7 +33,7 @@ def pause(name: str, runs_dir: Path | None) -> int:
 
 def stop(name: str, runs_dir: Path | None) -> int:
     """Stop a run, and wait until its host has let go. One that is not running is left as it is."""
-    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    follower = Follower(find_run(name, runs_dir))
     if follower.alive:
         commands.send(follower.run, commands.Stop())
         wait_until(follower, lambda: False, print_note)
@@ -44,9 +44,8 @@ def stop(name: str, runs_dir: Path | None) -> int:
 def save(name: str, runs_dir: Path | None) -> int:
     """Have a live run write a checkpoint, and print where it is."""
     run = _hosted(name, runs_dir, "Its last checkpoint is all that there is to save.")
-    saved = [
-        one for one in deliver(run, commands.Save(), print_note) if isinstance(one, events.Saved)
-    ]
+    heard = deliver(run, commands.Save(), print_note)
+    saved = (one for one in heard if isinstance(one, events.Saved))
     paths = [run.path / one.path for one in saved if one.what == "checkpoint"]
     Output().line(f"Saved {short_path(paths[-1]) if paths else run.name}")
     return 0
@@ -57,14 +56,11 @@ def evaluate(name: str, runs_dir: Path | None) -> int:
     run = _hosted(name, runs_dir, "`coachbox eval` scores a saved policy.")
     heard = deliver(run, commands.Evaluate(), print_note)
     # What came before the evaluation began is training's.
-    starts = [
-        one.seq for one in heard if isinstance(one, events.Status) and one.detail == EVALUATING
-    ]
+    statuses = (one for one in heard if isinstance(one, events.Status))
+    start = max((one.seq for one in statuses if one.detail == EVALUATING), default=0)
     for event in heard:
-        ours = isinstance(event, events.Evaluated | events.Log) and event.seq > max(
-            starts, default=0
-        )
-        if ours and (line := narrate(event)):
+        is_result = isinstance(event, events.Evaluated | events.Log) and event.seq > start
+        if is_result and (line := narrate(event)):
             Output().line(line.text)
     return 0
 
@@ -73,7 +69,7 @@ def change(
     name: str, assignments: Sequence[str], runs_dir: Path | None, *, yes: bool = False
 ) -> int:
     """Put `KEY=VALUE` settings in force: at once in a live run, and else for its next host."""
-    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    follower = Follower(find_run(name, runs_dir))
     run, output = follower.run, Output()
     seen, old = run.read_config(), stored_config(run)
     if follower.state == "finished":
@@ -100,7 +96,7 @@ def change(
 
 
 def _hosted(name: str, runs_dir: Path | None, otherwise: str) -> RunDirectory:
-    follower = Follower(find_run(name, runs_folder(runs_dir)))
+    follower = Follower(find_run(name, runs_dir))
     if follower.state == "queued":
         raise RunError(f"{follower.run.name} is queued. Ask again once it trains.")
     if not follower.alive:
@@ -115,11 +111,7 @@ def _agreed(follower: Follower, old: RunConfig, new: RunConfig) -> bool:
         return True
     if not has_terminal():
         raise RunError(f"{warning} Nothing was changed. If you mean it, add --yes.")
-    try:
-        return input(f"{warning} Change it? [y/N] ").strip().lower() in ("y", "yes")
-    except (EOFError, KeyboardInterrupt):
-        Output().line("")
-        return False
+    return confirmed(f"{warning} Change it?")
 
 
 def _say_where(follower: Follower) -> None:

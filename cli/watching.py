@@ -63,7 +63,7 @@ def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
 
 
 def _tell_of_live_runs(folder: Path) -> None:
-    """Nobody should leave a run at work, and perhaps spending, without knowing it."""
+    """List the runs that go on after the TUI closes, since they may be spending money."""
     live: list[tuple[RunDirectory, str]] = []
     for run in _readable_runs(folder):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Who pays for a client's calls."""
+"""The account that pays for a client's calls."""
 
 import logging
 from collections.abc import Iterator
@@ -12,9 +12,10 @@ from coachbox.runlog.storage.spending import Budget, Spending
 
 
 class Account:
-    """Keeps to a budget, and remembers what was bought. Safe across threads.
+    """Enforces a budget and remembers paid replies. Safe across threads.
 
-    This one lives in memory and logs to `coachbox.llm`. A run's has a ledger, and obeys its host.
+    This base class lives in memory, and logs to `coachbox.llm`. A run's `RunAccount` uses the
+    ledger.
     """
 
     def __init__(self, budget: Budget | None = None, spending: Spending | None = None) -> None:

@@ -37,7 +37,7 @@ _OLLAMA_CUTS = {2**power - spare for power in (11, 12) for spare in (0, 1)}
 
 
 @dataclass(frozen=True)
-class Starved:
+class NeedsLongerLimit:
     """A model used up a short limit on reasoning, and must be asked again with a long one."""
 
 
@@ -50,12 +50,12 @@ class Margin:
     usd: float = 0.0
 
 
-Outcome = Completion | CallFailure | Starved
+Outcome = Completion | CallFailure | NeedsLongerLimit
 Post = Callable[[dict[str, Any]], dict[str, Any] | CallFailure]
 
 
 class Attempt:
-    """It lands on a thread of its own, so that a reply is kept even while its caller is paused."""
+    """One request, sent on its own thread so that the reply is kept even if the caller pauses."""
 
     def __init__(
         self,
@@ -71,9 +71,9 @@ class Attempt:
         self._body = dialect.body(request, model, model_string)
         self._limit = dialect.limit(request, model)
         self._dialect = dialect
-        self._may_starve = self._limit < dialect.longest(request, model)
+        self._has_short_limit = self._limit < dialect.longest(request, model)
         self._priced_at = datetime.now(UTC)
-        self._landing = threading.Lock()
+        self._finishing = threading.Lock()
         self.outcome: Future[Outcome] = Future()
         images = () if dialect.no_images else request.images
         self._bound = bound = Tokens(sizes.most_input_tokens(self._body, images), self._limit)
@@ -83,38 +83,38 @@ class Attempt:
             worst, None if cost is None else cost + margin.usd, estimated=True
         )
         self.usage = Usage()
-        """What it counts as, once it has landed."""
+        """What it cost, once it has finished."""
         self.excess = Margin()
 
     def launch(self, post: Post, account: Account, reservation: str, tracker: TokenTracker) -> None:
         """Send the request, whose worst case has been reserved."""
         self._account, self._reservation, self._tracker = account, reservation, tracker
         self._sent_at, self._started = time.time(), time.monotonic()
-        threading.Thread(target=self._fly, args=[post], name="call", daemon=True).start()
+        threading.Thread(target=self._send, args=[post], name="call", daemon=True).start()
 
     def wait(self, seconds: float) -> bool:
-        """Whether it lands within this time. One that trickles past the timeout is given up."""
+        """Whether it finishes within this time. It fails once the model's timeout has passed."""
         wait([self.outcome], seconds)
         if time.monotonic() - self._started > self._model.timeout + 1:
-            self._land(
+            self._finish(
                 CallFailure(FailureKind.LOST, f"did not answer in {self._model.timeout:g} s")
             )
         return self.outcome.done()
 
     def abandon(self) -> None:
-        """Stop waiting. Unless it has landed, it counts at its worst case."""
-        self._land(CallFailure(FailureKind.CLOSED, "had not answered when the call was given up"))
+        """Stop waiting. If unfinished, it counts at its worst case."""
+        self._finish(CallFailure(FailureKind.CLOSED, "had not answered when the call was given up"))
 
-    def _fly(self, post: Post) -> None:
+    def _send(self, post: Post) -> None:
         try:
-            self._land(self._understand(post(self._body)))
+            self._finish(self._read(post(self._body)))
         except Exception as error:
             # Only the name, because a library's message may quote the request's headers.
-            self._land(
+            self._finish(
                 CallFailure(FailureKind.CLOSED, f"could not be called: {type(error).__name__}")
             )
 
-    def _understand(self, sent: dict[str, Any] | CallFailure) -> Completion | CallFailure:
+    def _read(self, sent: dict[str, Any] | CallFailure) -> Completion | CallFailure:
         if isinstance(sent, CallFailure):
             return sent
         if self._model.is_mock:
@@ -122,8 +122,8 @@ class Attempt:
             return Completion(text, text, None if text else EMPTY)
         return read_completion(sent, self._limit, wants_json=self._request.schema is not None)
 
-    def _land(self, arrived: Completion | CallFailure) -> None:
-        with self._landing:
+    def _finish(self, arrived: Completion | CallFailure) -> None:
+        with self._finishing:
             if self.outcome.done():
                 return
             try:
@@ -143,7 +143,7 @@ class Attempt:
                 outcome = Completion("", "", CUT_OFF)
         else:
             usage = self._bill(arrived)
-            outcome = self._failure_in(arrived) or self._starvation(arrived) or arrived
+            outcome = self._failure_in(arrived) or self._needs_longer_limit(arrived) or arrived
         paid, self.usage = None, usage
         if isinstance(outcome, Completion):
             paid = PaidReply(key=self.key, text=outcome.text, problem=outcome.problem)
@@ -152,10 +152,10 @@ class Attempt:
         self._account.record_call(self._call(arrived, outcome, usage))
         return outcome
 
-    def _starvation(self, completion: Completion) -> Starved | None:
+    def _needs_longer_limit(self, completion: Completion) -> NeedsLongerLimit | None:
         problem = completion.problem
         thinking = problem == STILL_REASONING or (problem == CUT_OFF and completion.reasoned)
-        return Starved() if thinking and self._may_starve else None
+        return NeedsLongerLimit() if thinking and self._has_short_limit else None
 
     def _may_be_longer(self, failure: CallFailure) -> bool:
         return self._dialect.adapted(failure, self._request, self._model) is not None
@@ -210,7 +210,7 @@ class Attempt:
         match outcome:
             case CallFailure():
                 problem: str | None = outcome.what
-            case Starved():
+            case NeedsLongerLimit():
                 problem = STILL_REASONING
             case Completion():
                 problem = outcome.problem

@@ -1,4 +1,4 @@
-"""Doing many things at once, in a way that can be called off."""
+"""Mapping a function over threads, with cancellation."""
 
 import threading
 import time
@@ -14,10 +14,10 @@ Result = TypeVar("Result")
 
 POLL_SECONDS = 0.02
 GRACE_SECONDS = 3.0
-"""How long a call that is no longer wanted may take to land, so that its reply is kept."""
+"""How long to wait for a cancelled call, so that its paid reply is kept."""
 
 _endings: ContextVar[list[type[BaseException]] | None] = ContextVar("endings", default=None)
-"""Of this thread's batch. Once it holds an exception, the batch's workers raise that."""
+"""Shared by a batch's workers. Once it holds an exception type, they raise it."""
 
 
 class Cancelled(BaseException):

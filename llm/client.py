@@ -1,4 +1,4 @@
-"""Asking one model: from memory if possible, and otherwise within the budget, with retries."""
+"""The client of one model: remembered replies, the budget and retries."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ from coachbox.llm.api.answers import (
 )
 from coachbox.llm.api.dialect import Dialect
 from coachbox.llm.api.failures import CallFailure, FailureKind
-from coachbox.llm.attempt import Attempt, Margin, Outcome, Starved
+from coachbox.llm.attempt import Attempt, Margin, NeedsLongerLimit, Outcome
 from coachbox.llm.batches import (
     GRACE_SECONDS,
     POLL_SECONDS,
@@ -58,7 +58,7 @@ _NOTES = {
 _answered: set[tuple[str, str]] = set()
 """The models that are known to have replied, through any client."""
 _asking: WeakValueDictionary[tuple[int, str], threading.Semaphore] = WeakValueDictionary()
-"""By account and request, the turn that equal requests take one after another."""
+"""A lock for each account and request, so that equal requests are paid for once."""
 _asking_lock = threading.Lock()
 
 
@@ -101,10 +101,8 @@ class LLMClient:
         with self._holding(turn):
             self._wait_until(lambda: all(one.key != key for one in self._in_flight()))
             paid = self.account.paid_reply(key) or self._whole_answer(request, served)
-            if paid and paid.problem not in (
-                *SERVER_FAULTS,
-                EMPTY,
-            ):  # The server may be mended now.
+            # After a server's fault, ask again: it may have been fixed.
+            if paid and paid.problem not in (*SERVER_FAULTS, EMPTY):
                 return Reply(paid.text, paid.problem, remembered=True)
             with self._holding(self._slots):
                 completion = self._buy(request, key, served)
@@ -151,28 +149,28 @@ class LLMClient:
         return found
 
     def _buy(self, request: Request, key: str, served: str) -> Completion:
-        dialect, squeezed = self._dialect, False
+        dialect, was_too_long = self._dialect, False
 
         def try_once() -> tuple[Outcome | Dialect, Usage]:
-            nonlocal dialect, squeezed
+            nonlocal dialect, was_too_long
             dialect = dialect.joined(self._dialect)
             attempt = Attempt(request, key, self.config, served, dialect, self._margin)
             outcome = self._make(attempt, request)
             if not isinstance(outcome, CallFailure):
                 return outcome, attempt.usage
-            squeezed |= outcome.kind is FailureKind.TOO_LONG and not outcome.is_over_allowance
+            was_too_long |= outcome.kind is FailureKind.TOO_LONG and not outcome.is_over_allowance
             return dialect.adapted(outcome, request, self.config) or outcome, attempt.usage
 
         while True:
             match outcome := self._retrier.persist(try_once):
                 case Dialect():
                     dialect = outcome
-                case Starved():
+                case NeedsLongerLimit():
                     self._learn(Dialect(reasons=True))
                 case Completion():
                     # One long prompt must not shorten every later reply.
-                    lasting = replace(dialect, halvings=0) if squeezed else dialect
-                    self._learn(self._lessons_of(outcome, lasting))
+                    lasting = replace(dialect, halvings=0) if was_too_long else dialect
+                    self._learn(self._dialect_shown_by(outcome, lasting))
                     return outcome
                 case CallFailure():
                     raise self._error(outcome)
@@ -181,7 +179,7 @@ class LLMClient:
         message = failure.explain(self.config)
         if failure.kind is not FailureKind.TOO_LONG:
             return ModelError(message, had_answered=self._has_answered())
-        # A caller may go on with less, and the cure should still be known.
+        # Log the advice too, since the caller may catch this and send a shorter prompt.
         advice = failure.advice_for(self.config).rstrip(".")
         self._note(f"{failure.what.rstrip('.')}. {advice}", failure.kind.name)
         return PromptTooLongError(message, had_answered=self._has_answered())
@@ -204,7 +202,7 @@ class LLMClient:
         return attempt.outcome.result()
 
     def _in_flight(self) -> list[Attempt]:
-        """The attempts that have yet to land, including those whose caller was interrupted."""
+        """The unfinished attempts, including those whose caller was interrupted."""
         with self._changing:
             launched = list(self._launched)
         for attempt in launched:
@@ -215,11 +213,11 @@ class LLMClient:
         return [attempt for attempt in launched if not attempt.outcome.done()]
 
     def _learn_from(self, attempt: Attempt) -> None:
-        """Its caller does so too, unless that was interrupted."""
+        """Learn from a finished attempt, in case its caller was interrupted before it could."""
         self._widen_margin(attempt.excess)
         outcome = attempt.outcome.exception() or attempt.outcome.result()
         if isinstance(outcome, Completion):
-            self._learn(self._lessons_of(outcome, self._dialect))
+            self._learn(self._dialect_shown_by(outcome, self._dialect))
 
     def _reserve(self, attempt: Attempt, request: Request) -> str:
         worst_case = attempt.worst_case
@@ -252,14 +250,14 @@ class LLMClient:
                 self.account.log(notice.replace("\n", " "), "warning")
             return connection
 
-    def _lessons_of(self, completion: Completion, dialect: Dialect) -> Dialect:
+    def _dialect_shown_by(self, completion: Completion, dialect: Dialect) -> Dialect:
         if completion.problem in _NOTES:
             self._note(_NOTES[completion.problem])
         ignores_schema = completion.problem == NOT_JSON
         return dialect.joined(Dialect(reasons=completion.reasoned, spell_out_schema=ignores_schema))
 
     def _learn(self, dialect: Dialect) -> None:
-        """Keep a wording that has worked."""
+        """Keep a dialect that has worked, and warn once of what it gives up."""
         _answered.add((self.config.address, self.config.model_string))
         with self._changing:
             self._dialect = self._dialect.joined(dialect)
@@ -282,7 +280,7 @@ class LLMClient:
         return model in _answered
 
     def _note(self, note: str, topic: str | None = None) -> None:
-        """Warn, but not once for each of a thousand calls."""
+        """Log a warning, at most once a minute for each topic."""
         now = time.monotonic()
         with self._changing:
             if now < self._noted.get(topic or note, now):

@@ -1,4 +1,4 @@
-"""The way to one model, on a llama.cpp server of our own or on any other."""
+"""A connection to one model, on our own llama.cpp server or on any other."""
 
 import time
 from collections.abc import Callable
@@ -45,8 +45,8 @@ class Connection:
         outcome = self._endpoint.post(body)
         if not isinstance(outcome, CallFailure):
             return outcome
-        if self._server and outcome.kind is FailureKind.UNREACHABLE and self._server.last_words():
-            return CallFailure(FailureKind.EXITED, f"has exited: {self._server.last_words()}")
+        if self._server and outcome.kind is FailureKind.UNREACHABLE and self._server.exit_reason():
+            return CallFailure(FailureKind.EXITED, f"has exited: {self._server.exit_reason()}")
         if outcome.kind is FailureKind.NOT_FOUND:
             names = self._endpoint.models()
             if isinstance(names, list) and 0 < len(names) <= 12:
@@ -83,8 +83,8 @@ class Connection:
             download = "" if is_file(source) else " The first start downloads it."
             log(f"Starting llama-server with {source}.{download}")
         while not server.is_ready():
-            if last_words := server.last_words():
-                failure = CallFailure(FailureKind.EXITED, f"could not start: {last_words}")
+            if exit_reason := server.exit_reason():
+                failure = CallFailure(FailureKind.EXITED, f"could not start: {exit_reason}")
                 raise ModelError(failure.explain(self._model))
             check()
             time.sleep(_HEALTH_SECONDS)

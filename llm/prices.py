@@ -20,12 +20,12 @@ _FREE_OPTIONS = {
 }
 """Keys of `extra_body` that leave the listed price of a token as it is, and add no fee."""
 _FEE_OPTIONS = {"web_search_options", "search_parameters", "plugins", "tools", "models", "best_of"}
-"""Those whose cost not even the user's own price of a token covers."""
+"""Keys of `extra_body` that add a fee, which no price per token covers."""
 _ALWAYS_SEARCHES = re.compile(r"\b(search|sonar|online|compound)\b")
-"""Such models charge for a search that nobody asks for, and no table tells them from the rest."""
+"""Names of models that charge for a search on every call. No price table marks them."""
 _TIER_OPTIONS = ("service_tier", "speed")
 _PLAIN_TIERS = ("default", "standard", "standard_only", "on_demand", "flex")
-"""None costs more than the listed price."""
+"""Service tiers that cost no more than the listed price."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""Trying a call again with backoff, and waiting out a server's outage."""
+"""Retrying a call with backoff, and waiting out a server's outage.
+
+tenacity and openai retry each call alone. Here all calls share one backoff, which weighs their
+cost.
+"""
 
 import math
 import random
@@ -22,12 +26,12 @@ _LONGEST_FREE_WAIT_SECONDS = 30
 _QUIET_FAILURES, _QUIET_SECONDS = 3, 10
 """Past either, the run is saved and shows that it waits."""
 _FIRST_RETRIES = {FailureKind.UNREACHABLE: 1, FailureKind.LOST: 2, FailureKind.UNFINISHED: 6}
-"""Where a model has never answered, a wrong setting is far likelier than an outage."""
+"""Retry limits for a model that has never answered, where a wrong setting is the likely cause."""
 
 
 @dataclass
 class _Backoff:
-    """A row of failures, and when to try next."""
+    """Consecutive failures, and when to try next."""
 
     failures: int = 0
     costly_failures: int = 0
@@ -36,7 +40,7 @@ class _Backoff:
     turn: threading.Lock = field(default_factory=threading.Lock)
 
     def extend(self, first_wait: float, spent: Usage) -> None:
-        """Double the wait. Where attempts cost, it has no ceiling, so a long outage takes few."""
+        """Double the wait. It has no ceiling if attempts cost money, so a long outage takes few."""
         is_costly = spent.llm_calls > 0
         doublings = self.costly_failures if is_costly else self.failures
         seconds = max(first_wait, _SHORTEST_WAIT_SECONDS) * 2 ** min(doublings, 40)
@@ -58,7 +62,7 @@ class Retrier:
     note: Callable[[str, str], None]
     has_answered: Callable[[], bool]
     why_down: Callable[[], CallFailure | None]
-    """A check that costs nothing."""
+    """Asks, at no cost, whether the server is down."""
     _outage: _Backoff = field(default_factory=_Backoff)
     """The failed retries of all calls since one last came through."""
     _quiet_until: float = 0.0
@@ -118,7 +122,7 @@ class Retrier:
         for backoff in backoffs:
             backoff.extend(self.model.retry_wait, Usage() if is_free else spent)
         wait = failure.retry_after or 0
-        if 0 < wait <= self.model.max_outage:  # It speaks for every call, and not only this one.
+        if 0 < wait <= self.model.max_outage:  # Retry-After holds for every call.
             self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
 
     def _take_turn(self, own: _Backoff, deadline: float) -> _Backoff:

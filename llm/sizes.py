@@ -15,14 +15,14 @@ _PIECES = re.compile(r"[A-Za-z]+|[0-9]{1,3}")
 
 
 def most_input_tokens(body: dict[str, Any], images: tuple[bytes, ...]) -> int:
-    """No token is shorter than a byte."""
+    """An upper bound, from the fact that no token is shorter than a byte."""
     size = sum(len(text.encode()) + _MESSAGE_TOKENS for text in _texts(body))
     size += sum(len(json.dumps(body[key])) for key in _ALSO_READ if key in body)
     return _TEMPLATE_TOKENS + size + sum(map(_image_tokens, images))
 
 
 def fewest_input_tokens(body: dict[str, Any]) -> int:
-    """A word, or three digits, takes a token. The margin is for the few that take less."""
+    """A lower bound: 0.9 tokens for each word, or each three digits."""
     return int(0.9 * sum(len(_PIECES.findall(text)) for text in _texts(body)))
 
 
@@ -32,7 +32,7 @@ def likely_input_tokens(body: dict[str, Any]) -> int:
 
 
 def likely_tokens(text: str) -> int:
-    """English has about four bytes to a token and tables have fewer. A budget should err high."""
+    """An estimate that errs high, at three bytes a token. English has about four."""
     return math.ceil(len(text.encode()) / 3)
 
 
@@ -43,6 +43,6 @@ def _texts(body: dict[str, Any]) -> Iterator[str]:
 
 
 def _image_tokens(png: bytes) -> int:
-    """The dearest models count just under 3,000, and 5,700 for each of up to eight tiles."""
+    """An upper bound. The dearest models count 3,000, and 5,700 for each of up to 8 tiles."""
     width, height = struct.unpack(">II", png[16:24].ljust(8, b"\0"))
     return 3000 + 5700 * min(8, math.ceil(width / 512) * math.ceil(height / 512))

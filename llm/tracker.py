@@ -12,7 +12,7 @@ from coachbox.runlog.storage.spending import added
 
 
 class TokenTracker:
-    """Safe across threads. An unknown cost is None, and never passes for nothing."""
+    """Counts tokens and cost, from any thread. An unknown cost is None, never 0."""
 
     def __init__(
         self,

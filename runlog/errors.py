@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 Warn = Callable[[str], object]
-"""Tells the user of something that is no error."""
+"""A function that shows the user a warning."""
 
 
 class ExplainedError(Exception):
@@ -27,7 +27,7 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Have an `OSError` name this file. That of a write names none, or else a hidden draft."""
+    """Put this path in the block's `OSError`, which would otherwise name no file, or a draft."""
     try:
         yield
     except OSError as error:

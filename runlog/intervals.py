@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
+from statistics import NormalDist, fmean
 from typing import Literal
 
 Interval = tuple[float, float]
 Outcome = Literal["better", "worse", "within noise"]
 
-_Z = 1.959964
+_Z = NormalDist().inv_cdf(0.975)
 
 
 def rate_interval(hits: float, count: int) -> Interval:
-    """Wilson's score interval, which stays honest at rates near 0 and 1."""
+    """Wilson's score interval, which stays valid at rates near 0 and 1.
+
+    SciPy's takes only whole `hits`, and `scipy.stats` is too slow for a viewer to import.
+    """
     centre = hits + _Z**2 / 2
     reach = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4)
     low, high = ((centre + side * reach) / (count + _Z**2) for side in (-1, 1))
@@ -20,7 +23,7 @@ def rate_interval(hits: float, count: int) -> Interval:
 
 
 def student_interval(mean: float, std: float, count: int) -> Interval | None:
-    """Student's interval, from the values' own deviation (without Bessel's correction)."""
+    """Student's interval. `std` is the population deviation, without Bessel's correction."""
     if count < 2:
         return None
     from scipy.special import stdtrit  # It loads NumPy, which a viewer does without.

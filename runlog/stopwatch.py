@@ -12,7 +12,7 @@ COMPILING = "compiling"
 ENVIRONMENT = "environment"
 LEARNING = "learning"
 FUSED = "environment and learning"
-"""One compiled program does both, and no clock can see into it."""
+"""One compiled program does both, so they can't be timed apart."""
 ACTORS = "waiting on environments"
 MODEL = "waiting on the model"
 PERSON = "waiting on a person"
@@ -53,7 +53,7 @@ class Stopwatch:
             return dict(self._seconds)
 
     def switch(self, work: str | None) -> str | None:
-        """Count from now toward other work, and return the last."""
+        """Count the time from now on as `work`, and return what was counted before."""
         with self._changing:
             self._count()
             before, self._work = self._work, work

@@ -61,7 +61,8 @@ def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = Fal
             tokens[end] += count * (size.input + size.output)
             price = cost_of(role.model, size)
             costs[end] += count * (price or 0)
-            unpriced += [role.model.name] * (price is None)
+            if price is None:
+                unpriced.append(role.model.name)
     if unpriced:
         notes.append(f"No price is known for {' or '.join(dict.fromkeys(unpriced))}.")
     if any(role.model.is_mock for role in roles):
@@ -84,4 +85,4 @@ def forecast(config: LLMRunConfig, likely: CostEstimate | None) -> str | None:
     calls = " to ".join(dict.fromkeys(f"{float(f'{end:.2g}'):,.0f}" for end in likely.calls))
     capped = config.budget_usd is not None or config.budget_tokens is not None
     cap = "It stops at its budget." if capped else "Nothing caps it: --budget-usd would."
-    return f"Likely {calls} calls and {cost}{' or more' * likely.open_ended}. {cap}"
+    return f"Likely {calls} calls and {cost}{' or more' if likely.open_ended else ''}. {cap}"

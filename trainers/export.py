@@ -86,7 +86,7 @@ def _checkpoint_files(run: RunDirectory, warn: Warn) -> Export:
 def _score_file(
     score: events.Evaluated, results: dict[str, Any], view: RunView, policies: list[ExportedFile]
 ) -> ExportedFile:
-    """It names its policy, since `prompt.txt` and `best.flax_model` would score otherwise."""
+    """`score.json`, which names the one exported file that the score is of."""
     policy = min((file.name for file in policies), key=lambda name: name.endswith(".txt"))
     measure = score.model_dump(include={"step", "count", "unit", "unscored", "backend", "opponent"})
     data = as_json({"policy": policy} | results | measure)
@@ -112,7 +112,7 @@ def _metrics_file(run: RunDirectory) -> ExportedFile:
 
 
 def _baseline_figures(event: events.Evaluated) -> dict[str, float]:
-    """What the charts would show of it, named apart from the trained policy's figures."""
+    """A baseline's chart points, renamed so that they differ from the trained policy's."""
     _, values = measurements(event) or (0, {})
     return {name.replace("/", "/baseline_", 1): value for name, value in values.items()}
 
@@ -150,7 +150,7 @@ def _write(files: list[ExportedFile], folder: Path, run: RunDirectory, *, own_fo
 
 
 def _digest(data: bytes, run: RunDirectory) -> str:
-    """It differs between runs, so that one run's export never replaces another's."""
+    """A digest salted by run, so that one run's export never replaces another's."""
     return hashlib.sha256(f"{run.manifest.created} ".encode() + data).hexdigest()
 
 

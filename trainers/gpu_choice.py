@@ -10,12 +10,12 @@ from pathlib import Path
 from coachbox.trainers.host.meters.gpus import NO_DRIVER, Gpus, GpuSlot
 
 _LITTLE_MEMORY = 2**30
-"""Less than this is no room for a run, and no sign that anybody computes."""
+"""Less free memory than this is too little for a run. Less used memory counts as idle."""
 _IDLE_LOAD = 0.1
 _MOST_CLAIMS = 64
 
 _claims = ExitStack()
-"""Locks that tell other runs of this one before the driver can. They last as long as it does."""
+"""File locks that show other runs which GPUs this process took, before the driver can."""
 
 
 def visible_gpus() -> list[GpuSlot]:
@@ -92,7 +92,7 @@ def _use(card: GpuSlot, folder: Path) -> tuple[bool, int, int]:
 
 @contextmanager
 def _one_at_a_time(folder: Path) -> Iterator[None]:
-    """Without a folder or locks, the driver's figures have to do."""
+    """Let one process choose at a time, where the folder allows locks."""
     with ExitStack() as held:
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

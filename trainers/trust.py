@@ -26,9 +26,9 @@ def require_trust(
 
 
 def require_trust_to_train(run: RunDirectory, config: RunConfig, *, trust: bool = False) -> None:
-    """Refuse to train a run further while it needs what this user has not trusted.
+    """Refuse to train a run while it needs anything that this user has not trusted.
 
-    Its server needs no trust if all that it would be sent is what the run has brought along.
+    Its model server needs no trust if it would be sent only data that came with the run.
     """
     refuse_links(run)
     links = [f">{target}" for target in _links_out_of(run)]

@@ -185,3 +185,21 @@ def score(run: Run, runs_dir: RunsDir = None) -> int:
     from coachbox.cli import steering
 
     return steering.evaluate(run, runs_dir)
+
+
+@commands.command()
+def rate(
+    run: Run,
+    port: Annotated[
+        int | None,
+        Option(metavar="N", min=0, max=65535, help="On loopback. Default: 7860, or a free one."),
+    ] = None,
+    rater: Annotated[
+        str | None, Option(metavar="NAME", help="Who is rating. Default: your user name.")
+    ] = None,
+    runs_dir: RunsDir = None,
+) -> int:
+    """Rate a run's responses in a browser."""
+    from coachbox.cli import rating
+
+    return rating.rate(run, runs_dir, port=port, rater=rater)

@@ -16,6 +16,8 @@ from coachbox.runlog.reading.results import run_record
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.runlog.storage.removal import short_size
 
+_HEADER = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "VERDICT", "COST", "DISK", "UPDATED")
+
 
 def runs(runs_dir: Path | None, *, json: bool) -> int:
     """List the runs, oldest first. One that can't be read is named, and hides no other."""
@@ -31,18 +33,7 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
         for row in rows:
             output.record(row)
     elif rows:
-        header = (
-            "NAME",
-            "TRAINER",
-            "STATE",
-            "STEPS",
-            "SCORE",
-            "VERDICT",
-            "COST",
-            "DISK",
-            "UPDATED",
-        )
-        output.table([header, *map(_cells, rows)])
+        output.table([_HEADER, *map(_cells, rows)])
         if len(rows) > 1:
             size = short_size(sum(row["disk_bytes"] for row in rows))
             print_note(f"\n{len(rows)} runs take {size}. `coachbox rm RUN...` frees it.")
@@ -74,7 +65,7 @@ def score_cell(score: float | None, interval: Interval | None) -> str:
 
 
 def cost_cell(*rows: dict[str, Any]) -> str:
-    """What described runs have cost together. A part of it never passes for the whole."""
+    """The runs' total cost, or `unknown` if any call had no price."""
     if any(row["cost_usd"] is None for row in rows):
         return "unknown"
     if not any(row["llm_calls"] for row in rows):
@@ -86,7 +77,7 @@ def cost_cell(*rows: dict[str, Any]) -> str:
 def _cells(row: dict[str, Any]) -> Sequence[str]:
     return (
         row["name"],
-        row["trainer"] + "/mock" * row["mock"],
+        f"{row['trainer']}/mock" if row["mock"] else row["trainer"],
         row["status"],
         steps_cell(row),
         score_cell(row["score"], row["score_interval"]),

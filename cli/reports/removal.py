@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coachbox.cli.output import Output, has_terminal, print_error, print_note
+from coachbox.cli.output import Output, confirmed, has_terminal, print_error, print_note
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
 from coachbox.runlog.hints import short_path
 from coachbox.runlog.storage.directory import runs_folder
@@ -40,12 +40,7 @@ def _confirmed(runs: Sequence[RunDirectory], output: Output) -> bool:
         raise RunError("There is no terminal to ask on, so nothing was removed. Add --yes.")
     output.table([(short_path(run.path), Follower(run).state, _room(run)) for run in runs])
     these = "this run" if len(runs) == 1 else f"these {len(runs)} runs"
-    try:
-        answer = input(f"Delete {these} for good, with all checkpoints and ratings? [y/N] ")
-    except (EOFError, KeyboardInterrupt):
-        output.line("")
-        return False
-    return answer.strip().lower() in ("y", "yes")
+    return confirmed(f"Delete {these} for good, with all checkpoints and ratings?")
 
 
 def _room(run: RunDirectory) -> str:

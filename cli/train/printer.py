@@ -19,10 +19,10 @@ _LONGEST_SILENCE_SECONDS = 60.0
 
 
 class Printer:
-    """Reads the same files as the TUI, so a stalled pipe can't stall training."""
+    """Prints a run from its files, as the TUI shows it, so a stalled pipe can't stall training."""
 
     def __init__(self, follower: Follower, output: Output, label: str = "") -> None:
-        """With a `label`, which tells it from others, every line says which run it is of."""
+        """A `label` starts every line, to tell several runs apart."""
         self.follower = follower
         self._output = output
         self._label = label and f"{label}  "

@@ -19,7 +19,7 @@ _GAP = "  "
 
 
 def log_line(view: RunView) -> str:
-    """Exact, and complete in itself."""
+    """A line of progress for a log file, with exact numbers."""
     total, unit = view.plan.total_steps, view.plan.unit
     share = f" of {total:,} ({view.step / total:.0%})" if total else ""
     parts = [f"{unit} {view.step:,}{share}", *_pace(view), *_eta(view)]
@@ -41,13 +41,13 @@ def live_lines(followers: Sequence[Follower], columns: int, rows: int) -> list[s
     count = ", ".join(f"{number} {state}" for state, number in states.items())
     usages = [one.view.usage for one in followers if one.view.usage]
     cost = sum(usage.cost_usd for usage in usages)
-    at_least = "at least " * any(usage.unpriced_calls for usage in usages)
+    at_least = "at least " if any(usage.unpriced_calls for usage in usages) else ""
     spent = [f"{at_least}${cost:.4f} in all"] if cost else []
     return [*lines, _fitted([f"{len(followers)} runs: {count}", *spent], columns)]
 
 
 def _live_parts(follower: Follower, columns: int) -> list[str]:
-    """The most wanted first."""
+    """The parts of a run's live line, most important first."""
     view, state = follower.view, follower.state
     total, parts = view.plan.total_steps, []
     if total:
@@ -91,5 +91,5 @@ def _fitted(parts: Sequence[str], columns: int) -> str:
 
 
 def _end_of(name: str, width: int) -> str:
-    """The runs of a sweep differ in how their names end."""
+    """A name fitted to a width. Its end is kept, where the runs of a sweep differ."""
     return name.ljust(width) if len(name) <= width else f"..{name[len(name) + 2 - width :]}"

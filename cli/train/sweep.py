@@ -57,7 +57,7 @@ def train(
     if launch.tui and jobs:
         queue.work_through_detached(jobs, at_once, launch.deadline)
         watching.open_tui(jobs[0].lock.run)
-        return _take_leave(runs)
+        return _report_ended(runs)
     interrupted = _work_in_the_foreground(jobs, at_once, launch) if jobs else 0
     outcomes = {job.lock.run.path: job.outcome for job in jobs}
     exit_code = interrupted
@@ -100,7 +100,7 @@ def _compare(runs: Sequence[RunDirectory], output: Output) -> None:
         print_comparison(remaining, output)
 
 
-def _take_leave(runs: Sequence[RunDirectory]) -> int:
+def _report_ended(runs: Sequence[RunDirectory]) -> int:
     """Say how runs have ended, with the worst exit code. Leaving the TUI has named the others."""
     followers = (Follower(run) for run in runs if run.path.exists())
     over = [one for one in followers if not one.alive]

@@ -86,7 +86,7 @@ def resume(
     name: str, overrides: Overrides, runs_dir: Path | None, launch: Launch, *, trust: bool
 ) -> int:
     """Continue a run, whether its host is paused or gone."""
-    run = find_run(name, runs_folder(runs_dir))
+    run = find_run(name, runs_dir)
     follower = Follower(run)
     if follower.state == "paused" and not (overrides or trust):
         return _unpause(follower, None, launch)
@@ -154,7 +154,7 @@ def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
 
 
 def _unpause(follower: Follower, config: RunConfig | None, launch: Launch) -> int:
-    """The run stays with its host, which may be a job on another machine."""
+    """Unpause a run in its own process, which may be on another machine, and watch it."""
     run = follower.run
     if launch.deadline is not None:
         raise RunError(

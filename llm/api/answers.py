@@ -40,7 +40,7 @@ _FILTERED = re.compile("content_filter|refusal|safety|sensitive|recitation|prohi
 
 @dataclass(frozen=True)
 class Completion:
-    """A server's reply, understood."""
+    """A server's parsed reply."""
 
     raw: str
     text: str

@@ -48,7 +48,7 @@ class Dialect:
     schemas: Schemas = Schemas.WHOLE
     halvings: int = 0
     doublings: int = 0
-    """Both are of the config's `max_tokens`."""
+    """How often the config's `max_tokens` has been doubled, and `halvings` halved."""
     allowance: int = 0
     """The tokens that a prompt and its limit may have together, if the server has said so."""
 
@@ -65,7 +65,7 @@ class Dialect:
         )
 
     def joined(self, other: "Dialect") -> "Dialect":
-        """All that either has found out."""
+        """The needs of both dialects together."""
         return Dialect(*map(max, astuple(self), astuple(other)))
 
     def longest(self, request: Request, model: LLMConfig) -> int:
@@ -141,7 +141,7 @@ class Dialect:
         return shorter or looser
 
     def concessions(self) -> list[str]:
-        """What a person should know of this, since it may change the replies."""
+        """Warnings for the needs that may change the replies."""
         notes = {
             "takes no temperature, so its replies may vary": self.fixed_temperature,
             "takes no images, so it gets the text alone": self.no_images,

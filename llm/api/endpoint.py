@@ -1,4 +1,4 @@
-"""One server on the wire. Nothing leaves this module with a secret in it."""
+"""HTTP requests to one server. Secrets are removed from all that this module returns."""
 
 import base64
 import json
@@ -49,7 +49,7 @@ class _BoundedClient(openai.DefaultHttpxClient):
 
 
 class Endpoint:
-    """Makes single attempts, from any thread. Retrying is the client's, which counts the cost."""
+    """Makes single attempts, from any thread. The client retries, since it counts the cost."""
 
     def __init__(self, url: str, api_key: str | None, timeout: float) -> None:
         parts = urlsplit(url)

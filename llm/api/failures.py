@@ -76,7 +76,7 @@ class CallFailure:
     advice: str | None = None
     """What to do, where the kind does not say enough."""
     is_stray: bool = False
-    """It is no reply that a chat server gives: the URL is wrong, or a proxy stands in for it."""
+    """Whether the reply came from no chat server: the URL is wrong, or a proxy answered."""
 
     @property
     def may_pass(self) -> bool:
@@ -168,7 +168,7 @@ def how_to_switch(model: LLMConfig, key: str | None = None) -> str:
 
 
 def failure_of(status: int, text: str, headers: Mapping[str, str]) -> CallFailure:
-    """An HTTP error, understood. Servers agree on neither its status nor its shape."""
+    """Classify an HTTP error. Servers agree on neither its status nor its shape."""
     with suppress(ValueError, RecursionError):
         text = json.dumps(json.loads(text, object_hook=_without_quotes), ensure_ascii=False)
     said = text.lower()

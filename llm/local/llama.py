@@ -40,7 +40,7 @@ class LlamaServer:
         """The server of this model, sized by its first user. Each user must `release` it."""
         with cls._sharing:
             server = cls._running.get(model.model_string)
-            if server is None or server.last_words():
+            if server is None or server.exit_reason():
                 server = cls._running[model.model_string] = cls(model)
             server._users += 1
             return server
@@ -71,7 +71,7 @@ class LlamaServer:
         except (OSError, http.client.HTTPException):
             return False
 
-    def last_words(self) -> str | None:
+    def exit_reason(self) -> str | None:
         """Why it has exited, or None while it runs."""
         if self._tether.poll() is None:
             return None

@@ -1,4 +1,4 @@
-"""A stretch of a long run's metrics, read again from its events and so less averaged."""
+"""Reading part of a long run's metrics again at full detail, for a zoomed chart."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,11 +9,11 @@ from coachbox.runlog.records.events import Event, Rewound, parse_event
 from coachbox.runlog.storage.journal import read_lines
 
 _NEAR_BYTES = 16384
-_LINES_BETWEEN_BREATHS = 64
+_LINES_BETWEEN_CHECKS = 64
 
 
 def events_to_read(view: RunView, first_step: float, last_step: float) -> int:
-    """What `read_detail` would cost."""
+    """How many events `read_detail` would read."""
     first, last = view.timeline.events_around(first_step, last_step)
     return (view.seq if last is None else last) - first
 
@@ -33,7 +33,7 @@ def read_detail(
 
     def wanted() -> Iterator[Event]:
         for count, line in enumerate(read_lines(path, _offset_before(path, first))):
-            if count % _LINES_BETWEEN_BREATHS == 0 and not go_on():
+            if count % _LINES_BETWEEN_CHECKS == 0 and not go_on():
                 return
             if (event := parse_event(line)) is None:
                 continue

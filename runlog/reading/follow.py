@@ -38,7 +38,7 @@ class Follower:
             self.catch_up()
 
     def __copy__(self) -> "Follower":
-        """A follower that goes on from here by itself. It reads nothing, as views are immutable."""
+        """An independent follower at the same position. It shares the immutable view."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _stamps=dict(self._stamps))
         return twin
@@ -54,7 +54,7 @@ class Follower:
 
     def new_events(self) -> Iterator[Event]:
         """The events since the last read. Each is in `view` by the time it is yielded."""
-        # Asked first: if the host is gone by now, all that it wrote is about to be read.
+        # Check this first, so that a host found dead has all its events read below.
         self.alive = has_host(self.run)
         self._queued = os.path.lexists(self.run.queued)
         for line in read_lines(self.run.events, self._offset):

@@ -9,8 +9,7 @@ _RECENT_SECONDS = 10.0
 
 @dataclass(frozen=True, slots=True)
 class Pace:
-    """Steps against time. The clock runs only between reports of an uninterrupted run, so
-    starting, compiling and pauses are left out."""
+    """Steps and seconds of training. Starting, compiling and pauses are left out."""
 
     steps: int = 0
     seconds: float = 0.0

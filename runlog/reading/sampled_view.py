@@ -31,11 +31,11 @@ def is_long(path: Path, offset: int) -> bool:
     return probe.count(b"\n") * unread > MOST_READ_IN_FULL * len(probe)
 
 
-def skim(path: Path, view: RunView, offset: int) -> tuple[RunView, int]:
-    """`view` with the events from byte `offset` on, and the offset after them.
+def fold_sampled(path: Path, view: RunView, offset: int) -> tuple[RunView, int]:
+    """Fold the events from byte `offset` into `view`, and return it with the new offset.
 
-    Only the metrics' history is approximate. Of the reports in a block that name the same metrics
-    the last stands for all, so a rare metric and every latest value are kept.
+    Only the history of metrics is approximate. In each block, the last report with a given set of
+    metrics stands for all such reports, so rare metrics and latest values are kept.
     """
     messages: deque[bytes] = deque(maxlen=MAX_LOG_LINES)
     last_line = b""
@@ -47,7 +47,7 @@ def skim(path: Path, view: RunView, offset: int) -> tuple[RunView, int]:
             offset, last_line = offset + len(block), lines[-1]
             # Without its numbers, a line says only which metrics it has.
             shapes = BytesIO(block.translate(None, _IN_NUMBERS)).readlines()
-            yield from _thinned(lines, shapes, messages)
+            yield from _sample_block(lines, shapes, messages)
 
     view = fold_all(view, sample(offset))
     told = filter(None, map(narrate_stored, messages))
@@ -68,10 +68,10 @@ def _blocks(path: Path, offset: int) -> Iterator[bytes]:
         yield whole
 
 
-def _thinned(
+def _sample_block(
     lines: Sequence[bytes], shapes: Sequence[bytes], messages: deque[bytes]
 ) -> Iterator[Event]:
-    """Log messages are put in `messages` unread, since a view keeps only the last."""
+    """A block's events, with metrics sampled. Log lines go unparsed into `messages`."""
     kinds = {shape: _kind(lines[shapes.index(shape)]) for shape in set(shapes)}
     start = 0
     if others := {shape for shape, kind in kinds.items() if kind not in _ROUTINE}:

@@ -46,7 +46,7 @@ class Series:
             if not filled:
                 mean, filled = value, count
             elif step < last:
-                steps, values = _amended(steps, values, step, value)
+                steps, values = _with_late_report(steps, values, step, value)
                 continue
             elif step == last:
                 mean = value
@@ -74,7 +74,7 @@ class Series:
         return Series(steps[:last], values[:last], steps[last], value, value, stride, stride)
 
 
-def _amended(
+def _with_late_report(
     steps: tuple[int, ...], values: tuple[float, ...], step: int, value: float
 ) -> tuple[tuple[int, ...], tuple[float, ...]]:
     """With a late report, unless it is for a new step and there is no room."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from coachbox.runlog.reading.sampled_view import is_long, skim
+from coachbox.runlog.reading.sampled_view import fold_sampled, is_long
 from coachbox.runlog.reading.view import RunView, fold_all
 from coachbox.runlog.records.events import Event, parse_event
 from coachbox.runlog.storage.atomic import write_atomically
@@ -30,7 +30,7 @@ class Snapshot:
 
 
 _SNAPSHOT = TypeAdapter(Snapshot)
-_last_skimmed: dict[object, Snapshot] = {}
+_last_sampled: dict[object, Snapshot] = {}
 
 
 def write_snapshot(run: RunDirectory, snapshot: Snapshot) -> None:
@@ -46,7 +46,7 @@ def read_snapshot(run: RunDirectory, *, exact: bool = False) -> Snapshot:
     stored = stored_snapshot(run)
     offset = stored.offset
     if not exact and is_long(run.events, offset):
-        return _skimmed(run.events, stored)
+        return _sampled(run.events, stored)
 
     def later_events() -> Iterator[Event]:
         nonlocal offset
@@ -69,12 +69,12 @@ def stored_snapshot(run: RunDirectory) -> Snapshot:
     return snapshot if usable else Snapshot()
 
 
-def _skimmed(path: Path, stored: Snapshot) -> Snapshot:
-    """The last is remembered, since a run's screen and the list of runs each ask for it."""
+def _sampled(path: Path, stored: Snapshot) -> Snapshot:
+    """A sampled snapshot. The last is cached, as the run screen and the run list both ask."""
     status = path.stat()
     stamp = (path, status.st_ino, status.st_size, status.st_mtime_ns)
-    if (snapshot := _last_skimmed.get(stamp)) is None:
-        snapshot = Snapshot(*skim(path, stored.view, stored.offset))
-        _last_skimmed.clear()
-        _last_skimmed[stamp] = snapshot
+    if (snapshot := _last_sampled.get(stamp)) is None:
+        snapshot = Snapshot(*fold_sampled(path, stored.view, stored.offset))
+        _last_sampled.clear()
+        _last_sampled[stamp] = snapshot
     return snapshot

@@ -1,4 +1,4 @@
-"""When a run reached its steps, and where in its events it says so."""
+"""A map from a run's steps to training time and to event numbers."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Timeline:
     """Reports since the last mark."""
 
     def extended_by(self, reports: Iterable[tuple[Mark, int]]) -> "Timeline":
-        """Each comes with the number of reports that it stands for."""
+        """Add marks, each paired with the number of reports that it stands for."""
         marks, stride, passed_over = self.marks, self.stride, self.passed_over
         for mark, count in reports:
             if marks and mark[0] <= marks[-1][0]:

@@ -54,7 +54,7 @@ class RunView:
     saved: dict[str, events.Saved] = field(default_factory=dict)
     """The last file of each sort."""
     asks: dict[str, events.Asked] = field(default_factory=dict)
-    """The questions still open. They outlive a host, as an answer on its way to it does."""
+    """The open questions. They stay open when the host ends."""
     usage: events.Usage | None = None
     usage_by_role: dict[str, events.Usage] = field(default_factory=dict)
     usage_by_agent: dict[str, events.Usage] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class RunView:
 
     @property
     def present_score(self) -> events.Evaluated | None:
-        """The latest evaluation, if it is of the policy as it is now."""
+        """The latest evaluation, or None if the policy has changed since."""
         latest = self.latest_score
         if latest is None or latest.role == "final":
             return latest
@@ -152,7 +152,7 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
 
 
 def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
-    """Nearly all of a long run is `Metrics`, so these are gathered without a new view for each."""
+    """Fold several events. `Metrics`, by far the most common, are applied together for speed."""
     reports: defaultdict[str, list[Report]] = defaultdict(list)
     marks: list[tuple[Mark, int]] = []
     lines: list[LogLine] = []

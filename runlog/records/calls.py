@@ -1,4 +1,4 @@
-"""Each model call in full, as one line of `calls.jsonl`. Nothing depends on it but a reader."""
+"""Each model call in full, as one line of `calls.jsonl`. Training does not depend on it."""
 
 import threading
 from collections.abc import Iterator

@@ -78,7 +78,7 @@ class Scoreboard(Record):
         """Why a policy has no result, and then what to bear in mind."""
         problems = [f"{mark.name}: {mark.problem}" for mark in self.marks if mark.problem]
         mocked = ", ".join(mark.name for mark in self.marks if mark.mock)
-        mock = [f"On the mock model, which learns nothing: {mocked}."] * bool(mocked)
+        mock = [f"On the mock model, which learns nothing: {mocked}."] if mocked else []
         return [*problems, *self.notes, *mock]
 
 

@@ -94,7 +94,7 @@ def send(run: RunDirectory, command: Command) -> None:
 
 
 def is_lasting(command: Command | None) -> bool:
-    """Whether a command is a person's work, and so still holds if its host dies."""
+    """Whether a command survives its host's death. Answers and edits do."""
     return isinstance(command, Answer | Edit)
 
 
@@ -112,7 +112,7 @@ def waiting_commands(
 
 
 def discard_stale_commands(run: RunDirectory) -> None:
-    """Drop what was meant for an earlier host: its `stop` must not end the next one."""
+    """Delete commands that were meant for an earlier host, such as its `stop`."""
     for path, command in waiting_commands(run):
         if not is_lasting(command):
             path.unlink(missing_ok=True)

@@ -42,7 +42,7 @@ def wait_until(follower: Follower, reached: Callable[[], bool], warn: Warn) -> N
 
 
 def _ticks(follower: Follower, warn: Warn) -> Iterator[None]:
-    """For as long as the run has a host. A long wait is explained."""
+    """Poll for as long as the run has a host, and explain a long wait once."""
     explain_at: float | None = time.monotonic() + _QUIET_SECONDS
     while follower.alive:
         if explain_at is not None and time.monotonic() > explain_at:

@@ -34,8 +34,7 @@ class Draft(Record):
 
 
 class Outbox:
-    """Drafts are files in the run, so that they outlast a hang-up, and a refusal that comes when
-    nobody is watching."""
+    """Keeps drafts as files in the run, so that neither a hang-up nor a refusal loses one."""
 
     def __init__(self, run: RunDirectory) -> None:
         self._run = run
@@ -47,7 +46,7 @@ class Outbox:
         """Refused drafts that the user has not been shown."""
 
     def load(self) -> None:
-        """Take up what earlier viewers left."""
+        """Load the drafts and waiting commands that earlier viewers left."""
         for path in sorted(self._folder.glob("*.json")):
             with suppress(OSError, ValidationError):
                 draft = Draft.model_validate_json(path.read_bytes())
@@ -89,7 +88,7 @@ class Outbox:
             self.keep(draft.model_copy(update={"command_id": command.id, "refusal": ""}))
 
     def settle(self, answer: Acknowledged) -> Answer | Edit | None:
-        """Take the host's answer, and return the command that it is about, if that was waiting."""
+        """Apply the host's acknowledgement, and return the waiting command that it is for."""
         for draft in [d for d in self._drafts.values() if d.command_id == answer.command_id]:
             if answer.refusal is None:
                 self.drop(draft)

@@ -1,4 +1,4 @@
-"""Which item a person is to rate now, given what the host asks and what is on its way to it."""
+"""The items that wait for a person's rating."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class RatingQueue:
         self.ready = 0
         """How many more there are."""
         self.recalled: str | None = None
-        """The undone ask for whose item the screen is being kept free."""
+        """The ask whose rating was undone. No other item is shown until it comes back."""
 
     def advance(self) -> None:
         """Bring `current` up to date."""
@@ -72,7 +72,7 @@ class RatingQueue:
         return f"{view.detail[:1].upper()}{view.detail[1:]}…"
 
     def latest_rating(self, me: str) -> tuple[str, Rating] | None:
-        """A rater's last that stands, or will once the host has caught up. Raises `RunError`."""
+        """This rater's latest rating that is not undone, sent or saved. Raises `RunError`."""
         entries = read_ledger(self._follower.run.ledger)
         mine = {one.ask_id: one.rating for one in standing_ratings(entries) if one.by == me}
         answered = {entry.ask_id for entry in entries if isinstance(entry, Answer)}

@@ -1,4 +1,4 @@
-"""One rater's place at a run, in a terminal or a browser: what they may do, and doing it."""
+"""One person rating a run, in a terminal or a browser."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -18,7 +18,7 @@ Deed = Literal["rate", "comment", "undo", "query", "finish"]
 
 
 class RatingSession(ABC):
-    """Sends the commands, and says what became of them."""
+    """Sends a rater's commands to the run, and reports what became of them."""
 
     def __init__(
         self, follower: Follower, outbox: Outbox, *, readonly: bool = False, name: str | None = None
@@ -28,7 +28,7 @@ class RatingSession(ABC):
         self.name = name or user_name()
         self.queue = RatingQueue(follower, outbox)
         self.receipt = ""
-        """What came of the last key."""
+        """The result of the rater's last action, in a few words."""
         self._finishing = False
 
     @abstractmethod
@@ -50,7 +50,7 @@ class RatingSession(ABC):
 
     @property
     def status(self) -> str:
-        """What is still on its way."""
+        """The commands that the host has not yet taken, in words."""
         waiting = self._on_the_way()
         if not waiting:
             return ""
@@ -62,7 +62,7 @@ class RatingSession(ABC):
 
     @property
     def comment(self) -> str:
-        """What will go with the verdict on the current item."""
+        """The comment that will be sent with the current item's rating."""
         draft = self.queue.current and self._comment_on(self.queue.current)
         return draft.text.strip() if draft else ""
 
@@ -81,7 +81,7 @@ class RatingSession(ABC):
             return
         draft = self._comment_on(current)
         try:
-            self._yield_to_held_answer(current.ask_id)
+            self._refuse_second_answer(current.ask_id)
             more = {"comment": within_limit(self.comment), "seconds": round(seconds, 2)}
             self._send(verdict.model_copy(update=more).as_command(current.ask_id), draft)
         except RunError as error:
@@ -89,7 +89,7 @@ class RatingSession(ABC):
             self.tell(f"Not saved. {error}", failed=True)
         else:
             idle = not self._follower.alive or self._follower.state == "paused"
-            self.receipt = f"Saved {verdict.in_words}{', counts on resume' * idle}"
+            self.receipt = f"Saved {verdict.in_words}{', counts on resume' if idle else ''}"
         self.queue.advance()
 
     def undo(self) -> None:
@@ -122,7 +122,7 @@ class RatingSession(ABC):
             self.tell(str(error), failed=True)
 
     def hear(self, command: Answer | Edit, refusal: str) -> None:
-        """Of a refusal. A refused query comes back as a draft, so it needs no notice."""
+        """Report that the host refused a command. A refused query comes back as a draft instead."""
         self.receipt = ""
         if isinstance(command, Answer):
             self.tell(f"Your rating was refused: {refusal}", failed=True)
@@ -139,8 +139,8 @@ class RatingSession(ABC):
         waiting = self._outbox.waiting.values()
         return Counter("rating" if isinstance(one, Answer) else one.name for one in waiting)
 
-    def _yield_to_held_answer(self, ask_id: str) -> None:
-        """With no host to refuse a second answer, its rater would learn of it only on resume."""
+    def _refuse_second_answer(self, ask_id: str) -> None:
+        """Refuse a second answer to an item while there is no host to do so."""
         if self._follower.alive:
             return
         for _, command in waiting_commands(self._follower.run):

@@ -1,4 +1,7 @@
-"""Replacing a file so that a reader, or a crash, sees the old or the new and never a mixture."""
+"""Replacing a file so that a reader, or a crash, sees the old or the new and never a mixture.
+
+This is `os.replace` with its syncs. The library for it, atomicwrites, is no longer maintained.
+"""
 
 import os
 import secrets

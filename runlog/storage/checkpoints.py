@@ -36,7 +36,7 @@ class Header(Record):
 
     format_version: int = FORMAT_VERSION
     run_id: str | None = None
-    """That of the run in whose `checkpoints/` it was written. `write_checkpoint` fills it in."""
+    """The id of the run that saved it. `write_checkpoint` fills it in."""
     step: int
     config: dict[str, JsonValue]
     ledger_position: int = 0
@@ -101,7 +101,7 @@ def list_checkpoints(folder: Path) -> list[Path]:
 def last_whole_checkpoint(folder: Path) -> tuple[Checkpoint | None, list[Path]]:
     """The latest checkpoint that verifies, and the damaged ones that are later than it.
 
-    In a run, one that another run wrote is a `RunError`: whoever put it there meant it to serve.
+    Raises `RunError` if another run saved it, since skipping it would ignore what the user meant.
     """
     damaged: list[Path] = []
     for path in list_checkpoints(folder):
@@ -125,7 +125,7 @@ def last_whole_checkpoint(folder: Path) -> tuple[Checkpoint | None, list[Path]]:
 
 
 def drop_old_checkpoints(run: RunDirectory, keep: int) -> None:
-    """Delete all but the run's latest. A file that it can't tell for its own is left alone."""
+    """Delete all but the latest `keep` checkpoints. Files that this run did not save stay."""
     own = [path for path in list_checkpoints(run.checkpoints) if _is_of(run, path)]
     for path in own[keep:]:
         path.unlink(missing_ok=True)
@@ -156,7 +156,7 @@ def _unpack(members: zipfile.ZipFile, name: str, path: Path) -> bytes:
 
 def _read_header(members: zipfile.ZipFile, path: Path) -> Header:
     stored = json.loads(_unpack(members, _HEADER, path))
-    # The version comes first, or a later one's header would pass for damage and be set aside.
+    # Check the version before the fields, or a later format would look like damage.
     if stored["format_version"] > FORMAT_VERSION:
         raise RunError(f"{path} is from a later version. Upgrade coachbox to open it.")
     return Header.model_validate(stored)

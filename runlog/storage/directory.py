@@ -193,7 +193,7 @@ class RunDirectory:
 
     @property
     def queued(self) -> Path:
-        """An empty file, there from when a queue takes the run until a host starts on it."""
+        """An empty file that exists while the run waits in a queue."""
         return self.path / "queued"
 
 
@@ -203,7 +203,7 @@ def runs_folder(chosen: Path | str | None = None) -> Path:
 
 
 def users_path(setting: str | None, run: RunDirectory) -> Path | None:
-    """A path of the config. A relative one starts where the run was made, wherever it resumes."""
+    """Resolve a path setting. A relative one starts from the folder where the run was made."""
     if setting is None:
         return None
     return Path(str(run.manifest.provenance.get("folder", ""))) / Path(setting).expanduser()

@@ -9,7 +9,7 @@ from coachbox.runlog.storage.directory import RunDirectory
 
 
 class HostedRun(RunDirectory):
-    """Its `path` is wherever the lock file that the host has open now lies. Don't keep a path."""
+    """A run whose `path` follows its open lock file. Read `path` anew each time."""
 
     _found: Path
     _descriptor: int
@@ -33,7 +33,7 @@ class HostedRun(RunDirectory):
             return False
 
     def _candidates(self) -> Iterator[Path]:
-        """The neighbours come first, since the kernel misses a rename by another NFS client."""
+        """Where the run may be. Sibling folders come first, as the kernel misses an NFS rename."""
         import psutil
 
         with suppress(OSError):

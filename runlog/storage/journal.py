@@ -1,4 +1,4 @@
-"""Append-only files of lines. A line exists once its newline does."""
+"""Append-only files of lines. A line counts only once its newline is written."""
 
 import os
 from collections.abc import Iterator
@@ -26,10 +26,9 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[bytes]:
 
 
 def lines_after(path: Path, start: int, *, ragged: bool = False) -> list[bytes]:
-    """About a block of the lines from byte `start` on, with their ends.
+    """About 32 kB of lines from byte `start` on, with their newlines.
 
-    A `ragged` file is no journal but a program's output. Its last line counts even if unfinished,
-    and a long one comes in pieces.
+    `ragged` is for a program's raw output: an unfinished last line counts, and a long one is split.
     """
     with path.open("rb") as file:
         file.seek(start)
@@ -40,7 +39,7 @@ def lines_after(path: Path, start: int, *, ragged: bool = False) -> list[bytes]:
 
 
 def lines_before(path: Path, end: int, *, ragged: bool = False) -> list[bytes]:
-    """About a block of the lines that end at byte `end`, in the file's order."""
+    """About 32 kB of the lines that end at byte `end`, in the file's order."""
     size = _BLOCK
     with path.open("rb") as file:
         while True:

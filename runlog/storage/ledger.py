@@ -1,4 +1,4 @@
-"""What must never rewind with a checkpoint: answers, edits, spending and what it bought."""
+"""The ledger: answers, edits, spending and paid replies, which a resume never rewinds."""
 
 import threading
 from pathlib import Path
@@ -47,7 +47,7 @@ _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="k
 
 
 def read_ledger(path: Path) -> list[Entry]:
-    """Every entry. Unlike an event, a damaged one is never passed over."""
+    """Every entry. A damaged line is an error, since skipping it would lose a rating or a cost."""
     entries = []
     for number, line in enumerate(read_lines(path), start=1):
         try:

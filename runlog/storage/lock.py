@@ -1,9 +1,11 @@
-"""Keeping a run to one host, and telling whether that host lives.
+"""Keeping a run to one host process, and telling whether that process is alive.
 
-The kernel drops a file lock the moment its process dies, so on one machine the lock is exact.
-Cluster file systems may keep locks to one machine or refuse them, so a host also writes a
-heartbeat with its machine's name. They may also keep the lock of a machine that has crashed, so a
-run is taken over by replacing the lock file, which tells the old host too, should it wake up.
+The kernel drops a file lock when its process dies, so on one machine the lock is exact. Cluster
+file systems may keep locks to one machine or refuse them, so a host also writes a heartbeat with
+its machine's name. They may also keep the lock of a crashed machine. So a run is taken over by
+replacing the lock file, which the old host notices if it wakes up.
+
+The filelock package has no heartbeat, and can't hand a held lock to another process.
 """
 
 import fcntl
@@ -24,7 +26,7 @@ from coachbox.runlog.storage.hosted_run import HostedRun
 
 BEAT_SECONDS = 1.0
 SILENCE_SECONDS = 15.0
-"""How long a host that can only be heard, not seen, may be silent before it counts as dead."""
+"""How long without a heartbeat a host counts as dead, where its lock can't tell."""
 HELD_SILENCE_SECONDS = 120.0
 """The same for a host on another machine whose lock is still held. NFS's own lease is 90 s."""
 _PATIENCE_SECONDS = 1.0
@@ -65,8 +67,8 @@ class HostLock:
             locked = _lock_patiently(descriptor)
             if locked is False and not _is_abandoned(run):
                 raise _busy(run)
-            if unseen := _unseen_beat(run, locks_work=locked is not None):
-                _outwait(run, unseen, still_held=locked is False)
+            if unseen := _remote_heartbeat(run, locks_work=locked is not None):
+                _wait_for_death(run, unseen, still_held=locked is False)
                 with writing_to(run.path):
                     write_atomically(run.lock, secrets.token_hex(16).encode())
                     stale, descriptor = descriptor, os.open(run.lock, os.O_RDWR)
@@ -131,7 +133,7 @@ def hosts_kept_out(run: RunDirectory) -> Iterator[bool]:
         if locked is False:
             yield _is_abandoned(run)
         else:
-            beat = _unseen_beat(run, locks_work=bool(locked))
+            beat = _remote_heartbeat(run, locks_work=bool(locked))
             yield beat is None or not _is_recent(beat)
     finally:
         os.close(descriptor)
@@ -143,7 +145,7 @@ def locks_work_on(descriptor: int) -> bool:
 
 
 def refuse_links(run: RunDirectory) -> None:
-    """Raise if a file that a host cuts, extends or empties in place is a link to any other."""
+    """Raise if a file that the host changes in place is a symbolic link."""
     logs = (run.events, run.ledger, run.calls, run.host_log)
     for path in (*logs, run.commands, run.drafts, run.lock, run.queued):
         if path.is_symlink():
@@ -154,7 +156,7 @@ def refuse_links(run: RunDirectory) -> None:
 
 
 def _lock_patiently(descriptor: int) -> bool | None:
-    """A viewer holds the lock for an instant when it looks, so one refusal proves nothing."""
+    """Try the lock for a second, since a viewer holds it briefly each time it looks."""
     give_up = time.monotonic() + _PATIENCE_SECONDS
     while (locked := _try_lock(descriptor, fcntl.LOCK_EX)) is False and time.monotonic() < give_up:
         time.sleep(0.02)
@@ -179,8 +181,8 @@ def _read_heartbeat(run: RunDirectory) -> Heartbeat | None:
         return None
 
 
-def _unseen_beat(run: RunDirectory, *, locks_work: bool) -> Heartbeat | None:
-    """The heartbeat of a host whose death would not show here."""
+def _remote_heartbeat(run: RunDirectory, *, locks_work: bool) -> Heartbeat | None:
+    """The heartbeat, if its host is on another machine or locks don't work here."""
     beat = _read_heartbeat(run)
     return None if beat and locks_work and beat.host == socket.gethostname() else beat
 
@@ -191,14 +193,15 @@ def _is_recent(beat: Heartbeat) -> bool:
 
 def _is_abandoned(run: RunDirectory) -> bool:
     """Whether a lock that is held belongs to another machine, which has long been silent."""
-    beat = _unseen_beat(run, locks_work=True)
+    beat = _remote_heartbeat(run, locks_work=True)
     return beat is not None and time.time() - beat.time > HELD_SILENCE_SECONDS
 
 
-def _outwait(run: RunDirectory, beat: Heartbeat, *, still_held: bool) -> None:
-    """Listen until the host beats again or counts as dead: a requeued job may start within seconds.
+def _wait_for_death(run: RunDirectory, beat: Heartbeat, *, still_held: bool) -> None:
+    """Wait until the host counts as dead, or raise `RunBusyError` if it beats again.
 
-    One that holds the lock is given a few beats in any case, since its clock may be wrong.
+    A requeued job may start within seconds of the old one's death. A host that still holds the lock
+    always gets a few beats, since its clock may be wrong.
     """
     earliest = time.monotonic() + (3 * BEAT_SECONDS if still_held else 0)
     while _is_recent(beat) or time.monotonic() < earliest:

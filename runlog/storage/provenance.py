@@ -16,7 +16,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 _INDIRECT = ("jaxlib", "pymunk")
-"""Packages that coachbox does not ask for by name, and that decide its results."""
+"""Indirect dependencies whose versions affect results."""
 _SECRETS = re.compile(r"""api.?key['"]?\s*[=:]|://(?=.*@)|://[^?]*\?""", re.IGNORECASE | re.DOTALL)
 """What precedes a secret in an argument: an API key, or a URL's password or query."""
 

@@ -88,7 +88,7 @@ def is_failed_start(path: Path) -> bool:
 
 
 def is_taken(path: Path) -> bool:
-    """Whether a new run can't have this path. One that failed to start makes way."""
+    """Whether a new run can't have this path. A failed start does not count."""
     return os.path.lexists(path) and not is_failed_start(path)
 
 
@@ -102,7 +102,7 @@ def discard_failed_start(path: Path) -> bool:
 
 
 def _holds_work(run: RunDirectory) -> bool:
-    """Told without the events, which a copy of a run may have lost."""
+    """Whether the run holds anything worth keeping. It ignores the events, which may be lost."""
     entries = (entry for entry in read_ledger(run.ledger) if not isinstance(entry, Reserved))
     return (
         any(not isinstance(entry, Settled) or entry.actual.llm_calls for entry in entries)

@@ -32,7 +32,7 @@ class Spending:
     """Reserve a call's worst case, make the call, settle what it cost. Safe across threads."""
 
     def __init__(self, ledger: Ledger | None = None) -> None:
-        """Without a ledger, everything is forgotten with this object."""
+        """Without a ledger, the totals live only in memory."""
         self.total = Usage()
         self.by_role: dict[str, Usage] = {}
         self.by_agent: dict[str, Usage] = {}
@@ -88,7 +88,7 @@ class Spending:
         self.total = added(self.total, settled.actual)
         if settled.reply:
             self.replies[settled.reply.key] = settled.reply
-        # Someone mending the ledger may have deleted the reservation.
+        # A ledger that was repaired by hand may lack the reservation.
         if reserved := self._in_flight.pop(settled.id, None):
             for totals, name in ((self.by_role, reserved.role), (self.by_agent, reserved.agent)):
                 if name:

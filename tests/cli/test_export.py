@@ -19,6 +19,13 @@ from coachbox.runlog.storage.checkpoints import (
 )
 
 
+@pytest.fixture
+def run(tmp_path, request):
+    """An empty run of prompt evolution, or of the trainer that a test names."""
+    trainer = getattr(request, "param", "evolution")
+    return RunDirectory.create(tmp_path / "runs", "empty", trainer, {}, {})
+
+
 def append(path, *records):
     with path.open("a") as file:
         file.writelines(record.model_dump_json() + "\n" for record in records)
@@ -113,6 +120,7 @@ def test_the_best_prompt_is_ready_to_send(run, capfd):
     assert "without its 1 example" in capfd.readouterr().out
 
 
+@pytest.mark.parametrize("run", ["textgrad"], indirect=True)
 def test_a_team_gives_the_policies_in_force(run):
     versions = [
         Version(number=number, agents=["a", "b"], source="start", text=text, rules=rules)
@@ -130,6 +138,7 @@ def test_a_team_gives_the_policies_in_force(run):
     assert "# a\n\nRise.\n\nRules:\notherwise up\n" in (folder / "agents.txt").read_text()
 
 
+@pytest.mark.parametrize("run", ["ppo"], indirect=True)
 def test_ppo_gives_its_last_whole_checkpoint(run, capfd):
     paths = [checkpoint_path(run.checkpoints, step, ".flax_model") for step in range(3)]
     for step, path in enumerate(paths):

@@ -52,7 +52,7 @@ def test_a_host_on_another_machine_is_known_by_its_heartbeat(run):
         beating.join()
 
 
-def test_a_job_requeued_on_another_machine_outwaits_the_dead_host(run):
+def test_a_job_requeued_on_another_machine_wait_for_deaths_the_dead_host(run):
     run.lock.touch()
     beat_from_elsewhere(run, age=lock.SILENCE_SECONDS - 0.5)
     HostLock.acquire(run).release()

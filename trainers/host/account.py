@@ -17,7 +17,7 @@ from coachbox.trainers.host.status import StatusStack
 
 
 class RunAccount(Account):
-    """Its ledger holds the budget, and the replies that were bought, across crashes."""
+    """An account that keeps its spending and paid replies in the ledger, across crashes."""
 
     def __init__(
         self,

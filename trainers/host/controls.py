@@ -1,7 +1,7 @@
-"""What the host wants of the training thread, and how that thread obeys.
+"""The host's requests to the training thread: pause, stop, save, evaluate and edit.
 
-The host saves, evaluates and edits only in `check`, which a trainer calls where its state is at
-rest. A model call that is in the way raises `Interrupted`, and is repeated afterwards.
+The host saves, evaluates and edits only in `check`, which a trainer calls where its state is
+consistent. A model call that is in the way raises `Interrupted`, and is repeated afterwards.
 """
 
 import threading
@@ -72,7 +72,7 @@ class Controls:
 
     @contextmanager
     def holding_requests(self) -> Iterator[None]:
-        """Let requests wait while there is no whole trainer to carry them out on."""
+        """Hold requests back while the trainer is being built."""
         self._holding = True
         self._show(paused=False)
         try:
@@ -91,8 +91,7 @@ class Controls:
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
-        """Let the block work through a pause that has begun. A later pause must stop all spending,
-        and ends it with `RefusedError`."""
+        """Let the block run although the run is paused. A new pause ends it with `RefusedError`."""
         if self._pauses_before_evaluation is not None:
             raise RefusedError("an evaluation is under way")
         self._pauses_before_evaluation = self._pauses
@@ -135,7 +134,7 @@ class Controls:
                 time.sleep(POLL_SECONDS)
 
     def _show(self, paused: bool) -> None:
-        """A pause stays shown while the call that it has held is interrupted."""
+        """Show or hide the paused status. It stays up across an interrupted call."""
         if paused and not self._shown_pause:
             self._shown_pause = ExitStack()
             self._shown_pause.enter_context(self.show_pause())

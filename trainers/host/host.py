@@ -1,4 +1,4 @@
-"""The owner of a run while it trains."""
+"""The host: the one process that writes to a run while it trains."""
 
 import os
 import socket
@@ -23,7 +23,7 @@ from coachbox.trainers.host.summary import summary_of
 
 ATTEND_SECONDS = 0.05
 SAVE_SECONDS = 120.0
-"""How often progress is saved. Under half of five minutes, as the step under way is lost too."""
+"""How often progress is saved, so that a kill loses under five minutes with the current step."""
 _SYNC_SECONDS = 1.0
 """How often the logs are put on the disk. Until then NFS shows them to no other machine."""
 
@@ -61,7 +61,7 @@ class Host:
         return Inbox(self.context, self.controls, self.ledger, steering)
 
     def attend(self, inbox: Inbox) -> None:
-        """Beat, take commands and watch the clock. Call it every `ATTEND_SECONDS`."""
+        """Write the heartbeat, take commands and check the time. Call it every `ATTEND_SECONDS`."""
         if self._deadline is not None and time.time() >= self._deadline:
             self.controls.request_stop("--max-time is up")
         try:
@@ -126,7 +126,8 @@ class Host:
                 status, reason, exit_code = "budget", str(cause), 0
             case _:
                 status, reason, exit_code = "failed", explain(cause), exit_code_of(cause)
-                reason += " Make room, and then resume." * is_out_of_room(cause)
+                if is_out_of_room(cause):
+                    reason += " Make room, and then resume."
         view = self.recorder.view
         results = results_of(view, view.scores.get("final")) | {"steps_per_second": view.pace.mean}
         summary = summary_of(self.run, view, status, reason).model_copy(update=results)

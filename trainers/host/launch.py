@@ -19,7 +19,7 @@ _FREE_ON_REQUEUE = {
     *("total_timesteps", "num_iterations", "max_queries_per_phase"),
     *("budget_usd", "budget_tokens"),
 }
-"""Where a run works and how far it may go. Any other setting makes it another run."""
+"""Settings that a requeue may change: where a run works, and how far it goes."""
 
 
 def named(config: RunConfig, name_or_path: str) -> RunConfig:
@@ -35,9 +35,10 @@ def require_models(config: RunConfig) -> None:
 
 
 def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
-    """The config in force, with what this command changes of the one that made the run.
+    """The config with which `--resume-if-exists` continues a run.
 
-    So a requeue undoes no `resume --set`, and one job of a sweep never passes for another.
+    It is the stored config, plus whatever this command changes from the one that made the run. So a
+    requeue undoes no `resume --set`. Any change outside `_FREE_ON_REQUEUE` is refused.
     """
     stored = stored_config(run)
     first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
@@ -58,7 +59,7 @@ def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
 
 
 def has_work_left(follower: Follower, config: RunConfig, warn: Callable[[str], object]) -> bool:
-    """Whether a run would train under this config. Says so if not, and raises if it could not."""
+    """Whether a run has steps left under this config. Warns if not, and raises if it can't run."""
     run = follower.run
     if not is_changed(follower, config) and follower.state == "finished":
         more = f"{command_for('resume', run)} --set {config.length_key}=N"

@@ -16,7 +16,7 @@ _EVENTS_BETWEEN_SNAPSHOTS = 2000
 
 
 class Recorder:
-    """Numbers and appends events from any thread, and keeps what is derived from them in step."""
+    """Appends events from any thread, and updates the view, the snapshot and TensorBoard."""
 
     def __init__(self, run: RunDirectory) -> None:
         self._run = run

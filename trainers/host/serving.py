@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,12 @@ def default_name(config: RunConfig) -> str:
     return f"{config.exp_name or config.trainer}-seed{config.seed}"
 
 
+def default_names(config: RunConfig) -> Iterator[str]:
+    """The names that a config's runs get, in order."""
+    yield (first := checked_name(default_name(config)))
+    yield from (f"{first}-{number}" for number in count(2))
+
+
 def create_run(
     config: RunConfig, runs_dir: Path, name: str | None = None, inputs: Iterable[Path] = ()
 ) -> RunDirectory:
@@ -54,10 +60,10 @@ def create_run(
 
     if name is not None:
         return create(name)
-    suffixes = chain([""], (f"-{number}" for number in count(2)))
+    names = default_names(config)
     while True:
         with suppress(NameTakenError):
-            return create(default_name(config) + next(suffixes))
+            return create(next(names))
 
 
 def drop_if_unstarted(run: RunDirectory) -> bool:
@@ -70,7 +76,7 @@ def take_run(run: RunDirectory) -> HostLock:
     lock = HostLock.acquire(run)
     with ExitStack() as unless_sound:
         unless_sound.callback(lock.release)
-        # Refused here, a run is left as it was. And a detached host could tell nobody why.
+        # Check here, since a detached host would have no terminal for the error.
         _check_ledger(run)
         if run.manifest.trainer != OWN_LOOP:
             last_whole_checkpoint(run.checkpoints)
@@ -83,7 +89,7 @@ def take_run(run: RunDirectory) -> HostLock:
 
 def _check_ledger(run: RunDirectory) -> None:
     read_ledger(run.ledger)
-    # A copy may lack an empty one. Every rating is of a reply, so spending shows that it wasn't.
+    # A missing ledger matters only after a model call, since ratings are of replies too.
     if not run.ledger.exists() and (usage := Follower(run).view.usage) and usage.llm_calls:
         raise RunError(
             f"{run.ledger} is missing, and with it the run's spending, ratings and edits. Restore "
@@ -151,9 +157,9 @@ def order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
 
 
 def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subprocess.Popen[bytes]:
-    """Start `__main__` on an order. The locks pass straight to it, so no run is without a holder.
+    """Start `__main__` detached, and hand it the order and the held locks.
 
-    Until it calls `signals_let_in`, a host's signals wait for it instead of killing it.
+    Signals are blocked in the new process until it calls `signals_let_in`, so none kills it early.
     """
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _HOST_SIGNALS)
     try:

@@ -27,7 +27,7 @@ class StatusStack:
 
     @contextmanager
     def showing(self, detail: str, state: Activity | None = None) -> Iterator[None]:
-        """A block that raises leaves its status, since the run is then about to end."""
+        """Show a status during the block. It stays if the block fails, as the run then ends."""
         key = object()
         with self._changing:
             before = self._beneath[key] = self.current
@@ -40,7 +40,7 @@ class StatusStack:
         self._end(key, restore=True)
 
     def _end(self, key: object, *, restore: bool) -> None:
-        """An outage may end beneath a later activity, such as a pause, which then stays shown."""
+        """End an activity. If a later one is still shown, that one inherits its fallback."""
         with self._changing:
             keys = list(self._beneath)
             before = self._beneath.pop(key)

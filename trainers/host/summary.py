@@ -7,7 +7,7 @@ from coachbox.runlog.records.events import Ending, Summary, Usage
 
 
 def summary_of(run: RunDirectory, view: RunView, status: Ending, reason: str | None) -> Summary:
-    """Without scores or a pace, which only a host that has trained can vouch for."""
+    """A summary of steps and spending. A host that has trained adds the scores and the pace."""
     return Summary(
         status=status,
         run_dir=str(run.path),
@@ -19,7 +19,7 @@ def summary_of(run: RunDirectory, view: RunView, status: Ending, reason: str | N
 
 
 def _spending(usage: Usage) -> dict[str, Any]:
-    """A part of the cost must not pass for the whole."""
+    """The summary's usage fields. The cost is None if any call had no price."""
     return usage.model_dump() | {
         "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
         "estimated_calls": usage.estimated_calls or None,

@@ -92,13 +92,13 @@ class Worker:
         context, refusal = self._context, None
         if self._finishing:
             raise RefusedError("training is over, and the final score is on its way")
-        # Only a run that is training has a pace to keep this out of.
+        # As an activity, it is left out of the steps per second.
         busy = context.view.state == "running"
         with context.activity(stopwatch.EVALUATING) if busy else nullcontext():
             try:
                 with self._host.controls.evaluating():
                     self._trainer.evaluate()
-            except Exception as error:  # A look at the policy is not worth the run.
+            except Exception as error:  # A failed evaluation must not end the run.
                 plain = isinstance(error, RefusedError | OverBudgetError)
                 refusal = str(error) if plain else explain(error)
         if refusal is not None:
@@ -115,7 +115,7 @@ class Worker:
         )
 
     def _take(self, read_config: Callable[[], RunConfig], by: str) -> None:
-        """In place if the trainer can, and otherwise by way of a checkpoint and a new trainer."""
+        """Apply a new config: in place if the trainer can, else by saving and rebuilding it."""
         if self._failed_proposal:
             refusal, self._failed_proposal = self._failed_proposal, None
             raise RefusedError(refusal)
@@ -140,7 +140,7 @@ class Worker:
             self.save()  # Or after a kill, steps from before the change would be redone under it.
 
     def _cap_spending(self) -> None:
-        """The budget has no other source than this."""
+        """Set the budget from the config. Nothing else sets a trainer's budget."""
         config, context = self._config, self._context
         usd, tokens = (getattr(config, key, None) for key in ("budget_usd", "budget_tokens"))
         context.budget = Budget(usd, tokens)
@@ -149,7 +149,7 @@ class Worker:
             context.emit(plan)
 
     def _start_and_train(self) -> bool:
-        """Whether training finished, as opposed to needing a new trainer."""
+        """Build a trainer and train. Returns False if it must be rebuilt with a new config."""
         with self._host.controls.holding_requests():
             self._build()
         with closing(self._trainer):
@@ -164,7 +164,7 @@ class Worker:
         return True
 
     def _build(self) -> None:
-        """A proposed config is stored only once a trainer has been built from it."""
+        """Build the trainer. A proposed config is stored only if that succeeds."""
         self._host.controls.rebuilding = self._finishing = False
         proposal, self._proposal = self._proposal, None
         if proposal:
@@ -234,7 +234,7 @@ class Worker:
             self._context.emit(events.Rewound(step=self._trainer.steps))
         position = checkpoint.header.ledger_position if checkpoint else 0
         if position > len(self._host.ledger.edits):
-            self.save()  # The ledger has lost a line, and the next edit must not pass for that one.
+            self.save()  # The ledger has lost a line. Save the new position, or an edit is skipped.
         for edit in self._host.ledger.edits[position:]:
             try:
                 self._trainer.apply(edit)

@@ -66,8 +66,10 @@ def plan_sweep(
     """Each config with each seed, in order. Raises if any of them could not start."""
     layers = [file_layers(source) for source in sources]
     entries, names = [], set[str]()
-    for source, files, own in zip(sources, layers, _shares(overrides, layers), strict=True):
-        with _blaming(source if len(sources) > 1 else None):
+    for source, files, own in zip(
+        sources, layers, _overrides_for_each(overrides, layers), strict=True
+    ):
+        with _naming_source(source if len(sources) > 1 else None):
             seeded = [replace(own, flags={**own.flags, "seed": str(seed)}) for seed in seeds]
             configs = [named(one.over(files), source) for one in seeded or [own]]
             own.warn_if_unused(configs[0], warn)
@@ -75,14 +77,14 @@ def plan_sweep(
                 entry = PlannedRun(config, [layer.path for layer in files if layer.path])
                 if run_name is not None or resume_if_exists:
                     name = _name(config, run_name, by_config=len(sources) > 1, by_seed=bool(seeds))
-                    entry = replace(entry, name=checked_name(_unlike(names, name)))
+                    entry = replace(entry, name=checked_name(_unique(names, name)))
                 entries.append(_checked(entry, folder, warn, resume_if_exists=resume_if_exists))
     _require_independence([entry.config for entry in entries])
     return entries
 
 
-def _shares(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
-    """The flags about a model are for those of the configs that call one, if any does."""
+def _overrides_for_each(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
+    """Each config's overrides. Model flags go only to configs that call a model, if any does."""
     flags = {key: value for key, value in overrides.flags.items() if key != "budget_usd"}
     plain = Overrides(overrides.assignments, flags, None, None)
     shares = [plain if _calls_no_model(plain, files) else overrides for files in layers]
@@ -96,8 +98,8 @@ def _calls_no_model(overrides: Overrides, files: list[Layer]) -> bool:
 
 
 @contextmanager
-def _blaming(source: str | None) -> Iterator[None]:
-    """A flag that suits one config may not suit the next."""
+def _naming_source(source: str | None) -> Iterator[None]:
+    """Prefix a `ConfigError` with the config that it is about."""
     try:
         yield
     except ConfigError as error:
@@ -109,13 +111,14 @@ def _blaming(source: str | None) -> Iterator[None]:
 def _name(config: RunConfig, run_name: str | None, *, by_config: bool, by_seed: bool) -> str:
     if run_name is None:
         return default_name(config)
-    return (
-        checked_name(run_name) + f"-{config.exp_name}" * by_config + f"-seed{config.seed}" * by_seed
-    )
+    name = checked_name(run_name)
+    if by_config:
+        name += f"-{config.exp_name}"
+    return f"{name}-seed{config.seed}" if by_seed else name
 
 
-def _unlike(taken: set[str], name: str) -> str:
-    """Numbered by its place in the command, so that the same command finds the same runs."""
+def _unique(taken: set[str], name: str) -> str:
+    """A unique name, numbered in command order so that the same command finds the same runs."""
     numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
     free = next(one for one in (name, *numbered) if one not in taken)
     taken.add(free)

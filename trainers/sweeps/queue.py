@@ -116,7 +116,7 @@ def work_through_detached(jobs: Sequence[Job], at_once: int, deadline: float | N
 
 
 def _why_to_leave(job: Job, controls: Controls, deadline: float | None) -> tuple[str, int] | None:
-    """Any other command than a stop is left for the run's host."""
+    """The reason and exit code with which a waiting job leaves the queue, if it should."""
     if controls.stop:
         return controls.stop
     if deadline is not None and time.time() >= deadline:

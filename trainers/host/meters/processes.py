@@ -8,11 +8,11 @@ import psutil
 from coachbox.runlog.records.machine import Reading
 
 _SEARCH_SECONDS = 10.0
-"""Finding descendants reads every process of the machine, and a server has thousands."""
+"""How often to look for child processes, which is slow on a server with thousands."""
 
 
 class ProcessTree:
-    """Each reading covers the time since the last."""
+    """This process and its descendants. Each reading covers the time since the last."""
 
     def __init__(self) -> None:
         self._host = psutil.Process()

@@ -30,7 +30,7 @@ def metered(context: RunContext, work: str) -> Iterator[None]:
 
 
 class Meters:
-    """The time adds to that of the run's earlier hosts. The history is this host's alone."""
+    """Publishes readings and timings. The timings add to those of the run's earlier hosts."""
 
     def __init__(self, context: RunContext) -> None:
         self.stopwatch = Stopwatch()
@@ -48,7 +48,7 @@ class Meters:
         self._publishing = threading.Lock()
 
     def sample_until_closed(self) -> None:
-        """A meter is not worth a run, so whatever goes wrong only ends the readings."""
+        """Take readings until closed. A failure ends the readings, and never the run."""
         try:
             from coachbox.trainers.host.meters.processes import ProcessTree
 

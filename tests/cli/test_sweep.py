@@ -52,7 +52,7 @@ def summaries(shell):
 
 def plan(shell, *sources, seeds=(), name=None, overrides=NO_FLAGS, resume=False):
     folder = shell.folder / "runs"
-    return plan_sweep(sources, seeds, overrides, name, folder, resume_if_exists=resume)
+    return plan_sweep(sources, seeds, overrides, name, folder, resume_if_exists=resume, warn=print)
 
 
 def test_seeds_train_two_at_a_time_and_the_same_command_finds_them_finished(shell):

@@ -22,7 +22,7 @@ def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
 
 
 def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(workspace, monkeypatch):
-    run, crash, show = workspace.copy("evolution"), {}, RunContext.show_board
+    run, crash, show = workspace.copy("evolution"), {}, RunContext.publish
     bred = Follower(run).new_board().generation + 1
     shown = set()
 
@@ -32,7 +32,7 @@ def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(workspace, mon
             shown.add(frozenset(one.id for one in board.ranking))
             crash.update(crash or workspace.files(run.path))
 
-    monkeypatch.setattr(RunContext, "show_board", show_and_remember)
+    monkeypatch.setattr(RunContext, "publish", show_and_remember)
     workspace.finishes(run)
     workspace.put_back(run.path, crash)
     for answer in [one for one in read_ledger(run.ledger) if isinstance(one, Answer)][1:4]:

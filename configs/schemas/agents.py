@@ -22,7 +22,7 @@ class Conv(Settings):
 
 
 class OwnModule(Settings):
-    """A Flax module of the user's: its class, and the plain values that it is made from."""
+    """The user's own Flax module, as a reference to its class and plain arguments."""
 
     module: Annotated[str, BeforeValidator(checked_reference)]
     args: dict[str, JsonValue] = Field(default_factory=dict)
@@ -52,46 +52,49 @@ def _plain(name: str, value: Any) -> JsonValue:
 
 
 class AgentConfig(Settings):
-    """An encoder, an optional recurrent core, and over both an actor and a critic.
+    """An encoder, an optional recurrent core, and an actor and a critic on top.
 
-    All agents and seats share them. Where the environment gives a global state, the critic sees
-    that alone.
+    All agents and seats share them. If the environment has a global state, the critic sees only
+    that.
     """
 
     conv_layers: tuple[Conv, ...] = ()
-    """The encoder's convolutions, for each image. Without any, an image is flattened."""
+    """Unpadded convolutions for each image, such as `[{channels: 16, kernel: 3, stride: 2}]`.
+    Without any, images are flattened."""
     shared_layers: tuple[Count, ...] = ()
     """Widths of the encoder's dense layers."""
     rnn: Literal["lstm", "gru"] | None = None
-    """The recurrent core. Actor and critic see its output beside the encoder's."""
+    """The recurrent core. Its memory starts at zero in each episode."""
     rnn_size: Count = 64
+    """The recurrent core's width."""
     actor_layers: tuple[Count, ...] = (64, 64)
     """Widths of the actor's hidden layers."""
     critic_layers: tuple[Count, ...] = (64, 64)
     """Widths of the critic's hidden layers."""
     activation: Literal["tanh", "relu"] = "tanh"
-    """What follows each hidden layer."""
+    """Applied after each hidden layer."""
     scale_inputs: bool = True
-    """Bring bounded observations within -1 and 1. Turn it off for an encoder that embeds ids."""
+    """Scale bounded observations to between -1 and 1. Turn it off to embed ids."""
     embedding_size: Count = 16
-    """In a card game, the length of each card's learnt vector."""
+    """In a card game, the length of each card's vector."""
     row_size: Count = 32
-    """There, the features made of each card on the table and each recent action."""
+    """In a card game, the features of each card and recent event."""
     option_size: Count = 64
-    """There, the features made of each option, by which the actor scores it."""
+    """In a card game, the features of each option."""
 
     encoder: OwnModule | None = None
-    """From a batch of observations to vectors, in place of `conv_layers` and `shared_layers`."""
+    """Your Flax module from a batch of observations to vectors. It replaces `conv_layers` and
+    `shared_layers`."""
     core: OwnModule | None = None
-    """A Flax recurrent cell, in place of `rnn`."""
+    """Your `flax.linen.RNNCellBase`, in place of `rnn`."""
     actor: OwnModule | None = None
-    """From vectors to vectors, in place of `actor_layers`. The output layer is added."""
+    """Your Flax module in place of `actor_layers`. The output layer is added."""
     critic: OwnModule | None = None
-    """Likewise, in place of `critic_layers`."""
+    """Your Flax module in place of `critic_layers`. The output layer is added."""
 
     @property
     def recurrent(self) -> bool:
-        """Whether the agent carries anything from step to step."""
+        """Whether the agent has a memory."""
         return bool(self.rnn or self.core)
 
     @property
@@ -100,7 +103,7 @@ class AgentConfig(Settings):
         return tuple(own.module for part in PARTS if (own := getattr(self, part)))
 
     def keys(self) -> list[str]:
-        """So that `AgentConfig(**simple_cnn_agent())` works."""
+        """The field names, so that `AgentConfig(**simple_cnn_agent())` works."""
         return list(type(self).model_fields)
 
     def __getitem__(self, key: str) -> Any:
@@ -130,7 +133,7 @@ class AgentConfig(Settings):
 
 
 class RNNAgent(AgentConfig):
-    """An agent that remembers: one dense layer, an LSTM, and small heads."""
+    """A recurrent agent: one dense layer, an LSTM, and small heads."""
 
     shared_layers: tuple[Count, ...] = (64,)
     rnn: Literal["lstm", "gru"] | None = "lstm"
@@ -139,7 +142,7 @@ class RNNAgent(AgentConfig):
 
 
 def mlp_agent(**changes: Any) -> AgentConfig:
-    """Two separate networks of 2 x 64, which is the default."""
+    """The default agent: an actor and a critic, each with two layers of 64."""
     return AgentConfig(**changes)
 
 
@@ -154,7 +157,7 @@ def large_cnn_agent(**changes: Any) -> AgentConfig:
 
 
 def duel_agent(**changes: Any) -> AgentConfig:
-    """A small network that remembers, for card games on a CPU."""
+    """A small recurrent network, for card games on a CPU."""
     settings = {
         "shared_layers": [128],
         "rnn": "gru",

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def _as_number(value: Any) -> Any:
-    """Refuse true and false, which pydantic would take for 1 and 0, and read `"1e6"`."""
+    """Read a text such as `"1e6"` as a number. Refuse booleans, which pydantic takes as 1 and 0."""
     if isinstance(value, bool):
         raise ValueError("should be a number")
     if isinstance(value, str):
@@ -41,11 +41,11 @@ class Settings(BaseModel):
 
     @classmethod
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
-        """The keys that a file with these values may hold."""
+        """The keys that are allowed in a file that has these values."""
         return list(cls.model_fields)
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings as a file would spell them, with every default filled in."""
+        """The settings as plain data, with every default filled in and no secrets."""
         return self.model_dump(mode="json")
 
     def secrets(self) -> dict[str, Any]:
@@ -54,14 +54,14 @@ class Settings(BaseModel):
         return {key: secrets for key, secrets in groups.items() if secrets}
 
     def to_private_dict(self) -> dict[str, Any]:
-        """`to_dict` with the secrets, which must reach no file and no screen."""
+        """`to_dict` with the secrets. Never write it to a file or a screen."""
         values = self.to_dict()
         for key, secret in self.secrets().items():
             values[key] = values[key] | secret if isinstance(secret, dict) else secret
         return values
 
     def with_secrets_of(self, other: "Settings") -> Self:
-        """These settings, and those of `other`'s secrets that are for the same servers."""
+        """A copy that has `other`'s secrets wherever both name the same server."""
         groups = {
             key: value.with_secrets_of(theirs)
             for key, value in self
@@ -77,19 +77,19 @@ class Settings(BaseModel):
 
 
 class SettingError(ValueError):
-    """Raised by a check across several settings, to say which one should change."""
+    """A failed check that names the setting to change. An empty key means the checked field."""
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(key, problem)
         self.key, self.problem = key, problem
 
     def __str__(self) -> str:
-        """Pydantic shows this, and knows no key for a check of the whole group."""
+        """Include the key, since pydantic names none for a check of a whole group."""
         return f"{self.key} {self.problem}".lstrip()
 
 
 def checked_device(value: Any) -> str:
-    """A device in its one spelling."""
+    """Normalise a device's name, so that `CUDA:0` becomes `gpu:0`."""
     name, colon, index = str(value).lower().partition(":")
     name = "gpu" if name == "cuda" else name
     if (name in ("auto", "cpu", "gpu") and not colon) or (name == "gpu" and index.isdecimal()):
@@ -103,30 +103,31 @@ class RunConfig(Settings):
     changeable: ClassVar[frozenset[str]] = frozenset(
         {"exp_name", "device", "tb_dir", "keep_checkpoints"}
     )
-    """Keys that may change when a run is resumed. The others shape what it has saved."""
+    """Keys that may change during a run. The others determine what it has saved."""
     in_place: ClassVar[frozenset[str]] = frozenset({"exp_name", "keep_checkpoints"})
-    """Dotted keys that a live trainer takes as it runs. For the others it is built again."""
+    """Dotted keys that a running trainer applies at once. For others it is saved and rebuilt."""
     most_useful: ClassVar[tuple[str, ...]] = ()
-    """Dotted keys that a list of the settings begins with."""
+    """Dotted keys that the settings screen lists first."""
     length_key: ClassVar[str] = "total_timesteps"
     """The setting that says how many steps the run has."""
 
     trainer: str
-    """Which trainer runs."""
+    """`ppo`, `textgrad`, `search`, `evolution`, `distill` or a plug-in. If left out, it follows
+    from the other keys."""
     exp_name: str | None = None
-    """Start of the run's name; by default the name of the preset or file."""
+    """The start of the run's name. By default, the preset's or file's name."""
     seed: Annotated[Integer, Field(ge=0, lt=2**32)] = 0
     """Seeds everything random in the run."""
     device: Annotated[str, BeforeValidator(checked_device)] = "auto"
-    """`cpu`, `gpu`, `gpu:N` (counted among `CUDA_VISIBLE_DEVICES`) or `auto`."""
+    """`auto`, `cpu`, `gpu`, or `gpu:N` counted among `CUDA_VISIBLE_DEVICES`."""
     tb_dir: str | None = None
-    """A folder that gets a second copy of the TensorBoard logs, under the run's name."""
+    """A folder for a second copy of the TensorBoard logs."""
     keep_checkpoints: Annotated[Integer, Field(ge=2)] = 3
-    """How many of the latest checkpoints stay on disk."""
+    """How many of the latest checkpoints are kept."""
 
     @classmethod
     def claims(cls, values: Mapping[str, Any]) -> bool:
-        """Whether a config with these values is for this schema, as a variant of its trainer."""
+        """Whether these values select this schema in place of its trainer's main one."""
         return False
 
     @property
@@ -136,29 +137,29 @@ class RunConfig(Settings):
 
     @property
     def planned_steps(self) -> int | None:
-        """The steps that the run is to have, if that is known."""
+        """The run's length in steps, if that is known."""
         steps: int | None = getattr(self, self.length_key)
         return steps
 
     @property
     def needs_trust(self) -> tuple[str, ...]:
-        """Code to call, `$KEY to URL`, and `>PATH` to write. See `trust.py`."""
+        """What the user must trust: code to run, `$KEY to URL`, and `>PATH`. See `trust.py`."""
         return (f">{self.tb_dir}",) if self.tb_dir else ()
 
     def is_over_at(self, step: int) -> bool:
-        """Whether a run that has come so far has no step left."""
+        """Whether the run is finished at this step."""
         return self.planned_steps is not None and step >= self.planned_steps
 
     def losses(self, new: "RunConfig") -> list[str]:
-        """What the run may lose for good by taking this other config, in sentences."""
+        """Warnings of what the run may lose for good by changing to the `new` config."""
         if new.keep_checkpoints < self.keep_checkpoints:
             return [f"All but the latest {new.keep_checkpoints} checkpoints will be deleted."]
         return []
 
     def needs_new_process(self, new: "RunConfig") -> bool:
-        """Whether a live host is unable to take this other config."""
+        """Whether changing to the `new` config means that the run's process must restart."""
         return new.device != self.device
 
     def fixed_facts(self) -> dict[str, int]:
-        """What follows from changeable keys, and yet must stay as it is for the whole run."""
+        """Named values that are derived from changeable keys, but must never change in a run."""
         return {}

@@ -13,16 +13,16 @@ AGENTS_EXAMPLE = "such as {solver: Work it out., checker: Give the final answer.
 
 
 class ChainAgent(Settings):
-    """One link of a chain."""
+    """One agent of a chain."""
 
     name: str
     """What the other agents, the critic and the screens call it."""
     policy: str
-    """The text that it starts with, which is its system prompt."""
+    """Its starting text, which is its system prompt."""
 
 
 def texts_by_name(agents: Any) -> dict[str, str | None]:
-    """The agents in order, from any shape that a file may give. Raises `SettingError`."""
+    """Read the agents, in order, from a mapping or a list. Raises `SettingError`."""
     if isinstance(agents, Mapping):
         agents = [agents] if "name" in agents else [{name: agents[name]} for name in agents]
     if not isinstance(agents, list | tuple) or not 0 < len(agents) <= MAX_AGENTS:

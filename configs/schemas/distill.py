@@ -15,7 +15,7 @@ HOST_SIZES = {
     "finalists": 8,
     "gate_episodes": 48,
 }
-"""What `coachbox distill` starts from where episodes are dear, as the environment is not JAX."""
+"""The smaller defaults of `coachbox distill` for environments that are not in JAX, and so slow."""
 
 
 class DistillConfig(RoundsConfig):
@@ -29,21 +29,18 @@ class DistillConfig(RoundsConfig):
 
     trainer: Literal["distill"] = "distill"
     teacher: Annotated[str, Field(min_length=1), AfterValidator(absolute_path)]
-    """A PPO run's folder, or a checkpoint file. The run keeps a copy of the network."""
+    """The PPO run or checkpoint to distil. `coachbox distill` sets it."""
     teacher_code: tuple[Annotated[str, AfterValidator(checked_reference)], ...] = ()
-    """The user's Python code that the teacher's network is made of. `distill` fills it in."""
+    """The user's modules in the teacher's network. `coachbox distill` sets it."""
     num_iterations: Count = 12
-    """Rounds in the whole run."""
     screen_episodes: Count = 4
-    """Episodes of each candidate, by which the few that get a closer look are picked."""
-    finalists: Count = 40
-    """How many get that closer look. A few episodes flatter rules that are fast but reckless."""
+    finalists: Count = 40  # Many, since a few episodes favour rules that are fast but risky.
     gate_episodes: Annotated[Integer, Field(ge=32)] = 1024
-    """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
     lesson_episodes: Count = 8
-    """Episodes in a round that the teacher plays, and as many in which it watches the rules."""
+    """Episodes that the teacher plays in a round. It also labels as many that the rules play."""
     condition_cost: Fraction = 0.001
-    """What each condition must earn to stay, as a share of the gain over doing nothing."""
+    """The share of the total gain that a condition must earn to stay. Raise it for shorter
+    lists."""
 
     @property
     def needs_trust(self) -> tuple[str, ...]:

@@ -26,36 +26,37 @@ class EvolutionaryParams(Settings):
     """The population, and how it breeds."""
 
     population_size: Annotated[Count, Field(ge=2)] = 10
-    """The most prompts that live at once."""
+    """The most prompts alive at once."""
     elite_size: Count = 2
-    """The fittest prompts, which are never culled."""
+    """How many of the fittest prompts always survive."""
     mutation_rate: Fraction = 0.3
-    """The chance that a crossover is also mutated. Any other child always is."""
+    """The chance that a crossover is also mutated. Other children always are."""
     crossover_rate: Fraction = 0.5
     """The chance that a child has two parents."""
     evolution_interval: Count = 5
-    """Episodes between generations."""
+    """Episodes of `update_interval` queries between generations."""
     min_improvement: NonNegative = 0.01
-    """The gain in best fitness that `patience` generations must bring. With 0 none is asked."""
+    """Stop when the best fitness gains less than this in `patience` generations. 0 never stops."""
     patience: Count = 5
-    """Evolution stops after so many generations that gain less than `min_improvement`."""
+    """The generations allowed for reaching `min_improvement`."""
     children: Count = 3
-    """Children that are screened in a generation."""
+    """Children tested in a generation."""
     minibatch_size: Count = 4
-    """Queries on which a child meets its parent."""
+    """Queries on which a child is compared with its parent."""
     mutations: Annotated[tuple[Mutation, ...], Field(min_length=1)] = (
         "guided",
         "examples",
         "variant",
     )
-    """The kinds of mutation that may be used."""
+    """`guided` has a model rewrite a section, `examples` changes the examples, and `variant` picks
+    another variant."""
     max_examples: Whole = 6
     """The most worked examples in a prompt."""
     max_prompt_chars: Count = 4000
     """The longest prompt, examples included."""
 
     @model_validator(mode="after")
-    def _leave_room(self) -> Self:
+    def _check_elite_size(self) -> Self:
         if self.elite_size >= self.population_size:
             raise SettingError(
                 "elite_size", f"should be below population_size, {self.population_size}"
@@ -69,13 +70,13 @@ class ActorCriticParams(Settings):
     num_candidates: Count = 5
     """Responses to each query, among which the actor chooses."""
     update_interval: Count = 10
-    """Queries in an episode, after which GPRO updates both."""
+    """Queries in an episode, after which the actor and the critic learn."""
     exploration: Fraction = 0.1
-    """The share of choices that are made at random."""
+    """The share of the actor's choices that are random."""
     parallel_eval: bool = False
-    """Whether a query's candidates are answered side by side."""
+    """Generate a query's responses in parallel."""
     max_workers: Count | None = None
-    """Threads for `parallel_eval`. By default the number of candidates, up to 4."""
+    """Threads for `parallel_eval`. By default `num_candidates`, up to 4."""
 
     @property
     def workers(self) -> int:
@@ -86,18 +87,19 @@ class RewardWeights(Settings):
     """The reward is the sum of five terms with these weights."""
 
     lambda_feedback: NonNegative = 1.0
-    """The reward's weight on a person's verdict, or on the metric."""
+    """Weight of the rating or the metric, which is from 0 to 1."""
     lambda_critic: NonNegative = 0.8
-    """The reward's weight on the critic's estimate."""
+    """Weight of the critic's prediction."""
     lambda_coherence: NonNegative = 0.3
-    """The reward's weight on a response's coherence."""
+    """Weight of the share of the response that is not repetition or garbage."""
     lambda_tokens: Number = -0.001
-    """The reward for each token of a response."""
+    """Reward for each token of the response, taken as four bytes."""
     lambda_safety: Number = -1.0
-    """The reward's weight on matches of the unsafe patterns."""
+    """Reward for matching a pattern for secrets, threats, insults or swearing. This is not a
+    moderation model."""
 
     @model_validator(mode="after")
-    def _reward_something(self) -> Self:
+    def _check_some_weight(self) -> Self:
         if not self.lambda_feedback + self.lambda_critic + self.lambda_coherence:
             raise SettingError("lambda_feedback", "or lambda_critic should be above 0")
         return self
@@ -111,7 +113,7 @@ _Variants = Annotated[
 
 
 class EvolutionConfig(LLMRunConfig, TaskSettings):
-    """A prompt evolution. A step is one query: a rating, if a person rates."""
+    """A prompt evolution. A step is one query, and so one rating if a person rates."""
 
     changeable: ClassVar[frozenset[str]] = LLMRunConfig.changeable | {
         "evolutionary",
@@ -136,32 +138,35 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
     prompt: str | None = None
     """The starting system prompt, which becomes the section `system_role`."""
     sections: dict[str, _Variants] = Field(default_factory=dict)
-    """The start by section. A list gives variants, of which the first starts."""
+    """The starting prompt by section. A list gives variants, and the first is the start."""
 
     rater: bool | None = None
-    """Whether a person rates. By default, when there is no metric."""
+    """Whether a person rates. By default, only without a metric. With both, they count equally."""
     comparison_share: Fraction = 0.3
-    """The share of items in which two responses are compared."""
+    """The share of ratings that compare two responses."""
     test_comparisons: Whole = 8
-    """Blind comparisons of the champion with the start, where no metric can test them."""
+    """Blind comparisons that give the score when there is no metric."""
 
     reflection_llm_config: ModelChoice | None = None
-    """The model that rewrites sections and judges, if not the one that answers."""
+    """The model that rewrites and judges. By default, the main model."""
     temperature: NonNegative = 0.0
-    """The temperature at which responses are sampled."""
+    """The temperature of responses. While prompts are fewer than `num_candidates`, extra responses
+    use 0.8."""
     max_response_tokens: Count = 512
     """The longest response."""
 
     evolutionary: EvolutionaryParams = EvolutionaryParams()
+    """The population, and how it breeds."""
     actor_critic: ActorCriticParams = ActorCriticParams()
+    """How responses are chosen, and how often the actor and the critic learn."""
     reward_weights: RewardWeights = RewardWeights()
+    """The weights of the reward's five terms."""
     unsafe_patterns: tuple[Annotated[str, AfterValidator(checked_pattern)], ...] = ()
-    """Regular expressions that count against a response's safety, beside the built-in ones."""
+    """More regular expressions for `lambda_safety`."""
     bootstrap_queries: Whole = 20
-    """Queries before evolution begins."""
+    """Queries that train the critic before evolution begins."""
     max_queries_per_phase: Count | None = None
-    """The most queries before evolution begins, and the most after. `null` goes on until
-    evolution stops."""
+    """The limit on bootstrap queries, and on queries in the main loop."""
 
     @property
     def is_rated(self) -> bool:
@@ -193,7 +198,7 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
 
     @property
     def needs_trust(self) -> tuple[str, ...]:
-        return (*super().needs_trust, *filter(None, [self.metric.code if self.metric else None]))
+        return (*super().needs_trust, *self.metric_code)
 
     @property
     def bootstrap_steps(self) -> int:
@@ -205,7 +210,7 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
 
     @property
     def variants(self) -> dict[str, tuple[str, ...]]:
-        """Each section's texts, the starting one first. A plain prompt may grow more sections."""
+        """Each section's texts, the starting one first. `prompt` alone adds empty sections."""
         if self.prompt is None and self.sections:
             return self.sections
         empty = {} if self.sections else dict.fromkeys(STANDARD_SECTIONS[1:], ("",))
@@ -213,7 +218,7 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
 
     @property
     def conditions(self) -> object:
-        """What a score depends on, besides the prompt."""
+        """The settings that a prompt's score depends on. Changing them invalidates the scores."""
         models = [(one.model_string or one.address, one.extra_body) for one in self.models_in_use()]
         return models, self.max_response_tokens
 

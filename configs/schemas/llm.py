@@ -34,7 +34,6 @@ from coachbox.configs.providers import (
     provider_at,
     settings_of,
 )
-from coachbox.configs.providers import list_available_models as list_available_models
 from coachbox.configs.schemas.base import (
     Count,
     NonNegative,
@@ -47,7 +46,7 @@ from coachbox.configs.schemas.base import (
 
 USUAL_MAX_TOKENS = 4096
 _REASONING_MAX_TOKENS = 16384
-_OUR_BODY_KEYS = {
+_RESERVED_BODY_KEYS = {
     *("model", "messages", "temperature", "response_format"),
     *("max_tokens", "max_completion_tokens", "n", "stream"),
 }
@@ -73,41 +72,43 @@ Seconds = Annotated[NonNegative, BeforeValidator(_in_seconds)]
 class LLMConfig(Settings):
     """One model behind an OpenAI-compatible API.
 
-    A `name` without a `model_string` is looked up as `--model` is, and other keys change that.
+    A `name` without a `model_string` is looked up as `--model` is. Other keys override the result.
     """
 
     name: str
-    """What to call it."""
+    """The name to show. Without `model_string`, it is looked up as `--model` is."""
     model_string: str
-    """What the API calls it. Empty means the one model that the server has."""
+    """The name in the API. Empty means the server's only model."""
     base_url: BaseUrl | None = None
-    """None means OpenAI. Credentials in it are used, and never stored."""
+    """The server. By default, OpenAI. Credentials in it are never stored."""
     api_key: str | None = Field(default=None, exclude=True, repr=False)
-    """Never stored. None means the environment variable."""
+    """The key itself, which is never stored."""
     api_key_env_var: Annotated[str, AfterValidator(_checked_variable)] | None = "OPENAI_API_KEY"
-    """Unless given, that of the provider at `base_url`, and none for any other server."""
+    """The variable that holds the key. By default the provider's own, and none for other
+    servers."""
     is_multimodal: bool = False
-    """Whether it can be shown images. Looked up, unless given."""
+    """Whether it takes images. Looked up for known models."""
     max_tokens: Count = USUAL_MAX_TOKENS
-    """The longest reply, reasoning included. Unless given, 16384 for a model known to reason."""
+    """The longest reply, with reasoning. By default 16384 for a known reasoning model, and 2048 for
+    `local`."""
     input_price_per_million: NonNegative | None = None
-    """US dollars. None looks the price up."""
+    """US dollars for a million input tokens. By default, looked up."""
     output_price_per_million: NonNegative | None = None
-    """US dollars. None looks the price up."""
+    """US dollars for a million output tokens. By default, looked up."""
     is_reasoning: bool = False
-    """Whether it thinks first, and so gets all of `max_tokens`. Looked up, or found out."""
+    """Whether it reasons, so that every call gets all of `max_tokens`. Looked up or detected."""
     context_size: Count | None = None
-    """Tokens of prompt and reply together. It sizes the server that coachbox starts."""
+    """For `local`, the tokens of a prompt and its reply. By default 16384."""
     max_concurrency: Count = 8
-    """The most calls in flight at once."""
+    """The most calls at once. By default 1 for `local`, and 4 for `ollama` and the like."""
     timeout: Positive = 300
-    """Seconds that one attempt may take."""
+    """Seconds for one attempt. By default 1800 for `local`, `ollama` and the like."""
     max_outage: Seconds = 12 * 3600
-    """How long a call waits for a server that is down: seconds, or a time such as `45m`."""
+    """How long to wait for a server that is down, in seconds or as `45m`."""
     max_retries: Whole | None = None
-    """A limit on further attempts, for as long as the model has never answered."""
+    """A limit on retries while the model has never answered."""
     retry_wait: NonNegative = 1
-    """Seconds before the first further attempt. Each later wait is twice as long."""
+    """Seconds before the first retry. Later waits double."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """More fields for every request, such as `reasoning_effort`."""
 
@@ -124,12 +125,12 @@ class LLMConfig(Settings):
             values = {**_values_of(str(values["name"]), url, "name"), **given}
             url = values.get("base_url")
         model_string = str(values.get("model_string"))
-        usual = {"api_key_env_var": _usual_variable(model_string, url)}
+        usual = {"api_key_env_var": _provider_key_variable(model_string, url)}
         return usual | _known_settings(model_string, url) | values
 
     @model_validator(mode="after")
-    def _keep_the_body_ours(self) -> Self:
-        if taken := sorted(_OUR_BODY_KEYS & self.extra_body.keys()):
+    def _check_extra_body(self) -> Self:
+        if taken := sorted(_RESERVED_BODY_KEYS & self.extra_body.keys()):
             raise SettingError("extra_body", f"can't hold {taken[0]}, which coachbox sets")
         return self
 
@@ -138,12 +139,12 @@ class LLMConfig(Settings):
 
     @property
     def is_mock(self) -> bool:
-        """Whether no model stands behind it."""
+        """Whether this is the mock, which calls no model."""
         return self.base_url is None and self.model_string == MOCK
 
     @property
     def local_source(self) -> str | None:
-        """The GGUF file or hub repository, if coachbox is to start llama.cpp on one."""
+        """The GGUF file or Hugging Face repository, if coachbox starts llama.cpp for this model."""
         local = self.base_url is None and self.model_string.startswith(LOCAL)
         return self.model_string.removeprefix(LOCAL) if local else None
 
@@ -156,8 +157,8 @@ class LLMConfig(Settings):
 
     @property
     def key_route(self) -> str | None:
-        """`$VARIABLE to URL`, if a key is to go anywhere but to its own provider."""
-        usual = (None, _usual_variable(self.model_string, self.base_url))
+        """`$VARIABLE to URL` if a key would go to anyone but its provider, which needs trust."""
+        usual = (None, _provider_key_variable(self.model_string, self.base_url))
         if self.api_key_env_var in usual or self.is_mock:
             return None
         return f"${self.api_key_env_var} to {self.address}"
@@ -181,14 +182,14 @@ class LLMConfig(Settings):
 
 
 def get_llm_config(name_or_path: str | Path) -> LLMConfig:
-    """A model by any name that `--model` takes, or from a JSON file."""
+    """Look a model up by any name that `--model` takes, or read it from a JSON file."""
     return choose_model(name_or_path)
 
 
 def choose_model(
     choice: str | Path | dict[str, Any] | LLMConfig, base_url: str | None = None
 ) -> LLMConfig:
-    """A name, a JSON file or a dict as a model, which `base_url` moves to another server."""
+    """Make a model from a name, a JSON file or a dict. `base_url` replaces its server."""
     if isinstance(choice, LLMConfig):
         return choice
     source = str(choice) if _is_file(choice) else "model"
@@ -202,7 +203,7 @@ def choose_model(
 
 
 def _read_choice(choice: Any, info: ValidationInfo) -> Any:
-    """Settings that name no model, such as a key alone, are for the run's main model."""
+    """Read a field that chooses a model. Keys that name none modify the run's main model."""
     if isinstance(choice, str | Path):
         return _values_of(str(choice), None, key="")
     run = info.data or {}
@@ -211,15 +212,19 @@ def _read_choice(choice: Any, info: ValidationInfo) -> Any:
     main = run.get("llm_config")
     if main is None:
         return {"name": run["model"], "base_url": run.get("base_url"), **choice}
-    if "base_url" in choice:  # The key and the prices were those of another server.
+    if "base_url" in choice:  # Drop the main model's key and prices, which are another server's.
         return {"name": main.name, "model_string": main.model_string, **choice}
     return {**_stored(main), **main.secrets(), **choice}
 
 
 def _stored(model: LLMConfig) -> dict[str, Any]:
-    """Without a variable that the user never named, which must not follow a change of URL."""
+    """Serialise a model.
+
+    A key variable that is the provider's default is left out. Otherwise the key would be sent to
+    the new server after a change of `base_url`.
+    """
     values = model.to_dict()
-    if model.api_key_env_var == _usual_variable(model.model_string, model.base_url):
+    if model.api_key_env_var == _provider_key_variable(model.model_string, model.base_url):
         del values["api_key_env_var"]
     return values
 
@@ -240,22 +245,22 @@ class LLMRunConfig(RunConfig):
     model: str = DEFAULT_MODEL
     """A name from `coachbox models`, `PROVIDER/NAME`, a GGUF file or a JSON file."""
     base_url: BaseUrl | None = None
-    """An OpenAI-compatible server, which is asked for `model` by that very name."""
+    """An OpenAI-compatible server, which is asked for `model` by that exact name."""
     llm_config: ModelChoice | None = None
-    """The model in full. It takes precedence over `model` and `base_url`."""
+    """The main model in detail. It overrides `model` and `base_url`."""
     budget_usd: NonNegative | None = None
-    """A hard cap on the cost of the whole run, in US dollars. `null` is no cap."""
+    """A hard cap on the whole run's cost, in US dollars."""
     budget_tokens: Whole | None = None
-    """A hard cap on the whole run's input and output tokens together. `null` is no cap."""
+    """A hard cap on the whole run's input and output tokens."""
     max_concurrency: Count | None = None
-    """Replaces each model's own limit on calls in flight."""
+    """Overrides each model's limit on calls at once."""
     max_outage: Seconds | None = None
-    """Replaces each model's own limit on waiting for its server, which is 12 hours."""
+    """Overrides each model's limit on waiting for its server."""
 
     @model_validator(mode="before")
     @classmethod
-    def _settle_model(cls, values: Any) -> Any:
-        """Make `model` mean the same from any folder, in any release, and without its JSON file."""
+    def _pin_model(cls, values: Any) -> Any:
+        """Expand `model`, so that it means the same in any folder and release, with no file."""
         if not isinstance(values, dict) or not isinstance(values.get("model"), str | Path):
             return values
         values = _upgraded(values)
@@ -269,7 +274,7 @@ class LLMRunConfig(RunConfig):
             return {**values, "model": model, "llm_config": found | moved | more}
         if url is None and model.lower().endswith(".gguf"):
             model = found["model_string"]
-        elif url is None and not more:  # With more, `llm_config` holds the model in full.
+        elif url is None and not more:  # Otherwise `llm_config` stores the full name.
             model = full_name(model)
         return {**values, "model": model}
 
@@ -278,7 +283,7 @@ class LLMRunConfig(RunConfig):
         return self.resolve_model(self.llm_config or choose_model(self.model, self.base_url))
 
     def resolve_model(self, choice: ModelChoice | None) -> LLMConfig:
-        """A model as this run uses it. None is the main model."""
+        """Apply the run's limits to a model. None stands for the main model."""
         if choice is None:
             return self.get_llm_config()
         limits = {"max_concurrency": self.max_concurrency, "max_outage": self.max_outage}
@@ -301,7 +306,7 @@ class LLMRunConfig(RunConfig):
     def idle_settings(self) -> dict[str, str]:
         """The settings that are given and have no effect, each with the reason."""
         overruled = False
-        with suppress(ConfigError):  # Its JSON file may be gone, and have become `llm_config`.
+        with suppress(ConfigError):  # `model` may name a JSON file that has since been deleted.
             named = choose_model(self.model, self.base_url).model_string
             overruled = all(model.model_string != named for model in self.models_in_use())
         case = (overruled, "since other keys name the models", ("model",))
@@ -309,7 +314,7 @@ class LLMRunConfig(RunConfig):
 
     @property
     def key_routes(self) -> tuple[str, ...]:
-        """A stranger's run could name any secret and any server, so these need trust too."""
+        """The `key_route` of each model in use that has one."""
         return tuple(dict.fromkeys(filter(None, (one.key_route for one in self.models_in_use()))))
 
     @property
@@ -328,13 +333,16 @@ class LLMRunConfig(RunConfig):
 
 
 def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
-    """Keep the model of a config that was stored with a short name, before `max_outage` existed."""
+    """Give a short model name in an early stored config the meaning that it had then.
+
+    Such a config is recognised by having every model key except `max_outage`.
+    """
     stored = values.keys() >= {"base_url", "llm_config", "budget_tokens", "max_concurrency"}
     if not stored or "max_outage" in values:
         return values
     model, own = values["model"], values["llm_config"]
     if isinstance(own, dict) and _names_a_model(own):
-        # `model` is then unused, and its old default would pass for a change.
+        # `model` is unused here. Left at the earlier default, it would look like a user's change.
         model = DEFAULT_MODEL if model == "gpt-4o-mini" else model
     elif values["base_url"] is None:
         model = FIRST_MEANINGS.get(model, model)
@@ -342,14 +350,15 @@ def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _known_settings(model_string: str, url: str | None) -> dict[str, Any]:
-    if _is_ours(model_string, url):
+    """The defaults that the table of known models implies."""
+    if _is_mock_or_local(model_string, url):
         return {}
     facts = facts_of(model_string, url)
     reasoning = {"is_reasoning": True, "max_tokens": _REASONING_MAX_TOKENS} if facts.reasons else {}
     return {"is_multimodal": facts.takes_images, **reasoning}
 
 
-def _is_ours(model_string: str, url: str | None) -> bool:
+def _is_mock_or_local(model_string: str, url: str | None) -> bool:
     """Whether it is the mock, or a model that coachbox runs itself."""
     return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
 
@@ -388,8 +397,8 @@ def _url_among(values: dict[str, Any]) -> str | None:
         raise SettingError("base_url", str(error)) from None
 
 
-def _usual_variable(model_string: str, url: str | None) -> str | None:
-    provider = None if _is_ours(model_string, url) else provider_at(url)
+def _provider_key_variable(model_string: str, url: str | None) -> str | None:
+    provider = None if _is_mock_or_local(model_string, url) else provider_at(url)
     return provider.key_variable if provider else None
 
 

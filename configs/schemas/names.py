@@ -6,21 +6,24 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-_READ_AS_SOMETHING_ELSE = ("and", "then", "if", "otherwise", "else", "nan", "inf", "infinity")
+_RESERVED_WORDS = ("and", "then", "if", "otherwise", "else", "nan", "inf", "infinity")
 
 
 def as_word(name: str) -> str:
-    """A name as rules write it: `Push left` is `push_left`."""
+    """Convert a name to the form that rules use: `Push left` becomes `push_left`."""
     return re.sub(r"\W+", "_", name.lower()).strip("_")
 
 
 def is_word(word: str) -> bool:
-    """Whether a rule could not take it for a number or for a part of its own grammar."""
-    return word.isidentifier() and word not in _READ_AS_SOMETHING_ELSE
+    """Whether rules can use this name, without mistaking it for a number or a keyword."""
+    return word.isidentifier() and word not in _RESERVED_WORDS
 
 
 def checked_names(given: Any) -> tuple[str, ...]:
-    """A list or a mapping as `NAME` or `NAME: MEANING`, whose order survives any file."""
+    """Convert a list or a mapping to `NAME` or `NAME: MEANING` entries.
+
+    They are stored as a list because a file may reorder a mapping's keys.
+    """
     if not given or not isinstance(given, Mapping | list | tuple):
         raise ValueError("should be a list of names, or a mapping from each name to its meaning")
     meanings: dict[str, str] = {}
@@ -36,7 +39,7 @@ def checked_names(given: Any) -> tuple[str, ...]:
 
 
 def meanings_of(names: tuple[str, ...]) -> dict[str, str]:
-    """What each of some checked names means, which may be nothing."""
+    """Map each name from `checked_names` to its meaning, which may be empty."""
     return dict(name.partition(": ")[::2] for name in names)
 
 

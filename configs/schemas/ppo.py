@@ -23,7 +23,7 @@ _POLICY_FILES = (".flax_model", ".team", *RULE_FILES)
 
 
 def _as_list(value: Any) -> Any:
-    """`0` for `[0]`, and `0,1` for `[0, 1]`."""
+    """Read `0` as `[0]`, and `0,1` as `[0, 1]`."""
     if isinstance(value, str):
         return [part.strip() for part in value.split(",")]
     return [value] if isinstance(value, int) else value
@@ -42,7 +42,7 @@ def _as_path(value: Any) -> Any:
 
 
 def _as_policy(value: Any) -> Any:
-    """A run's or a built-in player's name stays as it is."""
+    """Make a policy's path absolute. Leave the name of a run or a built-in player as it is."""
     is_path = "/" in str(value) or str(value).lower().endswith(_POLICY_FILES)
     return _as_path(value) if is_path or value == "" or isinstance(value, Path) else value
 
@@ -104,35 +104,38 @@ class PPOConfig(EnvRunConfig):
 
     trainer: Literal["ppo"] = "ppo"
     total_timesteps: Count
-    """Steps to train for, rounded down to whole updates. There is always at least one update."""
+    """Steps to train for, rounded down to whole updates (at least one)."""
     agent: Annotated[AgentConfig, BeforeValidator(_as_plain_agent)] = AgentConfig()
-    """The networks."""
+    """The networks: `mlp_agent`, `simple_cnn_agent`, `large_cnn_agent`, `RNNAgent`, `duel_agent`,
+    or a group of keys."""
     checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
-    """A checkpoint file or a run's folder, whose weights and optimizer this run starts from."""
+    """A PPO run or checkpoint whose weights, normalisers and optimizer to start from."""
     init_from: PolicyName = None
-    """A policy that new networks first imitate: a run, a file of rules or any that `eval` takes."""
+    """A policy to imitate first. It takes whatever `coachbox eval` does."""
     embedding_file: Annotated[str | None, BeforeValidator(_as_path)] = None
-    """In a card game, a vector for each passcode, from which the cards' embedding starts."""
+    """In a card game, a file of vectors whose principal components initialise the cards'
+    embedding."""
 
     local_num_envs: Count = 128
-    """Environments stepped side by side, by each actor."""
+    """Environments for each actor."""
     num_steps: Count = 128
-    """Steps of each environment between updates."""
+    """Steps of each environment in a rollout."""
     num_minibatches: Count = 64
-    """Gradient steps in one pass over a rollout."""
+    """Gradient steps in a pass over a rollout. With a recurrent agent, it must divide the number of
+    environments."""
     update_epochs: Count = 1
     """Passes over each rollout."""
 
     learning_rate: Positive = 3e-4
-    """Adam's step size. With `anneal_lr`, the rate from which the schedule falls."""
+    """Adam's step size. With `anneal_lr`, the rate that the schedule starts from."""
     anneal_lr: bool = False
-    """Lower the learning rate linearly, to reach zero at `total_timesteps`."""
+    """Lower the learning rate linearly, to zero at `total_timesteps`."""
     gamma: Fraction = 1.0
-    """Discount per step."""
+    """The discount for each of a player's own steps."""
     gae_lambda: Fraction = 0.95
-    """How far advantages follow real rewards before they trust the critic."""
+    """The lambda of generalised advantage estimation."""
     clip_coef: Positive = 0.2
-    """How far an action's probability ratio may leave 1 and still earn a gradient."""
+    """How far the probability ratio may move from 1 before it is clipped."""
     ent_coef: NonNegative = 0.01
     """Weight of the entropy bonus."""
     vf_coef: NonNegative = 1.0
@@ -140,58 +143,61 @@ class PPOConfig(EnvRunConfig):
     max_grad_norm: Positive = 1.0
     """Gradients are scaled down to this norm."""
     reward_scale: Positive = 1.0
-    """Multiplies the rewards that the critic learns from. Reported returns are never scaled."""
+    """Multiplies rewards for learning. Reported returns are never scaled."""
     normalize_advantages: bool = True
-    """Give each minibatch's advantages mean 0 and deviation 1."""
+    """Standardise the advantages in each minibatch."""
     normalize_observations: bool = False
-    """Standardise observations by their running mean and deviation, in place of their bounds."""
+    """Standardise observations by running statistics, clipped at 10 deviations."""
     normalize_rewards: bool = False
-    """Divide rewards by the running deviation of the discounted return."""
+    """Divide rewards by the running deviation of the discounted return, clipped at 10."""
 
     imitation_updates: Count = 1
-    """How many of the run's updates imitate `init_from`. In the first, that policy plays."""
+    """Updates that imitate `init_from`. The teacher plays the first, and labels the network's own
+    play in the others."""
     imitation_gradient_steps: Count = 128
-    """Gradient steps in each of those updates."""
+    """Gradient steps in each imitation update, on 256 steps each."""
     imitation_noise: Annotated[Positive, Field(lt=1)] = 0.3
-    """The share of chance that imitation leaves in the actions, for PPO to explore with."""
+    """The share of randomness left in imitated actions, so that PPO can explore."""
     imitation_max_calls: Count = 2000
-    """The most calls that a text in `init_from` may make to its model."""
+    """The most model calls that the teacher may make. Training then goes on without it."""
     budget_usd: NonNegative | None = None
-    """A hard cap on the cost of those calls, in US dollars. `null` is no cap."""
+    """A hard cap on the teacher's cost, in US dollars."""
     budget_tokens: Whole | None = None
-    """A hard cap on their input and output tokens together. `null` is no cap."""
+    """A hard cap on the teacher's tokens."""
 
     loop: Literal["auto", "fused", "actor_learner"] = "auto"
-    """`auto` is the fused loop where the environment is written in JAX."""
+    """`fused` or `actor_learner`. `auto` is fused for environments in JAX."""
     num_actor_threads: Count = 1
     """Actors on each actor device."""
     num_env_workers: Whole = 1
-    """Processes that step each actor's environments. With 0 the actor does, with no timeout."""
+    """Processes that step each actor's environments. 0 uses the run's own process, for debugging,
+    with no timeout."""
     act_in_workers: bool | None = None
-    """Whether workers choose their own actions, on the CPU. By default so on a CPU run."""
+    """Let workers choose actions on the CPU, which is faster for small networks. Results then
+    depend on `num_env_workers`. By default, on in a CPU run."""
     env_timeout: Positive = 600.0
-    """Seconds after which an environment that has not answered counts as hung."""
+    """Seconds after which a worker's step counts as hung."""
     actor_device_ids: _DeviceIds = ()
-    """The devices on which actors choose actions. By default the first learner device."""
+    """The devices that choose actions. By default, the first learner."""
     learner_device_ids: _DeviceIds = ()
-    """The devices that share each gradient. By default the one that `device` names."""
+    """The devices that share each gradient. By default, `device`."""
     num_processes: Count = 1
-    """Processes, usually one for each machine, that train together through `jax.distributed`."""
+    """Processes that train together, usually one for each machine."""
 
     log_interval: Count = 10
-    """Updates between points on the charts."""
+    """Updates between chart points."""
     eval_interval: Count = 100
-    """Updates between evaluations on the original environment."""
+    """Updates between evaluations."""
     eval_episodes: Count = 16
-    """Episodes in each evaluation, periodic or asked for."""
+    """Episodes in each evaluation."""
     eval_opponents: _Opponents = ("random",)
-    """Whom a game's evaluations are played against. The first gives the score."""
+    """In a game, `random`, `greedy` or both. The first gives the score."""
     eval_temperature: NonNegative = 1.0
-    """How a scored policy acts: 1 samples as in training, and 0 takes the likeliest action."""
+    """When scored, 1 samples actions as in training, and 0 takes the likeliest."""
     save_interval: Count = 400
-    """Updates between checkpoints. A run also saves every two minutes, and when it ends."""
+    """Updates between checkpoints. A run also saves every two minutes."""
     score_episodes: Count = 32
-    """Episodes on the original environment behind `score` and `baseline_score`."""
+    """Episodes for the final and the baseline score."""
 
     @property
     def num_actors(self) -> int:
@@ -210,7 +216,7 @@ class PPOConfig(EnvRunConfig):
 
     @property
     def minibatch_size(self) -> int:
-        """Steps behind one gradient."""
+        """Steps in one minibatch."""
         return self.batch_size // self.num_minibatches
 
     @property
@@ -227,7 +233,7 @@ class PPOConfig(EnvRunConfig):
 
     def losses(self, new: RunConfig) -> list[str]:
         lost = super().losses(new)
-        # A dropped minus sign or zero is the likeliest slip in this setting.
+        # Such a jump is probably a typing error, such as 1e4 for 1e-4.
         if isinstance(new, PPOConfig) and (ratio := new.learning_rate / self.learning_rate) > 10.5:
             lost.append(f"A rate {ratio:,.0f} times as high may undo what the policy has learned.")
         return lost

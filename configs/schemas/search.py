@@ -9,7 +9,7 @@ from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 
 
 class RoundsConfig(EnvRunConfig):
-    """A step is one round: many lists of rules are screened, and the best is gated."""
+    """What the search and distillation share. A step is one round of candidate rule lists."""
 
     changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
         "num_iterations",
@@ -29,21 +29,22 @@ class RoundsConfig(EnvRunConfig):
     num_iterations: Count = 30
     """Rounds in the whole run."""
     candidates: Count = 256
-    """Lists of rules that are tried in a round."""
+    """Lists of rules tried in a round."""
     screen_episodes: Count = 2
-    """Episodes of each candidate, by which the few that get a closer look are picked."""
+    """Episodes that each candidate plays, to pick the finalists."""
     finalists: Count = 8
-    """How many get that closer look."""
+    """How many candidates then play many more episodes."""
     gate_episodes: Annotated[Integer, Field(ge=32)] = 512
-    """Fresh starts on which the best of a round meets the rules in force, in whole batches."""
+    """Episodes that test a round's winner against the current rules, rounded up to whole
+    batches."""
     max_rules: Annotated[Integer, Field(ge=2, le=12)] = 6
     """The longest list of rules, counting `otherwise`."""
     eval_interval: Count = 10
-    """Rounds between evaluations on the original environment."""
+    """Rounds between evaluations."""
     eval_episodes: Count = 16
-    """Episodes in each evaluation, periodic or asked for."""
+    """Episodes in each evaluation."""
     score_episodes: Count = 32
-    """Episodes on the original environment behind `score` and `baseline_score`."""
+    """Episodes for the final and the baseline score."""
 
 
 class SearchConfig(RoundsConfig):

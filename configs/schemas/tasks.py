@@ -58,28 +58,29 @@ class MetricConfig(Settings):
     model_config = Settings.model_config | {"serialize_by_alias": True}
 
     kind: Literal["exact", "contains", "regex", "numeric", "json_schema", "judge", "python"]
-    """It may be left out where an option that only one kind has is given."""
+    """The kind of metric. It may be left out if an option implies it."""
     case_sensitive: bool = False
-    """For `exact`, `contains` and `regex`."""
+    """For `exact`, `contains` and `regex`: whether case matters."""
     ignore_accents: bool = False
-    """For `exact` and `contains`: whether `Bogota` passes for `Bogotá`."""
+    """For `exact` and `contains`: accept `Bogota` for `Bogotá`."""
     pattern: Annotated[str, Field(min_length=1), AfterValidator(checked_pattern)] | None = None
-    """For `regex`. Without it, each answer is a pattern."""
+    """For `regex`: the pattern. Without it, each answer is a pattern."""
     tolerance: NonNegative = 1e-6
-    """For `numeric`: how far from the answer a number may be."""
+    """For `numeric`: the allowed distance from the answer."""
     relative_tolerance: NonNegative = 0
-    """For `numeric`: the same as a share of the answer. The wider of the two counts."""
+    """For `numeric`: the allowed distance as a share of the answer. The wider tolerance counts."""
     decimal_mark: Literal[".", ","] | None = None
-    """For `numeric`: settles what an answer such as `1,234` means."""
+    """For `numeric`: needed for answers such as `2,5` or `1,234`."""
     # Pydantic has a method named `schema`.
     json_schema: Annotated[dict[str, JsonValue] | None, BeforeValidator(_read_schema)] = Field(
         default=None, alias="schema"
     )
-    """For `json_schema`: the schema, or a JSON file, which the run then needs no more."""
+    """For `json_schema`: the schema, or its file. `format` is not checked, and `$ref` can't leave
+    the schema."""
     rubric: Annotated[str, Field(min_length=1)] | None = None
-    """For `judge`: what a good response is like."""
+    """For `judge`: what a good response is. By default: correct, to the point and clear."""
     function: Annotated[str, BeforeValidator(checked_reference)] | None = None
-    """For `python`: `FILE.py:FUNCTION`, `PACKAGE.MODULE:FUNCTION` or the function itself."""
+    """For `python`: `FILE.py:FUNCTION` or `PACKAGE.MODULE:FUNCTION`."""
 
     @classmethod
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
@@ -103,7 +104,7 @@ class MetricConfig(Settings):
         return {**values, "kind": kind}
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
+    def _check_required(self) -> Self:
         if self.kind == "python" and self.function is None:
             raise SettingError("function", "is required, such as my_metrics.py:score")
         if self.kind == "json_schema" and self.json_schema is None:
@@ -149,7 +150,7 @@ MetricChoice = Annotated[MetricConfig, BeforeValidator(_read_metric)]
 """A field that takes a kind, a function, a reference to one or a group of keys."""
 
 
-def _settled_dataset(value: Any) -> Any:
+def _checked_dataset(value: Any) -> Any:
     if value == "" or not isinstance(value, str | Path):
         raise ValueError(f"should be a file, or one of {', '.join(SHIPPED_DATASETS)}")
     return value if value in SHIPPED_DATASETS else absolute_path(value)
@@ -183,21 +184,28 @@ _Column = Annotated[str, Field(min_length=1)]
 class TaskSettings(Settings):
     """The keys of a run that works on a data set."""
 
-    dataset: Annotated[str, BeforeValidator(_settled_dataset)] | None = None
+    dataset: Annotated[str, BeforeValidator(_checked_dataset)] | None = None
     """A JSONL, JSON, CSV, TSV or text file, or `advice`, `capitals` or `sentiment`."""
     query_column: _Column | None = None
-    """By default `query`, or the one column with a name such as `question` or `input`."""
+    """The column of queries. By default `query`, or one named like `question`, `input` or
+    `text`."""
     answer_column: _Column | None = None
-    """By default `answer`, or the one column with a name such as `target` or `label`."""
+    """The column of answers. By default `answer`, or one named like `output`, `target` or
+    `label`."""
     dataset_format: Literal["json", "table", "lines"] | None = None
-    """By default it follows from the file's name and first lines."""
+    """The file's format. By default, guessed from its name and first lines."""
     delimiter: Annotated[str, AfterValidator(_checked_delimiter)] | None = None
-    """What parts a table's cells. By default whatever parts its header."""
+    """`comma`, `semicolon`, `tab`, `pipe` or one character. By default, the header's."""
     encoding: Annotated[str, AfterValidator(_checked_encoding)] | None = None
-    """Needed for a file that is not Unicode."""
+    """The encoding of a file that is not Unicode. Excel's plain CSV is often `cp1252`."""
     metric: MetricChoice | None = None
-    """What scores a response without a person."""
+    """What scores responses: a kind, `FILE.py:FUNCTION` or a group of keys."""
     validation_size: _Size | None = None
-    """Queries that choose among prompts: a count or a fraction. By default 25%, up to 40."""
+    """Queries used to choose among prompts, as a count or a fraction. By default 25%, up to 40."""
     test_size: _Size | None = None
-    """Queries kept for the final score: a count or a fraction. By default 30%, up to 100."""
+    """Queries kept for the final score, as a count or a fraction. By default 30%, up to 100."""
+
+    @property
+    def metric_code(self) -> tuple[str, ...]:
+        """A reference to the user's function, if the metric is one."""
+        return (self.metric.code,) if self.metric and self.metric.code else ()

@@ -37,106 +37,117 @@ LogLevel = Annotated[
 MIN_COMPILED_GATE = 32
 _LIKELY_STEPS = 500
 
-_FRAMES = ("stack_size", "frame_size")
-_OF_AN_ACTOR = ("actor_temperature", "observation_resolution")
-_OF_TRAINING = (
+_FRAME_KEYS = ("stack_size", "frame_size")
+_ACTOR_KEYS = ("actor_temperature", "observation_resolution")
+_TRAINING_KEYS = (
     *("model", "base_url", "llm_config", "episode_llm_config", "textgrad_llm_config"),
     *("budget_usd", "budget_tokens", "max_concurrency", "max_outage", "share_policy"),
     *("prompts_dir", "paradigm", "critic_temperature", "reduce_gradients"),
-    *("gate", "gate_episodes", "gate_singles", *_FRAMES, *_OF_AN_ACTOR),
+    *("gate", "gate_episodes", "gate_singles", *_FRAME_KEYS, *_ACTOR_KEYS),
 )
 
 
-class TextGradConfig(EnvRunConfig, LLMRunConfig):
-    """A TextGrad run. A step is one iteration: play, criticise, rewrite, gate."""
+class TextGradSettings(LLMRunConfig):
+    """The settings that TextGrad has both in an environment and on a data set."""
 
     changeable: ClassVar[frozenset[str]] = LLMRunConfig.changeable | {
-        "num_iterations",
-        "paradigm",
-        "trajectories_per_iteration",
-        "evidence_episodes",
-        "episode_llm_config",
-        "textgrad_llm_config",
-        "critic_temperature",
-        "reduce_gradients",
-        "prompts_dir",
-        "stack_size",
-        "frame_size",
-        "gate",
-        "gate_episodes",
-        "gate_singles",
-        "score_episodes",
-        "save_gifs",
-        "experiments_dir",
-        "log_level",
+        *("num_iterations", "paradigm", "trajectories_per_iteration", "evidence_episodes"),
+        *("episode_llm_config", "textgrad_llm_config", "critic_temperature", "reduce_gradients"),
+        *("prompts_dir", "gate", "gate_singles", "log_level"),
     }
     most_useful: ClassVar[tuple[str, ...]] = (
         *("budget_usd", "budget_tokens", "num_iterations", "model", "paradigm", "gate"),
     )
     length_key: ClassVar[str] = "num_iterations"
 
-    trainer: Literal["textgrad"] = "textgrad"
-    env: SerializeAsAny[EnvConfig] = Pistonball()
     num_iterations: Count = 5
     """Iterations in the whole run."""
+    episode_llm_config: ModelChoice | None = None
+    """The model that acts, answers or compiles rules. By default, the main model."""
+    actor_temperature: NonNegative = 0.0
+    """The acting model's temperature. Above 0, every decision in an environment costs a call."""
+    paradigm: Paradigm = "central_credit"
+    """Whether the critic judges each agent alone (`independent`), the whole team
+    (`central_global`) or each agent's share (`central_credit`)."""
+    trajectories_per_iteration: Count = 3
+    """How many of the worst episodes or examples the critic reads."""
+    textgrad_llm_config: ModelChoice | None = None
+    """The model that criticises, rewrites and judges. By default, the main model."""
+    critic_temperature: NonNegative = 0.7
+    """The temperature of critiques and rewrites."""
+    reduce_gradients: bool = False
+    """Summarise a policy's critiques before its rewrite, which costs one more call."""
+    gate: bool = True
+    """Keep a rewrite only if it measures better by more than the noise."""
+    gate_singles: Whole | None = None
+    """How many rewrites are tested alone when they fail together. By default all, or 3 with
+    `agent_type: llm`."""
+    log_level: LogLevel = "INFO"
+    """`DEBUG` adds each rewrite's text to `INFO`. `WARNING` drops the verdicts, and `ERROR` the
+    warnings too."""
+
+    def get_episode_llm_config(self) -> LLMConfig:
+        """The model that acts, answers or compiles rules."""
+        return self.resolve_model(self.episode_llm_config)
+
+    def get_textgrad_llm_config(self) -> LLMConfig:
+        """The model that criticises, rewrites and judges."""
+        return self.resolve_model(self.textgrad_llm_config)
+
+    def models_in_use(self) -> list[LLMConfig]:
+        return [self.get_episode_llm_config(), self.get_textgrad_llm_config()]
+
+
+class TextGradConfig(EnvRunConfig, TextGradSettings):
+    """TextGrad in an environment. A step is one iteration: play, criticise, rewrite, gate."""
+
+    changeable: ClassVar[frozenset[str]] = TextGradSettings.changeable | {
+        *("stack_size", "frame_size", "gate_episodes", "score_episodes"),
+        *("save_gifs", "experiments_dir"),
+    }
+
+    trainer: Literal["textgrad"] = "textgrad"
+    env: SerializeAsAny[EnvConfig] = Pistonball()
 
     agent_type: AgentType = "llm"
-    """`llm`: a model chooses each action. `compiled`: it turns the text into rules once.
-    `rule`: the formula agent plays, as a baseline, and nothing is trained."""
+    """`llm`: a model chooses each action. `compiled`: it turns the text into rules, which play.
+    `rule`: Pistonball's formula plays, untrained."""
     share_policy: bool = False
-    """Train agents that have the same text as one."""
-    episode_llm_config: ModelChoice | None = None
-    """The model that acts and compiles, if not `llm_config`."""
-    actor_temperature: NonNegative = 0.0
-    """Above 0 every decision is a call, since no answer can be remembered."""
+    """Train agents that have the same text as one. Editing one agent splits it off."""
     observation_resolution: dict[str, Positive] | None = None
-    """The fields that an acting model is told, each with the width of its ranges."""
+    """The fields that an acting model is told, each with its rounding step. Coarse steps save
+    calls. Pistonball and CartPole have defaults; elsewhere fields have three digits."""
     rule_k: Number = 0.1
-    """The formula agent's weight on the ball's distance."""
+    """The weight of the ball's distance in Pistonball's formula."""
     rule_tau: NonNegative = 4.0
-    """The formula agent's threshold."""
+    """The threshold of Pistonball's formula."""
 
-    paradigm: Paradigm = "central_credit"
-    """The critic: `independent` for each agent, `central_global` for the team as a whole, or
-    `central_credit` for the team with each agent's share."""
-    trajectories_per_iteration: Count = 3
-    """Episodes that the critic reads: the worst of `evidence_episodes`."""
     evidence_episodes: Count | None = None
-    """The most that are played. By default 32, or where a model acts, those the critic reads."""
-    textgrad_llm_config: ModelChoice | None = None
-    """The model that criticises and rewrites, if not `llm_config`."""
-    critic_temperature: NonNegative = 0.7
-    """The temperature at which critiques and rewrites are sampled."""
-    reduce_gradients: bool = False
-    """Summarise a policy's gradients into one before the rewrite, at one call a policy."""
+    """The most episodes played to find bad ones. By default 32, or with `agent_type: llm` only
+    those that the critic reads."""
     prompts_dir: PathText | None = None
     """A folder of JSON files that replace the built-in prompts."""
     stack_size: Whole = 3
-    """How many frames of an episode a multimodal critic is shown."""
+    """Frames of an episode that a multimodal critic sees."""
     frame_size: _Size = (512, 512)
-    """The box, in pixels, that a multimodal critic's frames fit."""
+    """The largest size of a multimodal critic's frames, in pixels."""
 
-    gate: bool = True
-    """Keep a rewrite only if it does better by more than the noise."""
     gate_episodes: Annotated[Integer, Field(ge=2)] | None = None
-    """Fresh starts behind a verdict and behind credit. By default 64, or 8 where a model acts."""
-    gate_singles: Whole | None = None
-    """Rewrites tried alone if they fail together. By default all, or 3 where a model acts."""
+    """Episodes for the gate and for credit. By default 64, or 8 with `agent_type: llm`. Compiled
+    policies need at least 32."""
     score_episodes: Count | None = None
-    """Episodes behind `score` and `baseline_score`. By default 32, or 8 where a model acts."""
+    """Episodes for the final and the baseline score. By default 32, or 8 with `agent_type: llm`."""
 
     init_from: PolicyName = None
-    """What to start from: a distill, search or TextGrad run or checkpoint, or a file of rules."""
+    """A distill, search or TextGrad run or checkpoint, or a file of rules, to start from."""
     policy_path: PathText | None = None
-    """A policy file to start from, if it exists, and to add each iteration to."""
+    """A policy file to start from, if it exists. Each iteration is added to it."""
     start_iteration: Whole | None = None
-    """The iteration of that file to start from, if not its current one."""
+    """The iteration of `policy_path` to start from. By default, its current one."""
     experiments_dir: PathText | None = None
-    """A folder that gets a second copy of the episodes, under the run's name."""
+    """A folder for a second copy of the run's `episodes/`."""
     save_gifs: bool = False
-    """Also keep a GIF of each episode that the critic reads."""
-    log_level: LogLevel = "INFO"
-    """`DEBUG` also logs each rewrite's text, and `WARNING` leaves out the verdicts."""
+    """Keep a GIF of each episode that the critic reads."""
 
     @classmethod
     def from_json(cls, config_path: Path | str) -> Self:
@@ -154,31 +165,21 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
         Path(output_path).parent.mkdir(parents=True, exist_ok=True)
         Path(output_path).write_text(json.dumps(self.to_dict(), indent=2) + "\n")
 
-    def get_episode_llm_config(self) -> LLMConfig:
-        """The model that acts and compiles."""
-        return self.resolve_model(self.episode_llm_config)
-
-    def get_textgrad_llm_config(self) -> LLMConfig:
-        """The model that criticises and rewrites."""
-        return self.resolve_model(self.textgrad_llm_config)
-
     def models_in_use(self) -> list[LLMConfig]:
-        if self.agent_type == "rule":
-            return []
-        return [self.get_episode_llm_config(), self.get_textgrad_llm_config()]
+        return [] if self.agent_type == "rule" else super().models_in_use()
 
     @property
     def acting_model(self) -> LLMConfig | None:
         return self.get_episode_llm_config() if self.agent_type == "llm" else None
 
     def idle_cases(self) -> list[IdleCase]:
-        kind, sighted = self.agent_type, self.get_textgrad_llm_config().is_multimodal
+        kind, multimodal = self.agent_type, self.get_textgrad_llm_config().is_multimodal
         return [
-            (kind == "rule", "with agent_type: rule, which trains nothing", _OF_TRAINING),
+            (kind == "rule", "with agent_type: rule, which trains nothing", _TRAINING_KEYS),
             (kind != "rule", "without agent_type: rule", ("rule_k", "rule_tau")),
-            (kind == "compiled", "where rules act, and no model does", _OF_AN_ACTOR),
-            (not sighted, "unless the critic's model is_multimodal", _FRAMES),
-            (self.paradigm == "independent", "with paradigm: independent", _FRAMES),
+            (kind == "compiled", "where rules act, and no model does", _ACTOR_KEYS),
+            (not multimodal, "unless the critic's model is_multimodal", _FRAME_KEYS),
+            (self.paradigm == "independent", "with paradigm: independent", _FRAME_KEYS),
             (not self.stack_size, "with stack_size: 0", ("frame_size",)),
             (not self.gate, "without the gate", ("gate_singles",)),
             (not self.gate and kind == "llm", "without the gate", ("gate_episodes",)),
@@ -191,7 +192,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
 
     @property
     def needs_trust(self) -> tuple[str, ...]:
-        # A stranger's run could put its own text in any new file, such as one that a shell reads.
+        # Through these paths, somebody else's run could write any file, such as a shell's profile.
         paths = filter(None, (self.policy_path, self.experiments_dir))
         return (*super().needs_trust, *(f">{path}" for path in paths))
 
@@ -202,7 +203,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
 
     @property
     def likely_size(self) -> tuple[int, int]:
-        """Agents, and the most steps of an episode. Of the user's own environment, a guess."""
+        """The number of agents and the longest episode. Both are guesses for other libraries."""
         if isinstance(self.env, Pistonball):
             return self.env.num_pistons, self.env.max_cycles
         return 1, getattr(self.env, "max_steps", None) or _LIKELY_STEPS
@@ -230,7 +231,7 @@ class TextGradConfig(EnvRunConfig, LLMRunConfig):
 
     @classmethod
     def _with_env_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """LangMARL's files name no environment, and may say `continuous` for `action_mode`."""
+        """Accept LangMARL's files, which name no environment and may have the key `continuous`."""
         values = {"env_id": Pistonball().env_id, **values}
         if (continuous := values.pop("continuous", None)) is not None:
             if not isinstance(continuous, bool):

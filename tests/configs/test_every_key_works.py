@@ -1,4 +1,4 @@
-"""A key that is accepted is read by whatever accepts it, or the user is told that it idles."""
+"""Every accepted key is read by its trainer, or the user is told that it has no effect."""
 
 import ast
 import re
@@ -166,7 +166,7 @@ def test_every_key_is_read_where_its_schemas_work_is_done(schema):
         ),
     ],
 )
-def test_a_key_that_another_puts_out_of_work_is_named(preset, busy, idle, key):
+def test_a_key_that_another_leaves_without_effect_is_named(preset, busy, idle, key):
     name = key.partition("=")[0]
     assert name in load_config(preset, [idle, key]).idle_settings()
     assert name not in load_config(preset, [busy, key]).idle_settings()

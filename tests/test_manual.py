@@ -1,6 +1,7 @@
-"""The manual's links lead somewhere, and its commands are ones that the program takes."""
+"""The manual's links lead somewhere, its commands parse, and its generated tables are current."""
 
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -9,12 +10,15 @@ import pytest
 from typer.main import get_command
 
 from coachbox.cli.main import app
+from coachbox.configs.plugins import TRAINERS, working_plugins
+from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^ *(?:\w+=\S+ )*|\| )coachbox\b(.*)", re.MULTILINE)
 PROGRAM = get_command(app)
+regenerated = runpy.run_path(str(ROOT / "docs" / "generate.py"))["regenerated"]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -52,7 +56,7 @@ def parse(arguments):
         PROGRAM.make_context("coachbox", arguments)
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for file, anchor in links(page):
         assert file.exists()
@@ -77,15 +81,30 @@ def test_the_readme_leads_to_every_page():
     assert set(PAGES[1:]) <= {file for file, _ in links(PAGES[0])}
 
 
+@each_page
+def test_the_generated_tables_are_current(page):
+    advice = f"{page.name} is out of date. Run `python docs/generate.py`, and commit the result."
+    assert page.read_text() == regenerated(page), advice
+
+
 def test_every_command_is_in_the_table():
     table = (ROOT / "docs" / "command-line.md").read_text()
     assert set(PROGRAM.commands) <= set(re.findall(r"^\| `(\w+)", table, re.MULTILINE))
+
+
+def test_every_trainers_and_environments_keys_are_on_the_settings_page():
+    specs = [one for spec in working_plugins(TRAINERS).values() for one in (spec, *spec.variants)]
+    shown = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "settings.md").read_text()))
+    for schema in [*(spec.schema for spec in specs), *BUILTIN_ENVS.values()]:
+        if schema.__module__.startswith("coachbox."):
+            missing = set(schema.model_fields) - shown - {"env"}
+            assert not missing, f"Add a table for {schema.__name__} to docs/settings.md."
 
 
 def test_each_extra_is_listed_with_what_it_requires():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]
-    page = (ROOT / "docs" / "installation.md").read_text()
+    page = (ROOT / "README.md").read_text()
     for [requirement] in extras.values():
         assert f"pip install '{requirement.partition(';')[0]}'" in page

@@ -9,7 +9,7 @@ import pytest
 
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.steering import commands
-from coachbox.runlog.storage.checkpoints import list_checkpoints
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.runlog.storage.ledger import Settled, read_ledger
 
 NAMES = ["textgrad", "evolution", "chain"]
@@ -41,6 +41,11 @@ def assert_each_call_counts_once(run, before, model):
 def is_waiting(run):
     view = Follower(run).view
     return view.state == "waiting" and view.detail.startswith("for scripted")
+
+
+def has_saved_every_step(run):
+    checkpoint, _ = last_whole_checkpoint(run.checkpoints)
+    return Follower(run).view.step == (checkpoint.header.step if checkpoint else 0)
 
 
 @contextmanager
@@ -81,7 +86,7 @@ def test_a_run_that_waited_has_the_result_of_an_unbroken_one(workspace, name, un
         try:
             until(lambda: not model.script or model.script[0] is busy)
             run = RunDirectory.open(Path("runs", name))
-            until(lambda: is_waiting(run) and list_checkpoints(run.checkpoints))
+            until(lambda: is_waiting(run) and has_saved_every_step(run))
         finally:
             model.script = []
 

@@ -1,14 +1,21 @@
 """Finding trainers and environment libraries through entry points, coachbox's own included."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
 from typing import Any
 
 from coachbox.configs.code import described
 from coachbox.configs.errors import ConfigError
 
 TRAINERS, ENVS = "coachbox.trainers", "coachbox.envs"
+
+
+def late(reference: str) -> Callable[..., Any]:
+    """Stand for the callable `MODULE:NAME`, and import it only when it is first called."""
+    return lambda *arguments: resolve_name(reference)(*arguments)
 
 
 @cache

@@ -1,7 +1,5 @@
 """This package's public names that are defined in other packages."""
 
-from coachbox.configs.duel.decks import Deck
-from coachbox.configs.duel.settings import Duel
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.builtin import (
     CartPole,
@@ -11,8 +9,10 @@ from coachbox.configs.schemas.envs.builtin import (
     NavigationWalls,
     Pistonball,
 )
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.envs.ygopro import YGOPro
+from coachbox.envs.duel.cards.decks import Deck
 from coachbox.runlog.records.scene import Circle, Clip, Rectangle, Scene
 
 __all__ = [

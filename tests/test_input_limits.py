@@ -8,11 +8,11 @@ import pytest
 
 from coachbox.cli.play.replaying import replay
 from coachbox.configs import ConfigError, load_config
-from coachbox.configs.duel.embeddings import read_card_vectors
-from coachbox.configs.duel.sources import read_decks
-from coachbox.configs.duel.ydk import parse_ydk
 from coachbox.configs.loading.files import read_json
 from coachbox.configs.loading.layers import assignment_layer
+from coachbox.envs.duel.cards.decks import read_decks
+from coachbox.envs.duel.cards.embeddings import read_card_vectors
+from coachbox.envs.duel.cards.ydk import parse_ydk
 from coachbox.runlog import RunError
 from coachbox.trainers.tasks import TaskSettings, load_dataset
 from coachbox.trainers.tasks.datasets import json_reader as records

@@ -1,1 +1,1 @@
-"""The cards, decks and settings of the duel."""
+"""An alias: the duel is in `coachbox.envs.duel`."""

@@ -1,7 +1,7 @@
 """A config is a stack of layers: files, each over the one it extends, and then flags."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,10 @@ class Layer:
                 return False
             value = value[key]
         return True
+
+    def without(self, keys: Collection[str]) -> "Layer":
+        """A copy that lacks these top-level keys."""
+        return replace(self, values={k: v for k, v in self.values.items() if k not in keys})
 
 
 def assignment_layer(assignment: str) -> Layer:

@@ -1,7 +1,7 @@
 """From a preset's name or a file, and the flags, to a checked config."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,9 +12,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from coachbox.configs.code import expanded
-from coachbox.configs.duel.sources import anchored_decks
-from coachbox.configs.duel.ydk import without_links
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.decks import anchored_decks, without_links, without_replaced_decks
 from coachbox.configs.loading.files import is_python, read_layer
 from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
 from coachbox.configs.loading.problems import (
@@ -123,7 +122,7 @@ def _lies_in_a_run(path: Path) -> bool:
 def _checked(layers: Sequence[Layer]) -> RunConfig:
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
-    layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))
+    layers = _with_one_chain(without_replaced_decks(_without_other_envs(layers)))
     values = merge(layers)
     values.pop("extends", None)
     schema = find_trainer(values, layers).schema
@@ -158,7 +157,7 @@ def checked_config(values: dict[str, Any], source: str) -> RunConfig:
 
 def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
     """Merge layers that hold only `env_id` and that environment's settings."""
-    layers = _without_replaced_decks(layers)
+    layers = without_replaced_decks(layers)
     values = merge(layers)
     try:
         return env_schema(values.get("env_id")).model_validate(values)
@@ -192,20 +191,7 @@ def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
             with suppress(SettingError):
                 old, new = env_schema(before), env_schema(layer.values["env_id"])
                 gone = old.model_fields.keys() - new.model_fields.keys()
-                kept = [_without(one, gone) for one in kept]
-        kept.append(layer)
-    return kept
-
-
-def _without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
-    """The layers, less each seat's deck that would make a later file's or flag's `deck` idle."""
-    kept: list[Layer] = []
-    for layer in layers:
-        if "deck" in layer.values:
-            kept = [
-                one if one.source == layer.source else _without(one, {"deck1", "deck2"})
-                for one in kept
-            ]
+                kept = [one.without(gone) for one in kept]
         kept.append(layer)
     return kept
 
@@ -219,14 +205,10 @@ def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
             if isinstance(agents, dict) and len(agents) == 1 and not layer.path:
                 with suppress(SettingError):
                     agents = texts_by_name(merge(kept).get("agents")) | agents
-            kept = [_without(one, {"agents"}) for one in kept]
+            kept = [one.without({"agents"}) for one in kept]
             layer = replace(layer, values=layer.values | {"agents": agents})
         kept.append(layer)
     return kept
-
-
-def _without(layer: Layer, keys: Collection[str]) -> Layer:
-    return replace(layer, values={k: v for k, v in layer.values.items() if k not in keys})
 
 
 def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:

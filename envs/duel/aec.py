@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo import AECEnv
 from pettingzoo.utils import OrderEnforcingWrapper
 
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel.host import DuelHost
 from coachbox.envs.duel.rules.engine import Engine
 from coachbox.envs.duel.rules.options import Option, label

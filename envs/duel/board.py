@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.rules.options import Option, Place, Zone, label
 from coachbox.envs.duel.rules.state import Card, Table

@@ -5,7 +5,7 @@ Stored networks depend on these columns, so none may be moved or change its mean
 
 from functools import cache, lru_cache
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.rules.battle import clash
 from coachbox.envs.duel.rules.history import Deed, HistoryEntry

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.core.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.duel import board

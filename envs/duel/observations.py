@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 from numpy.typing import NDArray
 
-from coachbox.configs.duel.cards import POOL, CardFacts
 from coachbox.envs.core.spec import Tables
 from coachbox.envs.duel import features
+from coachbox.envs.duel.cards.pool import POOL, CardFacts
 from coachbox.envs.duel.features import (
     MOST_STRENGTH,
     STRENGTH_UNIT,

@@ -3,8 +3,8 @@
 from itertools import product
 from random import Random
 
-from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Zone
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 
 PAIRS = list(product(BUILTIN_DECKS, repeat=2))
 MOST_STEPS = 5000

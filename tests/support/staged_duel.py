@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coachbox.configs.duel.cards import BY_NAME
 from coachbox.envs.duel import Engine, Kind, Zone
+from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.rules.moves import bring_into_force, put_on_field
 from coachbox.envs.duel.rules.options import PASS

@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from coachbox.configs.duel.settings import Duel
 from coachbox.configs.schemas.base import Count, Integer, Positive, SettingError, Whole
 from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.configs.schemas.envs.duel import Duel
 
 
 class Pistonball(EnvConfig):

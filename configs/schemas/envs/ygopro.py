@@ -1,29 +1,19 @@
 """Settings of `YGOPro-v1`, the full game as ygo-agent's ygoenv plays it."""
 
-import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from coachbox.configs.code import absolute_path
-from coachbox.configs.duel.decks import MAX_CARDS, MIN_CARDS
-from coachbox.configs.duel.sources import MAX_DECKS
-from coachbox.configs.duel.ydk import (
-    DeckList,
-    is_link,
-    parse_ydke,
-    read_ydk,
-    write_ydke,
-    ydk_files,
-)
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.plugins import late
 from coachbox.configs.schemas.base import Count, Integer, SettingError
 from coachbox.configs.schemas.envs.external import ExternalEnv
 
 YGOPRO_ID = "YGOPro-v1"
-_LARGEST_EXTRA = 15
+
+_to_links = late("coachbox.envs.adapters.ygopro.decks:to_links")
 
 
 def _as_path(value: Any) -> Any:
@@ -74,14 +64,11 @@ class YGOPro(ExternalEnv):
     def _as_links(cls, given: Any, info: ValidationInfo) -> Any:
         if given is None:
             return None
-        named = {parse_ydke(link).name: link for link in info.data.get("deck") or ()}
         sources = given if isinstance(given, list | tuple) else [given]
         if not sources:
             raise ValueError("should name at least one deck")
         try:
-            return tuple(
-                link for one in sources for link in read_decks(named.get(str(one), str(one)))
-            )
+            return _to_links(list(map(str, sources)), info.data.get("deck") or ())
         except ConfigError as error:
             raise SettingError("", f"can't be used: {str(error).rstrip('.')}") from None
 
@@ -90,28 +77,3 @@ class YGOPro(ExternalEnv):
         for key in [*self.image_settings, *["zero_sum"] * (self.zero_sum is not None)]:
             raise SettingError(key, f"is not for {YGOPRO_ID}; remove it")
         return self
-
-
-def read_decks(source: str) -> list[str]:
-    """A link for each deck in a file, a folder or a link."""
-    if is_link(source):
-        return [_checked_link(parse_ydke(source), "the link")]
-    path = Path(absolute_path(source))
-    if not os.path.exists(path):  # noqa: PTH110 - `Path` raises for a name that is too long.
-        raise ConfigError(f"{path}: No such file. Give a .ydk file, a folder or a ydke:// link.")
-    # ygo-agent keeps its tokens in `_tokens.ydk`, which is not a deck.
-    files = [file for file in ydk_files(path) if file.name[0] != "_"] if path.is_dir() else [path]
-    if not files:
-        raise ConfigError(f"{path} holds no .ydk file.")
-    if len(files) > MAX_DECKS:
-        raise ConfigError(f"{path}: its {len(files):,} decks are over the limit of {MAX_DECKS}.")
-    return [_checked_link(replace(read_ydk(file), name=file.stem), str(file)) for file in files]
-
-
-def _checked_link(deck: DeckList, source: str) -> str:
-    if not MIN_CARDS <= len(deck.main) <= MAX_CARDS or len(deck.extra) > _LARGEST_EXTRA:
-        raise ConfigError(
-            f"{source} has {len(deck.main)} cards and {len(deck.extra)} in its Extra Deck. "
-            f"It should have {MIN_CARDS} to {MAX_CARDS}, and at most {_LARGEST_EXTRA}."
-        )
-    return write_ydke(replace(deck, side=()))

@@ -12,9 +12,10 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from coachbox.configs.duel.ydk import parse_ydke, write_ydk
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro, read_decks
+from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
+from coachbox.envs.adapters.ygopro.decks import to_links
+from coachbox.envs.duel.cards.ydk import parse_ydke, write_ydk
 from coachbox.envs.errors import EnvError
 
 _ANY_DECK = "random"
@@ -59,7 +60,7 @@ class YGOProEngine:
         self._files = _Files(*(self._found(key, getattr(config, key)) for key in _Files._fields))
         self.passcodes = _listed(self._files.code_list_file)
         first, second = (
-            tuple(own or config.deck or read_decks(str(self._found("deck", None))))
+            own or config.deck or to_links([str(self._found("deck", None))])
             for own in (config.deck1, config.deck2)
         )
         self._decks = first, second

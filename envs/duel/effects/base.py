@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
-from coachbox.configs.duel.cards import BY_NAME, CardFacts
+from coachbox.envs.duel.cards.pool import BY_NAME, CardFacts
 from coachbox.envs.duel.rules.options import Kind, Procedure, Zone
 from coachbox.envs.duel.rules.state import Card, ChainLink, Table
 

@@ -1,6 +1,6 @@
 """The Spell Cards."""
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects import groups
 from coachbox.envs.duel.effects.base import (
     Restriction,

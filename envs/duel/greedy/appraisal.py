@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import Restriction, is_ruled, strength
 from coachbox.envs.duel.rules.battle import can_attack
 from coachbox.envs.duel.rules.options import Option, Zone

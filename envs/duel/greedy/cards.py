@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects import spells
 from coachbox.envs.duel.effects.base import effect_of
 from coachbox.envs.duel.effects.groups import is_dragon_in_play

@@ -5,7 +5,7 @@ A score is roughly in points of ATK. Moving on scores 0, so only what scores mor
 
 from collections.abc import Callable
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import EFFECTS, Timing
 from coachbox.envs.duel.greedy.appraisal import UNSEEN_DEFENCE, Appraisal
 from coachbox.envs.duel.greedy.cards import activation_gain, boost_gain

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.rules.options import PASS, Decision, Kind, Option, Procedure
 from coachbox.envs.duel.rules.state import Card, Table
 

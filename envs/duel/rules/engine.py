@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from coachbox.configs.duel.cards import BY_PASSCODE
+from coachbox.envs.duel.cards.pool import BY_PASSCODE
 from coachbox.envs.duel.effects import monsters, spells, traps  # noqa: F401  They fill `EFFECTS`.
 from coachbox.envs.duel.rules.options import Decision, Option, Procedure, label
 from coachbox.envs.duel.rules.state import DuelOver, Side, Table

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 
 
 class Deed(StrEnum):

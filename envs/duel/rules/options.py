@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
-from coachbox.configs.duel.cards import CardFacts
+from coachbox.envs.duel.cards.pool import CardFacts
 
 
 class Zone(StrEnum):

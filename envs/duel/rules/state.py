@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from random import Random
 
-from coachbox.configs.duel.cards import POOL, CardFacts
+from coachbox.envs.duel.cards.pool import POOL, CardFacts
 from coachbox.envs.duel.rules.history import Deed, HistoryEntry
 from coachbox.envs.duel.rules.options import Kind, Option, Place, Zone
 

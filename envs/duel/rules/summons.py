@@ -1,6 +1,6 @@
 """Bringing monsters to the field, and changing their positions."""
 
-from coachbox.configs.duel.cards import BY_NAME
+from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.envs.duel.effects.base import Restriction, Timing, effect_of, is_ruled, trigger
 from coachbox.envs.duel.rules.asking import ask, pick, pick_several
 from coachbox.envs.duel.rules.history import Deed

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.configs.duel.ydk import DeckList, write_ydk, write_ydke
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import resolve_env
 from coachbox.envs import EnvError, YGOPro, create_host_env, create_vector_env
+from coachbox.envs.duel.cards.ydk import DeckList, write_ydk, write_ydke
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
 
 FIRST = 70_000_001

@@ -4,9 +4,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from coachbox.configs.duel.cards import BY_NAME
-from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Kind, Option, Place, Zone
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
+from coachbox.envs.duel.cards.pool import BY_NAME
 from support.staged_duel import Seat, Staged
 
 OX, ELF = "Battle Ox", "Mystical Elf"

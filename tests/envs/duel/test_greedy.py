@@ -2,9 +2,9 @@ from random import Random
 
 import numpy as np
 
-from coachbox.configs.duel.cards import BY_NAME
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel import Engine
+from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.host import DuelHost
 

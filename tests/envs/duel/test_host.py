@@ -3,8 +3,8 @@ from random import Random
 import numpy as np
 import pytest
 
-from coachbox.configs.duel.decks import BUILTIN_DECKS
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 from coachbox.envs.duel.host import DuelHost
 
 

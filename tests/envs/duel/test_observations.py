@@ -4,10 +4,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from coachbox.configs.duel.cards import BY_NAME, BY_PASSCODE, POOL
-from coachbox.configs.duel.decks import BUILTIN_DECKS
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel import Engine, Kind, Zone
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
+from coachbox.envs.duel.cards.pool import BY_NAME, BY_PASSCODE, POOL
 from coachbox.envs.duel.features import CARD_COLUMNS, OPTION_COLUMNS
 from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.host import DuelHost

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.configs.duel.cards import POOL
+from coachbox.envs.duel.cards.pool import POOL
 from coachbox.envs.duel.effects.base import EFFECTS
 
 EFFECT_CARDS = [facts for facts in POOL if facts.kind != "normal monster"]

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from coachbox.configs.duel.cards import POOL
 from coachbox.envs.duel import Engine
+from coachbox.envs.duel.cards.pool import POOL
 from support.duel_soak import PAIRS, builtin_decks, soak
 
 

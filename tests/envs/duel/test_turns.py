@@ -1,8 +1,8 @@
 import pytest
 
-from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.envs.duel import Engine, Kind, Option
 from coachbox.envs.duel.aec import env
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 from coachbox.envs.duel.rules.state import TurnPhase
 from support.staged_duel import Seat, Staged
 

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.configs.duel import embeddings
-from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.loading.loader import file_layers
+from coachbox.envs.duel.cards import embeddings
+from coachbox.envs.duel.cards.embeddings import read_card_vectors
 
 VECTORS = {89631139: [0.25, -1.5], 4206964: [2.0, 0.5]}
 

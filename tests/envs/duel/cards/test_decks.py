@@ -3,18 +3,19 @@
 import json
 import random
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from coachbox.configs import ConfigError, load_config
-from coachbox.configs.duel.cards import BY_NAME, POOL
-from coachbox.configs.duel.decks import BUILTIN_DECKS, Deck
-from coachbox.configs.duel.settings import Duel
-from coachbox.configs.duel.sources import MAX_DECKS, read_decks
-from coachbox.configs.duel.ydk import DeckList, write_ydk
 from coachbox.configs.loading.layers import Layer, assignment_layer
 from coachbox.configs.loading.loader import changes_on_resume, checked_config, resolve_env
+from coachbox.configs.schemas.envs.duel import Duel
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS, MAX_DECKS, Deck, read_decks
+from coachbox.envs.duel.cards.pool import BY_NAME, POOL
+from coachbox.envs.duel.cards.ydk import DeckList, write_ydk
 
 FORTY = tuple(card.passcode for card in POOL[-40:])[::-1]
 RUN = "trainer: ppo\nenv_id: duel\ntotal_timesteps: 1000000\n"
@@ -188,3 +189,14 @@ def test_setting_deck_replaces_the_seats_decks_of_a_run_or_file_but_not_of_other
 def test_a_reset_does_not_read_the_decks_again():
     settings = Duel(deck=Deck("mine", FORTY))
     assert settings.decks_of(0) is settings.decks_of(1)
+
+
+def test_checking_decks_loads_no_engine_and_deck_has_its_alias():
+    code = (
+        "import sys; from coachbox.configs import load_config\n"
+        "load_config('duel-selfplay', ['deck=yugi,kaiba'])\n"
+        "from coachbox.configs.duel.decks import Deck\n"
+        "assert Deck is sys.modules['coachbox.envs.duel.cards.decks'].Deck\n"
+        "assert not {'numpy', 'coachbox.envs.duel.rules'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,7 +6,6 @@ Nothing here knows which cards exist, or what makes a deck legal.
 import base64
 import re
 import struct
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +24,6 @@ _REMARK = r"\s*(?:(?:#|--|//|;).*)?"
 _HEADING = re.compile(rf"[#!]\s*(main|extra|side)(?:\s*deck)?:?\s*(?:\(\d+[^)]*\))?{_REMARK}", re.I)
 _PASSCODE = re.compile(rf"0*([0-9]{{1,10}}){_REMARK}")
 _COMMENT = re.compile(rf"!.*|{_REMARK}")
-_WRITTEN_LINK = re.compile(rf"{SCHEME}(?:[\w+/=]*!){{3}}[\w%.~-]*")
 
 
 @dataclass(frozen=True)
@@ -126,16 +124,6 @@ def write_ydke(deck: DeckList) -> str:
     parts = (struct.pack(f"<{len(part)}I", *part) for part in (deck.main, deck.extra, deck.side))
     packed = "".join(f"{base64.b64encode(part).decode()}!" for part in parts)
     return SCHEME + packed + quote(deck.name, safe="", errors="replace")
-
-
-def without_links(message: str) -> str:
-    """A message in which each link is cut to its name, and enough to tell two versions apart."""
-
-    def brief(link: re.Match[str]) -> str:
-        cards, _, name = link[0].rpartition("!")
-        return f"{unquote(name) or 'link'} (version {zlib.crc32(cards.encode()):08x})"
-
-    return _WRITTEN_LINK.sub(brief, message)
 
 
 def _unpacked(piece: str) -> tuple[int, ...]:

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.configs.code import expanded
-from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.files import read_json
 from coachbox.configs.loading.reading import as_text, read_bytes
+from coachbox.envs.duel.cards.pool import BY_ANY_PASSCODE
 
 MAX_BYTES = 256_000_000
 MAX_NUMBERS = 20_000_000

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 import pytest
 
-from coachbox.configs.duel.ydk import (
+from coachbox.configs.loading.decks import without_links
+from coachbox.envs.duel.cards.ydk import (
     DeckList,
     DeckListError,
     parse_ydk,
     parse_ydke,
-    without_links,
     write_ydk,
     write_ydke,
 )

@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel import Engine, aec
 from coachbox.envs.duel.host import DuelHost
 from common import conclude

@@ -15,7 +15,6 @@ import pytest
 from typer.main import get_command
 
 from coachbox.cli.main import app
-from coachbox.configs.duel.decks import BUILTIN_DECKS
 from coachbox.configs.plugins import TRAINERS, working_plugins
 from coachbox.configs.presets import preset_files
 from coachbox.configs.schemas.agents import AGENT_PRESETS
@@ -27,6 +26,7 @@ from coachbox.configs.schemas.envs.external import LIBRARIES, ExternalEnv
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
 from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.configs.schemas.tasks import SHIPPED_DATASETS
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 from coachbox.envs.suites import SUITES
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 

@@ -8,10 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
-from coachbox.configs.duel.artworks import BY_ANY_PASSCODE
-from coachbox.configs.duel.cards import BY_PASSCODE, POOL, CardFacts
-from coachbox.configs.duel.decks import Deck
-from coachbox.configs.duel.sources import read_decks
+from coachbox.envs.duel.cards.decks import Deck, read_decks
+from coachbox.envs.duel.cards.pool import BY_ANY_PASSCODE, BY_PASSCODE, POOL, CardFacts
 
 _NOTICE = "coachbox is not affiliated with or endorsed by the owners of Yu-Gi-Oh!."
 _NAME_WIDTH = max(len(card.name) for card in POOL)

@@ -5,8 +5,8 @@ import pty
 import subprocess
 from contextlib import suppress
 
-from coachbox.configs.duel.cards import POOL
-from coachbox.configs.duel.decks import BUILTIN_DECKS
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
+from coachbox.envs.duel.cards.pool import POOL
 
 
 def test_a_pipe_gets_each_card_on_one_line_and_then_the_notice(shell):

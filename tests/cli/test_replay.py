@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.trainers.evaluation.recordings import as_record
 from coachbox.trainers.policies import load_policy, play_episodes
 

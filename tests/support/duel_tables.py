@@ -1,6 +1,6 @@
 """A crowded table, with the longest names and text that the cards have."""
 
-from coachbox.configs.duel.cards import BY_NAME
+from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogEntry, Tabletop
 
 LA_JINN = "La Jinn the Mystical Genie of the Lamp"

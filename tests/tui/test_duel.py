@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from coachbox.configs.duel.cards import BY_NAME, POOL
-from coachbox.configs.duel.settings import Duel
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs import create_host_env
+from coachbox.envs.duel.cards.pool import BY_NAME, POOL
 from coachbox.runlog.records.tabletop import Choice, Spot, TableLogEntry
 from coachbox.trainers.play.card_game import CardGame
 from coachbox.trainers.policies import PolicySource, load_policy

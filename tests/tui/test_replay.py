@@ -2,9 +2,9 @@
 
 import asyncio
 
-from coachbox.configs.duel.settings import Duel
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import resolve_env
+from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs import create_host_env
 from coachbox.runlog.records.scene import Clip
 from coachbox.trainers.evaluation.recordings import as_clip

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.duel.ydk import without_links
+from coachbox.configs.loading.decks import without_links
 from coachbox.configs.loading.loader import changes_on_resume, checked_config
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.llm import require_ready

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from coachbox.configs import PPOConfig
-from coachbox.configs.duel.embeddings import read_card_vectors
+from coachbox.envs.duel.cards.embeddings import read_card_vectors
 from coachbox.trainers.inputs import starting_checkpoint
 
 

@@ -10,12 +10,12 @@ import optax
 from flax import struct
 from jax import Array
 
-from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.envs.duel.cards.embeddings import read_card_vectors
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.networks.card_encoder import with_card_vectors
 from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coachbox.configs import ConfigError, load_config
-from coachbox.configs.duel.cards import POOL
+from coachbox.envs.duel.cards.pool import POOL
 from coachbox.trainers import ppo
 
 SMALL = {

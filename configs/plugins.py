@@ -18,10 +18,14 @@ def late(reference: str) -> Callable[..., Any]:
     return lambda *arguments: resolve_name(reference)(*arguments)
 
 
+_scan = cache(entry_points)
+"""It reads every installed package's metadata, so all groups share one scan."""
+
+
 @cache
 def installed(group: str) -> dict[str, EntryPoint]:
     """The plug-ins by name, none of them imported. No other package can take a built-in name."""
-    found = sorted(entry_points(group=group), key=lambda one: (one.name, _is_ours(one)))
+    found = sorted(_scan().select(group=group), key=lambda one: (one.name, _is_ours(one)))
     if not found:
         raise ConfigError(f"coachbox's {group} entry points are missing. Install it again.")
     return {one.name: one for one in found}

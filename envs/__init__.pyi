@@ -8,14 +8,15 @@ from .core.spec import EnvSpec as EnvSpec
 from .core.spec import ObservationField as ObservationField
 from .core.spec import Sight as Sight
 from .core.vector_env import VectorEnv as VectorEnv
+from .duel.cards.decks import Deck as Deck
 from .errors import EnvError as EnvError
 from .reexports import CartPole as CartPole
 from .reexports import Circle as Circle
 from .reexports import Clip as Clip
 from .reexports import ConnectFour as ConnectFour
-from .reexports import Deck as Deck
 from .reexports import Duel as Duel
 from .reexports import EnvConfig as EnvConfig
+from .reexports import EnvLibrary as EnvLibrary
 from .reexports import ExternalEnv as ExternalEnv
 from .reexports import MemorySequence as MemorySequence
 from .reexports import NavigationMaze as NavigationMaze
@@ -24,7 +25,8 @@ from .reexports import Pistonball as Pistonball
 from .reexports import Rectangle as Rectangle
 from .reexports import Scene as Scene
 from .reexports import YGOPro as YGOPro
+from .reexports import late as late
 from .registry import create_env as create_env
 from .registry import create_host_env as create_host_env
-from .registry import create_vector_env as create_vector_env
 from .registry import is_jax_env as is_jax_env
+from .vector.create import create_vector_env as create_vector_env

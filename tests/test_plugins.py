@@ -26,7 +26,9 @@ def site(tmp_path_factory):
     broken = site / "broken_things-1.0.dist-info"
     broken.mkdir()
     (broken / "METADATA").write_text("Name: broken-things\nVersion: 1.0\n")
-    (broken / "entry_points.txt").write_text("[coachbox.trainers]\nbroken = not_there:SPEC\n")
+    (broken / "entry_points.txt").write_text(
+        "[coachbox.trainers]\nbroken = not_there:SPEC\n[coachbox.envs]\nbent = nor_here:make\n"
+    )
     return site
 
 
@@ -64,10 +66,36 @@ def test_its_run_is_paused_watched_and_resumed(shell, until, monkeypatch):
     assert shell.lines("resume", "r", "--set", f"num_iterations={length}")[-1]["steps"] == length
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "trainer: hillclimb\nnum_iterations: 10\nepisodes: 4",
+        "trainer: ppo\nnum_env_workers: 2\nlocal_num_envs: 8\nnum_steps: 32\ntotal_timesteps: 5120\n"
+        "learning_rate: 3e-3\ndevice: cpu",
+    ],
+    ids=["hillclimb", "ppo"],
+)
+def test_a_trainer_learns_its_librarys_environment(shell, settings):
+    Path("toy.yaml").write_text("env_id: toy:corridor\nenv_kwargs: {length: 3}\n" + settings)
+    assert shell.lines("train", "toy.yaml", "--run-name", "r")[-1]["status"] == "finished"
+    assert shell.lines("eval", "r", "--episodes", 8)[-1]["mean_return"] > -4
+
+
+def test_checking_a_config_imports_no_environment(shell):
+    code = (
+        "import sys; from coachbox.configs import load_config\n"
+        "for id in 'toy:corridor pgx:hex envpool:Pong-v5 mettagrid:arena YGOPro-v1'.split():\n"
+        "    load_config('pendulum-ppo', [f'env_id={id}'])\n"
+        "assert not {'numpy', 'gymnasium', 'jax'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], env=shell.env, check=True)
+
+
 def test_a_plug_in_that_fails_to_import_is_named_and_breaks_nothing_else(shell):
-    Path("broken.yaml").write_text("trainer: broken")
-    error = shell.run("train", "broken.yaml", expect=1).stderr
-    assert all(word in error for word in ("broken-things", "not_there"))
-    assert "broken-things" in shell.run("doctor", "--offline").stdout
-    Path("unnamed.yaml").write_text("env_id: cartpole\nnoise: 1\nnum_iterations: 1\nepisodes: 2")
+    doctor = shell.run("doctor", "--offline").stdout
+    for config, cause in (("trainer: broken", "not_there"), ("env_id: bent:a", "nor_here")):
+        Path("broken.yaml").write_text(f"{config}\ntotal_timesteps: 100_000")
+        error = shell.run("train", "broken.yaml", expect=1).stderr
+        assert all(word in text for word in ("broken-things", cause) for text in (error, doctor))
+    Path("unnamed.yaml").write_text("env_id: toy:corridor\nnoise: 1\nnum_iterations: 1")
     assert shell.lines("train", "unnamed.yaml")[-1]["status"] == "finished"

@@ -11,7 +11,7 @@ from coachbox.cli.doctor import machine, models, session
 from coachbox.cli.doctor.findings import Finding
 from coachbox.cli.output import Output
 from coachbox.configs import ConfigError
-from coachbox.configs.plugins import TRAINERS, installed, load_plugin
+from coachbox.configs.plugins import ENVS, TRAINERS, installed, load_plugin
 from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.runlog.storage.directory import runs_folder
 
@@ -57,12 +57,12 @@ def _findings(
 
 
 def _plugins() -> Iterator[Finding]:
-    for group in (TRAINERS,):
+    for group in (TRAINERS, ENVS):
         for name in installed(group):
             try:
                 load_plugin(group, name)
             except ConfigError as error:
-                yield Finding("plug-in", "warning", str(error), "Mend it, or uninstall it.")
+                yield Finding("plug-in", "warning", str(error), "Fix it, or uninstall it.")
 
 
 def _print(finding: Finding, output: Output) -> None:

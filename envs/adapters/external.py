@@ -1,19 +1,17 @@
-"""From the settings of an external environment to the environment. Libraries load on demand."""
+"""Making an external environment through its library, and applying its settings."""
 
 import importlib.util
 import json
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pkgutil import resolve_name
 from typing import Any
-
-import gymnasium
 
 from coachbox.configs.code import load_code
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.configs.plugins import ENVS, working_plugins
+from coachbox.configs.schemas.envs.external import FACTORIES, IMAGE_KEYS, ExternalEnv
+from coachbox.configs.schemas.envs.library import EnvLibrary
 from coachbox.envs.adapters.drawing import go_without_display
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.images import with_image_settings
@@ -24,102 +22,88 @@ from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.errors import EnvError
 from coachbox.envs.extras import install_advice
 
-_HERE = "coachbox.envs.adapters"
-_MAKERS = {
-    "gymnasium": f"{_HERE}.gymnasium.env:make",
-    "pettingzoo": f"{_HERE}.pettingzoo.env:make",
-    "envpool": f"{_HERE}.envpool.env:make",
-    "ygoenv": f"{_HERE}.ygopro.env:YGOProEnv",
-    "pgx": f"{_HERE}.pgx.env:make",
-    "mettagrid": f"{_HERE}.mettagrid.env:make",
-}
-# mettagrid's environment comes before PettingZoo's, since it is one of those too.
-_ADAPTERS = (
-    ("mettagrid.config.mettagrid_config", "MettaGridConfig", "mettagrid.env:from_config"),
-    ("mettagrid.envs.pettingzoo_env", "MettaGridPettingZooEnv", "mettagrid.env:MettaGridEnv"),
-    ("pettingzoo", "ParallelEnv", "pettingzoo.env:adapt"),
-    ("pettingzoo", "AECEnv", "pettingzoo.env:adapt"),
-    ("pgx", "Env", "pgx.env:PgxEnv"),
-    ("gymnasium", "Env", "gymnasium.env:GymnasiumEnv"),
-)
-_gives_jax: dict[tuple[Callable[..., Any], str], bool] = {}
+_found_to_be_jax: dict[object, bool] = {}
+"""By `_identity`, for the environments whose libraries don't say."""
 
 
 def is_jax(config: ExternalEnv) -> bool:
-    """Whether `make` gives a `JaxEnv`."""
-    known = _known_as_jax(config)
-    if known is None and (env := make_on_host(config)):
+    """Whether `make` returns a `JaxEnv`. If the library does not say, one is made to find out."""
+    if _known_as_jax(config) is None and (env := make_on_host(config)):
         env.close()
     return bool(_known_as_jax(config))
 
 
 def make_on_host(config: ExternalEnv) -> HostEnv | None:
-    """The environment, or None if it is in JAX. No factory is called just to learn that."""
+    """Make the environment if it is a `HostEnv`, and return None if it is a `JaxEnv`."""
     if _known_as_jax(config):
         return None
     env = make(config)
-    if config.library == "factory":
-        _gives_jax[_call_of(config)] = not isinstance(env, HostEnv)
+    _found_to_be_jax[_identity(config)] = not isinstance(env, HostEnv)
     return env if isinstance(env, HostEnv) else None
 
 
 def make(config: ExternalEnv) -> Any:
-    """A `HostEnv` or a `JaxEnv`, with every setting applied."""
-    _before_importing()
+    """Make a `HostEnv` or a `JaxEnv`, with every setting applied."""
+    go_without_display()
+    require_installed(config.library)
     # A copy, since an environment may change the lists and dicts that it is given.
     config = config.model_copy(deep=True)
     with explained(config, "could not be made"):
-        if config.library == "factory":
-            env = _adapted(_factory(config)(**config.env_kwargs), config)
-        else:
-            require(config.library)
-            env = resolve_name(_MAKERS[config.library])(config)
-        return _with_settings(env, config)
+        return _with_settings(_adapted(config.library.make(config), config), config)
 
 
-def require(library: str) -> None:
-    """Raise unless a library is installed."""
-    # ygoenv is no extra of ours, and its adapter tells how to get it.
-    if library != "ygoenv" and importlib.util.find_spec(library) is None:
-        raise EnvError(f"{library} is not installed. {install_advice(library)}")
+def call_factory(config: ExternalEnv) -> Any:
+    """The `make` of an id that names the user's own factory."""
+    return _factory(config)(**config.env_kwargs)
 
 
-def _before_importing() -> None:
-    go_without_display()
-    # Importing mettagrid sets the root logger to this level, for every library in the process.
-    os.environ.setdefault("METTAGRID_LOG_LEVEL", "WARNING")
+def require_installed(library: EnvLibrary) -> None:
+    """Raise, with the command that installs it, if a library's extra is missing."""
+    if library.extra and importlib.util.find_spec(library.extra) is None:
+        raise EnvError(f"{library.extra} is not installed. {install_advice(library.extra)}")
 
 
 def _factory(config: ExternalEnv) -> Callable[..., Any]:
-    _before_importing()
+    go_without_display()
+    working_plugins(ENVS)  # A library's entry point may prepare for the library's own import.
     return load_code(config.name, "environment factory")
 
 
-def _call_of(config: ExternalEnv) -> tuple[Callable[..., Any], str]:
-    return _factory(config), json.dumps(config.env_kwargs, sort_keys=True)
+def _identity(config: ExternalEnv) -> object:
+    """What decides the kind of an environment. A factory whose file has changed is a new one."""
+    maker = _factory(config) if config.library is FACTORIES else config.env_id
+    return maker, json.dumps(config.env_kwargs, sort_keys=True)
 
 
 def _known_as_jax(config: ExternalEnv) -> bool | None:
-    if config.library == "factory":
-        return _gives_jax.get(_call_of(config))
-    return config.library == "pgx"
+    declared = config.library.is_jax
+    return _found_to_be_jax.get(_identity(config)) if declared is None else declared
 
 
-def _is_a(made: object, module: str, name: str) -> bool:
-    """`isinstance` that imports nothing: a class that is not loaded has no instances."""
-    return isinstance(made, getattr(sys.modules.get(module), name, ()))
+def _imported_class(reference: str) -> Any:
+    """The class `MODULE:NAME`, or None if its module is not imported and so it has no instances."""
+    module, _, name = reference.partition(":")
+    return getattr(sys.modules.get(module), name, None)
 
 
 def _adapted(made: object, config: ExternalEnv) -> Any:
-    if isinstance(made, HostEnv) or _is_a(made, "coachbox.envs.core.jax_env", "JaxEnv"):
+    """Adapt what a library or a factory returned, by the adapter of its most specific class."""
+    classes = type(made).__mro__
+    if HostEnv in classes or _imported_class("coachbox.envs.core.jax_env:JaxEnv") in classes:
         return made
-    if not isinstance(made, gymnasium.vector.VectorEnv):
-        for module, name, adapter in _ADAPTERS:
-            if _is_a(made, module, name):
-                return resolve_name(f"{_HERE}.{adapter}")(made)
+    libraries = working_plugins(ENVS)
+    adaptable = [name for name, one in libraries.items() if getattr(one, "adapters", None)]
+    adapters = {
+        _imported_class(reference): adapter
+        for name in adaptable
+        for reference, adapter in libraries[name].adapters.items()
+    }
+    for base in classes:
+        if base in adapters:
+            return adapters[base](made)
     raise ConfigError(
-        f"{config.name} returned {type(made).__name__}. It should return one environment of "
-        "Gymnasium, PettingZoo, pgx or mettagrid, or a HostEnv or JaxEnv."
+        f"{config.env_id} returned {type(made).__name__}. It should return a HostEnv, a JaxEnv, "
+        f"or one environment of {', '.join(adaptable)}."
     )
 
 
@@ -132,9 +116,11 @@ def _with_settings(env: Any, config: ExternalEnv) -> Any:
         if env.spec.seats == 1:
             raise ConfigError(f"zero_sum: {config.env_id} is not a turn-based game. Remove it.")
         env.spec = replace(env.spec, zero_sum=config.zero_sum)
-    limit = None if config.library in ("gymnasium", "envpool", "ygoenv") else config.max_steps
+    limit = None if config.library.applies_max_steps else config.max_steps
     if isinstance(env, HostEnv):
         return with_image_settings(TimeLimit(env, limit) if limit else env, config)
-    for key in config.image_settings:
+    for key in config.given(IMAGE_KEYS):
         raise ConfigError(f"{key}: {config.env_id} is a JAX environment, which it can't change.")
-    return resolve_name(f"{_HERE}.jax_time_limit:JaxTimeLimit")(env, limit) if limit else env
+    from coachbox.envs.adapters.jax_time_limit import JaxTimeLimit  # It imports JAX.
+
+    return JaxTimeLimit(env, limit) if limit else env

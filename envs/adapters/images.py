@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schemas.envs.external import ExternalEnv
+from coachbox.configs.schemas.envs.external import IMAGE_KEYS, ExternalEnv
 from coachbox.envs.adapters.observations import LONE_KEY, boxes_of, is_picture
 from coachbox.envs.adapters.wrappers import Wrapper
 from coachbox.envs.core.host_env import Departures, HostEnv, HostStep
@@ -26,11 +26,11 @@ def with_image_settings(env: HostEnv, config: ExternalEnv) -> HostEnv:
     }
     if env.spec.seats > 1:
         has_needs["frame_stack"] = False, "is turn-based, so a player would see the others' views"
-    for key in config.image_settings:
+    for key in config.given(IMAGE_KEYS):
         applies, reason = has_needs[key]
         if not applies:
             raise ConfigError(f"{key}: {config.env_id} {reason}. Remove it.")
-    return _Images(env, config) if config.image_settings else env
+    return _Images(env, config) if config.given(IMAGE_KEYS) else env
 
 
 def _is_rgb(box: Box) -> bool:

@@ -27,8 +27,6 @@ def main() -> None:
     faulthandler.enable(stacks)
     faulthandler.register(STACK_SIGNAL, stacks)
     os.set_inheritable(link, False)
-    # Without this part, which is optional and which we don't use, envpool leaves JAX unloaded.
-    sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
     with suppress(EOFError, ConnectionError):
         _serve(Channel(socket.socket(fileno=link)))
 

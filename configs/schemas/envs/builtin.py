@@ -13,6 +13,9 @@ from coachbox.configs.schemas.envs.duel import Duel
 class Pistonball(EnvConfig):
     """A row of pistons must roll a ball to the left wall."""
 
+    jax_env = "coachbox.envs.pistonball.twin:PistonballTwin"
+    host_env = "coachbox.envs.pistonball.real:RealPistonball"
+
     env_id: Literal["pistonball"] = "pistonball"
 
     num_pistons: Annotated[Integer, Field(ge=2)] = 20
@@ -24,9 +27,16 @@ class Pistonball(EnvConfig):
     observation: Literal["state", "pixels"] = "state"
     """Named state fields, or PettingZoo's image of the space above a piston."""
 
+    @property
+    def has_jax_env(self) -> bool:
+        return self.observation == "state"
+
 
 class CartPole(EnvConfig):
     """A cart must keep a pole upright, as in Gymnasium's CartPole-v1."""
+
+    jax_env = "coachbox.envs.classic.cartpole:CartPoleEnv"
+    host_env = "coachbox.envs.classic.real_cartpole:RealCartPole"
 
     env_id: Literal["cartpole"] = "cartpole"
 
@@ -37,6 +47,7 @@ class CartPole(EnvConfig):
 class Navigation(EnvConfig):
     """What the kinds of navigation share. Lengths are in cells."""
 
+    jax_env = "coachbox.envs.grids.navigation:NavigationEnv"
     stride: ClassVar[int] = 1
     """The distance between places where an altar may stand."""
 
@@ -117,6 +128,8 @@ class NavigationMaze(Navigation):
 class MemorySequence(EnvConfig):
     """Stations are shown, then hidden, and must be visited in order."""
 
+    jax_env = "coachbox.envs.grids.memory:MemoryEnv"
+
     env_id: Literal["memory"] = "memory"
 
     num_stations: Literal[2, 4, 6] = 4
@@ -147,6 +160,8 @@ class MemorySequence(EnvConfig):
 
 class ConnectFour(EnvConfig):
     """Two players drop discs in turn, and four in a line win."""
+
+    jax_env = "coachbox.envs.classic.connect_four:ConnectFourEnv"
 
     env_id: Literal["connect4"] = "connect4"
 

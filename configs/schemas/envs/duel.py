@@ -18,6 +18,8 @@ _from_stored = late("coachbox.envs.duel.cards.decks:from_stored")
 class Duel(EnvConfig):
     """Two players duel at Yu-Gi-Oh!, with the cards that `coachbox cards` lists."""
 
+    host_env = "coachbox.envs.duel.host:DuelHost"
+
     env_id: Literal["duel"] = "duel"
 
     deck: tuple[str, ...] = BUILTIN_DECK_NAMES

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import SerializeAsAny, model_validator
 
+from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.base import RunConfig, SettingError
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS, CartPole, Pistonball
-from coachbox.configs.schemas.envs.external import ExternalEnv, is_external
-from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
+from coachbox.configs.schemas.envs.external import ExternalEnv, is_external, split_id
+from coachbox.configs.schemas.envs.library import load_library
 from coachbox.configs.suggestions import nearest
 
 ENV_CHOICES = (
@@ -22,10 +23,15 @@ def env_schema(env_id: object) -> type[EnvConfig]:
         raise SettingError("env_id", f"is required; choose from {ENV_CHOICES}")
     if isinstance(env_id, str) and env_id in BUILTIN_ENVS:
         return BUILTIN_ENVS[env_id]
-    if env_id == YGOPRO_ID:
-        return YGOPro
-    if callable(env_id) or (isinstance(env_id, str) and is_external(env_id)):
+    if callable(env_id):
         return ExternalEnv
+    if isinstance(env_id, str) and is_external(env_id):
+        library = split_id(env_id)[0]
+        try:
+            own = load_library(library).schema if library else None
+        except ConfigError as error:
+            raise SettingError("env_id", f"can't be used: {str(error).rstrip('.')}") from None
+        return own or ExternalEnv
     match = nearest(env_id, BUILTIN_ENVS)
     hint = f". Did you mean {match}?" if match else ""
     raise SettingError("env_id", f"should be {ENV_CHOICES}, not {env_id!r}{hint}")

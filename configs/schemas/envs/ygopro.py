@@ -1,9 +1,15 @@
 """Settings of `YGOPro-v1`, the full game as ygo-agent's ygoenv plays it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationInfo,
+    field_validator,
+)
 
 from coachbox.configs.code import absolute_path
 from coachbox.configs.errors import ConfigError
@@ -24,35 +30,38 @@ _Path = Annotated[str | None, BeforeValidator(_as_path)]
 
 
 class YGOPro(ExternalEnv):
-    """Any cards, for those who have built ygoenv. What is None comes from ygoenv's checkout.
+    """The full Yu-Gi-Oh! game with any cards, for those who have built ygoenv.
 
-    Decks are read at once and kept as links, so that a run does not depend on their files.
+    The default paths are within the checkout from which ygoenv is installed.
     """
 
     env_id: Literal["YGOPro-v1"] = "YGOPro-v1"
 
+    env_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
+    """ygoenv's `num_threads`, `timeout` and `max_cards`."""
     deck: tuple[str, ...] | None = None
-    """A `.ydk` file, a folder of them or a link. Each player is dealt one for every duel."""
+    """The decks from which each player is dealt one: `.ydk` files, folders of them or `ydke://`
+    links, of any cards in the code list. By default, `assets/deck`. A run stores those that you
+    name as links, so it needs none of the files later."""
     deck1: tuple[str, ...] | None = None
-    """In place of `deck`, for the player who starts. It may name one of `deck`'s."""
+    """Replaces `deck` for the player who starts, and may name one of `deck`'s files. If both
+    players have several decks, they must be the same ones, since ygoenv draws from one set."""
     deck2: tuple[str, ...] | None = None
-    """Likewise, for the other."""
+    """Replaces `deck` for the player who goes second, as `deck1` does for the first."""
     card_database: _Path = None
-    """YGOPro's `cards.cdb`."""
+    """YGOPro's card database. By default, `assets/locale/en/cards.cdb`."""
     code_list_file: _Path = None
-    """The passcodes that are loaded. A card's number is that of its line."""
+    """The list of the cards that are loaded. Its lines number the cards for the network, so add
+    only to its end. By default, `scripts/code_list.txt`."""
     script_dir: _Path = None
-    """The folder of the cards' Lua scripts."""
+    """The folder of the cards' Lua scripts. They are code, so somebody else's need `--trust`. By
+    default, `scripts/script`."""
     max_options: Annotated[Integer, Field(ge=2, le=256)] = 24
-    """Options shown at once. ygoenv drops any further ones."""
+    """How many options a player is shown, from 2 to 256. ygoenv drops any further ones."""
     n_history_actions: Annotated[Count, Field(le=256)] = 32
-    """How many of their own latest choices a player is shown."""
+    """How many of their own latest choices a player is shown, at most 256."""
     max_steps: Count = 1000
-    """Decisions after which ygoenv gives the duel to whoever has more life points."""
-
-    @property
-    def library(self) -> str:
-        return "ygoenv"
+    """Decisions after which the player with more life points wins."""
 
     @property
     def code(self) -> str | None:
@@ -71,9 +80,3 @@ class YGOPro(ExternalEnv):
             return _to_links(list(map(str, sources)), info.data.get("deck") or ())
         except ConfigError as error:
             raise SettingError("", f"can't be used: {str(error).rstrip('.')}") from None
-
-    @model_validator(mode="after")
-    def _refuse_what_ygoenv_lacks(self) -> Self:
-        for key in [*self.image_settings, *["zero_sum"] * (self.zero_sum is not None)]:
-            raise SettingError(key, f"is not for {YGOPRO_ID}; remove it")
-        return self

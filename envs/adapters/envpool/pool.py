@@ -1,5 +1,7 @@
 """A pool of envpool's, read as sights and rewards."""
 
+import os
+import sys
 import warnings
 from collections.abc import Iterable
 from random import Random
@@ -16,6 +18,7 @@ from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
 from coachbox.envs.adapters.masks import mask_width, reported_mask
 from coachbox.envs.adapters.observations import ObservationMap
 from coachbox.envs.core.spec import EnvSpec, Sight
+from coachbox.envs.vector.worker_process import IN_WORKER
 
 _OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
 _FOR_TRAINING = ("episodic_life", "reward_clip")
@@ -93,7 +96,9 @@ class Pool:
         return {"max_episode_steps": config.max_steps} if config.max_steps else {}
 
     def _make(self, seed: int) -> Any:
-        import envpool  # A fork needs none.
+        if IN_WORKER in os.environ:  # Hiding this unused part keeps envpool from importing JAX.
+            sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
+        import envpool  # Here, since a fork's subclass works without envpool.
 
         if self._name not in (known := envpool.list_all_envs()):
             raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")

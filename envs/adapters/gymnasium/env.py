@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.schemas.envs.external import LIBRARIES, ExternalEnv
+from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.suggestions import nearest
 from coachbox.envs.adapters.actions import ActionMap
 from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
@@ -138,7 +138,7 @@ def _register(module: str, name: str) -> None:
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
-        match = nearest(module, LIBRARIES)
+        match = nearest(module, library_names())
         if match not in (None, "gymnasium") or not _is_gymnasiums_own(name):
             advice = f"Did you mean {match}?" if match else "Install it."
             raise ConfigError(f"env_id: there is no library or module {module}. {advice}") from None
@@ -146,7 +146,7 @@ def _register(module: str, name: str) -> None:
         raise ConfigError(
             f"env_id: {name} is Gymnasium's own, and {module} registers none of that name. For "
             f"Gymnasium's, write {name} alone. The libraries with ids of their own are "
-            f"{', '.join(LIBRARIES)}."
+            f"{', '.join(library_names())}."
         )
 
 

@@ -5,12 +5,16 @@ from typing import Any
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.ygopro import YGOPro
-from coachbox.envs.adapters.envpool.env import EnvpoolEnv
+from coachbox.envs.adapters.envpool.env import EnvpoolEnv, EnvpoolEnvs
 from coachbox.envs.adapters.ygopro.pool import YGOProPool
 from coachbox.envs.core.host_env import Ending, HostStep
 from coachbox.envs.core.spec import Observations
 
 _WIN_REASONS = {1: "life points", -1: "deck-out"}
+
+
+def make_vector(config: YGOPro, num_envs: int) -> EnvpoolEnvs:
+    return EnvpoolEnvs(config, YGOProPool(config, num_envs))
 
 
 class YGOProEnv(EnvpoolEnv):

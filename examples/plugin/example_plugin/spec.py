@@ -1,4 +1,4 @@
-"""What the entry points name. Every command imports this, so it imports nothing slow."""
+"""What the trainer's entry point names. Every command imports this, so it imports nothing slow."""
 
 from typing import ClassVar, Literal
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -8,7 +9,17 @@ import pytest
 from pydantic import ValidationError
 
 from coachbox.configs import ConfigError, PPOConfig
-from coachbox.envs import EnvError, ExternalEnv, create_env, create_host_env, is_jax_env
+from coachbox.configs.code import load_code
+from coachbox.configs.plugins import ENVS, installed
+from coachbox.envs import (
+    EnvError,
+    EnvLibrary,
+    ExternalEnv,
+    JaxEnv,
+    create_env,
+    create_host_env,
+    is_jax_env,
+)
 
 
 def pendulum(g=10.0):
@@ -163,3 +174,18 @@ def test_a_module_may_replace_one_of_gymnasiums_ids(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(gymnasium.registry, "Pendulum-v1", gymnasium.spec("Pendulum-v1"))
     assert create_host_env(ExternalEnv(env_id="my_pendulum:Pendulum-v1")).reset(0).shape == (1, 4)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_library_may_make_jax_environments(declared, sample, monkeypatch):
+    def make(name):
+        return load_code(sample(name).env_id, "factory")()
+
+    library = EnvLibrary(lambda config: make(config.name), is_jax=True) if declared else make
+    monkeypatch.setitem(installed(ENVS), "samples", SimpleNamespace(load=lambda: library))
+    config = ExternalEnv(env_id="samples:own_jax_env", max_steps=1)
+    assert config.code is None
+    assert isinstance(create_env(config), JaxEnv)
+    env = create_host_env(config)
+    env.reset(0)
+    assert env.step(np.ones(env.spec.num_agents, int)).truncated

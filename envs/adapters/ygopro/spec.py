@@ -1,0 +1,15 @@
+"""ygoenv's entry point."""
+
+from coachbox.configs.plugins import late
+from coachbox.configs.schemas.envs.external import IMAGE_KEYS
+from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.ygopro import YGOPro
+
+SPEC = EnvLibrary(
+    schema=YGOPro,
+    make=late("coachbox.envs.adapters.ygopro.env:YGOProEnv"),
+    make_vector=late("coachbox.envs.adapters.ygopro.env:make_vector"),
+    is_jax=False,
+    applies_max_steps=True,
+    refuses=dict.fromkeys((*IMAGE_KEYS, "zero_sum"), "is not for YGOPro-v1; remove it"),
+)

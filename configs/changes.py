@@ -1,4 +1,4 @@
-"""Changing some settings of a run: what may change, what it becomes, and what that destroys."""
+"""Changing a run's settings: which changes are allowed, and which need a warning."""
 
 import json
 import re
@@ -20,9 +20,9 @@ _SOURCE = "--set"
 
 
 def assigned(config: RunConfig, assignments: Sequence[str], *, live: bool) -> RunConfig:
-    """The config with `KEY=VALUE` assignments over it, or `ConfigError` if its run can't take that.
+    """Apply `KEY=VALUE` assignments to a run's config. Raises `ConfigError` if it can't change so.
 
-    `live` says that a host has the run.
+    `live` says whether the run is training at this moment.
     """
     with _without_source():
         new = resolve([Layer(_SOURCE, config.to_dict()), *map(assignment_layer, assignments)])
@@ -41,7 +41,7 @@ def assigned(config: RunConfig, assignments: Sequence[str], *, live: bool) -> Ru
 
 
 def with_values(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
-    """The config in which these dotted keys have exactly these values. Raises `ConfigError`."""
+    """A copy of a config with these values under these dotted keys. Raises `ConfigError`."""
     everything = config.to_dict()
     for dotted, value in values.items():
         *path, last = dotted.split(".")
@@ -56,24 +56,24 @@ def with_values(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
 
 
 def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
-    """Refuse what shapes the run's checkpoints, and of a live run what its process can't take."""
+    """Refuse changes that the run's checkpoints, or its live process, can't follow."""
     changes_on_resume(old, new)
     if live and not is_in_place(old, changes_between(old, new)) and old.needs_new_process(new):
         raise ConfigError("That takes a new process. Stop the run, change it, then resume it.")
 
 
 def changes_between(old: RunConfig, new: RunConfig) -> Changes:
-    """The settings that differ, by keys that `with_values` takes."""
+    """The settings that differ, under the dotted keys that `with_values` takes."""
     return dict(_differing(old.to_dict(), new.to_dict(), ""))
 
 
 def is_in_place(config: RunConfig, changes: Changes) -> bool:
-    """Whether a trainer takes all of these as it runs, as opposed to being built again."""
+    """Whether a running trainer can take all these changes without being rebuilt."""
     return changes.keys() <= config.in_place
 
 
 def change_lines(changes: Changes, by: str | None) -> list[str]:
-    """For the run's log."""
+    """Describe each change in a line, for the run's log."""
     who = f" (by {by})" if by else ""
     return [
         f"Changed {key} from {as_typed(was)} to {as_typed(now)}{who}"
@@ -82,7 +82,7 @@ def change_lines(changes: Changes, by: str | None) -> list[str]:
 
 
 def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) -> list[str]:
-    """What a person should agree to first, given how far the run is and what it has spent."""
+    """The warnings that a person must confirm, given the run's step and its spending so far."""
     changes, found = changes_between(old, new), []
     if new.length_key in changes and new.is_over_at(step):
         found.append(f"The run has reached {step:,} already, so this length ends its training.")
@@ -98,7 +98,7 @@ def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) 
 
 
 def as_typed(value: Any) -> str:
-    """A value as `--set` would read it."""
+    """Write a value so that `--set` would read it back."""
     if isinstance(value, str) and value.isprintable():
         try:
             if parse_yaml(value, _SOURCE)[0] == value:
@@ -115,7 +115,7 @@ def _is_capped(config: RunConfig) -> bool:
 
 @contextmanager
 def _without_source() -> Iterator[None]:
-    """The loader names a flag that nobody has typed here, and keys that this run does not have."""
+    """Reword errors for a run's settings: drop the `--set` prefix and the list of every key."""
     try:
         yield
     except ConfigError as error:

@@ -1,4 +1,4 @@
-"""This process's place among several. It differs between them, so it is in no config file."""
+"""This process's place in a run of several processes, read from environment variables."""
 
 import os
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from coachbox.configs.errors import ConfigError
 
 
 class Membership(NamedTuple):
-    """One of the processes, which meet at process 0's `HOST:PORT`."""
+    """One process of a run. All of them connect to `coordinator`, process 0's `HOST:PORT`."""
 
     process_id: int
     num_processes: int
@@ -15,7 +15,7 @@ class Membership(NamedTuple):
 
 
 def membership(num_processes: int) -> Membership:
-    """Read it from the environment, which Slurm's `srun` half fills in."""
+    """Read this process's membership. Slurm's `srun` gives the id, but not the coordinator."""
     given = os.environ.get("COACHBOX_PROCESS_ID") or os.environ.get("SLURM_PROCID") or ""
     if not given.isdecimal() or int(given) >= num_processes:
         raise ConfigError(

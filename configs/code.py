@@ -20,16 +20,16 @@ from coachbox.configs.suggestions import nearest
 
 _loading = threading.RLock()
 _files: dict[Path, tuple[bytes, ModuleType]] = {}
-"""Each file runs once while it is unchanged, however many environments are made from it."""
+"""The modules that were run from files. A file runs again only once its content has changed."""
 
 
 def expanded(path: str | Path) -> Path:
-    """A path with `~` as the home folder. That of an unknown user stays as it is written."""
+    """Expand `~` to the home folder. `~name` of an unknown user is left as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path` raises for one.
 
 
 def absolute_path(path: str | Path) -> str:
-    """A path that means the same from any folder in which the run is resumed."""
+    """Make a path absolute, so that a run can be resumed from any folder."""
     try:
         return str(Path(path).expanduser().absolute())
     except TypeError:
@@ -39,7 +39,7 @@ def absolute_path(path: str | Path) -> str:
 
 
 def checked_reference(value: Any) -> str:
-    """A reference, or a function or class itself, as a reference that holds in any process."""
+    """Turn a reference, a function or a class into a reference that any process can load."""
     home, _, name = (_reference_to(value) if callable(value) else str(value)).rpartition(":")
     if name.isidentifier() and home.endswith(".py"):
         return f"{absolute_path(home)}:{name}"
@@ -49,7 +49,7 @@ def checked_reference(value: Any) -> str:
 
 
 def load_code(reference: str, role: str) -> Callable[..., Any]:
-    """The function or class that a reference names. `role` is what an error calls it."""
+    """Import the function or class that a reference names. Errors call it by `role`."""
     home, _, name = reference.rpartition(":")
     is_file = home.endswith(".py")
     if is_file and not Path(home).is_file():
@@ -73,7 +73,7 @@ def load_code(reference: str, role: str) -> Callable[..., Any]:
 
 
 def line_of(error: BaseException, file: str) -> str | None:
-    """The last line of a file through which an error passed."""
+    """`FILE, line N` for the last line of this file in an error's traceback, if there is one."""
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     if isinstance(error, SyntaxError) and error.filename == file:
         lines.append(error.lineno)
@@ -81,14 +81,14 @@ def line_of(error: BaseException, file: str) -> str | None:
 
 
 def described(error: BaseException) -> str:
-    """An error's type and first line, to stand inside a sentence."""
+    """An error's type and the first line of its message, with no closing full stop."""
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     first_line = text.strip().partition("\n")[0][:200].rstrip(".")
     return f"{type(error).__name__}: {first_line}".removesuffix(": ")
 
 
 def _reference_to(code: Any) -> str:
-    # A class does not know its file once its module is gone, as a config's is. Its methods do.
+    # A config's module is gone after it has run, so a class's file is found through its methods.
     members = [code, *vars(code).values()] if inspect.isclass(code) else [code]
     functions = (inspect.unwrap(member) for member in members if callable(member))
     for function in filter(inspect.isfunction, functions):

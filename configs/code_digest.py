@@ -1,4 +1,4 @@
-"""What a reference to the user's code holds now, found without running any of it."""
+"""Hashing the user's code without running it, so that trust can depend on its content."""
 
 import ast
 import hashlib
@@ -40,7 +40,7 @@ def _files_of(reference: str) -> set[Path]:
 
 
 def _root_of(package: str) -> Path:
-    """The folder that holds a package: the working one, or wherever Python would find it."""
+    """The folder that holds a package: the working folder, or wherever Python would find it."""
     is_here = any(map(os.path.exists, (package, f"{package}.py")))
     with suppress(ImportError, ValueError):
         if not is_here and (found := find_spec(package)):  # Only a dotted name would import.

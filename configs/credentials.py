@@ -1,4 +1,4 @@
-"""A server's URL, and the credentials that may be hiding in it."""
+"""Checking a server's URL, and separating it from any credentials that it holds."""
 
 import ipaddress
 import re
@@ -12,7 +12,7 @@ _SECRET_PARAMETER = re.compile("key|token|secret|sig|pass|auth|code", re.IGNOREC
 
 
 def public_url(url: str) -> str:
-    """A URL that is fit to store and show."""
+    """The URL without its user, password and secret parameters, safe to store and show."""
     parts = urlsplit(url)
     query = [pair for pair in parse_qsl(parts.query) if not _SECRET_PARAMETER.search(pair[0])]
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=urlencode(query)).geturl()
@@ -34,7 +34,7 @@ def is_loopback(url: str) -> bool:
 
 
 def checked_url(url: str) -> str:
-    """A base URL in its one spelling. People also paste the URL of the whole call."""
+    """Check and normalise a base URL. A pasted `/chat/completions` ending is dropped."""
     try:
         parts = urlsplit(url.strip())
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

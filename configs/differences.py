@@ -5,7 +5,7 @@ from typing import Any
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """By the dotted keys that `--set` takes."""
+    """Flatten nested settings to the dotted keys that `--set` takes."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, Mapping) and value:
@@ -16,7 +16,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def differences(configs: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    """Each key that is not the same in all, with each config's value, or None if it has none."""
+    """For each key that differs among the configs, every config's value, or None if it has none."""
     flats = [flattened(config) for config in configs]
     keys = dict.fromkeys(key for flat in flats for key in flat)
     columns = {key: [flat.get(key) for flat in flats] for key in keys}

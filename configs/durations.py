@@ -1,4 +1,4 @@
-"""Lengths of time as people and Slurm write them."""
+"""Reading lengths of time. `pandas.Timedelta` misreads `90` and Slurm's `D-HH:MM:SS`."""
 
 import re
 

@@ -1,15 +1,15 @@
-"""Settings that a config gives, and that its other settings leave nothing to do."""
+"""Finding settings that have no effect because of a config's other settings."""
 
 from collections.abc import Iterable, Sequence
 
 from coachbox.configs.schemas.base import Settings
 
 IdleCase = tuple[object, str, Sequence[str]]
-"""Whether it holds, the words that follow "has no effect", and the dotted keys that then idle."""
+"""A condition, the words that follow "has no effect", and the dotted keys that it disables."""
 
 
 def idle_among(settings: Settings, cases: Iterable[IdleCase]) -> dict[str, str]:
-    """Each key that idles and is not at its default, with the reason of its first case."""
+    """Each disabled key that is not at its default, with the reason from its first case."""
     reasons: dict[str, str] = {}
     for holds, reason, keys in cases:
         for key in keys:

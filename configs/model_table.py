@@ -12,23 +12,23 @@ from typing import Any
 _FILE = "model_prices_and_context_window_backup.json"
 _SPELLINGS = {"together": "together_ai", "google": "gemini"}
 _CLOSED_MAKERS = ("openai", "anthropic", "google")
-"""Only they host their models, so what holds of those holds behind a router too."""
+"""Only these makers host their own models, so the facts also hold behind a router."""
 
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """The defaults are for a model that the table lacks, whose server must show the rest."""
+    """What a model accepts. The defaults are for one that the table lacks."""
 
     takes_images: bool = False
     takes_temperature: bool = True
     reasons: bool = False
-    """Whether it does so unasked."""
+    """Whether it reasons without being asked to."""
     shutdown: date | None = None
 
 
 @cache
 def look_up(provider: str | None, model: str) -> ModelFacts:
-    """The facts of a provider's model. With None, of a model by its maker's own name."""
+    """The facts of a provider's model. With no provider, the model is found by its name alone."""
     maker, _, name = model.partition("/")
     if provider == "openrouter" and maker in _CLOSED_MAKERS:
         return look_up(maker, name.partition(":")[0])

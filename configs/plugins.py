@@ -24,7 +24,7 @@ _scan = cache(entry_points)
 
 @cache
 def installed(group: str) -> dict[str, EntryPoint]:
-    """The plug-ins by name, none of them imported. No other package can take a built-in name."""
+    """The plug-ins by name, without importing any. No other package can take a built-in name."""
     found = sorted(_scan().select(group=group), key=lambda one: (one.name, _is_ours(one)))
     if not found:
         raise ConfigError(f"coachbox's {group} entry points are missing. Install it again.")
@@ -45,7 +45,7 @@ def load_plugin(group: str, name: str) -> Any:
 
 
 def working_plugins(group: str) -> dict[str, Any]:
-    """All that can be imported. `coachbox doctor` names the others."""
+    """Import every plug-in, and skip those that fail. `coachbox doctor` names those."""
     found = {}
     for name in installed(group):
         with suppress(ConfigError):

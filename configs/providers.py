@@ -1,4 +1,4 @@
-"""The providers and models that have names, and what a name stands for."""
+"""Model providers and short names for models. A new provider needs only the two tables here."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from coachbox.configs.suggestions import nearest
 DEFAULT_MODEL = "gpt-6-luna"
 MOCK = "mock"
 LOCAL = "local:"
-"""Starts the `model_string` of a model for which coachbox runs llama.cpp itself."""
+"""The prefix of a `model_string` for which coachbox runs llama.cpp itself."""
 DEFAULT_LOCAL_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
 """Openly licensed, small enough for a laptop, and it answers without first thinking at length."""
 
@@ -22,13 +22,13 @@ _OWN_MACHINE = {**_FREE, "timeout": 1800}
 
 @dataclass(frozen=True)
 class Provider:
-    """An OpenAI-compatible service. One without a key's variable is a server that the user runs."""
+    """An OpenAI-compatible service. Without a `key_variable`, it is a server that the user runs."""
 
     title: str
     url: str
     key_variable: str | None = None
     own_models: str | None = None
-    """Matches the start of the names that can only be this provider's."""
+    """A pattern for the start of model names that only this provider uses."""
 
 
 PROVIDERS = {
@@ -83,7 +83,7 @@ PRESETS = {
     "lmstudio": Preset("lmstudio"),
     "llamacpp": Preset("llamacpp"),
 }
-"""A provider's first is the one to suggest."""
+"""The short names. A provider's first is the one that messages suggest."""
 
 FIRST_MEANINGS = {
     "claude-haiku": "anthropic/claude-haiku-4-5",
@@ -95,7 +95,7 @@ FIRST_MEANINGS = {
     "groq": "groq/openai/gpt-oss-120b",
     "openrouter": "openrouter/openai/gpt-4o-mini",
 }
-"""What the short names stood for while runs stored them, and not their `full_name`."""
+"""What each short name means in a stored run that holds it in place of a `full_name`."""
 
 
 def list_available_models() -> dict[str, str]:
@@ -115,7 +115,7 @@ def list_available_models() -> dict[str, str]:
 
 
 def provider_at(url: str | None) -> Provider | None:
-    """The cloud provider whose key may go to this URL. No URL means OpenAI."""
+    """The cloud provider at this URL, whose key may be sent there. No URL means OpenAI."""
     parts = urlsplit(url or OPENAI.url)
     if parts.scheme != "https" or parts.port not in (None, 443):
         return None
@@ -130,7 +130,7 @@ def facts_of(model_string: str, url: str | None) -> ModelFacts:
 
 
 def full_name(name: str) -> str:
-    """The name that will still mean this model once a short one has moved on to a newer."""
+    """`PROVIDER/MODEL` for a short name. Runs store it, since short names move to newer models."""
     preset = PRESETS.get(name)
     return (
         f"{preset.provider}/{preset.model}" if preset and preset.model not in ("", name) else name
@@ -155,7 +155,7 @@ def settings_of(name: str, base_url: str | None = None) -> dict[str, Any]:
         provider = preset and PROVIDERS[preset.provider]
         if preset and (not preset.model or provider == provider_at(base_url)):
             return {**_preset_settings(preset), "name": name, "base_url": base_url}
-        # Somebody else's server knows its models by names that we must not interpret.
+        # Another server has its own names for models, so the name is passed on unchanged.
         return {"name": name, "model_string": name, "base_url": base_url}
     if name == MOCK:
         return {"name": name, "model_string": MOCK, **_FREE}

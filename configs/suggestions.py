@@ -18,7 +18,7 @@ def nearest(word: object, choices: Iterable[str]) -> str | None:
 
 
 def one_of(word: object, choices: Iterable[str]) -> str:
-    """Say that `word` is not among the choices, and what to use in its place."""
+    """The words for an invalid choice: what it should be, and the nearest valid one."""
     choices = list(choices)
     match = nearest(word, choices)
     hint = f". Did you mean {match}?" if match else ""

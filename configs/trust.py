@@ -1,7 +1,8 @@
 """What this user lets configs do: run code, send keys and data to servers, and write files.
 
-Each such need is a string: a reference to code, `$KEY to URL`, `@URL` or `>PATH`. What the user has
-named is trusted by that name, so they may edit it. Somebody else's code is trusted for its content.
+Each such permission is a "need", written as a reference to code, `$KEY to URL`, `@URL` or `>PATH`.
+What the user names is trusted by name, so they may edit it. Somebody else's code is trusted only
+while its content stays the same.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ from coachbox.configs.providers import PROVIDERS, provider_at
 from coachbox.configs.schemas.base import RunConfig
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 
-_DEEDS = {"$": "send the key in $", "@": "send your data to ", ">": "write to "}
+_WORDS = {"$": "send the key in $", "@": "send your data to ", ">": "write to "}
 
 
 def cache_folder() -> Path:
@@ -25,30 +26,30 @@ def cache_folder() -> Path:
 
 
 def needs_of(config: RunConfig) -> tuple[str, ...]:
-    """All that a config needs, if it is to work on the user's own data."""
+    """Everything that a config must be trusted with before it works on the user's own data."""
     models = config.models_in_use() if isinstance(config, LLMRunConfig) else []
     return (*config.needs_trust, *servers_of(*models))
 
 
 def servers_of(*models: LLMConfig) -> tuple[str, ...]:
-    """The needs of those models that are not the user's own account with a provider."""
+    """An `@URL` need for each model that is not the user's own account with a provider."""
     remote = (one for one in models if not (one.is_mock or one.local_source or one.key_route))
     others = (one for one in remote if one.api_key or not provider_at(one.address))
     return tuple(dict.fromkeys(f"@{one.address}" for one in others))
 
 
 def is_code(need: str) -> bool:
-    return need[:1] not in _DEEDS
+    return need[:1] not in _WORDS
 
 
 def untrusted(needs: Iterable[str]) -> list[str]:
-    """Those that this user has neither named nor agreed to. A run's word proves nothing."""
-    unnamed = (need for need in needs if not _token(_as_found_here(need)).exists())
-    return [need for need in unnamed if not _token(_with_content(need)).exists()]
+    """The needs that this user has neither named nor agreed to."""
+    unnamed = (need for need in needs if not _marker_file(_as_found_here(need)).exists())
+    return [need for need in unnamed if not _marker_file(_with_content(need)).exists()]
 
 
 def trust_named(needs: Iterable[str]) -> None:
-    """Remember that the user has named these. Code that is trusted for its content stays so."""
+    """Trust these needs by name. Code that is already trusted by content is left so."""
     for need in untrusted(needs):
         _remember(need, _as_found_here(need))
         if need.startswith(">"):  # The run may be resumed from another folder.
@@ -56,14 +57,14 @@ def trust_named(needs: Iterable[str]) -> None:
 
 
 def trust_content(needs: Iterable[str]) -> None:
-    """Remember that the user agrees to somebody else's needs, and to their code as it is now."""
+    """Trust somebody else's needs, and their code only with its present content."""
     _remember(*map(_with_content, untrusted(needs)))
 
 
 def trust_changes(old: RunConfig, new: RunConfig, base_url: str | None = None) -> None:
-    """Trust what the user's own settings add to a run, and a `--base-url` in any case.
+    """Trust the needs that the user's own changes add to a run, and any `--base-url`.
 
-    A setting may also put to use a server that the run held unused. That is still the run's word.
+    A change may also activate a server that the run already named. That one is not trusted.
     """
     typed = _texts_in(new) - _texts_in(old) | {provider.url for provider in PROVIDERS.values()}
     added = set(needs_of(new)) - set(needs_of(old))
@@ -73,9 +74,9 @@ def trust_changes(old: RunConfig, new: RunConfig, base_url: str | None = None) -
 
 
 def deeds(needs: Sequence[str]) -> str:
-    """What a config would do with these, to follow "would"."""
+    """Describe these needs in words that follow "would"."""
     code = ", ".join(filter(is_code, needs))
-    others = (_DEEDS[need[0]] + need[1:] for need in needs if not is_code(need))
+    others = (_WORDS[need[0]] + need[1:] for need in needs if not is_code(need))
     return " and ".join([f"run the code {code}", *others] if code else others)
 
 
@@ -90,7 +91,7 @@ def _named_in(need: str) -> list[str]:
 
 
 def _as_found_here(need: str) -> str:
-    """A module may come from the working folder, and two projects may each have a `metrics.py`."""
+    """Add the working folder to a module found there: two projects may each have a `metrics.py`."""
     package = need.partition(":")[0].partition(".")[0]
     is_here = package.isidentifier() and any(map(os.path.exists, (package, f"{package}.py")))
     return f"{need} in {Path.cwd()}" if is_here else need
@@ -102,9 +103,9 @@ def _with_content(need: str) -> str:
 
 def _remember(*names: str) -> None:
     for name in names:
-        _token(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _token(name).write_bytes(os.fsencode(name))
+        _marker_file(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _marker_file(name).write_bytes(os.fsencode(name))
 
 
-def _token(name: str) -> Path:
+def _marker_file(name: str) -> Path:
     return cache_folder() / "trusted" / hashlib.sha256(os.fsencode(name)).hexdigest()

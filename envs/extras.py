@@ -28,7 +28,7 @@ def install_advice(extra: str) -> str:
 
 
 def _installer() -> list[str]:
-    """One that reaches this environment, even if it is not the active one."""
+    """The command that installs into this Python environment, even if it is not the active one."""
     if (pip := shutil.which("pip")) and Path(pip).parent == Path(sys.executable).parent:
         return ["pip", "install"]
     if importlib.util.find_spec("pip") is None and shutil.which("uv"):

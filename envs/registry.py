@@ -1,4 +1,4 @@
-"""Environments by id. None is imported until it is asked for."""
+"""Making environments from their settings. None is imported until it is asked for."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 stand_in: ContextVar[tuple[EnvConfig, Callable[[], HostEnv]] | None] = ContextVar(
     "env", default=None
 )
-"""What makes one config's host environments in place of `create_host_env`. See `contained`."""
+"""A config, and the function that `create_host_env` calls for it in this context."""
 
 
 def is_jax_env(config: EnvConfig) -> bool:
@@ -28,7 +28,7 @@ def is_jax_env(config: EnvConfig) -> bool:
 
 
 def create_env(config: EnvConfig) -> "JaxEnv[Any]":
-    """The environment in JAX, to train on."""
+    """Make the JAX environment, to train on."""
     if not is_jax_env(config):
         raise ConfigError(
             f"{config.env_id} is not a JAX environment with these settings. "
@@ -43,7 +43,7 @@ def create_env(config: EnvConfig) -> "JaxEnv[Any]":
 
 
 def create_host_env(config: EnvConfig) -> HostEnv:
-    """The original environment, from which every reported score comes."""
+    """Make the environment that plays one episode at a time. Every reported score comes from it."""
     if (given := stand_in.get()) and given[0] == config:
         return given[1]()
     env: HostEnv | None = None

@@ -70,8 +70,8 @@ def test_its_run_is_paused_watched_and_resumed(shell, until, monkeypatch):
     "settings",
     [
         "trainer: hillclimb\nnum_iterations: 10\nepisodes: 4",
-        "trainer: ppo\nnum_env_workers: 2\nlocal_num_envs: 8\nnum_steps: 32\ntotal_timesteps: 5120\n"
-        "learning_rate: 3e-3\ndevice: cpu",
+        "trainer: ppo\nnum_env_workers: 2\nlocal_num_envs: 8\nnum_steps: 32\n"
+        "total_timesteps: 5120\nlearning_rate: 3e-3\ndevice: cpu",
     ],
     ids=["hillclimb", "ppo"],
 )

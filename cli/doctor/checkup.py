@@ -13,6 +13,7 @@ from coachbox.cli.output import Output
 from coachbox.configs import ConfigError
 from coachbox.configs.plugins import ENVS, TRAINERS, installed, load_plugin
 from coachbox.configs.schemas.llm import LLMConfig
+from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.storage.directory import runs_folder
 
 _MARGIN = 20
@@ -36,7 +37,7 @@ def doctor(
         worst = next((status for status, count in counts.items() if count), "ok")
         output.record({"status": worst} | {f"{name}s": count for name, count in counts.items()})
     else:
-        words = (f"{count or 'no'} {name}{'s' * (count != 1)}" for name, count in counts.items())
+        words = (counted(count, name) if count else f"no {name}s" for name, count in counts.items())
         output.line(f"\nFound {' and '.join(words)}.")
     return 2 if counts["problem"] else 0
 
@@ -44,7 +45,7 @@ def doctor(
 def _findings(
     named: LLMConfig | None, folder: Path, terminal: list[Finding], *, offline: bool
 ) -> Iterator[Finding]:
-    """The quick ones first, while JAX starts."""
+    """Run every check. The quick ones run while JAX starts in the background."""
     with ThreadPoolExecutor(1) as pool:
         devices = pool.submit(lambda: list(machine.devices()))
         yield from terminal

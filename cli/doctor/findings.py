@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
-    """A `warning` may bite later. A `problem` stops a run now."""
+    """One check's result. A `problem` stops a run from starting; a `warning` may cause trouble."""
 
     check: str
     status: Literal["ok", "note", "warning", "problem"]

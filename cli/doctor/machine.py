@@ -1,4 +1,4 @@
-"""`doctor` on the devices and the runs folder."""
+"""`doctor`'s checks of the devices and the runs folder."""
 
 import json
 import os
@@ -46,7 +46,7 @@ def devices() -> Iterator[Finding]:
 
 
 def _ask_jax() -> tuple[str, list[str], str | None] | str:
-    """JAX's version, each accelerator's kind and why a GPU is missed, or else what went wrong."""
+    """Return JAX's version, its accelerators and why a GPU is unused, or else why JAX failed."""
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-c", _PROBE],
@@ -71,7 +71,7 @@ def _ask_jax() -> tuple[str, list[str], str | None] | str:
 
 
 def runs_folder(folder: Path) -> Iterator[Finding]:
-    """Whether runs can be made there, and have room. It leaves nothing behind."""
+    """Check that the runs folder is writable and has room, leaving no file behind."""
     folder = folder.absolute()
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     elsewhere = "Choose another with --runs-dir or COACHBOX_RUNS_DIR."

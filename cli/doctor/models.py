@@ -1,4 +1,4 @@
-"""`doctor` on keys and endpoints. All that it asks a server for is its list of models."""
+"""`doctor`'s checks of keys and endpoints. It asks a server only for its list of models."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _NAMES_SHOWN = 6
 
 
 def named_model(model: str | None, base_url: str | None) -> LLMConfig | None:
-    """What `--model` and `--base-url` name. A URL alone stands for whatever its server has."""
+    """The model that `--model` and `--base-url` name. A URL alone means any model of its server."""
     if model is not None:
         return choose_model(model, base_url)
     if base_url is None:
@@ -28,9 +28,9 @@ def named_model(model: str | None, base_url: str | None) -> LLMConfig | None:
 
 def keys() -> Iterator[Finding]:
     """Which providers have a key. No part of one is ever shown."""
-    for model in (keyed := _keyed()):
+    for model in (keyed := _models_with_keys()):
         if obstacle := obstacle_to(model):
-            yield Finding("keys", "warning", *_in_two(obstacle.message))
+            yield Finding("keys", "warning", *_message_and_advice(obstacle.message))
         else:
             yield Finding("keys", "ok", f"{model.api_key_env_var} is set.")
     if not keyed:
@@ -42,12 +42,14 @@ def keys() -> Iterator[Finding]:
 
 def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
     """Try the model that was named, or else each provider whose key is set."""
-    models = [named] if named else [model for model in _keyed() if not obstacle_to(model)]
+    models = (
+        [named] if named else [model for model in _models_with_keys() if not obstacle_to(model)]
+    )
     obstacle = named and obstacle_to(named)
     if named and not obstacle and (notice := shutdown_notice(named)):
-        yield Finding("endpoints", "warning", *_in_two(notice))
+        yield Finding("endpoints", "warning", *_message_and_advice(notice))
     if obstacle:
-        yield Finding("endpoints", "problem", *_in_two(obstacle.message))
+        yield Finding("endpoints", "problem", *_message_and_advice(obstacle.message))
     elif named and (named.is_mock or named.local_source):
         yield Finding("endpoints", "ok", f"{named.name} is ready, and needs no server of yours.")
     elif offline:
@@ -60,7 +62,7 @@ def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
         yield Finding("endpoints", "note", "None was contacted.", advice)
 
 
-def _keyed() -> list[LLMConfig]:
+def _models_with_keys() -> list[LLMConfig]:
     found = (
         one for one in PROVIDERS.values() if os.environ.get(one.key_variable or "", "").strip()
     )
@@ -84,7 +86,7 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
         with closing(Endpoint(url, model.get_api_key(), model.timeout)) as endpoint:
             names = endpoint.models()
     except ModelError as error:
-        return Finding("endpoints", "problem", *_in_two(str(error)))
+        return Finding("endpoints", "problem", *_message_and_advice(str(error)))
     where = f"{model.name}: {model.address}"
     if isinstance(names, CallFailure):
         return _failed(model, names, named=named)
@@ -94,15 +96,15 @@ def _ask(model: LLMConfig, *, named: bool) -> Finding:
     if not names:
         return Finding("endpoints", "warning", f"{where} has no model.", "Load one into it.")
     if model.model_string and model.model_string not in known:
-        some = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+        some = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
         message = f"{where} answers, but does not list {model.model_string}."
         return Finding("endpoints", "warning", message, f"Check --model. It {has}: {some}")
     return Finding("endpoints", "ok", f"{where} answers, and {has}.")
 
 
 def _failed(model: LLMConfig, failure: CallFailure, *, named: bool) -> Finding:
-    message, advice = _in_two(failure.explain(model))
-    # Some providers list models in a form, or under a permission, other than that of their chat.
+    message, advice = _message_and_advice(failure.explain(model))
+    # Some providers refuse to list their models to a key that works for chat.
     provider = provider_at(model.address)
     is_reached = provider and failure.kind is not FailureKind.UNREACHABLE
     if is_reached and (
@@ -114,10 +116,10 @@ def _failed(model: LLMConfig, failure: CallFailure, *, named: bool) -> Finding:
         )
     if failure.kind is FailureKind.BUSY:
         return Finding("endpoints", "warning", message, "Try again later.")
-    # A key may be in the environment for the sake of some other program.
+    # Unless the model was named, its key may have been set for some other program.
     return Finding("endpoints", "problem" if named else "warning", message, advice)
 
 
-def _in_two(text: str) -> tuple[str, str | None]:
+def _message_and_advice(text: str) -> tuple[str, str | None]:
     message, _, advice = text.partition("\n")
     return message, advice or None

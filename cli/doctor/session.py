@@ -1,4 +1,4 @@
-"""`doctor` on the terminal, and on what could end a detached host."""
+"""`doctor`'s checks of the terminal, and of what could kill a detached run."""
 
 import os
 import re
@@ -64,10 +64,10 @@ def _characters() -> Finding:
 
 
 def _tmux_clipboard() -> Finding:
-    """The TUI asks tmux to send copied text on, and an old one can only let it through."""
+    """Check that copied text gets through tmux. Before 3.2 that needs `set-clipboard on`."""
     version = re.search(r"(\d+)\.(\d+)", _ask_tmux("display-message", "-p", "#{version}"))
-    sends_it = version and (int(version[1]), int(version[2])) >= _TMUX_THAT_COPIES
-    if sends_it or _ask_tmux("show-options", "-sv", "set-clipboard") == "on":
+    forwards_copies = version and (int(version[1]), int(version[2])) >= _TMUX_THAT_COPIES
+    if forwards_copies or _ask_tmux("show-options", "-sv", "set-clipboard") == "on":
         return Finding("terminal", "ok", "tmux passes copied text on to your terminal.")
     message = "This tmux may drop text that is copied in the TUI."
     advice = "Run `tmux set -s set-clipboard on`, and put that setting in ~/.tmux.conf."
@@ -86,7 +86,7 @@ def _ask_tmux(*words: str) -> str:
 def lifetime(root: Path = Path("/")) -> Iterator[Finding]:
     """Whether a run would outlive this session. It reads the files under `root`."""
     cgroup = _read(root / "proc/self/cgroup")
-    # An SSH login to a job's node is often adopted by the job, without any of its variables.
+    # An SSH login to a job's node often joins the job's cgroup, without getting its variables.
     adopted = re.search(r"slurm.*/job_(\d+)", cgroup)
     if job := os.environ.get("SLURM_JOB_ID") or (adopted and adopted[1]):
         yield Finding(
@@ -103,7 +103,7 @@ def lifetime(root: Path = Path("/")) -> Iterator[Finding]:
 
 
 def _under_logind(root: Path, cgroup: str) -> Finding:
-    """Lingering keeps the user's own manager, and so only what was started under that."""
+    """Check whether this shell's runs survive a logout. Lingering saves only the user manager's."""
     lingers = os.path.lexists(root / "var/lib/systemd/linger" / user_name())
     scope = "start runs with `systemd-run --user --scope coachbox train ...`"
     if "/system.slice/" in cgroup or (lingers and re.search(r"/user@\d+\.service/", cgroup)):

@@ -26,9 +26,9 @@ def is_python(path: Path) -> bool:
 
 
 def read_layer(path: Path, source: str, advice: str = "") -> Layer:
-    """A file's own settings. Anything that is not named as JSON or Python is read as YAML.
+    """Read one file's settings. Any file that is not `.json` or `.py` is read as YAML.
 
-    `advice` is for a file that holds none.
+    `advice` ends the error for a file that holds no settings.
     """
     lines: dict[Keys, int] = {}
     if is_python(path):
@@ -44,17 +44,17 @@ def read_layer(path: Path, source: str, advice: str = "") -> Layer:
 
 
 def read_json(path: Path, source: str, max_bytes: int = MAX_BYTES) -> Any:
-    """The value in a JSON file, however an editor has saved it. None if the file is empty."""
+    """The value in a JSON file, or None if the file is empty."""
     return parse_json(_read_typed(path, source, max_bytes), source)
 
 
 def _read_typed(path: Path, source: str, max_bytes: int) -> str:
-    # Text copied from a web page brings spaces that look like any other.
+    # Text copied from a web page often has no-break spaces, which look like plain ones.
     return read_text(path, source, max_bytes).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _run_python(path: Path, source: str) -> Any:
-    """The `config` that a Python file defines. Its neighbours can be imported, as from a script."""
+    """Run a Python file and return its `config`. It can import the modules beside it."""
     read_bytes(path, source, MAX_BYTES)  # `runpy` would wait on a pipe, and run a folder.
     sys.path.insert(0, folder := str(path.parent.absolute()))
     try:

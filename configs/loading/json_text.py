@@ -1,4 +1,4 @@
-"""JSON in which a repeated key is an error, and whose faults are told by line and cause."""
+"""Reading JSON with `json`, refusing repeated keys and naming the line and cause of an error."""
 
 import json
 import re
@@ -6,10 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.loading.limits import is_too_deep, too_deep
-from coachbox.configs.loading.reading import line_at
-
-_SPACE = re.compile(r"\s*")
+from coachbox.configs.loading.reading import is_too_deep, line_at, too_deep
 
 
 class _RepeatedKeyError(ValueError):
@@ -17,24 +14,25 @@ class _RepeatedKeyError(ValueError):
 
 
 def json_decoder(number: Callable[[str], Any] = float) -> json.JSONDecoder:
-    """A decoder for `value_at`. `number` reads each that is not whole, and `NaN`."""
+    """A decoder for `value_at`. `number` converts `NaN` and every number that is not whole."""
     return json.JSONDecoder(
         object_pairs_hook=_without_repeats, parse_float=number, parse_constant=number
     )
 
 
 def parse_json(text: str, source: str) -> Any:
-    """The one value of a text, or None if it is blank."""
-    if (start := _after_space(text, 0)) == len(text):
+    """Parse a text that holds one value. A blank text gives None."""
+    if not text.strip():
         return None
-    value, end = value_at(text, start, source, json_decoder())
-    if (rest := _after_space(text, end)) < len(text):
-        raise _invalid(json.JSONDecodeError("more follows its end", text, rest), rest, source)
+    value, end = value_at(text, len(text) - len(text.lstrip()), source, json_decoder())
+    if rest := text[end:].lstrip():
+        at = len(text) - len(rest)
+        raise _invalid(json.JSONDecodeError("more follows its end", text, at), at, source)
     return value
 
 
 def value_at(text: str, start: int, source: str, decoder: json.JSONDecoder) -> tuple[Any, int]:
-    """The value that begins at `start`, and where it ends."""
+    """Parse the value that begins at `start`, and return it with the offset of its end."""
 
     def where(word: str = "line") -> str:
         return f"{source}, {word} {line_at(text, start)}"
@@ -52,11 +50,6 @@ def value_at(text: str, start: int, source: str, decoder: json.JSONDecoder) -> t
     if is_too_deep(value):
         raise too_deep(where())
     return value, end
-
-
-def _after_space(text: str, offset: int) -> int:
-    space = _SPACE.match(text, offset)
-    return space.end() if space else offset
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -85,6 +78,6 @@ def _invalid(error: json.JSONDecodeError, start: int, source: str) -> ConfigErro
 
 
 def _is_trailing_comma(text: str, at: int) -> bool:
-    """Python 3.13 points at the comma, and earlier versions at the bracket."""
+    """Python 3.13 points at a trailing comma, and earlier versions at the bracket after it."""
     at_the_bracket = text.startswith(("]", "}"), at) and text[:at].rstrip().endswith(",")
     return at_the_bracket or re.match(r",\s*[]}]", text[at:]) is not None

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.loading.limits import MAX_VALUES, is_too_deep, too_deep, too_many_values
+from coachbox.configs.loading.reading import MAX_VALUES, is_too_deep, too_deep, too_many_values
 from coachbox.configs.loading.yaml_text import Keys, parse_yaml
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Settings from one place, which an error about them can name."""
+    """The settings from one file or flag. Errors name it by `source`."""
 
     source: str
     values: dict[str, Any]
@@ -56,7 +56,7 @@ def assignment_layer(assignment: str) -> Layer:
 
 
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
-    """All the values. Later layers win; groups of settings merge, and lists are replaced."""
+    """Merge the layers' values. Later layers win; groups merge, and lists are replaced."""
     merged: dict[str, Any] = {}
     for layer in layers:
         merged = _merged(merged, layer.values)
@@ -65,7 +65,7 @@ def merge(layers: Sequence[Layer]) -> dict[str, Any]:
 
 def _merged(base: Any, over: Any, key: object = None) -> Any:
     if str(key).endswith("llm_config") and isinstance(base, str) and isinstance(over, dict):
-        # A name is short for a group. Were it dropped, an API key would go to the default model.
+        # A name is short for a group. Dropping it would send an API key to the default model.
         base = {} if over.keys() & {"name", "model_string"} else {"name": base}
     if key == "agent" and isinstance(base, str) and isinstance(over, dict):
         base = {"preset": base}
@@ -77,7 +77,7 @@ def _merged(base: Any, over: Any, key: object = None) -> Any:
 
 
 def locate(layers: Sequence[Layer], keys: Keys) -> str:
-    """Where the value in force at this path was set, or else the config as a whole."""
+    """The file and line, or the flag, that set this key last. By default, the config as a whole."""
     for layer in reversed(layers):
         if keys and (keys in layer.lines or layer.sets(keys)):
             line = layer.lines.get(keys)

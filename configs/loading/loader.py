@@ -1,4 +1,4 @@
-"""From a preset's name or a file, and the flags, to a checked config."""
+"""Loading a checked config from a preset or a file, and flags."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -34,7 +34,7 @@ from coachbox.configs.suggestions import nearest
 from coachbox.configs.trust import deeds, needs_of, untrusted
 
 MAX_FILES = 32
-"""That extend one another."""
+"""The longest chain of files that extend one another."""
 
 _FOLDERS_TOO: list[Keys] = [
     (key,) for key in ("checkpoint", "init_from", "script_dir", "teacher", "prompts_dir")
@@ -63,7 +63,7 @@ def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> Ru
 
 
 def file_layers(name_or_path: str, children: Sequence[Layer] = ()) -> list[Layer]:
-    """A preset or a file, preceded by whatever it extends."""
+    """Read a preset or a file as layers, with the files that it extends first."""
     path, source = _find(name_or_path, children[0] if children else None)
     if children:
         _check_parent(path, source, children)
@@ -99,7 +99,7 @@ def resolve(layers: Sequence[Layer]) -> RunConfig:
 
 
 def _refuse_untrusted_needs_of_runs(config: RunConfig, layers: Sequence[Layer]) -> None:
-    """Training trusts what a config names, but the user did not write one that lies in a run."""
+    """Refuse what a config inside a run's folder needs trust for, as the user did not write it."""
     for count, layer in enumerate(layers, start=1):
         if not (layer.path and any(map(_lies_in_a_run, (layer.path, layer.path.resolve())))):
             continue
@@ -115,7 +115,7 @@ def _refuse_untrusted_needs_of_runs(config: RunConfig, layers: Sequence[Layer]) 
 
 
 def _lies_in_a_run(path: Path) -> bool:
-    """A `run.json` alone may well be the user's own config."""
+    """Whether a file is in a run's folder. A `run.json` alone may be the user's own config."""
     return all(path.with_name(name).is_file() for name in ("run.json", "config.json"))
 
 
@@ -129,7 +129,7 @@ def _checked(layers: Sequence[Layer]) -> RunConfig:
     try:
         return schema.model_validate(values)
     except ValidationError as error:
-        # A misspelt key explains a missing one, so it is told first even if checking ended early.
+        # A misspelt key explains a missing one, so it is reported even if checking ended early.
         known = [*schema.known_keys(values), "extends"]
         unknown = (key for key in values if key not in (*known, "env_id"))
         lines = [
@@ -151,7 +151,7 @@ def _origin(layers: Sequence[Layer], values: dict[str, Any], keys: Keys) -> str:
 
 
 def checked_config(values: dict[str, Any], source: str) -> RunConfig:
-    """Stored or received values as a config."""
+    """Check stored or received values, and return them as a config."""
     return resolve([Layer(source, values)])
 
 
@@ -169,7 +169,7 @@ def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
 
 
 def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, Any]]:
-    """The old and new value of each key that differs. Refuses what a saved run can't take."""
+    """The old and new value of each key that differs. Raises if a saved run can't change it."""
     before, after = old.to_dict(), new.to_dict()
     changes = {key: (before.get(key), after[key]) for key in after if before.get(key) != after[key]}
     facts = {key: (was, new.fixed_facts().get(key)) for key, was in old.fixed_facts().items()}
@@ -184,7 +184,7 @@ def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, An
 
 
 def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
-    """The layers, less the settings of an environment that a later layer replaces."""
+    """Drop the settings of an environment that a later layer replaces with another."""
     kept: list[Layer] = []
     for layer in layers:
         if "env_id" in layer.values and (before := merge(kept).get("env_id")):
@@ -197,7 +197,7 @@ def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
 
 
 def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
-    """The layers, in which later `agents` replace earlier ones. `--set agents.NAME=` amends."""
+    """Let a later `agents` replace an earlier one. `--set agents.NAME=` changes just that agent."""
     kept: list[Layer] = []
     for layer in layers:
         if "agents" in layer.values:
@@ -212,7 +212,7 @@ def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
 
 
 def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
-    """The settings, in which a file that lies beside the config is found from any folder."""
+    """Make each path absolute that names a file beside the config."""
     if keys in _DECKS:
         return anchored_decks(value, folder)
     if isinstance(value, dict) and any(path[: len(keys)] == keys for path in _FILES + _CODE):
@@ -221,7 +221,7 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
         name = value.rpartition(":")[0] if keys in _CODE else value
         if keys in _MODELS and not name.lower().endswith((".json", ".gguf")):
             return value
-        # Unlike `Path`, these take a name that is too long.
+        # Unlike `Path`'s methods, these don't raise for a name that is too long.
         there = os.path.exists if keys in _FOLDERS_TOO else os.path.isfile
         if name and there(folder / name):
             return str((folder / value).absolute())
@@ -229,7 +229,7 @@ def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
 
 
 def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:
-    """A config's file, and what to call it. `extends` starts from the folder of its own file."""
+    """Find a config's file, and its name for errors. `extends` is relative to its own file."""
     presets = preset_files()
     if name_or_path in presets:
         return presets[name_or_path], f"preset {name_or_path}"

@@ -10,7 +10,7 @@ from coachbox.configs.loading.loader import resolve
 from coachbox.configs.providers import MOCK, PRESETS, is_local, provider_at
 from coachbox.configs.schemas.llm import LLMRunConfig
 
-_OF_A_PROVIDER = (
+_PROVIDER_KEYS = (
     "api_key",
     "api_key_env_var",
     "input_price_per_million",
@@ -20,7 +20,7 @@ _OF_A_PROVIDER = (
 
 @dataclass(frozen=True)
 class Overrides:
-    """`--set`, the flags that stand for one key, and the two that choose a model."""
+    """The settings from `--set`, `--model`, `--base-url` and flags that stand for one key."""
 
     assignments: Sequence[str]
     flags: Mapping[str, str | None]
@@ -36,7 +36,7 @@ class Overrides:
         return resolve(
             [
                 *layers,
-                *self._making_way(merge(layers)),
+                *self._clearing_layers(merge(layers)),
                 *map(assignment_layer, self.assignments),
                 *(
                     Layer(f"--{key.replace('_', '-')}", {key: value})
@@ -47,14 +47,14 @@ class Overrides:
         )
 
     def warn_if_unused(self, config: RunConfig, warn: Callable[[str], object]) -> None:
-        """Every role may have a model of its own, and then the flag changes nothing."""
+        """Warn if `--model` changes nothing, because every role has a model of its own."""
         if not (self.model and isinstance(config, LLMRunConfig)):
             return
         if config.get_llm_config() not in config.models_in_use():
             warn(f"Warning: with this config, nothing calls --model {self.model}.")
 
-    def _making_way(self, values: dict[str, Any]) -> list[Layer]:
-        """Clear whatever would take precedence over the flags, or follow them to another server."""
+    def _clearing_layers(self, values: dict[str, Any]) -> list[Layer]:
+        """Layers that clear settings which would override the flags, or leak to another server."""
         if self.model == MOCK and not self.base_url:  # Nothing real may be called.
             keys = [key for key in values if str(key).endswith("llm_config") or key == "base_url"]
             return [Layer("--model", dict.fromkeys(keys))]
@@ -66,8 +66,8 @@ class Overrides:
         if names and self.model and self.model not in names:
             layers.append(Layer("--model", {"llm_config": None}))
         elif names and self.base_url and self.base_url != named.get("base_url"):
-            # A provider's key and prices are its own. Those of the user's own server move with it.
-            theirs = _OF_A_PROVIDER if provider_at(named.get("base_url")) else ()
+            # A provider's key and prices must not follow the model to another server.
+            theirs = _PROVIDER_KEYS if provider_at(named.get("base_url")) else ()
             moved = {key: value for key, value in named.items() if key not in theirs}
             layers.append(Layer("--base-url", {"llm_config": None}))
             layers.append(Layer("--base-url", {"llm_config": moved | {"base_url": self.base_url}}))

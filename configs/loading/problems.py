@@ -1,4 +1,4 @@
-"""Pydantic's findings, as lines that name the place, the key and the nearest valid choice."""
+"""Turning pydantic's errors into lines that name the place, the key and the nearest choice."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ from coachbox.configs.schemas.base import SettingError, Settings
 from coachbox.configs.suggestions import nearest, one_of
 
 MAX_PROBLEMS = 20
-"""Told at once. Looking for the nearest name of thousands would take minutes."""
+"""How many are reported at once. Suggesting a name for each of thousands would take minutes."""
 
 _EXPECTATIONS = {
     "int_type": "a whole number",
@@ -53,7 +53,7 @@ def describe_problems(error: ValidationError, locate: Callable[[Keys], str]) -> 
 
 
 def problem_line(where: str, keys: Keys, problem: str) -> str:
-    """The one form in which a problem with a setting is told."""
+    """Format one problem with a setting."""
     return f"{where}: {'.'.join(keys)} {problem}{'' if problem.endswith('?') else '.'}"
 
 
@@ -91,7 +91,7 @@ def _shown(value: Any) -> str:
 
 
 def _keys_beside(schema_name: str, keys: Keys) -> list[str]:
-    """The keys of the group in which the last of `keys` stands. An error has only a class name."""
+    """The valid keys beside an unknown one. The schema is found by name, all that an error has."""
     schema: Any = next((s for s in _schemas(Settings) if s.__name__ == schema_name), Settings)
     for key in keys[:-1]:
         field = schema.model_fields.get(key)

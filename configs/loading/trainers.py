@@ -1,4 +1,4 @@
-"""Telling which trainer a config is for."""
+"""Finding which trainer a config is for."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -39,7 +39,7 @@ def find_trainer(values: Mapping[str, Any], layers: Sequence[Layer]) -> HasSchem
 def _name_by_keys(
     specs: Mapping[str, HasSchema], values: dict[str, Any], layers: Sequence[Layer]
 ) -> str:
-    """The only trainer that takes all these keys. If none does, the closest, to tell its errors."""
+    """The only trainer that takes all these keys, or else the closest, whose errors will help."""
     known = {name: set(spec.schema.known_keys(values)) for name, spec in specs.items()}
     missing = {name: _required_keys(spec.schema) - values.keys() for name, spec in specs.items()}
     fitting = [name for name, keys in known.items() if values.keys() <= keys]
@@ -58,5 +58,5 @@ def _name_by_keys(
 
 
 def _required_keys(schema: type[RunConfig]) -> set[str]:
-    """Those that set a trainer apart. A missing environment does not, as some have a default."""
+    """The keys that a trainer requires, apart from the environment, which may have a default."""
     return {key for key, field in schema.model_fields.items() if field.is_required()} - {"env"}

@@ -1,7 +1,7 @@
-"""YAML as people mean it.
+"""Reading YAML with PyYAML, without the surprises of YAML 1.1.
 
-PyYAML follows YAML 1.1, in which `3e-4` is text, `no` is false, `010` is eight and `1:30` is
-ninety, and it lets a repeated key silently win. This reader does none of that.
+There `3e-4` is text, `no` is false, `010` is eight, `1:30` is ninety, and a repeated key silently
+wins.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import yaml
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.loading.limits import MAX_DEPTH, MAX_VALUES, too_deep, too_many_values
+from coachbox.configs.loading.reading import MAX_DEPTH, MAX_VALUES, too_deep, too_many_values
 
 Keys = tuple[str, ...]
 
@@ -38,7 +38,7 @@ class _Loader(yaml.SafeLoader):
         self._sizes: dict[yaml.Node, int] = {}
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        """Count an alias as all that it stands for, since a few lines can stand for billions."""
+        """Enforce the limits. An alias counts in full, since a few lines can expand to billions."""
         if self._depth >= MAX_DEPTH and self.check_event(yaml.CollectionStartEvent):
             raise too_deep(self._source)
         is_alias, before = self.check_event(yaml.AliasEvent), self._size

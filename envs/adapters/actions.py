@@ -1,15 +1,15 @@
-"""Any action space as one choice, a row of choices or a row of numbers."""
+"""Converting any action space to a `Discrete`, `MultiDiscrete` or `Box`, and reading masks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.failures import UnsupportedError
-from coachbox.envs.adapters.observations import leaves
+from coachbox.envs.adapters.observations import MASK_KEY, leaves
 
 
 class ActionMap:
@@ -38,7 +38,7 @@ class ActionMap:
             )
 
     def originals(self, actions: NDArray[Any]) -> list[Any]:
-        """`original` for each of a batch."""
+        """Convert a batch of actions, as `original` does one."""
         if self._start is not None:
             return list((actions.ravel() + self._start).astype(self._original.dtype))
         return [self.original(action) for action in actions]
@@ -85,3 +85,31 @@ def _rebuilt(space: Any, pieces: Iterator[NDArray[Any]]) -> Any:
     elif isinstance(space, Box):
         piece = piece + space.low
     return np.array(piece, space.dtype)
+
+
+def reported_mask(observation: Any, info: Any) -> Any:
+    """The mask in an observation, or else in an info, or else None."""
+    for holder in (observation, info):
+        if isinstance(holder, Mapping) and MASK_KEY in holder:
+            return holder[MASK_KEY]
+    return None
+
+
+def mask_width(space: Space[Any]) -> int:
+    """The length of a mask of this action space."""
+    if not isinstance(space, Discrete):
+        raise UnsupportedError(
+            f"masks {type(space).__name__} actions, but only Discrete ones can be masked. "
+            "Number the combinations with a wrapper, in a factory of your own."
+        )
+    return int(space.n)
+
+
+def usable_mask(mask: Any, width: int) -> NDArray[np.bool_]:
+    """A mask as booleans of [action]. If none is legal, all are, since a policy must pick one."""
+    if mask is None:
+        return np.ones(width, np.bool_)
+    legal = np.array(mask, np.bool_).ravel()
+    if len(legal) != width:
+        raise UnsupportedError(f"gave a mask of {len(legal)} entries for {width} actions.")
+    return legal if legal.any() else ~legal

@@ -39,18 +39,18 @@ def set_render_mode(env: Any, mode: str | None) -> str | None:
 
 
 def frame_of(env: Any) -> NDArray[np.uint8] | None:
-    """One frame. Drawing is on for this frame alone, as some environments draw at every step."""
+    """Render one frame. Rendering is on only meanwhile, or some would draw at every step."""
     if not can_draw(env):
         return None
     mode = set_render_mode(env, "rgb_array")
     try:
         if fonts := sys.modules.get("pygame.font"):
-            fonts.init()  # Some start this only if they are made with a mode.
+            fonts.init()  # Some do this themselves only if made with a render mode.
         frame = env.render()
     except Exception:
         if mode == "rgb_array":
             raise
-        return None  # Some can draw only if they were made to.
+        return None  # Some can draw only if made with a render mode.
     finally:
         set_render_mode(env, mode)
     return np.array(np.asarray(frame)[..., :3], np.uint8) if np.ndim(frame) == 3 else None

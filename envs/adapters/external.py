@@ -16,7 +16,7 @@ from coachbox.envs.adapters.drawing import go_without_display
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.images import with_image_settings
 from coachbox.envs.adapters.naming import named_spec
-from coachbox.envs.adapters.pettingzoo.rivals import Rivals
+from coachbox.envs.adapters.simultaneous import SimultaneousGame
 from coachbox.envs.adapters.wrappers import TimeLimit
 from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.errors import EnvError
@@ -111,7 +111,7 @@ def _with_settings(env: Any, config: ExternalEnv) -> Any:
     if (named := named_spec(env, config)) is not env.spec:
         env.spec = named
     if config.zero_sum and env.spec.own_rewards and isinstance(env, HostEnv):
-        env = Rivals(env)
+        env = SimultaneousGame(env)
     if config.zero_sum is not None:
         if env.spec.seats == 1:
             raise ConfigError(f"zero_sum: {config.env_id} is not a turn-based game. Remove it.")

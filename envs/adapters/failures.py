@@ -1,4 +1,4 @@
-"""Telling in a line what went wrong in somebody else's environment, and where."""
+"""Turning a failure in somebody else's environment into one line with its cause and place."""
 
 import re
 import sysconfig
@@ -18,7 +18,7 @@ _OURS = (f"{_PACKAGES}/envs/", f"{_PACKAGES}/configs/", "<")
 
 
 class UnsupportedError(Exception):
-    """An environment is beyond an adapter. The message goes on from the environment's id."""
+    """An adapter can't handle an environment. The message continues after the environment's id."""
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def place(config: EnvConfig, frames: Sequence[tuple[str, int]]) -> str:
 
 
 def unknown_id(library: str, name: str, known: Iterable[str], advice: str = "") -> ConfigError:
-    """The error for a name that a library lacks."""
+    """The error for an id that a library lacks, with up to three near matches."""
     by_folded = {choice.lower(): choice for choice in known}
     stem = re.sub(r"[-_]v\d+$", "", name.lower())
     related = [choice for choice in by_folded if stem in choice]

@@ -1,4 +1,7 @@
-"""Making images smaller, gray, and several steps deep."""
+"""Applying `image_size`, `grayscale` and `frame_stack`, with Pillow.
+
+Gymnasium's wrappers for these take neither several agents nor PettingZoo environments.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -17,7 +20,7 @@ from coachbox.envs.core.spec import Observations
 
 
 def with_image_settings(env: HostEnv, config: ExternalEnv) -> HostEnv:
-    """The environment as `image_size`, `grayscale` and `frame_stack` ask. Each must apply."""
+    """Wrap an environment in the image settings. Raises if one of them can't apply."""
     boxes = boxes_of(env.spec.observation_space).values()
     has_needs = {
         "image_size": (any(map(is_picture, boxes)), "observes no image"),
@@ -78,10 +81,10 @@ class _Images(Wrapper):
         self.spec = replace(env.spec, observation_space=space)
 
     def departures(self) -> Departures | None:
-        gone = super().departures()
+        gone = self._env.departures()
         if gone is None or gone.observations is None:
             return gone
-        # Only a game gives these, and a game stacks no frames.
+        # Only a turn-based game gives these, and it never stacks frames.
         return gone._replace(observations=self._shown(gone.observations, first=True))
 
     def _started(self, observations: Observations) -> Observations:

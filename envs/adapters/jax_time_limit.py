@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+from coachbox.envs.adapters.wrappers import forward_methods
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
-from coachbox.envs.core.spec import Observations, Sight
-from coachbox.runlog.records.scene import Scene
+from coachbox.envs.core.spec import Observations
 
 
 class Timed(NamedTuple):
-    """A state and its age."""
+    """The wrapped environment's state, and the steps that its episode has taken."""
 
     inner: Any
     steps: Array
@@ -26,6 +26,7 @@ class JaxTimeLimit(JaxEnv[Timed]):
         self.spec = env.spec
         self.backend = env.backend
         self.frames_per_second = env.frames_per_second
+        forward_methods(self, JaxEnv, lambda name: lambda state: getattr(env, name)(state.inner))
 
     def reset(self, key: Array) -> Timed:
         return Timed(self._env.reset(key), jnp.zeros((), jnp.int32))
@@ -38,27 +39,3 @@ class JaxTimeLimit(JaxEnv[Timed]):
 
     def observe(self, state: Timed) -> Observations:
         return self._env.observe(state.inner)
-
-    def global_state(self, state: Timed) -> Array | None:
-        return self._env.global_state(state.inner)
-
-    def legal_actions(self, state: Timed) -> Array | None:
-        return self._env.legal_actions(state.inner)
-
-    def seat(self, state: Timed) -> Array | None:
-        return self._env.seat(state.inner)
-
-    def sight(self, state: Timed) -> Sight:
-        return self._env.sight(state.inner)
-
-    def action_scores(self, state: Timed) -> Array | None:
-        return self._env.action_scores(state.inner)
-
-    def scripted_actions(self, state: Timed) -> Array | None:
-        return self._env.scripted_actions(state.inner)
-
-    def scene(self, state: Timed) -> Scene | None:
-        return self._env.scene(state.inner)
-
-    def overview(self, state: Timed) -> dict[str, float]:
-        return self._env.overview(state.inner)

@@ -1,4 +1,4 @@
-"""The words that a config, or an environment's own attributes, give its fields and actions."""
+"""Naming an environment's fields and actions, from its config or its own attributes."""
 
 from dataclasses import replace
 from inspect import cleandoc
@@ -9,16 +9,16 @@ from gymnasium.spaces import Box, Discrete
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.names import checked_names, meanings_of
-from coachbox.envs.adapters.adapted import AdaptedEnv
+from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.spec import EnvSpec, ObservationField
 from coachbox.envs.core.words import plain_briefing, why_unreadable
 
 
 def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
-    """The spec of a host or JAX environment with its words. The config's come first."""
+    """The environment's spec with names and a briefing. The config's names win over attributes."""
     spec: EnvSpec = env.spec
     fields = _names(env, config, "observation_fields")
-    # Libraries have attributes of the other names for ends of their own.
+    # Other libraries use the next two names too, so they count only beside `observation_fields`.
     source = env if fields else None
     actions = _names(source, config, "action_names")
     world = config.world_description or _attribute(source, "world_description")
@@ -71,7 +71,7 @@ def _fields(
         )
     whole = space.low.dtype.kind != "f"
     if len(meanings) != len(space.low):
-        one_hot = " A Discrete space gives a 0 or 1 for each of its values." * whole
+        one_hot = " A Discrete space gives a 0 or 1 for each of its values." if whole else ""
         raise ConfigError(
             f"observation_fields: {config.env_id} observes {len(space.low)} numbers, not "
             f"{len(meanings)}. Name each, in order.{one_hot}"

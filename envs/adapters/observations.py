@@ -1,4 +1,4 @@
-"""Any observation space as a box, or as a flat dict of boxes."""
+"""Converting any observation space to a box, or to a flat dict of boxes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
@@ -15,11 +15,11 @@ from coachbox.envs.core.spec import Observations
 
 MASK_KEY = "action_mask"
 LONE_KEY = "observation"
-"""The name of a box that stood alone, once it is put in a dict."""
+"""The key for a space that is a single box, where a dict of boxes is needed."""
 
 Path = tuple[str | int, ...]
 Convert = Callable[[Any], NDArray[Any]]
-"""From a batch of a space's values to a new array of [batch, ...]."""
+"""Converts a batch of a space's values to a new array of [batch, ...]."""
 
 _UNBOUNDED = 1e30
 _MAX_ONE_HOT = 100_000
@@ -77,12 +77,12 @@ def leaves(space: spaces.Space[Any], path: Path = ()) -> Iterator[tuple[Path, sp
 
 def boxes_of(space: Box | spaces.Dict) -> dict[str, Box]:
     """The boxes of a converted space, by name."""
-    boxes: Any = dict(space.items()) if isinstance(space, spaces.Dict) else {LONE_KEY: space}
+    boxes: Any = space.spaces if isinstance(space, spaces.Dict) else {LONE_KEY: space}
     return dict(boxes)
 
 
 def is_picture(box: Box) -> bool:
-    """Whether a converted box holds pixels, as a board's planes of 0 and 1 do not."""
+    """Whether a converted box holds pixels, as opposed to a board's planes of 0 and 1."""
     return len(box.shape) == 3 and box.dtype == np.uint8 and box.high.max() == 255
 
 
@@ -145,7 +145,7 @@ def _numbers(space: Box) -> tuple[Box, Convert]:
 
 
 def _arrangement(space: Box) -> Convert | None:
-    """How to give a scalar an axis, and an image its channels last."""
+    """The function that gives a scalar an axis, or moves an image's channels last, if needed."""
     match space.shape:
         case ():
             return lambda batch: batch[:, None]

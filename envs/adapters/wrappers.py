@@ -1,25 +1,54 @@
-"""Changing one thing about a host environment."""
+"""The bases of adapters and wrappers of host environments, and a time limit."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from inspect import isfunction
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.adapted import AdaptedEnv
-from coachbox.envs.core.host_env import Departures, Ending, HostEnv, HostStep
+from coachbox.envs.core.host_env import HostEnv, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
-from coachbox.runlog.records.scene import Scene
-from coachbox.runlog.records.tabletop import Tabletop
+
+
+class AdaptedEnv(HostEnv):
+    """A host environment that wraps another library's environment, or one of ours."""
+
+    def restart(self, seed: int) -> Observations:
+        """Like `reset`, but it may keep its random generator where reseeding is slow."""
+        return self.reset(seed)
+
+    def attribute(self, name: str) -> Any:
+        """An attribute of the library's own environment, or None."""
+        return None
+
+    def _succeeded(self, info: Mapping[str, Any]) -> bool:
+        """Read success from an info, and set `spec.has_goal` the first time that one reports it."""
+        success = info.get("is_success", info.get("success"))
+        if success is not None and not self.spec.has_goal:
+            self.spec = replace(self.spec, has_goal=True)
+        return bool(success)
+
+
+def forward_methods(wrapper: object, interface: type, target: Callable[[str], object]) -> None:
+    """Set each optional method of `interface` to `target(name)`, unless the wrapper overrides it.
+
+    So a method that is added to an interface passes through every wrapper.
+    """
+    for name, default in vars(interface).items():
+        if isfunction(default) and getattr(type(wrapper), name) is default:
+            setattr(wrapper, name, target(name))
 
 
 class Wrapper(AdaptedEnv):
-    """Passes everything through. A subclass changes `_started` and `_stepped`."""
+    """Passes every call through. A subclass overrides `_started` and `_stepped`."""
 
     def __init__(self, env: HostEnv) -> None:
         self._env = env
         self.spec: EnvSpec = env.spec
         self.backend = env.backend
         self.frames_per_second = env.frames_per_second
+        forward_methods(self, HostEnv, lambda name: getattr(env, name))
 
     def reset(self, seed: int) -> Observations:
         return self._started(self._env.reset(seed))
@@ -33,48 +62,6 @@ class Wrapper(AdaptedEnv):
         if self._env.spec.has_goal:
             self._succeeded({"success": step.success})
         return self._stepped(step)
-
-    def legal_actions(self) -> NDArray[np.bool_] | None:
-        return self._env.legal_actions()
-
-    def seat(self) -> int:
-        return self._env.seat()
-
-    def seats_out(self) -> NDArray[np.bool_] | None:
-        return self._env.seats_out()
-
-    def present(self) -> NDArray[np.bool_] | None:
-        return self._env.present()
-
-    def departures(self) -> Departures | None:
-        return self._env.departures()
-
-    def shaped_rewards(self) -> NDArray[np.float32] | None:
-        return self._env.shaped_rewards()
-
-    def action_scores(self) -> NDArray[np.float64] | None:
-        return self._env.action_scores()
-
-    def scripted_actions(self) -> NDArray[Any] | None:
-        return self._env.scripted_actions()
-
-    def ending(self) -> Ending | None:
-        return self._env.ending()
-
-    def tabletop(self, seat: int | None) -> Tabletop | None:
-        return self._env.tabletop(seat)
-
-    def overview(self) -> dict[str, float]:
-        return self._env.overview()
-
-    def scene(self) -> Scene | None:
-        return self._env.scene()
-
-    def render(self) -> NDArray[np.uint8] | None:
-        return self._env.render()
-
-    def close(self) -> None:
-        self._env.close()
 
     def _started(self, observations: Observations) -> Observations:
         return observations

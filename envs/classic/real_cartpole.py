@@ -73,7 +73,7 @@ class RealCartPole(HostEnv):
 
 
 def cartpole_spec(config: CartPole) -> EnvSpec:
-    """The spaces, which are Gymnasium's."""
+    """The spec that both CartPoles share. The spaces are Gymnasium's."""
     return EnvSpec(
         num_agents=1,
         observation_space=box_of(FIELDS),

@@ -12,11 +12,11 @@ from coachbox.runlog.records.tabletop import Tabletop
 
 
 class HostStep(NamedTuple):
-    """What came of one action by every agent."""
+    """The result of one step, in which every agent acts."""
 
     observations: Observations  # [agent, ...]
     reward: float
-    """The team's. With `rewards`: the mean of the agents', or that of the seat that moved."""
+    """The team's reward. With `rewards`, the agents' mean, or the reward of the seat that moved."""
     terminated: bool
     truncated: bool
     success: bool
@@ -25,25 +25,25 @@ class HostStep(NamedTuple):
 
 
 class Departures(NamedTuple):
-    """The players whose trajectories a step ended in ways of their own, not with the episode."""
+    """The players whose trajectories ended in a step, separately from the episode."""
 
     terminated: NDArray[np.bool_]  # [player]
-    """Those for whom nothing follows. A lost life counts, where training takes it for an end."""
+    """Those with no future reward. A lost life counts, where training treats it as an end."""
     truncated: NDArray[np.bool_]  # [player]
-    """Those whom a time limit stopped, so that the value of their last observation counts."""
+    """Those stopped by a time limit, so that the value of their last observation counts."""
     observations: Observations = None  # [player, ...]
-    """What the truncated saw last, unless the step's own observations hold that."""
+    """The last observations of the truncated, unless the step's own observations hold them."""
 
 
 LOST_LIFE = Departures(terminated=np.array([True]), truncated=np.array([False]))
 
 
 class Ending(NamedTuple):
-    """How a game came to be over."""
+    """Why a game ended."""
 
     reason: str
     turns: int | None = None
-    """Where a turn may take many steps."""
+    """How many turns it took, in a game where a turn may take many steps."""
 
 
 class HostEnv(ABC):
@@ -79,17 +79,17 @@ class HostEnv(ABC):
         return None
 
     def present(self) -> NDArray[np.bool_] | None:
-        """Which agents are in the episode now, if `spec.agents_leave`. Others' actions are void."""
+        """Which agents are in the episode, if `spec.agents_leave`. Others' actions are ignored."""
         return None
 
     def departures(self) -> Departures | None:
-        """Whose trajectories the last step ended apart from the others', if anybody's."""
+        """The players whose trajectories ended separately in the last step, if any did."""
         return None
 
     def shaped_rewards(self) -> NDArray[np.float32] | None:
-        """What training learns from in place of the last step's rewards, as [reward].
+        """The rewards that training uses in place of the last step's, as [player].
 
-        No score includes it. An environment that gives it does so always, from `reset` on.
+        No score includes them. An environment that has them must return them from `reset` on.
         """
         return None
 
@@ -106,11 +106,11 @@ class HostEnv(ABC):
         return None
 
     def tabletop(self, seat: int | None) -> Tabletop | None:
-        """A card game's table as this player sees it, or with None as one who sees all."""
+        """A card game's table as this player sees it. With None, nothing is hidden."""
         return None
 
     def overview(self) -> dict[str, float]:
-        """The few numbers that tell an onlooker how things stand."""
+        """A few named numbers to show beside the scene."""
         return {}
 
     def scene(self) -> Scene | None:

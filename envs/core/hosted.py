@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Discrete
 from jax import Array
 from numpy.typing import NDArray
 
@@ -16,12 +16,13 @@ from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.core.host_env import HostEnv, HostStep
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
 from coachbox.envs.core.picture import paint
-from coachbox.envs.core.spec import Observations, Sight
+from coachbox.envs.core.spec import Observations, Sight, checked_actions
 from coachbox.runlog.records.scene import Scene
 
 _KEPT = 16
+"""How many compiled environments are cached."""
 _RESET, _STEP, _LOOK_AHEAD = range(3)
-"""Separate streams of keys, so that looking ahead tells nothing of the real step's luck."""
+"""Separate streams of keys, so that looking ahead can't reveal the real step's randomness."""
 
 
 class CompiledEnv:
@@ -139,24 +140,10 @@ class HostedEnv(HostEnv):
         return self._state
 
     def _checked(self, actions: NDArray[Any]) -> NDArray[Any]:
-        """Compiled code can't raise: it would take a bad action for some other one."""
-        space, agents = self.spec.action_space, self.spec.num_agents
-        actions, shape = np.asarray(actions), (agents, *(space.shape or ()))
-        if actions.size != np.prod(shape):
-            raise ValueError(f"expected actions of shape {shape}, not {actions.shape}")
-        actions = actions.reshape(shape)
-        if isinstance(space, Box):
-            if np.isnan(actions).any():
-                raise ValueError("an action is not a number")
-            return np.asarray(np.clip(actions, space.low, space.high), np.float32)
-        counts = space.n if isinstance(space, Discrete) else space.nvec
-        if not ((actions >= 0) & (actions < counts) & (actions == np.floor(actions))).all():
-            raise ValueError(
-                f"actions must be whole numbers from 0 to {counts - 1}, not {actions.tolist()}"
-            )
-        actions = actions.astype(np.int32)
+        """Check actions here, since compiled code can't raise and would misread an invalid one."""
+        actions = checked_actions(actions, self.spec)
         if self._sight.masks is not None:
-            allowed = self._sight.masks[np.arange(agents), actions].astype(bool)
+            allowed = self._sight.masks[np.arange(len(actions)), actions].astype(bool)
             if self._sight.present is not None:
                 allowed |= ~self._sight.present
             if not allowed.all():

@@ -14,7 +14,7 @@ State = TypeVar("State")
 
 
 class Outcome(NamedTuple):
-    """What came of one action by every agent."""
+    """The result of one step, in which every agent acts."""
 
     reward: Array  # a scalar, or [player] if `spec.reward_count` is above 1
     terminated: Array
@@ -84,7 +84,7 @@ class JaxEnv(ABC, Generic[State]):
         return None
 
     def overview(self, state: State) -> dict[str, float]:
-        """The few numbers of a NumPy state that tell an onlooker how things stand."""
+        """A few named numbers to show beside the scene, from a state of NumPy arrays."""
         return {}
 
 

@@ -1,4 +1,4 @@
-"""What an environment tells a player about itself."""
+"""The description of an environment: its spaces, its players and its names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
+from numpy.typing import NDArray
 
 Observations = Any
 """An array, or a flat dict of arrays, in NumPy or JAX."""
@@ -31,7 +32,7 @@ class ObservationField:
     low: float
     high: float
     step: float = 0.0
-    """The distance between its values, if it takes only some."""
+    """The spacing of its values if they are discrete, or else 0."""
     label: str = ""
     """What a sentence calls it. By default its name."""
     unit: str = ""
@@ -39,18 +40,18 @@ class ObservationField:
 
 @dataclass(frozen=True)
 class Briefing:
-    """An environment in words, for players that read. It tells what is so, never what to do."""
+    """An environment described for a language model. It states facts, and gives no strategy."""
 
     world: str
     """The world and the goal."""
     agent_names: tuple[str, ...]
     actions: dict[str, float]
-    """The actions by name. Where they are continuous, these are landmarks."""
+    """The actions by name. For a continuous action, these are a few notable values."""
     idle: str
     """The action taken where a policy names none: the one that does nothing, if there is one."""
     starting_policy: str = "Earn as high a return as you can."
     attention: str | None = None
-    """The field that is not 0 while an agent is near the action. Without one, it always is."""
+    """The field that is not 0 while an agent can affect the outcome. If None, it always can."""
     resolution: dict[str, float] = field(default_factory=dict)
     """The fields that a model is told when it acts, each with the width of its ranges.
 
@@ -83,7 +84,7 @@ class Tables:
 
 @dataclass(frozen=True)
 class EnvSpec:
-    """The spaces of like agents who act at once, or of players who take turns."""
+    """The spaces of alike agents who act at once, or of players who take turns."""
 
     num_agents: int
     """How many act at each step. In a turn-based game, one."""
@@ -126,3 +127,22 @@ def box_of(fields: Sequence[ObservationField]) -> Box:
     low = np.array([one.low for one in fields], np.float32)
     high = np.array([one.high for one in fields], np.float32)
     return Box(low, high)
+
+
+def checked_actions(actions: NDArray[Any], spec: EnvSpec) -> NDArray[Any]:
+    """Check one step's actions and give them their shape and type. Continuous ones are clipped."""
+    space, agents = spec.action_space, spec.num_agents
+    actions, shape = np.asarray(actions), (agents, *(space.shape or ()))
+    if actions.size != np.prod(shape):
+        raise ValueError(f"expected actions of shape {shape}, not {actions.shape}")
+    actions = actions.reshape(shape)
+    if isinstance(space, Box):
+        if np.isnan(actions).any():
+            raise ValueError("an action is not a number")
+        return np.asarray(np.clip(actions, space.low, space.high), np.float32)
+    counts = space.n if isinstance(space, Discrete) else space.nvec
+    if not ((actions >= 0) & (actions < counts) & (actions == np.floor(actions))).all():
+        raise ValueError(
+            f"actions must be whole numbers from 0 to {counts - 1}, not {actions.tolist()}"
+        )
+    return actions.astype(np.int32)

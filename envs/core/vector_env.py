@@ -17,16 +17,16 @@ class VectorStep(NamedTuple):
     sight: Sight  # each leaf [env, ...]
     """What to act on next. Where an episode ended, the start of a new one."""
     rewards: NDArray[np.float32]  # [env, spec.reward_count]
-    """What to learn from."""
+    """The rewards to learn from, which may be shaped."""
     terminated: NDArray[np.bool_]  # [env]
     truncated: NDArray[np.bool_]  # [env]
     success: NDArray[np.bool_]  # [env]
     reached: Sight | None
     """Like `sight`, but with the true last sight of each truncated episode. None if none was."""
     raw_rewards: NDArray[np.float32] | None = None  # [env, spec.reward_count]
-    """What counts toward a score, if `rewards` are shaped."""
+    """The rewards that count toward a score, if `rewards` are shaped."""
     departures: Mapping[int, Departures] | None = None
-    """By environment, where any player left. Each has the last observations of the truncated."""
+    """By environment index, the players who left, with the last observations of the truncated."""
 
 
 class VectorEnv(ABC):

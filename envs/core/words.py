@@ -1,4 +1,4 @@
-"""Which environments text and rules can be written over, and the plain words for one."""
+"""Whether text and rules can play an environment, and a default briefing for one."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _PLAIN_WORLD = "Nothing is told of this world but the names of its fields and ac
 
 
 def why_unreadable(spec: EnvSpec) -> str | None:
-    """What keeps text and rules from playing an environment, and what to do about it."""
+    """Why text and rules can't play an environment and how to fix that, or None if they can."""
     seen, actions = spec.observation_space, spec.action_space
     if spec.seats > 1:
         return "text and rules can't play a game of several sides. Train it with ppo"
@@ -47,7 +47,7 @@ def is_dial(space: Space[Any]) -> bool:
 
 
 def plain_briefing(spec: EnvSpec) -> Briefing:
-    """All that can be said of an environment from its spec alone."""
+    """A default briefing, made from the spec alone."""
     actions = _actions(spec)
     agents = [f"agent_{number}" for number in range(spec.num_agents)]
     return Briefing(

@@ -46,7 +46,7 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def engine(self) -> Engine:
-        """The duel itself, hidden cards and all."""
+        """The rules engine, with the hidden cards too."""
         return self._host.engine
 
     def observation_space(self, agent: str) -> Dict:
@@ -64,7 +64,7 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self._hand_over()
+        self._select_agent()
 
     def step(self, action: int | None) -> None:
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
@@ -79,7 +79,7 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, step.terminated)
         self.truncations = dict.fromkeys(self.agents, step.truncated)
         self._accumulate_rewards()
-        self._hand_over()
+        self._select_agent()
 
     def observe(self, agent: str) -> dict[str, Any]:
         host, seat = self._host, self.possible_agents.index(agent)
@@ -92,7 +92,7 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
         }
 
     def render(self) -> str | None:
-        """All that has happened, as an onlooker saw it."""
+        """The whole history as text, with nothing hidden."""
         if self.render_mode != "ansi":
             return None
         history = self.engine.table.history
@@ -101,7 +101,7 @@ class DuelEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         pass
 
-    def _hand_over(self) -> None:
+    def _select_agent(self) -> None:
         host = self._host
         self.agent_selection: str = self.possible_agents[host.seat()]
         ending = host.ending()

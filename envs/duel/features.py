@@ -1,4 +1,4 @@
-"""A card, an option and a happening as rows of small numbers, as one player may see them.
+"""Encoding cards, options and history entries as rows of small numbers, for one player.
 
 Stored networks depend on these columns, so none may be moved or change its meaning.
 """
@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 
 from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import strength
-from coachbox.envs.duel.rules.battle import clash
-from coachbox.envs.duel.rules.history import Deed, HistoryEntry
+from coachbox.envs.duel.rules.battle import battle_result
+from coachbox.envs.duel.rules.history import Event, HistoryEntry
 from coachbox.envs.duel.rules.options import Kind, Option, Zone
 from coachbox.envs.duel.rules.state import Card, Table
 
@@ -18,7 +18,7 @@ Columns = dict[str, int]
 STRENGTH_UNIT, MOST_STRENGTH = 50, 80
 _MOST_POINTS = STRENGTH_UNIT * MOST_STRENGTH
 _SLOTS = 32
-"""For kinds of option and of deed, with room for those that later cards may bring."""
+"""The width of the one-hot kinds of option and event, with room for later cards."""
 
 
 def flags(names: str) -> Columns:
@@ -55,7 +55,7 @@ HISTORY_COLUMNS = (
     | flags("own theirs")
     | _STRENGTHS
     | {"amount": MOST_STRENGTH}
-    | _one_hot("deed", [deed.name.lower() for deed in Deed])
+    | _one_hot("event", [event.name.lower() for event in Event])
 )
 
 
@@ -70,7 +70,7 @@ def _slot(index: int) -> bytes:
 
 _NO_CARD, _NO_FIGHT = bytes(len(CARD_COLUMNS)), bytes(len(_FIGHT_COLUMNS))
 _KIND_SLOTS = {kind: _slot(index) for index, kind in enumerate(_KINDS)}
-_DEED_SLOTS = {deed: _slot(index) for index, deed in enumerate(Deed)}
+_EVENT_SLOTS = {event: _slot(index) for index, event in enumerate(Event)}
 _PLAIN_KINDS = {kind: _NO_FIGHT + slot for kind, slot in _KIND_SLOTS.items()}
 _ATTACKS = (Kind.ATTACK, Kind.DIRECT_ATTACK)
 _HIDDEN = bytes(list(CARD_COLUMNS).index("own"))
@@ -82,7 +82,7 @@ MORE_OPTIONS_ROW = _NO_CARD + _PLAIN_KINDS["more_options"]
 
 @lru_cache(maxsize=50_000)
 def _card_columns(facts: CardFacts, figures: tuple[int, int], rivals: tuple[int, int]) -> bytes:
-    """`rivals` are the highest ATK of the monsters that it faces, and the least to overcome."""
+    """A card's own columns. `rivals` are the opposing side's entry in `Viewpoint.extremes`."""
     (attack, defence), (best, easiest) = figures, rivals
     is_monster = facts.category == "monster"
     categories = (is_monster, facts.category == "spell", facts.category == "trap")
@@ -99,7 +99,7 @@ def _place_columns(own: bool, zone: Zone, face_up: bool, defending: bool, reveal
 
 @lru_cache(maxsize=50_000)
 def _unplayed_row(facts: CardFacts, zone: Zone, rivals: tuple[int, int]) -> bytes:
-    """Of a card in the viewer's hand or deck."""
+    """The row of a card in the viewer's hand or deck."""
     card = _card_columns(facts, (facts.attack, facts.defence), rivals)
     return card + _place_columns(True, zone, False, False, False) + _UNMARKED
 
@@ -111,7 +111,7 @@ class Viewpoint:
         self.table = table
         self.player = player
         self.strengths: dict[Card, tuple[int, int]] = {}
-        """Of the monsters on the field that the player can see."""
+        """The ATK and DEF of each monster on the field that the player can see."""
         self.extremes = [self._measure(side.monsters) for side in table.sides]
         """For each side, the highest ATK, and the least that an attacker must overcome."""
         self._rows: dict[Card, bytes] = {}
@@ -153,7 +153,7 @@ class Viewpoint:
         return best, easiest
 
     def _card_row(self, card: Card) -> bytes:
-        facts, marks, own = card.facts, card.marks, card.controller == self.player
+        facts, state, own = card.facts, card.flags, card.controller == self.player
         if figures := self.strengths.get(card):
             row = _card_columns(facts, figures, self.extremes[1 - card.controller])
         elif own or card.face_up or card.revealed:
@@ -164,12 +164,12 @@ class Viewpoint:
         else:
             row = _HIDDEN
         row += _place_columns(own, card.zone, card.face_up, card.defending, card.revealed)
-        lent = marks.borrowed or marks.offered
+        lent = state.borrowed or state.offered
         busy = self.table.attack or self.table.chain
-        if not (marks.arrived or marks.attacked or lent or busy or card.turns_left):
+        if not (state.arrived or state.attacked or lent or busy or card.turns_left):
             return row + _UNMARKED
         parts = self._parts_of(card) if busy else _UNINVOLVED
-        return row + bytes((marks.arrived, marks.attacked, lent, *parts, card.turns_left))
+        return row + bytes((state.arrived, state.attacked, lent, *parts, card.turns_left))
 
     def _parts_of(self, card: Card) -> tuple[bool, bool, bool, bool]:
         """Whether it attacks, is attacked, is in the chain and is targeted."""
@@ -186,20 +186,20 @@ class Viewpoint:
         if target and target not in self.strengths:
             return b"\1\1" + _NO_FIGHT[2:]
         attack, defence = self.strengths[target] if target else (0, 0)
-        _, (taken, dealt), (is_destroyed, destroys) = clash(table, attacker, target)
+        _, (taken, dealt), (is_destroyed, destroys) = battle_result(table, attacker, target)
         lethal = dealt >= table.sides[1 - self.player].life
         aim = (0, bool(target and target.defending), units(attack), units(defence))
         return bytes((*aim, destroys, is_destroyed, units(dealt), units(taken), lethal))
 
 
-def history_row(happening: HistoryEntry, player: int) -> bytes:
+def history_row(entry: HistoryEntry, player: int) -> bytes:
     """`HISTORY_COLUMNS`, with 0 for the recency."""
-    own, deed = happening.player == player, happening.deed
-    return _deed_row(deed, happening.card_for(player), own, happening.amount)
+    own, event = entry.player == player, entry.event
+    return _event_row(event, entry.card_for(player), own, entry.amount)
 
 
 @lru_cache(maxsize=50_000)
-def _deed_row(deed: Deed, card: CardFacts | None, own: bool, amount: int) -> bytes:
+def _event_row(event: Event, card: CardFacts | None, own: bool, amount: int) -> bytes:
     number, attack, defence = (card.number, card.attack, card.defence) if card else (0, 0, 0)
-    figures = (units(attack), units(defence), 0 if deed is Deed.BEGAN else units(amount))
-    return bytes((number, 0, own, not own, *figures)) + _DEED_SLOTS[deed]
+    figures = (units(attack), units(defence), 0 if event is Event.BEGAN else units(amount))
+    return bytes((number, 0, own, not own, *figures)) + _EVENT_SLOTS[event]

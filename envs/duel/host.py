@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.core.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
-from coachbox.envs.duel import board
+from coachbox.envs.duel import tabletop
 from coachbox.envs.duel.greedy.player import greedy_scores
-from coachbox.envs.duel.lead import lead
 from coachbox.envs.duel.observations import TABLES, Observer
 from coachbox.envs.duel.rules.engine import Engine
 from coachbox.envs.duel.rules.options import Option
+from coachbox.envs.duel.shaping import lead
 from coachbox.runlog.records.tabletop import Tabletop
 
 
@@ -48,7 +48,7 @@ class DuelHost(HostEnv):
         self._decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
         first, second = (deck.passcodes for deck in self._decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
-        self._steps = self._turned = self._seat = 0
+        self._steps = self._page_start = self._seat = 0
         self._paid = self._payment = 0.0
         return self._next_page()
 
@@ -59,10 +59,10 @@ class DuelHost(HostEnv):
         if not 0 <= index < len(self.page):
             raise ValueError(f"action {index} is not legal now")
         if self.page[index] is None:
-            self._turned += index
+            self._page_start += index
         else:
-            engine.play(self._turned + index)
-            self._turned = 0
+            engine.play(self._page_start + index)
+            self._page_start = 0
         self._steps += 1
         won, shaping = engine.winner is not None, self._config.reward_shaping
         cut_off = not won and self._steps >= self._config.max_steps
@@ -92,14 +92,15 @@ class DuelHost(HostEnv):
     def action_scores(self) -> NDArray[np.float64]:
         row = np.full((1, self._config.max_options), -np.inf)
         if decision := self.engine.decision:
-            scores = greedy_scores(self.engine.table, decision)[self._turned :]
+            scores = greedy_scores(self.engine.table, decision)[self._page_start :]
             last = len(self.page) - 1
             row[0, : last + 1] = [*scores[:last], max(scores[last:])]
         return row
 
     def ending(self) -> Ending | None:
-        reason = self.engine.ending or "step limit" * (self._steps >= self._config.max_steps)
-        return Ending(reason, self.engine.table.turn) if reason else None
+        if self.engine.ending or self._steps >= self._config.max_steps:
+            return Ending(self.engine.ending or "step limit", self.engine.table.turn)
+        return None
 
     def overview(self) -> dict[str, float]:
         table = self.engine.table
@@ -108,19 +109,19 @@ class DuelHost(HostEnv):
     def tabletop(self, seat: int | None) -> Tabletop:
         table, ending = self.engine.table, self.ending()
         asked = None if ending or seat not in (None, self._seat) else self.engine.decision
-        options = asked.options[self._turned :] if asked else ()
-        first, second = (board.half_of(table, n, seat, self._decks[n].name) for n in (0, 1))
+        options = asked.options[self._page_start :] if asked else ()
+        first, second = (tabletop.half_of(table, n, seat, self._decks[n].name) for n in (0, 1))
         return Tabletop(
             halves=(first, second),
             turn=table.turn,
             turn_seat=table.turn_player,
             phase=table.phase,
             chain=tuple(link.card.facts.name for link in table.chain),
-            log=board.log_of(table, seat),
+            log=tabletop.log_of(table, seat),
             to_move=asked.player if asked else None,
             prompt=asked.prompt if asked else "",
             choices=tuple(
-                board.choice_of(option, self._seat, self._actions_for(index, len(options)))
+                tabletop.choice_of(option, self._seat, self._actions_for(index, len(options)))
                 for index, option in enumerate(options)
             ),
             winner=self.engine.winner,
@@ -128,7 +129,7 @@ class DuelHost(HostEnv):
         )
 
     def _next_page(self) -> Observations:
-        size, options = self._config.max_options, self.engine.options[self._turned :]
+        size, options = self._config.max_options, self.engine.options[self._page_start :]
         self.page: Sequence[Option | None] = (
             options if len(options) <= size else [*options[: size - 1], None]
         )
@@ -137,7 +138,7 @@ class DuelHost(HostEnv):
         return self.observe(self._seat)
 
     def _actions_for(self, index: int, count: int) -> list[int]:
-        """Those that turn to the page of this option among `count`, and then take it."""
+        """The actions that turn to the page of option `index` out of `count`, and then take it."""
         last = self._config.max_options - 1
         if index < last or count <= last + 1:
             return [index]

@@ -1,4 +1,4 @@
-"""What a player is shown: cards, piles, the state of play, recent happenings and the options."""
+"""A player's observation: cards, piles, the state of play, recent events and the options."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -19,12 +19,12 @@ from coachbox.envs.duel.features import (
     flags,
     units,
 )
-from coachbox.envs.duel.rules.battle import can_attack, clash
+from coachbox.envs.duel.rules.battle import battle_result, can_attack
 from coachbox.envs.duel.rules.options import Decision, Option
 from coachbox.envs.duel.rules.state import Table, TurnPhase
 
 _HAND_ROWS = 8
-"""A larger hand is rare, and is whole among the piles."""
+"""Cards of the hand that get a row. A larger hand is rare, and `piles` counts all of it."""
 _CARD_ROWS = 22 + _HAND_ROWS
 _NUMBERS = len(POOL) + 1
 _MOST_COPIES = 3
@@ -104,7 +104,7 @@ class Observer:
         return seen
 
     def _recent(self, table: Table, player: int) -> bytearray:
-        """The latest first."""
+        """The rows of the recent history, the latest first."""
         if table is not self._table:
             self._table, self._history = table, ([], [])
         rows = self._history[player]
@@ -121,7 +121,7 @@ def _box(columns: Columns, *rows: int) -> Box:
 
 
 def _piles(table: Table, player: int, asked: Decision | None) -> bytes:
-    """Counts say nothing of order, so a player may have those of their own deck."""
+    """The counts of `PILES`. They reveal no order, so a player may see those of their own deck."""
     own, other = table.sides[player], table.sides[1 - player]
     _, _, their_graveyard, their_banished = other.copies.values()
     known_deck = [card.facts for card in other.deck[-other.peeked :]] if other.peeked else ()
@@ -185,7 +185,7 @@ def _state_of_play(view: Viewpoint) -> bytes:
     state = (
         min(table.turn, 40),
         min(len(table.chain), 4),
-        (turn.summon_limit - turn.summons_made) * own_turn,
+        turn.summon_limit - turn.summons_made if own_turn else 0,
         *(own_turn, turn.may_battle and own_turn, turn.last_wills > 0, turn.lost_a_monster),
         table.gains_reversed,
         bool(table.chain) and table.chain[-1].player != player,
@@ -202,7 +202,10 @@ def _attack(view: Viewpoint) -> bytes:
     known = bytes((1, attack.just_declared, attack.target is None))
     if any(one and one not in view.strengths for one in (attack.attacker, attack.target)):
         return known + _NO_ATTACK[3:]
-    result, defends = clash(table, attack.attacker, attack.target), view.player != table.turn_player
+    result, defends = (
+        battle_result(table, attack.attacker, attack.target),
+        view.player != table.turn_player,
+    )
     lead = -result.margin if defends else result.margin
     standing = (lead == 0, lead > 0, lead < 0, abs(lead) == 500, abs(lead) < 500)
     return known + bytes((*standing, units(result.damage[defends])))

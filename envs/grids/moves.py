@@ -23,10 +23,10 @@ def marked(cells: Array, chosen: Array, rows: Array, columns: Array) -> Array:
 
 
 def crossings(in_row: Array, in_column: Array) -> Array:
-    """Given [row, thing] and [column, thing], the cells of [row, column] that hold any thing.
+    """Which cells hold an object, given flags of [row, object] and [column, object].
 
-    With a bit for each thing, the work for a cell is one operation and not one for each thing.
-    Given NumPy arrays, it does not call JAX.
+    Objects are packed into bits, so a cell takes one operation for 32 of them. Given NumPy arrays,
+    it does not call JAX.
     """
     found: Any = np.zeros((len(in_row), len(in_column)), np.bool_)
     for first in range(0, in_row.shape[1], 32):

@@ -11,11 +11,8 @@ from jax import Array
 from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
 from coachbox.envs.core.spec import EnvSpec
-from coachbox.envs.grids.altars import Altars
-from coachbox.envs.grids.maze import Maze
+from coachbox.envs.grids.maps import Altars, Maze, Terrain, Walls
 from coachbox.envs.grids.moves import ACTION_NAMES, first_move, marked, moved
-from coachbox.envs.grids.terrain import Terrain
-from coachbox.envs.grids.walls import Walls
 from coachbox.runlog.records.scene import Circle, Rectangle, Scene, Shape
 
 
@@ -23,7 +20,7 @@ class NavigationState(NamedTuple):
     """One episode of navigation. A cell is (row, column), counted from the top left."""
 
     layout: Array
-    """The walls, in the terrain's own terms."""
+    """The walls, as the `Terrain` encodes them."""
     altars: Array  # [altar, 2]
     waiting: Array  # [altar], true until collected
     cell: Array
@@ -31,7 +28,7 @@ class NavigationState(NamedTuple):
 
 
 class NavigationEnv(JaxEnv[NavigationState]):
-    """The window has two channels: walls, and altars not yet collected."""
+    """Navigation in JAX. The window has two channels: walls, and altars not yet collected."""
 
     def __init__(self, config: NavigationWalls | NavigationMaze) -> None:
         self.config = config

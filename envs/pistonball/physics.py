@@ -24,7 +24,7 @@ SLOP = 0.1
 """Overlap that is left uncorrected."""
 BIAS = 1 - 0.0001**DT
 """The share of an overlap that one step corrects."""
-SOLVER_PASSES = 10  # Fewer passes are faster, but flatter bad policies.
+SOLVER_PASSES = 10  # Fewer are faster, but let bad policies score too well.
 PERSISTENCE = 3
 """Steps for which a contact remembers its impulses."""
 PISTON_RADIUS = 5
@@ -184,5 +184,5 @@ def _after_impulses(
 
 
 def _larger(a: Array, b: Array | float) -> Array:
-    """`jnp.maximum` without its care for NaN, which would take a third of the solver's time."""
+    """`jnp.maximum` without its handling of NaN, which would take a third of the solver's time."""
     return jnp.where(a > b, a, b)

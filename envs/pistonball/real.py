@@ -8,8 +8,9 @@ import pettingzoo
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.builtin import Pistonball
+from coachbox.envs.adapters.drawing import frame_of
 from coachbox.envs.core.host_env import HostEnv, HostStep
-from coachbox.envs.core.spec import EnvSpec, box_of
+from coachbox.envs.core.spec import EnvSpec, box_of, checked_actions
 from coachbox.envs.pistonball import world
 from coachbox.envs.pistonball.scene import describe
 from coachbox.envs.pistonball.world import World
@@ -22,10 +23,12 @@ _LOWEST_BALL = 446
 
 
 class RealPistonball(HostEnv):
-    """Steps the turn-based game, since the parallel one crops every piston's image each step."""
+    """PettingZoo's Pistonball. It uses the turn-based API, as the parallel one crops images.
+
+    That would cost an image for each piston at every step, even where none is observed.
+    """
 
     backend = "pettingzoo"
-    frames_per_second = 8.0
 
     def __init__(self, config: Pistonball) -> None:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
@@ -40,11 +43,10 @@ class RealPistonball(HostEnv):
             render_mode="rgb_array" if self._pixels else None,
         ).unwrapped
         fields = () if self._pixels else world.fields(config.num_pistons)
+        seen = box_of(fields) if fields else self._game.observation_space("piston_0")
         self.spec = EnvSpec(
             num_agents=config.num_pistons,
-            observation_space=box_of(fields)
-            if fields
-            else self._game.observation_space("piston_0"),
+            observation_space=seen,
             action_space=world.action_space(config),
             fields=fields,
             briefing=world.briefing(config) if fields else None,
@@ -60,7 +62,7 @@ class RealPistonball(HostEnv):
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         game = self._game
-        for action in self._checked(actions):
+        for action in checked_actions(actions, self.spec):
             game.step(action)
         self._heights_before, self._heights = self._heights, self._read_heights()
         reward = float(game.rewards["piston_0"])
@@ -85,33 +87,13 @@ class RealPistonball(HostEnv):
     def scene(self) -> Scene:
         return describe(self.world(), -self._game.ball.angle, self._heights > self._heights_before)
 
-    def render(self) -> NDArray[np.uint8]:
-        # Drawing is switched on for this frame alone: left on, it would slow every step.
-        mode, self._game.render_mode = self._game.render_mode, "rgb_array"
-        try:
-            frame: NDArray[np.uint8] = self._game.render()
-            return frame
-        finally:
-            self._game.render_mode = mode
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._game)
 
     def close(self) -> None:
         # PettingZoo's own `close` would quit pygame for the whole process. The physics is dropped
         # here because pymunk prints errors when it is freed during interpreter shutdown.
         del self._game
-
-    def _checked(self, actions: NDArray[Any]) -> NDArray[Any]:
-        """Do the work of PettingZoo's wrappers once for the row, not once for each piston."""
-        actions = np.asarray(actions)
-        if len(actions) != self.spec.num_agents:
-            raise ValueError(f"expected {self.spec.num_agents} actions, not {len(actions)}")
-        if self._game.continuous:
-            if np.isnan(actions).any():
-                raise ValueError("an action is not a number")
-            # float32 is the type of the action space, and so of an exact replay.
-            return np.asarray(np.clip(actions, -1, 1), np.float32).reshape(-1, 1)
-        if not ((actions == 0) | (actions == 1) | (actions == 2)).all():
-            raise ValueError(f"actions must be 0, 1 or 2, not {actions.tolist()}")
-        return actions.astype(np.int64)
 
     def _read_heights(self) -> NDArray[np.float64]:
         return np.array([_LOWEST_PISTON - piston.position.y for piston in self._game.pistonList])

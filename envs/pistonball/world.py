@@ -1,7 +1,7 @@
-"""Pistonball's measures, and what a piston sees. The original and the twin share both.
+"""Pistonball's dimensions, and what a piston sees. The original and the twin share both.
 
-Lengths are in PettingZoo's pixels. x runs right from the left wall, and heights run up from the
-top of a fully lowered piston, so a ball that rests on a piston has that piston's height.
+Lengths are in PettingZoo's pixels. x runs right from the left wall, and heights run up from the top
+of a fully lowered piston, so a ball that rests on a piston has that piston's height.
 """
 
 import math

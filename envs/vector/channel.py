@@ -1,4 +1,8 @@
-"""Messages between this process and a worker that it started."""
+"""Pickled messages over a socket, between this process and a worker.
+
+`multiprocessing`'s connections copy large arrays into the pickle, and have no timeout within a
+message.
+"""
 
 import copyreg
 import io
@@ -17,11 +21,11 @@ from numpy.typing import NDArray
 _HEADER = struct.Struct("QQ")
 _LARGE = 1 << 16
 _SPIN_SECONDS = 0.002
-"""While answers come this fast, they are waited for awake: a core that has slept runs cold."""
+"""While answers come this fast, the receiver polls for them, since waking from sleep is slow."""
 
 
 def _reduced(array: NDArray[Any]) -> Any:
-    """NumPy's own way takes several times as long over a small array."""
+    """Pickle a small array as plain bytes, which is several times faster than NumPy's own way."""
     if array.nbytes >= _LARGE or array.dtype.kind not in "biuf":
         return array.__reduce_ex__(5)
     return np.ndarray, (array.shape, array.dtype.str, bytearray(array.tobytes()))
@@ -31,7 +35,7 @@ _REDUCERS = {**copyreg.dispatch_table, np.ndarray: _reduced}
 
 
 class Channel:
-    """Large arrays go beside the pickle, from their own memory into that of the new array.
+    """Sends and receives messages. Large arrays travel beside the pickle, with no extra copy.
 
     `waiting` is called whenever the socket's timeout passes, and raises to give up.
     """
@@ -39,7 +43,7 @@ class Channel:
     def __init__(self, link: socket.socket, waiting: Callable[[], None] = lambda: None) -> None:
         self._link = link
         self._waiting = waiting
-        self._brisk = False
+        self._answers_fast = False
         self._poll = select.poll()
         self._poll.register(link, select.POLLIN)
 
@@ -64,10 +68,14 @@ class Channel:
     def receive(self) -> Any:
         """Raises `EOFError` or `OSError` if the other end is gone."""
         began = time.monotonic()
-        while self._brisk and not self._poll.poll(0) and time.monotonic() < began + _SPIN_SECONDS:
+        while (
+            self._answers_fast
+            and not self._poll.poll(0)
+            and time.monotonic() < began + _SPIN_SECONDS
+        ):
             os.sched_yield()
         length, count = _HEADER.unpack(self._read(_HEADER.size))
-        self._brisk = time.monotonic() < began + _SPIN_SECONDS
+        self._answers_fast = time.monotonic() < began + _SPIN_SECONDS
         rest = self._read(8 * count + length)
         large = [self._read(size) for size in struct.unpack_from(f"{count}Q", rest)]
         return pickle.loads(rest[8 * count :], buffers=large)

@@ -11,9 +11,9 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.base import EnvConfig
-from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
 from coachbox.envs.adapters.failures import explained
-from coachbox.envs.adapters.gymnasium.env import GymnasiumEnv
+from coachbox.envs.adapters.gymnasium.env import GymnasiumEnv, Steps
+from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import Departures, HostEnv
 from coachbox.envs.core.spec import Observations, Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
@@ -22,7 +22,7 @@ from coachbox.envs.vector.sights import leafwise, require_finite, with_rows
 
 
 class SerialEnvs(VectorEnv):
-    """Each environment's seeds follow from its place in the whole batch, which `share` gives."""
+    """The environments at the indices `share` of a batch. Each one's seeds depend on its index."""
 
     def __init__(self, config: EnvConfig, share: range) -> None:
         self._config = config
@@ -88,7 +88,7 @@ class SerialEnvs(VectorEnv):
         return Steps(leafwise(np.array, seen), rewards, terminated, truncated, success)
 
     def _departures(self, seen: Observations) -> dict[int, Departures]:
-        """Call it before any environment restarts."""
+        """Collect the departures of the last step. Call it before any environment restarts."""
         found = {place: gone for place, env in enumerate(self._envs) if (gone := env.departures())}
         for place, gone in found.items():
             if gone.observations is None and gone.truncated.any():

@@ -11,7 +11,7 @@ from coachbox.envs.errors import EnvError
 
 
 def leafwise(function: Callable[[Sequence[Any]], Any], trees: Sequence[Any]) -> Any:
-    """Apply a function to each list of matching arrays in like sights or observations."""
+    """Apply a function to each list of matching arrays, like `jax.tree.map` but without JAX."""
     first = trees[0]
     if first is None:
         return None

@@ -32,21 +32,21 @@ def main() -> None:
 
 
 class _Service:
-    """What a worker can be asked."""
+    """The methods that the parent process can call in a worker."""
 
     def __init__(self, envs: VectorEnv, channel: Channel) -> None:
         self.reset, self.step = envs.reset, envs.step
         self._envs = envs
         self._channel = channel
-        self._next_sign = 0.0
+        self._next_heartbeat = 0.0
 
-    def hire(self, terms: tuple[DelegateMaker, float]) -> None:
-        make, self._interval = terms
-        self.delegate = make(self._envs, self._show_life)
+    def hire(self, arguments: tuple[DelegateMaker, float]) -> None:
+        make, self._interval = arguments
+        self.delegate = make(self._envs, self._heartbeat)
 
-    def _show_life(self) -> None:
-        if (now := time.monotonic()) >= self._next_sign:
-            self._next_sign = now + self._interval
+    def _heartbeat(self) -> None:
+        if (now := time.monotonic()) >= self._next_heartbeat:
+            self._next_heartbeat = now + self._interval
             self._channel.send(STILL_WORKING)
 
 
@@ -67,7 +67,7 @@ def _serve(channel: Channel) -> None:
 
 
 def _with_traceback(error: Exception) -> Exception:
-    """A pickle keeps an error's notes, but not its traceback or its cause."""
+    """Add an error's traceback as a note, since pickling keeps notes but drops tracebacks."""
     error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
     return error
 

@@ -18,15 +18,15 @@ from coachbox.envs.vector.sights import leafwise
 from coachbox.envs.vector.worker_process import IN_WORKER, WorkerProcess
 
 _START_SECONDS = 60.0
-"""The least that a worker is given to import its libraries and make its environments."""
+"""The shortest timeout for a worker to import its libraries and make its environments."""
 _CLOSE_SECONDS = 2.0
 
 DelegateMaker = Callable[[VectorEnv, Callable[[], None]], Callable[[Any], Any]]
-"""Given a worker's environments, and a function to call at each step to show that none hangs."""
+"""Makes a delegate from a worker's environments, and a heartbeat for it to call at each step."""
 
 
 class WorkerPool(VectorEnv):
-    """One message goes to each worker for a step, and one comes back. A failure closes it."""
+    """A batch split among workers. A step is one message to each, and any failure closes it."""
 
     def __init__(
         self,
@@ -74,9 +74,9 @@ class WorkerPool(VectorEnv):
         return joined._replace(departures=departures)
 
     def hire(self, maker_for: Callable[[int], DelegateMaker]) -> None:
-        """Put a delegate in each worker, to drive its environments with no message for each step.
+        """Install a delegate in each worker: a function that steps its environments on the spot.
 
-        `maker_for(number)` must be fit to pickle.
+        That saves a message for each step. `maker_for(number)` must be picklable.
         """
         interval = min(1.0, self._timeout / 10)
         requests = [("hire", (maker_for(n), interval)) for n in range(len(self._shares))]
@@ -84,10 +84,10 @@ class WorkerPool(VectorEnv):
         self._warmed_up = False
 
     def delegate(self, order: object) -> list[Any]:
-        """What each worker's delegate makes of an order. The first may take long to get going."""
-        patience = self._timeout if self._warmed_up else max(self._timeout, _START_SECONDS)
+        """Call each worker's delegate with `order`. The first call gets longer, to compile."""
+        seconds = self._timeout if self._warmed_up else max(self._timeout, _START_SECONDS)
         self._warmed_up = True
-        return self._exchange([("delegate", order)] * len(self._shares), patience)
+        return self._exchange([("delegate", order)] * len(self._shares), seconds)
 
     def close(self) -> None:
         self.closed = True
@@ -100,12 +100,12 @@ class WorkerPool(VectorEnv):
         finally:
             self._busy.release()
 
-    def _exchange(self, requests: Sequence[object], patience: float) -> list[Any]:
+    def _exchange(self, requests: Sequence[object], seconds: float) -> list[Any]:
         with self._busy:
             try:
                 if not self.closed:
                     for worker, request in zip(self._workers, requests, strict=True):
-                        worker.ask(request, patience)
+                        worker.ask(request, seconds)
                     answers = [worker.answer() for worker in self._workers]
                     if not self.closed:
                         return answers
@@ -120,7 +120,7 @@ class WorkerPool(VectorEnv):
     def _end(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         for worker in self._workers:
-            worker.dismiss()
+            worker.ask_to_exit()
         for worker in self._workers:
             worker.wait(max(deadline - time.monotonic(), 0))
             worker.release()

@@ -1,4 +1,8 @@
-"""Starting one worker, asking it, telling why it gave no answer, and ending it."""
+"""One worker process: starting it, calling it, explaining its failure, and ending it.
+
+`multiprocessing` would import the user's main script again, and leave the worker's own children
+running when the parent is killed.
+"""
 
 import os
 import re
@@ -23,20 +27,20 @@ STACK_SIGNAL = signal.SIGUSR2
 IN_WORKER = "COACHBOX_ENV_WORKER"
 STILL_WORKING = ...
 
-# The system closes our end of the pipe however we end. A thread in the worker could not act on
-# that while an environment hangs in native code, so a shell does, and kills the whole group.
+# The guard kills the worker's group when its pipe closes, which happens however this process ends.
+# It is a shell, since a thread in the worker can't run while an environment hangs in native code.
 _GUARD = "trap '' INT TERM HUP; read line; kill -s KILL 0"
 _TICK_SECONDS = 0.1
 _SOCKET_BYTES = 4 << 20
 
 
 class WorkerProcess:
-    """A fresh interpreter, in a process group with its guard and all that it starts."""
+    """A fresh interpreter, in one process group with its guard and everything that it starts."""
 
     def __init__(self, config: EnvConfig, check: Callable[[], None]) -> None:
         self._check = check
         self._config = config
-        self._patience = self._waited = 0.0
+        self._timeout = self._waited = 0.0
         self._killing = threading.RLock()
         self._stacks = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as the worker.
         self._link, theirs = socket.socketpair()
@@ -66,9 +70,9 @@ class WorkerProcess:
             os.close(watched)
             theirs.close()
 
-    def ask(self, request: object, patience: float) -> None:
-        """Send a request, whose answer may take `patience` seconds."""
-        self._patience, self._waited = patience, 0.0
+    def ask(self, request: object, seconds: float) -> None:
+        """Send a request, whose answer may take this many seconds."""
+        self._timeout, self._waited = seconds, 0.0
         try:
             self._channel.send(request)
         except OSError:
@@ -85,7 +89,7 @@ class WorkerProcess:
             raise answer
         return answer
 
-    def dismiss(self) -> None:
+    def ask_to_exit(self) -> None:
         """Have the worker close its environments and exit."""
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_RDWR)
@@ -115,14 +119,14 @@ class WorkerProcess:
         if self._process.poll() is not None:  # A fork of it may hold the socket open.
             raise self._death()
         self._check()
-        # Ticks are counted, not the clock, so that a job that was suspended has not hung.
+        # Count ticks and not clock time, so that a suspended job is not taken for a hung one.
         self._waited += _TICK_SECONDS
-        if self._waited >= self._patience:
+        if self._waited >= self._timeout:
             self._process.send_signal(STACK_SIGNAL)
             time.sleep(2 * _TICK_SECONDS)
             raise self._error(
                 "hung",
-                f": no answer in {self._patience:g} s. If it is only slow, raise env_timeout.",
+                f": no answer in {self._timeout:g} s. If it is only slow, raise env_timeout.",
             )
 
     def _death(self) -> EnvError:

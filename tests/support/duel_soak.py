@@ -56,7 +56,7 @@ def check_field(table):
         assert all(sum(side.copies[zone]) == len(pile) for zone, pile in side.piles.items())
         in_hand = [card.facts for card in side.hand]
         assert all(side.shown.count(one) <= in_hand.count(one) for one in side.shown)
-    for card in table.standing:
+    for card in table.in_force:
         assert card.face_up, card
         assert card.zone in (Zone.MONSTER, Zone.SPELL, Zone.FIELD), card
         assert card.facts.subtype != "equip" or card.equipped_to.zone is Zone.MONSTER, card

@@ -8,7 +8,7 @@ from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.rules.moves import bring_into_force, put_on_field
 from coachbox.envs.duel.rules.options import PASS
-from coachbox.envs.duel.rules.state import STARTING_LIFE, Card, Marks, TurnPhase
+from coachbox.envs.duel.rules.state import STARTING_LIFE, Card, TurnFlags, TurnPhase
 from coachbox.envs.duel.rules.turns import play_turn
 
 FILLER = "Gaia The Fierce Knight"
@@ -63,7 +63,7 @@ class Staged(Engine):
                 card = new(name, Zone.HAND)
                 defending = card.facts.category == "monster" and place != "attack"
                 put_on_field(self.table, card, player, face_up=place != "set", defending=defending)
-                card.marks = Marks()
+                card.flags = TurnFlags()
                 if place == "active":
                     bring_into_force(self.table, card)
 

@@ -1,4 +1,4 @@
-"""Settings of the environments that come with coachbox."""
+"""Settings of the built-in environments. Each names the classes that implement it."""
 
 import math
 from typing import Annotated, ClassVar, Literal, Self
@@ -19,13 +19,15 @@ class Pistonball(EnvConfig):
     env_id: Literal["pistonball"] = "pistonball"
 
     num_pistons: Annotated[Integer, Field(ge=2)] = 20
-    """Pistons in the row. Each is an agent."""
+    """Pistons in the row, at least 2. Each is an agent."""
     max_cycles: Count = 125
-    """Turns of the whole row after which an episode is cut off."""
+    """Cycles after which an episode is cut off. In one cycle every piston moves once."""
     action_mode: Literal["discrete", "continuous"] = "discrete"
-    """`discrete`: 0 down, 1 stay, 2 up. `continuous`: a number from -1 (down) to 1 (up)."""
+    """`discrete`: 0 down, 1 stay or 2 up, by 4 px. `continuous`: a number from -1 (down) to 1
+    (up)."""
     observation: Literal["state", "pixels"] = "state"
-    """Named state fields, or PettingZoo's image of the space above a piston."""
+    """`state` gives named numbers. `pixels` gives PettingZoo's image of the space above a piston.
+    The JAX twin draws none, so PPO then trains on PettingZoo itself, at full size."""
 
     @property
     def has_jax_env(self) -> bool:
@@ -41,26 +43,29 @@ class CartPole(EnvConfig):
     env_id: Literal["cartpole"] = "cartpole"
 
     max_steps: Count = 500
-    """Steps after which an episode is cut off, as a success if the pole still stands."""
+    """Steps after which an episode is cut off. It is a success if the pole still stands."""
 
 
 class Navigation(EnvConfig):
-    """What the kinds of navigation share. Lengths are in cells."""
+    """The settings that both kinds of navigation share. Lengths are in cells."""
 
     jax_env = "coachbox.envs.grids.navigation:NavigationEnv"
     stride: ClassVar[int] = 1
     """The distance between places where an altar may stand."""
 
     width: Annotated[Integer, Field(ge=5, le=255)] = 35
-    """Columns of the map."""
+    """Columns of the map, from 5 to 255."""
     height: Annotated[Integer, Field(ge=5, le=255)] = 35
-    """Rows of the map."""
+    """Rows of the map, from 5 to 255."""
     num_altars: Annotated[Count, Field(le=32)] = 3
-    """Altars to collect, for a reward of 1 each."""
+    """Altars to collect, for a reward of 1 each. At most 32, and fewer on a small map. Collecting
+    the last ends the episode as a success."""
     mean_distance: Positive = 6.0
-    """The Poisson mean of an altar's distance from the start, in rows plus columns."""
+    """The mean distance from the start to an altar, in rows plus columns, and at most that to the
+    nearest edge. Distances are Poisson-distributed, leaving out 0 and any beyond that edge."""
     view_size: Annotated[Integer, Field(ge=3, le=63)] = 11
-    """The side of the window that the agent sees. It is odd, with the agent in the middle."""
+    """The side of the window that the agent sees, from 3 to 63. It must be odd, so that the agent
+    is in the middle."""
     max_steps: Count = 80
     """Steps after which an episode is cut off."""
 
@@ -87,9 +92,10 @@ class NavigationWalls(Navigation):
     env_id: Literal["navigation"] = "navigation"
 
     num_walls: Annotated[Whole, Field(le=256)] = 12
-    """Straight walls. They crowd around the centre, where the altars are."""
+    """Straight walls, at most 256 and no more than fit on the map. They never touch, so every altar
+    can be reached. They crowd around the centre, where the altars are."""
     wall_length: Annotated[Integer, Field(ge=2, le=15)] = 5
-    """The length of each wall."""
+    """The length of each wall, from 2 to 15. Shorter walls stand closer together."""
 
     @property
     def plots(self) -> tuple[int, int]:
@@ -116,11 +122,12 @@ class NavigationMaze(Navigation):
     env_id: Literal["navigation/maze"] = "navigation/maze"
 
     width: Annotated[Integer, Field(ge=5, le=63)] = 13
-    """Columns of the map, counting both corridors and walls."""
+    """Columns of the map, counting both corridors and walls, from 5 to 63."""
     height: Annotated[Integer, Field(ge=5, le=63)] = 13
-    """Rows of the map, counting both corridors and walls."""
+    """Rows of the map, counting both corridors and walls, from 5 to 63."""
     mean_distance: Positive = 4.0
-    """An altar's mean distance from the start, in rows plus columns. The way there is longer."""
+    """The mean distance from the start to an altar, in rows plus columns, and at most that to the
+    nearest edge. Altars stand in rooms two cells apart, and the walk to one is often longer."""
     max_steps: Count = 120
     """Steps after which an episode is cut off."""
 
@@ -133,15 +140,18 @@ class MemorySequence(EnvConfig):
     env_id: Literal["memory"] = "memory"
 
     num_stations: Literal[2, 4, 6] = 4
-    """Stations to remember."""
+    """Stations to remember: 2, 4 or 6. A policy without memory succeeds at most once in 2, 24 or
+    720 episodes."""
     show_steps: Count | None = None
-    """Steps for which the agent stands still while they light up in turn; by default one each."""
+    """Steps during which the stations light up in turn and the agent can't move. At least one for
+    each station, which is the default. More gives each station longer."""
     max_steps: Count = 40
-    """Steps after which an episode is cut off, counting the showing."""
+    """Steps after which an episode is cut off, counting the showing. It must leave 4 for each
+    station after the showing."""
 
     @property
     def showing(self) -> int:
-        """The steps of the showing."""
+        """How many steps the stations are shown for."""
         return self.show_steps or self.num_stations
 
     @model_validator(mode="after")

@@ -59,7 +59,7 @@ class EnvRunConfig(RunConfig):
     if not TYPE_CHECKING:  # Or any misspelt attribute would pass the type checker.
 
         def __getattr__(self, name: str) -> Any:
-            """The environment's settings read as they are given: `config.deck`."""
+            """Read an environment's setting as the config's own, as in `config.deck`."""
             env = self.__dict__.get("env")
             if env is not None and name in type(env).model_fields:
                 return getattr(env, name)
@@ -82,7 +82,7 @@ class EnvRunConfig(RunConfig):
         return dict(values)
 
     def require_state_fields(self, reason: str) -> None:
-        """Refuse an environment that can't be told in words, or is set to give pixels."""
+        """Refuse an environment that has no named observation fields, or is set to give pixels."""
         if not isinstance(self.env, Pistonball | CartPole | ExternalEnv):
             raise SettingError(
                 "env_id",

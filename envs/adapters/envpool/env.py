@@ -1,4 +1,4 @@
-"""One of envpool's environments, an episode at a time."""
+"""envpool's environments, singly and in batches."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def make_vector(config: ExternalEnv, num_envs: int) -> VectorEnv:
 
 
 class EnvpoolEnv(HostEnv):
-    """A pool of one."""
+    """One episode at a time, in a pool of one environment."""
 
     backend = "envpool"
     frames_per_second = 15.0
@@ -63,7 +63,7 @@ class EnvpoolEnv(HostEnv):
 
 
 class EnvpoolEnvs(VectorEnv):
-    """Restarts in the step that ends an episode, so that every step is a transition."""
+    """A batch that envpool steps in its own threads. An episode restarts in the step it ends."""
 
     def __init__(self, config: ExternalEnv, pool: Pool) -> None:
         self._config, self._pool = config, pool

@@ -1,4 +1,4 @@
-"""A pool of envpool's, read as sights and rewards."""
+"""Reading an envpool pool's observations, masks and rewards in coachbox's form."""
 
 import os
 import sys
@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
-from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
-from coachbox.envs.adapters.masks import mask_width, reported_mask
 from coachbox.envs.adapters.observations import ObservationMap
 from coachbox.envs.core.spec import EnvSpec, Sight
 from coachbox.envs.vector.worker_process import IN_WORKER
 
 _OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
 _FOR_TRAINING = ("episodic_life", "reward_clip")
-"""envpool gets these as false, so that a pool always plays whole games for their own score."""
+"""coachbox applies these itself, so that the pool plays whole games with their true rewards."""
 
 
 def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
@@ -32,9 +31,9 @@ def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
 
 
 class Pool:
-    """Restarts only when told to. Left alone, envpool would spend the next step on restarting.
+    """A pool that restarts episodes only on request. envpool would spend a step on each restart.
 
-    A fork of envpool, or a game that tells whose turn it is in `info`, overrides the hooks.
+    For a fork of envpool, override the private methods.
     """
 
     def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:

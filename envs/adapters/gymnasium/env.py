@@ -3,7 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -12,23 +12,32 @@ from numpy.typing import NDArray
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.suggestions import nearest
-from coachbox.envs.adapters.actions import ActionMap
-from coachbox.envs.adapters.adapted import AdaptedEnv, Steps
+from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask, usable_mask
 from coachbox.envs.adapters.drawing import close_alone, frame_of
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.gymnasium.shaping import Shaping
-from coachbox.envs.adapters.masks import mask_width, reported_mask, usable_mask
 from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import LOST_LIFE, Departures, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.vector.sights import leafwise
 
-# Others may build a generator from each seed that they are given, and so need one every time.
+# These keep their generator when reset without a seed. Others may need a seed every time.
 _KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
 
 
+class Steps(NamedTuple):
+    """The results of one step in each of several environments."""
+
+    observations: Observations  # [env, agent, ...]
+    rewards: Sequence[Any]
+    terminated: Sequence[bool]
+    truncated: Sequence[bool]
+    success: Sequence[bool]
+
+
 class GymnasiumEnv(AdaptedEnv):
-    """One agent. It is reset once when made, to see whether it reports masks."""
+    """A Gymnasium environment. It is reset once when made, to see whether it reports masks."""
 
     backend = "gymnasium"
 
@@ -39,7 +48,7 @@ class GymnasiumEnv(AdaptedEnv):
         self._shaped_reward, self._lost_a_life = 0.0, False
         self._observations = ObservationMap(env.observation_space)
         self._actions = ActionMap(env.action_space)
-        self._draws_on = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
+        self._keeps_generator = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
         self.frames_per_second = env.metadata.get("render_fps") or self.frames_per_second
         self._ask_for_mask = self.attribute("action_masks")
         self._seen, self._info = env.reset(seed=0)
@@ -52,7 +61,7 @@ class GymnasiumEnv(AdaptedEnv):
         return self._start(int(seed))
 
     def restart(self, seed: int) -> Observations:
-        return self._start(None if self._draws_on else seed)
+        return self._start(None if self._keeps_generator else seed)
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         seen, reward, terminated, truncated, info = self._env.step(
@@ -71,13 +80,14 @@ class GymnasiumEnv(AdaptedEnv):
 
     @staticmethod
     def step_together(envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]) -> Steps:
-        """`step` for like environments without shaping. It halves the cost of a cheap one."""
+        """Step several alike, unshaped environments. For cheap ones it halves the cost."""
         first = envs[0]
         given = first._actions.originals(actions[:, 0])
         steps = [env._env.step(action) for env, action in zip(envs, given, strict=True)]
         seen, rewards, terminated, truncated, infos = zip(*steps, strict=True)
-        for env, step in zip(envs, steps, strict=True) if first.spec.masked else ():
-            env._seen, env._info = step[0], step[4]
+        if first.spec.masked:
+            for env, observation, info in zip(envs, seen, infos, strict=True):
+                env._seen, env._info = observation, info
         return Steps(
             leafwise(lambda one: one[0][:, None], [first._observations.stack(seen)]),
             [reward.item() if isinstance(reward, np.ndarray) else reward for reward in rewards],
@@ -118,7 +128,7 @@ class GymnasiumEnv(AdaptedEnv):
 
 
 def make(config: ExternalEnv) -> GymnasiumEnv:
-    """A registered environment, after importing the module that its id may name."""
+    """Make a registered environment, after importing any module that its id names."""
     module, _, name = config.name.rpartition(":")
     if module:
         _register(module, name)
@@ -132,7 +142,7 @@ def make(config: ExternalEnv) -> GymnasiumEnv:
 
 
 def _register(module: str, name: str) -> None:
-    """Import the module that is to register an id. Raise if the id stays Gymnasium's own."""
+    """Import the module of `MODULE:ID`. Raises if the id is still Gymnasium's own afterwards."""
     try:
         importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -156,5 +166,5 @@ def _is_gymnasiums_own(name: str) -> bool:
         return False
     maker = gymnasium.registry[name].entry_point
     home = maker if isinstance(maker, str) else getattr(maker, "__module__", "")
-    # The registry does not tell who filled it, and others give Gymnasium's classes new ids.
+    # The registry does not record who registered an id, and others reuse Gymnasium's classes.
     return home.startswith("gymnasium.") and f'"{name}"' in inspect.getsource(gymnasium.envs)

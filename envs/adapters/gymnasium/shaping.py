@@ -1,4 +1,4 @@
-"""Telling a Gymnasium environment's own rewards and ends from what its wrappers make of them."""
+"""Separating a Gymnasium environment's true rewards and episode ends from its wrappers'."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ class Shaping:
 
     @property
     def applies(self) -> bool:
-        """Whether training sees anything other than the game itself."""
+        """Whether a wrapper rescales the rewards, or ends episodes at a lost life."""
         return self._has_lives or self._meter is not None
 
     def start(self) -> None:
@@ -42,7 +42,7 @@ class Shaping:
         self.lost_a_life()
 
     def raw_reward(self, shaped: float) -> float:
-        """What the game paid in the step for which the wrappers paid `shaped`. Call it once."""
+        """The true reward of the last step, given its shaped one. Call it once a step."""
         if self._meter is None:
             return shaped
         paid, self._meter.paid = self._meter.paid, 0.0
@@ -58,7 +58,7 @@ class Shaping:
 
 
 class _RewardMeter(gymnasium.RewardWrapper[Any, Any]):
-    """Sums the rewards that pass, as a wrapper further out may take several steps for one."""
+    """Sums the rewards that pass through, since an outer wrapper may repeat an action."""
 
     paid = 0.0
 

@@ -13,21 +13,21 @@ from numpy.typing import NDArray
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.mettagrid.worlds import WORLDS
+from coachbox.envs.adapters.pettingzoo.agents import AgentSpaces
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
-from coachbox.envs.adapters.pettingzoo.roster import Roster
 from coachbox.envs.adapters.wrappers import Wrapper
 from coachbox.envs.core.host_env import HostEnv, HostStep
 from coachbox.envs.core.spec import Observations
 
 _EMPTY, _EVERYWHERE = 0xFF, 0xFE
-"""The places of a token that is padding, and of one about the whole episode."""
+"""The place of a padding token, and of a token that describes the whole episode."""
 _ARROWS = {"move_north": "up", "move_south": "down", "move_west": "left", "move_east": "right"}
 # Most values are small counts, which a division by 255 would hide.
 _LEVELS = (np.log1p(np.arange(256)) / np.log(256)).astype(np.float32)
 
 
 class MettaGridEnv(Wrapper):
-    """A plane for each feature, then one of 0 and 1 for each tag, such as a kind of object.
+    """Turns mettagrid's tokens into a grid, with a plane for each feature and for each tag.
 
     A token is a place (row and column, four bits each), a feature and a value.
     """
@@ -35,7 +35,7 @@ class MettaGridEnv(Wrapper):
     def __init__(self, env: Any) -> None:
         self._metta = env
         env._cfg = env._cfg.model_copy(deep=True)
-        super().__init__(ParallelAgents(env, Roster(env)))
+        super().__init__(ParallelAgents(env, AgentSpaces(env)))
         self.backend = "mettagrid"
         about = PolicyEnvInterface.from_mg_cfg(env._cfg)
         features = {feature.name: feature.id for feature in about.obs_features}

@@ -14,20 +14,20 @@ def navigation(
     num_agents: int = 1, size: int = 13, altars: int = 3, walls: int = 10, steps: int = 100
 ) -> Any:
     """A small room. Walking into an altar takes its one heart."""
-    return _furnished(make_navigation(num_agents), size, altars, walls, steps)
+    return _with_altars(make_navigation(num_agents), size, altars, walls, steps)
 
 
 def arena(
     num_agents: int = 4, size: int = 25, altars: int = 24, walls: int = 40, steps: int = 200
 ) -> Any:
     """A large room, where agents race each other to the altars."""
-    return _furnished(make_arena(num_agents, combat=False), size, altars, walls, steps)
+    return _with_altars(make_arena(num_agents, combat=False), size, altars, walls, steps)
 
 
 WORLDS: dict[str, Callable[..., Any]] = {"navigation": navigation, "arena": arena}
 
 
-def _furnished(world: MettaGridConfig, size: int, altars: int, walls: int, steps: int) -> Any:
+def _with_altars(world: MettaGridConfig, size: int, altars: int, walls: int, steps: int) -> Any:
     game = world.game
     game.max_steps = steps
     game.protocol_details_obs = False  # Planes for recipes, of which there are none.

@@ -11,15 +11,15 @@ from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.drawing import can_draw, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
 from coachbox.envs.adapters.observations import boxes_of, is_picture
+from coachbox.envs.adapters.pettingzoo.agents import AgentSpaces
 from coachbox.envs.adapters.pettingzoo.last_rewards import LastRewards
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
-from coachbox.envs.adapters.pettingzoo.roster import Roster
 from coachbox.envs.adapters.pettingzoo.turns import TurnTaking
 from coachbox.envs.core.host_env import HostEnv
 
 
 def make(config: ExternalEnv) -> HostEnv:
-    """A registered environment. Its name is only looked up, so it can't choose what is imported."""
+    """Make a registered environment. The id is only looked up, so it can't import other code."""
     name = re.sub(r"_v(\d+)$", r"-v\1", config.name)
     known = {**pettingzoo.aec_registry, **pettingzoo.parallel_registry}
     if name not in known:
@@ -37,7 +37,7 @@ def make(config: ExternalEnv) -> HostEnv:
 
 
 def adapt(env: Any) -> HostEnv:
-    """Either kind of PettingZoo environment, acting at once wherever it allows that."""
+    """Adapt either kind of PettingZoo environment. Agents act at once wherever it allows that."""
     if isinstance(env, pettingzoo.AECEnv) and getattr(env, "metadata", {}).get("is_parallelizable"):
         env = aec_to_parallel(env)
     if isinstance(env, aec_to_parallel_wrapper):
@@ -46,15 +46,15 @@ def adapt(env: Any) -> HostEnv:
         env.aec_env.last = partial(env.aec_env.last, observe=False)
     elif isinstance(env, pettingzoo.AECEnv):
         env = _with_all_rewards(env)
-    roster = Roster(env)
-    sees_pixels = any(map(is_picture, boxes_of(roster.observation_space).values()))
+    spaces = AgentSpaces(env)
+    sees_pixels = any(map(is_picture, boxes_of(spaces.observation_space).values()))
     if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
         # Pistonball's observations are cut from a screen that is otherwise never drawn.
         set_render_mode(env, "rgb_array")
     kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
-    return kind(env, roster)
+    return kind(env, spaces)
 
 
 def _with_all_rewards(env: Any) -> Any:
-    """PettingZoo's own environments are tested to fill `rewards`, and need no second look."""
+    """Wrap in `LastRewards`, except PettingZoo's own environments, which always fill `rewards`."""
     return env if type(env.unwrapped).__module__.startswith("pettingzoo.") else LastRewards(env)

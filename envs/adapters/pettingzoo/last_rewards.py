@@ -10,8 +10,8 @@ from pettingzoo.utils import BaseWrapper
 class LastRewards(BaseWrapper):  # type: ignore[misc]
     """Adds to `rewards` whatever `last()` reports and the environment's own `rewards` left out.
 
-    `last()` gives an agent's sum since its own last move. Some environments that do fill `rewards`
-    never add to that sum, and others never restart it. Neither is taken for a reward.
+    `last()` gives an agent's sum since its own last move. Some environments fill `rewards` but
+    never add to that sum, or never reset it. Their sums are ignored.
     """
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.masks import reported_mask
-from coachbox.envs.adapters.pettingzoo.named_agents import NamedAgents
+from coachbox.envs.adapters.actions import reported_mask
+from coachbox.envs.adapters.pettingzoo.agents import PettingZooEnv
 from coachbox.envs.core.host_env import Departures, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 
 
-class ParallelAgents(NamedAgents):
-    """An episode lasts while any agent is in it. Those whom a time limit ends stay `present`."""
+class ParallelAgents(PettingZooEnv):
+    """An episode lasts while any agent is in it. Agents that are truncated last stay `present`."""
 
     def reset(self, seed: int) -> Observations:
         self._seen, self._infos = self._env.reset(seed=int(seed))
@@ -23,7 +23,7 @@ class ParallelAgents(NamedAgents):
     def step(self, actions: NDArray[Any]) -> HostStep:
         names = self._names
         moves = {
-            names[agent]: self._roster.original(agent, actions[agent])
+            names[agent]: self._spaces.original(agent, actions[agent])
             for agent in np.flatnonzero(self._present).tolist()
         }
         self._seen, earned, terminations, truncations, self._infos = self._env.step(moves)
@@ -50,24 +50,24 @@ class ParallelAgents(NamedAgents):
         if not self.spec.masked:
             return None
         masks = map(self._mask, self._names)
-        return np.array([self._roster.legal(agent, mask) for agent, mask in enumerate(masks)])
+        return np.array([self._spaces.legal(agent, mask) for agent, mask in enumerate(masks)])
 
     def present(self) -> NDArray[np.bool_] | None:
         return np.array(self._present) if self.spec.agents_leave else None
 
     def _describe(self) -> EnvSpec:
-        roster, several = self._roster, len(self._names) > 1
+        spaces, several = self._spaces, len(self._names) > 1
         return EnvSpec(
             len(self._names),
-            roster.observation_space,
-            roster.action_space,
+            spaces.observation_space,
+            spaces.action_space,
             own_rewards=several,
-            masked=roster.needs_mask or any(self._mask(name) is not None for name in self._names),
+            masked=spaces.needs_mask or any(self._mask(name) is not None for name in self._names),
             agents_leave=several,  # PettingZoo has no way to promise that none will.
         )
 
     def _observe(self) -> Observations:
-        return self._roster.observe(range(len(self._names)), [*map(self._seen.get, self._names)])
+        return self._spaces.observe(range(len(self._names)), [*map(self._seen.get, self._names)])
 
     def _mask(self, name: Any) -> Any:
         return reported_mask(self._seen.get(name), self._infos.get(name))

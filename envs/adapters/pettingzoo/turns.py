@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.masks import reported_mask
-from coachbox.envs.adapters.pettingzoo.named_agents import NamedAgents
+from coachbox.envs.adapters.actions import reported_mask
+from coachbox.envs.adapters.pettingzoo.agents import PettingZooEnv
 from coachbox.envs.core.host_env import Departures, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 
 
-class TurnTaking(NamedAgents):
+class TurnTaking(PettingZooEnv):
     """Seats follow `possible_agents`, starting from whoever moves first in the episode."""
 
     def reset(self, seed: int) -> Observations:
@@ -25,7 +25,7 @@ class TurnTaking(NamedAgents):
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         env, mover = self._env, self.seat()
-        env.step(self._roster.original(self._agent, actions[0]))
+        env.step(self._spaces.original(self._agent, actions[0]))
         rewards = np.array([env.rewards.get(name, 0) for name in self._seated], np.float32)
         success = self._any_succeeded()
         over = all(map(self._is_out, env.agents))
@@ -49,7 +49,7 @@ class TurnTaking(NamedAgents):
         )
 
     def legal_actions(self) -> NDArray[np.bool_] | None:
-        return self._roster.legal(self._agent, self._mask)[None] if self.spec.masked else None
+        return self._spaces.legal(self._agent, self._mask)[None] if self.spec.masked else None
 
     def seat(self) -> int:
         return self._seated.index(self._names[self._agent])
@@ -62,20 +62,20 @@ class TurnTaking(NamedAgents):
         if not isinstance(self.spec.action_space, Discrete):
             return None
         scores = np.full((1, self.spec.action_space.n), -np.inf)
-        for action in np.flatnonzero(self._roster.legal(self._agent, self._mask)):
+        for action in np.flatnonzero(self._spaces.legal(self._agent, self._mask)):
             try:
                 trial = _copy_of(self._env)
             except TypeError:  # It holds a lock, a file or a native object.
                 return None
-            trial.step(self._roster.original(self._agent, action))
+            trial.step(self._spaces.original(self._agent, action))
             scores[0, action] = trial.rewards.get(self._names[self._agent], 0)
         return scores
 
     def _describe(self) -> EnvSpec:
-        roster = self._roster
-        masked = roster.needs_mask or self._mask is not None
+        spaces = self._spaces
+        masked = spaces.needs_mask or self._mask is not None
         return EnvSpec(
-            1, roster.observation_space, roster.action_space, seats=len(self._names), masked=masked
+            1, spaces.observation_space, spaces.action_space, seats=len(self._names), masked=masked
         )
 
     def _observe(self) -> Observations:
@@ -83,14 +83,14 @@ class TurnTaking(NamedAgents):
         self._agent = self._names.index(name)
         seen = self._env.observe(name) if name in self._env.agents else None
         self._mask = reported_mask(seen, self._env.infos.get(name))
-        return self._roster.observe([self._agent], [seen])
+        return self._spaces.observe([self._agent], [seen])
 
     def _departing(self, ended: list[Any], last_seen: dict[Any, Any]) -> Departures:
         seated = self._seated
         return Departures(
             terminated=np.array([name in ended for name in seated]),
             truncated=np.array([name in last_seen for name in seated]),
-            observations=self._roster.observe(
+            observations=self._spaces.observe(
                 [self._names.index(name) for name in seated], [*map(last_seen.get, seated)]
             ),
         )
@@ -103,7 +103,7 @@ class TurnTaking(NamedAgents):
 
 
 def _copy_of(env: Any) -> Any:
-    """A copy in mid-episode. `deepcopy` would make a new game of any layer that is an EzPickle."""
+    """Copy a game in mid-episode. `deepcopy` alone would restart any layer that is an EzPickle."""
     layers = [env]
     while (inner := vars(layers[-1]).get("env")) is not None and hasattr(inner, "agent_iter"):
         layers.append(inner)
@@ -121,11 +121,11 @@ def _copy_of(env: Any) -> Any:
     return known[id(env)]
 
 
-def _reseed(dice: object) -> None:
-    """Give a copied generator other numbers, or a look ahead would know the game's next roll."""
-    if isinstance(dice, np.random.BitGenerator):
-        dice.state = type(dice)(dice.random_raw()).state
-    elif isinstance(dice, np.random.RandomState):
-        dice.seed(dice.randint(2**31))
-    elif isinstance(dice, Random):
-        dice.seed(dice.getrandbits(64))
+def _reseed(generator: object) -> None:
+    """Reseed a copied generator, so that looking ahead can't reveal the game's next roll."""
+    if isinstance(generator, np.random.BitGenerator):
+        generator.state = type(generator)(generator.random_raw()).state
+    elif isinstance(generator, np.random.RandomState):
+        generator.seed(generator.randint(2**31))
+    elif isinstance(generator, Random):
+        generator.seed(generator.getrandbits(64))

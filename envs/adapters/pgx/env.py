@@ -17,7 +17,7 @@ from coachbox.envs.core.spec import EnvSpec
 
 
 class PgxState(NamedTuple):
-    """Plain arrays, since flax can't store every pgx state, nor any typed key."""
+    """A pgx state as plain arrays, since flax can't save typed keys or every pgx state."""
 
     leaves: tuple[Array, ...]
     first: Array
@@ -88,7 +88,7 @@ class PgxEnv(JaxEnv[PgxState]):
         )
 
     def _storable(self, key: Array) -> Array:
-        """A game that keeps a key gets one of the default kind, the kind that is read back."""
+        """Convert a key that the game stores to the default kind, which `game_state` restores."""
         keeps_one = any(map(_is_key, self._templates))
         return jax.random.key(jax.random.bits(key, dtype=jnp.uint32)) if keeps_one else key
 

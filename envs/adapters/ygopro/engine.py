@@ -19,7 +19,7 @@ from coachbox.envs.duel.cards.ydk import parse_ydke, write_ydk
 from coachbox.envs.errors import EnvError
 
 _ANY_DECK = "random"
-"""ygoenv then draws for every duel, from all loaded decks whose names don't start with `_`."""
+"""The deck name with which ygoenv draws among all loaded decks that don't start with `_`."""
 _IN_CHECKOUT = {
     "card_database": "assets/locale/en/cards.cdb",
     "code_list_file": "scripts/code_list.txt",
@@ -36,7 +36,7 @@ class _Files(NamedTuple):
 
 @dataclass
 class _Loaded:
-    """What this process has given ygoenv, which can't be made to forget a deck."""
+    """What this process has loaded into ygoenv, which can't unload a deck."""
 
     files: _Files | None = None
     names: set[str] = field(default_factory=set)
@@ -76,8 +76,8 @@ class YGOProEngine:
 
     def deal_once(self, seed: int) -> tuple[str, ...]:
         """Each player's deck for a single duel, whatever else this process has loaded."""
-        chance = Random(seed)
-        return tuple(self._names[chance.choice(decks)] for decks in self._decks)
+        rng = Random(seed)
+        return tuple(self._names[rng.choice(decks)] for decks in self._decks)
 
     def deal_always(self) -> tuple[str, ...]:
         """Each player's deck for a pool that goes on from duel to duel."""
@@ -100,7 +100,7 @@ class YGOProEngine:
         return path
 
     def _require_listed(self, links: set[str]) -> None:
-        """ygoenv would meet such a card on one of its threads, and end the process."""
+        """Refuse cards that the code list lacks. ygoenv would crash the process on meeting one."""
         listed = set(self.passcodes)
         problems = [
             f"deck {deck.name or 'link'}: {self._files.code_list_file} lacks "
@@ -140,6 +140,6 @@ def _listed(code_list: Path) -> tuple[int, ...]:
 
 
 def _name_of(link: str, *, drawn: bool) -> str:
-    """One name for each list of cards. A replay shows its start."""
+    """A name for ygoenv that is unique to a deck's cards. Replays show the start of it."""
     readable = re.sub("[^A-Za-z0-9]", "", parse_ydke(link).name)[:32] or "deck"
     return f"{'' if drawn else '_'}{readable}-{zlib.crc32(link.encode()):08x}"

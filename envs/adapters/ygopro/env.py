@@ -18,7 +18,7 @@ def make_vector(config: YGOPro, num_envs: int) -> EnvpoolEnvs:
 
 
 class YGOProEnv(EnvpoolEnv):
-    """It scores no actions: ygoenv's own greedy player only ever takes the first option."""
+    """One duel at a time. It has no `greedy`, since ygoenv's own just takes the first option."""
 
     backend = "ygoenv"
 

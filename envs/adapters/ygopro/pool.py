@@ -23,7 +23,7 @@ _OURS_TO_SET = ("task_id", "deck1", "deck2", "record", "verbose", "oppo_info", "
 
 
 class YGOProPool(Pool):
-    """With `single`, it plays one duel after each `reset`, and is not restarted."""
+    """A pool of duels. With `single`, it plays one duel after each `reset` and never restarts."""
 
     def __init__(self, config: YGOPro, num_envs: int, *, single: bool = False) -> None:
         refuse_arguments(config, (*_FIXED, *_PASSED_ON, *_OURS_TO_SET))
@@ -35,7 +35,7 @@ class YGOProPool(Pool):
         super().__init__(config, num_envs)
 
     def record(self) -> None:
-        """From the next `reset` on, ygoenv writes into `./replay` and narrates as it plays."""
+        """From the next `reset` on, have ygoenv write into `./replay` and print each move."""
         self._options |= {"record": True, "verbose": True}
 
     def step(self, actions: NDArray[Any]) -> tuple[Sight, NDArray[Any], NDArray[Any]]:
@@ -71,6 +71,6 @@ class YGOProPool(Pool):
         return super()._sight(seen, info)._replace(seat=self._to_play[places])
 
     def _rewards(self, reward: NDArray[Any], info: dict[str, Any]) -> NDArray[np.float32]:
-        """ygoenv's is for the player who just acted, whoever `to_play` now names."""
+        """Both seats' rewards. ygoenv gives only that of the player who just acted."""
         own = np.arange(2) == self._movers[:, None]
         return np.where(own, reward[:, None], 0 - reward[:, None]).astype(np.float32)

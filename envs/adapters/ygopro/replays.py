@@ -38,7 +38,7 @@ def as_yrp(config: YGOPro, seed: int, actions: Sequence[NDArray[Any]]) -> bytes:
 
 @contextmanager
 def _silence() -> Iterator[None]:
-    """ygoenv records only while it narrates, from C++."""
+    """Discard standard output, C++'s too. ygoenv records only while it prints each move."""
     sys.stdout.flush()
     kept = os.dup(1)
     try:

@@ -12,7 +12,7 @@ from coachbox.envs.core.spec import Tables
 
 _WIDTHS = {"cards_": 41, "global_": 23, "actions_": 12, "h_actions_": 14}
 _ROOM = 1024
-"""Capacity is a multiple of this, so that a checkpoint outlives a few more listed cards."""
+"""Capacity is a multiple of this, so a checkpoint still fits after a few cards are added."""
 
 
 class _Column(NamedTuple):
@@ -68,7 +68,7 @@ _GLOBAL = (
 
 
 class TableMap:
-    """An option's row also describes the card on the table that it is about."""
+    """Converts ygoenv's observations. An option's row also holds the features of its card."""
 
     def __init__(self, seen: Mapping[str, NDArray[Any]], passcodes: tuple[int, ...]) -> None:
         for key, width in _WIDTHS.items():

@@ -26,14 +26,13 @@ _LABEL_COLUMNS = {
     *_PASSCODE_COLUMNS,
     *("name", "text", "desc", "description", "notes", "remarks", "comment", "index", "unnamed: 0"),
 }
-_PICKLES = (".pkl", ".pickle")
 _CONVERSION = (
     "import numpy, pickle, sys; d = pickle.load(open(sys.argv[1], 'rb')); "
     "numpy.savez(sys.argv[2], passcodes=list(d), vectors=list(d.values()))"
 )
 
 _Row = tuple[str, object, Any]
-"""Where it stands, its passcode and its vector, none of them checked."""
+"""A row's place for errors, its passcode and its vector, all unchecked."""
 
 
 def read_card_vectors(path: str | Path) -> dict[int, list[float]]:
@@ -73,7 +72,7 @@ def _rows(path: Path) -> Iterator[_Row]:
             return _json_rows(path)
         case ".csv" | ".tsv":
             return _table_rows(path)
-        case suffix if suffix in _PICKLES:
+        case ".pkl" | ".pickle":
             both = shlex.join([str(path), str(path.with_suffix(".npz"))])
             raise ConfigError(
                 f"{path}: is a pickle, which can run any code as it is read. If you trust it, "
@@ -157,7 +156,7 @@ def _table_rows(path: Path) -> Iterator[_Row]:
 
 
 def _is_heading(cells: list[str]) -> bool:
-    """Columns may be headed 0, 1, 2, but a row with fractions is a card, however it begins."""
+    """Whether a row is a header. Columns may be named 0, 1, 2, but fractions mean a card's row."""
     fractions = any(re.fullmatch(r"[-+]?\d*[.,]\d+", cell) for cell in cells)
     named = any(cell.lower() in _PASSCODE_COLUMNS for cell in cells)
     return named or not (cells[0][:1].isdigit() or fractions)

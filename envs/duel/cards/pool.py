@@ -1,4 +1,4 @@
-"""The pool of cards: what is printed on each. What they do is in `coachbox.envs.duel`."""
+"""The pool of cards, as printed. `coachbox.envs.duel.effects` has what they do."""
 
 import csv
 from dataclasses import dataclass
@@ -85,5 +85,5 @@ BY_ANY_PASSCODE = {
 
 
 def likely_original(passcode: int) -> CardFacts | None:
-    """The card of which this may be a newer artwork. Only a hint: others can lie as near."""
+    """The pool's card with a nearby passcode, of which this may be a newer artwork."""
     return next((card for card in POOL if abs(card.passcode - passcode) < _ARTWORK_SPAN), None)

@@ -38,7 +38,7 @@ class DeckList:
 
 
 class DeckListError(ConfigError):
-    """A deck that can't be read in full. It has a line for each problem."""
+    """A deck that can't be read in full, with a line for each problem. `legible` is the rest."""
 
     def __init__(self, problems: Sequence[str], legible: DeckList | None = None) -> None:
         super().__init__("\n".join(problems))
@@ -51,7 +51,7 @@ def is_link(text: str) -> bool:
 
 
 def ydk_files(folder: Path) -> list[Path]:
-    """The decks of a folder. macOS leaves a hidden `._NAME.ydk` beside each that it copies."""
+    """A folder's `.ydk` files, without hidden ones such as the `._NAME.ydk` that macOS leaves."""
     return sorted(folder.glob("[!.]*.[yY][dD][kK]"))
 
 

@@ -11,7 +11,7 @@ from coachbox.envs.duel.rules.state import Card, ChainLink, Table
 
 
 class Timing(Enum):
-    """When an effect may be activated, or for the last four, when a monster's must be."""
+    """When an effect may be activated. The last four trigger a monster's mandatory effect."""
 
     MAIN_PHASE = auto()
     """Spell Speed 1: in its player's Main Phase, and never in response."""
@@ -57,7 +57,7 @@ class Effect:
 
     timing: Timing | None = None
     resolve: Resolve | None = None
-    """For a monster or a continuous card, what it does while face-up. Else, when activated."""
+    """What it does when activated. For a monster or a continuous card, its effect while face-up."""
     needs: Needs | None = None
     targets: Sequence[Targets] = ()
     life_cost: int = 0
@@ -103,13 +103,15 @@ def equip_spell(name: str, attack: int, defence: int) -> Callable[[_Function], _
     """Declare, by their facts, the monsters that an Equip Spell fits."""
 
     def build(fits: Callable[[CardFacts], bool]) -> Effect:
-        def wearers(table: Table, _: Card) -> list[Card]:
+        def equippable(table: Table, _: Card) -> list[Card]:
             return [card for card in table.monsters if card.face_up and fits(card.facts)]
 
         def gains(source: Card, monster: Card) -> tuple[int, int]:
             return (attack, defence) if source.equipped_to is monster else (0, 0)
 
-        return Effect(Timing.MAIN_PHASE, targets=(Targets(Kind.STRENGTHEN, wearers),), gains=gains)
+        return Effect(
+            Timing.MAIN_PHASE, targets=(Targets(Kind.STRENGTHEN, equippable),), gains=gains
+        )
 
     return _declare(name, build)
 
@@ -124,7 +126,7 @@ def _declare(name: str, build: Callable[[Any], Effect]) -> Callable[[_Function],
 
 def is_ruled(table: Table, imposed: Restriction, card: Card) -> bool:
     """Whether some card in force imposes this rule on this card."""
-    for source in table.standing:
+    for source in table.in_force:
         own = EFFECTS[source.facts]
         if own.rule is imposed and own.covers and own.covers(table, source, card):
             return True
@@ -133,18 +135,17 @@ def is_ruled(table: Table, imposed: Restriction, card: Card) -> bool:
 
 def strength(table: Table, monster: Card) -> tuple[int, int]:
     """A monster's ATK and DEF as they stand. Only a face-up one on the field can gain or lose."""
-    attack, defence = monster.marks.attack_gain, monster.marks.defence_gain
-    if table.standing and monster.face_up and monster.zone is Zone.MONSTER:
-        for source in table.standing:
+    attack, defence = monster.flags.attack_gain, monster.flags.defence_gain
+    if table.in_force and monster.face_up and monster.zone is Zone.MONSTER:
+        for source in table.in_force:
             if gains := EFFECTS[source.facts].gains:
                 more_attack, more_defence = gains(source, monster)
                 attack, defence = attack + more_attack, defence + more_defence
     if not (attack or defence):
         return monster.facts.attack, monster.facts.defence
     sign = -1 if table.gains_reversed else 1
-    return max(0, monster.facts.attack + sign * attack), max(
-        0, monster.facts.defence + sign * defence
-    )
+    attack, defence = monster.facts.attack + sign * attack, monster.facts.defence + sign * defence
+    return max(0, attack), max(0, defence)
 
 
 def attack_of(table: Table, monster: Card) -> int:
@@ -152,7 +153,7 @@ def attack_of(table: Table, monster: Card) -> int:
 
 
 def trigger(table: Table, timing: Timing, card: Card) -> None:
-    """Queue a monster's effect for the next chain, if this is what it waits for."""
+    """Queue a monster's effect for the next chain, if this timing triggers it."""
     own = effect_of(card)
     if own.timing is timing and card.face_up and (not own.needs or own.needs(table, card)):
         table.triggered.append(card)

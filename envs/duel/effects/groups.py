@@ -1,4 +1,4 @@
-"""The groups of cards that several effects speak of, as seen from the effect's own card."""
+"""Groups of cards that several effects refer to, relative to the effect's own card."""
 
 from coachbox.envs.duel.rules.options import Zone
 from coachbox.envs.duel.rules.state import Card, Side, Table

@@ -12,27 +12,11 @@ from coachbox.envs.duel.effects.base import (
     field_spell,
 )
 from coachbox.envs.duel.effects.groups import other_side, own_side
+from coachbox.envs.duel.rules import moves, summons
 from coachbox.envs.duel.rules.asking import ask, pick, pick_or_pass
-from coachbox.envs.duel.rules.history import Deed
-from coachbox.envs.duel.rules.moves import (
-    destroy_if,
-    draw,
-    flip,
-    gain_life,
-    lose_life,
-    show_to_opponent,
-    switch_control,
-    to_graveyard,
-)
+from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import PASS, Kind, Procedure, Zone
 from coachbox.envs.duel.rules.state import Card, ChainLink, Table, TurnPhase
-from coachbox.envs.duel.rules.summons import (
-    LAST_WILL,
-    can_be_special_summoned,
-    heirs,
-    special_summon,
-    summon_heir,
-)
 
 _SLOW = Timing.MAIN_PHASE
 
@@ -72,7 +56,7 @@ def ancient_telescope(table: Table, link: ChainLink) -> None:
     side = table.sides[1 - link.player]
     side.peeked = min(5, len(side.deck))
     for card in side.deck[: -side.peeked - 1 : -1]:
-        show_to_opponent(table, card)
+        moves.show_to_opponent(table, card)
 
 
 def _can_redraw(table: Table, card: Card) -> bool:
@@ -84,9 +68,9 @@ def _can_redraw(table: Table, card: Card) -> bool:
 def card_destruction(table: Table, link: ChainLink) -> None:
     counts = {player: len(table.sides[player].hand) for player in (link.player, 1 - link.player)}
     for player in counts:
-        to_graveyard(table, table.sides[player].hand, Deed.DISCARDED)
+        moves.to_graveyard(table, table.sides[player].hand, Event.DISCARDED)
     for player, count in counts.items():
-        draw(table, player, count)
+        moves.draw(table, player, count)
 
 
 @effect(
@@ -97,12 +81,12 @@ def card_destruction(table: Table, link: ChainLink) -> None:
 )
 def change_of_heart(table: Table, link: ChainLink) -> None:
     for monster in list(link.targets):
-        switch_control(table, monster)
+        moves.switch_control(table, monster)
 
 
 @effect("Dark Hole", _SLOW, needs=groups.all_monsters)
 def dark_hole(table: Table, _: ChainLink) -> None:
-    to_graveyard(table, table.monsters)
+    moves.to_graveyard(table, table.monsters)
 
 
 @effect(
@@ -111,12 +95,12 @@ def dark_hole(table: Table, _: ChainLink) -> None:
     targets=[Targets(Kind.DESTROY, lambda table, _: groups.set_or_face_up(table, "spell"))],
 )
 def de_spell(table: Table, link: ChainLink) -> None:
-    destroy_if(table, link.targets, "spell")
+    moves.destroy_if(table, link.targets, "spell")
 
 
 @effect("Dian Keto the Cure Master", _SLOW)
 def dian_keto_the_cure_master(table: Table, link: ChainLink) -> None:
-    gain_life(table, link.player, 1000)
+    moves.gain_life(table, link.player, 1000)
 
 
 @effect("Double Summon", _SLOW, needs=lambda t, card: own_side(t, card).turn.summon_limit < 2)
@@ -125,7 +109,7 @@ def double_summon(table: Table, link: ChainLink) -> None:
 
 
 def weakest_opposing(table: Table, card: Card) -> list[Card]:
-    """Those among which Fissure chooses."""
+    """The opposing face-up monsters with the lowest ATK, for Fissure."""
     monsters = [monster for monster in other_side(table, card).monsters if monster.face_up]
     least = min((attack_of(table, monster) for monster in monsters), default=0)
     return [monster for monster in monsters if attack_of(table, monster) == least]
@@ -137,7 +121,7 @@ def fissure(table: Table, link: ChainLink) -> Procedure[None]:
 
 
 def strongest_attacking(table: Table, _: Card) -> list[Card]:
-    """Those among which Hammer Shot chooses."""
+    """The Attack Position monsters with the highest ATK, for Hammer Shot."""
     monsters = [monster for monster in table.monsters if not monster.defending]
     most = max((attack_of(table, monster) for monster in monsters), default=0)
     return [monster for monster in monsters if attack_of(table, monster) == most]
@@ -151,22 +135,27 @@ def hammer_shot(table: Table, link: ChainLink) -> Procedure[None]:
 def _destroy_one(table: Table, link: ChainLink, among: list[Card]) -> Procedure[None]:
     if among:
         victim = yield from pick(table, link.player, Kind.DESTROY, among, link.card.facts)
-        to_graveyard(table, [victim])
+        moves.to_graveyard(table, [victim])
 
 
 @effect("Last Will", _SLOW)
 def last_will(table: Table, link: ChainLink) -> Procedure[None]:
     table.sides[link.player].turn.last_wills += 1
-    if heirs(table, link.player):
+    if summons.last_will_choices(table, link.player):
         prompt = "Summon now, or pass to keep it for later this turn"
-        if (yield from ask(link.player, [LAST_WILL, PASS], prompt, link.card.facts)) == LAST_WILL:
-            yield from summon_heir(table, link.player)
+        if (
+            yield from ask(link.player, [summons.LAST_WILL, PASS], prompt, link.card.facts)
+        ) == summons.LAST_WILL:
+            yield from summons.summon_by_last_will(table, link.player)
 
 
 def revivable(table: Table, _: Card) -> list[Card]:
-    """Those among which Monster Reborn chooses."""
+    """The monsters in either Graveyard that Monster Reborn can summon."""
     return [
-        card for side in table.sides for card in side.graveyard if can_be_special_summoned(card)
+        card
+        for side in table.sides
+        for card in side.graveyard
+        if summons.can_be_special_summoned(card)
     ]
 
 
@@ -178,12 +167,12 @@ def revivable(table: Table, _: Card) -> list[Card]:
 )
 def monster_reborn(table: Table, link: ChainLink) -> Procedure[None]:
     for monster in list(link.targets):
-        yield from special_summon(table, link.player, monster)
+        yield from summons.special_summon(table, link.player, monster)
 
 
 @effect("Ookazi", _SLOW)
 def ookazi(table: Table, link: ChainLink) -> None:
-    lose_life(table, 1 - link.player, 800)
+    moves.lose_life(table, 1 - link.player, 800)
 
 
 def _face_up_traps(table: Table, _: Card) -> list[Card]:
@@ -192,7 +181,7 @@ def _face_up_traps(table: Table, _: Card) -> list[Card]:
 
 @effect("Remove Trap", _SLOW, targets=[Targets(Kind.DESTROY, _face_up_traps)])
 def remove_trap(table: Table, link: ChainLink) -> None:
-    to_graveyard(table, link.targets)
+    moves.to_graveyard(table, link.targets)
 
 
 def _forgo_battle(table: Table, link: ChainLink) -> None:
@@ -208,7 +197,7 @@ def _forgo_battle(table: Table, link: ChainLink) -> None:
 )
 def soul_exchange(_: Table, link: ChainLink) -> None:
     for monster in link.targets:
-        monster.marks.offered = True
+        monster.flags.offered = True
 
 
 @effect(
@@ -221,14 +210,16 @@ def soul_exchange(_: Table, link: ChainLink) -> None:
 def swords_of_revealing_light(table: Table, link: ChainLink) -> None:
     for monster in table.sides[1 - link.player].monsters:
         if not monster.face_up:
-            flip(table, monster)
-            table.note(monster.controller, Deed.FLIPPED, monster)
+            moves.flip(table, monster)
+            table.record(monster.controller, Event.FLIPPED, monster)
 
 
 def _callable_dragons(table: Table, card: Card) -> list[Card]:
     side = own_side(table, card)
     lord = any(one.face_up and one.facts.name == "Lord of D." for one in table.monsters)
-    dragons = [c for c in side.hand if c.facts.race == "Dragon" and can_be_special_summoned(c)]
+    dragons = [
+        c for c in side.hand if c.facts.race == "Dragon" and summons.can_be_special_summoned(c)
+    ]
     return dragons if lord and side.has_room() else []
 
 
@@ -238,7 +229,7 @@ def the_flute_of_summoning_dragon(table: Table, link: ChainLink) -> Procedure[No
         if dragons := _callable_dragons(table, link.card):
             args = (table, link.player, Kind.SPECIAL_SUMMON, dragons, link.card.facts)
             if dragon := (yield from choose(*args)):
-                yield from special_summon(table, link.player, dragon)
+                yield from summons.special_summon(table, link.player, dragon)
 
 
 @effect("The Inexperienced Spy", _SLOW, needs=lambda table, card: other_side(table, card).hand)
@@ -246,6 +237,6 @@ def the_inexperienced_spy(table: Table, link: ChainLink) -> Procedure[None]:
     side = table.sides[1 - link.player]
     if side.hand:
         card = yield from pick(table, link.player, Kind.LOOK, side.hand, link.card.facts)
-        show_to_opponent(table, card)
+        moves.show_to_opponent(table, card)
         if card.facts not in side.shown:  # Or it may be the copy that is known already.
             side.shown.append(card.facts)

@@ -2,8 +2,8 @@
 
 from coachbox.envs.duel.effects import groups
 from coachbox.envs.duel.effects.base import Restriction, Targets, Timing, attack_of, effect, rule
+from coachbox.envs.duel.rules import moves
 from coachbox.envs.duel.rules.asking import ask
-from coachbox.envs.duel.rules.moves import banish, lose_life, to_graveyard
 from coachbox.envs.duel.rules.options import Kind, Procedure
 from coachbox.envs.duel.rules.state import BATTLE_PHASE, MAIN_PHASES, Card, ChainLink, Table
 from coachbox.envs.duel.rules.summons import normal_summon, summon_options
@@ -26,7 +26,7 @@ def _can_offer(table: Table, card: Card) -> bool:
 
 @effect("Ultimate Offering", Timing.FAST, life_cost=500, needs=_can_offer)
 def ultimate_offering(table: Table, link: ChainLink) -> Procedure[None]:
-    if link.card in table.standing and (options := summon_options(table, link.player)):
+    if link.card in table.in_force and (options := summon_options(table, link.player)):
         option = yield from ask(link.player, options, "Choose a monster", link.card.facts)
         yield from normal_summon(table, link.player, option)
 
@@ -34,7 +34,7 @@ def ultimate_offering(table: Table, link: ChainLink) -> Procedure[None]:
 @effect("Castle Walls", Timing.UNTIL_CALCULATION, targets=_ANY_FACE_UP)
 def castle_walls(_: Table, link: ChainLink) -> None:
     for monster in link.targets:
-        monster.marks.defence_gain += 500
+        monster.flags.defence_gain += 500
 
 
 def _declared_attacker(table: Table, card: Card) -> list[Card]:
@@ -47,25 +47,25 @@ def _declared_attacker(table: Table, card: Card) -> list[Card]:
 def dimensional_prison(table: Table, link: ChainLink) -> None:
     for monster in list(link.targets):
         if not monster.defending:  # Or its attack has been stopped.
-            banish(table, monster)
+            moves.banish(table, monster)
 
 
 @effect("Just Desserts", Timing.FAST, needs=groups.opposing_monsters)
 def just_desserts(table: Table, link: ChainLink) -> None:
     victim = 1 - link.player
-    lose_life(table, victim, 500 * len(table.sides[victim].monsters))
+    moves.lose_life(table, victim, 500 * len(table.sides[victim].monsters))
 
 
 @effect("Mirror Force", Timing.FAST, needs=_declared_attacker)
 def mirror_force(table: Table, link: ChainLink) -> None:
     monsters = table.sides[1 - link.player].monsters
-    to_graveyard(table, [monster for monster in monsters if not monster.defending])
+    moves.to_graveyard(table, [monster for monster in monsters if not monster.defending])
 
 
 @effect("Reinforcements", Timing.UNTIL_CALCULATION, targets=_ANY_FACE_UP)
 def reinforcements(_: Table, link: ChainLink) -> None:
     for monster in link.targets:
-        monster.marks.attack_gain += 500
+        monster.flags.attack_gain += 500
 
 
 @effect("Reverse Trap", Timing.FAST)
@@ -73,16 +73,16 @@ def reverse_trap(table: Table, _: ChainLink) -> None:
     table.gains_reversed = True
 
 
-def _heavy_newcomer(table: Table, card: Card) -> list[Card]:
+def _strong_summoned(table: Table, card: Card) -> list[Card]:
     new = table.summoned
     return (
         [new] if new and new.controller != card.controller and attack_of(table, new) >= 1000 else []
     )
 
 
-@effect("Trap Hole", Timing.FAST, targets=[Targets(Kind.DESTROY, _heavy_newcomer)])
+@effect("Trap Hole", Timing.FAST, targets=[Targets(Kind.DESTROY, _strong_summoned)])
 def trap_hole(table: Table, link: ChainLink) -> None:
-    to_graveyard(table, [card for card in link.targets if attack_of(table, card) >= 1000])
+    moves.to_graveyard(table, [card for card in link.targets if attack_of(table, card) >= 1000])
 
 
 @effect(
@@ -95,7 +95,7 @@ def trap_hole(table: Table, link: ChainLink) -> None:
 )
 def two_pronged_attack(table: Table, link: ChainLink) -> None:
     if len(link.targets) == 3:
-        to_graveyard(table, link.targets)
+        moves.to_graveyard(table, link.targets)
 
 
 @effect("Waboku", Timing.FAST)

@@ -7,8 +7,8 @@ from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects import spells
 from coachbox.envs.duel.effects.base import effect_of
 from coachbox.envs.duel.effects.groups import is_dragon_in_play
-from coachbox.envs.duel.greedy.appraisal import Appraisal
-from coachbox.envs.duel.rules.battle import clash
+from coachbox.envs.duel.greedy.estimates import Estimates
+from coachbox.envs.duel.rules.battle import battle_result
 from coachbox.envs.duel.rules.chains import targetable
 from coachbox.envs.duel.rules.options import Kind
 from coachbox.envs.duel.rules.state import MAIN_PHASES, Card, Table, TurnPhase
@@ -17,36 +17,36 @@ from coachbox.envs.duel.rules.summons import summon_options
 _BOOSTS = {"Reinforcements": "attack_gain", "Castle Walls": "defence_gain"}
 
 
-def activation_gain(view: Appraisal, card: Card) -> float:
-    """A card that has no estimate here is taken to be good whenever it is legal."""
+def activation_gain(view: Estimates, card: Card) -> float:
+    """The expected gain of activating a card. One with no estimate is activated whenever legal."""
     if (
         any(link.player == view.player for link in view.table.chain)
         and card.facts.category == "trap"
     ):
-        return 0  # One answer is enough, and it can't tell what a second would add.
+        return 0  # It adds no trap to its own chain, as it can't judge the two together.
     estimate = _BY_NAME.get(card.facts.name) or _BY_SUBTYPE.get(card.facts.subtype)
     return estimate(view, card) if estimate else 1
 
 
-def boost_gain(view: Appraisal, boost: CardFacts | None, monster: Card) -> float:
+def boost_gain(view: Estimates, boost: CardFacts | None, monster: Card) -> float:
     """How much better the battle under way would go, were the monster given this boost."""
     if boost is None or boost.name not in _BOOSTS:
         return 0
-    before, marks = _battle_balance(view, view.table), monster.marks
+    before, flags = _battle_balance(view, view.table), monster.flags
     field = _BOOSTS[boost.name]
-    monster.marks = replace(marks, **{field: getattr(marks, field) + 500})
+    monster.flags = replace(flags, **{field: getattr(flags, field) + 500})
     try:
         return _battle_balance(view, view.table) - before
     finally:
-        monster.marks = marks
+        monster.flags = flags
 
 
-def _battle_balance(view: Appraisal, table: Table) -> float:
+def _battle_balance(view: Estimates, table: Table) -> float:
     """What this player would gain or lose by the battle under way, as far as they can see."""
     attack = table.attack
     if attack is None or (attack.target and not attack.target.seen_by(view.player)):
         return 0
-    _, damage, destroyed = clash(table, attack.attacker, attack.target)
+    _, damage, destroyed = battle_result(table, attack.attacker, attack.target)
     losses = [
         damage[side] / 2
         + (view.worth(monster) if monster and destroyed[side] else 0)
@@ -56,7 +56,7 @@ def _battle_balance(view: Appraisal, table: Table) -> float:
     return losses[1] - losses[0] if view.own_turn else losses[0] - losses[1]
 
 
-def _boost(view: Appraisal, card: Card) -> float:
+def _boost(view: Estimates, card: Card) -> float:
     if view.table.phase is not TurnPhase.BEFORE_CALCULATION:
         return 0
     fighters = targetable(view.table, card, effect_of(card).targets[0])
@@ -64,86 +64,86 @@ def _boost(view: Appraisal, card: Card) -> float:
     return max((boost_gain(view, card.facts, monster) for monster in own), default=0) - 600
 
 
-def _equip(view: Appraisal, card: Card) -> float:
-    wearers = targetable(view.table, card, effect_of(card).targets[0])
+def _equip(view: Estimates, card: Card) -> float:
+    equippable = targetable(view.table, card, effect_of(card).targets[0])
     return any(
-        monster.controller == view.player and not monster.marks.borrowed for monster in wearers
+        monster.controller == view.player and not monster.flags.borrowed for monster in equippable
     )
 
 
-def _field(view: Appraisal, card: Card) -> float:
+def _field(view: Estimates, card: Card) -> float:
     gains = effect_of(card).gains
-    if gains is None or any(one.facts is card.facts for one in view.table.standing):
+    if gains is None or any(one.facts is card.facts for one in view.table.in_force):
         return 0
     ours = sum(gains(card, monster)[0] for monster in view.ours)
     return ours - sum(gains(card, monster)[0] for monster in view.theirs if monster.face_up)
 
 
-def _signed_best(view: Appraisal, victims: list[Card]) -> float:
+def _signed_best(view: Estimates, victims: list[Card]) -> float:
     return max(view.worth(m) * (-1 if m.controller == view.player else 1) for m in victims)
 
 
-def _best_target(view: Appraisal, card: Card) -> float:
+def _best_target(view: Estimates, card: Card) -> float:
     return _signed_best(view, targetable(view.table, card, effect_of(card).targets[-1]))
 
 
-def _has_summon_left(view: Appraisal) -> bool:
+def _has_summon_left(view: Estimates) -> bool:
     return view.side.turn.summons_made < view.side.turn.summon_limit
 
 
-def _would_summon(view: Appraisal) -> bool:
+def _would_summon(view: Estimates) -> bool:
     options = summon_options(view.table, view.player)
     cards = [view.card(option) for option in options if option.kind is Kind.SUMMON]
     return any(card.facts.attack - view.tribute_cost(card) >= 1000 for card in cards)
 
 
-def _change_of_heart(view: Appraisal, card: Card) -> float:
+def _change_of_heart(view: Estimates, card: Card) -> float:
     tribute = _has_summon_left(view) and any(c.facts.tributes == 1 for c in view.side.hand)
     return _best_target(view, card) - (0 if tribute else 1500 if view.may_attack else 10_000)
 
 
-def _soul_exchange(view: Appraisal, card: Card) -> float:
+def _soul_exchange(view: Estimates, card: Card) -> float:
     usable = any(0 < c.facts.tributes <= 1 + len(view.ours) for c in view.side.hand)
-    pending = any(monster.marks.offered for monster in view.theirs)
+    pending = any(monster.flags.offered for monster in view.theirs)
     ready = usable and _has_summon_left(view) and view.side.has_room() and not pending
     return _best_target(view, card) - 1000 if ready else 0
 
 
-def _swords(view: Appraisal, card: Card) -> float:
+def _swords(view: Estimates, card: Card) -> float:
     if any(one.facts is card.facts and one.face_up for one in view.side.back_row):
         return 0
     best = max((view.strength(monster)[0] for monster in view.ours), default=0)
     return view.threat - best if not _has_summon_left(view) or not _would_summon(view) else 0
 
 
-def _card_destruction(view: Appraisal, _: Card) -> float:
+def _card_destruction(view: Estimates, _: Card) -> float:
     decks_them_out = len(view.other.hand) > len(view.other.deck)
     stuck = _has_summon_left(view) and not summon_options(view.table, view.player)
     return decks_them_out or (stuck and len(view.side.hand) > 2)
 
 
-def _gear_golem(view: Appraisal, card: Card) -> float:
+def _gear_golem(view: Estimates, card: Card) -> float:
     finishes = view.strength(card)[0] >= view.other.life and view.side.life > 800
     return bool(finishes and view.may_attack and view.theirs and card in view.attackers)
 
 
-def _jar(view: Appraisal, _: Card) -> float:
+def _jar(view: Estimates, _: Card) -> float:
     dragons = [m for m in view.table.monsters if is_dragon_in_play(m) and not m.defending]
     return sum(view.worth(m) * (-1 if m.controller == view.player else 1) for m in dragons)
 
 
-def _ultimate_offering(view: Appraisal, card: Card) -> float:
+def _ultimate_offering(view: Estimates, card: Card) -> float:
     moment = view.own_turn and view.table.phase in MAIN_PHASES and not view.table.chain
     return bool(
         moment and not _has_summon_left(view) and view.side.life > 2000 and _would_summon(view)
     )
 
 
-def _just_desserts(view: Appraisal, _: Card) -> float:
+def _just_desserts(view: Estimates, _: Card) -> float:
     return len(view.theirs) >= 3 or 500 * len(view.theirs) >= view.other.life
 
 
-def _reverse_trap(view: Appraisal, _: Card) -> float:
+def _reverse_trap(view: Estimates, _: Card) -> float:
     table = view.table
     return (
         _battle_balance(view, replace(table, gains_reversed=True))
@@ -152,12 +152,12 @@ def _reverse_trap(view: Appraisal, _: Card) -> float:
     )
 
 
-def _two_pronged_attack(view: Appraisal, card: Card) -> float:
+def _two_pronged_attack(view: Estimates, card: Card) -> float:
     own = targetable(view.table, card, effect_of(card).targets[0])
     return _best_target(view, card) - sum(sorted(map(view.worth, own))[:2])
 
 
-_Estimate = Callable[[Appraisal, Card], float]
+_Estimate = Callable[[Estimates, Card], float]
 _BY_SUBTYPE: dict[str, _Estimate] = {"equip": _equip, "field": _field}
 _BY_NAME: dict[str, _Estimate] = {
     "Card Destruction": _card_destruction,

@@ -10,7 +10,7 @@ from coachbox.envs.duel.rules.state import Card, Table
 def ask(
     player: int, options: Sequence[Option], prompt: str, source: CardFacts | None = None
 ) -> Procedure[Option]:
-    """The player's answer. Where only one is legal, nobody is asked."""
+    """Ask a player, and return the answer. If only one is legal, it is taken without asking."""
     if len(options) == 1:
         return options[0]
     return (yield Decision(player, options, prompt, source))
@@ -19,7 +19,7 @@ def ask(
 def pick(
     table: Table, player: int, kind: Kind, cards: Sequence[Card], source: CardFacts | None
 ) -> Procedure[Card]:
-    """One of these cards."""
+    """Have a player pick one of these cards."""
     options = [table.option(kind, card, player) for card in cards]
     answer = yield from ask(player, options, _prompt(source), source)
     return cards[options.index(answer)]
@@ -28,7 +28,7 @@ def pick(
 def pick_or_pass(
     table: Table, player: int, kind: Kind, cards: Sequence[Card], source: CardFacts
 ) -> Procedure[Card | None]:
-    """One of these cards, or none."""
+    """Have a player pick one of these cards, or pass."""
     options = [table.option(kind, card, player) for card in cards]
     answer = yield from ask(player, [*options, PASS], _prompt(source), source)
     return None if answer.kind is Kind.PASS else cards[options.index(answer)]
@@ -42,7 +42,7 @@ def pick_several(
     source: CardFacts | None,
     count: int,
 ) -> Procedure[list[Card]]:
-    """This many of the cards, one at a time, or all if there are no more."""
+    """Have a player pick `count` cards, one at a time. With no more than that, all are taken."""
     if len(cards) <= count:
         return list(cards)
     left, picked = list(cards), []

@@ -10,16 +10,16 @@ from coachbox.envs.duel.effects.base import (
     strength,
     trigger,
 )
+from coachbox.envs.duel.rules import moves
 from coachbox.envs.duel.rules.asking import ask
 from coachbox.envs.duel.rules.chains import respond
-from coachbox.envs.duel.rules.history import Deed
-from coachbox.envs.duel.rules.moves import flip, lose_life, to_graveyard
+from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import PASS, Kind, Option, Procedure, Zone
 from coachbox.envs.duel.rules.state import Attack, Card, Table, TurnPhase
 
 
-class Clash(NamedTuple):
-    """What damage calculation would give, for the attacker's side and then for the other."""
+class BattleResult(NamedTuple):
+    """The result of damage calculation. Each pair is the attacker's side, then the defender's."""
 
     margin: int
     """By how much the attacker is the stronger."""
@@ -29,13 +29,13 @@ class Clash(NamedTuple):
 
 def can_attack(table: Table, monster: Card) -> bool:
     """Whether a monster could still declare an attack in its controller's Battle Phase."""
-    if monster.defending or monster.marks.attacked:
+    if monster.defending or monster.flags.attacked:
         return False
-    return not (table.standing and is_ruled(table, Restriction.NOT_ATTACKING, monster))
+    return not (table.in_force and is_ruled(table, Restriction.NOT_ATTACKING, monster))
 
 
 def attack_options(table: Table, attacker: Card) -> list[Option]:
-    """Each opposing monster, and the opponent if they have none."""
+    """A monster's possible attacks: on each opposing monster, or directly if there is none."""
     player, place = attacker.controller, table.place_of(attacker)
     options = [
         Option(
@@ -47,13 +47,13 @@ def attack_options(table: Table, attacker: Card) -> list[Option]:
         )
         for target in table.sides[1 - player].monsters
     ]
-    if not options or attacker.marks.attacks_directly:
+    if not options or attacker.flags.attacks_directly:
         options.append(Option(Kind.DIRECT_ATTACK, attacker.facts, place))
     return options
 
 
-def clash(table: Table, attacker: Card, target: Card | None) -> Clash:
-    """Calculate damage, and change nothing."""
+def battle_result(table: Table, attacker: Card, target: Card | None) -> BattleResult:
+    """Calculate a battle's damage without applying it."""
     margin, fights_back = strength(table, attacker)[0], False
     ties = False
     if target:
@@ -66,9 +66,9 @@ def clash(table: Table, attacker: Card, target: Card | None) -> Clash:
         not table.sides[player].turn.shielded
         for player in (attacker.controller, 1 - attacker.controller)
     )
-    return Clash(
+    return BattleResult(
         margin,
-        (max(0, -margin) * ours, max(0, margin) * hurts * theirs),
+        (max(0, -margin) if ours else 0, max(0, margin) if hurts and theirs else 0),
         (
             ours and ((fights_back and margin < 0) or tied),
             theirs and target is not None and (margin > 0 or tied),
@@ -83,20 +83,20 @@ def conduct_attack(table: Table, option: Option) -> Procedure[None]:
     aimed anew or given up, but it is not declared again, and the monster has had its attack.
     """
     attacker = table.card_at(option.place)
-    attacker.marks.attacked = True
+    attacker.flags.attacked = True
     player, replayed = attacker.controller, False
     while option.kind is not Kind.PASS:
         target = table.card_at(option.target) if option.target else None
         table.attack = Attack(attacker, target, just_declared=not replayed)
-        deed = Deed.ATTACKED if target else Deed.ATTACKED_DIRECTLY
-        table.note(
-            player, deed, attacker, other=target.facts if target and target.face_up else None
+        event = Event.ATTACKED if target else Event.ATTACKED_DIRECTLY
+        table.record(
+            player, event, attacker, other=target.facts if target and target.face_up else None
         )
-        moves = table.sides[1 - player].monster_moves
+        moves_before = table.sides[1 - player].monster_moves
         yield from respond(table)
         if attacker.zone is not Zone.MONSTER or attacker.defending:
             break
-        if moves == table.sides[1 - player].monster_moves:
+        if moves_before == table.sides[1 - player].monster_moves:
             yield from _damage_step(table, attacker, target)
             break
         replayed, table.attack.target = True, None
@@ -111,21 +111,21 @@ def _damage_step(table: Table, attacker: Card, target: Card | None) -> Procedure
 
     table.phase = TurnPhase.BEFORE_CALCULATION
     if target and not target.face_up:
-        flip(table, target)
-        table.note(target.controller, Deed.FLIPPED, target)
+        moves.flip(table, target)
+        table.record(target.controller, Event.FLIPPED, target)
     flip_effects, table.triggered = table.triggered, []
     yield from respond(table)
 
-    result, player = clash(table, attacker, target), attacker.controller
-    lose_life(table, player, result.damage[0])
-    lose_life(table, 1 - player, result.damage[1])
+    result, player = battle_result(table, attacker, target), attacker.controller
+    moves.lose_life(table, player, result.damage[0])
+    moves.lose_life(table, 1 - player, result.damage[1])
     fighters = [attacker, target] if target else [attacker]
     for monster, destroyed in zip(fighters, result.destroyed, strict=False):
-        monster.marks.doomed = destroyed
-    table.standing = [card for card in table.standing if not card.marks.doomed]
+        monster.flags.doomed = destroyed
+    table.in_force = [card for card in table.in_force if not card.flags.doomed]
 
     table.phase, table.triggered = TurnPhase.AFTER_CALCULATION, flip_effects
     for monster in fighters:
         trigger(table, Timing.AFTER_CALCULATION, monster)
     yield from respond(table)
-    to_graveyard(table, [monster for monster in fighters if monster.marks.doomed])
+    moves.to_graveyard(table, [monster for monster in fighters if monster.flags.doomed])

@@ -1,19 +1,12 @@
 """Activating effects, responding to them, and resolving the chain backward."""
 
 from coachbox.envs.duel.effects.base import EFFECTS, Effect, Restriction, Targets, Timing, is_ruled
+from coachbox.envs.duel.rules import moves
 from coachbox.envs.duel.rules.asking import pick, pick_several
-from coachbox.envs.duel.rules.history import Deed
-from coachbox.envs.duel.rules.moves import (
-    bring_into_force,
-    enforce_positions,
-    lose_life,
-    put_on_field,
-    to_graveyard,
-    zone_for,
-)
+from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import PASS, Decision, Kind, Option, Procedure, Zone
 from coachbox.envs.duel.rules.state import DAMAGE_STEP, Card, ChainLink, Table, TurnPhase
-from coachbox.envs.duel.rules.summons import LAST_WILL, heirs, summon_heir
+from coachbox.envs.duel.rules.summons import LAST_WILL, last_will_choices, summon_by_last_will
 
 _SLOW_TIMINGS = (Timing.MAIN_PHASE, Timing.FAST, Timing.UNTIL_CALCULATION)
 _FAST_TIMINGS = dict.fromkeys(TurnPhase, _SLOW_TIMINGS[1:]) | {
@@ -31,7 +24,7 @@ def activation_options(table: Table, player: int, *, slow: bool = False) -> list
         effect = EFFECTS.get(card.facts)
         if effect and effect.timing in timings and _is_ready(table, card, effect):
             options.append(table.option(Kind.ACTIVATE, card, player))
-    if side.turn.last_wills and _is_calm(table) and heirs(table, player):
+    if side.turn.last_wills and _nothing_pending(table) and last_will_choices(table, player):
         options.append(LAST_WILL)
     return options
 
@@ -39,7 +32,7 @@ def activation_options(table: Table, player: int, *, slow: bool = False) -> list
 def activate(table: Table, player: int, option: Option) -> Procedure[None]:
     """Carry out one of `activation_options`."""
     if option == LAST_WILL:
-        yield from summon_heir(table, player)
+        yield from summon_by_last_will(table, player)
     else:
         yield from add_link(table, table.card_at(option.place))
 
@@ -49,13 +42,13 @@ def add_link(table: Table, card: Card) -> Procedure[None]:
     player, effect = card.controller, EFFECTS[card.facts]
     link = ChainLink(card, player, of_card=not card.face_up)
     if card.zone is Zone.HAND:
-        put_on_field(table, card, player, face_up=True)
+        moves.put_on_field(table, card, player, face_up=True)
     card.face_up = True
     table.chain.append(link)
-    table.note(player, Deed.ACTIVATED, card)
+    table.record(player, Event.ACTIVATED, card)
     if _only_turns_up(card, link.of_card):
         return
-    lose_life(table, player, effect.life_cost, Deed.PAID)
+    moves.lose_life(table, player, effect.life_cost, Event.PAID)
     if effect.on_activation:
         effect.on_activation(table, link)
     for targets in effect.targets:
@@ -65,16 +58,16 @@ def add_link(table: Table, card: Card) -> Procedure[None]:
         )
         link.targets += picked
         for target in picked:
-            table.note(player, Deed.TARGETED, target)
+            table.record(player, Event.TARGETED, target)
 
 
 def targetable(table: Table, card: Card, targets: Targets) -> list[Card]:
-    """Those among which a card may pick its targets."""
+    """The cards that this card may target."""
     return [
         target
         for target in targets.among(table, card)
         if not (target is card and card.zone is not Zone.MONSTER)
-        and not target.marks.doomed
+        and not target.flags.doomed
         and not is_ruled(table, Restriction.NOT_TARGETED, target)
     ]
 
@@ -83,7 +76,7 @@ def offer_response(table: Table, player: int) -> Procedure[bool]:
     """Let a player activate one fast effect, and tell whether they did."""
     if not (options := activation_options(table, player)):
         return False
-    answer = yield Decision(player, [*options, PASS], _occasion(table))
+    answer = yield Decision(player, [*options, PASS], _response_prompt(table))
     if answer.kind is Kind.PASS:
         return False
     yield from activate(table, player, answer)
@@ -113,7 +106,7 @@ def respond(table: Table) -> Procedure[None]:
 def _is_ready(table: Table, card: Card, effect: Effect) -> bool:
     if card.face_up:
         usable = card.facts.category == "monster" or card.facts.subtype == "continuous"
-        if not (usable and effect.resolve and card in table.standing):
+        if not (usable and effect.resolve and card in table.in_force):
             return False
     elif not _can_turn_up(table, card):
         return False
@@ -130,28 +123,28 @@ def _can_turn_up(table: Table, card: Card) -> bool:
     """Whether a card in the hand, or a set one, is in a place from which it can be activated."""
     category = card.facts.category
     if category == "monster" or (
-        table.standing and is_ruled(table, Restriction.NOT_ACTIVATED, card)
+        table.in_force and is_ruled(table, Restriction.NOT_ACTIVATED, card)
     ):
         return False
     if category == "trap":
-        return card.zone is not Zone.HAND and not card.marks.arrived
+        return card.zone is not Zone.HAND and not card.flags.arrived
     has_room = table.sides[card.controller].has_room(Zone.SPELL)
-    return card.zone is not Zone.HAND or has_room or zone_for(card) is Zone.FIELD
+    return card.zone is not Zone.HAND or has_room or moves.zone_for(card) is Zone.FIELD
 
 
 def _only_turns_up(card: Card, of_card: bool) -> bool:
-    """A continuous card's activation does no more than that. Its effect is used afterwards."""
+    """Whether an activation just turns a continuous card face-up, without using its effect."""
     return of_card and card.facts.subtype == "continuous"
 
 
-def _is_calm(table: Table) -> bool:
+def _nothing_pending(table: Table) -> bool:
     """Whether nothing awaits a response."""
     declared = table.attack and table.attack.just_declared
     return not (table.chain or table.summoned or declared or table.phase in DAMAGE_STEP)
 
 
 def _add_triggered(table: Table) -> Procedure[None]:
-    """The turn player's come first, and each player orders their own."""
+    """Put the triggered effects on the chain: the turn player's first, each in its player's order."""
     for player in (table.turn_player, 1 - table.turn_player):
         while own := [*dict.fromkeys(c for c in table.triggered if c.controller == player)]:
             card = yield from pick(table, player, Kind.ACTIVATE, own, None)
@@ -160,7 +153,7 @@ def _add_triggered(table: Table) -> Procedure[None]:
 
 
 def _resolve_chain(table: Table) -> Procedure[None]:
-    """Spent spells and traps leave the field only when the whole chain has resolved."""
+    """Resolve the chain backward. Spent spells and traps leave the field only at the end."""
     spent = []
     while table.chain:
         link, table.summoned = table.chain[-1], None
@@ -171,8 +164,8 @@ def _resolve_chain(table: Table) -> Procedure[None]:
         table.chain.pop()
         if link.of_card and card.zone in (Zone.SPELL, Zone.FIELD) and not _stays(table, link):
             spent.append(card)
-        enforce_positions(table)
-    to_graveyard(table, [card for card in spent if card.zone is Zone.SPELL], deed=None)
+        moves.enforce_positions(table)
+    moves.to_graveyard(table, [card for card in spent if card.zone is Zone.SPELL], event=None)
 
 
 def _stays(table: Table, link: ChainLink) -> bool:
@@ -185,11 +178,11 @@ def _stays(table: Table, link: ChainLink) -> bool:
     elif card.facts.subtype == "normal" and not lasts:
         return False
     card.turns_left = lasts
-    bring_into_force(table, card)
+    moves.bring_into_force(table, card)
     return True
 
 
-def _occasion(table: Table) -> str:
+def _response_prompt(table: Table) -> str:
     if table.chain:
         return f"Respond to {table.chain[-1].card.facts.name}?"
     if table.summoned:

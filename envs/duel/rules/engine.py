@@ -19,7 +19,7 @@ class Engine:
     """
 
     def __init__(self, deck1: Sequence[int], deck2: Sequence[int], seed: int | None = None) -> None:
-        """Decks are passcodes. With no seed they are never shuffled, and the first is on top."""
+        """Start a duel from lists of passcodes. With no seed, they are drawn in order."""
         self._start = (tuple(deck1), tuple(deck2), seed)
         if unknown := sorted({*deck1, *deck2} - BY_PASSCODE.keys()):
             raise ValueError(f"these passcodes are not in the pool: {unknown}")
@@ -28,7 +28,7 @@ class Engine:
             for player, deck in enumerate((deck1, deck2))
         )
         self.table = Table((first, second), None if seed is None else Random(seed))
-        """Hidden cards too, so it is not for a player's eyes."""
+        """The whole state, hidden cards included, so never show it to a player."""
         self.decision: Decision | None = None
         """The open question. None once the duel is over."""
         self.answers: list[int] = []
@@ -59,7 +59,7 @@ class Engine:
         self._send(options[index])
 
     def __deepcopy__(self, memo: object) -> "Engine":
-        """A running procedure can't be copied, so the copy plays the duel again."""
+        """Copy by playing the duel again, since a running generator can't be copied."""
         copy = Engine(*self._start)
         for answer in self.answers:
             copy.play(answer)

@@ -1,4 +1,4 @@
-"""The record of what has happened in a duel. A pass is not in it, as it would betray a trap."""
+"""The history of a duel. It leaves out passes, since being asked reveals a set trap."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from coachbox.envs.duel.cards.pool import CardFacts
 
 
-class Deed(StrEnum):
-    """Each in words. Networks know a deed by its position, so a new one goes at the end."""
+class Event(StrEnum):
+    """What can happen, in words. Networks know each by its position, so add new ones at the end."""
 
     BEGAN = "began turn {amount}"
     DREW = "drew {card}"
@@ -36,11 +36,11 @@ class Deed(StrEnum):
 
 
 class HistoryEntry(NamedTuple):
-    """One thing that a player did, or that befell them."""
+    """One thing that a player did, or that happened to them."""
 
     turn: int
     player: int
-    deed: Deed
+    event: Event
     card: CardFacts | None
     hidden_from: int | None
     """The player who does not learn which card it was."""
@@ -53,9 +53,9 @@ class HistoryEntry(NamedTuple):
         return None if viewer is not None and viewer == self.hidden_from else self.card
 
     def words(self, viewer: int | None) -> str:
-        """Without a subject."""
+        """The entry in words, without the player's name."""
         card = self.card_for(viewer)
-        return self.deed.format(
+        return self.event.format(
             card=card.name if card else "a card",
             other=self.other.name if self.other else "a face-down monster",
             amount=self.amount,

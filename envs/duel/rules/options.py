@@ -65,7 +65,7 @@ class Option(NamedTuple):
     place: Place | None = None
     """None for Last Will, whose summon may come long after the card has gone."""
     target: Place | None = None
-    """Of the monster that an attack is aimed at."""
+    """Where the attacked monster is."""
     target_card: CardFacts | None = None
 
 
@@ -76,7 +76,7 @@ class Decision(NamedTuple):
     options: Sequence[Option]
     prompt: str
     source: CardFacts | None = None
-    """The card for whose sake it is asked."""
+    """The card whose effect or cost caused the question."""
 
 
 Result = TypeVar("Result")

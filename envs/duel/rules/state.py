@@ -1,4 +1,4 @@
-"""Everything that is so at one moment of a duel, hidden cards included."""
+"""The whole state of a duel, hidden cards included."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from enum import StrEnum
 from random import Random
 
 from coachbox.envs.duel.cards.pool import POOL, CardFacts
-from coachbox.envs.duel.rules.history import Deed, HistoryEntry
+from coachbox.envs.duel.rules.history import Event, HistoryEntry
 from coachbox.envs.duel.rules.options import Kind, Option, Place, Zone
 
 STARTING_LIFE = 8000
@@ -36,8 +36,8 @@ BATTLE_PHASE = (TurnPhase.START_STEP, TurnPhase.BATTLE_STEP, *DAMAGE_STEP, TurnP
 
 
 @dataclass(eq=False, slots=True)
-class Marks:
-    """What holds for a card on the field until the turn ends."""
+class TurnFlags:
+    """A card's state on the field that lasts until the turn ends."""
 
     arrived: bool = False
     turned: bool = False
@@ -67,7 +67,7 @@ class Card:
     """Both players know it, although it lies face-down."""
     equipped_to: "Card | None" = None
     turns_left: int = 0
-    marks: Marks = field(default_factory=Marks)
+    flags: TurnFlags = field(default_factory=TurnFlags)
 
     def seen_by(self, player: int | None) -> bool:
         """Whether this player may know which card it is. None stands for an onlooker."""
@@ -76,7 +76,7 @@ class Card:
 
 @dataclass(eq=False, slots=True)
 class TurnAllowance:
-    """What holds for a player until the turn ends."""
+    """A player's state that lasts until the turn ends."""
 
     summons_made: int = 0
     summon_limit: int = 1
@@ -159,7 +159,7 @@ class ChainLink:
     of_card: bool
     """Whether a spell or trap was itself activated, and not the effect of a face-up card."""
     targets: list[Card] = field(default_factory=list)
-    """One that leaves its place is taken out."""
+    """The targeted cards. One that leaves its place is removed."""
 
 
 @dataclass(eq=False, slots=True)
@@ -182,7 +182,7 @@ class DuelOver(Exception):  # noqa: N818  It is no error.
 
 @dataclass(eq=False, slots=True)
 class Table:
-    """Player 0 has the first turn."""
+    """Both sides, and the state of the turn. Player 0 has the first turn."""
 
     sides: tuple[Side, Side]
     shuffler: Random | None
@@ -193,7 +193,7 @@ class Table:
     chain: list[ChainLink] = field(default_factory=list)
     triggered: list[Card] = field(default_factory=list)
     """Monsters whose effects will start the next chain."""
-    standing: list[Card] = field(default_factory=list)
+    in_force: list[Card] = field(default_factory=list)
     """Face-up cards whose effects are in force."""
     summoned: Card | None = None
     """The monster whose Normal or Flip Summon may be responded to now."""
@@ -227,18 +227,18 @@ class Table:
         """An option about a card, as this player may see it."""
         return Option(kind, card.facts if card.seen_by(player) else None, self.place_of(card))
 
-    def note(
+    def record(
         self,
         player: int,
-        deed: Deed,
+        event: Event,
         card: Card | None = None,
         *,
         other: CardFacts | None = None,
         amount: int = 0,
     ) -> None:
-        """Add to the history. Only those who can see the card now will ever learn of it."""
+        """Add an entry to the history. A card that is hidden now stays hidden in it."""
         hidden_from = None if not card or card.face_up or card.revealed else 1 - card.controller
         facts = card.facts if card else None
         self.history.append(
-            HistoryEntry(self.turn, player, deed, facts, hidden_from, other, amount)
+            HistoryEntry(self.turn, player, event, facts, hidden_from, other, amount)
         )

@@ -2,15 +2,9 @@
 
 from coachbox.envs.duel.cards.pool import BY_NAME
 from coachbox.envs.duel.effects.base import Restriction, Timing, effect_of, is_ruled, trigger
+from coachbox.envs.duel.rules import moves
 from coachbox.envs.duel.rules.asking import ask, pick, pick_several
-from coachbox.envs.duel.rules.history import Deed
-from coachbox.envs.duel.rules.moves import (
-    enforce_positions,
-    flip,
-    put_on_field,
-    shuffle_deck,
-    to_graveyard,
-)
+from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import Kind, Option, Place, Procedure, Zone
 from coachbox.envs.duel.rules.state import Card, Table
 
@@ -42,11 +36,11 @@ def normal_summon(table: Table, player: int, option: Option) -> Procedure[None]:
             tributes += yield from pick_several(
                 table, player, Kind.TRIBUTE, monsters, card.facts, missing
             )
-    to_graveyard(table, tributes, Deed.TRIBUTED, by=player)
-    put_on_field(table, card, player, face_up=face_up, defending=not face_up)
-    table.note(player, Deed.SUMMONED if face_up else Deed.SET_MONSTER, card)
+    moves.to_graveyard(table, tributes, Event.TRIBUTED, by=player)
+    moves.put_on_field(table, card, player, face_up=face_up, defending=not face_up)
+    table.record(player, Event.SUMMONED if face_up else Event.SET_MONSTER, card)
     if face_up:
-        _announce(table, card)
+        _after_summon(table, card)
 
 
 def can_be_special_summoned(card: Card) -> bool:
@@ -54,19 +48,19 @@ def can_be_special_summoned(card: Card) -> bool:
 
 
 def special_summon(table: Table, player: int, card: Card) -> Procedure[None]:
-    """Face-up, in the position that the player chooses. With no room, nothing happens."""
+    """Summon face-up, in the position that the player chooses. With no room, nothing happens."""
     if not table.sides[player].has_room():
         return
     kinds = (Kind.TO_ATTACK_POSITION, Kind.TO_DEFENCE_POSITION)
     options = [table.option(kind, card, player) for kind in kinds]
     answer = yield from ask(player, options, "Choose a position", card.facts)
-    put_on_field(table, card, player, face_up=True, defending=answer.kind is kinds[1])
-    table.note(player, Deed.SPECIAL_SUMMONED, card)
-    enforce_positions(table)
+    moves.put_on_field(table, card, player, face_up=True, defending=answer.kind is kinds[1])
+    table.record(player, Event.SPECIAL_SUMMONED, card)
+    moves.enforce_positions(table)
 
 
-def heirs(table: Table, player: int) -> list[Card]:
-    """What Last Will could summon now: a copy of each, in an order that tells nothing."""
+def last_will_choices(table: Table, player: int) -> list[Card]:
+    """The monsters that Last Will could summon, sorted so as not to reveal the deck's order."""
     side = table.sides[player]
     if not (side.turn.last_wills and side.turn.lost_a_monster and side.has_room()):
         return []
@@ -78,19 +72,21 @@ def heirs(table: Table, player: int) -> list[Card]:
     return [copies[number] for number in sorted(copies)]
 
 
-def summon_heir(table: Table, player: int) -> Procedure[None]:
+def summon_by_last_will(table: Table, player: int) -> Procedure[None]:
     """Make the summon that Last Will has granted. It starts no chain."""
-    heir = yield from pick(table, player, Kind.SPECIAL_SUMMON, heirs(table, player), LAST_WILL.card)
+    monster = yield from pick(
+        table, player, Kind.SPECIAL_SUMMON, last_will_choices(table, player), LAST_WILL.card
+    )
     table.sides[player].turn.last_wills -= 1
-    yield from special_summon(table, player, heir)
-    shuffle_deck(table, player)
+    yield from special_summon(table, player, monster)
+    moves.shuffle_deck(table, player)
 
 
 def position_options(table: Table, player: int) -> list[Option]:
-    """Once a turn, for a monster that has neither arrived nor attacked in it."""
+    """The changes of position: once a turn for a monster that has not arrived or attacked in it."""
     options = []
     for monster in table.sides[player].monsters:
-        if monster.marks.arrived or monster.marks.turned or monster.marks.attacked:
+        if monster.flags.arrived or monster.flags.turned or monster.flags.attacked:
             continue
         if not monster.face_up:
             options.append(table.option(Kind.FLIP_SUMMON, monster, player))
@@ -103,20 +99,20 @@ def position_options(table: Table, player: int) -> list[Option]:
 
 def change_position(table: Table, monster: Card) -> None:
     """Turn a monster by hand. For a face-down one that is a Flip Summon."""
-    monster.defending, monster.marks.turned = not monster.defending, True
+    monster.defending, monster.flags.turned = not monster.defending, True
     if monster.face_up:
-        deed = Deed.TO_DEFENCE_POSITION if monster.defending else Deed.TO_ATTACK_POSITION
-        table.note(monster.controller, deed, monster)
+        event = Event.TO_DEFENCE_POSITION if monster.defending else Event.TO_ATTACK_POSITION
+        table.record(monster.controller, event, monster)
     else:
-        flip(table, monster)
-        table.note(monster.controller, Deed.FLIP_SUMMONED, monster)
-        _announce(table, monster)
+        moves.flip(table, monster)
+        table.record(monster.controller, Event.FLIP_SUMMONED, monster)
+        _after_summon(table, monster)
 
 
-def _announce(table: Table, summoned: Card) -> None:
+def _after_summon(table: Table, summoned: Card) -> None:
     table.summoned = summoned
-    enforce_positions(table)
-    for card in table.standing:
+    moves.enforce_positions(table)
+    for card in table.in_force:
         trigger(table, Timing.MONSTER_SUMMONED, card)
 
 
@@ -124,4 +120,4 @@ def _offered(table: Table, player: int) -> list[Card]:
     """The opposing monsters that this player's Tributes must include."""
     if player != table.turn_player:
         return []
-    return [monster for monster in table.sides[1 - player].monsters if monster.marks.offered]
+    return [monster for monster in table.sides[1 - player].monsters if monster.flags.offered]

@@ -4,32 +4,12 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from coachbox.envs.duel.effects.base import Timing, effect_of
+from coachbox.envs.duel.rules import chains, moves, summons
 from coachbox.envs.duel.rules.asking import ask, pick_several
 from coachbox.envs.duel.rules.battle import attack_options, can_attack, conduct_attack
-from coachbox.envs.duel.rules.chains import (
-    activate,
-    activation_options,
-    add_link,
-    offer_response,
-    respond,
-)
-from coachbox.envs.duel.rules.history import Deed
-from coachbox.envs.duel.rules.moves import (
-    draw,
-    put_on_field,
-    shuffle_deck,
-    switch_control,
-    to_graveyard,
-    zone_for,
-)
+from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import Kind, Option, Place, Procedure, Zone
-from coachbox.envs.duel.rules.state import Card, Marks, Table, TurnAllowance, TurnPhase
-from coachbox.envs.duel.rules.summons import (
-    change_position,
-    normal_summon,
-    position_options,
-    summon_options,
-)
+from coachbox.envs.duel.rules.state import Card, Table, TurnAllowance, TurnFlags, TurnPhase
 
 OPENING_HAND = 5
 HAND_LIMIT = 6
@@ -39,80 +19,80 @@ _TO_BATTLE, _TO_MAIN_2, _END_TURN = map(Option, _LEAVING)
 
 
 def play_duel(table: Table) -> Procedure[NoReturn]:
-    """Only `DuelOver` ends it."""
+    """Deal the hands and play turns until `DuelOver` is raised."""
     for player in (0, 1):
-        shuffle_deck(table, player)
-        draw(table, player, OPENING_HAND)
+        moves.shuffle_deck(table, player)
+        moves.draw(table, player, OPENING_HAND)
     while True:
         yield from play_turn(table)
 
 
 def play_turn(table: Table) -> Procedure[None]:
-    """The first turn of a duel has no draw and no Battle Phase."""
+    """Play one turn. The first of a duel has no draw and no Battle Phase."""
     table.turn, table.turn_player = table.turn + 1, 1 - table.turn_player
     player = table.turn_player
-    table.note(player, Deed.BEGAN, amount=table.turn)
+    table.record(player, Event.BEGAN, amount=table.turn)
     table.sides[player].turn.may_battle = table.turn > 1
 
     table.phase = TurnPhase.DRAW
     if table.turn > 1:
-        draw(table, player)
-    yield from respond(table)
+        moves.draw(table, player)
+    yield from chains.respond(table)
 
     table.phase = TurnPhase.STANDBY
-    yield from respond(table)
+    yield from chains.respond(table)
 
     table.phase = TurnPhase.MAIN_1
-    onward = yield from _act_freely(table, _main_phase_options)
+    onward = yield from _open_play(table, _main_phase_options)
     if onward is Kind.BATTLE_PHASE:
         onward = yield from _battle_phase(table)
     if onward is Kind.MAIN_PHASE_2:
         table.phase = TurnPhase.MAIN_2
-        yield from _act_freely(table, _main_phase_options)
+        yield from _open_play(table, _main_phase_options)
 
     table.phase = TurnPhase.END
     yield from _end_phase(table)
 
 
-def _act_freely(table: Table, options: Callable[[Table], list[Option]]) -> Procedure[Kind]:
+def _open_play(table: Table, options: Callable[[Table], list[Option]]) -> Procedure[Kind]:
     """The turn player acts until they ask to move on, and the opponent lets them."""
     player = table.turn_player
     while True:
         option = yield from ask(player, options(table), table.phase)
         if option.kind in _LEAVING:
-            if not (yield from offer_response(table, 1 - player)):
+            if not (yield from chains.offer_response(table, 1 - player)):
                 return option.kind
         elif option.kind in (Kind.ATTACK, Kind.DIRECT_ATTACK):
             yield from conduct_attack(table, option)
             continue
         else:
             yield from _carry_out(table, player, option)
-        yield from respond(table)
+        yield from chains.respond(table)
 
 
 def _carry_out(table: Table, player: int, option: Option) -> Procedure[None]:
     if option.kind is Kind.ACTIVATE:
-        yield from activate(table, player, option)
+        yield from chains.activate(table, player, option)
     elif option.kind in (Kind.SUMMON, Kind.SET_MONSTER):
         table.sides[player].turn.summons_made += 1
-        yield from normal_summon(table, player, option)
+        yield from summons.normal_summon(table, player, option)
     elif option.kind is Kind.SET_SPELL_OR_TRAP:
         card = table.card_at(option.place)
-        put_on_field(table, card, player, face_up=False)
-        table.note(player, Deed.SET_SPELL_OR_TRAP, card)
+        moves.put_on_field(table, card, player, face_up=False)
+        table.record(player, Event.SET_SPELL_OR_TRAP, card)
     else:
-        change_position(table, table.card_at(option.place))
+        summons.change_position(table, table.card_at(option.place))
 
 
 def _main_phase_options(table: Table) -> list[Option]:
     player = table.turn_player
     side = table.sides[player]
     may_summon = side.turn.summons_made < side.turn.summon_limit
-    options = summon_options(table, player) if may_summon else []
-    options += activation_options(table, player, slow=True)
-    options += position_options(table, player)
+    options = summons.summon_options(table, player) if may_summon else []
+    options += chains.activation_options(table, player, slow=True)
+    options += summons.position_options(table, player)
     for index, card in enumerate(side.hand):
-        zone = zone_for(card)
+        zone = moves.zone_for(card)
         if zone is Zone.FIELD or (zone is Zone.SPELL and side.has_room(zone)):
             place = Place(player, Zone.HAND, index)
             options.append(Option(Kind.SET_SPELL_OR_TRAP, card.facts, place))
@@ -123,11 +103,11 @@ def _main_phase_options(table: Table) -> list[Option]:
 
 def _battle_phase(table: Table) -> Procedure[Kind]:
     table.phase = TurnPhase.START_STEP
-    yield from respond(table)
+    yield from chains.respond(table)
     table.phase = TurnPhase.BATTLE_STEP
-    onward = yield from _act_freely(table, _battle_step_options)
+    onward = yield from _open_play(table, _battle_step_options)
     table.phase = TurnPhase.END_STEP
-    yield from respond(table)
+    yield from chains.respond(table)
     return onward
 
 
@@ -139,58 +119,58 @@ def _battle_step_options(table: Table) -> list[Option]:
         if can_attack(table, monster)
         for option in attack_options(table, monster)
     ]
-    return [*attacks, *activation_options(table, player), _TO_MAIN_2, _END_TURN]
+    return [*attacks, *chains.activation_options(table, player), _TO_MAIN_2, _END_TURN]
 
 
 def _end_phase(table: Table) -> Procedure[None]:
     player = table.turn_player
     settled: list[Card] = []
-    yield from _do_duties(table, settled)
-    for card in [one for one in table.standing if one.turns_left and one.controller != player]:
+    yield from _do_mandatory(table, settled)
+    for card in [one for one in table.in_force if one.turns_left and one.controller != player]:
         card.turns_left -= 1
         if not card.turns_left:
-            to_graveyard(table, [card])
-    yield from respond(table)
-    yield from _do_duties(table, settled)  # Last Will may only now have summoned a monster.
+            moves.to_graveyard(table, [card])
+    yield from chains.respond(table)
+    yield from _do_mandatory(table, settled)  # Last Will may only now have summoned a monster.
 
     hand = table.sides[player].hand
     if (excess := len(hand) - HAND_LIMIT) > 0:
         discarded = yield from pick_several(table, player, Kind.DISCARD, hand, None, excess)
-        to_graveyard(table, discarded, Deed.DISCARDED)
-    _forget_turn(table)
+        moves.to_graveyard(table, discarded, Event.DISCARDED)
+    _clear_turn_effects(table)
 
 
-def _do_duties(table: Table, settled: list[Card]) -> Procedure[None]:
+def _do_mandatory(table: Table, settled: list[Card]) -> Procedure[None]:
     player = table.turn_player
-    while duties := _duties(table, settled):
-        options = duties + activation_options(table, player)
+    while mandatory := _mandatory_options(table, settled):
+        options = mandatory + chains.activation_options(table, player)
         option = yield from ask(player, options, "End Phase: what comes first?")
-        if option not in duties:
-            yield from activate(table, player, option)
+        if option not in mandatory:
+            yield from chains.activate(table, player, option)
         elif option.kind is Kind.GIVE_BACK:
-            switch_control(table, table.card_at(option.place))
+            moves.switch_control(table, table.card_at(option.place))
             continue
         else:
             settled.append(table.card_at(option.place))
-            yield from add_link(table, settled[-1])
-        yield from respond(table)
+            yield from chains.add_link(table, settled[-1])
+        yield from chains.respond(table)
 
 
-def _duties(table: Table, settled: list[Card]) -> list[Option]:
+def _mandatory_options(table: Table, settled: list[Card]) -> list[Option]:
     """What must happen in the End Phase, in an order that the turn player chooses."""
-    player, duties = table.turn_player, []
+    player, mandatory = table.turn_player, []
     for monster in table.sides[player].monsters:
         due = monster.face_up and effect_of(monster).timing is Timing.END_PHASE
         if due and monster not in settled:
-            duties.append(table.option(Kind.ACTIVATE, monster, player))
-        if monster.marks.borrowed:
-            duties.append(table.option(Kind.GIVE_BACK, monster, player))
-    return duties
+            mandatory.append(table.option(Kind.ACTIVATE, monster, player))
+        if monster.flags.borrowed:
+            mandatory.append(table.option(Kind.GIVE_BACK, monster, player))
+    return mandatory
 
 
-def _forget_turn(table: Table) -> None:
+def _clear_turn_effects(table: Table) -> None:
     table.gains_reversed = False
     for side in table.sides:
         side.turn = TurnAllowance()
         for card in side.monsters + side.back_row:
-            card.marks = Marks()
+            card.flags = TurnFlags()

@@ -30,7 +30,7 @@ def test_damage_calculation_against_1700_attack(position, target, life, lost):
 def test_two_monsters_with_no_attack_do_not_destroy_each_other():
     duel = Staged(Seat(attack=["Hane-Hane"]), Seat(attack=["Trap Master"]))
     for monster in duel.table.monsters:
-        monster.marks.attack_gain = -600
+        monster.flags.attack_gain = -600
     duel.fight("Hane-Hane", "Trap Master")
     assert (duel.life, duel.names("graveyard")) == ((8000, 8000), ([], []))
 

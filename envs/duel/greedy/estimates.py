@@ -1,4 +1,4 @@
-"""How the table looks to `greedy`. A card that it can't see counts as an ordinary one."""
+"""`greedy`'s estimates of what cards are worth. A hidden card counts as an average one."""
 
 from dataclasses import replace
 
@@ -12,8 +12,8 @@ UNSEEN_DEFENCE = 1300
 _UNSEEN_WORTH, _SET_CARD_WORTH, _SPELL_WORTH = 1200, 1000, 1400
 
 
-class Appraisal:
-    """One player's estimates at one decision, which is asked for the sake of `source`."""
+class Estimates:
+    """One player's estimates at one decision. `source` is the card that caused the decision."""
 
     def __init__(self, table: Table, player: int, source: CardFacts | None) -> None:
         self.table, self.player, self.source = table, player, source
@@ -35,18 +35,18 @@ class Appraisal:
         return strength(self.table, monster)
 
     def attack_on_arrival(self, monster: Card) -> int:
-        """The ATK that one of its own would have face-up, halved if it could not attack."""
+        """The ATK that its own monster would have face-up, halved if it could not attack."""
         standing = replace(monster, zone=Zone.MONSTER, face_up=True)
         held = is_ruled(self.table, Restriction.HELD_IN_DEFENCE, standing)
         return self.strength(standing)[0] // (2 if held else 1)
 
     def worth(self, card: Card) -> int:
-        """What its controller would lose with it."""
+        """A card's value to its controller, in points of ATK."""
         if not card.seen_by(self.player):
             return _UNSEEN_WORTH if card.zone is Zone.MONSTER else _SET_CARD_WORTH
         if card.facts.category != "monster":
             return _SPELL_WORTH
-        if card.marks.borrowed:
+        if card.flags.borrowed:
             return 0
         attack, defence = self.strength(card)
         return max(attack, defence * 3 // 4) - 600 * card.facts.tributes * (card.zone is Zone.HAND)
@@ -55,13 +55,13 @@ class Appraisal:
         return sum(map(self.worth, cards))
 
     def tribute_cost(self, monster: Card) -> int:
-        """What its cheapest Tributes are worth. An opposing monster is a gain."""
-        offered = [-self.worth(card) for card in self.theirs if card.marks.offered]
+        """The worth of a monster's cheapest Tributes. An opposing one counts as a gain."""
+        offered = [-self.worth(card) for card in self.theirs if card.flags.offered]
         return sum(sorted([*offered, *map(self.worth, self.ours)])[: monster.facts.tributes])
 
     def is_worth_standing(self, attack: int) -> bool:
         """Whether a monster with this ATK is safe in Attack Position, or can win a battle now."""
         if attack >= self.threat:
             return attack >= 1000 or not self.theirs
-        prey = [monster for monster in self.theirs if monster.face_up]
-        return self.may_attack and any(attack > self.strength(m)[m.defending] for m in prey)
+        targets = [monster for monster in self.theirs if monster.face_up]
+        return self.may_attack and any(attack > self.strength(m)[m.defending] for m in targets)

@@ -1,4 +1,4 @@
-"""The table in the words and figures that a screen shows."""
+"""Converting the engine's state to the `Tabletop` records that screens show."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogE
 
 
 def half_of(table: Table, player: int, viewer: int | None, deck_name: str) -> Half:
-    """A player's side, as the viewer may see it. None sees all."""
+    """A player's side, as the viewer may see it. With no viewer, nothing is hidden."""
     side, own = table.sides[player], viewer in (None, player)
 
     def faces(cards: Sequence[Card | None]) -> tuple[Any, ...]:
@@ -55,7 +55,7 @@ def choice_of(option: Option, player: int, actions: Sequence[int]) -> Choice:
     unseen = option.place is None or option.place.zone is Zone.DECK
     return Choice(
         kind=option.kind,
-        # Copies in one's own hand are alike, and the number would wrap most lines of a list.
+        # The place in the hand is dropped: copies are alike, and it would make most labels wrap.
         label=re.sub(r" \(hand \d+\)", "", label(option, player)),
         spot=_spot(option.place),
         target=_spot(option.target),
@@ -79,7 +79,7 @@ def _face(table: Table, card: Card, viewer: int | None) -> Face:
     seen = _printed(card.facts) if card.seen_by(viewer) else {}
     if seen and card.facts.category == "monster":
         seen["attack"], seen["defence"] = strength(table, card)
-    attack, marks = table.attack, card.marks
+    attack, flags = table.attack, card.flags
     roles = {
         "targeted": any(card in link.targets for link in table.chain),
         "chained": any(card is link.card for link in table.chain),
@@ -89,11 +89,11 @@ def _face(table: Table, card: Card, viewer: int | None) -> Face:
     notes = {
         f"equipped to {card.equipped_to and card.equipped_to.facts.name}": card.equipped_to,
         f"opposing turns left: {card.turns_left}": card.turns_left,
-        "has attacked": marks.attacked and not roles["attacker"],
-        "may attack directly": marks.attacks_directly,
-        "borrowed until the End Phase": marks.borrowed,
-        "the opponent may Tribute it": marks.offered,
-        "destroyed by battle": marks.doomed,
+        "has attacked": flags.attacked and not roles["attacker"],
+        "may attack directly": flags.attacks_directly,
+        "borrowed until the End Phase": flags.borrowed,
+        "the opponent may Tribute it": flags.offered,
+        "destroyed by battle": flags.doomed,
         "known to both players": card.revealed and not card.face_up,
     }
     seen["role"] = next((role for role, holds in roles.items() if holds), "")

@@ -1,5 +1,6 @@
-"""The agents of a PettingZoo environment, given one space each for observing and acting."""
+"""What PettingZoo's turn-based and parallel adapters share: common spaces, and a base class."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,17 +8,23 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
-from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.actions import ActionMap, mask_width, usable_mask
+from coachbox.envs.adapters.drawing import close_alone, frame_of
 from coachbox.envs.adapters.failures import UnsupportedError
-from coachbox.envs.adapters.masks import mask_width, usable_mask
 from coachbox.envs.adapters.observations import LONE_KEY, ObservationMap, boxes_of
-from coachbox.envs.core.spec import Observations
+from coachbox.envs.adapters.wrappers import AdaptedEnv
+from coachbox.envs.core.host_env import Departures
+from coachbox.envs.core.spec import EnvSpec, Observations
 
 AGENT_KEY = "agent"
 
 
-class Roster:
-    """Unlike agents are padded with zeros, told who they are, and barred from actions they lack."""
+class AgentSpaces:
+    """One observation space and one action space for all agents.
+
+    Agents whose spaces differ are padded with zeros, observe which agent they are, and have the
+    actions that they lack masked.
+    """
 
     def __init__(self, env: Any) -> None:
         self.names = list(env.possible_agents)
@@ -106,3 +113,43 @@ def _enclosing(boxes: Sequence[Box | None]) -> Box:
             bounds[:, index][_corner((2, *box.shape))] = box.low, box.high
     dtype = np.uint8 if all(box.dtype == np.uint8 for box in given) else np.float32
     return Box(bounds[0].min(0).astype(dtype), bounds[1].max(0).astype(dtype), dtype=dtype)
+
+
+class PettingZooEnv(AdaptedEnv):
+    """The base of both adapters. It resets once when made, to look for masks and success."""
+
+    backend = "pettingzoo"
+    _departures: Departures | None = None
+
+    def __init__(self, env: Any, spaces: AgentSpaces) -> None:
+        self._env = env
+        self._spaces = spaces
+        self._names = spaces.names
+        self.frames_per_second = (
+            getattr(env, "metadata", {}).get("render_fps") or self.frames_per_second
+        )
+        self.reset(0)
+        self.spec = self._describe()
+        if self.spec.masked:
+            mask_width(spaces.action_space)
+        self._any_succeeded()
+
+    def attribute(self, name: str) -> Any:
+        return getattr(self._env, name, getattr(self._env.unwrapped, name, None))
+
+    def departures(self) -> Departures | None:
+        return self._departures
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        close_alone(self._env)
+
+    @abstractmethod
+    def _describe(self) -> EnvSpec:
+        """The spec, from an episode that has just begun."""
+
+    @abstractmethod
+    def _any_succeeded(self) -> bool:
+        """Whether any agent's latest info reports success."""

@@ -1,4 +1,4 @@
-"""Making a game of agents who act at once."""
+"""Turning agents who act at once into the players of a game, for `zero_sum: true`."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from coachbox.envs.core.spec import Observations
 from coachbox.envs.vector.sights import leafwise
 
 
-class Rivals(Wrapper):
+class SimultaneousGame(Wrapper):
     """Each agent has a seat. They choose in turn, and nothing happens until all have chosen."""
 
     def __init__(self, env: HostEnv) -> None:
@@ -50,11 +50,11 @@ class Rivals(Wrapper):
         return None if (present := self._env.present()) is None else ~present
 
     def departures(self) -> Departures | None:
-        gone = super().departures() if self._stepped_last else None
+        gone = self._env.departures() if self._stepped_last else None
         return gone and gone._replace(observations=self._seen)
 
     def shaped_rewards(self) -> NDArray[np.float32] | None:
-        shaped = super().shaped_rewards()
+        shaped = self._env.shaped_rewards()
         return shaped if shaped is None or self._stepped_last else np.zeros_like(shaped)
 
     def action_scores(self) -> NDArray[np.float64] | None:

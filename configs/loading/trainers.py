@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.layers import Layer, locate
-from coachbox.configs.loading.problems import problem_line
+from coachbox.configs.loading.problems import MAX_PROBLEMS, problem_line
 from coachbox.configs.plugins import TRAINERS, installed, load_plugin, working_plugins
 from coachbox.configs.schemas.base import RunConfig
-from coachbox.configs.suggestions import one_of
+from coachbox.configs.suggestions import nearest, one_of
 
 
 class HasSchema(Protocol):
@@ -52,7 +52,9 @@ def _name_by_keys(
         )
 
     def closeness(name: str) -> tuple[int, ...]:
-        return len(values.keys() & known[name]), -len(missing[name]), len(known[name])
+        unknown = [key for key in values if key not in known[name]][:MAX_PROBLEMS]
+        misspelt = sum(nearest(key, known[name]) is not None for key in unknown)
+        return len(values.keys() & known[name]), misspelt, -len(missing[name]), len(known[name])
 
     return complete[0] if complete else max(known, key=closeness)
 

@@ -203,9 +203,9 @@ def test_a_config_built_in_python_names_the_key_that_it_lacks():
 @pytest.mark.parametrize(
     ("text", "choices"),
     [
-        ("env_id: cartpole\nnum_iterations: 3", "textgrad, search or distill?"),
-        ("num_iterations: 3", "textgrad, search or distill?"),
-        ("model: mock", "textgrad or evolution?"),
+        ("env_id: cartpole\nnum_iterations: 3", "distill, search or textgrad?"),
+        ("num_iterations: 3", "distill, search or textgrad?"),
+        ("model: mock", "evolution or textgrad?"),
     ],
 )
 def test_keys_that_fit_several_trainers_choose_none(text, choices):

@@ -133,7 +133,7 @@ def _can_turn_up(table: Table, card: Card) -> bool:
 
 
 def _only_turns_up(card: Card, of_card: bool) -> bool:
-    """Whether an activation just turns a continuous card face-up, without using its effect."""
+    """Whether an activation just turns a continuous card face-up, using no effect."""
     return of_card and card.facts.subtype == "continuous"
 
 

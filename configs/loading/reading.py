@@ -12,6 +12,16 @@ from coachbox.configs.errors import ConfigError
 MAX_VALUES = 100_000
 MAX_DEPTH = 64
 
+_NOT_TEXT = {
+    b"PK\x03\x04": "is a zip, as workbooks and checkpoints are. Save a sheet as CSV (UTF-8)",
+    b"\xd0\xcf\x11\xe0": "is an Excel workbook. Save the sheet as CSV (UTF-8)",
+    b"PAR1\x15": "is a Parquet file. Convert it to JSON or CSV",
+    b"\x1f\x8b": "is compressed. Unpack it first",
+    b"%PDF-": "is a PDF. Save it as plain text",
+    b"{\\rtf": "is rich text. Save it as plain text",
+    b"version https://git-lfs": "is only a Git LFS pointer. Fetch it with `git lfs pull`",
+}
+"""By their first bytes, files that people mistake for text, each with what to do."""
 _FENCED = re.compile(r"(\s*)```\w*(\n.*)\n```\s*", re.DOTALL)
 
 
@@ -46,6 +56,9 @@ def as_text(
 
     A format that is ASCII apart from its comments may pass `errors="replace"`.
     """
+    for start, problem in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise ConfigError(f"{source}: {problem}.")
     encoding = encoding or json.detect_encoding(data)
     try:
         text = TextIOWrapper(BytesIO(data), encoding, errors).read()

@@ -144,7 +144,7 @@ def _nothing_pending(table: Table) -> bool:
 
 
 def _add_triggered(table: Table) -> Procedure[None]:
-    """Put the triggered effects on the chain: the turn player's first, each in its player's order."""
+    """Chain the triggered effects, the turn player's first. Each player orders their own."""
     for player in (table.turn_player, 1 - table.turn_player):
         while own := [*dict.fromkeys(c for c in table.triggered if c.controller == player)]:
             card = yield from pick(table, player, Kind.ACTIVATE, own, None)

@@ -1,8 +1,10 @@
 """Finding trainers and environment libraries through entry points, coachbox's own included."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
 from typing import Any
 
 from coachbox.configs.code import described
@@ -11,10 +13,19 @@ from coachbox.configs.errors import ConfigError
 TRAINERS, ENVS = "coachbox.trainers", "coachbox.envs"
 
 
+def late(reference: str) -> Callable[..., Any]:
+    """Stand for the callable `MODULE:NAME`, and import it only when it is first called."""
+    return lambda *arguments: resolve_name(reference)(*arguments)
+
+
+_scan = cache(entry_points)
+"""It reads every installed package's metadata, so all groups share one scan."""
+
+
 @cache
 def installed(group: str) -> dict[str, EntryPoint]:
-    """The plug-ins by name, none of them imported. No other package can take a built-in name."""
-    found = sorted(entry_points(group=group), key=lambda one: (one.name, _is_ours(one)))
+    """The plug-ins by name, without importing any. No other package can take a built-in name."""
+    found = sorted(_scan().select(group=group), key=lambda one: (one.name, _is_ours(one)))
     if not found:
         raise ConfigError(f"coachbox's {group} entry points are missing. Install it again.")
     return {one.name: one for one in found}
@@ -34,7 +45,7 @@ def load_plugin(group: str, name: str) -> Any:
 
 
 def working_plugins(group: str) -> dict[str, Any]:
-    """All that can be imported. `coachbox doctor` names the others."""
+    """Import every plug-in, and skip those that fail. `coachbox doctor` names those."""
     found = {}
     for name in installed(group):
         with suppress(ConfigError):

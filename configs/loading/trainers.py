@@ -1,14 +1,14 @@
-"""Telling which trainer a config is for."""
+"""Finding which trainer a config is for."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.layers import Layer, locate
-from coachbox.configs.loading.problems import problem_line
+from coachbox.configs.loading.problems import MAX_PROBLEMS, problem_line
 from coachbox.configs.plugins import TRAINERS, installed, load_plugin, working_plugins
 from coachbox.configs.schemas.base import RunConfig
-from coachbox.configs.suggestions import one_of
+from coachbox.configs.suggestions import nearest, one_of
 
 
 class HasSchema(Protocol):
@@ -39,7 +39,7 @@ def find_trainer(values: Mapping[str, Any], layers: Sequence[Layer]) -> HasSchem
 def _name_by_keys(
     specs: Mapping[str, HasSchema], values: dict[str, Any], layers: Sequence[Layer]
 ) -> str:
-    """The only trainer that takes all these keys. If none does, the closest, to tell its errors."""
+    """The only trainer that takes all these keys, or else the closest, whose errors will help."""
     known = {name: set(spec.schema.known_keys(values)) for name, spec in specs.items()}
     missing = {name: _required_keys(spec.schema) - values.keys() for name, spec in specs.items()}
     fitting = [name for name, keys in known.items() if values.keys() <= keys]
@@ -52,11 +52,13 @@ def _name_by_keys(
         )
 
     def closeness(name: str) -> tuple[int, ...]:
-        return len(values.keys() & known[name]), -len(missing[name]), len(known[name])
+        unknown = [key for key in values if key not in known[name]][:MAX_PROBLEMS]
+        misspelt = sum(nearest(key, known[name]) is not None for key in unknown)
+        return len(values.keys() & known[name]), misspelt, -len(missing[name]), len(known[name])
 
     return complete[0] if complete else max(known, key=closeness)
 
 
 def _required_keys(schema: type[RunConfig]) -> set[str]:
-    """Those that set a trainer apart. A missing environment does not, as some have a default."""
+    """The keys that a trainer requires, apart from the environment, which may have a default."""
     return {key for key, field in schema.model_fields.items() if field.is_required()} - {"env"}

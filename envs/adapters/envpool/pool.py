@@ -1,5 +1,7 @@
-"""A pool of envpool's, read as sights and rewards."""
+"""Reading an envpool pool's observations, masks and rewards in coachbox's form."""
 
+import os
+import sys
 import warnings
 from collections.abc import Iterable
 from random import Random
@@ -11,15 +13,15 @@ from numpy.typing import NDArray
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
-from coachbox.envs.adapters.actions import ActionMap
+from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
-from coachbox.envs.adapters.masks import mask_width, reported_mask
 from coachbox.envs.adapters.observations import ObservationMap
 from coachbox.envs.core.spec import EnvSpec, Sight
+from coachbox.envs.vector.worker_process import IN_WORKER
 
 _OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
 _FOR_TRAINING = ("episodic_life", "reward_clip")
-"""envpool gets these as false, so that a pool always plays whole games for their own score."""
+"""coachbox applies these itself, so that the pool plays whole games with their true rewards."""
 
 
 def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
@@ -29,9 +31,9 @@ def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
 
 
 class Pool:
-    """Restarts only when told to. Left alone, envpool would spend the next step on restarting.
+    """A pool that restarts episodes only on request. envpool would spend a step on each restart.
 
-    A fork of envpool, or a game that tells whose turn it is in `info`, overrides the hooks.
+    For a fork of envpool, override the private methods.
     """
 
     def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
@@ -93,7 +95,9 @@ class Pool:
         return {"max_episode_steps": config.max_steps} if config.max_steps else {}
 
     def _make(self, seed: int) -> Any:
-        import envpool  # A fork needs none.
+        if IN_WORKER in os.environ:  # Hiding this unused part keeps envpool from importing JAX.
+            sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
+        import envpool  # Here, since a fork's subclass works without envpool.
 
         if self._name not in (known := envpool.list_all_envs()):
             raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")

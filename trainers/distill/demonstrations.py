@@ -1,7 +1,7 @@
-"""What the teacher does, both where it leads and where the rules lead.
+"""Recording the teacher's actions, in its own episodes and in those that the rules play.
 
-The second half is DAgger (Ross, Gordon and Bagnell, 2011): rules err in places that the teacher's
-own episodes never reach, so it is asked what it would do there.
+The latter is DAgger (Ross, Gordon and Bagnell, 2011): rules err in states that the teacher's own
+episodes never reach, so it is asked what it would do there.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,51 +16,47 @@ from coachbox.trainers.policies.policy import Policy, Turn
 
 
 class StepDemonstrations(NamedTuple):
-    """Moments of single agents, each with the teacher's action."""
+    """Observations of single agents, each with the teacher's action."""
 
-    observations: NDArray[np.float32]  # [moment, field]
-    actions: NDArray[Any]  # [moment]
+    observations: NDArray[np.float32]  # [step, field]
+    actions: NDArray[Any]  # [step]
 
 
-class Classroom:
-    """A player that notes the teacher's choices for some agents, whoever makes the moves."""
+class TeacherRecorder:
+    """A policy that records the teacher's actions for some agents, and plays the student's."""
 
-    def __init__(self, teacher: Policy, agents: NDArray[np.bool_], pupil: Policy | None) -> None:
+    def __init__(self, teacher: Policy, agents: NDArray[np.bool_], student: Policy | None) -> None:
+        """Without a `student`, the teacher plays."""
         self.teacher_remembers = False
-        self._teacher = teacher
-        self._agents = agents
-        self._pupil = pupil
-        self._notes: list[StepDemonstrations] = []
+        self._teacher, self._agents, self._student = teacher, agents, student
+        self._steps: list[StepDemonstrations] = []
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         # It sees every move, so a recurrent teacher's memory is of the episode as it really went.
         advice = self._teacher.act(turns)
         for turn, actions in zip(turns, advice, strict=True):
             present = turn.env.present()
-            noted = self._agents if present is None else self._agents & present
-            self._notes.append(
-                StepDemonstrations(turn.observations[noted], actions.reshape(-1)[noted])
-            )
+            mask = self._agents if present is None else self._agents & present
+            self._steps.append(StepDemonstrations(turn.observations[mask], actions.ravel()[mask]))
             self.teacher_remembers |= turn.memory is not None
-        return advice if self._pupil is None else self._pupil.act(turns)
+        return advice if self._student is None else self._student.act(turns)
 
-    def hold(
+    def record(
         self, env: EnvConfig, seeds: Sequence[int], check: Callable[[], None]
     ) -> StepDemonstrations:
-        """Play an episode for each seed, and return the notes."""
+        """Play an episode for each seed, and return the teacher's actions in them."""
         for _ in play_episodes(lambda _: self, env, seeds, check=check):
             pass
-        return joined(self._notes)
+        return concatenated(self._steps)
 
 
-def joined(lessons: Sequence[StepDemonstrations]) -> StepDemonstrations:
-    """All their moments."""
-    return StepDemonstrations(*map(np.concatenate, zip(*lessons, strict=True)))
+def concatenated(parts: Sequence[StepDemonstrations]) -> StepDemonstrations:
+    return StepDemonstrations(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def sample(
-    lesson: StepDemonstrations, count: int, random: np.random.Generator
+    shown: StepDemonstrations, count: int, random: np.random.Generator
 ) -> StepDemonstrations:
-    """So many moments, drawn with replacement."""
-    chosen = random.integers(len(lesson.actions), size=count)
-    return StepDemonstrations(lesson.observations[chosen], lesson.actions[chosen])
+    """Draw so many steps, with replacement."""
+    chosen = random.integers(len(shown.actions), size=count)
+    return StepDemonstrations(shown.observations[chosen], shown.actions[chosen])

@@ -39,7 +39,7 @@ def _of_weights(checkpoint: Checkpoint, name: str) -> Checkpoint:
 
 
 def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) -> PolicySource:
-    """The teacher as the run first found it, whatever has become of it. No code of its is run."""
+    """Load the run's copy of the teacher, making it first if need be. This runs no user code."""
     copy = run.checkpoints / _COPY
     if not copy.exists():
         original = find_teacher(name, run.path.parent, warn)
@@ -48,7 +48,7 @@ def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) ->
 
 
 def checked_spec(env: EnvConfig, teacher: PolicySource) -> EnvSpec:
-    """The environment's spec, if both rules and the teacher can play it. This runs their code."""
+    """Check that both rules and the teacher can play the environment. This runs their code."""
     spec = spec_of(env)
     if problem := _obstacle(env, spec):
         raise ConfigError(f"A network for {env.env_id} can't be distilled: {problem}.")

@@ -9,7 +9,7 @@ from coachbox.configs.schemas.distill import DistillConfig
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.devices import start_jax
-from coachbox.trainers.distill.demonstrations import Classroom, StepDemonstrations
+from coachbox.trainers.distill.demonstrations import StepDemonstrations, TeacherRecorder
 from coachbox.trainers.distill.proposals import Proposer, first_holding
 from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
 from coachbox.trainers.distill.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ from coachbox.trainers.trust import require_trust
 
 
 class DistillTrainer(RuleTrainer):
-    """The teacher's behaviour proposes rules, and the return that they earn chooses."""
+    """Proposes rules from a teacher's behaviour, and keeps those that earn the best return."""
 
     _subject = "from a network"
     _shown: tuple[Vocabulary, StepDemonstrations]
@@ -35,7 +35,7 @@ class DistillTrainer(RuleTrainer):
         self._teacher = kept_teacher(config.teacher, context.run, warn)
         require_trust(self._teacher.code, config.teacher, "use `coachbox distill`")
         self._condition_cost = config.condition_cost
-        self._lesson_episodes = config.lesson_episodes
+        self._episodes_per_round = config.lesson_episodes
         super().__init__(config, context, checked_spec(config.env, self._teacher))
 
     def prepare(self) -> None:
@@ -43,7 +43,7 @@ class DistillTrainer(RuleTrainer):
         self._monitor.score_baseline(self._teacher.create, self._config.score_episodes, "teacher")
 
     def apply(self, edit: Edit) -> None:
-        """A person's text is written out again from its rules, so that the two agree."""
+        """Apply an edit. A rewritten text is regenerated from its rules, so the two agree."""
         values = edit.value if isinstance(edit.value, dict) else {}
         if edit.name == "rewrite" and isinstance(text := values.get("text"), str):
             with suppress(RuleError):  # It is refused below, with the reason.
@@ -57,33 +57,38 @@ class DistillTrainer(RuleTrainer):
             self._context.log(text)
 
     def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> list[Rules]:
-        lessons = self._lessons(group, seed)
-        if not all(len(lesson.actions) for lesson in lessons):  # These agents never took part.
+        demonstrations = self._demonstrations(group, seed)
+        if not all(len(shown.actions) for shown in demonstrations):  # These agents never took part.
             return []
-        vocabulary = Vocabulary(self._spec, lessons[0].observations)
-        self._shown = vocabulary, lessons[0]
-        return Proposer(vocabulary, lessons, seed).propose(
+        vocabulary = Vocabulary(self._spec, demonstrations[0].observations)
+        self._shown = vocabulary, demonstrations[0]
+        return Proposer(vocabulary, demonstrations, seed).propose(
             current, self._config.candidates, self._config.max_rules, self._context.check
         )
 
     @spent_on(ENVIRONMENT)
-    def _lessons(self, group: tuple[str, ...], seed: int) -> list[StepDemonstrations]:
-        teacher, pupil = self._teacher.create(self._spec), self._player()(self._spec)
+    def _demonstrations(self, group: tuple[str, ...], seed: int) -> list[StepDemonstrations]:
+        teacher, student = self._teacher.create(self._spec), self._player()(self._spec)
         agents = np.array([agent.name in group for agent in self.team.agents])
-        rooms = [Classroom(teacher, agents, None), Classroom(teacher, agents, pupil)]
-        seeds = training_seeds(seed, self._lesson_episodes)
-        lessons = [room.hold(self._config.env, seeds, self._context.check) for room in rooms]
-        if rooms[0].teacher_remembers and not self.steps:
+        recorders = [
+            TeacherRecorder(teacher, agents, None),
+            TeacherRecorder(teacher, agents, student),
+        ]
+        seeds = training_seeds(seed, self._episodes_per_round)
+        demonstrations = [
+            recorder.record(self._config.env, seeds, self._context.check) for recorder in recorders
+        ]
+        if recorders[0].teacher_remembers and not self.steps:
             self._context.log(
                 "The teacher has a memory, and rules have none. They may fall far short of it.",
                 "warning",
             )
-        return lessons
+        return demonstrations
 
     def _remark_on(self, rules: Rules) -> str:
         vocabulary, (seen, taught) = self._shown
         fired = first_holding(rules, vocabulary, seen)
-        alike = np.choose(fired, [vocabulary.likeness(rule.action, taught) for rule in rules])
+        alike = np.choose(fired, [vocabulary.agreement(rule.action, taught) for rule in rules])
         shares = ", ".join(f"{np.mean(fired == place):.0%}" for place in range(len(rules)))
         return (
             f"In the teacher's own episodes, these rules act {alike.mean():.0%} like it. "

@@ -12,11 +12,11 @@ from coachbox.envs import EnvSpec, ObservationField
 from coachbox.trainers.policies.rules.language import Condition, action_value, briefing_of
 
 _THRESHOLDS = 40
-"""About how many divide the values that a field takes."""
+"""About how many thresholds a field gets."""
 _CATEGORIES = 8
 """A field that moves in steps, and has no more values than this, may be tested for equality."""
 _LEVELS = 5
-"""Of a continuous action."""
+"""How many values of a continuous action are tried."""
 _TESTS = {
     "<": np.less,
     "<=": np.less_equal,
@@ -27,7 +27,7 @@ _TESTS = {
 
 
 class Vocabulary:
-    """Its thresholds lie where the teacher has been, so a field needs no bounds."""
+    """Places thresholds among the values that the teacher has seen, so fields need no bounds."""
 
     def __init__(self, spec: EnvSpec, observations: NDArray[np.float32]) -> None:
         self.spec = spec
@@ -42,15 +42,15 @@ class Vocabulary:
     def holds(
         self, conditions: Sequence[Condition], observations: NDArray[np.float32]
     ) -> NDArray[np.bool_]:
-        """As [condition, moment]."""
+        """Whether each condition holds at each step, as [condition, step]."""
         rows = [
             _TESTS[operator](observations[:, self.columns[field]], np.float32(value))
             for field, operator, value in conditions
         ]
         return np.array(rows, bool).reshape(len(conditions), len(observations))
 
-    def likeness(self, action: str | float, taught: NDArray[Any]) -> NDArray[np.float32]:
-        """How like each of the teacher's actions this one is, from 0 to 1."""
+    def agreement(self, action: str | float, taught: NDArray[Any]) -> NDArray[np.float32]:
+        """How close an action is to each of the teacher's, from 0 to 1."""
         space, value = self.spec.action_space, action_value(action, self.spec)
         if not isinstance(space, Box):
             return np.asarray(taught == value, np.float32)
@@ -84,7 +84,7 @@ def round_number(value: float) -> float:
 
 
 def tidy(value: float) -> float:
-    """Without the last digits that arithmetic leaves."""
+    """Round away floating-point noise, and the sign of a zero."""
     return float(f"{value:.7g}") + 0.0
 
 

@@ -1,14 +1,9 @@
 from .actor_critic.actor import Actor as Actor
-from .actor_critic.actor import Lesson as Lesson
 from .actor_critic.actor import RandomActor as RandomActor
-from .actor_critic.candidates import Candidate as Candidate
 from .actor_critic.candidates import generate_candidates as generate_candidates
 from .actor_critic.candidates import generate_candidates_parallel as generate_candidates_parallel
-from .actor_critic.critic import Case as Case
 from .actor_critic.critic import Critic as Critic
-from .actor_critic.critic import Estimate as Estimate
 from .actor_critic.critic import MockCritic as MockCritic
-from .actor_critic.critic import Observation as Observation
 from .actor_critic.gpro import GPROOptimizer as GPROOptimizer
 from .actor_critic.gpro import GPROTransition as GPROTransition
 from .actor_critic.learned_actor import LearnedActor as LearnedActor
@@ -21,7 +16,6 @@ from .backends import MockLLM as MockLLM
 from .backends import OpenAIBackend as OpenAIBackend
 from .flow import HybridOptimizationFlow as HybridOptimizationFlow
 from .loop import Presentation as Presentation
-from .loop import StepResult as StepResult
 from .loop import TrainingLoop as TrainingLoop
 from .metrics import FrameworkMetrics as FrameworkMetrics
 from .metrics import MetricsCollector as MetricsCollector
@@ -31,7 +25,6 @@ from .parallel import score_batch_parallel as score_batch_parallel
 from .population.genome import PromptGenome as PromptGenome
 from .population.genome import crossover_genomes as crossover_genomes
 from .population.genome import mutate_genome as mutate_genome
-from .population.guidance import Failure as Failure
 from .population.guidance import guided_mutation as guided_mutation
 from .population.population import Individual as Individual
 from .population.population import Population as Population
@@ -46,7 +39,6 @@ from .reexports import RewardWeights as RewardWeights
 from .reexports import TrainingConfig as TrainingConfig
 from .refinement.env import Policy as Policy
 from .refinement.env import PromptRefinementEnv as PromptRefinementEnv
-from .refinement.env import RefinementStep as RefinementStep
 from .refinement.prompt import Prompt as Prompt
 from .refinement.prompt import PromptHistory as PromptHistory
 from .refinement.prompt import RefinementLoop as RefinementLoop

@@ -1,15 +1,17 @@
-"""What answers prompts: the one client, or a mock for tests."""
+"""The models that answer prompts: any that `LLMClient` reaches, or a mock for tests."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 from coachbox.configs.providers import DEFAULT_MODEL
 from coachbox.llm import LLMClient, Request, choose_model
 from coachbox.trainers.evolution.refinement.prompt import Prompt
-from coachbox.trainers.evolution.wording import wording
+from coachbox.trainers.tasks.templates import Templates
 
+_TEMPLATES = Templates(Path(__file__).parent)
 LM_STUDIO = "http://localhost:1234/v1"
 
 
@@ -23,14 +25,14 @@ class LLMResponse:
 
 
 class LLMBackend(ABC):
-    """A subclass needs only `respond`."""
+    """A model that answers prompts. A subclass needs only `respond`."""
 
     @abstractmethod
     def respond(self, request: Request) -> LLMResponse:
         """Answer a request. It may be called from several threads at once."""
 
     def check(self) -> None:  # noqa: B027
-        """Called while a batch is waited for. It may raise to call the batch off."""
+        """Called while a batch of requests is awaited. It may raise to cancel the batch."""
 
     def complete(self, prompt: Prompt | str, **options: Any) -> LLMResponse:
         """Answer a text. The options are a `Request`'s, such as `system` or `temperature`."""
@@ -40,7 +42,7 @@ class LLMBackend(ABC):
         self, prompt: Prompt | str, instruction: str = "Make it clearer.", **options: Any
     ) -> LLMResponse:
         """Ask for a better wording of a prompt."""
-        text = wording("refine", prompt=str(prompt), instruction=instruction)
+        text = _TEMPLATES.fill("refine", "prompt", prompt=str(prompt), instruction=instruction)
         return self.complete(text, **{"role": "optimizer", "mock_reply": str(prompt), **options})
 
 
@@ -89,20 +91,15 @@ class LocalLLMBackend(OpenAIBackend):
         super().__init__(model, base_url=base_url, **free | settings)
 
 
+@dataclass
 class MockLLM(LLMBackend):
-    """Answers from a table of prompts or a function of the request, and else by default."""
+    """Answers with `responses(request)`, or always the same. It keeps the `requests`."""
 
-    def __init__(
-        self,
-        default_response: str = "A mock response.",
-        responses: Mapping[str, str] | Callable[[Request], str] | None = None,
-    ) -> None:
-        self.default_response = default_response
-        self.responses = responses or {}
-        self.requests: list[Request] = []
+    default_response: str = "A mock response."
+    responses: Callable[[Request], str] | None = None
+    requests: list[Request] = field(default_factory=list, init=False)
 
     def respond(self, request: Request) -> LLMResponse:
         self.requests.append(request)
-        if callable(self.responses):
-            return LLMResponse(self.responses(request), "mock")
-        return LLMResponse(self.responses.get(request.prompt, self.default_response), "mock")
+        text = self.responses(request) if self.responses else self.default_response
+        return LLMResponse(text, "mock")

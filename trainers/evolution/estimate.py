@@ -7,6 +7,7 @@ from coachbox.llm.sizes import likely_tokens
 from coachbox.runlog.records.cost_estimate import CostEstimate
 from coachbox.trainers.cost_estimate import Calls, example_sizes, totalled
 from coachbox.trainers.tasks import load_splits
+from coachbox.trainers.tasks.metrics.judge import judge_calls
 
 _OPEN_ENDED_GENERATIONS = 20
 
@@ -37,7 +38,7 @@ def _calls(config: EvolutionConfig) -> Iterator[Calls]:
     bootstrap, candidates = config.bootstrap_steps, config.actor_critic.num_candidates
     # Low: no child gets in, and what was asked before is remembered. High: all do, and nothing is.
     responses = (
-        scored * test
+        (test if scored else 0)
         + first * validation
         + min(bootstrap + shortest, len(splits.train)) * candidates
         + children[0] * minibatch // 2,
@@ -55,8 +56,7 @@ def _calls(config: EvolutionConfig) -> Iterator[Calls]:
     yield Calls("actor", answering, responses, reads, reply)
 
     if config.metric and config.metric.kind == "judge":
-        case = (150 + query + reply[0], 400 + query + answer + reply[1])
-        yield Calls("judge", reflecting, (test or 1, responses[1]), case, (10, 150))
+        yield judge_calls(reflecting, (test or 1, responses[1]), query, answer, reply)
     if "guided" in params.mutations:
         failures = 4 * (query + reply[1])
         rewrites = (0, first - 1 + children[1])

@@ -10,21 +10,21 @@ from coachbox.trainers.registry import Export, ExportedFile
 
 def export_prompt(run: RunDirectory, warn: Warn) -> Export:
     follower = Follower(run)
-    board = follower.new_board()
-    if board is None and run.population.exists():
+    view = follower.new_board()
+    if view is None and run.population.exists():
         raise unreadable(run.population)
-    return (_prompt_files(board), follower.view.step) if board and board.ranking else ([], None)
+    return (_prompt_files(view), follower.view.step) if view and view.ranking else ([], None)
 
 
-def _prompt_files(board: PopulationView) -> list[ExportedFile]:
-    best = board.ranking[0]
+def _prompt_files(view: PopulationView) -> list[ExportedFile]:
+    best = view.ranking[0]
     messages = [{"role": "system", "content": best.system}] if best.system else []
     for query, answer in best.examples:
         messages += [{"role": "user", "content": query}, {"role": "assistant", "content": answer}]
     whole = {
         **best.model_dump(mode="json"),
         "messages": messages,
-        "lineage": [standing.model_dump(mode="json") for standing in board.lineage],
+        "lineage": [standing.model_dump(mode="json") for standing in view.lineage],
     }
     # The examples often bring most of the gain, and the text alone would lose it unnoticed.
     lacks = f", without its {counted(len(best.examples), 'example')}" if best.examples else ""

@@ -1,4 +1,4 @@
-"""From a query to judged responses, and from judgements to fitness."""
+"""Getting scored responses to a query, and working out each prompt's fitness from them."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from coachbox.trainers.evolution.actor_critic.candidates import (
 )
 from coachbox.trainers.evolution.actor_critic.critic import Case, Critic
 from coachbox.trainers.evolution.backends import LLMBackend
-from coachbox.trainers.evolution.parallel import map_checking
+from coachbox.trainers.evolution.parallel import map_parallel
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Population, Trial
 from coachbox.trainers.evolution.refinement.rewards import HybridReward, measure_response
@@ -26,12 +26,11 @@ _PRIOR_WEIGHT = 3.0
 """How many judgements it takes to count as much as what was expected of a prompt."""
 _NOISE = 0.3
 _RECENT = 8
-_OPTIMISM = 1.0
 
 
 @dataclass
 class HybridOptimizationFlow:
-    """The parts that a `TrainingLoop` drives. The loop fills in the last three from its config."""
+    """The parts that a `TrainingLoop` drives. The loop sets the last three from its config."""
 
     llm: LLMBackend
     population: Population
@@ -46,27 +45,25 @@ class HybridOptimizationFlow:
     options: dict[str, Any] = field(default_factory=dict, init=False)
     unsafe_patterns: Sequence[str] = field(default=(), init=False)
 
-    def contenders(self) -> list[Individual]:
-        """The prompts that could be the best, and before them the one most in need of a trial."""
-        hopeful = sorted(
-            self.population, key=lambda one: -one.fitness - _OPTIMISM * one.uncertainty
-        )
-        untried = [one for one in hopeful if not one.judged]
-        return list(dict.fromkeys(untried[:1] + hopeful))[: self.top_k_prompts]
+    def top_prompts(self) -> list[Individual]:
+        """The prompts that get to answer: one that is untried, and those that could be the best."""
+        ranked = sorted(self.population, key=lambda one: -one.fitness - one.uncertainty)
+        untried = [one for one in ranked if not one.judged]
+        return list(dict.fromkeys(untried[:1] + ranked))[: self.top_k_prompts]
 
     def respond(self, example: Example, count: int) -> list[tuple[Candidate, Trial]]:
-        """Responses of the contenders to a query, with what is known of each."""
-        contenders = {one.id: one for one in self.contenders()}
-        genomes = [one.genome for one in contenders.values()]
+        """Get the top prompts' responses to a query, each as a candidate and as a trial."""
+        top_prompts = {one.id: one for one in self.top_prompts()}
+        genomes = [one.genome for one in top_prompts.values()]
         candidates = generate_candidates_parallel(
             self.llm, genomes, example.query, count, self.workers, **self.options
         )
         for candidate in candidates:
-            own = contenders[candidate.genome.id]
+            own = top_prompts[candidate.genome.id]
             candidate.critic_score = self.critic.score(*candidate.case)
             candidate.fitness, candidate.uncertainty = own.fitness, own.uncertainty
             candidate.trials = len(own.judged)
-        trials = map_checking(
+        trials = map_parallel(
             lambda c: self._trial(c, example, grade(c, example, self._metric_for(c.genome))),
             candidates,
             self.workers,
@@ -87,7 +84,7 @@ class HybridOptimizationFlow:
         return [self._trial(candidate, example, score) for (candidate, score), example in pairs]
 
     def reward(self, trial: Trial, critic_score: float) -> float:
-        """The composite reward. Until a response is judged, the critic speaks for the feedback."""
+        """The composite reward. The critic's score stands in for feedback that is missing."""
         feedback = critic_score if trial.value is None else trial.value
         return self.reward_fn.compute({"feedback": feedback, "critic": critic_score, **trial.terms})
 
@@ -95,12 +92,8 @@ class HybridOptimizationFlow:
         """Work out each prompt's expected reward, as a share of a perfect response's."""
         everyone = list(self.population)
         samples = [_sample(one) for one in everyone]
-        estimates = self.critic.appraise(
-            [
-                cases_of(one.genome, trials[-_RECENT:])
-                for one, trials in zip(everyone, samples, strict=True)
-            ]
-        )
+        recent = zip(everyone, samples, strict=True)
+        estimates = self.critic.appraise([cases_of(x.genome, ts[-_RECENT:]) for x, ts in recent])
         by_person = [[(m.value, m.weight) for t in one.trials for m in t.marks] for one in everyone]
         by_metric = [
             [(t.metric or 0.0, 1.0) for t in trials if t.metric is not None or t.ungraded]
@@ -110,18 +103,14 @@ class HybridOptimizationFlow:
         usual = [_shrunk([pair for pairs in source for pair in pairs], 0.5) for source in sources]
         tried = [trial for trials in samples for trial in trials]
 
-        for place, (one, trials, estimate) in enumerate(
-            zip(everyone, samples, estimates, strict=True)
-        ):
+        for place, one in enumerate(everyone):
+            trials, estimate = samples[place], estimates[place]
             if not (sources or trials or one.fitness == 0):
-                continue  # Its fitness was given, and nothing speaks against it yet.
+                continue  # Keep a fitness that the caller gave, until there is any evidence.
             expected = usual if estimate.spread is None else [estimate.mean] * len(sources)
-            feedback = [
-                _shrunk(s[place], prior) for s, prior in zip(sources, expected, strict=True)
-            ]
-            usable = (
-                fmean([bool(trial.response) for trial in trials] or [1]) if not self.metric else 1
-            )
+            feedback = [_shrunk(s[place], p) for s, p in zip(sources, expected, strict=True)]
+            # A metric scores unusable responses itself, but a person is never shown them.
+            usable = 1 if self.metric or not trials else fmean(bool(t.response) for t in trials)
             terms = {
                 "feedback": usable * fmean(feedback or [estimate.mean]),
                 "critic": estimate.mean,
@@ -132,7 +121,7 @@ class HybridOptimizationFlow:
             one.uncertainty = counted if estimate.spread is None else estimate.spread
 
     def _is_graded(self, genome: PromptGenome, example: Example) -> bool:
-        """A prompt that holds the answer among its examples proves nothing by giving it."""
+        """Whether the metric applies. It does not if the prompt's examples hold the answer."""
         return bool(self.metric) and example.query not in dict(genome.examples)
 
     def _metric_for(self, genome: PromptGenome) -> Metric:
@@ -160,16 +149,16 @@ def cases_of(genome: PromptGenome, trials: Sequence[Trial]) -> tuple[str, list[C
 
 
 def _sample(individual: Individual) -> list[Trial]:
-    """Its validation, which is the same for all, or else all that it has answered."""
+    """The trials that fitness is based on: the validation ones, or all if there are none."""
     return [trial for trial in individual.trials if trial.validation] or individual.trials
 
 
 def _shrunk(judgements: Sequence[tuple[float, float]], prior: float) -> float:
+    """The weighted mean of (value, weight) pairs, shrunk toward a prior."""
     total = _PRIOR_WEIGHT * prior + sum(value * weight for value, weight in judgements)
     return total / (_PRIOR_WEIGHT + sum(weight for _, weight in judgements))
 
 
 def _mean_terms(trials: Sequence[Trial]) -> dict[str, float]:
-    return {
-        name: fmean(t.terms[name] for t in trials) for name in (trials[0].terms if trials else ())
-    }
+    names = trials[0].terms if trials else {}
+    return {name: fmean(trial.terms[name] for trial in trials) for name in names}

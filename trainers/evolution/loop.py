@@ -1,6 +1,6 @@
 """The three phases: initialisation, the main loop with its generations, and refinement."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -11,14 +11,14 @@ from pydantic import JsonValue
 
 from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.llm.batches import Interrupted
+from coachbox.trainers.evolution.actor_critic.actor import sample_candidates
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.actor_critic.critic import METRIC, Observation, worth_keeping
 from coachbox.trainers.evolution.actor_critic.gpro import GPROOptimizer, GPROTransition
-from coachbox.trainers.evolution.actor_critic.showing import places_to_show
 from coachbox.trainers.evolution.backends import ClientBackend
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
-from coachbox.trainers.evolution.metrics import Gathered, MetricsCollector
-from coachbox.trainers.evolution.population.breeding import Breeder, Heritage
+from coachbox.trainers.evolution.metrics import MetricsCollector, MetricsRecord
+from coachbox.trainers.evolution.population.breeding import Breeder, BreedingHistory
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Judgement, Trial
 from coachbox.trainers.evolution.population.selection import Selection
@@ -29,8 +29,8 @@ from coachbox.trainers.evolution.rating.feedback import (
 )
 from coachbox.trainers.tasks import Example, create_metric
 
-_PREFERRED_BY = 0.25
-"""How far above and below their common level a preference puts two responses."""
+_PREFERENCE_MARGIN = 0.25
+"""A preference rates its two responses this far above and below their mean prediction."""
 
 
 @dataclass
@@ -49,17 +49,17 @@ class Presentation:
 
     @property
     def responses(self) -> list[Candidate]:
-        """Those that are shown, in order."""
+        """The candidates that are shown, in order."""
         return [self.candidates[place] for place in self.shown]
 
 
-Verdict = HumanFeedback | FeedbackResult | float | None
-Rater = Callable[[Presentation], Verdict]
+Feedback = HumanFeedback | FeedbackResult | float | None
+Rater = Callable[[Presentation], Feedback]
 
 
 @dataclass(frozen=True)
 class StepResult:
-    """What came of one query."""
+    """The response that was shown for a query, and its reward."""
 
     query: str
     response_shown: str
@@ -77,7 +77,7 @@ class LoopState:
 
     presented: int = 0
     query_count: int = 0
-    """In the main phase."""
+    """The queries of the main phase, which follows the bootstrap."""
     episode_count: int = 0
     generation: int = 0
     last_evolved: int = 0
@@ -85,14 +85,14 @@ class LoopState:
     evolution_stopped: bool = False
     batch: list[GPROTransition] = field(default_factory=list)
     learned: list[Observation] = field(default_factory=list)
-    heritage: Heritage = field(default_factory=Heritage)
+    heritage: BreedingHistory = field(default_factory=BreedingHistory)
     individuals: list[Individual] = field(default_factory=list)
-    gathered: Gathered = field(default_factory=Gathered)
+    gathered: MetricsRecord = field(default_factory=MetricsRecord)
     actor: JsonValue = None
 
 
 class TrainingLoop:
-    """`step` is `present`, `learn` and `evolve_if_due`, which a caller may also use apart."""
+    """Evolves prompts from feedback. `step` is `present`, `learn` and `evolve_if_due`."""
 
     def __init__(
         self,
@@ -143,7 +143,7 @@ class TrainingLoop:
         bootstrap_callback: Rater | None = None,
         queries: Sequence[Example | str] = (),
     ) -> None:
-        """Make the population, and seed the critic with the callback's verdicts on queries."""
+        """Make the population, and seed the critic with the callback's ratings of `queries`."""
         for genome in genomes:
             self.flow.population.add(Individual(genome))
         self.fill(len(self.flow.population))
@@ -156,28 +156,32 @@ class TrainingLoop:
             self.learn(presentation, bootstrap_callback(presentation), bootstrap=True)
 
     def step(
-        self, query: Example | str, human_feedback: Verdict | Rater = None, *, compare: bool = False
+        self,
+        query: Example | str,
+        human_feedback: Feedback | Rater = None,
+        *,
+        compare: bool = False,
     ) -> StepResult:
-        """Answer a query and learn from it. Only a function can judge what is really shown."""
+        """Answer a query and learn from it. A function as feedback is given what is shown."""
         presentation = self.present(query, compare=compare)
-        verdict = human_feedback(presentation) if callable(human_feedback) else human_feedback
-        result = self.learn(presentation, verdict)
+        given = human_feedback(presentation) if callable(human_feedback) else human_feedback
+        result = self.learn(presentation, given)
         self.evolve_if_due()
         return result
 
     def run_refinement(
         self, prune_duplicates: bool = True, min_fitness_threshold: float | None = None
     ) -> list[Individual]:
-        """Drop and return duplicates, and tried prompts below the threshold. The champion stays."""
+        """Drop and return duplicates, and judged prompts below the threshold. The best stays."""
         population, seen, dropped = self.flow.population, set(), []
         for rank, one in enumerate(population.top_k(len(population))):
             text = " ".join(one.genome.to_text().lower().split())
             unfit = min_fitness_threshold is not None and one.fitness < min_fitness_threshold
             if rank and ((prune_duplicates and text in seen) or (unfit and one.judged)):
                 population.remove(one)
+                self.state.heritage.retire(one)
                 dropped.append(one)
             seen.add(text)
-        self.state.heritage.retired += [replace(one, trials=[]) for one in dropped]
         return dropped
 
     def fill(self, size: int) -> None:
@@ -186,7 +190,7 @@ class TrainingLoop:
         self._update()
 
     def present(self, query: Example | str, *, compare: bool = False) -> Presentation:
-        """Have the contenders answer, and the actor choose. Two are shown only if they differ."""
+        """Have the top prompts answer, and the actor choose one response, or two that differ."""
         if not self.flow.population:
             raise ValueError("the population is empty; call run_initialization first")
         params, actor = self.config.actor_critic, self.flow.actor
@@ -198,25 +202,25 @@ class TrainingLoop:
         self.state.presented += 1
 
         count = 2 if compare else 1
-        shown = places_to_show(candidates, probabilities, params.exploration, count, random)
+        shown = sample_candidates(candidates, probabilities, params.exploration, count, random)
         trials = [trial for _, trial in answered]
         return Presentation(candidates, trials, shown, probabilities, actor.temperature(candidates))
 
     def learn(
         self,
         presentation: Presentation,
-        verdict: Verdict,
+        verdict: Feedback,
         *,
         key: str = "",
         bootstrap: bool = False,
     ) -> StepResult:
-        """Take the verdict on what was shown. It calls no model.
+        """Learn from the feedback on what was shown. It calls no model.
 
         `key` is for `retract`. With `bootstrap` it does not count toward an episode.
         """
         state, flow, candidates = self.state, self.flow, presentation.candidates
-        verdict = verdict.feedback if isinstance(verdict, FeedbackResult) else verdict
-        feedback = HumanFeedback(score=verdict) if isinstance(verdict, int | float) else verdict
+        given = verdict.feedback if isinstance(verdict, FeedbackResult) else verdict
+        feedback = HumanFeedback(score=given) if isinstance(given, int | float) else given
         transition, trials = GPROTransition(), []
         for candidate, trial in zip(candidates, presentation.trials, strict=True):
             owner = flow.population.find(candidate.genome.id)
@@ -226,14 +230,10 @@ class TrainingLoop:
         first = presentation.shown[0]
         if feedback:
             shown = [(candidates[place], trials[place]) for place in presentation.shown]
-            transition.observations += self._mark(
-                shown, feedback, key or f"query {state.presented}"
-            )
+            key = key or f"query {state.presented}"
+            transition.observations += self._record_feedback(shown, feedback, key)
         elif (metric := trials[first].metric) is not None:
-            self.metrics_collector.record_feedback(metric)
-            self.metrics_collector.record_prediction(
-                METRIC, candidates[first].critic_score, metric, pair=False
-            )
+            self.metrics_collector.record_rating(METRIC, candidates[first].critic_score, metric)
 
         rewards = [flow.reward(t, c.critic_score) for c, t in zip(candidates, trials, strict=True)]
         if presentation.probabilities:
@@ -262,7 +262,7 @@ class TrainingLoop:
         state, params = self.state, self.config.evolutionary
         if not self.evolution_is_due:
             return None
-        joined = self._selection("evolve", set(protected)).advance(state.generation + 1)
+        joined = self._selection("evolve").advance(state.generation + 1, set(protected))
         state.generation, state.last_evolved = state.generation + 1, state.episode_count
         self._update()
         self.metrics_collector.record_generation(self.flow.population)
@@ -273,7 +273,7 @@ class TrainingLoop:
         return joined
 
     def retract(self, key: str) -> None:
-        """Take feedback back from the fitness and the critic. What was bred meanwhile stays."""
+        """Remove one piece of feedback from the fitness and the critic. What was bred stays."""
         state = self.state
         for trial in (trial for one in self.flow.population for trial in one.trials):
             trial.marks = [mark for mark in trial.marks if mark.key != key]
@@ -302,7 +302,10 @@ class TrainingLoop:
 
     @contextmanager
     def undone_if_interrupted(self) -> Iterator[None]:
-        """For breeding, so that its repetition makes the same children. It teaches no network."""
+        """Undo the block's breeding if it is interrupted, so that a repeat breeds the same.
+
+        The networks need no undoing, since they learn only after the last model call.
+        """
         before = deepcopy(self.snapshot())
         try:
             yield
@@ -311,10 +314,10 @@ class TrainingLoop:
             self.flow.population.individuals = before.individuals
             raise
 
-    def _mark(
+    def _record_feedback(
         self, shown: Sequence[tuple[Candidate, Trial]], feedback: HumanFeedback, key: str
     ) -> list[Observation]:
-        """Put a person's verdict on the trials, and return what the critic can learn from it."""
+        """Put a person's feedback on the trials, and return what the critic can learn from it."""
         (first, trial), collector = shown[0], self.metrics_collector
         value, weight = self.aggregator.weigh(feedback, first.response)
         if feedback.comment:
@@ -324,18 +327,15 @@ class TrainingLoop:
                 return []
             trial.marks.append(Judgement(key, value, weight, feedback.comment))
             if feedback.explicit:
-                collector.record_feedback(fmean(feedback.explicit), key)
-                collector.record_prediction(
-                    key, first.critic_score, fmean(feedback.explicit), pair=False
-                )
+                collector.record_rating(key, first.critic_score, fmean(feedback.explicit))
             return [Observation(key, first.case, value, weight)]
 
         if len(shown) != 2:
             raise ValueError("a preference needs two responses; pass compare=True")
         (second, other), lead = shown[1], 2 * feedback.share_of_a - 1
         level = (first.critic_score + second.critic_score) / 2
-        trial.marks.append(Judgement(key, level + lead * _PREFERRED_BY, weight))
-        other.marks.append(Judgement(key, level - lead * _PREFERRED_BY, weight))
+        trial.marks.append(Judgement(key, level + lead * _PREFERENCE_MARGIN, weight))
+        other.marks.append(Judgement(key, level - lead * _PREFERENCE_MARGIN, weight))
         collector.record_prediction(key, first.critic_score - second.critic_score, lead, pair=True)
         return [Observation(key, first.case, feedback.share_of_a, rival=second.case)]
 
@@ -351,7 +351,7 @@ class TrainingLoop:
         self.flow.critic.learn(self.state.learned)
         self.flow.update_fitness()
 
-    def _selection(self, purpose: str, protected: Collection[str] = ()) -> Selection:
+    def _selection(self, purpose: str) -> Selection:
         population = self.flow.population
         variants = {name: list(texts) for name, texts in self.config.sections.items()}
         # The texts of the first genomes are variants too.
@@ -365,7 +365,7 @@ class TrainingLoop:
             self.config.evolutionary, self.flow, self.state.heritage, variants, queries, random
         )
         self.state.batch.append(found := GPROTransition())
-        return Selection(breeder, self._validation, protected, found.observations)
+        return Selection(breeder, self._validation, found.observations)
 
     def _random(self, *purpose: object) -> Random:
         return Random(str([self.config.seed, *purpose]))

@@ -1,4 +1,4 @@
-"""How an evolution is going."""
+"""Statistics of an evolution: fitness, diversity, satisfaction and the critic's accuracy."""
 
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -11,7 +11,7 @@ _SLOPE_GENERATIONS = 5
 
 @dataclass(frozen=True)
 class FrameworkMetrics:
-    """A value that needs more data than there is yet is None."""
+    """The statistics so far. One that lacks the data for it is None."""
 
     fitness_over_time: list[float]
     """The best fitness of each generation."""
@@ -22,7 +22,7 @@ class FrameworkMetrics:
     user_satisfaction: float | None
     """The mean of the latest feedback."""
     convergence_slope: float | None
-    """Of the last five best fitnesses."""
+    """The slope of the best fitness over the last five generations."""
     convergence_generation: int | None
     """The first generation, from 1, whose best fitness reached the threshold."""
     critic_accuracy: float | None
@@ -31,44 +31,40 @@ class FrameworkMetrics:
 
 
 @dataclass
-class Gathered:
-    """What a collector has gathered."""
+class MetricsRecord:
+    """A collector's raw data, which a checkpoint holds."""
 
     generations: list[tuple[float, float, float, float]] = field(default_factory=list)
     """The best fitness, its mean and variance, and diversity."""
     feedback: list[tuple[str, float]] = field(default_factory=list)
     predictions: list[tuple[str, float, float, bool]] = field(default_factory=list)
-    """The key, what the critic foresaw, what came, and whether both are differences of a pair."""
+    """The key, the prediction, the outcome, and whether both are differences within a pair."""
 
 
 class MetricsCollector:
-    """A `TrainingLoop` fills it."""
+    """Collects statistics from the `TrainingLoop` that it is given to."""
 
     def __init__(self, satisfaction_window: int = 50, convergence_threshold: float = 0.85) -> None:
         self.satisfaction_window = satisfaction_window
         self.convergence_threshold = convergence_threshold
-        self.record = Gathered()
+        self.record = MetricsRecord()
 
     def record_generation(self, population: Population) -> None:
         fitness = [one.fitness for one in population]
-        self.record.generations.append(
-            (
-                population.best().fitness,
-                fmean(fitness),
-                pvariance(fitness),
-                population.diversity_score(),
-            )
-        )
+        best, diversity = population.best().fitness, population.diversity_score()
+        self.record.generations.append((best, fmean(fitness), pvariance(fitness), diversity))
 
-    def record_feedback(self, value: float, key: str = "") -> None:
+    def record_rating(self, key: str, predicted: float, actual: float) -> None:
+        """Record a rating, and what the critic had predicted for it."""
         kept = 2 * self.satisfaction_window  # More than are used, since some may be retracted.
-        self.record.feedback = [*self.record.feedback, (key, value)][-kept:]
+        self.record.feedback = [*self.record.feedback, (key, actual)][-kept:]
+        self.record_prediction(key, predicted, actual, pair=False)
 
-    def record_prediction(self, key: str, foreseen: float, actual: float, *, pair: bool) -> None:
-        self.record.predictions = [*self.record.predictions, (key, foreseen, actual, pair)][-100:]
+    def record_prediction(self, key: str, predicted: float, actual: float, *, pair: bool) -> None:
+        self.record.predictions = [*self.record.predictions, (key, predicted, actual, pair)][-100:]
 
     def retract(self, key: str) -> None:
-        """Drop what came of one piece of feedback."""
+        """Forget one piece of feedback."""
         self.record.feedback = [one for one in self.record.feedback if one[0] != key]
         self.record.predictions = [one for one in self.record.predictions if one[0] != key]
 
@@ -93,15 +89,16 @@ class MetricsCollector:
         )
 
     def _accuracy(self) -> float | None:
-        """Over preferences, and over every two ratings that differ. Each kind by its number."""
-        pairs = [
-            (foreseen, actual) for _, foreseen, actual, pair in self.record.predictions if pair
-        ]
+        """The share of preferences, and of pairs of unequal ratings, that were ordered rightly.
+
+        The two kinds are weighted by how many judgements each has.
+        """
+        pairs = [one[1:3] for one in self.record.predictions if one[3]]
         singles = [one[1:3] for one in self.record.predictions if not one[3]]
         gaps = [(a[0] - b[0], a[1] - b[1]) for a, b in combinations(singles, 2)]
         results, weights = [], []
         for differences, count in (pairs, len(pairs)), (gaps, len(singles)):
-            products = [foreseen * actual for foreseen, actual in differences if actual]
+            products = [predicted * actual for predicted, actual in differences if actual]
             if products:
                 results.append(fmean((product > 0) + (product == 0) / 2 for product in products))
                 weights.append(count)

@@ -1,12 +1,8 @@
-"""Calls side by side, with results in order. The first failure calls off the rest."""
+"""Running calls on threads, with results in order. The first failure cancels the rest."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
-from coachbox.llm.batches import map_on_threads
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from coachbox.llm.batches import Item, Result, map_on_threads
 
 _WORKERS = 4
 
@@ -15,18 +11,9 @@ def map_parallel(
     function: Callable[[Item], Result],
     items: Iterable[Item],
     max_workers: int | None = None,
+    check: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """`function` of each item."""
-    return map_checking(function, items, max_workers, lambda: None)
-
-
-def map_checking(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    max_workers: int | None,
-    check: Callable[[], None],
-) -> list[Result]:
-    """`map_parallel`, during which this thread calls `check`, which may raise to call it off."""
+    """Apply `function` to each item. This thread calls `check` meanwhile, which may raise."""
     return map_on_threads(function, list(items), max_workers or _WORKERS, check)
 
 

@@ -1,17 +1,14 @@
 """Prompt evolution as a hosted trainer."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.evolution import EvolutionConfig
-from coachbox.llm import LLMClient, require_ready
-from coachbox.runlog.errors import RefusedError, RunError
+from coachbox.llm import require_ready
+from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.steering.commands import Edit
@@ -22,17 +19,19 @@ from coachbox.trainers.evolution.actor_critic.critic import METRIC
 from coachbox.trainers.evolution.actor_critic.learned_actor import LearnedActor
 from coachbox.trainers.evolution.actor_critic.learned_critic import LearnedCritic
 from coachbox.trainers.evolution.backends import ClientBackend
+from coachbox.trainers.evolution.checkpoints import EvolutionState
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.held_out import HeldOutTest
-from coachbox.trainers.evolution.loop import LoopState, TrainingLoop
+from coachbox.trainers.evolution.loop import TrainingLoop
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Population
-from coachbox.trainers.evolution.population.standings import board_of, chart_points
+from coachbox.trainers.evolution.population.view import chart_points, population_view
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests
-from coachbox.trainers.evolution.rating.training import RatedTraining, RatingState
+from coachbox.trainers.evolution.rating.training import RatedTraining
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.tasks import create_metric
+from coachbox.trainers.tasks.clients import Clients
 from coachbox.trainers.tasks.datasets.stored import stored_splits
 
 Result = TypeVar("Result")
@@ -41,62 +40,45 @@ _CHARTS = ("charts/best_fitness", "charts/satisfaction", "charts/diversity", "cr
 _LENGTH_KEYS = ("max_queries_per_phase", "evolutionary")
 
 
-@dataclass
-class _Saved:
-    """The `state` of a `.prompts` checkpoint, as JSON."""
-
-    steps: int
-    filled: bool
-    ended_by_hand: bool
-    loop: LoopState
-    rating: RatingState
-    code: dict[str, str] = field(default_factory=dict)
-    """The hash of the Python metric that gave its scores."""
-
-
-_SAVED = TypeAdapter(_Saved)
-
-
 class EvolutionTrainer:
-    """A step is one query: answered and scored, or answered and rated."""
+    """Hosts a `TrainingLoop`. A step is one query, answered and then scored or rated."""
 
     checkpoint_suffix = ".prompts"
 
     def __init__(self, config: EvolutionConfig, context: RunContext) -> None:
         require_ready(config)
-        self._config, self._context, self._clients = config, context, ExitStack()
+        self._config, self._context = config, context
         self._splits = stored_splits(config, context.run)
         # The networks are tiny: a GPU would be slower, and others may need it.
         start_jax("cpu" if config.device == "auto" else config.device)
         answering, reflecting = config.models_in_use()
-        client = wise = self._clients.enter_context(LLMClient(answering, context))
-        if reflecting != answering:
-            wise = self._clients.enter_context(LLMClient(reflecting, context))
+        clients = self._clients = Clients(answering, reflecting, context.account)
 
         self._start = PromptGenome({name: texts[0] for name, texts in config.variants.items()})
         flow = HybridOptimizationFlow(
-            llm=ClientBackend(client),
+            llm=ClientBackend(clients.actor),
             population=Population([Individual(self._start)]),
             actor=LearnedActor(config.seed),
             critic=LearnedCritic(),
             top_k_prompts=config.actor_critic.num_candidates,
-            metric=create_metric(config.metric, wise) if config.metric else None,
-            reflection_llm=ClientBackend(wise),
+            metric=create_metric(config.metric, clients.critic) if config.metric else None,
+            reflection_llm=ClientBackend(clients.critic),
         )
         self._loop = TrainingLoop(
             config, flow, train=self._splits.train, validation=self._splits.validation
         )
-        self._rating = RatedTraining(self._loop, RatingRequests(context), self._splits.train)
-        self._test = HeldOutTest(context, flow, self._splits.test, self._start)
+        self._requests = RatingRequests(context)
+        self._rating = RatedTraining(self._loop, self._requests, self._splits.train)
+        self._test = HeldOutTest(context, flow, self._splits.test, self._start, self._requests)
         self.steps, self._filled, self._ended_by_hand = 0, False, False
         self._code = context.view.code if config.metric and config.metric.code else {}
 
     @property
     def done(self) -> bool:
-        """Ratings that came with the end still count, unless the champion's test has begun."""
+        """Whether training is over. Ratings that came late count until the blind test begins."""
         if not (self._over and self._rating.is_behind):
             return self._over
-        return self._test.has_begun(self._loop.flow.population.best().genome, self._rating.desk)
+        return self._test.has_begun(self._loop.flow.population.best().genome)
 
     @property
     def _over(self) -> bool:
@@ -108,10 +90,7 @@ class EvolutionTrainer:
         return 1 if self._config.is_rated else 5
 
     def load(self, checkpoint: Checkpoint) -> None:
-        try:
-            saved = _SAVED.validate_json(checkpoint.state)
-        except ValidationError:
-            raise RunError(f"{checkpoint.path} does not hold a population of prompts.") from None
+        saved = EvolutionState.of(checkpoint)
         now = self._config.to_dict()
         if any(checkpoint.header.config.get(key) != now[key] for key in _LENGTH_KEYS):
             saved.ended_by_hand = saved.loop.evolution_stopped = False
@@ -134,9 +113,15 @@ class EvolutionTrainer:
         header = Header(
             step=self.steps, config=self._config.to_dict(), ledger_position=ledger_position
         )
-        loop, rating = self._loop.snapshot(), self._rating.state
-        saved = _Saved(self.steps, self._filled, self._ended_by_hand, loop, rating, self._code)
-        write_checkpoint(path, header, _SAVED.dump_json(saved))
+        state = EvolutionState(
+            steps=self.steps,
+            filled=self._filled,
+            ended_by_hand=self._ended_by_hand,
+            loop=self._loop.snapshot(),
+            rating=self._rating.state,
+            code=self._code,
+        )
+        write_checkpoint(path, header, state.model_dump_json().encode())
 
     def apply(self, edit: Edit) -> None:
         if edit.name == "finish":
@@ -155,20 +140,13 @@ class EvolutionTrainer:
         self._test.report_validation(self.steps)
 
     def prepare(self) -> None:
-        config, splits = self._config, self._splits
+        config = self._config
+        model, data = config.get_llm_config().name, Path(config.dataset or "").name
         total = config.planned_steps and max(self.steps, config.planned_steps)
-        subject = (
-            f"a prompt for {config.get_llm_config().name} on {Path(config.dataset or '').name}"
-        )
-        announce(
-            self._context,
-            config,
-            events.Planned(total_steps=total, subject=subject, charts=_CHARTS, unit="query"),
-        )
-        self._context.log(
-            f"{len(splits.train)} queries to train on, {len(splits.validation)} to validate with "
-            f"and {len(splits.test)} held out"
-        )
+        subject = f"a prompt for {model} on {data}"
+        plan = events.Planned(total_steps=total, subject=subject, charts=_CHARTS, unit="query")
+        announce(self._context, config, plan)
+        self._context.log(self._splits.describe("queries"))
         self._publish()
         if config.metric:
             with self._context.activity("measuring the starting prompt"):
@@ -182,7 +160,7 @@ class EvolutionTrainer:
                 self._context.log("No mutation has given a new prompt so far.", "warning")
         self._publish()
         if not self.done:
-            self._rating.desk.withdraw("test")
+            self._requests.withdraw("test")
 
     @spent_on(LEARNING)
     def step(self) -> None:
@@ -195,17 +173,17 @@ class EvolutionTrainer:
             self._evolve()
 
     def finish(self) -> None:
-        config, desk = self._config, self._rating.desk
-        desk.withdraw("training")
+        config = self._config
+        self._requests.withdraw("training")
         self._loop.run_refinement()
-        champion = self._loop.flow.population.best().genome
+        best = self._loop.flow.population.best().genome
         self._publish()
         with self._context.activity("testing the champion"):
             if config.metric:
-                self._test.by_metric(champion, self.steps)
+                self._test.by_metric(best, self.steps)
             else:
                 undone = self._rating.state.undone
-                self._test.by_person(champion, self.steps, config.test_comparisons, desk, undone)
+                self._test.by_person(best, self.steps, config.test_comparisons, undone)
         self._publish("done")
 
     def close(self) -> None:
@@ -216,14 +194,14 @@ class EvolutionTrainer:
         return self.steps < self._config.bootstrap_steps
 
     def _rated_step(self) -> None:
-        """The next items come before a generation, so that the person need not wait for it."""
+        """Post items, breed while the person rates them, and learn from their ratings."""
         rating, planned = self._rating, self._config.planned_steps
         if not self._over:
             self._phase("answering")
             rating.refill(planned and planned - rating.count)
             self._evolve()
             self._phase("")
-            self._context.wait_until(lambda: rating.has_news or self._over, "for a rating")
+            self._context.wait_until(lambda: rating.has_work or self._over, "for a rating")
         while rating.unseen:
             rating.learn_next(bootstrap=self._bootstrapping)
             self._advance_to(rating.state.most)
@@ -233,15 +211,17 @@ class EvolutionTrainer:
         if not loop.evolution_is_due:
             return
         self._phase("evolving")
-        joined = self._all_or_nothing(lambda: loop.evolve_if_due(self._rating.on_desk())) or []
-        # Before it is shown: after a crash, a rating or an undo could lead to other children.
+        joined = (
+            self._all_or_nothing(lambda: loop.evolve_if_due(self._rating.pending_prompts())) or []
+        )
+        # Save before showing it: after a crash, a new rating or an undo could breed other children.
         self._context.save()
         self._phase("")
-        champion = self._publish().ranking[0]
+        best = self._publish().ranking[0]
         news = "; ".join(f"{one.id} joined, by {one.origin}" for one in joined)
         self._context.log(
             f"Generation {loop.state.generation}: {news or 'no child got in'}. "
-            f"Best fitness {champion.fitness:.2f} (sd {champion.uncertainty:.2f})"
+            f"Best fitness {best.fitness:.2f} (sd {best.uncertainty:.2f})"
         )
         if loop.state.evolution_stopped:
             self._context.log("The best fitness has levelled off, so evolution ends")
@@ -251,9 +231,9 @@ class EvolutionTrainer:
 
     def _advance_to(self, steps: int) -> None:
         advanced, self.steps = steps > self.steps, steps
-        board = self._publish()
+        view = self._publish()
         if advanced:
-            self._context.report(self.steps, chart_points(board))
+            self._context.report(self.steps, chart_points(view))
 
     def _phase(self, detail: str) -> None:
         if detail != self._context.view.detail:
@@ -261,6 +241,6 @@ class EvolutionTrainer:
 
     def _publish(self, phase: str | None = None) -> PopulationView:
         phase = phase or ("test" if self.done else "bootstrap" if self._bootstrapping else "main")
-        board = board_of(self._loop, self._start, phase)
-        self._context.publish(board)
-        return board
+        view = population_view(self._loop, self._start, phase)
+        self._context.publish(view)
+        return view

@@ -38,7 +38,7 @@ def rating_files(run: RunDirectory) -> Iterator[ExportedFile]:
 
 
 def _ratings(run: RunDirectory) -> list[Rated]:
-    """The ledger's ratings, and those still in `commands/` that a host would accept."""
+    """The ratings in the ledger, and those waiting in `commands/` that a host would accept."""
     # Read first, since a host moves each from here to the ledger.
     waiting = [command for _, command in waiting_commands(run)]
     entries = read_ledger(run.ledger)

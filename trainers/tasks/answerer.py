@@ -19,12 +19,12 @@ Respond = Callable[[str], Answer]
 
 @dataclass(frozen=True)
 class Answerer:
-    """Nothing is started before `open`."""
+    """A saved prompt or chain with its data. No model is started before `open`."""
 
     config: EvolutionConfig | ChainConfig
     splits: Splits
     texts: list[str]
-    """What is read with a query, in each of the calls that it takes."""
+    """The system prompt of each call that a query takes."""
     open: Callable[[Account], AbstractContextManager[Respond]]
 
     @property
@@ -33,7 +33,7 @@ class Answerer:
         return self.config.models_in_use()[1]
 
     def likely_calls(self, queries: int, tokens: int) -> list[Calls]:
-        """For so many queries of so many tokens. An agent also reads the replies before its own."""
+        """Estimate the calls for so many queries. An agent also reads the earlier replies."""
         model, longest = self.config.models_in_use()[0], self.config.max_response_tokens
         reads = [likely_tokens(text) + tokens for text in self.texts]
         return [

@@ -1,5 +1,4 @@
-from .chain.checkpoints import SavedChain as SavedChain
-from .chain.loading import load_chain as load_chain
+from .chain.checkpoints import load_chain as load_chain
 from .optimizer import PolicyOptimizer as PolicyOptimizer
 from .reexports import ChainConfig as ChainConfig
 from .reexports import LLMConfig as LLMConfig

@@ -1,4 +1,4 @@
-"""The textgrad package, on coachbox's client and without its traps."""
+"""Using the textgrad package with coachbox's client, and without its side effects."""
 
 import logging
 import os
@@ -12,12 +12,12 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from coachbox.llm import LLMClient, Request
+from coachbox.llm import LLMClient, PromptTooLongError, Request
 
 
 @contextmanager
-def _litellm_put_off() -> Iterator[None]:
-    """Importing litellm takes seconds, fetches prices and reads `.env`. We never call it."""
+def _litellm_deferred() -> Iterator[None]:
+    """Keep textgrad from importing litellm, which is slow, fetches prices and reads `.env`."""
     if "litellm" in sys.modules:
         yield
         return
@@ -33,9 +33,9 @@ def _litellm_put_off() -> Iterator[None]:
         del sys.modules["litellm"]
 
 
-@_litellm_put_off()
+@_litellm_deferred()
 def _import_quietly() -> Any:
-    """Left alone, it would log whole prompts under `./logs`."""
+    """Import textgrad with its log off, since it would write whole prompts under `./logs`."""
     if "textgrad" in sys.modules or "TEXTGRAD_LOG_DIR" in os.environ:
         return import_module("textgrad")  # Its logging is the user's own affair.
     with tempfile.TemporaryDirectory() as folder:
@@ -58,48 +58,52 @@ _PLACEHOLDER = re.compile(r"\W*((the )?improved variable|and)?\W*", re.IGNORECAS
 
 
 class UnusableReplyError(Exception):
-    """Its message says in a few words what was wrong with a reply."""
+    """A model's reply can't be used. The message says why, in a few words."""
+
+
+def problem_of(error: Exception) -> str:
+    """In a few words, why a call was of no use."""
+    return "the prompt was too long" if isinstance(error, PromptTooLongError) else str(error)
 
 
 class _WholeVariable(tg.Variable):  # type: ignore[misc, name-defined]
     def get_short_value(self, n_words_offset: int = 10) -> str:
-        """textgrad would show the model only the first and last ten words."""
+        """Return the whole text. textgrad would show only its first and last ten words."""
         return str(self.value)
 
 
 class ClientEngine:
-    """A textgrad engine whose calls are all like one request."""
+    """A textgrad engine that sends each prompt with the settings of a template request."""
 
-    def __init__(self, client: LLMClient, like: Request) -> None:
+    def __init__(self, client: LLMClient, template: Request) -> None:
         self.model_string = client.config.model_string
         self._client = client
-        self._like = like
+        self._template = template
 
-    def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        reply = self._client.complete(replace(self._like, prompt=prompt, system=system_prompt))
+    def __call__(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
+        reply = self._client.complete(replace(self._template, prompt=prompt, system=system_prompt))
         if reply.problem:
             raise UnusableReplyError(f"the reply was {reply.problem}")
         return reply.text
 
-    def __call__(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        return self.generate(prompt, system_prompt)
-
 
 class RewritingEngine(ClientEngine):
-    """Passes on only a reply's last tagged text. textgrad would take the first, even if it is
-    quoted in the model's thinking, cut short, empty, or the prompt's own placeholder."""
+    """Returns only the last text that a reply has between the tags.
 
-    def __init__(self, client: LLMClient, like: Request, reminder: str) -> None:
+    textgrad would take the first, even if it is in the model's thinking, cut short or empty.
+    """
+
+    def __init__(self, client: LLMClient, template: Request, reminder: str) -> None:
         """`reminder` is sent once, after a reply that has no such text."""
-        super().__init__(client, like)
+        super().__init__(client, template)
         self._reminder = reminder
 
-    def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        reply = super().generate(prompt, system_prompt)
+    def __call__(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
+        reply = super().__call__(prompt, system_prompt)
         try:
             return _last_tagged(reply)
         except UnusableReplyError:
-            again = ClientEngine(self._client, replace(self._like, turns=((prompt, reply),)))
+            again = ClientEngine(self._client, replace(self._template, turns=((prompt, reply),)))
             return _last_tagged(again(self._reminder, system_prompt))
 
 
@@ -113,7 +117,7 @@ def _last_tagged(reply: str) -> str:
 
 
 def variable(text: str, role: str) -> Variable:
-    """A text that takes gradients."""
+    """Make a text into a variable that takes gradients."""
     return _WholeVariable(text, requires_grad=True, role_description=role)
 
 
@@ -129,7 +133,7 @@ def criticise(
 
 
 def reduce_gradients(gradients: Iterable[Variable], engine: ClientEngine) -> str:
-    """textgrad's mean of several gradients, which is a summary."""
+    """Summarise several gradients into one, as textgrad's mean does."""
     prompts = import_module("textgrad.autograd.reduce_prompts")
     return engine(prompts.construct_reduce_prompt(gradients), prompts.REDUCE_MEAN_SYSTEM_PROMPT)
 

@@ -1,4 +1,4 @@
-"""The lines that a team and a chain both log, as far as `log_level` lets them."""
+"""The log lines of a team and of a chain, filtered by `log_level`."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -17,28 +17,28 @@ class TrainingLog:
     context: RunContext
 
     def proposal(self, agents: str, text: str) -> None:
-        """A rewrite, whatever became of it."""
+        """Log a rewrite's text, whether or not it was kept."""
         if self.level == "DEBUG":
             self.context.log(f"Proposed for {agents}: {text}")
 
     def outcome(self, step: int, line: str) -> None:
-        """What an iteration has come to."""
+        """Log a result of an iteration."""
         if self.level in ("DEBUG", "INFO"):
             self.context.log(f"Iteration {step}: {line}")
 
     def warn(self, message: str) -> None:
-        """Something that went wrong, and that training goes on without."""
+        """Log a problem that does not stop training."""
         if self.level != "ERROR":
             self.context.log(message, "warning")
 
     def no_gradients(self, problems: Iterable[str]) -> None:
-        """The critic's replies that could not be used."""
+        """Warn of the critic's replies that could not be used."""
         for problem, times in Counter(problems).items():
             self.warn(f"No gradient from {times} of the critic's calls: {problem}")
 
 
 def fate_of(version: Version) -> str:
-    """A rewrite that passed the gate is still dropped if a person changed the text meanwhile."""
+    """Say what became of a rewrite. A person's edit drops even one that passed the gate."""
     if version.verdict and version.verdict.kept == version.kept:
         return str(version.verdict)
     return "kept unseen" if version.kept else f"dropped: {version.remark}"

@@ -1,4 +1,4 @@
-"""From any way of naming a model to its client."""
+"""Making a client from any of the ways in which the public classes take a model."""
 
 from typing import Any
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, ValidationError
@@ -13,12 +13,15 @@ from coachbox.configs.providers import DEFAULT_MODEL
 from coachbox.configs.schemas.names import as_word
 from coachbox.llm import PromptTooLongError, Request
 from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.tasks.schemas import choice_of, object_of
+from coachbox.trainers.tasks.templates import Templates
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable
 from coachbox.trainers.textgrad.models import ModelSetting, client_for
-from coachbox.trainers.textgrad.prompts import Prompts, Templates
-from coachbox.trainers.textgrad.replies import choice_of, object_of
-from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
+from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.prompts.text import shortened, shrink_to_fit
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 _ALL = "all"
 MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
@@ -27,7 +30,7 @@ _PROSE = {"type": "string", "maxLength": 1200}
 
 
 class Proposal(NamedTuple):
-    """What came of a policy's gradients."""
+    """A policy's rewrite, and the critique that led to it."""
 
     text: str
     critique: str
@@ -40,7 +43,7 @@ class _Advice(BaseModel):
     advice: str
 
     def is_for(self, owners: Sequence[str], names: Sequence[str]) -> bool:
-        """Where the schema is not enforced, a model may write `Piston 3` or `all pistons`."""
+        """Whether it is advice for these owners. A model may write `Piston 3` or `all pistons`."""
         said = as_word(self.agent)
         if said in map(as_word, names):
             meant = said in map(as_word, owners)
@@ -97,15 +100,15 @@ class PolicyOptimizer:
         Gradients with the same `reduce_group_id` are summarised into one before the next step.
         """
         names = [self._name(variable) for variable in policy_vars]
-        like = self._request("critic", names, MOCK_CRITIQUE)
-        forward = graph.ClientEngine(self.client, replace(like, images=images))
+        template = self.request(names)
+        forward = graph.ClientEngine(self.client, replace(template, images=images))
         try:
             gradient = graph.criticise(
                 _listing(policy_vars, names),
                 "agents' policies" if len(names) > 1 else "the agent's policy",
                 feedback,
                 forward,
-                backward=graph.ClientEngine(self.client, like),
+                backward=graph.ClientEngine(self.client, template),
             )
         except UnusableReplyError as error:
             self.problems.append(str(error))
@@ -130,26 +133,18 @@ class PolicyOptimizer:
         advised = [_ALL, *names] if len(names) > 1 else names
         advice = object_of(agent=choice_of(*advised), advice=_PROSE)
         mock = {"assessment": "", "feedback": [{"agent": advised[0], "advice": MOCK_CRITIQUE}]}
+        advices = {"type": "array", "items": advice, "minItems": 1, "maxItems": len(names) + 1}
         request = replace(
-            self._request("critic", names, json.dumps(mock)),
+            self.request(names, mock_reply=json.dumps(mock)),
             system=feedback,
             prompt=_listing(policy_vars, names),
             images=images,
-            schema=object_of(
-                assessment=_PROSE,
-                feedback={
-                    "type": "array",
-                    "items": advice,
-                    "minItems": 1,
-                    "maxItems": len(names) + 1,
-                },
-            ),
+            schema=object_of(assessment=_PROSE, feedback=advices),
         )
-        reply = self.client.complete(request)
         try:
-            credit = _Credit.model_validate_json(reply.text)
-        except ValidationError:
-            self.problems.append(f"the reply was {reply.problem or 'not the JSON asked for'}")
+            credit = self.ask_for(_Credit, request)
+        except UnusableReplyError as error:
+            self.problems.append(str(error))
             return
         if not any(one.is_for(names, names) for one in credit.feedback):
             self.problems.append("the reply advised no agent that is in training")
@@ -175,15 +170,14 @@ class PolicyOptimizer:
 
         A policy stays as it is if it has none, or if the model's reply can't be used.
         """
-        for variable, proposal in zip(
-            policy_vars, self.client.map(self.propose, policy_vars), strict=True
-        ):
+        proposals = self.client.map(self.propose, policy_vars)
+        for variable, proposal in zip(policy_vars, proposals, strict=True):
             variable.set_value(proposal.text)
             variable.gradients.clear()
         return [variable.get_value() for variable in policy_vars]
 
     def propose(self, variable: Variable, measurements: str = "") -> Proposal:
-        """One policy's rewrite. The variable is left as it is."""
+        """Rewrite one policy from its gradients. The variable is left as it is."""
         old, name = variable.get_value(), self._name(variable)
         if not variable.gradients:
             return Proposal(old, "", "there was no feedback")
@@ -193,8 +187,9 @@ class PolicyOptimizer:
         tags = {"start_tag": graph.START_TAG, "end_tag": graph.END_TAG}
         instructions = self._prompts.fill("optimizer", "system", **tags)
         reminder = self._prompts.fill("optimizer", "retry", **tags)
-        like = self._request("optimizer", [name], mock)
-        engine = graph.RewritingEngine(self.client, like, reminder)
+        engine = graph.RewritingEngine(
+            self.client, self.request([name], "optimizer", mock), reminder
+        )
         feedback = [measurements, *gradients] if measurements else gradients
 
         def descend(share: float) -> str:
@@ -203,24 +198,42 @@ class PolicyOptimizer:
 
         try:
             text = shrink_to_fit(descend)
-        except UnusableReplyError as error:
-            return Proposal(old, critique, str(error))
-        except PromptTooLongError:
-            return Proposal(old, critique, "the prompt was too long")
+        except (UnusableReplyError, PromptTooLongError) as error:
+            return Proposal(old, critique, graph.problem_of(error))
         return Proposal(text, critique)
+
+    def request(
+        self, names: Sequence[str], role: str = "critic", mock_reply: str = MOCK_CRITIQUE
+    ) -> Request:
+        """A request about these agents, whose prompt is still to be filled in."""
+        return Request(
+            prompt="",
+            role=role,
+            agent=names[0] if len(names) == 1 else "team",
+            temperature=self._temperature,
+            draw=self.draw,
+            mock_reply=mock_reply,
+        )
+
+    def ask_for(self, shape: type[Shape], request: Request) -> Shape:
+        """Send a request for JSON, and parse the reply. Raises `UnusableReplyError`."""
+        reply = self.client.complete(request)
+        try:
+            return shape.model_validate_json(reply.text)
+        except ValidationError:
+            problem = reply.problem or "not the JSON asked for"
+            raise UnusableReplyError(f"the reply was {problem}") from None
 
     def _reduced(self, variable: Variable) -> list[str]:
         groups: dict[object, list[Variable]] = {}
         for gradient in sorted(variable.gradients, key=str):
             groups.setdefault(self._groups.get(gradient), []).append(gradient)
-        like = self._request("critic", [self._name(variable)], MOCK_CRITIQUE)
+        engine = graph.ClientEngine(self.client, self.request([self._name(variable)]))
         texts = []
         for group, gradients in groups.items():
             if group is not None and len(gradients) > 1:
                 try:
-                    texts.append(
-                        graph.reduce_gradients(gradients, graph.ClientEngine(self.client, like))
-                    )
+                    texts.append(graph.reduce_gradients(gradients, engine))
                     continue
                 except UnusableReplyError as error:
                     self.problems.append(str(error))
@@ -231,16 +244,6 @@ class PolicyOptimizer:
 
     def _name(self, variable: Variable) -> str:
         return self._names.get(variable) or str(variable.get_role_description())
-
-    def _request(self, role: str, names: Sequence[str], mock_reply: str) -> Request:
-        return Request(
-            prompt="",
-            role=role,
-            agent=names[0] if len(names) == 1 else "team",
-            temperature=self._temperature,
-            draw=self.draw,
-            mock_reply=mock_reply,
-        )
 
 
 def _listing(policy_vars: Sequence[Variable], names: Sequence[str]) -> str:

@@ -3,7 +3,7 @@ import pytest
 
 from coachbox.configs.schemas.envs.builtin import CartPole
 from coachbox.envs import Pistonball
-from coachbox.trainers.distill.demonstrations import Classroom, StepDemonstrations
+from coachbox.trainers.distill.demonstrations import StepDemonstrations, TeacherRecorder
 from coachbox.trainers.distill.proposals import Proposer
 from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.evaluation.episodes import spec_of
@@ -22,11 +22,11 @@ def test_a_teachers_own_rule_is_proposed_in_round_numbers(mode, action):
     space = spec.observation_space
     seen = np.random.default_rng(0).uniform(space.low, space.high, (4000, 10)).astype("f")
     hidden = parse_rules([f"if ball_dx < -15.3 then {action}", "otherwise down"], spec)
-    lesson = StepDemonstrations(
+    shown = StepDemonstrations(
         seen, RuleTable.of([hidden], spec).act(seen[:, None], spec).reshape(-1)
     )
 
-    proposer = Proposer(Vocabulary(spec, seen), [lesson], seed=0)
+    proposer = Proposer(Vocabulary(spec, seen), [shown], seed=0)
     proposals = proposer.propose(idle_rules(spec), 256, 3, lambda: None)
     assert (f"if ball_dx < -15 then {action}", "otherwise down") in map(as_lines, proposals)
     for rules in proposals:
@@ -45,8 +45,8 @@ class Alternator:
 
 def test_a_teacher_keeps_its_memory_while_it_watches_the_rules_play():
     spec = spec_of(CartPole())
-    room = Classroom(Alternator(), np.array([True]), RulePolicy([idle_rules(spec)], spec))
-    seen, taught = room.hold(CartPole(), [0], lambda: None)
+    recorder = TeacherRecorder(Alternator(), np.array([True]), RulePolicy([idle_rules(spec)], spec))
+    seen, taught = recorder.record(CartPole(), [0], lambda: None)
     assert (np.diff(seen[:, 1]) < 0).all(), "the rules push left at every step"
     assert taught[:6].tolist() == [1, 0, 1, 0, 1, 0]
-    assert room.teacher_remembers
+    assert recorder.teacher_remembers

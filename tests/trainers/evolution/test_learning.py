@@ -6,6 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from coachbox.trainers import evolution as api
+from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.actor_critic.critic import Case, Observation
 from coachbox.trainers.evolution.loop import LoopState
 
@@ -37,7 +38,7 @@ def test_the_critic_learns_sections_from_preferences_alone_and_knows_what_it_has
 
 def candidates(*standings, query="q"):
     return [
-        api.Candidate(GENOME, query, "r", fitness=fitness, uncertainty=spread, trials=1)
+        Candidate(GENOME, query, "r", fitness=fitness, uncertainty=spread, trials=1)
         for fitness, spread in standings
     ]
 

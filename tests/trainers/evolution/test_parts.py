@@ -100,9 +100,8 @@ def test_metrics_are_as_defined():
     for best in (0.1, 0.5, 0.6, 0.7, 0.8, 0.9):
         population.individuals[0].fitness = best
         collector.record_generation(population)
-    for foreseen, actual in (0.2, 0), (0.9, 0.5), (0.6, 1):
-        collector.record_feedback(actual)
-        collector.record_prediction("k", foreseen, actual, pair=False)
+    for predicted, actual in (0.2, 0), (0.9, 0.5), (0.6, 1):
+        collector.record_rating("k", predicted, actual)
     metrics = collector.get_metrics()
     assert metrics.diversity_per_generation[0] == pytest.approx(2 / 3)
     assert (metrics.user_satisfaction, metrics.convergence_generation) == (0.75, 6)

@@ -62,7 +62,7 @@ class Tab:
         page.on("request", lambda request: self.requested.append(request.url))
         page.on("pageerror", self.errors.append)
 
-    def shows(self, text, where="#booth"):
+    def shows(self, text, where="#page"):
         self.page.wait_for_function(
             "([where, text]) => document.querySelector(where)?.innerText.includes(text)",
             arg=[where, text],

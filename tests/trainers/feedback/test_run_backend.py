@@ -22,14 +22,16 @@ from coachbox.trainers.feedback.browser.run_backend import RunBackend
 def act(breeder):
     breeder.ask("x")
     breeder.ask("y")
-    booth = RunBackend(breeder.run, "ann", resume="coachbox resume r")
-    heard = [0]
+    backend = RunBackend(breeder.run, "ann", resume="coachbox resume r")
+    notices_seen = [0]
 
-    def send(deed="look", ask_id="", text="", **rating):
-        request = PageRequest(deed=deed, ask_id=ask_id, text=text, rating=rating, heard=heard[0])
-        sight = booth.act(request)
-        heard[0] = sight.heard
-        return sight
+    def send(action="look", ask_id="", text="", **rating):
+        request = PageRequest(
+            action=action, ask_id=ask_id, text=text, rating=rating, notices_seen=notices_seen[0]
+        )
+        state = backend.act(request)
+        notices_seen[0] = state.notices_seen
+        return state
 
     assert send().card.ask_id == "x"
     return send
@@ -61,9 +63,9 @@ def test_of_two_ratings_at_once_the_first_counts_and_the_second_rater_is_told(br
 def test_a_stale_page_rates_nothing_else_and_its_comment_is_kept(breeder, act):
     kim_rates(breeder, "x")
     breeder.answer()
-    sight = act("rate", "x", "Too curt", stars=5)
-    assert sight.notices == ("Not saved. kim has rated that item already.",)
-    assert (sight.card.ask_id, sight.card.comment, breeder.waiting) == ("y", "", [])
+    state = act("rate", "x", "Too curt", stars=5)
+    assert state.notices == ("Not saved. kim has rated that item already.",)
+    assert (state.card.ask_id, state.card.comment, breeder.waiting) == ("y", "", [])
     assert "Too curt" in next(breeder.run.drafts.iterdir()).read_text()
     breeder.emit(events.Withdrawn(ask_id="y"))
     assert "no longer asks" in act("rate", "y", stars=5).notices[0]
@@ -81,27 +83,33 @@ def test_a_dead_run_holds_ratings_for_its_next_host_and_takes_none_twice(breeder
     breeder.host._lock.release()
     kim_rates(breeder, "x")
     assert act("rate", "x", stars=5).notices == ("Not saved. kim has rated that item already.",)
-    sight = act("rate", "y", stars=4)
-    assert (sight.news, sight.status) == ("The run's process is gone.", "2 ratings held for resume")
-    assert sight.advice.endswith("coachbox resume r")
+    state = act("rate", "y", stars=4)
+    assert (state.headline, state.status) == (
+        "The run's process is gone.",
+        "2 ratings held for resume",
+    )
+    assert state.advice.endswith("coachbox resume r")
     breeder.start()
     breeder.answer()
     assert ratings(breeder) == [("x", "kim", 1), ("y", "ann", 4)]
-    assert (act().news, act().status) == ("Preparing more queries…", "")
+    assert (act().headline, act().status) == ("Preparing more queries…", "")
 
 
 def test_a_pause_and_the_end_are_told(breeder, act):
     breeder.emit(events.Status(state="paused"))
-    sight = act("rate", "x", stars=3)
-    assert (sight.news, sight.receipt) == ("The run is paused.", "Saved ★★★☆☆, counts on resume")
+    state = act("rate", "x", stars=3)
+    assert (state.headline, state.receipt) == (
+        "The run is paused.",
+        "Saved ★★★☆☆, counts on resume",
+    )
     shares, rest = [1] * 5 + [0.5, 0], [0] * 5 + [0.5, 1]
     breeder.emit(evaluated("baseline", 0, rest, "comparison"))
     breeder.emit(evaluated("final", 1, shares, "comparison", start=rest))
     summary = events.Summary(status="finished", run_dir="", steps=1)
     breeder.emit(events.Ended(summary=summary, exit_code=0))
-    sight = act()
-    assert (sight.news, sight.card, sight.deeds) == ("The run has finished.", None, ())
-    assert "scored 0.79 (95%: 0.42 to 1.00), within noise of the start's 0.21" in sight.advice
+    state = act()
+    assert (state.headline, state.card, state.actions) == ("The run has finished.", None, ())
+    assert "scored 0.79 (95%: 0.42 to 1.00), within noise of the start's 0.21" in state.advice
     with pytest.raises(RunError, match="has finished"):
         rate("r", None, port=0, rater=None)
 
@@ -117,9 +125,9 @@ def test_an_undo_takes_back_this_raters_own_and_a_refused_query_returns(breeder,
     assert act().card.comment == "Good"
     assert act("query", text="Why?").unsent_query == ""
     breeder.answer("training is over")
-    sight = act()
-    assert sight.notices == ("Your query was refused: training is over",)
-    assert sight.unsent_query == "Why?"
+    state = act()
+    assert state.notices == ("Your query was refused: training is over",)
+    assert state.unsent_query == "Why?"
 
 
 def test_the_command_says_what_is_wrong(breeder, run, monkeypatch):

@@ -1,7 +1,8 @@
-"""What chooses the response that a person is shown."""
+"""The actor, which chooses the response that a person is shown."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -9,8 +10,8 @@ from pydantic import JsonValue
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 
 
-class Lesson(NamedTuple):
-    """One choice, and how much better than its fellows each candidate turned out."""
+class Choice(NamedTuple):
+    """One query's candidates, with the actor's probability and the advantage of each."""
 
     candidates: Sequence[Candidate]
     probabilities: Sequence[float]
@@ -18,7 +19,7 @@ class Lesson(NamedTuple):
 
 
 class Actor(ABC):
-    """A subclass needs only `probabilities`."""
+    """Gives each of a query's candidates a probability. A subclass needs only `probabilities`."""
 
     @abstractmethod
     def probabilities(self, candidates: Sequence[Candidate]) -> list[float]:
@@ -28,7 +29,7 @@ class Actor(ABC):
         """How evenly the chances are spread in this context."""
         return 1.0
 
-    def improve(self, lessons: Sequence[Lesson], clip: float, epochs: int, rate: float) -> None:  # noqa: B027
+    def improve(self, choices: Sequence[Choice], clip: float, epochs: int, rate: float) -> None:  # noqa: B027
         """Make clipped policy-gradient steps."""
 
     def state(self) -> JsonValue:
@@ -36,7 +37,7 @@ class Actor(ABC):
         return None
 
     def restore(self, state: JsonValue) -> None:  # noqa: B027
-        """Take what `state` gave."""
+        """Continue from what `state` returned."""
 
 
 class RandomActor(Actor):
@@ -44,3 +45,33 @@ class RandomActor(Actor):
 
     def probabilities(self, candidates: Sequence[Candidate]) -> list[float]:
         return [1 / len(candidates)] * len(candidates)
+
+
+def sample_candidates(
+    candidates: Sequence[Candidate],
+    probabilities: Sequence[float],
+    exploration: float,
+    count: int,
+    random: Random,
+) -> list[int]:
+    """Draw the indices of up to `count` candidates that differ in prompt and in response."""
+    usable = [place for place, one in enumerate(candidates) if one.response]
+    # A prompt that holds this query among its examples has only to copy the answer.
+    fair = [n for n in usable if candidates[n].query not in dict(candidates[n].genome.examples)]
+    floor = exploration / len(candidates) + 1e-9
+    chances = {
+        place: (1 - exploration) * probabilities[place] + floor
+        for place in fair or usable or range(len(candidates))
+    }
+    shown: list[int] = []
+    while chances and len(shown) < count:
+        shown += random.choices(list(chances), list(chances.values()))
+        last = candidates[shown[-1]]
+        chances = {
+            place: chance
+            for place, chance in chances.items()
+            if candidates[place].response != last.response
+            and candidates[place].genome != last.genome
+        }
+    random.shuffle(shown)
+    return shown

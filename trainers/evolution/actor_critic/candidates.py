@@ -6,7 +6,7 @@ from typing import Any
 
 from coachbox.trainers.evolution.actor_critic.critic import Case
 from coachbox.trainers.evolution.backends import LLMBackend
-from coachbox.trainers.evolution.parallel import map_checking
+from coachbox.trainers.evolution.parallel import map_parallel
 from coachbox.trainers.evolution.population.genome import PromptGenome
 
 _RESAMPLING_TEMPERATURE = 0.8
@@ -14,7 +14,7 @@ _RESAMPLING_TEMPERATURE = 0.8
 
 @dataclass
 class Candidate:
-    """A response, and what is known of it and of its prompt when the actor chooses."""
+    """A response, with what the actor knows of it and of its prompt."""
 
     genome: PromptGenome
     query: str
@@ -48,7 +48,7 @@ def generate_candidates_parallel(
     max_workers: int | None = None,
     **options: Any,
 ) -> list[Candidate]:
-    """A response from each prompt in turn. One that comes round again is sampled afresh."""
+    """Get a response from each prompt in turn. A prompt's further responses are sampled."""
     genomes = [PromptGenome.from_text(one) if isinstance(one, str) else one for one in prompts]
 
     def generate(number: int) -> Candidate:
@@ -60,7 +60,7 @@ def generate_candidates_parallel(
         return answer(llm, genomes[place], query, **options | (again if turn else {}))
 
     count = (num_candidates or len(genomes)) if genomes else 0
-    return map_checking(generate, range(count), max_workers, llm.check)
+    return map_parallel(generate, range(count), max_workers, llm.check)
 
 
 def generate_candidates(

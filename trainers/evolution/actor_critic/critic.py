@@ -1,4 +1,4 @@
-"""What predicts how a response will be judged."""
+"""The critic, which predicts how a response will be rated."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Case(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """A judgement to learn from: a case's value, or the share by which it beat a rival."""
+    """What a critic learns from: a case's rating, or its share of a win over a rival."""
 
     key: str
     case: Case
@@ -30,7 +30,7 @@ class Observation(NamedTuple):
 
 
 def worth_keeping(observations: Sequence[Observation]) -> list[Observation]:
-    """The latest that fit in memory. A metric's are cheap, so they make way for a person's."""
+    """The latest observations that fit in memory. A metric's go first, since they are cheap."""
     order = sorted(range(len(observations)), key=lambda n: (observations[n].key != METRIC, n))
     return [observations[place] for place in sorted(order[-MEMORY:])]
 
@@ -43,14 +43,14 @@ class Estimate(NamedTuple):
 
 
 class Critic(ABC):
-    """A subclass needs only `score`."""
+    """Predicts a response's rating. A subclass needs only `score`."""
 
     @abstractmethod
     def score(self, prompt: str, query: str, response: str) -> float:
         """How good a response is, from 0 to 1."""
 
     def appraise(self, prompts: Sequence[tuple[str, Sequence[Case]]]) -> list[Estimate]:
-        """How good each prompt is, given some of its responses or none."""
+        """Estimate how good each prompt is, from some of its responses or from none."""
         return [
             Estimate(fmean([self.score(*case) for case in cases] or [0.5])) for _, cases in prompts
         ]

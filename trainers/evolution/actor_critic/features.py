@@ -1,8 +1,8 @@
-"""A case as named numbers. Each is scaled by how far it may move a score before there is data."""
+"""The critic's features. Each is scaled by how far it may move a score before there is data."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from coachbox.trainers.evolution.actor_critic.critic import Case
@@ -16,12 +16,12 @@ SHAPE_SCALE = 0.05
 
 
 def of_prompt(prompt: str) -> Features:
-    """Its paragraphs, which are its sections and examples, and its words."""
+    """A prompt's features: its paragraphs, which are its sections and examples, and its words."""
     paragraphs = [f"paragraph {text}" for text in prompt.split("\n\n") if text]
     examples = prompt.count("\n\nUser: ") + prompt.startswith("User: ")
     return {
         "always": 0.25,
-        "has examples": 0.15 * bool(examples),
+        "has examples": 0.15 if examples else 0.0,
         "examples": 0.05 * math.log1p(examples),
         **dict.fromkeys(paragraphs, 0.08),
         **_spread((f"prompt {word}" for word in _words(prompt)), 0.06),
@@ -30,7 +30,7 @@ def of_prompt(prompt: str) -> Features:
 
 @lru_cache(maxsize=4096)
 def of_response(query: str, response: str) -> Features:
-    """Its form, and its words. Don't change the result."""
+    """A response's features: its form and its words. They are cached, so don't change them."""
     words, asked = _words(response), set(_words(query))
     sentences = max(1, len(re.findall(r"[.!?](?:\s|$)", response)))
     shape = (
@@ -52,7 +52,7 @@ def of_response(query: str, response: str) -> Features:
 
 
 def of_case(case: Case) -> Features:
-    """With the query, which takes the blame for being hard."""
+    """The features of both, and one for the query, which accounts for how hard that is."""
     return {
         **of_prompt(case.prompt),
         **of_response(case.query, case.response),
@@ -60,12 +60,12 @@ def of_case(case: Case) -> Features:
     }
 
 
-def combined(*weighted: tuple[Features, float]) -> Features:
-    """A weighted sum."""
-    total: Features = {}
-    for features, weight in weighted:
-        for name, value in features.items():
-            total[name] = total.get(name, 0) + weight * value
+def of_sample(prompt: str, cases: Sequence[Case]) -> Features:
+    """A prompt's features, with the mean of those of some of its responses."""
+    total = of_prompt(prompt)
+    for case in cases:
+        for name, value in of_response(case.query, case.response).items():
+            total[name] = total.get(name, 0) + (1 / len(cases)) * value
     return total
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coachbox.trainers.evolution.actor_critic.actor import Actor, Lesson
+from coachbox.trainers.evolution.actor_critic.actor import Actor, Choice
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.actor_critic.critic import Critic, Observation
 
 
 @dataclass
 class GPROTransition:
-    """What came of one query. Screening makes transitions that hold only observations."""
+    """The outcome of one query. One from screening children holds only observations."""
 
     observations: list[Observation] = field(default_factory=list)
     candidates: list[Candidate] = field(default_factory=list)
@@ -24,8 +24,10 @@ class GPROTransition:
 
 @dataclass(frozen=True)
 class GPROOptimizer:
-    """The critic learns the judgements. The actor follows a clipped policy gradient, with
-    advantages that are normalised within each query's group of candidates."""
+    """Fits the critic to the ratings, and moves the actor by a clipped policy gradient.
+
+    Advantages are normalised within each query's group of candidates.
+    """
 
     clip: float = 0.2
     epochs: int = 2
@@ -36,11 +38,11 @@ class GPROOptimizer:
 
     def update(self, batch: Sequence[GPROTransition], actor: Actor, critic: Critic) -> None:
         critic.learn([observation for one in batch for observation in one.observations])
-        lessons = [self._lesson(one) for one in batch if len(one.candidates) > 1]
-        actor.improve(lessons, self.clip, self.epochs, self.learning_rate)
+        choices = [self._choice(one) for one in batch if len(one.candidates) > 1]
+        actor.improve(choices, self.clip, self.epochs, self.learning_rate)
 
-    def _lesson(self, transition: GPROTransition) -> Lesson:
+    def _choice(self, transition: GPROTransition) -> Choice:
         bonus = [self.curiosity * candidate.uncertainty for candidate in transition.candidates]
         rewards = np.add(transition.rewards, bonus)
         advantages = (rewards - rewards.mean()) / (rewards.std() + 1e-3)
-        return Lesson(transition.candidates, transition.probabilities, advantages.tolist())
+        return Choice(transition.candidates, transition.probabilities, advantages.tolist())

@@ -1,4 +1,4 @@
-"""A small flax actor. It starts by showing the prompts whose place at the top is least sure."""
+"""A small flax actor. Untrained, it prefers the prompts that may or may not be the best."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from jax import Array
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from coachbox.trainers.evolution.actor_critic.actor import Actor, Lesson
+from coachbox.trainers.evolution.actor_critic.actor import Actor, Choice
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 
 _FEATURES = 7
@@ -21,7 +21,7 @@ _DRAWS = 512
 
 
 class _Network(nn.Module):
-    """Corrects the first feature as a logit, and reads a temperature off the whole group."""
+    """Gives probabilities, by correcting the first feature as a logit, and a temperature."""
 
     @nn.compact
     def __call__(self, seen: Array, present: Array) -> tuple[Array, Array]:  # [candidate, feature]
@@ -50,7 +50,7 @@ def _ascend(params: Any, batch: tuple[Array, ...], clip: float, rate: float) -> 
 
 
 class LearnedActor(Actor):
-    """Its temperature depends on the query and on how close and how sure the candidates are."""
+    """A softmax whose temperature depends on the query and the candidates' closeness."""
 
     def __init__(self, seed: int = 0) -> None:
         blank = jnp.zeros((_PADDING, _FEATURES))
@@ -62,16 +62,16 @@ class LearnedActor(Actor):
     def temperature(self, candidates: Sequence[Candidate]) -> float:
         return float(self._decide(candidates)[1])
 
-    def improve(self, lessons: Sequence[Lesson], clip: float, epochs: int, rate: float) -> None:
-        if not lessons:
+    def improve(self, choices: Sequence[Choice], clip: float, epochs: int, rate: float) -> None:
+        if not choices:
             return
-        shape = (_padded(len(lessons)), _padded(max(len(one.candidates) for one in lessons)))
+        shape = (_padded(len(choices)), _padded(max(len(one.candidates) for one in choices)))
         seen = np.zeros((*shape, _FEATURES), np.float32)
         present, before, advantages = np.zeros((3, *shape), np.float32)
-        for row, lesson in enumerate(lessons):
-            used = row, slice(len(lesson.candidates))
-            seen[used], present[used] = _describe(lesson.candidates), 1
-            before[used], advantages[used] = lesson.probabilities, lesson.advantages
+        for row, choice in enumerate(choices):
+            used = row, slice(len(choice.candidates))
+            seen[used], present[used] = _describe(choice.candidates), 1
+            before[used], advantages[used] = choice.probabilities, choice.advantages
         for _ in range(epochs):
             self._params = _ascend(
                 self._params, (seen, present > 0, before, advantages), clip, rate
@@ -91,7 +91,7 @@ class LearnedActor(Actor):
 
 
 def _padded(count: int) -> int:
-    """Few sizes, so that little is compiled."""
+    """Round a size up, so that few shapes are compiled."""
     return _PADDING * math.ceil(count / _PADDING)
 
 

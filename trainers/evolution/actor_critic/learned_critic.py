@@ -1,4 +1,4 @@
-"""A small flax critic that learns from a few dozen ratings, and knows what it does not know.
+"""A small flax critic that learns from a few dozen ratings, and estimates its uncertainty.
 
 It is linear in named features, with one hidden layer on the response's form. Weights have a unit
 Gaussian prior. It is fitted anew from its observations, so taking one back leaves no trace. Its
@@ -32,9 +32,9 @@ from coachbox.trainers.evolution.actor_critic.features import SHAPE, Features
 _SIZES = (32, 128, MEMORY)
 _WIDTH = 2048
 _STEPS = 200
-_SOFTNESS = 0.06
+_PREFERENCE_SCALE = 0.06
 """The difference in score at which a preference has odds of e to 1."""
-_SLIPS = 0.1
+_ERROR_RATE = 0.1
 """The share of preferences that are taken to be mistakes."""
 
 
@@ -48,7 +48,7 @@ class _Network(nn.Module):
         return 0.5 + (linear + 0.04 * curved)[..., 0]
 
 
-class _Lessons(NamedTuple):
+class _Batch(NamedTuple):
     rows: Any  # [2, observation, feature]: the case and its rival
     values: Any  # [observation]
     weights: Any  # [observation], 0 for padding
@@ -60,32 +60,32 @@ _predict = jax.jit(_Network().apply)
 
 
 @jax.jit
-def _fit(lessons: _Lessons) -> Any:
-    start = _Network().init(jax.random.key(0), lessons.rows[0, 0])
+def _fit(batch: _Batch) -> Any:
+    start = _Network().init(jax.random.key(0), batch.rows[0, 0])
 
     def loss(params: Any) -> Array:
-        own, rival = _predict(params, lessons.rows)
-        # Squared error, but linear far out, where a slip of the finger lies.
-        error = optax.huber_loss((own - lessons.values) / lessons.noise)
-        wins = _SLIPS + (1 - 2 * _SLIPS) * nn.sigmoid((own - rival) / _SOFTNESS)
-        surprise = -lessons.values * jnp.log(wins) - (1 - lessons.values) * jnp.log1p(-wins)
+        own, rival = _predict(params, batch.rows)
+        # Squared error, but linear far out, so that a mistyped rating does little harm.
+        error = optax.huber_loss((own - batch.values) / batch.noise)
+        wins = _ERROR_RATE + (1 - 2 * _ERROR_RATE) * nn.sigmoid((own - rival) / _PREFERENCE_SCALE)
+        surprise = -batch.values * jnp.log(wins) - (1 - batch.values) * jnp.log1p(-wins)
         prior = sum(
             jnp.square(leaf).sum()
             for leaf in jax.tree.leaves(jax.tree.map(jnp.subtract, params, start))
         )
-        return jnp.sum(lessons.weights * jnp.where(lessons.compared, surprise, error)) + prior / 2
+        return jnp.sum(batch.weights * jnp.where(batch.compared, surprise, error)) + prior / 2
 
     adam = optax.flatten(optax.adam(optax.cosine_decay_schedule(0.1, _STEPS)))
 
     def descend(_: Array, state: tuple[Any, Any]) -> tuple[Any, Any]:
-        updates, moments = adam.update(jax.grad(loss)(state[0]), state[1])
-        return optax.apply_updates(state[0], updates), moments
+        updates, adam_state = adam.update(jax.grad(loss)(state[0]), state[1])
+        return optax.apply_updates(state[0], updates), adam_state
 
     return jax.lax.fori_loop(0, _STEPS, descend, (start, adam.init(start)))[0]
 
 
 class _Fitted:
-    """The critic after some observations."""
+    """A network that is fitted to some observations."""
 
     def __init__(self, observations: Sequence[Observation]) -> None:
         cases = [features.of_case(one.case) for one in observations]
@@ -105,9 +105,9 @@ class _Fitted:
         values, weights, compared = columns
         rated = values[(weights > 0) & (compared == 0)]
         noise = np.float32(max(0.16, 0.75 * rated.std() if len(rated) > 10 else 0))
-        self._params = _fit(_Lessons(rows, values, weights, compared > 0, noise))
+        self._params = _fit(_Batch(rows, values, weights, compared > 0, noise))
 
-        precision = weights * np.where(compared, 0.1 / _SOFTNESS**2, 0.8 / noise**2)
+        precision = weights * np.where(compared, 0.1 / _PREFERENCE_SCALE**2, 0.8 / noise**2)
         seen = (rows[0] - rows[1]) * np.sqrt(precision)[:, None]
         self._explained = np.linalg.solve(np.linalg.cholesky(np.eye(size) + seen @ seen.T), seen)
 
@@ -133,7 +133,7 @@ class _Fitted:
 
 
 class LearnedCritic(Critic):
-    """Learns from ratings by squared error, and from preferences as Bradley and Terry do."""
+    """Learns from ratings by a Huber loss, and from preferences by the Bradley-Terry model."""
 
     def __init__(self) -> None:
         self._observations: list[Observation] = []
@@ -145,15 +145,7 @@ class LearnedCritic(Critic):
         return min(max(estimate.mean, 0), 1)
 
     def appraise(self, prompts: Sequence[tuple[str, Sequence[Case]]]) -> list[Estimate]:
-        return self._estimates(
-            [
-                features.combined(
-                    (features.of_prompt(prompt), 1),
-                    *((features.of_response(*case[1:]), 1 / len(cases)) for case in cases),
-                )
-                for prompt, cases in prompts
-            ]
-        )
+        return self._estimates([features.of_sample(prompt, cases) for prompt, cases in prompts])
 
     def learn(self, observations: Sequence[Observation]) -> None:
         if observations:

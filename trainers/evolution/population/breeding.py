@@ -1,7 +1,7 @@
 """Making children: by crossover, by choosing examples, by variants, and by a model's rewrite."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from coachbox.configs.schemas.evolution import EvolutionaryParams
@@ -20,68 +20,71 @@ from coachbox.trainers.tasks import Example
 _GOOD = 0.7
 _FAILURES, _COMMENTS = 4, 6
 _DRAFTS = 24
-"""Children that cost nothing to make, of which the critic picks one."""
+"""How many children are drafted where that costs no call. The critic picks one."""
 
 
 @dataclass
 class Credit:
-    """What changing one section, or using one kind of change, has brought."""
+    """How often changes to one section, or of one kind, were tried and kept, and their gain."""
 
     tries: int = 0
     kept: int = 0
     total_gain: float = 0.0
 
-    @property
-    def promise(self) -> float:
-        return (self.kept + 1) / (self.tries + 2)
-
 
 @dataclass
-class Heritage:
-    """What breeding remembers."""
+class BreedingHistory:
+    """What earlier generations have tried, and what the rater has said."""
 
     retired: list[Individual] = field(default_factory=list)
     """Those that were culled or screened out, without their trials."""
     by_section: dict[str, Credit] = field(default_factory=dict)
     by_kind: dict[str, Credit] = field(default_factory=dict)
     comments: list[tuple[str, str]] = field(default_factory=list)
-    """The rater's, each after its key."""
+    """The rater's comments, each with the key of its rating."""
+
+    def retire(self, individual: Individual) -> None:
+        self.retired.append(replace(individual, trials=[]))
+
+    def give_credit(self, child: Individual, gain: float, kept: bool) -> None:
+        """Count a screened child for the sections and the kinds of change that made it."""
+        kinds = child.origin.split("+")
+        for credits, names in (self.by_section, child.changed), (self.by_kind, kinds):
+            for name in names:
+                credit = credits.setdefault(name, Credit())
+                credit.tries += 1
+                credit.kept += kept and gain > 0
+                credit.total_gain += gain / len(names)
 
 
 @dataclass(frozen=True)
 class Breeder:
-    """Kinds of change, and sections, are tried more often the more often they have helped."""
+    """Makes children. The kinds of change and the sections that have helped are tried more."""
 
     params: EvolutionaryParams
     flow: HybridOptimizationFlow
-    heritage: Heritage
+    heritage: BreedingHistory
     variants: Mapping[str, Sequence[str]]
     queries: Sequence[Example]
     random: Random
 
     def child(self, generation: int) -> tuple[Individual, Individual] | None:
-        """A new prompt within the length cap and its first parent, unless none can be found."""
+        """Make a new prompt within the length cap. Returns it with its first parent, or None."""
         known = {one.id for one in (*self.flow.population, *self.heritage.retired)}
         kinds = self._kinds()
         while kinds:
-            [kind] = self.random.choices(
-                kinds, [self._promise(self.heritage.by_kind, k) for k in kinds]
-            )
+            kind = self._choose(kinds, self.heritage.by_kind)
             kinds.remove(kind)
-            drafts = [
-                self._draft(kind, generation) for _ in range(1 if kind == "guided" else _DRAFTS)
-            ]
+            count = 1 if kind == "guided" else _DRAFTS
             drafts = [
                 (child, parent)
-                for child, parent in drafts
+                for child, parent in (self._draft(kind, generation) for _ in range(count))
                 if child.id not in known
                 and len(child.genome.to_text()) <= self.params.max_prompt_chars
             ]
             if drafts:
-                hopes = self.flow.critic.appraise(
-                    [(child.genome.to_text(), ()) for child, _ in drafts]
-                )
-                scores = [mean + (spread or 0) for mean, spread in hopes]
+                prompts = [(child.genome.to_text(), ()) for child, _ in drafts]
+                scores = [mean + (sd or 0) for mean, sd in self.flow.critic.appraise(prompts)]
                 return drafts[scores.index(max(scores))]
         return None
 
@@ -112,7 +115,7 @@ class Breeder:
         return child, parents[0]
 
     def _parent(self) -> Individual:
-        """The elite, and those that are best on some queries, by how many."""
+        """Draw a parent from the elite, by rank, and from the specialists, by their queries."""
         population = self.flow.population
         wins = population.specialists()
         chances = {one: count / wins.total() for one, count in wins.items()}
@@ -127,19 +130,15 @@ class Breeder:
         if kind == "examples":
             pool = self._example_pool(parent)
             return mutate_examples(genome, pool, self.params.max_examples, self.random)
-        names = list(genome.sections) or ["system_role"]
-        [section] = self.random.choices(
-            names, [self._promise(self.heritage.by_section, n) for n in names]
-        )
+        section = self._choose(list(genome.sections) or ["system_role"], self.heritage.by_section)
         failed = failures_of(parent)
+        shown = self.random.sample(failed, min(len(failed), _FAILURES))
         return guided_mutation(
             genome,
             self.flow.reflection_llm or self.flow.llm,
             [comment for _, comment in self.heritage.comments[-_COMMENTS:]],
             section=section,
-            failures=[
-                _as_failure(t) for t in self.random.sample(failed, min(len(failed), _FAILURES))
-            ],
+            failures=list(map(_as_failure, shown)),
             queries=[example.query for example in self.queries[:3]],
             max_chars=self.params.max_prompt_chars,
             random=self.random,
@@ -158,9 +157,10 @@ class Breeder:
         turns = self.random.sample(list(pool.items()), len(pool))
         return sorted(turns, key=lambda turn: turn[0] not in failed)
 
-    @staticmethod
-    def _promise(credits: Mapping[str, Credit], name: str) -> float:
-        return credits.get(name, Credit()).promise
+    def _choose(self, names: Sequence[str], credits: Mapping[str, Credit]) -> str:
+        """Draw a name, weighted by the share of its tries that were kept (Laplace's rule)."""
+        records = (credits.get(name, Credit()) for name in names)
+        return self.random.choices(names, [(x.kept + 1) / (x.tries + 2) for x in records])[0]
 
 
 def failures_of(individual: Individual) -> list[Trial]:

@@ -14,8 +14,10 @@ EXAMPLES = "examples"
 
 @dataclass(frozen=True)
 class PromptGenome:
-    """Sections such as `system_role`, `tone`, `constraints` and `format`, which make the system
-    prompt, and examples, which the model is given as earlier turns of the chat."""
+    """A prompt: sections that make the system prompt, and examples as earlier chat turns.
+
+    The usual sections are `system_role`, `tone`, `constraints` and `format`.
+    """
 
     sections: dict[str, str] = field(default_factory=dict)
     examples: tuple[Turn, ...] = ()
@@ -30,7 +32,7 @@ class PromptGenome:
 
     @cached_property
     def id(self) -> str:
-        """The same for all genomes that a model can't tell apart."""
+        """A hash of what the model is sent."""
         return hashlib.sha256(json.dumps([self.system, self.examples]).encode()).hexdigest()[:8]
 
     def to_text(self) -> str:
@@ -45,13 +47,15 @@ class PromptGenome:
         """The sections in which the two differ. The examples count as one."""
         names = {**self.sections, **other.sections}
         changed = [n for n in names if self.sections.get(n, "") != other.sections.get(n, "")]
-        return tuple(dict.fromkeys(changed + [EXAMPLES] * (self.examples != other.examples)))
+        if self.examples != other.examples:
+            changed.append(EXAMPLES)
+        return tuple(dict.fromkeys(changed))
 
 
 def crossover_genomes(
     first: PromptGenome, second: PromptGenome, random: Random | None = None
 ) -> PromptGenome:
-    """A child with each section from one parent, and something of both if they differ in two."""
+    """Take each section from one parent. If they differ in two, both contribute."""
     random = random or Random()
     differing = list(first.differences(second))
     taken = random.sample(differing, random.randint(1, len(differing) - 1)) if differing[1:] else []

@@ -3,14 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 from coachbox.llm import PromptTooLongError, Request
 from coachbox.trainers.evolution.backends import LLMBackend
 from coachbox.trainers.evolution.population.genome import PromptGenome
-from coachbox.trainers.evolution.wording import wording
+from coachbox.trainers.tasks.schemas import object_of
+from coachbox.trainers.tasks.templates import Templates
 
+_fill = partial(Templates(Path(__file__).parent).fill, "guidance")
 _EXCERPT = 600
 _MOST_ROOM = 1200
 
@@ -35,7 +39,7 @@ def guided_mutation(
     max_chars: int = 4000,
     random: Random | None = None,
 ) -> PromptGenome:
-    """The genome with a section rewritten, or as it was if the reply can't be used.
+    """Have a model rewrite one section. Returns the same genome if its reply can't be used.
 
     `hints` are a person's comments. `queries` show what the prompt is for, if nothing else does.
     """
@@ -53,18 +57,13 @@ def guided_mutation(
         role="optimizer",
         temperature=0.9,
         max_tokens=room + 50,
-        schema={
-            "type": "object",
-            "properties": {"text": {"type": "string", "maxLength": room}},
-            "required": ["text"],
-            "additionalProperties": False,
-        },
+        schema=object_of(text={"type": "string", "maxLength": room}),
         draw=str(random.getrandbits(48)),
         mock_reply=json.dumps({"text": f"{old} (The mock model changed nothing but this.)"}),
     )
     less = [_evidence(failures[:1], comments[-1:], queries[:1]), _evidence((), comments[-1:], ())]
     for evidence in dict.fromkeys([_evidence(failures, comments, queries), *less]):
-        prompt = wording("guided", sections=listing, evidence=evidence, section=section, room=room)
+        prompt = _fill("prompt", sections=listing, evidence=evidence, section=section, room=room)
         try:
             reply = llm.respond(replace(request, prompt=prompt))
         except PromptTooLongError:
@@ -86,23 +85,21 @@ def _evidence(failures: Sequence[Failure], comments: Sequence[str], queries: Seq
     )
     said = "\n".join(f"- {comment}" for comment in comments)
     parts = [
-        cases and wording("failures", cases=cases),
-        said and wording("comments", comments=said),
+        cases and _fill("failures", cases=cases),
+        said and _fill("comments", comments=said).strip(),
     ]
     typical = "".join(f"\n<query>{_excerpt(query)}</query>" for query in queries)
-    return "\n\n".join(filter(None, parts)) or wording("no_evidence", queries=typical)
+    return "\n\n".join(filter(None, parts)) or _fill("no_evidence", queries=typical)
 
 
 def _excerpt(text: str) -> str:
-    return (
-        text
-        if len(text) <= _EXCERPT
-        else f"{text[:_EXCERPT]} [... {len(text):,} characters in all]"
-    )
+    if len(text) <= _EXCERPT:
+        return text
+    return f"{text[:_EXCERPT]} [... {len(text):,} characters in all]"
 
 
 def _text_in(reply: str) -> str:
-    """A backend that knows no schemas answers with the text itself."""
+    """The section's text in a reply: JSON, or the bare text from a backend without schemas."""
     try:
         answer = json.loads(reply)
     except ValueError:

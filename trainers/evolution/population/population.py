@@ -1,4 +1,4 @@
-"""Prompts, with everything that has been learned of each."""
+"""The population of prompts, and each prompt's trials."""
 
 import math
 import re
@@ -48,14 +48,14 @@ class Trial:
 
     @property
     def judgements(self) -> list[tuple[float, float]]:
-        """The value and weight of each. An unusable response needs no one to judge it."""
+        """Each judgement's value and weight, the metric's too. An unusable response scores 0."""
         marks = [(mark.value, mark.weight) for mark in self.marks]
         automatic = self.metric if self.response else 0.0
         return marks if automatic is None else [*marks, (automatic, 1.0)]
 
     @property
     def value(self) -> float | None:
-        """How good it was found to be, if it was really judged."""
+        """The weighted mean of its judgements, or None if they weigh too little."""
         weight = sum(weight for _, weight in self.judgements)
         return sum(v * w for v, w in self.judgements) / weight if weight >= TRIED else None
 
@@ -88,7 +88,7 @@ class Individual:
         return fmean(scores) if scores else None
 
     def record(self, trial: Trial) -> Trial:
-        """Add a trial, unless the same query has had the same response. Return the one kept."""
+        """Add a trial and return it, or return the known one with that query and response."""
         for known in self.trials:
             if (known.query, known.response) == (trial.query, trial.response):
                 return known
@@ -97,7 +97,7 @@ class Individual:
 
 
 class Population:
-    """Individuals. Those that have been tried rank above those that have not."""
+    """The prompts that are being evolved. Those that were judged rank above the others."""
 
     def __init__(self, individuals: Iterable[Individual] = (), elite_size: int = 2) -> None:
         self.individuals = list(individuals)
@@ -123,7 +123,7 @@ class Population:
         return sorted(self, key=lambda one: (not one.judged, -one.fitness))[:count]
 
     def best(self) -> Individual:
-        """The champion."""
+        """The fittest prompt that has been judged, or the fittest of all if none has."""
         return self.top_k(1)[0]
 
     def elite(self) -> list[Individual]:
@@ -134,8 +134,10 @@ class Population:
         return sorted(self, key=lambda one: one.fitness)[:count]
 
     def specialists(self) -> Counter[Individual]:
-        """The fewest, fittest prompts that between them are best on every query where prompts
-        differ, each with the number of queries that it adds."""
+        """Count for each prompt the queries that it is best on. A tie goes to the fitter.
+
+        Queries on which all prompts did alike are left out.
+        """
         values: dict[str, dict[Individual, float]] = {}
         for one in self.top_k(len(self)):
             for trial in one.judged:

@@ -1,4 +1,4 @@
-"""Feedback from a browser for a loop of your own, which has no run to ask through."""
+"""Collecting ratings in a browser, for a loop of your own that has no run."""
 
 import threading
 from concurrent.futures import Future
@@ -33,7 +33,7 @@ class HumanFeedbackCollector:
         self._port = server_port
         self._page: PrivateApp | None = None
         self._starting = threading.Lock()
-        self._booth = _Booth()
+        self._queue = _QuestionQueue()
 
     def start(self) -> None:
         """Serve the page and print its link, unless that is done. The first question does it."""
@@ -41,7 +41,7 @@ class HumanFeedbackCollector:
 
         with self._starting:
             if self._page is None:
-                page = rating_page(self._booth, "Human Feedback")
+                page = rating_page(self._queue, "Human Feedback")
                 _, self.link, _ = page.launch(server_port=self._port, prevent_thread_lock=True)
                 self._page = page
 
@@ -61,7 +61,7 @@ class HumanFeedbackCollector:
             if self._page:
                 self._page.close()
             self._page = self.link = None
-            self._booth.cancel()
+            self._queue.cancel()
 
     def __enter__(self) -> Self:
         self.start()
@@ -72,11 +72,11 @@ class HumanFeedbackCollector:
 
     def _ask(self, query: str, *responses: str) -> FeedbackResult:
         self.start()
-        feedback = as_feedback(self._booth.ask(query, responses))
+        feedback = as_feedback(self._queue.ask(query, responses))
         return FeedbackResult(self.aggregator.weigh(feedback, responses[0])[0], feedback)
 
 
-class _Booth:
+class _QuestionQueue:
     """The open questions, oldest first."""
 
     def __init__(self) -> None:
@@ -89,13 +89,13 @@ class _Booth:
     def ask(self, query: str, responses: tuple[str, ...]) -> Rating:
         verdict: Future[Rating] = Future()
         with self._lock:
-            card = PageItem(ask_id=str(next(self._numbers)), query=query, responses=responses)
-            self._open[card.ask_id] = card, verdict
+            item = PageItem(ask_id=str(next(self._numbers)), query=query, responses=responses)
+            self._open[item.ask_id] = item, verdict
         try:
             return verdict.result()
         finally:
             with self._lock:
-                self._open.pop(card.ask_id, None)
+                self._open.pop(item.ask_id, None)
 
     def cancel(self) -> None:
         with self._lock:
@@ -104,24 +104,23 @@ class _Booth:
 
     def act(self, request: PageRequest) -> PageState:
         with self._lock:
-            if request.deed == "rate":
+            if request.action == "rate":
                 self._rate(request)
-            cards = [card for card, _ in self._open.values()]
-            sight = PageState(
-                news="Nothing to rate just now.", advice="The next comes up by itself."
-            )
-            if cards:
-                sight = PageState(card=cards[0], ready=len(cards) - 1)
-            sight = sight.model_copy(update={"receipt": self._receipt})
-            return sight.telling(self._notices, request)
+            items = [item for item, _ in self._open.values()]
+            if items:
+                state = PageState(card=items[0], ready=len(items) - 1, receipt=self._receipt)
+            else:
+                headline, advice = "Nothing to rate just now.", "The next comes up by itself."
+                state = PageState(headline=headline, advice=advice, receipt=self._receipt)
+            return state.with_new_notices(self._notices, request)
 
     def _rate(self, request: PageRequest) -> None:
-        card, verdict = self._open.get(request.ask_id, (None, None))
-        if card and verdict and request.rating.suits(len(card.responses)):
-            del self._open[card.ask_id]
+        item, verdict = self._open.get(request.ask_id, (None, None))
+        if item and verdict and request.rating.suits(len(item.responses)):
+            del self._open[item.ask_id]
             verdict.set_result(request.rating.model_copy(update={"comment": request.text}))
             self._receipt = f"Sent {request.rating.in_words}"
         else:
             self._receipt = "Not sent"
-            why = "That verdict does not fit the item" if card else "That item is rated already"
+            why = "That verdict does not fit the item" if item else "That item is rated already"
             self._notices.append(f"Not sent. {why}.")

@@ -1,15 +1,15 @@
-"""A person's feedback of all three kinds, and its worth as one number."""
+"""A person's feedback, and how it is turned into one number."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 _WORDS_PER_SECOND = 5
 
 
 @dataclass(frozen=True)
 class HumanFeedback:
-    """Explicit (a rating, a thumb or a score), implicit (time, asking again) or a preference."""
+    """Feedback on a response: explicit, implicit (time, asking again) or a preference."""
 
     rating: int | None = None
     """From 1 to 5."""
@@ -51,39 +51,22 @@ class FeedbackResult:
     """From 0 to 1. A skip tells only the time spent, and so scores near a half."""
     feedback: HumanFeedback
 
-    @property
-    def thumbs_up(self) -> bool | None:
-        return self.feedback.thumbs_up
-
-    @property
-    def rating(self) -> int | None:
-        return self.feedback.rating
-
-    @property
-    def preference_index(self) -> int | None:
-        """0 or 1, if one of two responses was preferred."""
-        return {"a": 0, "b": 1}.get(self.feedback.preference or "")
-
-    @property
-    def raw(self) -> dict[str, Any]:
-        return asdict(self.feedback)
-
 
 @dataclass(frozen=True)
 class FeedbackAggregator:
-    """A weighted mean, in which what a person did counts far less than what they said."""
+    """Takes the weighted mean of feedback. Implicit signals count far less."""
 
     explicit_weight: float = 1.0
     implicit_weight: float = 0.1
     preference_weight: float = 0.5
 
     def weigh(self, feedback: HumanFeedback, response: str = "") -> tuple[float, float]:
-        """What feedback says of a response, or of the first of two, and how much it counts."""
+        """The score that feedback gives a response, or the first of two, and its weight."""
         signals = [(value, self.explicit_weight) for value in feedback.explicit]
         if feedback.share_of_a is not None:
             signals.append((feedback.share_of_a, self.preference_weight))
         elif feedback.time_spent is not None:
-            # A response that is read to its end has held the person; one dismissed at once has not.
+            # A response that was read to its end scores higher than one dismissed at once.
             read = feedback.time_spent * _WORDS_PER_SECOND / (len(response.split()) + 5)
             signals.append((0.3 + 0.4 * min(read, 1), self.implicit_weight))
         if feedback.reprompted:
@@ -91,7 +74,7 @@ class FeedbackAggregator:
         return _mean(signals)
 
     def aggregate(self, feedback: HumanFeedback | Iterable[HumanFeedback]) -> float:
-        """From 0 to 1. A half if there is nothing to go on."""
+        """The score from 0 to 1, which is a half if there is nothing to go on."""
         several = [feedback] if isinstance(feedback, HumanFeedback) else feedback
         return _mean([self.weigh(one) for one in several])[0]
 

@@ -1,7 +1,7 @@
-"""Training on a person's ratings, a few items ahead of them."""
+"""Training on a person's ratings, while keeping a few items ready for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from pydantic import ValidationError
@@ -10,62 +10,59 @@ from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.ratings import Item, OwnQuery, Rated, Undo
 from coachbox.runlog.steering.commands import Edit
 from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.loop import Presentation, TrainingLoop
+from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Trial, similarity
 from coachbox.trainers.evolution.rating.feedback import HumanFeedback
-from coachbox.trainers.evolution.rating.rating_requests import (
-    RatingRequests,
-    as_candidate,
-    as_feedback,
-    as_shown,
-)
+from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown
 from coachbox.trainers.evolution.refinement.rewards import measure_response
 from coachbox.trainers.tasks import Example
 
 _AHEAD = 3
-_MOST_FUTILE = 8
+_MAX_RETRIES = 8
 _SAME_QUERY = 0.6
 
 
 @dataclass
 class RatingState:
-    """What a checkpoint holds of the rating."""
+    """The progress of rating, as a checkpoint holds it."""
 
     seen: list[str] = field(default_factory=list)
     """The asks whose answers have been learned from. A count would slip if a line were lost."""
     most: int = 0
-    """The most verdicts that have ever stood. An undo does not lower it, so no step comes twice."""
+    """The highest `count` so far. An undo does not lower it, so no step is reported twice."""
     passed_over: int = 0
     """Queries that gave nothing new to show."""
     undone: list[str] = field(default_factory=list)
     own_queries: dict[str, str] = field(default_factory=dict)
     presentations: dict[str, Presentation] = field(default_factory=dict)
-    """Of the open items. One that a crash has lost is made again from its item."""
+    """Those of the open items, by id. One that a crash has lost is rebuilt from its item."""
 
 
 @dataclass
 class RatedTraining:
-    """Each answer is learned from exactly once, in the ledger's order."""
+    """Posts items to rate, and learns from each answer once, in the ledger's order."""
 
     loop: TrainingLoop
-    desk: RatingRequests
+    requests: RatingRequests
     queries: Sequence[Example]
     state: RatingState = field(default_factory=RatingState)
 
     @property
     def count(self) -> int:
-        """The verdicts that have been learned from, and stand."""
+        """How many ratings have been learned from, and not undone or skipped."""
         seen = set(self.state.seen)
-        return sum(self._counts(one) for one in self.desk.ratings if one.ask_id in seen)
+        return sum(self._counts(one) for one in self.requests.ratings if one.ask_id in seen)
 
     @property
     def unseen(self) -> list[Rated]:
         """The answers that have yet to be learned from, oldest first."""
         seen = set(self.state.seen)
-        return [one for one in self.desk.ratings if one.ask_id not in seen]
+        return [one for one in self.requests.ratings if one.ask_id not in seen]
 
     @property
-    def has_news(self) -> bool:
+    def has_work(self) -> bool:
         return bool(self.unseen or self.state.own_queries)
 
     @property
@@ -73,28 +70,28 @@ class RatedTraining:
         """Whether a verdict on a training item has yet to be learned from."""
         return any(map(self._counts, self.unseen))
 
-    def on_desk(self) -> set[str]:
+    def pending_prompts(self) -> set[str]:
         """The prompts whose responses wait for a verdict, or for it to be learned from."""
         return {shown.prompt_id for item in self._pending() for shown in item.responses}
 
     def refill(self, wanted: int | None) -> None:
-        """Answer the person's own queries, and keep items open, up to those still wanted."""
+        """Answer the person's own queries, and keep a few items open, but at most `wanted`."""
         empty = old = 0
         while self.state.own_queries or len(self._pending()) < min(_AHEAD, wanted or _AHEAD):
             if own := next(iter(self.state.own_queries), None):
                 self._answer_own(own)
                 continue
-            turn = len(self.desk.items()) + self.state.passed_over
+            turn = len(self.requests.items()) + self.state.passed_over
             presentation, item = self._present(self.queries[turn % len(self.queries)])
-            is_old = _texts(item) in map(_texts, self.desk.items().values())
+            is_old = _texts(item) in map(_texts, self.requests.items().values())
             if not item.responses[0].text:
                 self.loop.learn(presentation, None, bootstrap=True)
-                if (empty := empty + 1) >= _MOST_FUTILE:
+                if (empty := empty + 1) >= _MAX_RETRIES:
                     raise TrainingError(_unusable(presentation))
-            elif is_old and old < _MOST_FUTILE:
+            elif is_old and old < _MAX_RETRIES:
                 empty, old = 0, old + 1
             else:
-                self.state.presentations[self.desk.post(item)] = presentation
+                self.state.presentations[self.requests.post(item)] = presentation
                 empty = old = 0
                 continue
             self.state.passed_over += 1
@@ -102,11 +99,10 @@ class RatedTraining:
     def learn_next(self, *, bootstrap: bool) -> None:
         """Learn from the oldest answer that has not been."""
         one = self.unseen[0]
-        presentation = self.state.presentations.pop(one.ask_id, None) or self._presentation(
-            one.item
-        )
+        stored = self.state.presentations.pop(one.ask_id, None)
+        presentation = stored or self._presentation(one.item)
         if one.item.purpose == "training" and one.ask_id not in self.state.undone:
-            # An episode counts verdicts, so one that only replaces another adds nothing to it.
+            # A skip, or a rating that replaces an undone one, does not count toward an episode.
             aside = bootstrap or one.rating.skipped or self.count < self.state.most
             self.loop.learn(presentation, as_feedback(one.rating), key=one.ask_id, bootstrap=aside)
         self.state.seen.append(one.ask_id)
@@ -123,14 +119,14 @@ class RatedTraining:
                 raise RefusedError("training is over" if testing else "the query is empty")
             self.state.own_queries[f"own-{edit.id}"] = request.text.strip()
             return
-        one = self.desk.find(request.ask_id)
+        one = self.requests.find(request.ask_id)
         if one.ask_id in self.state.undone:
             raise RefusedError("that rating is undone already")
         if testing != (one.item.purpose == "test"):
             raise RefusedError(f"that rating belongs to the {one.item.purpose}, which is over")
         self.state.undone.append(one.ask_id)
         self.loop.retract(one.ask_id)
-        self.desk.ask_again(one)
+        self.requests.post(one.item.model_copy(update={"redo_of": one.ask_id}), f"{one.ask_id}+")
 
     def _counts(self, one: Rated) -> bool:
         stands = one.ask_id not in self.state.undone and not one.rating.skipped
@@ -138,43 +134,44 @@ class RatedTraining:
 
     def _pending(self) -> list[Item]:
         seen = set(self.state.seen)
-        return [item for ask_id, item in self.desk.items().items() if ask_id not in seen]
+        return [item for ask_id, item in self.requests.items().items() if ask_id not in seen]
 
     def _present(self, example: Example) -> tuple[Presentation, Item]:
         config = self.loop.config
-        dice = Random(f"{config.seed} {len(self.desk.items())}")
-        presentation = self.loop.present(example, compare=dice.random() < config.comparison_share)
+        random = Random(f"{config.seed} {len(self.requests.items())}")
+        presentation = self.loop.present(example, compare=random.random() < config.comparison_share)
         shown = tuple(map(as_shown, presentation.responses))
         return presentation, Item(query=example.query, responses=shown)
 
     def _answer_own(self, ask_id: str) -> None:
         query = self.state.own_queries[ask_id]
-        if ask_id not in self.desk.items():
+        if ask_id not in self.requests.items():
             self._note_reasking(query, f"before {ask_id}")
             presentation, item = self._present(Example(query))
             if item.responses[0].text:
-                self.desk.post(item.model_copy(update={"own_query": True}), ask_id)
+                self.requests.post(item.model_copy(update={"own_query": True}), ask_id)
                 self.state.presentations[ask_id] = presentation
             else:
-                self.desk.warn(f"Your query {query!r} went unanswered. {_unusable(presentation)}")
+                problem = f"Your query {query!r} went unanswered. {_unusable(presentation)}"
+                self.requests.context.log(problem, "warning")
         del self.state.own_queries[ask_id]
 
     def _note_reasking(self, query: str, key: str) -> None:
-        """Asking much the same again is a weak sign that the last response did not do."""
-        for one in self.desk.ratings[-1:]:
+        """If a query is much like the last, count that a little against the last response."""
+        for one in self.requests.ratings[-1:]:
             if len(one.item.responses) == 1 and similarity(query, one.item.query) >= _SAME_QUERY:
                 self.loop.retract(key)  # In case a stop came between this and the item.
                 feedback = HumanFeedback(reprompted=True)
                 self.loop.learn(self._presentation(one.item), feedback, key=key, bootstrap=True)
 
     def _presentation(self, item: Item) -> Presentation:
-        flow, candidates = self.loop.flow, [as_candidate(one, item.query) for one in item.responses]
-        for candidate in candidates:
-            candidate.critic_score = flow.critic.score(*candidate.case)
-        trials = [
-            Trial(item.query, one.text, measure_response(one.text, flow.unsafe_patterns))
-            for one in item.responses
-        ]
+        """Rebuild a presentation from the item that was shown."""
+        flow, candidates, trials = self.loop.flow, [], []
+        for shown in item.responses:
+            one = Candidate(PromptGenome(shown.sections, shown.examples), item.query, shown.text)
+            candidates.append(replace(one, critic_score=flow.critic.score(*one.case)))
+            terms = measure_response(shown.text, flow.unsafe_patterns)
+            trials.append(Trial(item.query, shown.text, terms))
         return Presentation(candidates, trials, list(range(len(candidates))))
 
 

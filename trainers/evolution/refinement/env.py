@@ -1,6 +1,7 @@
 """Refining one prompt as a reinforcement-learning environment."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from coachbox.trainers.evolution.refinement.prompt import Prompt, PromptHistory
@@ -13,7 +14,7 @@ class Policy(Protocol):
 
 
 class RefinementStep(NamedTuple):
-    """What came of one action."""
+    """The result of one action."""
 
     observation: Prompt
     reward: float
@@ -21,21 +22,17 @@ class RefinementStep(NamedTuple):
     info: dict[str, Any]
 
 
+@dataclass
 class PromptRefinementEnv:
-    """The state is a prompt, and an action is whatever `refine_fn` takes."""
+    """An environment whose state is a prompt, and whose actions are whatever `refine_fn` takes."""
 
-    def __init__(
-        self,
-        initial_prompt: Prompt,
-        refine_fn: Callable[[Prompt, Any], Prompt],
-        reward_fn: Callable[[Prompt, Mapping[str, Any]], float],
-        max_steps: int = 10,
-    ) -> None:
-        self.initial_prompt = initial_prompt
-        self.refine_fn = refine_fn
-        self.reward_fn = reward_fn
-        self.max_steps = max_steps
-        self.history = PromptHistory([initial_prompt])
+    initial_prompt: Prompt
+    refine_fn: Callable[[Prompt, Any], Prompt]
+    reward_fn: Callable[[Prompt, Mapping[str, Any]], float]
+    max_steps: int = 10
+
+    def __post_init__(self) -> None:
+        self.reset()
 
     @property
     def done(self) -> bool:
@@ -56,7 +53,7 @@ class PromptRefinementEnv:
         return RefinementStep(prompt, reward, self.done, info)
 
     def play(self, policy: Policy) -> list[RefinementStep]:
-        """One whole episode, for a `reward_fn` that needs no `info`."""
+        """Play a whole episode with a policy. `reward_fn` gets an empty `info`."""
         self.reset()
         return [
             self.step(policy.select_action(self.history.current)) for _ in range(self.max_steps)

@@ -1,6 +1,6 @@
 """One prompt, refined step by step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,39 +21,23 @@ class Prompt:
         return self.text
 
 
-@dataclass
-class PromptHistory:
+class PromptHistory(list[Prompt]):
     """Every version of a prompt, oldest first."""
-
-    prompts: list[Prompt] = field(default_factory=list)
 
     @property
     def current(self) -> Prompt:
-        return self.prompts[-1]
-
-    def append(self, prompt: Prompt) -> None:
-        self.prompts.append(prompt)
-
-    def __len__(self) -> int:
-        return len(self.prompts)
-
-    def __iter__(self) -> Iterator[Prompt]:
-        return iter(self.prompts)
-
-    def __getitem__(self, place: int) -> Prompt:
-        return self.prompts[place]
+        return self[-1]
 
 
 @dataclass(frozen=True)
 class RefinementLoop:
-    """Applies `refine_fn` to its own result, `max_steps` times or until `stop_fn` is content."""
+    """Applies `refine_fn` to its own result, `max_steps` times."""
 
     refine_fn: Callable[[Prompt], Prompt]
     max_steps: int = 10
-    stop_fn: Callable[[PromptHistory], bool] | None = None
 
     def run(self, initial: Prompt) -> PromptHistory:
         history = PromptHistory([initial])
-        while len(history) <= self.max_steps and not (self.stop_fn and self.stop_fn(history)):
+        for _ in range(self.max_steps):
             history.append(self.refine_fn(history.current))
         return history

@@ -1,4 +1,4 @@
-"""Rewards, and the terms of the composite one that come from a response's text alone."""
+"""Rewards for prompts, and the measures of a response's text that the composite one uses."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -21,7 +21,7 @@ _UNSAFE = (
 
 @dataclass(frozen=True)
 class ScalarReward:
-    """A number that the caller has measured, from a step's `info`."""
+    """Takes the reward from a step's `info`, where the caller has put it."""
 
     key: str = "score"
     default: float = 0.0
@@ -48,21 +48,21 @@ class HybridReward:
         return self.compute({"feedback": 1, "critic": 1, "coherence": 1})
 
     def __call__(self, prompt: Prompt, info: Mapping[str, Any]) -> float:
-        """For an environment: `info` has terms by name, and perhaps a `response` to measure."""
+        """Reward a step of an environment. `info` has terms, and perhaps a `response`."""
         measured = measure_response(info["response"]) if "response" in info else {}
         return self.compute({**measured, **info})
 
 
 def measure_response(text: str, unsafe_patterns: Iterable[str] = ()) -> dict[str, float]:
-    """The terms `coherence`, `tokens` and `safety`."""
+    """Measure the reward's terms `coherence`, `tokens` and `safety`."""
     unsafe = any(re.search(one, text, re.IGNORECASE) for one in (*_UNSAFE, *unsafe_patterns))
     return {"coherence": coherence(text), "tokens": len(text.encode()) / 4, "safety": float(unsafe)}
 
 
 def coherence(text: str) -> float:
-    """From 0 to 1: the share of word triples that are not repeats, times that of sound characters.
+    """Score a text from 0 to 1 for being free of loops and garbage. It ignores meaning.
 
-    It catches loops and debris, which is how models break down. It knows nothing of meaning.
+    It is the share of word triples that are not repeats, times the share of sound characters.
     """
     words = re.findall(r"\w+", text.lower())
     if not words:

@@ -14,7 +14,7 @@ USUAL_PORT = 7860
 
 
 class Address:
-    """A port on loopback, held from the start, and a new secret."""
+    """A listening port on loopback, and a new secret for its link."""
 
     def __init__(self, port: int | None = None) -> None:
         """By default the usual port, or a free one if that is taken."""

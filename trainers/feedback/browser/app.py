@@ -20,8 +20,10 @@ _ICON = (
 
 
 class PrivateApp(gradio.Blocks):  # type: ignore[misc]
-    """Gradio's own `launch` obeys GRADIO_* variables and leaves some routes open, so it is
-    replaced, and every setting that has such a variable is given."""
+    """A `gradio.Blocks` that is served by uvicorn, behind a `Guard`.
+
+    Gradio's own `launch` is not used, because it obeys GRADIO_* variables and leaves routes open.
+    """
 
     def __init__(self, title: str, css: str = "") -> None:
         super().__init__(title=title, analytics_enabled=False)
@@ -86,6 +88,7 @@ class PrivateApp(gradio.Blocks):  # type: ignore[misc]
             thread.join()
 
     def _mounted(self, address: Address) -> Any:
+        # Every setting that a GRADIO_* variable could change is given.
         return gradio.mount_gradio_app(
             fastapi.FastAPI(openapi_url=None),
             self,

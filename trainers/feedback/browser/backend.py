@@ -1,4 +1,4 @@
-"""What the rating page sends, and what it is given to show."""
+"""The messages between the rating page and its backend."""
 
 from typing import Literal, Protocol, Self
 
@@ -8,18 +8,18 @@ from coachbox.runlog.steering.rating_session import Deed
 
 
 class PageRequest(Record):
-    """A verdict or a comment names the item on the page, so it can never reach another."""
+    """What the rater did. A rating or a comment names its item, so it can't reach another."""
 
-    deed: Deed | Literal["look", "others"] = "look"
+    action: Deed | Literal["look", "others"] = "look"
     ask_id: str = ""
     rating: Rating = Rating()
     text: str = ""
-    heard: int | None = None
+    notices_seen: int | None = None
     """The number of notices that the page has had. A new page gets none from before it."""
 
 
 class PageItem(Record):
-    """An item, with nothing of the prompts behind it."""
+    """An item to rate, without the prompts behind it."""
 
     ask_id: str
     query: str
@@ -37,27 +37,27 @@ class PageState(Record):
     card: PageItem | None = None
     ready: int = 0
     """How many more items there are."""
-    news: str = ""
+    headline: str = ""
     """What is happening, if there is no item or the run has halted."""
     advice: str = ""
     receipt: str = ""
     """What came of the last key."""
     status: str = ""
-    """What is still on its way."""
-    deeds: tuple[str, ...] = ()
-    """What can be done now."""
+    """What has been sent, and not yet taken by the run."""
+    actions: tuple[str, ...] = ()
+    """The actions that are possible now."""
     unsent_query: str = ""
     notices: tuple[str, ...] = ()
-    heard: int = 0
+    notices_seen: int = 0
 
-    def telling(self, notices: list[str], request: PageRequest) -> Self:
-        """With those of a booth's notices that the page has not had."""
-        new = () if request.heard is None else tuple(notices[request.heard :])
-        return self.model_copy(update={"notices": new, "heard": len(notices)})
+    def with_new_notices(self, notices: list[str], request: PageRequest) -> Self:
+        """Add the notices that the page has not received yet."""
+        new = () if request.notices_seen is None else tuple(notices[request.notices_seen :])
+        return self.model_copy(update={"notices": new, "notices_seen": len(notices)})
 
 
 class PageBackend(Protocol):
-    """Whatever wants ratings from the page."""
+    """Where the page's items come from, and where its ratings go."""
 
     def act(self, request: PageRequest) -> PageState:
-        """Do what is asked, and say how things then stand. Any thread may call it."""
+        """Carry out a request, and return what the page should show. Any thread may call it."""

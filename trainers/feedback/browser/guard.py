@@ -1,14 +1,10 @@
-"""The door in front of Gradio: a secret on every request, and only the routes that a page needs."""
+"""Middleware that requires the page's secret, and lets through only the routes that it needs."""
 
 import re
 import secrets
-from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Message, Receive, Send], Awaitable[None]]
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Gradio's other routes read and take files, fetch addresses and edit code.
 _ROUTES = re.compile(
@@ -28,33 +24,30 @@ _HEADERS = [
 
 
 class Guard:
-    """The secret is the first part of every path. A cookie would not do: a browser sends it to
-    every port of the machine, and so to its other users' servers."""
+    """Refuses a request whose path does not start with the secret.
 
-    def __init__(self, application: Application, secret: str) -> None:
+    A cookie would not do: a browser sends it to every port of the machine, and so to other users.
+    """
+
+    def __init__(self, application: ASGIApp, secret: str) -> None:
         self._application, self._secret = application, secret.encode()
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        async def refuse(status: int, text: str) -> None:
-            headers = [(b"content-type", b"text/plain; charset=utf-8")]
-            start = {"type": "http.response.start", "status": status, "headers": headers}
-            await send_with_headers(start)
-            await send({"type": "http.response.body", "body": f"{text}\n".encode()})
-
         if scope["type"] == "lifespan":
-            return await self._application(scope, receive, send)
-        if scope["type"] != "http":
-            return None
-        given, _, route = scope["path"].removeprefix("/").partition("/")
+            await self._application(scope, receive, send)
+        elif scope["type"] == "http":
+            await self._responder(scope["path"])(scope, receive, send_with_headers)
+
+    def _responder(self, path: str) -> ASGIApp:
+        given, _, route = path.removeprefix("/").partition("/")
         if not secrets.compare_digest(given.encode(errors="replace"), self._secret):
-            return await refuse(
-                403, "Open the whole link from the terminal. Each start has its own."
-            )
+            advice = "Open the whole link from the terminal. Each start has its own.\n"
+            return PlainTextResponse(advice, 403)
         if not _ROUTES.fullmatch(route):
-            return await refuse(404, "There is no such page.")
-        return await self._application(scope, receive, send_with_headers)
+            return PlainTextResponse("There is no such page.\n", 404)
+        return self._application

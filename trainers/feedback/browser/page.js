@@ -11,7 +11,7 @@ const [comment, own] = [find("comment"), find("own")];
 
 let card = null;
 let keptComment = "";
-let heard = null;
+let noticesSeen = null;
 let busy = false;
 let turn = Promise.resolve();
 let noticeTimer;
@@ -60,37 +60,37 @@ function showCard(next, asked) {
   glanceTimer = setTimeout(() => find("choices").classList.remove("early"), wait);
 }
 
-function show(sight, asked) {
+function show(state, asked) {
   // A comment that is being written keeps its item on the page, even if that has been closed.
   const writing = card && (document.activeElement === comment || comment.value !== keptComment);
-  if (sight.card?.ask_id !== card?.ask_id && (asked || !writing)) showCard(sight.card, asked);
-  heard = sight.heard;
-  if (sight.notices.length) notify(sight.notices.join("\n"));
+  if (state.card?.ask_id !== card?.ask_id && (asked || !writing)) showCard(state.card, asked);
+  noticesSeen = state.notices_seen;
+  if (state.notices.length) notify(state.notices.join("\n"));
   else if (find("notice").textContent === LOST) notify("");
-  for (const id of ["title", "state", "progress", "news", "advice"]) write(id, sight[id]);
-  write("rater", sight.rater && `rating as ${sight.rater}`);
-  write("ready", sight.ready ? `${sight.ready} more ready` : "");
-  write("receipt", [sight.receipt, sight.status].filter(Boolean).join(" · "));
-  find("booth").dataset.state = sight.state;
-  find("idle").hidden = !sight.news;
-  find("done").style.width = `${100 * (sight.fraction ?? 0)}%`;
-  for (const button of element.querySelectorAll("[data-deed]")) {
-    button.hidden = !sight.deeds.includes(button.dataset.deed);
+  for (const id of ["title", "state", "progress", "headline", "advice"]) write(id, state[id]);
+  write("rater", state.rater && `rating as ${state.rater}`);
+  write("ready", state.ready ? `${state.ready} more ready` : "");
+  write("receipt", [state.receipt, state.status].filter(Boolean).join(" · "));
+  find("page").dataset.state = state.state;
+  find("idle").hidden = !state.headline;
+  find("done").style.width = `${100 * (state.fraction ?? 0)}%`;
+  for (const button of element.querySelectorAll("[data-action]")) {
+    button.hidden = !state.actions.includes(button.dataset.action);
   }
-  if (!own.value && !find("query-dialog").open) own.value = sight.unsent_query;
-  document.title = `${card ? `(${sight.ready + 1}) ` : ""}${sight.title} · coachbox`;
+  if (!own.value && !find("query-dialog").open) own.value = state.unsent_query;
+  document.title = `${card ? `(${state.ready + 1}) ` : ""}${state.title} · coachbox`;
 }
 
-// One request at a time, so that an older sight never replaces a newer one.
+// One request at a time, so that an older state never replaces a newer one.
 function send(request, asked = false) {
   turn = turn.then(async () => {
-    const sight = await server.act({ ...request, heard }).catch(() => null);
-    if (sight?.title === undefined) {
+    const state = await server.act({ ...request, notices_seen: noticesSeen }).catch(() => null);
+    if (state?.title === undefined) {
       notify(LOST);
       return false;
     }
-    if (request.deed === "comment" && request.ask_id === card?.ask_id) keptComment = request.text;
-    show(sight, asked);
+    if (request.action === "comment" && request.ask_id === card?.ask_id) keptComment = request.text;
+    show(state, asked);
     return true;
   });
   return turn;
@@ -106,24 +106,24 @@ async function act(request) {
 
 async function poll() {
   const changed = card && !busy && comment.value !== keptComment;
-  const request = changed ? { deed: "comment", ask_id: card.ask_id, text: comment.value } : {};
+  const request = changed ? { action: "comment", ask_id: card.ask_id, text: comment.value } : {};
   setTimeout(poll, (await send(request)) ? POLL_MS : RETRY_MS);
 }
 
 function press(button) {
-  const { deed, stars, thumb, prefer } = button.dataset;
-  if (deed === "query" || deed === "finish") return find(`${deed}-dialog`).showModal();
+  const { action, stars, thumb, prefer } = button.dataset;
+  if (action === "query" || action === "finish") return find(`${action}-dialog`).showModal();
   if (busy) return;
-  if (deed) return act({ deed });
+  if (action) return act({ action });
   if (button.closest(".early")) return write("receipt", "Too quick: key ignored");
   const rating = { stars: stars && Number(stars), thumb, prefer, seconds: watch() / 1000 };
-  act({ deed: "rate", ask_id: card.ask_id, rating, text: comment.value });
+  act({ action: "rate", ask_id: card.ask_id, rating, text: comment.value });
 }
 
 async function agree(dialog) {
   dialog.close();
-  if (dialog.id === "finish-dialog") act({ deed: "finish" });
-  else if (await act({ deed: "query", text: own.value })) own.value = "";
+  if (dialog.id === "finish-dialog") act({ action: "finish" });
+  else if (await act({ action: "query", text: own.value })) own.value = "";
 }
 
 element.addEventListener("click", (event) => {
@@ -152,7 +152,7 @@ document.addEventListener("keydown", (event) => {
   );
   if (button) button.click();
   else if (key === "w" && card && !dialog) comment.focus();
-  else if (key === "escape" && !card && !dialog) return act({ deed: "others" });
+  else if (key === "escape" && !card && !dialog) return act({ action: "others" });
   else return;
   event.preventDefault();
 });

@@ -1,4 +1,4 @@
-"""The rating page: one Gradio component, whose script takes the keys and talks to a booth."""
+"""The rating page: one Gradio component, whose script takes the keys and calls a backend."""
 
 from importlib.resources import files
 from typing import Any
@@ -10,24 +10,24 @@ from coachbox.trainers.feedback.browser.app import PrivateApp
 from coachbox.trainers.feedback.browser.backend import PageBackend, PageRequest
 
 
-def rating_page(booth: PageBackend, title: str, rater: str = "") -> PrivateApp:
-    def act(asked: Any) -> dict[str, Any]:
+def rating_page(backend: PageBackend, title: str, rater: str = "") -> PrivateApp:
+    def act(request: Any) -> dict[str, Any]:
         try:
-            sight = booth.act(PageRequest.model_validate(asked))
+            state = backend.act(PageRequest.model_validate(request))
         except ValidationError as error:
             problem = f"Not saved. {error.errors()[0]['msg']}."
-            sight = booth.act(PageRequest()).model_copy(update={"notices": (problem,)})
-        return {"title": title, "rater": rater, **sight.model_dump(mode="json")}
+            state = backend.act(PageRequest()).model_copy(update={"notices": (problem,)})
+        return {"title": title, "rater": rater, **state.model_dump(mode="json")}
 
-    # A run's name comes with the rest of the text, and so never passes through a template.
-    with PrivateApp("coachbox", css=_read("page.css")) as app:
+    # The title is sent with the state, so that a run's name never passes through a template.
+    page = PrivateApp("coachbox", css=_read("page.css"))
+    with page:
         gradio.HTML(
             html_template=_read("page.html"),
             js_on_load=_read("page.js"),
             server_functions=[act],
             apply_default_css=False,
         )
-    page: PrivateApp = app
     return page
 
 

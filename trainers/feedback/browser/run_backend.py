@@ -16,7 +16,7 @@ from coachbox.trainers.feedback.browser.backend import PageItem, PageRequest, Pa
 
 
 class RunBackend(RatingSession):
-    """One rater's seat, however many pages they have open."""
+    """The backend for one rater of a run, however many pages they have open."""
 
     def __init__(self, run: RunDirectory, name: str | None = None, resume: str = "") -> None:
         """`resume` is the command to offer when the run has halted."""
@@ -24,23 +24,23 @@ class RunBackend(RatingSession):
         self._outbox.load()
         self._outbox.returned.clear()
         self._resume = resume or "coachbox resume"
-        self._board: PopulationView | None = None
+        self._population: PopulationView | None = None
         self._notices: list[str] = []
         self._raters: dict[str, str] = {}
-        self._acting = threading.Lock()
+        self._lock = threading.Lock()
 
     def tell(self, message: str, *, failed: bool = False) -> None:
         self._notices.append(message)
 
     def act(self, request: PageRequest) -> PageState:
-        with self._acting:
+        with self._lock:
             self.catch_up()
             try:
                 self._do(request)
             except RunError as error:
                 self.receipt = "Not saved"
                 self.tell(f"Not saved. {error}")
-            return self._sight().telling(self._notices, request)
+            return self._page_state().with_new_notices(self._notices, request)
 
     def catch_up(self) -> None:
         shown = self.queue.current
@@ -51,7 +51,7 @@ class RunBackend(RatingSession):
                 command = self._outbox.settle(event)
                 if command and event.refusal is not None:
                     self.hear(command, event.refusal)
-        self._board = self._follower.new_board() or self._board
+        self._population = self._follower.new_board() or self._population
         super().catch_up()
         if shown and shown != self.queue.current and shown.ask_id in self._raters:
             self.receipt = f"{self._raters[shown.ask_id]} rated the last item elsewhere"
@@ -60,7 +60,7 @@ class RunBackend(RatingSession):
                 self.tell(f"Your query was refused: {draft.refusal}")
 
     def _do(self, request: PageRequest) -> None:
-        match request.deed:
+        match request.action:
             case "comment":
                 self._keep_comment(request)
             case "rate":
@@ -104,28 +104,28 @@ class RunBackend(RatingSession):
         self._outbox.keep(draft := draft.model_copy(update={"text": text}))
         return draft
 
-    def _sight(self) -> PageState:
-        view, board, queue = self._follower.view, self._board, self.queue
+    def _page_state(self) -> PageState:
+        view, population, queue = self._follower.view, self._population, self.queue
         total, unit = view.plan.total_steps, plural(view.plan.unit)
         progress = f"{view.step:,} of {total:,} {unit}" if total else ""
-        deeds = [deed for deed in get_args(Deed) if board and self.allows(deed, board)]
+        actions = [one for one in get_args(Deed) if population and self.allows(one, population)]
         query = self._outbox.unsent("query", None)
-        news, advice = self._news()
+        headline, advice = self._headline_and_advice()
         return PageState(
             state=self._follower.state,
-            progress="blind test" if board and board.phase == "test" else progress,
+            progress="blind test" if population and population.phase == "test" else progress,
             fraction=min(1, view.step / total) if total else None,
-            card=queue.current and self._card(queue.current),
+            card=queue.current and self._page_item(queue.current),
             ready=queue.ready,
-            news=news,
+            headline=headline,
             advice=advice,
             receipt=self.receipt,
             status=self.status,
-            deeds=tuple(deeds),
+            actions=tuple(actions),
             unsent_query=query.text if query else "",
         )
 
-    def _card(self, one: Open) -> PageItem:
+    def _page_item(self, one: Open) -> PageItem:
         return PageItem(
             ask_id=one.ask_id,
             query=printable(one.item.query).strip(),
@@ -134,7 +134,7 @@ class RunBackend(RatingSession):
             comment=self.comment,
         )
 
-    def _news(self) -> tuple[str, str]:
+    def _headline_and_advice(self) -> tuple[str, str]:
         state, ended = self._follower.state, self._follower.view.ended
         if state == "finished" and ended:
             view = self._follower.view
@@ -146,5 +146,5 @@ class RunBackend(RatingSession):
         if self.queue.current:
             return "", ""
         if self.queue.recalled:
-            return self.queue.why_empty(self._board), "Press Esc to rate others meanwhile."
-        return self.queue.why_empty(self._board), "The next item comes up by itself."
+            return self.queue.why_empty(self._population), "Press Esc to rate others meanwhile."
+        return self.queue.why_empty(self._population), "The next item comes up by itself."

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.tasks import TaskSettings
 from coachbox.configs.suggestions import nearest
 
-# Of each kind, a name in an earlier group wins. Two in the same group are a doubt.
+# A name in an earlier group wins. Two columns with names of the same group are an error.
 _QUERY_NAMES = (
     ("query", "queries"),
     ("question", "questions", "prompt", "prompts", "input", "inputs", "instruction", "problem"),
@@ -24,13 +23,6 @@ _ANSWER_NAMES = (
     ),
     ("assistant", "a"),
 )
-
-
-class Columns(NamedTuple):
-    """Places among a header's names."""
-
-    query: int
-    answer: int | None
 
 
 @lru_cache(maxsize=1024)
@@ -51,13 +43,14 @@ def names_answers(name: str) -> bool:
     return any(plain(name) in group for group in _ANSWER_NAMES)
 
 
-def find_columns(names: Sequence[str], settings: TaskSettings, where: str) -> Columns:
-    """The two columns. It never guesses between two that have an equal claim."""
-    named_query = _named(names, "query_column", settings.query_column, where)
-    named_answer = _named(names, "answer_column", settings.answer_column, where)
-    query, answer = named_query, named_answer
+def find_columns(
+    names: Sequence[str], settings: TaskSettings, where: str
+) -> tuple[int, int | None]:
+    """The indices of the query's column and the answer's. Raises `ConfigError` if in doubt."""
+    query = _named(names, "query_column", settings.query_column, where)
+    answer = _named(names, "answer_column", settings.answer_column, where)
     if query is None:
-        query = _usual(names, "query_column", _QUERY_NAMES, named_answer, where)
+        query = _usual(names, "query_column", _QUERY_NAMES, answer, where)
     if query is None:
         raise ConfigError(
             f"{where}: none of {_listed(names)} is known as a column of queries. Set query_column, "
@@ -72,7 +65,7 @@ def find_columns(names: Sequence[str], settings: TaskSettings, where: str) -> Co
             f"{where}: the {settings.metric.kind} metric needs answers, and none of "
             f"{_listed(names)} is known as their column. Set answer_column, or add one."
         )
-    return Columns(query, answer)
+    return query, answer
 
 
 def _named(names: Sequence[str], key: str, wanted: str | None, where: str) -> int | None:

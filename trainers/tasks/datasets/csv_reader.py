@@ -1,11 +1,15 @@
-"""Reading CSV and TSV, as spreadsheets and people write them."""
+"""Reading CSV and TSV, as spreadsheets and people write them.
+
+The `csv` module reads the rows. The header and the delimiter are found here, by the columns' names,
+because `csv.Sniffer` gives up on a file that has a title or only one column.
+"""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from coachbox.configs.errors import ConfigError
@@ -30,10 +34,11 @@ _DECLARATION = re.compile(r'\A\s*"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTI
 class _Line(NamedTuple):
     number: int
     cells: list[str]
+    delimiter: str
 
     @property
     def width(self) -> int:
-        """The cells up to the last that holds anything."""
+        """The number of cells, without the empty ones at the end."""
         return max((at + 1 for at, cell in enumerate(self.cells) if cell), default=0)
 
     @property
@@ -41,125 +46,110 @@ class _Line(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-class _Header(NamedTuple):
-    delimiter: str
-    line: _Line
-
-
-def has_header(text: str, settings: TaskSettings) -> bool:
-    """Whether a file whose name does not tell is a table. Prose has commas too, so it must show."""
-    header = _find_header(text, settings)
-    if header is None or _DECLARATION.match(text):
-        return bool(_DECLARATION.match(text))
-    cells = header.line.cells
-    return len(cells) > 1 and (header.delimiter == "\t" or any(map(names_answers, cells)))
+def looks_like_table(text: str, settings: TaskSettings) -> bool:
+    """Whether a text starts with a table's header. Commas are not enough, since prose has them."""
+    if _DECLARATION.match(text):
+        return True
+    header = _find_header(_top_lines(text, settings), settings)
+    if header is None or len(header.cells) < 2:
+        return False
+    return header.delimiter == "\t" or any(map(names_answers, header.cells))
 
 
 def read_table(text: str, source: str, settings: TaskSettings) -> Iterator[Row]:
-    """The rows under the header. What stands above it is taken for a title."""
-    delimiter, header = _find_header(text, settings) or _first_line(text, source, settings)
+    """Read the rows under the header. Whatever stands above it is taken for a title."""
+    if not (top := _top_lines(text, settings)):
+        raise ConfigError(f"{source}: has no header. Add a first line such as query,answer.")
+    # Without a known header, `find_columns` reports the first line that has several cells.
+    header = _find_header(top, settings) or min(
+        top, key=lambda line: (line.width < 2, line.number, -line.width)
+    )
+    where = f"{source}, line {header.number}"
     if len(header.cells) > MAX_COLUMNS:
         raise ConfigError(
-            f"{source}, line {header.number}: has over {MAX_COLUMNS:,} columns. Keep those of the "
-            "query and the answer."
+            f"{where}: has over {MAX_COLUMNS:,} columns. Keep those of the query and the answer."
         )
-    columns = find_columns(header.cells, settings, f"{source}, line {header.number}")
-    if len(header.cells) == 1 and not settings.delimiter:
-        delimiter = _NO_DELIMITER  # Nothing makes a spreadsheet quote the commas of a lone column.
+    query, answer = find_columns(header.cells, settings, where)
+    # A spreadsheet does not quote the commas of a lone column, so its rows are not split.
+    delimiter = header.delimiter if len(header.cells) > 1 or settings.delimiter else _NO_DELIMITER
     names = list(map(plain, header.cells[: header.width]))
-    needed = max(columns.query, columns.answer or 0) + 1
     for line in _lines(text, delimiter, source, skip=header.number - 1):
         where, cells = f"{source}, line {line.number}", line.cells
         if line.width == len(names) and list(map(plain, cells[: len(names)])) == names:
-            continue  # The header, which files that were joined have more than once.
+            continue  # The header. Files that were joined have it more than once.
         if line.width > header.width:
             raise ConfigError(
                 f"{where}: has {line.width} cells, and the header has {header.width}. Put double "
                 f"quotes around a cell with {delimiter!r} in it, or name the column."
             )
-        if len(cells) < needed:
+        if len(cells) <= max(query, answer or 0):
             raise ConfigError(
                 f"{where}: {quoted(delimiter.join(cells))} has too few cells. Put double quotes "
                 f"around a cell of several lines, and end a row with no answer in {delimiter!r}."
             )
-        answer = None if columns.answer is None else cells[columns.answer]
-        yield Row(where, Example(cells[columns.query], answer or None))
+        yield Row(where, Example(cells[query], None if answer is None else cells[answer] or None))
 
 
-def _delimiters(text: str, settings: TaskSettings) -> str:
+def _top_lines(text: str, settings: TaskSettings) -> list[_Line]:
+    """The first lines, split by each possible delimiter.
+
+    Each is read by itself, so that a stray quote in a title can't swallow the header.
+    """
     declared = _DECLARATION.match(text)
-    return settings.delimiter or (declared[1] if declared else _DELIMITERS)
-
-
-def _top(text: str, delimiter: str) -> Iterator[_Line]:
-    """The first lines, each read by itself so that a stray quote in a title hides no header."""
+    delimiters = settings.delimiter or (declared[1] if declared else _DELIMITERS)
     lines = (pair for pair in enumerate(io.StringIO(text), start=1) if pair[1].strip(" \n,;\t"))
-    for number, line in islice(lines, _HEADER_WITHIN):
+    top = []
+    for (number, line), delimiter in product(islice(lines, _HEADER_WITHIN), delimiters):
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             del cells[MAX_COLUMNS + 1 :]  # Enough to tell that there are too many.
             if not _DECLARATION.match(line):
-                yield _Line(number, [cell.strip() for cell in cells])
+                top.append(_Line(number, [cell.strip() for cell in cells], delimiter))
+    return top
 
 
-def _find_header(text: str, settings: TaskSettings) -> _Header | None:
+def _find_header(top: list[_Line], settings: TaskSettings) -> _Line | None:
     """The first line that names the queries, unless it is a title of one word such as `Prompts`."""
 
     def known(line: _Line) -> int:
         return sum(names_queries(cell, settings) or names_answers(cell) for cell in line.cells)
 
-    def is_header(line: _Line, above: list[_Line]) -> bool:
+    def is_header(line: _Line) -> bool:
         if not any(names_queries(cell, settings) for cell in line.cells):
             return False
-        # Under a line that is as full, a word such as "question" is likelier to be a label.
-        is_plain = known(line) > 1 or settings.query_column or "query" in map(plain, line.cells)
-        return bool(is_plain) or all(other.filled < line.filled for other in above)
+        if known(line) > 1 or settings.query_column or "query" in map(plain, line.cells):
+            return True
+        # Under a line with as many cells, a word such as "question" is more likely to be data.
+        above = (one for one in top if one.delimiter == line.delimiter and one.number < line.number)
+        return all(one.filled < line.filled for one in above)
 
-    found = []
-    for delimiter in _delimiters(text, settings):
-        top = list(_top(text, delimiter))
-        found += [_Header(delimiter, one) for at, one in enumerate(top) if is_header(one, top[:at])]
-    if not found:
-        return None
-    found.sort(
-        key=lambda header: (header.line.number, -known(header.line), -len(header.line.cells))
-    )
-    first = found[0]
-    if first.line.filled > 1:
-        return first
-    close = [header for header in found if header.line.number <= first.line.number + _TITLE_LINES]
-    return next((header for header in close if known(header.line) > 1), first)
-
-
-def _first_line(text: str, source: str, settings: TaskSettings) -> _Header:
-    """What was probably meant as the header, for an error to quote."""
-    lines = [_Header(d, line) for d in _delimiters(text, settings) for line in _top(text, d)]
-    if not lines:
-        raise ConfigError(f"{source}: has no header. Add a first line such as query,answer.")
-    split = [header for header in lines if header.line.width > 1] or lines
-    return min(split, key=lambda header: (header.line.number, -header.line.width))
+    found = sorted(filter(is_header, top), key=lambda x: (x.number, -known(x), -len(x.cells)))
+    if found and found[0].filled == 1:
+        near = [line for line in found if line.number <= found[0].number + _TITLE_LINES]
+        found = [line for line in near if known(line) > 1] or found
+    return found[0] if found else None
 
 
 def _lines(text: str, delimiter: str, source: str, skip: int) -> Iterator[_Line]:
-    """The rows that hold anything, from the line after `skip`."""
+    """The rows that are not blank, after the first `skip` lines."""
     physical = islice(io.StringIO(text), skip, None)
     reader = csv.reader(physical, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = skip + 1
     try:
         for cells in reader:
-            line = _Line(number, [cell.strip() for cell in cells])
+            line = _Line(number, [cell.strip() for cell in cells], delimiter)
             if delimiter == "\t" and any(_holds_rows(cell, len(cells)) for cell in cells):
                 raise csv.Error
             if line.width:
                 yield line
             number = skip + reader.line_num + 1
     except csv.Error as error:
-        too_long = f"has a cell of over {MAX_CHARACTERS:,} characters, or " * (
-            "limit" in str(error)
-        )
+        cause = "has a quote that does not close at the end of its cell"
+        if "limit" in str(error):
+            cause = f"has a cell of over {MAX_CHARACTERS:,} characters, or {cause}"
         raise ConfigError(
-            f"{source}, line {number}: {too_long}has a quote that does not close at the end of its "
-            'cell. Put the whole cell in double quotes, and write "" for each one inside.'
+            f"{source}, line {number}: {cause}. Put the whole cell in double quotes, and write "
+            '"" for each one inside.'
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""What a data set is made of."""
+"""An example, a row of a data set, and the limits on both."""
 
 from typing import NamedTuple
 

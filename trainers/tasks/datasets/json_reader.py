@@ -1,10 +1,13 @@
-"""Reading JSON and JSONL. Either may stand in a file that is named as the other."""
+"""Reading JSON and JSONL, whichever of the two the file's name says.
+
+Values are decoded one at a time, because `json.loads` would not tell the line of each example.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.json_text import json_decoder, value_at
@@ -15,16 +18,11 @@ from coachbox.trainers.tasks.datasets.examples import MAX_EXAMPLES, Example, Row
 _GAP = re.compile(r"[\s,:]*")
 
 
-class _Written(float):
+class _Number(float):
     """A number that remembers its spelling, so that the answer 2.50 does not become 2.5."""
 
-    text: str
-
-    @classmethod
-    def of(cls, text: str) -> Self | None:
-        number = cls(text)
-        number.text = text
-        return None if text == "NaN" else number  # What pandas writes for a missing value.
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 class _Value(NamedTuple):
@@ -32,16 +30,17 @@ class _Value(NamedTuple):
     value: Any
 
 
-_DECODER = json_decoder(_Written.of)
+# pandas writes NaN for a missing value.
+_DECODER = json_decoder(lambda text: None if text == "NaN" else _Number(text))
 
 
 def looks_like_json(text: str) -> bool:
-    """Whether a file whose name does not tell is JSON."""
+    """Whether a text starts like JSON that holds examples."""
     return re.match(r'\s*(\{\s*"|\[\s*[{"])', text) is not None
 
 
 def read_records(text: str, source: str, settings: TaskSettings) -> Iterator[Row]:
-    """An example for each object or text: on a line, in a list, or in a list inside an object."""
+    """Read an example from each object or text: on a line, in a list, or in a nested list."""
     records = list(_located(_records(text, source, settings), text, source))
     objects = [(where, record) for where, record in records if isinstance(record, dict)]
     keys = _keys_in_use(objects, settings) if objects else None
@@ -78,7 +77,7 @@ def _values(text: str, offset: int, source: str) -> Iterator[_Value]:
 
 
 def _unwrapped(whole: _Value, text: str, source: str, settings: TaskSettings) -> list[_Value]:
-    """What a file's only object holds: a list of examples, whole columns, or just one example."""
+    """Find the examples in a file's only object: a list of them, whole columns, or just one."""
     members: dict[str, Any] = whole.value
     lists = [key for key, value in members.items() if isinstance(value, list) and value]
     tables = [key for key in lists if isinstance(members[key][0], dict)]
@@ -111,6 +110,7 @@ def _rows_of(members: dict[str, Any], queries: Any, source: str) -> list[dict[st
 
 
 def _located(records: list[_Value], text: str, source: str) -> Iterator[tuple[str, Any]]:
+    """Pair each record with its place in the file, as an error names it."""
     lines, line, counted = [], 1, 0
     for record in records:
         line, counted = line + text.count("\n", counted, record.offset), record.offset
@@ -125,8 +125,8 @@ def _keys_in_use(
 ) -> tuple[str, str | None]:
     spellings = dict.fromkeys(key for _, record in objects for key in record)
     names = list({plain(key): key for key in reversed(spellings)}.values())[::-1]
-    columns = find_columns(names, settings, objects[0][0])
-    return names[columns.query], None if columns.answer is None else names[columns.answer]
+    query, answer = find_columns(names, settings, objects[0][0])
+    return names[query], None if answer is None else names[answer]
 
 
 def _value_of(record: dict[str, Any], key: str | None, where: str) -> Any:
@@ -144,4 +144,4 @@ def _is_blank(value: Any) -> bool:
 def _as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return (value or "").replace("\r\n", "\n").strip()
-    return value.text if isinstance(value, _Written) else json.dumps(value, ensure_ascii=False)
+    return value.text if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)

@@ -10,7 +10,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.reading import as_text, read_bytes
 from coachbox.configs.schemas.tasks import SHIPPED_DATASETS, TaskSettings
 from coachbox.configs.suggestions import nearest
-from coachbox.trainers.tasks.datasets.csv_reader import has_header, read_table
+from coachbox.trainers.tasks.datasets.csv_reader import looks_like_table, read_table
 from coachbox.trainers.tasks.datasets.examples import (
     MAX_CHARACTERS,
     MAX_EXAMPLES,
@@ -29,7 +29,7 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def dataset_path(name_or_path: str | Path) -> Path:
-    """The file of a shipped data set, or the user's own if it exists."""
+    """The file of a shipped data set or of the user's. Raises `ConfigError` if there is none."""
     if name_or_path in SHIPPED_DATASETS:
         return _SHIPPED / f"{name_or_path}.jsonl"
     path = expanded(name_or_path)
@@ -50,7 +50,7 @@ def load_dataset(settings: TaskSettings) -> list[Example]:
 
 
 def read_rows(settings: TaskSettings) -> list[Row]:
-    """Every example with its line. There is at least one."""
+    """Every example with its line. Raises `ConfigError` if there is none."""
     if settings.dataset is None:
         raise ConfigError(
             f"dataset is required: a file of queries, or one of {', '.join(SHIPPED_DATASETS)}."
@@ -72,7 +72,7 @@ def read_rows(settings: TaskSettings) -> list[Row]:
 
 
 def source_of(name_or_path: str | Path) -> str:
-    """What a message calls a data set."""
+    """A data set's name in a message: its path, from the working folder if it is inside."""
     path = Path(name_or_path)
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
@@ -88,8 +88,8 @@ def _format_of(path: Path, text: str, settings: TaskSettings) -> str:
             f"{source_of(path)}: a data set can't be {suffix}. Save it as JSONL, JSON, CSV, TSV "
             "or plain lines."
         )
-    says_so = settings.delimiter or settings.query_column or settings.answer_column
-    return "table" if says_so or has_header(text, settings) else "lines"
+    has_table_keys = settings.delimiter or settings.query_column or settings.answer_column
+    return "table" if has_table_keys or looks_like_table(text, settings) else "lines"
 
 
 def _read_lines(text: str, source: str, settings: TaskSettings) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Parting a data set into what teaches, what chooses and what gives the final score."""
+"""Splitting a data set into its training, validation and test parts."""
 
 import hashlib
 from collections.abc import Iterable
@@ -22,6 +22,13 @@ class Splits(Record):
     train: tuple[Example, ...]
     validation: tuple[Example, ...] = ()
     test: tuple[Example, ...] = ()
+
+    def describe(self, unit: str) -> str:
+        """The sizes, as a line for the log. `unit` is a plural, such as `queries`."""
+        return (
+            f"{len(self.train)} {unit} to train on, {len(self.validation)} to validate with and "
+            f"{len(self.test)} held out"
+        )
 
 
 def load_splits(settings: TaskSettings, seed: int, *, validate: bool = True) -> Splits:
@@ -47,16 +54,18 @@ def load_splits(settings: TaskSettings, seed: int, *, validate: bool = True) -> 
 
 
 def _shuffled_groups(examples: Iterable[Example], seed: int) -> list[list[Example]]:
-    """The distinct examples of each query, whatever its case and spacing."""
+    """Group the examples by query, whatever its case and spacing, in a seeded order."""
     groups: dict[bytes, set[Example]] = {}
     for example in examples:
-        lot = hashlib.sha256(f"{seed} {folded(example.query)}".encode()).digest()
-        groups.setdefault(lot, set()).add(example)
-    return [sorted(groups[lot], key=lambda e: (e.query, e.answer or "")) for lot in sorted(groups)]
+        digest = hashlib.sha256(f"{seed} {folded(example.query)}".encode()).digest()
+        groups.setdefault(digest, set()).add(example)
+    return [
+        sorted(groups[digest], key=lambda e: (e.query, e.answer or "")) for digest in sorted(groups)
+    ]
 
 
 def _sizes(settings: TaskSettings, total: int, validate: bool) -> tuple[int, int]:
-    """The queries for validation and for the test."""
+    """The number of queries for validation, and for the test."""
     queries = "1 query" if total == 1 else f"{total} different queries"
     has = f"{source_of(settings.dataset or '')}: has {queries}"
     if validate and total < 3:
@@ -73,7 +82,9 @@ def _sizes(settings: TaskSettings, total: int, validate: bool) -> tuple[int, int
     if settings.test_size is None:
         test = max(1, min(test, (total - validation) // 2))
     if validation + test >= total:
-        taken = f"test_size takes {test}" + f" and validation_size {validation}" * validate
+        taken = f"test_size takes {test}" + (
+            f" and validation_size {validation}" if validate else ""
+        )
         raise ConfigError(f"{has}. {taken}, which leaves none to train on. Ask for fewer.")
     return validation, test
 

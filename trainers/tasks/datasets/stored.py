@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs import RunConfig
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.evolution import EvolutionConfig
 from coachbox.runlog.errors import RunError
@@ -22,10 +22,6 @@ TaskConfig = EvolutionConfig | ChainConfig
 
 def fresh_splits(config: TaskConfig) -> Splits:
     """The config's data set, read from its file and split."""
-    if config.dataset is None:
-        raise ConfigError(
-            "dataset is required: a file of queries, or advice, capitals or sentiment."
-        )
     return load_splits(config, config.seed, validate=config.metric is not None)
 
 
@@ -38,7 +34,7 @@ def dataset_files(config: TaskConfig, runs_dir: Path) -> list[Path]:
 def stored_splits(
     config: TaskConfig, run: RunDirectory, split: Callable[[Any], Splits] = fresh_splits
 ) -> Splits:
-    """The data as the run first split it, whatever has become of the file since."""
+    """The split that the run made at its start, whatever has become of the file since."""
     if not run.data.exists():
         if list_checkpoints(run.checkpoints) and (changed := changed_inputs(run, config)):
             raise RunError(
@@ -74,5 +70,5 @@ def reads_outside(checkpoint: Checkpoint, config: RunConfig) -> bool:
 
 
 def splits_for(checkpoint: Checkpoint, config: TaskConfig) -> Splits:
-    """Its run's own copy. A checkpoint that has left its run splits the file again."""
+    """The split of a checkpoint's run, or a new one if the checkpoint was copied out of it."""
     return splits_of(run_of(checkpoint)) or fresh_splits(config)

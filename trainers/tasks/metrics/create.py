@@ -1,4 +1,4 @@
-"""From a metric's settings to the metric, and whether a data set suits it."""
+"""Creating a metric from its settings, and checking that a data set suits it."""
 
 import re
 from collections.abc import Iterable
@@ -9,16 +9,14 @@ from coachbox.configs.schemas.tasks import MetricConfig
 from coachbox.llm import LLMClient
 from coachbox.trainers.tasks.datasets.examples import Row, quoted
 from coachbox.trainers.tasks.metrics.judge import Judge
-from coachbox.trainers.tasks.metrics.matching import contains, exact, regex
-from coachbox.trainers.tasks.metrics.numeric import numeric, read_answer
+from coachbox.trainers.tasks.metrics.matching import COMPARISONS
+from coachbox.trainers.tasks.metrics.numeric import read_answer
 from coachbox.trainers.tasks.metrics.scores import Metric, UnscorableError
 from coachbox.trainers.tasks.metrics.user_metric import UserMetric
 
-_COMPARISONS = {"exact": exact, "contains": contains, "regex": regex, "numeric": numeric}
-
 
 def create_metric(config: MetricConfig, client: LLMClient | None = None) -> Metric:
-    """The metric. A judge needs `client`, and a Python metric's file is run here."""
+    """Create the metric. A judge needs `client`, and a Python metric's file is run here."""
     if config.json_schema is not None:
         from coachbox.trainers.tasks.metrics.json_schema import SchemaMetric  # Slow to import.
 
@@ -29,11 +27,11 @@ def create_metric(config: MetricConfig, client: LLMClient | None = None) -> Metr
         if client is None:
             raise ConfigError("The judge metric needs a model. Pass create_metric a client.")
         return Judge(config.rubric, client)
-    return partial(_COMPARISONS[config.kind], config)
+    return partial(COMPARISONS[config.kind], config)
 
 
 def check_task(config: MetricConfig, rows: Iterable[Row]) -> None:
-    """Raise `ConfigError` for what would fail later, at a price. It runs no code of the user's."""
+    """Raise `ConfigError` if the metric can't score these rows. It runs no code of the user's."""
     if config.kind == "json_schema":
         create_metric(config)
     if config.needs_answer:

@@ -2,27 +2,21 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from string import Template
 
 from pydantic import BaseModel, Field, ValidationError
 
 from coachbox.configs.schemas.base import Integer
-from coachbox.llm import LLMClient, PromptTooLongError, Request
+from coachbox.llm import LLMClient, LLMConfig, PromptTooLongError, Request
+from coachbox.trainers.cost_estimate import Calls, Span
 from coachbox.trainers.tasks.datasets.examples import Example
 from coachbox.trainers.tasks.metrics.scores import Score, UnscorableError
+from coachbox.trainers.tasks.schemas import object_of
+from coachbox.trainers.tasks.templates import Templates
 
-_PROMPTS = Path(__file__).with_name("judge.json")
 _MAX_TOKENS = 300
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "reason": {"type": "string"},
-        "grade": {"type": "integer", "enum": [1, 2, 3, 4, 5]},
-    },
-    "required": ["reason", "grade"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_of(reason={"type": "string"}, grade={"type": "integer", "enum": [1, 2, 3, 4, 5]})
 _MOCK_VERDICT = json.dumps({"reason": "The mock reads nothing.", "grade": 3})
 
 
@@ -32,12 +26,11 @@ class _Verdict(BaseModel):
 
 
 class Judge:
-    """Grades 1 to 5 become 0 to 1. It asks twice before it gives a response up as unscorable."""
+    """Asks a model for a grade from 1 to 5, which becomes 0 to 1. A bad reply gets one retry."""
 
     def __init__(self, rubric: str | None, client: LLMClient) -> None:
-        parts = {key: "\n".join(lines) for key, lines in json.loads(_PROMPTS.read_bytes()).items()}
-        self._system = Template(parts["system"]).substitute(rubric=rubric or parts["rubric"])
-        self._retry = Template(parts["retry"])
+        self._fill = partial(Templates(Path(__file__).parent).fill, "judge")
+        self._system = self._fill("system", rubric=rubric or self._fill("rubric"))
         self._client = client
 
     def __call__(self, example: Example, response: str) -> Score:
@@ -59,7 +52,7 @@ class Judge:
             schema=_SCHEMA,
             mock_reply=_MOCK_VERDICT,
         )
-        again = replace(first, prompt=self._retry.substitute(case=case), max_tokens=2 * _MAX_TOKENS)
+        again = replace(first, prompt=self._fill("retry", case=case), max_tokens=2 * _MAX_TOKENS)
         for request in (first, again):
             try:
                 reply = self._client.complete(request)
@@ -70,3 +63,9 @@ class Judge:
                 continue
             return Score((verdict.grade - 1) / 4, verdict.reason.strip())
         raise UnscorableError(f"the judge's reply was {reply.problem or 'no grade from 1 to 5'}")
+
+
+def judge_calls(model: LLMConfig, count: Span, query: int, answer: int, reply: Span) -> Calls:
+    """The judge's part of a cost estimate, from the tokens of a query, an answer and a reply."""
+    reads = (150 + query + reply[0], 400 + query + answer + reply[1])
+    return Calls("judge", model, count, reads, (10, 150))

@@ -1,4 +1,4 @@
-"""The metrics that compare text: `exact`, `contains` and `regex`."""
+"""The metrics that compare a response with the answer. A new one goes in `COMPARISONS`."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import unicodedata
 
 from coachbox.configs.schemas.tasks import MetricConfig
 from coachbox.trainers.tasks.datasets.examples import Example, quoted
+from coachbox.trainers.tasks.metrics.numeric import numeric
 from coachbox.trainers.tasks.metrics.scores import Score, answer_of
 
 _WRAPPERS = ('""', "''", "**", "``", "“”")
@@ -17,10 +18,10 @@ _SPACED_SCRIPT = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff]"
 def exact(config: MetricConfig, example: Example, response: str) -> Score:
     """The response is the answer, but for spacing, quotes around it and a closing full stop."""
     answer = answer_of(example)
-    wanted, given = _bare(_folded(answer, config)), _bare(_folded(response, config))
+    wanted, given = _unwrapped(_folded(answer, config)), _unwrapped(_folded(response, config))
     if wanted == given or _same_json(wanted, given):
         return Score(1.0)
-    if _holds(given, wanted):
+    if _contains_whole(given, wanted):
         return Score(0.0, f"The response should be only {quoted(answer, 200)}, with nothing else.")
     return Score(0.0, f"The response should be {quoted(answer, 200)}.")
 
@@ -28,7 +29,7 @@ def exact(config: MetricConfig, example: Example, response: str) -> Score:
 def contains(config: MetricConfig, example: Example, response: str) -> Score:
     """The answer stands in the response, and not just inside a longer word or number."""
     answer = answer_of(example)
-    if _holds(_folded(response, config), _bare(_folded(answer, config))):
+    if _contains_whole(_folded(response, config), _unwrapped(_folded(answer, config))):
         return Score(1.0)
     return Score(0.0, f"The response should contain {quoted(answer, 200)}.")
 
@@ -47,8 +48,12 @@ def regex(config: MetricConfig, example: Example, response: str) -> Score:
     return Score(1.0)
 
 
+COMPARISONS = {"exact": exact, "contains": contains, "regex": regex, "numeric": numeric}
+"""By `metric.kind`. Each takes the metric's settings, an example and a response."""
+
+
 def folded(text: str, *, case_sensitive: bool = False, ignore_accents: bool = False) -> str:
-    """Text without the differences that are not to count."""
+    """Normalise a text's spacing and Unicode, and by default its case, for comparison."""
     text = unicodedata.normalize("NFD", text if case_sensitive else text.casefold())
     if ignore_accents:
         text = re.sub("[\u0300-\u036f]", "", text)
@@ -59,7 +64,7 @@ def _folded(text: str, config: MetricConfig) -> str:
     return folded(text, case_sensitive=config.case_sensitive, ignore_accents=config.ignore_accents)
 
 
-def _bare(text: str) -> str:
+def _unwrapped(text: str) -> str:
     while True:
         inner = text.rstrip(".。 ")
         if len(inner) > 2 and inner[0] + inner[-1] in _WRAPPERS:
@@ -69,7 +74,7 @@ def _bare(text: str) -> str:
         text = inner
 
 
-def _holds(text: str, part: str) -> bool:
+def _contains_whole(text: str, part: str) -> bool:
     before = f"(?<!{_SPACED_SCRIPT})" if re.match(_SPACED_SCRIPT, part) else ""
     after = f"(?!{_SPACED_SCRIPT})" if re.match(_SPACED_SCRIPT, part[-1:]) else ""
     if part[:1].isdigit():

@@ -35,7 +35,7 @@ def numeric(config: MetricConfig, example: Example, response: str) -> Score:
 
 
 def read_answer(answer: str, config: MetricConfig) -> Fraction:
-    """An answer's value. Raises `UnscorableError` if it has none, or two."""
+    """An answer's value. Raises `UnscorableError` if it is no number, or an ambiguous one."""
     text, mark = _plain_signs(answer).strip(_UNITS), config.decimal_mark or "."
     is_number = {m: len(text) <= _LONGEST and re.fullmatch(_PATTERNS[m], text) for m in ".,"}
     only_with_comma = is_number[","] and not is_number["."]

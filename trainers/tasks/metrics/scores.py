@@ -1,6 +1,7 @@
-"""What any metric is."""
+"""The interface of a metric."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 from coachbox.trainers.tasks.datasets.examples import Example
 
@@ -14,12 +15,8 @@ class Score(NamedTuple):
     """A short reason, for the model that rewrites the prompt."""
 
 
-class Metric(Protocol):
-    """Scores responses, on any number of threads."""
-
-    def __call__(self, example: Example, response: str) -> Score:
-        """Raises `UnscorableError` if it can't tell."""
-        ...
+Metric = Callable[[Example, str], Score]
+"""Scores a response to an example, on any thread. Raises `UnscorableError` if it can't tell."""
 
 
 class UnscorableError(Exception):
@@ -27,7 +24,7 @@ class UnscorableError(Exception):
 
 
 def answer_of(example: Example) -> str:
-    """The answer, for a metric that can't do without."""
+    """The example's answer. Raises `UnscorableError` if it has none."""
     if example.answer is None:
         raise UnscorableError("the query has no answer to compare with")
     return example.answer

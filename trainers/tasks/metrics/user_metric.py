@@ -12,7 +12,7 @@ from coachbox.trainers.tasks.metrics.scores import Score, UnscorableError
 
 
 class UserMetric:
-    """Making one runs the user's file. Calls take turns, as the function may keep state."""
+    """Runs the user's file, and calls its function from one thread at a time."""
 
     def __init__(self, reference: str) -> None:
         home, _, self._name = reference.rpartition(":")
@@ -20,7 +20,7 @@ class UserMetric:
         code = getattr(inspect.unwrap(self._function), "__code__", None)
         self._file = code.co_filename if code else home
         self._where = f"{self._file}, line {code.co_firstlineno}" if code else home
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         try:
             inspect.signature(self._function).bind("query", "response", "answer")
         except TypeError:
@@ -30,7 +30,7 @@ class UserMetric:
 
     def __call__(self, example: Example, response: str) -> Score:
         try:
-            with self._turn:
+            with self._lock:
                 result = self._function(example.query, response, example.answer)
         except UnscorableError:
             raise

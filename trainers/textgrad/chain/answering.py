@@ -1,28 +1,15 @@
-"""A chain at work: each agent in turn, and the metric on the last one's reply."""
+"""Answering a query with a chain of agents."""
 
-import math
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from coachbox.configs.schemas.chain import ChainConfig
-from coachbox.llm import Account, LLMClient, PromptTooLongError, Reply, Request
+from coachbox.llm import Account, PromptTooLongError, Reply, Request
 from coachbox.llm.api.answers import NOT_GIVEN, SERVER_FAULTS
-from coachbox.trainers.evaluation.examples import score_examples
-from coachbox.trainers.tasks import Example, Metric, Score, create_metric
-from coachbox.trainers.textgrad.chain.wording import Wording
+from coachbox.trainers.tasks.clients import Clients
+from coachbox.trainers.textgrad.chain.prompts import ChainPrompts
 
 _MOCK_REPLY = "The mock model has no answer."
-
-
-class ChainResult(NamedTuple):
-    """What a chain made of one example."""
-
-    example: Example
-    replies: dict[str, Reply]
-    score: Score | None
-    """None if the metric could not tell, or the server refused a prompt as too long."""
-    draw: str = ""
 
 
 class ChainReplies(NamedTuple):
@@ -45,22 +32,16 @@ class ChainReplies(NamedTuple):
 
 
 class Chain:
-    """Safe across threads. The account remembers replies, so an agent is asked again only when
-    its own text or an earlier agent's reply has changed."""
+    """Asks each agent in turn, from any thread.
+
+    The account remembers replies, so an agent is asked again only when its own text or an earlier
+    agent's reply has changed.
+    """
 
     def __init__(self, config: ChainConfig, account: Account) -> None:
-        self.config = config
-        self.wording = Wording(config)
-        self._clients = ExitStack()
+        self.config, self.prompts = config, ChainPrompts(config)
         acting, judging = config.models_in_use()
-        self.actor = self.critic = self._clients.enter_context(LLMClient(acting, account))
-        if judging != acting:
-            self.critic = self._clients.enter_context(LLMClient(judging, account))
-
-    def create_metric(self) -> Metric:
-        """The config's metric. This runs the file of one that is the user's."""
-        assert self.config.metric
-        return create_metric(self.config.metric, self.critic)
+        self.clients = Clients(acting, judging, account)
 
     def ask(self, agent: str, policy: str, message: str, draw: str = "") -> Reply:
         """One agent's reply. Above temperature 0, each `draw` is another sample."""
@@ -76,38 +57,22 @@ class Chain:
             mock_reply=_MOCK_REPLY,
         )
         try:
-            return self.actor.complete(request)
+            return self.clients.actor.complete(request)
         except PromptTooLongError:  # One long query, or a wordy rewrite, must not end the run.
             return Reply("", NOT_GIVEN)
 
-    def answer(self, texts: Mapping[str, str], query: str, draw: str = "") -> dict[str, Reply]:
+    def answer(self, texts: Mapping[str, str], query: str, draw: str = "") -> ChainReplies:
         """Every agent's reply, in order."""
         replies: dict[str, Reply] = {}
         for agent, policy in texts.items():
-            earlier = {name: said(reply) for name, reply in replies.items()}
-            replies[agent] = self.ask(agent, policy, self.wording.message(query, earlier), draw)
-        return replies
-
-    def attempts(
-        self, texts: Mapping[str, str], examples: Sequence[Example], metric: Metric, draw: str = ""
-    ) -> list[ChainResult]:
-        """The examples answered side by side, and scored. No last reply scores 0."""
-        scored = score_examples(
-            lambda example: ChainReplies(self.answer(texts, example.query, draw)),
-            examples,
-            metric,
-            threads=self.actor.config.max_concurrency,
-            check=self.actor.account.check,
-        )
-        return [
-            ChainResult(example, given.by_agent, None if math.isnan(score.value) else score, draw)
-            for (given, score), example in zip(scored, examples, strict=True)
-        ]
+            earlier = {name: text_of(reply) for name, reply in replies.items()}
+            replies[agent] = self.ask(agent, policy, self.prompts.message(query, earlier), draw)
+        return ChainReplies(replies)
 
     def close(self) -> None:
-        self._clients.close()
+        self.clients.close()
 
 
-def said(reply: Reply) -> str:
+def text_of(reply: Reply) -> str:
     """A reply as later agents and the critic read it."""
     return f"(The reply was {reply.problem}.)" if reply.problem else reply.text

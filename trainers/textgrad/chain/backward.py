@@ -5,29 +5,30 @@ from importlib import import_module
 
 from coachbox.llm import PromptTooLongError
 from coachbox.trainers.textgrad import graph
-from coachbox.trainers.textgrad.chain.answering import Chain, ChainResult, said
+from coachbox.trainers.textgrad.chain.answering import Chain, text_of
+from coachbox.trainers.textgrad.chain.evaluator import Attempt
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable, tg
-from coachbox.trainers.textgrad.shrinking import shortened, shrink_to_fit
+from coachbox.trainers.textgrad.prompts.text import shortened, shrink_to_fit
 
 _LLMCall = import_module("textgrad.autograd").LLMCall
 
 
 class Graph:
-    """Each reply is an `LLMCall` whose predecessors are its policy and the earlier replies.
+    """One attempt, in which each reply is an `LLMCall` of its policy and the earlier replies.
 
-    Its variables are its own, so examples go side by side. The forward pass repeats the calls
-    of the attempt, which the run remembers.
+    Its variables are its own, so that examples can be criticised in parallel. The forward pass
+    repeats the attempt's calls, which are answered from memory.
     """
 
     def __init__(
-        self, chain: Chain, texts: Mapping[str, str], attempt: ChainResult, trained: Collection[str]
+        self, chain: Chain, texts: Mapping[str, str], attempt: Attempt, trained: Collection[str]
     ) -> None:
         self.policies: dict[str, Variable] = {}
         self.replies: dict[str, Variable] = {}
         self.messages: dict[str, str] = {}
-        self._chain, self._draw = chain, attempt.draw
+        self.texts, self.attempt, self._chain = texts, attempt, chain
         for agent, text in texts.items():
-            self._forward(agent, text, attempt.example.query, trained=agent in trained)
+            self._forward(agent, text, trained=agent in trained)
 
     def blame(self, agent: str, feedback: str) -> None:
         """Put a gradient on an agent's reply."""
@@ -38,8 +39,8 @@ class Graph:
     ) -> list[str]:
         """Carry each reply's gradients to its policy, and if `upstream` to the replies before it.
 
-        Returns why each call that gave no gradient did not. `Variable.backward` would refuse our
-        engine if the user's program has set a global one, and stop at the first such call.
+        Returns the problem of each call that gave no gradient. `Variable.backward` is not used: it
+        would stop at the first such call, and refuse our engine if the user has set a global one.
         """
         problems = []
         for agent, reply in reversed(self.replies.items()):
@@ -54,25 +55,26 @@ class Graph:
                 try:
                     reply.grad_fn(backward_engine=engine_for(agent))
                 except (UnusableReplyError, PromptTooLongError) as error:
-                    problems.append(problem_of(error))
+                    problems.append(graph.problem_of(error))
         return problems
 
     def feedback(self, agent: str) -> str:
-        """What has reached an agent's reply, and from there its policy."""
+        """The gradients on an agent's reply and on its policy, as text."""
         parts = (self.replies[agent].get_gradient_text(), self.policies[agent].get_gradient_text())
         return "\n\n".join(filter(None, parts))
 
-    def _forward(self, agent: str, text: str, query: str, *, trained: bool) -> None:
-        chain, wording = self._chain, self._chain.wording
+    def _forward(self, agent: str, text: str, *, trained: bool) -> None:
+        chain, prompts = self._chain, self._chain.prompts
 
         def engine(prompt: str, system_prompt: str) -> str:
-            return said(chain.ask(agent, system_prompt, prompt, self._draw))
+            return text_of(chain.ask(agent, system_prompt, prompt, self.attempt.draw))
 
-        policy = graph.variable(text, wording.fill("optimizer", "role", agent=agent))
+        policy = graph.variable(text, prompts.fill("optimizer", "role", agent=agent))
         policy.requires_grad = trained
-        message = wording.message(query, {name: one.value for name, one in self.replies.items()})
+        earlier = {name: one.value for name, one in self.replies.items()}
+        message = prompts.message(self.attempt.example.query, earlier)
         sent = tg.Variable(message, requires_grad=False, role_description="the message")
-        reply = _LLMCall(engine, policy)(sent, wording.fill("critic", "reply_role", agent=agent))
+        reply = _LLMCall(engine, policy)(sent, prompts.fill("critic", "reply_role", agent=agent))
         reply.predecessors |= set(self.replies.values())
         reply.requires_grad = any(one.requires_grad for one in reply.predecessors)
         reply.get_short_value = reply.get_value  # Or only its first and last ten words are shown.
@@ -80,13 +82,8 @@ class Graph:
 
 
 class BackwardEngine(graph.ClientEngine):
-    """Keeps its own instructions. textgrad's know nothing of the chain, and set no length."""
+    """Sends the chain's own system prompt. textgrad's knows no chain, and sets no length."""
 
-    def generate(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        ask = super().generate
-        return shrink_to_fit(lambda share: ask(shortened(prompt, share), self._like.system))
-
-
-def problem_of(error: Exception) -> str:
-    """In a few words, why a call was of no use."""
-    return "the prompt was too long" if isinstance(error, PromptTooLongError) else str(error)
+    def __call__(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
+        ask = super().__call__
+        return shrink_to_fit(lambda share: ask(shortened(prompt, share), self._template.system))

@@ -6,6 +6,7 @@ from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.runlog.records.cost_estimate import CostEstimate
 from coachbox.trainers.cost_estimate import Calls, example_sizes, mean_tokens, totalled
 from coachbox.trainers.tasks import load_splits
+from coachbox.trainers.tasks.metrics.judge import judge_calls
 
 
 def estimate(config: ChainConfig) -> CostEstimate:
@@ -16,13 +17,13 @@ def _calls(config: ChainConfig) -> Iterator[Calls]:
     acting, judging = config.models_in_use()
     splits = load_splits(config, config.seed)
     agents, iterations = len(config.agents), config.num_iterations
-    test, validation = len(splits.test), len(splits.validation) * config.gate
+    test, validation = len(splits.test), len(splits.validation) if config.gate else 0
     singles = agents if config.gate_singles is None else min(agents, config.gate_singles)
-    trials = iterations * (1 + singles * (agents > 1))
+    trials = iterations * (1 + singles if agents > 1 else 1)
     # Low: nothing is rewritten. High: everything is, and no earlier reply is of use again.
     fewest = test + validation + min(config.trajectories_per_iteration, len(splits.train))
-    lessons = iterations * min(config.episodes_for_evidence, len(splits.train))
-    most = 2 * test + lessons + validation * (1 + trials)
+    training = iterations * min(config.episodes_for_evidence, len(splits.train))
+    most = 2 * test + training + validation * (1 + trials)
     without_one = validation * agents * (agents - 1) // 2
 
     query, answer, reply = example_sizes(splits.train, config.max_response_tokens)
@@ -33,15 +34,15 @@ def _calls(config: ChainConfig) -> Iterator[Calls]:
     reads = (text + query, grown + query + (reply[1] + 20) * (agents - 1) // 2)
     yield Calls("actor", acting, (fewest * agents, most * agents + without_one), reads, reply)
     if config.metric and config.metric.needs_model:
-        case = (150 + query + reply[0], 400 + query + answer + reply[1])
-        yield Calls("judge", judging, (test, most + validation * agents), case, (10, 150))
+        yield judge_calls(judging, (test, most + validation * agents), query, answer, reply)
 
     per_failure = {
         "central_credit": 1 + agents,
         "central_global": 2 + agents * (agents + 1) // 2,
         "independent": 3 * agents,
     }[config.paradigm]
-    critiques = config.trajectories_per_iteration * per_failure + agents * config.reduce_gradients
+    summaries = agents if config.reduce_gradients else 0
+    critiques = config.trajectories_per_iteration * per_failure + summaries
     exchange = 800 + query + answer + agents * (grown + reply[1])
     yield Calls("critic", judging, (0, iterations * critiques), (300, exchange), (30, 250))
     told = 600 + (agents + 3) * grown + 600 * config.trajectories_per_iteration

@@ -1,21 +1,25 @@
 """Measuring a chain's texts on the three parts of its data."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coachbox.llm import Reply
 from coachbox.llm.api.answers import CUT_OFF
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.examples import Role, evaluated
+from coachbox.trainers.evaluation.examples import evaluated, score_examples
 from coachbox.trainers.evaluation.grades import filled
 from coachbox.trainers.evaluation.verdicts import against_the_start
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.tasks import Example, Metric, Splits
-from coachbox.trainers.textgrad.chain.answering import Chain, ChainResult
+from coachbox.trainers.tasks import Example, Metric, Score, Splits
+from coachbox.trainers.tasks.held_out import report_baseline
+from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.log import TrainingLog
 
 Scores = NDArray[np.float64]
@@ -24,33 +28,45 @@ Scores = NDArray[np.float64]
 _BATCH = 8
 
 
+class Attempt(NamedTuple):
+    """A chain's replies to one example, and their score."""
+
+    example: Example
+    replies: dict[str, Reply]
+    score: Score
+    draw: str
+
+    @property
+    def is_graded(self) -> bool:
+        return not math.isnan(self.score.value)
+
+
 class ChainEvaluator:
-    """Training examples teach, validation examples gate, and test examples only ever score."""
+    """Scores texts: on the training part for the critic, validation for the gate, and the test."""
 
     def __init__(self, chain: Chain, metric: Metric, splits: Splits, context: RunContext) -> None:
         self._chain, self._metric, self._splits, self._context = chain, metric, splits, context
         self._log = TrainingLog(chain.config.log_level, context)
         self._warned: set[str] = set()
 
-    def lessons(self, texts: Mapping[str, str], seed: int) -> tuple[list[ChainResult], float]:
-        """Graded training attempts, worst first, and the score of all that were made.
+    def find_failures(self, texts: Mapping[str, str], seed: int) -> tuple[list[Attempt], float]:
+        """Answer training examples until enough have failed.
 
-        Only a good chain's failures take a search.
+        Returns the graded attempts, worst first, and the mean score of all attempts.
         """
         config, train = self._chain.config, self._splits.train
         examples = Random(seed).sample(train, min(config.episodes_for_evidence, len(train)))
-        attempts: list[ChainResult] = []
+        attempts: list[Attempt] = []
         for start in range(0, len(examples), _BATCH):
             attempts += self._attempts(texts, examples[start : start + _BATCH], str(seed))
-            if (scores_of(attempts) < 1).sum() >= config.trajectories_per_iteration:
+            if sum(one.score.value < 1 for one in attempts) >= config.trajectories_per_iteration:
                 break
-        score = fmean(filled(self._require_some(scores_of(attempts), "training")))
-        graded = (one for one in attempts if one.score)
-        return sorted(graded, key=lambda one: scores_of([one])[0]), score
+        graded = sorted((one for one in attempts if one.is_graded), key=lambda x: x.score.value)
+        return graded, fmean(filled(_scores_of(attempts, "training")))
 
     def validation(self, texts: Mapping[str, str]) -> Scores:
-        """Always on the same examples and samples, so that two chains' scores are paired."""
-        return scores_of(self._attempts(texts, self._splits.validation))
+        """Score texts on the same examples and samples each time, so that scores are paired."""
+        return np.array([one.score.value for one in self._attempts(texts, self._splits.validation)])
 
     def credit(self, texts: Mapping[str, str]) -> list[float | None]:
         """For each agent, the validation score that the chain loses without it."""
@@ -62,55 +78,61 @@ class ChainEvaluator:
         return credit
 
     def report_validation(self, texts: Mapping[str, str], step: int) -> None:
-        """Score the present texts, and leave the test unseen."""
-        scores = self._require_some(self.validation(texts), "validation")
+        """Report a score from the validation part, which leaves the test unseen."""
+        scores = _scores_of(self._attempts(texts, self._splits.validation), "validation")
         self._context.emit(evaluated("periodic", step, scores, part="the validation part"))
 
-    def report_test(
-        self, role: Role, texts: Mapping[str, str], step: int, start: list[float] | None = None
-    ) -> list[float]:
-        """Score texts on the test part. A baseline that is known and still holds is not retold."""
-        scores = self._require_some(scores_of(self._attempts(texts, self._splits.test)), "test")
-        event = evaluated(role, step, scores, start=start)
-        known = self._context.view.scores.get("baseline") if role == "baseline" else None
-        if known is None or (known.score, known.count) != (event.score, event.count):
-            self._context.emit(event)
-        return scores
+    def test(self, texts: Mapping[str, str]) -> list[float]:
+        """Score texts on the test part."""
+        return _scores_of(self._attempts(texts, self._splits.test), "test")
 
     def conclude(self, start: Mapping[str, str], texts: Mapping[str, str], step: int) -> None:
-        """Score the result. The start costs calls again only if the model has changed."""
-        before = self.report_test("baseline", start, 0)
-        after = self.report_test("final", texts, step, before)
+        """Report the final score. The start costs calls again only if the model has changed."""
+        report_baseline(self._context, before := self.test(start))
+        after = self.test(texts)
+        self._context.emit(evaluated("final", step, after, start=before))
         if texts != start:
             self._context.log(against_the_start("the chain", before, after))
 
     def _attempts(
         self, texts: Mapping[str, str], examples: Sequence[Example], draw: str = ""
-    ) -> list[ChainResult]:
-        attempts = self._chain.attempts(texts, examples, self._metric, draw)
+    ) -> list[Attempt]:
+        client = self._chain.clients.actor
+        scored = score_examples(
+            lambda example: self._chain.answer(texts, example.query, draw),
+            examples,
+            self._metric,
+            threads=client.config.max_concurrency,
+            check=client.account.check,
+        )
+        attempts = [
+            Attempt(example, replies.by_agent, score, draw)
+            for example, (replies, score) in zip(examples, scored, strict=True)
+        ]
+        self._warn_of_problems(attempts)
+        return attempts
+
+    def _warn_of_problems(self, attempts: Sequence[Attempt]) -> None:
+        """Warn of unusable replies and missing grades, once for each kind."""
         problems = Counter(
-            (f"replies of {agent} were {reply.problem}", reply.problem)
+            f"replies of {agent} were {reply.problem}"
             for attempt in attempts
             for agent, reply in attempt.replies.items()
             if reply.problem
         )
-        problems.update(("examples could not be scored", "") for one in attempts if not one.score)
-        for (what, problem), count in problems.items():
+        problems.update("examples could not be scored" for one in attempts if not one.is_graded)
+        for what, count in problems.items():
             if what not in self._warned:
                 self._warned.add(what)
-                advice = " max_response_tokens may be too low." * (problem == CUT_OFF)
+                advice = " max_response_tokens may be too low." if what.endswith(CUT_OFF) else ""
                 self._log.warn(f"{count} of {len(attempts)} {what}.{advice}")
-        return attempts
-
-    def _require_some(self, scores: Scores, part: str) -> list[float]:
-        if np.isnan(scores).all():
-            raise TrainingError(
-                f"The metric could score none of the {part} examples; the log says why. Mend it, "
-                "or choose a model or a judge (textgrad_llm_config) that can do more, and resume."
-            )
-        return list(map(float, scores))
 
 
-def scores_of(attempts: Sequence[ChainResult]) -> Scores:
-    """Each attempt's score."""
-    return np.array([one.score.value if one.score else np.nan for one in attempts])
+def _scores_of(attempts: Sequence[Attempt], part: str) -> list[float]:
+    """Each attempt's score. Raises `TrainingError` if none has one."""
+    if not any(one.is_graded for one in attempts):
+        raise TrainingError(
+            f"The metric could score none of the {part} examples; the log says why. Mend it, "
+            "or choose a model or a judge (textgrad_llm_config) that can do more, and resume."
+        )
+    return [one.score.value for one in attempts]

@@ -1,6 +1,5 @@
 """What a chain starts from: its config's texts, or those of another run."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +7,12 @@ from coachbox.configs import ConfigError
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.ppo import RULE_FILES
 from coachbox.runlog.records.population import PopulationView
-from coachbox.runlog.records.team import Team
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.inputs import starting_checkpoint
 from coachbox.trainers.policies.loading import saved_by
+from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks.datasets.loading import dataset_path
 from coachbox.trainers.tasks.datasets.splits import Splits
 from coachbox.trainers.tasks.datasets.stored import fresh_splits, run_of, splits_of
@@ -20,7 +20,7 @@ from coachbox.trainers.tasks.metrics.matching import folded
 
 
 class Start(NamedTuple):
-    """Each agent's first text, in order, and what a person should know about them."""
+    """Each agent's first text, in order, and a line for the log about where they are from."""
 
     texts: dict[str, str]
     note: str = ""
@@ -34,8 +34,20 @@ def input_files(config: ChainConfig, runs_dir: Path) -> list[Path]:
 
 
 def chain_splits(config: ChainConfig, runs_dir: Path) -> Splits:
-    """The data set, with no test example that `init_from` has learned from."""
-    return without_leak(fresh_splits(config), chain_source(config, runs_dir))
+    """Split the data set, moving to training the test examples that `init_from` learned from."""
+    splits, source = fresh_splits(config), chain_source(config, runs_dir)
+    run = run_of(source) if source else None
+    if run is None or (theirs := splits_of(run)) is None:
+        return splits
+    seen = {folded(example.query) for example in (*theirs.train, *theirs.validation)}
+    fresh = tuple(example for example in splits.test if folded(example.query) not in seen)
+    if not fresh:
+        raise ConfigError(
+            f"init_from: {run.name} has learned from all of this run's test examples. Use its "
+            "seed and test_size, or more data."
+        )
+    known = tuple(example for example in splits.test if example not in fresh)
+    return splits.model_copy(update={"train": (*splits.train, *known), "test": fresh})
 
 
 def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
@@ -51,7 +63,7 @@ def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
 
 
 def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
-    """`source` is what `init_from` names. Raises `ConfigError` if the chain could not train."""
+    """Choose the first texts. Raises `ConfigError` if the chain could not train."""
     if config.gate and len(splits.validation) < 2:
         raise ConfigError(
             "The gate needs at least 2 validation examples, and there is 1. Add queries, raise "
@@ -65,7 +77,7 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
     if spec.load_answerer and spec.learns == "texts":
         taken = _of_same_names(config, source)
     elif spec.learns == "prompt":
-        taken = {config.agents[0].name: _champion(run, splits)}
+        taken = {config.agents[0].name: _best_prompt(run, splits)}
     else:
         raise ConfigError(
             f"init_from: {name} plays an environment. A chain starts from another "
@@ -76,11 +88,7 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
 
 
 def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:
-    try:
-        team = Team.model_validate(json.loads(source.state)["team"])
-    except (ValueError, LookupError, TypeError):
-        raise ConfigError(f"init_from: {source.path} does not hold a chain's texts.") from None
-    theirs = {agent.name: team.policy_of(agent).text for agent in team.agents}
+    theirs = texts_of(TeamState.of(source).team)
     if taken := {name: theirs[name] for name in config.texts if name in theirs}:
         return taken
     raise ConfigError(
@@ -89,8 +97,8 @@ def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:
     )
 
 
-def _champion(run: RunDirectory | None, splits: Splits) -> str:
-    """Its worked examples become part of the text, except those that this run is measured on."""
+def _best_prompt(run: RunDirectory | None, splits: Splits) -> str:
+    """An evolution's best prompt with its examples, but none that this run is measured on."""
     if run is None:
         raise ConfigError("init_from: give the prompt evolution's run, and not a copied file.")
     try:
@@ -102,19 +110,3 @@ def _champion(run: RunDirectory | None, splits: Splits) -> str:
     if text := "\n\n".join([best.system, *(["Examples:"] if worked else []), *worked]).strip():
         return text
     raise ConfigError(f"init_from: the champion of {run.name} is an empty prompt. Leave it out.")
-
-
-def without_leak(splits: Splits, source: Checkpoint | None) -> Splits:
-    """The split, with the test examples that `init_from` has learned from moved to training."""
-    run = run_of(source) if source else None
-    if run is None or (theirs := splits_of(run)) is None:
-        return splits
-    seen = {folded(example.query) for example in (*theirs.train, *theirs.validation)}
-    fresh = tuple(example for example in splits.test if folded(example.query) not in seen)
-    if not fresh:
-        raise ConfigError(
-            f"init_from: {run.name} has learned from all of this run's test examples. Use its "
-            "seed and test_size, or more data."
-        )
-    known = tuple(example for example in splits.test if example not in fresh)
-    return splits.model_copy(update={"train": (*splits.train, *known), "test": fresh})

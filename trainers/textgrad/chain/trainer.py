@@ -20,15 +20,17 @@ from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
+from coachbox.trainers.tasks import Metric, create_metric
 from coachbox.trainers.tasks.datasets.stored import stored_splits
+from coachbox.trainers.tasks.held_out import report_baseline
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import ChainCritic
-from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores, scores_of
+from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores
 from coachbox.trainers.textgrad.chain.start import Start, chain_source, chain_splits, chain_start
 from coachbox.trainers.textgrad.log import TrainingLog, fate_of
 
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
-_LESSONS, _GATE = range(2)
+_EXAMPLES, _GATE = range(2)
 
 
 class ChainTrainer(TeamTrainer):
@@ -44,7 +46,7 @@ class ChainTrainer(TeamTrainer):
             source = chain_source(config, context.run.path.parent)
             self._start = chain_start(config, self._splits, source)
         self._chain = Chain(config, context.account)
-        self._metric = self._chain.create_metric()
+        self._metric = _metric_of(self._chain)
         self._evaluator = ChainEvaluator(self._chain, self._metric, self._splits, context)
         self._critic = ChainCritic(self._chain)
         team = roster.starting_team(self._start.texts, shared=False, edits=roster.ALL_EDITS)
@@ -52,7 +54,7 @@ class ChainTrainer(TeamTrainer):
         self._begin(config, context, team, config.num_iterations)
 
     def prepare(self) -> None:
-        config, context, splits = self._config, self._context, self._splits
+        config, context = self._config, self._context
         plan = events.Planned(
             total_steps=max(self.steps, config.num_iterations),
             subject=f"TextGrad with {config.get_episode_llm_config().name} as "
@@ -61,33 +63,30 @@ class ChainTrainer(TeamTrainer):
             unit="iteration",
         )
         announce(context, config, plan)
-        context.log(
-            f"{len(splits.train)} examples to train on, {len(splits.validation)} to validate "
-            f"with and {len(splits.test)} held out"
-        )
+        context.log(self._splits.describe("examples"))
         if self._start.note:
             context.log(self._start.note)
         context.publish(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
                 start = roster.starting_texts(self.team)
-                context.interruptible(lambda: self._evaluator.report_test("baseline", start, 0))
+                report_baseline(context, context.interruptible(lambda: self._evaluator.test(start)))
 
     @spent_on(LEARNING)
     def step(self) -> None:
         team, config, evaluator, critic = self.team, self._config, self._evaluator, self._critic
         texts, interruptible = roster.texts_of(team), self._context.interruptible
-        lessons, training_score = self._phase(
-            "answering", lambda: evaluator.lessons(texts, self._seed(_LESSONS))
+        attempts, training_score = self._phase(
+            "answering", lambda: evaluator.find_failures(texts, self._seed(_EXAMPLES))
         )
-        scores = scores_of(lessons)
-        failures = lessons[: min(config.trajectories_per_iteration, (scores < 1).sum())]
+        scores = [one.score.value for one in attempts]
+        failures = [x for x in attempts if x.score.value < 1][: config.trajectories_per_iteration]
         rewrites: list[Version] = []
-        idle = interruptible(lambda: self._reason_to_rest(team, len(failures), len(lessons)))
+        idle = interruptible(lambda: self._reason_to_skip(team, len(failures), len(attempts)))
         if not idle:
             critic.optimizer.draw = f"{config.seed}/{self.steps}"
             gradients = self._phase("criticising", lambda: critic.criticise(team, failures))
-            rewrite = partial(critic.rewrite, team, gradients, scores.tolist(), self.steps + 1)
+            rewrite = partial(critic.rewrite, team, gradients, scores, self.steps + 1)
             rewrites = self._phase("rewriting", rewrite)
             self._log.no_gradients(critic.optimizer.problems)
             critic.optimizer.problems.clear()
@@ -121,15 +120,15 @@ class ChainTrainer(TeamTrainer):
         config, context = self._config, self._context
         with closing(Chain(config, HalfOfBudget(context.account))) as chain:
             judged = config.metric and config.metric.needs_model
-            metric = chain.create_metric() if judged else self._metric
+            metric = _metric_of(chain) if judged else self._metric
             evaluator = ChainEvaluator(chain, metric, self._splits, context)
             evaluator.report_validation(roster.texts_of(self.team), self.steps)
 
     def close(self) -> None:
         self._chain.close()
 
-    def _reason_to_rest(self, team: Team, failures: int, answered: int) -> str:
-        """Why the critic's calls would be wasted, if they would."""
+    def _reason_to_skip(self, team: Team, failures: int, answered: int) -> str:
+        """Why the critic should not be called in this iteration. Empty if it should."""
         free = [agent for agent in team.agents if not agent.frozen]
         if not free:
             return "every agent is frozen"
@@ -158,6 +157,11 @@ class ChainTrainer(TeamTrainer):
         figures["gate/rewrites_kept"] = sum(version.kept for version in rewrites)
         self._context.report(self.steps, figures | {"gate/best_gain": max(gains, default=np.nan)})
         self._context.emit(events.Phase(detail=""))
+
+
+def _metric_of(chain: Chain) -> Metric:
+    assert chain.config.metric
+    return create_metric(chain.config.metric, chain.clients.critic)
 
 
 def _mean(scores: Scores) -> float:

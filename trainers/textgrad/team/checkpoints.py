@@ -20,7 +20,7 @@ from coachbox.trainers.textgrad.team.estimate import playing_calls
 
 
 def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
-    """Rules and the formula need no model. A text that a model acts on calls the run's model."""
+    """Load a saved team. It calls the run's model only with `agent_type: llm`."""
     config = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
     assert isinstance(config, TextGradConfig)
     mock = any(model.is_mock for model in config.models_in_use())

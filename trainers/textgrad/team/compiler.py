@@ -1,7 +1,7 @@
 """Turning a policy's text into rules, with one model call. Only the reply decides the rules."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
@@ -20,14 +20,9 @@ from coachbox.trainers.policies.rules.language import (
     checked_rules,
     parse_rules,
 )
+from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts
-from coachbox.trainers.textgrad.replies import (
-    Schema,
-    action_schema,
-    choice_of,
-    object_of,
-    read_action,
-)
+from coachbox.trainers.textgrad.team.actions import action_schema, read_action
 
 _MAX_TOKENS = 1500
 
@@ -52,32 +47,27 @@ class RuleCompiler:
     """Compiles each text once. An answer that can't be used gets one more try, with the reason."""
 
     def __init__(self, client: LLMClient, prompts: Prompts) -> None:
-        self.known: dict[str, Rules] = {}
-        """The rules of every text that has been compiled."""
+        self._known: dict[str, Rules] = {}
         self._client = client
         self._prompts = prompts
         self._spec = prompts.spec
 
     def recall(self, team: Team) -> None:
-        """Take the rules that a team's texts already have."""
+        """Remember the rules that a team's texts already have, so as not to compile them."""
         for version in team.versions:
-            if version.rules is not None and version.text not in self.known:
-                self.known[version.text] = parse_rules(version.rules, self._spec)
+            if version.rules is not None and version.text not in self._known:
+                self._known[version.text] = parse_rules(version.rules, self._spec)
 
-    def compile_all(self, texts: Iterable[tuple[str, str]]) -> dict[str, str]:
-        """Add (agent, text) pairs to `known`, and return why for each text that fails."""
+    def compile_all(self, texts: Collection[tuple[str, str]]) -> list[Rules | str]:
+        """The rules for each (agent, text), or the reason why it could not be compiled."""
         owners: dict[str, str] = {}
         for agent, text in texts:
-            if text not in self.known:
+            if text not in self._known:
                 owners[text] = "team" if text in owners else agent
-        results = self._client.map(lambda text: self._compile(text, owners[text]), list(owners))
-        problems = {}
-        for text, result in zip(owners, results, strict=True):
-            if isinstance(result, str):
-                problems[text] = result
-            else:
-                self.known[text] = result
-        return problems
+        compiled = self._client.map(lambda text: self._compile(text, owners[text]), owners)
+        new = dict(zip(owners, compiled, strict=True))
+        self._known |= {text: rules for text, rules in new.items() if not isinstance(rules, str)}
+        return [new.get(text) or self._known[text] for _, text in texts]
 
     def _compile(self, text: str, agent: str) -> Rules | str:
         fill = self._prompts.fill

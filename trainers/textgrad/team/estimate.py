@@ -23,7 +23,7 @@ def estimate(config: TextGradConfig) -> CostEstimate | None:
 
 
 def playing_calls(config: TextGradConfig, env: EnvConfig, spec: EnvSpec, episodes: int) -> Calls:
-    """Those of a saved team whose model acts, in so many episodes."""
+    """Estimate the calls of a saved team whose model acts, in so many episodes."""
     settings = env.to_dict()
     longest = settings.get("max_cycles") or settings.get("max_steps") or MAX_STEPS
     fewest = episodes * spec.num_agents * min(_SHORTEST_EPISODE, longest)
@@ -46,15 +46,15 @@ def _calls(config: TextGradConfig) -> Iterator[Calls]:
         "central_global": (2, 2),
         "independent": (2, 2 * min(agents, 3 * policies)),
     }[config.paradigm]
-    sighted = judging.is_multimodal and config.paradigm != "independent"
-    frames = config.stack_size * sighted * _FRAME_TOKENS // per_episode[0]
+    sees_frames = judging.is_multimodal and config.paradigm != "independent"
+    frames = config.stack_size * _FRAME_TOKENS // per_episode[0] if sees_frames else 0
     critiques = (episodes * per_episode[0], episodes * per_episode[1])
     yield Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
 
     # Only a policy that has been given advice is rewritten, and only a new text is compiled.
     most = iterations * policies
     fewest = most if config.paradigm == "central_global" else iterations
-    each = 1 + config.reduce_gradients
+    each = 2 if config.reduce_gradients else 1
     yield Calls("optimizer", judging, (fewest, most * each), (900, 3000), (30, 500))
     if config.agent_type == "compiled":
         yield Calls("compiler", acting, (2, 1 + most), (600, 1200), (10, 300))
@@ -63,10 +63,10 @@ def _calls(config: TextGradConfig) -> Iterator[Calls]:
 
 
 def _decisions(config: TextGradConfig, texts: int) -> Span:
-    """At temperature 0 an answer is remembered, so a call is a new text or a new observation."""
+    """Estimate the acting calls. At temperature 0 only a new text or observation costs one."""
     trials = 2 + (0 if config.share_policy else config.singles_for_gate or 0)
     played = config.num_iterations * config.episodes_for_evidence + 2 * config.episodes_for_score
-    gated = config.num_iterations * config.gate * trials * config.episodes_for_gate
+    gated = config.num_iterations * trials * config.episodes_for_gate if config.gate else 0
     agents, steps = config.likely_size
     fewest = played * agents * min(_SHORTEST_EPISODE, steps)
     most = (played + gated) * agents * steps

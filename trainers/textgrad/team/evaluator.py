@@ -1,4 +1,4 @@
-"""Measuring texts: their rules in an arena if they are compiled, and else by playing them."""
+"""Measuring a team's texts: by their rules if they are compiled, and else by the model's play."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
 
 
 class TeamEvaluator:
-    """Compiles, gates and gives credit, as far as the agent type allows each."""
+    """Compiles texts, gates rewrites and measures credit, as far as `agent_type` allows."""
 
     def __init__(self, generator: EpisodeGenerator, check: Callable[[], None]) -> None:
         self._generator = generator
@@ -31,7 +31,7 @@ class TeamEvaluator:
             self._arena = HostArena(config.env, generator.spec, config.episodes_for_gate, check)
 
     def compile_in_force(self, team: Team) -> dict[int, tuple[str, ...] | str]:
-        """For each version in force that has no rules yet, its rules or why it gets none."""
+        """Compile the versions in force that lack rules. By number: the rules, or why not."""
         if not self._arena:
             return {}
         self._compiler.recall(team)
@@ -47,7 +47,7 @@ class TeamEvaluator:
         return roster.with_credit(team, self._arena.credit(rules, seed))
 
     def compiled(self, team: Team, rewrites: Sequence[Version]) -> list[Version]:
-        """The rewrites with their rules. One that does not compile is no longer `kept`."""
+        """The rewrites with their rules. One that does not compile is not `kept`."""
         if not self._arena:
             return list(rewrites)
         usable = [version for version in rewrites if version.kept]
@@ -71,11 +71,9 @@ class TeamEvaluator:
             return np.asarray(self._arena.returns([self._generator.rules(texts)], seed)[0])
         seeds = self._generator.training_seeds(self._config.episodes_for_gate, seed, 1)
         with spent_on(ENVIRONMENT):
-            episodes = self._generator.play(texts, seeds)
-        return np.array([episode.total_return for episode in episodes])
+            return np.array([one.total_return for one in self._generator.episodes(texts, seeds)])
 
     def _compile(self, versions: Sequence[Version], team: Team) -> list[tuple[str, ...] | str]:
-        problems = self._compiler.compile_all(
-            [(roster.label_of(version.agents, team), version.text) for version in versions]
-        )
-        return [problems.get(v.text) or as_lines(self._compiler.known[v.text]) for v in versions]
+        texts = [(roster.label_of(version.agents, team), version.text) for version in versions]
+        results = self._compiler.compile_all(texts)
+        return [one if isinstance(one, str) else as_lines(one) for one in results]

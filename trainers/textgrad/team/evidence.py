@@ -1,4 +1,4 @@
-"""What an iteration has measured, and the words in which the critic and the optimizer are told."""
+"""What an iteration has measured, in the words that the critic and the optimizer read."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -8,27 +8,25 @@ import numpy as np
 
 from coachbox.envs import Briefing
 from coachbox.envs.core.words import IDLE_NAMES
-from coachbox.runlog.records.team import Team, Version
+from coachbox.runlog.records.team import Team
 from coachbox.trainers.evaluation.episodes import Episode
-from coachbox.trainers.textgrad.team.episodes.formatter import figure
+from coachbox.trainers.textgrad.prompts.text import figure, joined
 from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
-
-_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Episodes of one team."""
+    """The episodes that a team has played in one iteration."""
 
     briefing: Briefing
     team: Team
     episodes: Sequence[Episode]
     worst: Sequence[Episode]
     transcripts: Sequence[Transcript]
-    """Of the worst."""
+    """One for each of the worst."""
 
     def about(self, names: Collection[str], *, whole_team: bool = False) -> str:
-        """The spread of results, and these agents' rules and credit; or else everyone's credit."""
+        """Describe the returns, and these agents' rules and credit, or the whole team's credit."""
         credited = [agent.name for agent in self.team.agents] if whole_team else names
         return joined(self._spread(), self._credit(credited), *self._rules(names))
 
@@ -86,40 +84,14 @@ class Evidence:
         return sections
 
 
-def refused_attempts(team: Team, name: str) -> str:
-    """The latest rewrites of an agent's present policy that did not replace it."""
-    present = next(agent.version for agent in team.agents if agent.name == name)
-    text = team.versions[present].text
-    refused = [v for v in team.history_of(name) if v.number > present and v.text != text]
-    several = len(team.agents) > 1
-    return joined(*(_attempt(version, several) for version in refused[-_ATTEMPTS:]))
-
-
 def until_lost(episodes: Iterable[Episode], enough: int) -> list[Episode]:
-    """Episodes until so many are lost. A good policy's failures take a search, a bad one's none."""
+    """Take episodes until `enough` are lost, so that a bad policy plays few."""
     taken = []
     for episode in episodes:
         taken.append(episode)
         if sum(one.has_goal and not one.success for one in taken) >= enough:
             break
     return taken
-
-
-def joined(*sections: str) -> str:
-    """The sections that say something, as paragraphs."""
-    return "\n\n".join(filter(None, sections))
-
-
-def _attempt(version: Version, several: bool) -> str:
-    verdict, result = version.verdict, version.remark
-    if verdict:
-        together = "with any other rewrites of its iteration, " * (several and not verdict.alone)
-        result = (
-            f"{together}it scored {figure(verdict.after)} against {figure(verdict.before)} "
-            f"without, on the same {verdict.episodes} starts, and had to gain more than "
-            f"{figure(verdict.noise)}"
-        )
-    return f"This rewrite was refused: {result}.\n<refused>\n{version.text}\n</refused>"
 
 
 def _range(values: Sequence[float]) -> str:

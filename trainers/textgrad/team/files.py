@@ -1,4 +1,4 @@
-"""The files that a TextGrad run leaves for people, and the user's own that it reads and extends."""
+"""A run's policy file and episode files, and the copies that the user has asked for."""
 
 import json
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from coachbox.trainers.textgrad.team.manager import PolicyManager
 
 
 class RunFiles:
-    """The run is complete without the copies, so trouble with one is only a warning."""
+    """Writes the files. A copy that fails is only a warning, since the run has its own."""
 
     def __init__(self, config: TextGradConfig, context: RunContext, briefing: Briefing) -> None:
         self._config = config
@@ -60,7 +60,7 @@ class RunFiles:
         return PolicyManager(self._own, briefing=self._briefing, data=data)
 
     def copy_policies(self, manager: PolicyManager) -> None:
-        """Bring `policy_path` up to date, unless that would lose what others wrote there."""
+        """Update `policy_path`, unless that would lose what something else wrote there."""
         if self._users is None:
             return
         try:

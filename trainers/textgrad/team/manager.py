@@ -28,9 +28,9 @@ class PolicyManager:
         briefing: Briefing | None = None,
         data: dict[str, Any] | None = None,
     ) -> None:
-        """`briefing` names the agents of another environment than Pistonball.
+        """`briefing` names the agents, if the environment is not Pistonball.
 
-        `data` is used in place of what the file holds, and `{}` in place of no file.
+        `data` replaces what the file holds. With `{}` the history starts anew.
         """
         self.policy_path = Path(policy_path)
         briefing = briefing or pistonball_briefing(Pistonball(num_pistons=num_agents))

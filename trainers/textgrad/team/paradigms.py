@@ -12,8 +12,11 @@ from coachbox.trainers.textgrad.prompts import Prompts
 
 
 class ParadigmEvaluator:
-    """`independent` judges one agent by what it saw, `central_global` the team as a whole, and
-    `central_credit` the team with a word for each agent. A lone agent has one prompt for all."""
+    """Writes the critic's prompt for a paradigm. With one agent, all three share a prompt.
+
+    `independent` judges one agent by what it saw, `central_global` the team as a whole, and
+    `central_credit` the team with advice for each agent.
+    """
 
     def __init__(
         self,
@@ -23,7 +26,7 @@ class ParadigmEvaluator:
         *,
         prompts: Prompts | None = None,
     ) -> None:
-        """`prompts` stands for both the environment and the folder."""
+        """`prompts` replaces `num_pistons` and `prompts_dir`, for any environment."""
         if paradigm not in get_args(Paradigm):
             raise ValueError(f"paradigm {one_of(paradigm, get_args(Paradigm))}")
         self.paradigm = paradigm

@@ -1,71 +1,84 @@
-"""What a TextGrad run tells its viewers."""
+"""What a team's run reports: its plan, and each iteration's figures and rewrites."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.runlog.reading.view import SCORE
-from coachbox.runlog.records import events
+from coachbox.runlog.records.events import Planned, Usage
 from coachbox.runlog.records.team import Team, Version
-from coachbox.trainers.host import RunContext
-from coachbox.trainers.host.plans import announce
+from coachbox.trainers.evaluation.episode_stats import evaluate
+from coachbox.trainers.evaluation.episodes import Episode
 from coachbox.trainers.policies.teams.roster import label_of
 from coachbox.trainers.textgrad.log import TrainingLog, fate_of
-from coachbox.trainers.textgrad.team.stats import Stats, as_metrics
+
+Stats = dict[str, Any]
 
 _CHARTS = ("charts/episodic_return", "gate/best_gain", "model/tokens", "model/unusable_replies")
+_TAGS = {
+    "avg_reward": "charts/episodic_return",
+    "success_rate": "charts/success_rate",
+    "avg_length": "charts/episodic_length",
+    "gain": "gate/best_gain",
+    "kept": "gate/rewrites_kept",
+    "llm_calls": "model/calls",
+    "total_tokens": "model/tokens",
+    "unusable_replies": "model/unusable_replies",
+    "decisions": "actor/decisions",
+    "questions": "actor/different_questions",
+}
 
 
-@dataclass(frozen=True)
-class Report:
-    """Keeps to the config's `log_level`."""
+def plan_of(config: TextGradConfig, steps: int) -> Planned:
+    """The plan of a run that has made so many steps."""
+    names = " and ".join(dict.fromkeys(model.name for model in config.models_in_use()))
+    what = f"TextGrad with {names}" if names else "nothing: the formula agent"
+    return Planned(
+        total_steps=max(steps, config.num_iterations),
+        subject=f"{what} on {config.env_id}",
+        charts=_CHARTS if names else (_CHARTS[0], SCORE),
+        unit="iteration",
+    )
 
-    config: TextGradConfig
-    context: RunContext
 
-    @property
-    def _log(self) -> TrainingLog:
-        return TrainingLog(self.config.log_level, self.context)
+def iteration_stats(
+    episodes: Sequence[Episode],
+    rewrites: Sequence[Version],
+    spent: Usage,
+    counts: Mapping[str, int],
+) -> Stats:
+    """An iteration's figures. The rewards are those of the policies that it began with."""
+    result = evaluate(episodes)
+    gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
+    return {
+        "avg_reward": result.mean_return,
+        "std_reward": result.std_return,
+        "rewards": [episode.total_return for episode in episodes],
+        "avg_length": result.mean_length,
+        "success_rate": result.success_rate,
+        "rewrites": len(rewrites),
+        "kept": sum(version.kept for version in rewrites),
+        "gain": max(gains, default=None),
+        "llm_calls": spent.llm_calls,
+        "input_tokens": spent.input_tokens,
+        "output_tokens": spent.output_tokens,
+        "total_tokens": spent.input_tokens + spent.output_tokens,
+        "cost_usd": None if spent.unpriced_calls else spent.cost_usd,
+        **counts,
+    }
 
-    def plan(self, steps: int) -> None:
-        """Announce the run."""
-        config, models = self.config, self.config.models_in_use()
-        names = " and ".join(dict.fromkeys(model.name for model in models))
-        what = f"TextGrad with {names}" if names else "nothing: the formula agent"
-        plan = events.Planned(
-            total_steps=max(steps, config.num_iterations),
-            subject=f"{what} on {config.env_id}",
-            charts=_CHARTS if models else (_CHARTS[0], SCORE),
-            unit="iteration",
-        )
-        announce(self.context, config, plan)
 
-    def phase(self, detail: str) -> None:
-        """Say which part of an iteration has begun."""
-        self.context.emit(events.Phase(detail=detail))
+def as_metrics(stats: Stats) -> dict[str, float]:
+    """The figures that are charted, by TensorBoard tag."""
+    return {tag: stats[key] for key, tag in _TAGS.items() if stats.get(key) is not None}
 
-    def warn(self, message: str) -> None:
-        """Log something that went wrong, and that training goes on without."""
-        self._log.warn(message)
 
-    def unusable(self, actor: Mapping[str, int], critic: Sequence[str]) -> None:
-        """Warn of replies that could not be used."""
-        if count := actor.get("unusable_replies"):
-            self.warn(
-                f"{count} of {actor['questions']} acting replies were unusable: "
-                "the default action was taken"
-            )
-        self._log.no_gradients(critic)
-
-    def iteration(self, step: int, team: Team, rewrites: Sequence[Version], stats: Stats) -> None:
-        """Report an iteration's figures, and what became of each rewrite."""
-        outcomes: dict[str, list[Version]] = {}
-        for version in rewrites:
-            outcomes.setdefault(fate_of(version), []).append(version)
-            self._log.proposal(label_of(version.agents, team), version.text)
-        for outcome, (first, *others) in outcomes.items():
-            one = f"rewrite for {label_of(first.agents, team)}"
-            what = f"{1 + len(others)} rewrites" if others else one
-            self._log.outcome(step, f"{what} {outcome}")
-        self.context.report(step, as_metrics(stats))
-        self.phase("")
+def log_rewrites(log: TrainingLog, step: int, team: Team, rewrites: Sequence[Version]) -> None:
+    """Log what became of the rewrites, in one line for all that had the same fate."""
+    outcomes: dict[str, list[str]] = {}
+    for version in rewrites:
+        outcomes.setdefault(fate_of(version), []).append(label := label_of(version.agents, team))
+        log.proposal(label, version.text)
+    for outcome, labels in outcomes.items():
+        what = f"{len(labels)} rewrites" if len(labels) > 1 else f"rewrite for {labels[0]}"
+        log.outcome(step, f"{what} {outcome}")

@@ -38,12 +38,12 @@ _COPY: TypeAdapter[Inherited] = TypeAdapter(Inherited)
 
 class _Readable(NamedTuple):
     rules: Rules
-    """None at all, if a model acts on the text."""
+    """Empty if a model acts on the text."""
     text: str
 
 
 def inherited(config: TextGradConfig, context: RunContext, spec: EnvSpec) -> Inherited:
-    """What `init_from` names, if the run has yet to save. Its own copy outlasts the source."""
+    """Read the policies of `init_from`, unless the run has saved. It keeps a copy of them."""
     run = context.run
     if not config.init_from or list_checkpoints(run.checkpoints):
         return {}
@@ -58,7 +58,7 @@ def inherited(config: TextGradConfig, context: RunContext, spec: EnvSpec) -> Inh
 
 
 def with_inheritance(team: Team, policies: Inherited) -> Team:
-    """A starting team of inherited texts, with their rules and where they are from."""
+    """Give a starting team its inherited rules, and a remark on where they are from."""
     for agent in team.agents:
         if policy := policies.get(agent.name):
             team = roster.with_rules(team, agent.version, policy.rules, remark=policy.remark)
@@ -95,7 +95,7 @@ def _read(
 
 
 def _of_file(file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]) -> list[_Readable]:
-    """Anyone may have changed its rules and not its words, so the text is made from the rules."""
+    """Read a file's rules, and write the text from them, since the file's words may be stale."""
     try:
         player = rules_from_file(file.path, warn).create(spec)
     except ConfigError as error:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
 from coachbox.llm import LLMClient, ModelError, require_ready
-from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.events import Phase, Usage
 from coachbox.runlog.records.team import Version
 from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
 from coachbox.runlog.storage.checkpoints import Checkpoint
@@ -23,18 +22,20 @@ from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.driver import Driver
+from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules
 from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
+from coachbox.trainers.tasks.clients import Clients
+from coachbox.trainers.textgrad.log import TrainingLog
 from coachbox.trainers.textgrad.prompts import Prompts
+from coachbox.trainers.textgrad.team import report
 from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
 from coachbox.trainers.textgrad.team.evaluator import TeamEvaluator
 from coachbox.trainers.textgrad.team.evidence import Evidence, until_lost
 from coachbox.trainers.textgrad.team.files import RunFiles
-from coachbox.trainers.textgrad.team.report import Report
 from coachbox.trainers.textgrad.team.start import inherited, with_inheritance
-from coachbox.trainers.textgrad.team.stats import Stats, iteration_stats
 
 if TYPE_CHECKING:
     from coachbox.trainers.textgrad.team.critic import TeamCritic
@@ -51,18 +52,18 @@ class MonteCarloTrainer(TeamTrainer):
 
     def __init__(self, config: TextGradConfig, context: RunContext | None = None) -> None:
         self.config = config
-        self._driver = Driver(self._join, config.experiments_dir)
+        self._driver = Driver(self._attach, config.experiments_dir)
         self._only_iteration: int | None = None
         if context:
-            self._join(config, context)
+            self._attach(config, context)
 
-    def train_full(self) -> list[Stats]:
+    def train_full(self) -> list[report.Stats]:
         """Train until `num_iterations`, the budget or a stop, and return each iteration's stats."""
         require_ready(self.config)
         self._driver.drive(self.config)
-        return self._own_stats()
+        return self._stats_of_this_run()
 
-    def train_one_iteration(self, iteration: int) -> Stats:
+    def train_one_iteration(self, iteration: int) -> report.Stats:
         """Train once from the policies of an iteration, counted from 0, and return the stats."""
         require_ready(self.config)
         done = self.steps if hasattr(self, "_state") else 0
@@ -74,11 +75,11 @@ class MonteCarloTrainer(TeamTrainer):
             self._only_iteration = None
         if self.steps == done:
             raise (OverBudgetError if summary.status == "budget" else TrainingError)(summary.reason)
-        return self._own_stats()[-1]
+        return self._stats_of_this_run()[-1]
 
     @spent_on(LEARNING)
     def step(self) -> None:
-        self._load_policies()
+        self._rewind_to_iteration()
         evidence = self._play()
         team, rewrites = evidence.team, list[Version]()
         if critic := self._critic:
@@ -96,7 +97,7 @@ class MonteCarloTrainer(TeamTrainer):
             raise Stopped("one iteration was asked for")
 
     def prepare(self) -> None:
-        self._report.plan(self.steps)
+        announce(self._context, self._config, report.plan_of(self._config, self.steps))
         self._context.publish(self.team)
         self._policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
@@ -113,16 +114,15 @@ class MonteCarloTrainer(TeamTrainer):
 
     def adjust(self, config: TextGradConfig) -> None:
         taken = {key: getattr(config, key) for key in config.in_place}
-        self._config, self._report = config, Report(config, self._context)
+        self._config, self._log = config, TrainingLog(config.log_level, self._context)
         self._saved_config = self._saved_config.model_copy(update=taken)
         self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
 
     def evaluate(self) -> None:
         """Score the team with a separate client, which may spend only a part of the budget."""
         config, texts = self._config, roster.texts_of(self.team)
-        with LLMClient(
-            config.get_episode_llm_config(), HalfOfBudget(self._context.account)
-        ) as client:
+        account = HalfOfBudget(self._context.account)
+        with LLMClient(config.get_episode_llm_config(), account) as client:
             generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
             if config.agent_type == "compiled":
                 generator.compiler.recall(self.team)
@@ -134,30 +134,29 @@ class MonteCarloTrainer(TeamTrainer):
         self._policies = self._files.restored_policies(cast(Any, self._state.history["policies"]))
 
     def save(self, path: Path, ledger_position: int) -> None:
-        self._remember(policies=self._policies.data)
+        self._update_history(policies=self._policies.data)
         super().save(path, ledger_position)
-        # Only now, or a run that crashed here would take its own iteration for a starting point.
+        # After the checkpoint, or a run that crashed here would start from its own iteration.
         self._files.copy_policies(self._policies)
 
     def close(self) -> None:
         self._clients.close()
 
-    def _join(self, config: TextGradConfig, context: RunContext) -> Self:
-        """Build everything for one host."""
+    def _attach(self, config: TextGradConfig, context: RunContext) -> Self:
+        """Build the trainer's parts for a run. A Python caller's every call does it anew."""
         require_ready(config)
         if config.agent_type == "compiled":
             start_jax(config.device, partial(context.log, level="warning"))
-        self._config, self._clients = config, ExitStack()
+        self._config, self._log = config, TrainingLog(config.log_level, context)
         folder = users_path(config.prompts_dir, context.run)
         prompts = self._prompts = Prompts(readable_spec(config.env), folder)
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
-        client = self._clients.enter_context(LLMClient(acting, context))
+        self._clients = Clients(acting, judging, context.account)
         self._generator = EpisodeGenerator(
-            llm_config=client, config=config, prompts=prompts, check=context.check
+            llm_config=self._clients.actor, config=config, prompts=prompts, check=context.check
         )
         self._evaluator = TeamEvaluator(self._generator, context.check)
         self._monitor = Monitor(context, config.env)
-        self._report = Report(config, context)
         self._files = RunFiles(config, context, briefing_of(prompts.spec))
         given = inherited(config, context, prompts.spec)
         self._policies, texts = self._files.first_policies({n: v.text for n, v in given.items()})
@@ -167,11 +166,9 @@ class MonteCarloTrainer(TeamTrainer):
             formula = f"The formula agent: k = {config.rule_k:g}, tau = {config.rule_tau:g}."
             team = roster.starting_team(dict.fromkeys(texts, formula), shared=True, edits=())
         else:
-            from coachbox.trainers.textgrad.team import critic
+            from coachbox.trainers.textgrad.team import critic  # textgrad is slow to import.
 
-            if judging != acting:
-                client = self._clients.enter_context(LLMClient(judging, context))
-            self._critic = critic.TeamCritic.of(config, client, prompts)
+            self._critic = critic.TeamCritic(config, self._clients.critic, prompts)
             team = roster.starting_team(texts, shared=config.share_policy, edits=roster.ALL_EDITS)
             team = with_inheritance(team, given)
         # A checkpoint must find its prompts from any folder.
@@ -179,7 +176,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._begin(stored, context, team, config.num_iterations)
         return self
 
-    def _load_policies(self) -> None:
+    def _rewind_to_iteration(self) -> None:
         """Go back to the iteration that a Python caller has named, if it is not the present one."""
         iteration = self._only_iteration
         if iteration is not None and iteration != self._policies.current_iteration and self._critic:
@@ -188,26 +185,26 @@ class MonteCarloTrainer(TeamTrainer):
             self._set_team(roster.with_texts(self.team, texts, self.steps, remark))
 
     def _compile_in_force(self) -> None:
-        """Give rules to starting texts and people's edits. More edits may come in meanwhile."""
+        """Compile starting texts and people's edits, until no edit is left to compile."""
         while results := self._context.interruptible(
             lambda: self._evaluator.compile_in_force(self.team)
         ):
             for number, result in results.items():
                 if isinstance(result, str):
-                    self._do_without(self.team.versions[number], result)
+                    self._handle_uncompiled(self.team.versions[number], result)
                 else:
                     self._set_team(roster.with_rules(self.team, number, result))
 
-    def _do_without(self, version: Version, problem: str) -> None:
+    def _handle_uncompiled(self, version: Version, problem: str) -> None:
         """Deal with a text in force that could not be compiled."""
         spec, remark = self._generator.spec, f"it could not be compiled: {problem}"
         if version.source != "start":
             self._set_team(roster.withdrawn(self.team, version.number, remark))
-            self._report.warn(f"Version {version.number} is not in force: {remark}")
+            self._log.warn(f"Version {version.number} is not in force: {remark}")
         elif version.text == briefing_of(spec).starting_policy:  # It names no way to act anyway.
             idle = as_lines(idle_rules(spec))
             self._set_team(roster.with_rules(self.team, version.number, idle, remark=remark))
-            self._report.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
+            self._log.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
         else:
             raise ModelError(
                 f"The starting policy could not be compiled: {problem}. Resume with a more "
@@ -216,14 +213,14 @@ class MonteCarloTrainer(TeamTrainer):
             )
 
     def _play(self) -> Evidence:
-        self._report.phase("playing")
+        self._context.emit(Phase(detail="playing"))
         self._compile_in_force()
         team, config, generator = self.team, self._config, self._generator
         texts = roster.texts_of(team)
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
             credited = partial(self._evaluator.with_credit, team, self._seed(_CREDIT))
-            # A twin runs without the GIL. Other environments may not bear a second thread.
+            # JAX runs without the GIL. Other environments may not be safe on a second thread.
             credit = pool.submit(credited).result if is_jax_env(config.env) else credited
             episodes = self._context.interruptible(
                 lambda: until_lost(
@@ -255,28 +252,33 @@ class MonteCarloTrainer(TeamTrainer):
         stats = {
             "iteration": self._policies.current_iteration,
             **({"mock": True} if self._context.view.plan.mock else {}),
-            **iteration_stats(evidence.episodes, rewrites, spent, counts),
+            **report.iteration_stats(evidence.episodes, rewrites, spent, counts),
         }
         texts = roster.texts_of(team) if self._critic else self._policies.get_current_policies()
         self._policies.policy_path = self._context.run.policies  # The run may have been renamed.
         self._policies.save_updated_policies(texts, stats)
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
-        self._remember(usage=total.model_dump())
+        self._update_history(usage=total.model_dump())
         self._set_team(team)
-        self._report.iteration(self.steps, team, rewrites, stats)
+        report.log_rewrites(self._log, self.steps, team, rewrites)
+        self._context.report(self.steps, report.as_metrics(stats))
+        self._context.emit(Phase(detail=""))
 
     def _take_counts(self) -> Counter[str]:
-        """The decisions and the unusable replies since the last call."""
+        """Return and reset the counts of decisions and unusable replies, with a warning."""
         counts = self._generator.actor.counts.copy()
         self._generator.actor.counts.clear()
         problems = self._critic.optimizer.problems if self._critic else []
-        self._report.unusable(counts, problems)
+        if count := counts["unusable_replies"]:
+            share = f"{count} of {counts['questions']}"
+            self._log.warn(f"{share} acting replies were unusable: the default action was taken")
+        self._log.no_gradients(problems)
         counts["unusable_replies"] += len(problems)
         problems.clear()
         return counts
 
-    def _own_stats(self) -> list[Stats]:
+    def _stats_of_this_run(self) -> list[report.Stats]:
         return self._policies.get_training_history()[-self.steps :] if self.steps else []
 
-    def _remember(self, **history: Any) -> None:
+    def _update_history(self, **history: Any) -> None:
         self._state = self._state.model_copy(update={"history": self._state.history | history})

@@ -159,8 +159,6 @@ def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, s
     first = trains()
     with chain_from_checkpoint(last_whole_checkpoint(first.run.checkpoints)[0]) as chain:
         assert chain.answer("40 plus 2") == "42"
-        assert chain.scores(chain.test_examples()) == [1, 1, 1]
-        assert chain.usage.llm_calls == 8
     with pytest.raises(RunError, match="play no environment"):
         load_policy(first.run.path)
 

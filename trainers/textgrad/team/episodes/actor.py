@@ -16,12 +16,13 @@ from coachbox.configs.suggestions import one_of
 from coachbox.llm import LLMClient, Request
 from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules.language import action_value, briefing_of
+from coachbox.trainers.tasks.schemas import object_of
 from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
-from coachbox.trainers.textgrad.replies import action_schema, object_of, read_action
+from coachbox.trainers.textgrad.team.actions import action_schema, read_action
 
 _MAX_TOKENS = 64
 _DIGITS = 3
-"""Of a field, where no ranges are set."""
+"""The significant digits of a field, where no ranges are set."""
 
 
 class _Question(NamedTuple):
@@ -31,8 +32,11 @@ class _Question(NamedTuple):
 
 
 class LLMActor:
-    """Observations are told in coarse ranges, so they repeat. At temperature 0 the answer to a
-    repeated policy and observation is remembered. An unusable reply leaves the agent idle."""
+    """Asks a model for each agent's action. An unusable reply gives the default action.
+
+    Observations are told in coarse ranges, so that they repeat. At temperature 0 the answer to a
+    repeated policy and observation is remembered.
+    """
 
     def __init__(
         self,
@@ -42,7 +46,7 @@ class LLMActor:
         resolution: Mapping[str, float] | None = None,
     ) -> None:
         self.counts: Counter[str] = Counter()
-        """`decisions` made, `questions` that they came to, and `unusable_replies` to those."""
+        """The `decisions`, the different `questions` among them, and the `unusable_replies`."""
         self._client = client
         self._prompts = prompts
         self._temperature = temperature
@@ -84,7 +88,7 @@ class LLMActor:
         return actions.astype(np.int64) if discrete else actions[..., None]
 
     def describe(self, observation: NDArray[Any]) -> str:
-        """What one agent is told. A range never seems to lie on the wrong side of a threshold."""
+        """Write an observation as ranges, so that no rounding crosses a policy's threshold."""
         lines = []
         for field, value in zip(self._spec.fields, observation.tolist(), strict=True):
             width = self._resolution.get(field.name)

@@ -4,25 +4,27 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from coachbox.trainers.textgrad.prompts.text import figure
 from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
 
 _EVERY = 10
 _SHOWN_WHOLE = 20
 _BEFORE_BEST, _AFTER_BEST = 3, 2
 _LINES, _OPENING, _CLOSING = 72, 6, 3
-"""Of a world that is all in view: the lines to spend, and what part of them each end gets."""
+"""For `_both_ends`: the most lines, of which the start gets a sixth and the end a third."""
 
 
 class TrajectoryFormatter:
-    """Shows a short episode whole. Of a long one it shows spaced steps and runs of steps.
+    """Writes an episode as text: all of a short one, and chosen steps of a long one.
 
-    Where agents are only at times near the action, the run is the start if it was won, and else
-    around its best moment, where things went wrong. Elsewhere the runs are its start and its end.
+    Those are evenly spaced steps, and some in a row. If agents are only at times near the action,
+    these are the start of a won episode, or else those around its highest return. In other
+    environments they are the start and the end.
     """
 
     @staticmethod
     def format_trajectory(episode: Transcript, agent_id: str | None = None) -> str:
-        """The state, the reward, and the agents near the action; or only what one agent saw."""
+        """Show the state, the reward and the agents near the action, or what `agent_id` saw."""
         transitions, end = episode.get("transitions", []), episode.get("end")
         unit = episode.get("step_name", "cycle")
         returns = list(accumulate(step.get("reward", 0) for step in transitions))
@@ -59,12 +61,6 @@ class TrajectoryFormatter:
             )
             lines += agents
         return "\n".join(lines + (_ending(end, agent_id) if end else []))
-
-
-def figure(value: float, decimals: int = 2, sign: str = "") -> str:
-    """With so many decimals, or with more where those would round a small value away."""
-    small = 0 < abs(value) < 5 * 10**-decimals
-    return f"{value:{sign}.2g}" if small else f"{value:{sign}.{decimals}f}"
 
 
 def _both_ends(places: Sequence[int], agents: int) -> Sequence[int]:

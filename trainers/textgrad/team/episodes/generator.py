@@ -30,7 +30,7 @@ Policies = Mapping[str, str] | None
 
 
 class EpisodeGenerator:
-    """Episodes are seeded. They run side by side in one process, with their calls in parallel."""
+    """Plays seeded episodes side by side in one process, with their calls in parallel."""
 
     def __init__(
         self,
@@ -78,10 +78,10 @@ class EpisodeGenerator:
         parallel: bool = True,
         save_gif: bool = True,
     ) -> list[Transcript]:
-        """Episodes from the starts of an iteration, as dictionaries with their `transitions`."""
+        """Play an iteration's episodes, and return them as dictionaries with `transitions`."""
         seeds = self.training_seeds(num_episodes, iteration)
         transcripts = []
-        for number, episode in enumerate(self.play(agent_policies, seeds, parallel=parallel)):
+        for number, episode in enumerate(self.episodes(agent_policies, seeds, parallel)):
             transcript = self.transcribe(episode, agent_policies, iteration, number)
             if save_gif:
                 path = self._output_dir / f"iteration_{iteration}" / f"episode_{number}.gif"
@@ -95,8 +95,8 @@ class EpisodeGenerator:
         num_episodes: int = 1,
         save_dir: Path | str | None = None,
     ) -> dict[str, Any]:
-        """Results on the seeds that `coachbox eval` uses, and training never does."""
-        episodes = self.play(agent_policies, range(num_episodes))
+        """Score policies on the seeds that `coachbox eval` uses, and training never does."""
+        episodes = list(self.episodes(agent_policies, range(num_episodes)))
         result, rewards = evaluate(episodes), [episode.total_return for episode in episodes]
         metrics = {
             "num_episodes": result.episodes,
@@ -116,25 +116,19 @@ class EpisodeGenerator:
         self, agent_policies: Policies = None, save_path: Path | str | None = None, fps: float = 30
     ) -> tuple[float, int, str]:
         """Film one episode, and return its total reward, its steps and the GIF's path."""
-        [episode] = self.play(agent_policies, [self.config.seed])
+        [episode] = self.episodes(agent_policies, [self.config.seed])
         path = _write(Path(save_path or self._output_dir / "episode.gif"), as_gif(episode, fps))
         return episode.total_return, len(episode.actions), path
 
     def training_seeds(self, count: int, *purpose: int) -> range:
-        """Seeds that follow from the config's seed and these numbers, and are never scored on."""
+        """Seeds for training, which depend only on the config's seed and `purpose`."""
         entropy = np.random.SeedSequence([self.config.seed, *purpose])
         return training_seeds(int(entropy.generate_state(1)[0]), count)
-
-    def play(
-        self, policies: Policies, seeds: Sequence[int], parallel: bool = True
-    ) -> list[Episode]:
-        """One episode for each seed."""
-        return list(self.episodes(policies, seeds, parallel))
 
     def episodes(
         self, policies: Policies, seeds: Sequence[int], parallel: bool = True
     ) -> Iterator[Episode]:
-        """`play`, a few episodes at a time, as they are asked for."""
+        """Play an episode for each seed, a few at a time, as they are asked for."""
         # Without calls to overlap, a wide batch saves less than its environments cost to open.
         width = DEFAULT_NUM_ENVS if self.config.agent_type == "llm" else 2
         at_once = width if parallel else 1
@@ -144,12 +138,12 @@ class EpisodeGenerator:
     def transcribe(
         self, episode: Episode, policies: Policies, iteration: int, number: int
     ) -> Transcript:
-        """An episode that these policies played, step by step."""
+        """Write out an episode that these policies played, step by step."""
         rules = self.rules(policies) if self.config.agent_type == "compiled" else None
         return {"episode_id": number, "iteration": iteration, **transcribe(episode, rules)}
 
     def player(self, policies: Policies) -> PolicyFactory:
-        """The team as `agent_type` has it play."""
+        """The policy that plays these texts, according to `agent_type`."""
         match self.config.agent_type:
             case "rule":
                 return partial(FormulaPolicy, k=self.config.rule_k, tau=self.config.rule_tau)
@@ -161,9 +155,14 @@ class EpisodeGenerator:
     def rules(self, policies: Policies) -> list[Rules]:
         """Each agent's rules, compiled now if they have not been."""
         texts = self._texts(policies)
-        for text, problem in self.compiler.compile_all(texts.items()).items():
-            raise TrainingError(f"The policy {text[:60]!r} could not be compiled: {problem}.")
-        return [self.compiler.known[text] for text in texts.values()]
+        team = []
+        for text, rules in zip(
+            texts.values(), self.compiler.compile_all(texts.items()), strict=True
+        ):
+            if isinstance(rules, str):
+                raise TrainingError(f"The policy {text[:60]!r} could not be compiled: {rules}.")
+            team.append(rules)
+        return team
 
     def _texts(self, policies: Policies) -> dict[str, str]:
         briefing = briefing_of(self.spec)

@@ -18,8 +18,8 @@ from coachbox.trainers.policies.rules.table import RuleTable
 Transcript = dict[str, Any]
 
 
-class _Moment(NamedTuple):
-    """How things stood before a step, or after the last."""
+class _State(NamedTuple):
+    """The environment before a step, or after the last."""
 
     seen: NDArray[Any]  # [agent, field]
     present: NDArray[np.bool_] | None
@@ -27,30 +27,30 @@ class _Moment(NamedTuple):
 
 
 def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transcript:
-    """Play an episode again and note it down. Only agents near the action have observations."""
+    """Replay an episode, and record each step. Only agents near the action have observations."""
     with open_env(episode.env) as env, blaming(episode):
         spec, steps = env.spec, []
-        moments = [_Moment(env.reset(episode.seed), env.present(), env.overview())]
+        states = [_State(env.reset(episode.seed), env.present(), env.overview())]
         for actions in episode.actions:
             steps.append(env.step(actions))
-            moments.append(_Moment(steps[-1].observations, env.present(), env.overview()))
+            states.append(_State(steps[-1].observations, env.present(), env.overview()))
 
     briefing = briefing_of(spec)
     names = briefing.agent_names
     table = RuleTable.of(rules, spec) if rules else None
     words = {value: name for name, value in briefing.actions.items()}
     discrete = isinstance(spec.action_space, Discrete)
-    noted = _noter(spec, moments, rules or ())
+    describe = _describer(spec, states, rules or ())
     transitions = []
     for timestep, (actions, step) in enumerate(zip(episode.actions, steps, strict=True)):
         chosen = [words[a] if discrete else float(f"{a:.3g}") for a in actions.ravel().tolist()]
         transition = {
             "timestep": timestep,
-            **noted(moments[timestep]),
+            **describe(states[timestep]),
             "actions": dict(zip(names, chosen, strict=True)),
         }
         if table is not None:
-            fired = table.fired(moments[timestep].seen) + 1
+            fired = table.fired(states[timestep].seen) + 1
             transition["rules"] = dict(zip(names, fired.tolist(), strict=True))
         transitions.append({**transition, "reward": step.reward})
     transcript: Transcript = {
@@ -62,7 +62,7 @@ def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transc
         "transitions": transitions,
     }
     if briefing.attention is None:
-        transcript["end"] = {**noted(moments[-1]), "out_of_time": not steps[-1].terminated}
+        transcript["end"] = {**describe(states[-1]), "out_of_time": not steps[-1].terminated}
     return transcript
 
 
@@ -79,46 +79,46 @@ def frames_of(episode: Episode, count: int, size: tuple[int, int]) -> tuple[byte
     return tuple(frames)
 
 
-def _noter(
-    spec: EnvSpec, moments: Sequence[_Moment], rules: Sequence[Rules]
-) -> Callable[[_Moment], dict[str, Any]]:
-    """What notes a moment down, each number with the digits that its range in the episode needs."""
+def _describer(
+    spec: EnvSpec, states: Sequence[_State], rules: Sequence[Rules]
+) -> Callable[[_State], dict[str, Any]]:
+    """Make a function that records a state, with the digits that each field's range needs."""
     briefing, fields = briefing_of(spec), [field.name for field in spec.fields]
     conditions = {one for own in rules for rule in own for one in rule.when}
     edges = {field: [c.value for c in conditions if c.field == field] for field in fields}
-    rows = np.concatenate([moment.seen for moment in moments])
+    rows = np.concatenate([state.seen for state in states])
     digits = dict(zip(fields, map(_digits, rows.T), strict=True))
     # An overview may only repeat what the one agent sees.
     overall = {
-        name: _digits([moment.overview.get(name, value) for moment in moments])
-        for name, value in moments[0].overview.items()
+        name: _digits([state.overview.get(name, value) for state in states])
+        for name, value in states[0].overview.items()
         if spec.num_agents > 1 or name not in fields
     }
 
-    def noted(moment: _Moment) -> dict[str, Any]:
-        near = np.ones(spec.num_agents, bool) if moment.present is None else moment.present
+    def describe(state: _State) -> dict[str, Any]:
+        near = np.ones(spec.num_agents, bool) if state.present is None else state.present
         if briefing.attention:
-            near = near & (moment.seen[:, fields.index(briefing.attention)] != 0)
+            near = near & (state.seen[:, fields.index(briefing.attention)] != 0)
         return {
             "global_state": {
                 name: _short(value, digits=overall[name])
-                for name, value in moment.overview.items()
+                for name, value in state.overview.items()
                 if name in overall
             },
             "observations": {
                 briefing.agent_names[agent]: {
                     field: _short(value, edges[field], digits[field])
-                    for field, value in zip(fields, moment.seen[agent].tolist(), strict=True)
+                    for field, value in zip(fields, state.seen[agent].tolist(), strict=True)
                 }
                 for agent in np.flatnonzero(near)
             },
         }
 
-    return noted
+    return describe
 
 
 def _digits(values: ArrayLike) -> int:
-    """The decimals that tell at least a hundred steps of these values' range apart."""
+    """The decimals that divide these values' range into at least a hundred steps."""
     numbers = np.asarray(values, np.float64)
     numbers = numbers[np.isfinite(numbers)]
     scale = (np.ptp(numbers) or abs(numbers[0])) if numbers.size else 0
@@ -126,7 +126,7 @@ def _digits(values: ArrayLike) -> int:
 
 
 def _short(value: float, edges: Sequence[float] = (), digits: int = 1) -> float:
-    """Rounded, but never onto or across a threshold of a rule."""
+    """Round a value, but never onto or across a rule's threshold."""
     for more in range(6):
         short = round(value, digits + more) + 0.0
         if all(np.sign(short - edge) == np.sign(value - edge) for edge in edges):

@@ -8,8 +8,8 @@ from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual
 
 
-def board_of(loop: TrainingLoop, start: PromptGenome, phase: Any) -> PopulationView:
-    """The ranking, the champion's lineage, and credit by section."""
+def population_view(loop: TrainingLoop, start: PromptGenome, phase: Any) -> PopulationView:
+    """The ranking, the best prompt's lineage, and the credit of each section."""
     population, heritage = loop.flow.population, loop.state.heritage
     everyone = {one.id: one for one in (*heritage.retired, *population)}
     wins, metrics = population.specialists(), loop.metrics_collector.get_metrics()
@@ -52,14 +52,14 @@ def board_of(loop: TrainingLoop, start: PromptGenome, phase: Any) -> PopulationV
     )
 
 
-def chart_points(board: PopulationView) -> dict[str, float]:
+def chart_points(view: PopulationView) -> dict[str, float]:
     """What is charted, by TensorBoard tag."""
-    champion = board.ranking[0]
+    best = view.ranking[0]
     points = {
-        "charts/best_fitness": champion.fitness,
-        "charts/satisfaction": board.satisfaction,
-        "charts/validation": champion.validation,
-        "charts/diversity": board.diversity,
-        "critic/accuracy": board.critic_accuracy,
+        "charts/best_fitness": best.fitness,
+        "charts/satisfaction": view.satisfaction,
+        "charts/validation": best.validation,
+        "charts/diversity": view.diversity,
+        "critic/accuracy": view.critic_accuracy,
     }
     return {tag: value for tag, value in points.items() if value is not None}

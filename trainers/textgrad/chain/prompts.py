@@ -1,17 +1,17 @@
-"""The chain's prompts, and a chain's work on an example in the words that a critic reads."""
+"""The prompts for a chain. Their templates are the JSON files here."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from coachbox.configs.schemas.chain import ChainConfig
-from coachbox.trainers.textgrad.prompts import Templates
+from coachbox.trainers.tasks.templates import Templates
 
 _BUILT_IN = Path(__file__).parent
 
 
-class Wording(Templates):
-    """The JSON files beside this one, under those of `prompts_dir`."""
+class ChainPrompts(Templates):
+    """The built-in templates, with the parts that those in `prompts_dir` replace."""
 
     def __init__(self, config: ChainConfig) -> None:
         assert config.metric
@@ -24,14 +24,11 @@ class Wording(Templates):
         self._always["metric"] = self.fill("metrics", kind) + settings
 
     def message(self, query: str, earlier: Mapping[str, str]) -> str:
-        """What an agent is sent, given what each before it said. The first gets the bare query."""
+        """What an agent is sent: the query, with the replies of the agents before it."""
         if not earlier:
             return query
-        return self.fill("actor", "prompt", query=query, replies=self.replies(earlier.items()))
-
-    def replies(self, said: Iterable[tuple[str, str]]) -> str:
-        """Some agents' replies, each under its name."""
-        return "\n\n".join(self.fill("actor", "reply", agent=a, reply=text) for a, text in said)
+        replies = (self.fill("actor", "reply", agent=a, reply=text) for a, text in earlier.items())
+        return self.fill("actor", "prompt", query=query, replies="\n\n".join(replies))
 
     def policies(self, texts: Mapping[str, str]) -> str:
         """Some agents' texts, each under its name."""

@@ -1,28 +1,10 @@
-"""The shapes in which a model is asked to answer, and reading its answers."""
-
-from typing import Any
+"""Asking a model for an action, and reading its answer."""
 
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.envs import EnvSpec
 from coachbox.trainers.policies.rules.language import briefing_of
-
-Schema = dict[str, Any]
-
-
-def object_of(**properties: Schema) -> Schema:
-    """An object with exactly these keys, as servers' strict modes demand."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def choice_of(*names: str) -> Schema:
-    """One of these words."""
-    return {"type": "string", "enum": list(names)}
+from coachbox.trainers.tasks.schemas import Schema, choice_of
 
 
 def action_schema(spec: EnvSpec) -> Schema:
@@ -34,7 +16,7 @@ def action_schema(spec: EnvSpec) -> Schema:
 
 
 def read_action(answer: object, spec: EnvSpec) -> str | float:
-    """An action as rules write it, from a name or a number. It may not be an allowed one."""
+    """Turn a model's name or number into an action as rules write it. It is not checked."""
     word = str(answer).strip().strip("\"'`*.!").lower()
     try:
         number = float(word)

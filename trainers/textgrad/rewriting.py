@@ -1,0 +1,79 @@
+"""What the critics of a team and of a chain share: policies as variables, and their rewrites."""
+
+from collections.abc import Callable
+
+from coachbox.runlog.records.team import Team, Version
+from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.textgrad.graph import Variable
+from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
+from coachbox.trainers.textgrad.prompts.text import figure, joined
+
+Gradients = dict[tuple[str, ...], Variable]
+"""The variable of each group of agents that is trained as one."""
+
+_ATTEMPTS = 3
+
+
+def variables_of(optimizer: PolicyOptimizer, team: Team) -> Gradients:
+    """A variable for each policy that is not frozen, with people's critiques as its gradients."""
+    texts = roster.texts_of(team)
+    gradients: Gradients = {}
+    for group in roster.groups_of(team):
+        label = roster.label_of(group, team)
+        gradients[group] = optimizer.initialize_policies({label: texts[group[0]]})[label]
+        members = [agent for agent in team.agents if agent.name in group]
+        for note in dict.fromkeys(note for agent in members for note in agent.critiques):
+            meant = [agent.name for agent in members if note in agent.critiques]
+            only = f" for {', '.join(meant)} only" if len(meant) < len(group) else ""
+            optimizer.add_gradient(gradients[group], f"A person's instruction{only}: {note}")
+    return gradients
+
+
+def rewrites_of(
+    optimizer: PolicyOptimizer,
+    team: Team,
+    gradients: Gradients,
+    step: int,
+    measured: Callable[[tuple[str, ...]], str],
+) -> list[Version]:
+    """Rewrite each policy that has a gradient. A rewrite that can't be used is not `kept`.
+
+    The optimizer is also told what was `measured` of the policy's agents, and the refused attempts.
+    """
+
+    def propose(group: tuple[str, ...]) -> Version:
+        told = joined(measured(group), refused_attempts(team, group[0]))
+        text, critique, problem = optimizer.propose(gradients[group], told)
+        return Version(
+            step=step,
+            agents=group,
+            source="rewrite",
+            text=text,
+            critique=critique,
+            kept=problem is None,
+            remark=problem or "",
+        )
+
+    return optimizer.client.map(propose, [g for g in gradients if gradients[g].gradients])
+
+
+def refused_attempts(team: Team, name: str) -> str:
+    """Describe the latest rewrites of an agent's policy that did not replace it."""
+    present = next(agent.version for agent in team.agents if agent.name == name)
+    text = team.versions[present].text
+    refused = [v for v in team.history_of(name) if v.number > present and v.text != text]
+    several = len(team.agents) > 1
+    return joined(*(_attempt(version, several) for version in refused[-_ATTEMPTS:]))
+
+
+def _attempt(version: Version, several: bool) -> str:
+    verdict, result = version.verdict, version.remark
+    if verdict:
+        was_alone = verdict.alone or not several
+        together = "" if was_alone else "with any other rewrites of its iteration, "
+        result = (
+            f"{together}it scored {figure(verdict.after)} against {figure(verdict.before)} "
+            f"without, on the same {verdict.episodes} starts, and had to gain more than "
+            f"{figure(verdict.noise)}"
+        )
+    return f"This rewrite was refused: {result}.\n<refused>\n{version.text}\n</refused>"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 GOOD = "Rise when the ball is more than 15 px to my left. Otherwise sink."
 OPPOSITE = "Sink when the ball is more than 15 px to my left. Otherwise rise."
@@ -30,6 +31,10 @@ def text_of(body):
 def role_of(body):
     system = body["messages"][0]["content"]
     return next(role for words, role in _ROLES.items() if words in system)
+
+
+def bought_twice(server):
+    return [body for body, n in Counter(map(json.dumps, server.requests)).items() if n > 1]
 
 
 def tagged(text):

@@ -19,8 +19,8 @@ from coachbox.trainers.evolution.parallel import map_parallel
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Population, Trial
 from coachbox.trainers.evolution.refinement.rewards import HybridReward, measure_response
-from coachbox.trainers.tasks import Example, Metric
-from coachbox.trainers.tasks.metrics.scores import Score
+from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.metrics.scores import Metric, Score
 
 _PRIOR_WEIGHT = 3.0
 """How many judgements it takes to count as much as what was expected of a prompt."""

@@ -164,8 +164,8 @@ class TrainingLoop:
     ) -> StepResult:
         """Answer a query and learn from it. A function as feedback is given what is shown."""
         presentation = self.present(query, compare=compare)
-        given = human_feedback(presentation) if callable(human_feedback) else human_feedback
-        result = self.learn(presentation, given)
+        feedback = human_feedback(presentation) if callable(human_feedback) else human_feedback
+        result = self.learn(presentation, feedback)
         self.evolve_if_due()
         return result
 
@@ -219,8 +219,8 @@ class TrainingLoop:
         `key` is for `retract`. With `bootstrap` it does not count toward an episode.
         """
         state, flow, candidates = self.state, self.flow, presentation.candidates
-        given = verdict.feedback if isinstance(verdict, FeedbackResult) else verdict
-        feedback = HumanFeedback(score=given) if isinstance(given, int | float) else given
+        verdict = verdict.feedback if isinstance(verdict, FeedbackResult) else verdict
+        feedback = HumanFeedback(score=verdict) if isinstance(verdict, int | float) else verdict
         transition, trials = GPROTransition(), []
         for candidate, trial in zip(candidates, presentation.trials, strict=True):
             owner = flow.population.find(candidate.genome.id)
@@ -285,7 +285,7 @@ class TrainingLoop:
         self._relearn()
 
     def snapshot(self) -> LoopState:
-        """The state, with that of the flow and the collector."""
+        """The loop's state, with the population, the actor and the metrics."""
         return replace(
             self.state,
             individuals=self.flow.population.individuals,

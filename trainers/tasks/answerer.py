@@ -11,7 +11,7 @@ from coachbox.llm import Account
 from coachbox.llm.sizes import likely_tokens
 from coachbox.trainers.cost_estimate import Calls
 from coachbox.trainers.evaluation.examples import Answer
-from coachbox.trainers.tasks import Splits
+from coachbox.trainers.tasks.datasets.splits import Splits
 
 Respond = Callable[[str], Answer]
 """From a query to its response, on any thread."""

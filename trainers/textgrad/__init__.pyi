@@ -1,6 +1,5 @@
 from .chain.checkpoints import load_chain as load_chain
 from .optimizer import PolicyOptimizer as PolicyOptimizer
-from .reexports import ChainConfig as ChainConfig
 from .reexports import LLMConfig as LLMConfig
 from .reexports import TokenTracker as TokenTracker
 from .reexports import TrainingConfig as TrainingConfig

@@ -11,7 +11,10 @@ from coachbox.trainers.host import RunContext
 
 @dataclass(frozen=True)
 class TrainingLog:
-    """`DEBUG` adds each rewrite's text, `WARNING` drops the verdicts, and `ERROR` the warnings."""
+    """Logs to a run, as far as `log_level` allows.
+
+    `DEBUG` adds each rewrite's text, `WARNING` drops the verdicts, and `ERROR` the warnings.
+    """
 
     level: LogLevel
     context: RunContext

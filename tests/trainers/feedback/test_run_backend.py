@@ -2,11 +2,13 @@
 
 import importlib.util
 import socket
+from pathlib import Path
 
 import pytest
 
 from coachbox.cli.rating import rate
-from coachbox.runlog import RunError
+from coachbox.configs import load_config
+from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.ratings import Rating, standing_ratings
 from coachbox.runlog.steering import commands
@@ -130,7 +132,8 @@ def test_an_undo_takes_back_this_raters_own_and_a_refused_query_returns(breeder,
     assert state.unsent_query == "Why?"
 
 
-def test_the_command_says_what_is_wrong(breeder, run, monkeypatch):
+def test_the_command_says_what_is_wrong(breeder, monkeypatch):
+    RunDirectory.create(Path("runs"), "empty", "ppo", load_config("cartpole-ppo").to_dict(), {})
     with pytest.raises(RunError, match="empty takes no ratings"):
         rate("empty", None, port=0, rater=None)
     with pytest.raises(RunError, match="--rater takes a name"):

@@ -1,14 +1,18 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from coachbox.configs import ConfigError
+from coachbox.configs.schemas.tasks import MetricConfig
 from coachbox.llm import LLMClient, choose_model
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.tasks import Example, TaskSettings, UnscorableError, create_metric
+from coachbox.trainers.tasks.metrics.matching import COMPARISONS
 
 SCHEMA = {
     "required": ["age"],
@@ -160,3 +164,10 @@ def test_a_function_in_a_package_is_called_by_one_thread_at_a_time(monkeypatch):
     score = metric("own_scores.alone:score")
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: score(Example("q"), "r").value, range(20))) == {1}
+
+
+@pytest.mark.parametrize("kind", get_args(MetricConfig.model_fields["kind"].annotation))
+def test_every_kind_of_metric_is_implemented_and_explained_to_a_chains_critic(kind):
+    assert kind in (*COMPARISONS, "json_schema", "judge", "python")
+    explanations = files("coachbox.trainers.textgrad.chain") / "metrics.json"
+    assert kind in json.loads(explanations.read_text())

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from coachbox.configs import ConfigError
-from coachbox.trainers.tasks import Splits, TaskSettings, load_splits
+from coachbox.trainers.tasks import TaskSettings, load_splits
+from coachbox.trainers.tasks.datasets.splits import Splits
 
 
 def lines(count):

@@ -1,8 +1,6 @@
 """Budgets, crashes, faults and a person's edits, through the command line."""
 
-import json
 import threading
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,12 +8,9 @@ import pytest
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
 from coachbox.runlog.steering import commands
+from support.team_script import bought_twice
 
 EVERYONE = tuple(f"piston_{n}" for n in range(8))
-
-
-def bought_twice(server):
-    return [body for body, n in Counter(map(json.dumps, server.requests)).items() if n > 1]
 
 
 def test_a_budget_is_never_passed_and_more_of_it_goes_on(shell, script, config_file):

@@ -164,7 +164,7 @@ class Breeder:
 
 
 def failures_of(individual: Individual) -> list[Trial]:
-    """Its badly judged responses. Validation is left out, so that no rewrite is fitted to it."""
+    """A prompt's badly judged trials, without validation's, to which no rewrite may be fitted."""
     return [t for t in individual.judged if not t.validation and (t.value or 0) < _GOOD]
 
 

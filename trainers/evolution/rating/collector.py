@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class HumanFeedbackCollector:
-    """Puts responses on the rating page, and waits for the verdict. Threads may share it."""
+    """Puts responses on the rating page, and waits for the rating. Threads may share it."""
 
     def __init__(
         self,
@@ -87,12 +87,12 @@ class _QuestionQueue:
         self._lock = threading.Lock()
 
     def ask(self, query: str, responses: tuple[str, ...]) -> Rating:
-        verdict: Future[Rating] = Future()
+        answer: Future[Rating] = Future()
         with self._lock:
             item = PageItem(ask_id=str(next(self._numbers)), query=query, responses=responses)
-            self._open[item.ask_id] = item, verdict
+            self._open[item.ask_id] = item, answer
         try:
-            return verdict.result()
+            return answer.result()
         finally:
             with self._lock:
                 self._open.pop(item.ask_id, None)
@@ -115,10 +115,10 @@ class _QuestionQueue:
             return state.with_new_notices(self._notices, request)
 
     def _rate(self, request: PageRequest) -> None:
-        item, verdict = self._open.get(request.ask_id, (None, None))
-        if item and verdict and request.rating.suits(len(item.responses)):
+        item, answer = self._open.get(request.ask_id, (None, None))
+        if item and answer and request.rating.suits(len(item.responses)):
             del self._open[item.ask_id]
-            verdict.set_result(request.rating.model_copy(update={"comment": request.text}))
+            answer.set_result(request.rating.model_copy(update={"comment": request.text}))
             self._receipt = f"Sent {request.rating.in_words}"
         else:
             self._receipt = "Not sent"

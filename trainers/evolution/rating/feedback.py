@@ -33,7 +33,7 @@ class HumanFeedback:
 
     @property
     def explicit(self) -> list[float]:
-        """Each explicit verdict, from 0 to 1."""
+        """Each explicit rating, from 0 to 1."""
         stars = None if self.rating is None else (self.rating - 1) / 4
         return [float(one) for one in (stars, self.thumbs_up, self.score) if one is not None]
 
@@ -45,7 +45,7 @@ class HumanFeedback:
 
 @dataclass(frozen=True)
 class FeedbackResult:
-    """One verdict from the browser. `TrainingLoop` takes it whole, with its comment."""
+    """One rating from the browser. `TrainingLoop` takes it whole, with its comment."""
 
     score: float
     """From 0 to 1. A skip tells only the time spent, and so scores near a half."""

@@ -67,11 +67,11 @@ class RatedTraining:
 
     @property
     def is_behind(self) -> bool:
-        """Whether a verdict on a training item has yet to be learned from."""
+        """Whether a rating on a training item has yet to be learned from."""
         return any(map(self._counts, self.unseen))
 
     def pending_prompts(self) -> set[str]:
-        """The prompts whose responses wait for a verdict, or for it to be learned from."""
+        """The prompts whose responses wait for a rating, or for it to be learned from."""
         return {shown.prompt_id for item in self._pending() for shown in item.responses}
 
     def refill(self, wanted: int | None) -> None:

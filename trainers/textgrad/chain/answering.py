@@ -13,22 +13,11 @@ _MOCK_REPLY = "The mock model has no answer."
 
 
 class ChainReplies(NamedTuple):
-    """Every agent's reply to a query. The last is the answer, unless a server has failed one."""
+    """Every agent's reply to a query, and the chain's response."""
 
     by_agent: dict[str, Reply]
-
-    @property
-    def text(self) -> str:
-        return self._deciding.text
-
-    @property
-    def problem(self) -> str | None:
-        return self._deciding.problem
-
-    @property
-    def _deciding(self) -> Reply:
-        *earlier, last = self.by_agent.values()
-        return next((reply for reply in earlier if reply.problem in SERVER_FAULTS), last)
+    text: str
+    problem: str | None
 
 
 class Chain:
@@ -62,12 +51,14 @@ class Chain:
             return Reply("", NOT_GIVEN)
 
     def answer(self, texts: Mapping[str, str], query: str, draw: str = "") -> ChainReplies:
-        """Every agent's reply, in order."""
+        """Ask every agent. The last reply is the response, unless a server has failed one."""
         replies: dict[str, Reply] = {}
         for agent, policy in texts.items():
             earlier = {name: text_of(reply) for name, reply in replies.items()}
             replies[agent] = self.ask(agent, policy, self.prompts.message(query, earlier), draw)
-        return ChainReplies(replies)
+        failed = [reply for reply in replies.values() if reply.problem in SERVER_FAULTS]
+        final = failed[0] if failed else [*replies.values()][-1]
+        return ChainReplies(replies, final.text, final.problem)
 
     def close(self) -> None:
         self.clients.close()

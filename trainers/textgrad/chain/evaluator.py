@@ -17,8 +17,10 @@ from coachbox.trainers.evaluation.examples import evaluated, score_examples
 from coachbox.trainers.evaluation.grades import filled
 from coachbox.trainers.evaluation.verdicts import against_the_start
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.tasks import Example, Metric, Score, Splits
+from coachbox.trainers.tasks import Example
+from coachbox.trainers.tasks.datasets.splits import Splits
 from coachbox.trainers.tasks.held_out import report_baseline
+from coachbox.trainers.tasks.metrics.scores import Metric, Score
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.log import TrainingLog
 

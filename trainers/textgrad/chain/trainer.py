@@ -20,9 +20,10 @@ from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.plans import announce
 from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
-from coachbox.trainers.tasks import Metric, create_metric
+from coachbox.trainers.tasks import create_metric
 from coachbox.trainers.tasks.datasets.stored import stored_splits
 from coachbox.trainers.tasks.held_out import report_baseline
+from coachbox.trainers.tasks.metrics.scores import Metric
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import ChainCritic
 from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores

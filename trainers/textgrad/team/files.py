@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,54 +24,47 @@ class RunFiles:
     """Writes the files. A copy that fails is only a warning, since the run has its own."""
 
     def __init__(self, config: TextGradConfig, context: RunContext, briefing: Briefing) -> None:
-        self._config = config
-        self._context = context
-        self._briefing = briefing
+        self._config, self._context = config, context
         self._users = users_path(config.policy_path, context.run)
+        self._open = partial(PolicyManager, briefing=briefing)
+        self.policies = self._open(context.run.policies, data={})
+        """The history of the team's texts."""
 
-    @property
-    def _own(self) -> Path:
-        return self._context.run.policies
-
-    def first_policies(
-        self, given: Mapping[str, str] | None = None
-    ) -> tuple[PolicyManager, dict[str, str]]:
-        """The history and texts that a run starts with: `given`, or those of `policy_path`."""
-        manager = PolicyManager(self._own, briefing=self._briefing, data={})
-        if list_checkpoints(self._context.run.checkpoints):  # They are about to be replaced.
-            return manager, manager.get_current_policies()
+    def first_texts(self, given: Mapping[str, str]) -> dict[str, str]:
+        """Start the history from `given`, or else from `policy_path`, and return the texts."""
+        if list_checkpoints(self._context.run.checkpoints):  # `restore` is about to replace it.
+            return self.policies.get_current_policies()
         if given:
             if self._users and self._users.exists():
                 raise ConfigError(
                     f"init_from: {self._users} already holds policies to start from. Drop "
                     "init_from, or give another policy_path."
                 )
-            manager.begin_with(given)
+            self.policies.set_iteration(0, given)
         elif self._users:
-            manager = PolicyManager(self._users, briefing=self._briefing)
+            self.policies = self._open(self._users)
         start = self._config.start_iteration
-        texts = manager.load_specific_iteration(
-            manager.current_iteration if start is None else start
+        texts = self.policies.load_specific_iteration(
+            self.policies.current_iteration if start is None else start
         )
-        manager.policy_path = self._own
-        return manager, texts
+        self.policies.policy_path = self._context.run.policies
+        return texts
 
-    def restored_policies(self, data: dict[str, Any]) -> PolicyManager:
-        """The history as a checkpoint has it."""
-        return PolicyManager(self._own, briefing=self._briefing, data=data)
+    def restore(self, data: Any) -> None:
+        """Take the history that a checkpoint holds."""
+        self.policies = self._open(self._context.run.policies, data=data)
 
-    def copy_policies(self, manager: PolicyManager) -> None:
+    def copy_policies(self) -> None:
         """Update `policy_path`, unless that would lose what something else wrote there."""
         if self._users is None:
             return
         try:
-            if self._users.exists() and not manager.continues(
-                PolicyManager(self._users, briefing=self._briefing)
-            ):
+            if self._users.exists() and not self.policies.continues(self._open(self._users)):
                 raise ConfigError(f"{self._users} has been changed by something else.")
-            manager.write(self._users)
+            self.policies.write(self._users)
         except (ConfigError, OSError) as error:
-            self._context.log(f"{explain(error)} The policies are in {self._own}.", "warning")
+            own = self._context.run.policies
+            self._context.log(f"{explain(error)} The policies are in {own}.", "warning")
 
     def keep_episodes(self, evidence: Evidence, iteration: int) -> None:
         """Keep the episodes that the critic read."""

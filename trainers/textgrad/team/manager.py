@@ -43,7 +43,7 @@ class PolicyManager:
             stored = read_json(self.policy_path, str(policy_path), MAX_BYTES)
             self.data = _checked(stored, self.policy_path)
         else:
-            self._add(0, dict.fromkeys(self._names, briefing.starting_policy), None)
+            self.set_iteration(0, dict.fromkeys(self._names, briefing.starting_policy))
 
     @property
     def current_iteration(self) -> int:
@@ -81,16 +81,10 @@ class PolicyManager:
         self, agent_policies: Mapping[str, str], stats: Mapping[str, Any] | None = None
     ) -> None:
         """Add an iteration after the last, make it current, and write the file."""
-        complete = agent_policies.keys() >= set(self._names)
-        policies = (
-            agent_policies if complete else self.get_current_policies() | dict(agent_policies)
-        )
-        self._add(self.iterations[-1] + 1, policies, stats)
+        if not agent_policies.keys() >= set(self._names):
+            agent_policies = self.get_current_policies() | dict(agent_policies)
+        self.set_iteration(self.iterations[-1] + 1, agent_policies, stats)
         self.write()
-
-    def begin_with(self, agent_policies: Mapping[str, str]) -> None:
-        """Make these texts those of iteration 0."""
-        self._add(0, agent_policies, None)
 
     def get_training_history(self) -> list[dict[str, Any]]:
         """The statistics of the iterations that have any, in order."""
@@ -108,7 +102,10 @@ class PolicyManager:
         ours = self.data["policies"]
         return all(ours.get(key) == entry for key, entry in other.data["policies"].items())
 
-    def _add(self, number: int, texts: Mapping[str, str], stats: Mapping[str, Any] | None) -> None:
+    def set_iteration(
+        self, number: int, texts: Mapping[str, str], stats: Mapping[str, Any] | None = None
+    ) -> None:
+        """Store an iteration's texts, and make it current."""
         entry = {
             "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
             "agent_policies": {name: {"policy": text} for name, text in texts.items()},

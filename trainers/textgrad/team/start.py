@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -34,12 +33,6 @@ Inherited = dict[str, Version]
 """The policy that each agent starts with."""
 
 _COPY: TypeAdapter[Inherited] = TypeAdapter(Inherited)
-
-
-class _Readable(NamedTuple):
-    rules: Rules
-    """Empty if a model acts on the text."""
-    text: str
 
 
 def inherited(config: TextGradConfig, context: RunContext, spec: EnvSpec) -> Inherited:
@@ -75,7 +68,7 @@ def _read(
     else:
         theirs = _of_checkpoint(found, config, spec, warn)
 
-    used = {condition.field for one in theirs for rule in one.rules for condition in rule.when}
+    used = {condition.field for rules, _ in theirs for rule in rules for condition in rule.when}
     told = config.observation_resolution or briefing.resolution
     if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
         warn(
@@ -94,19 +87,22 @@ def _read(
     }
 
 
-def _of_file(file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]) -> list[_Readable]:
+def _of_file(
+    file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]
+) -> list[tuple[Rules, str]]:
     """Read a file's rules, and write the text from them, since the file's words may be stale."""
     try:
         player = rules_from_file(file.path, warn).create(spec)
     except ConfigError as error:
         raise ConfigError(f"init_from: {error}") from None
     assert isinstance(player, RulePolicy)
-    return [_Readable(rules, as_english(rules, spec)) for rules in player.rules]
+    return [(rules, as_english(rules, spec)) for rules in player.rules]
 
 
 def _of_checkpoint(
     checkpoint: Checkpoint, config: TextGradConfig, spec: EnvSpec, warn: Callable[[str], None]
-) -> list[_Readable]:
+) -> list[tuple[Rules, str]]:
+    """Read each agent's rules and text. There are no rules if a model acts on the text."""
     source, names = config.init_from, briefing_of(spec).agent_names
     team = TeamState.of(checkpoint).team
     by_name = {agent.name: team.policy_of(agent) for agent in team.agents}
@@ -121,9 +117,7 @@ def _of_checkpoint(
             )
         row = [row[(2 * place + 1) * len(row) // (2 * len(names))] for place in range(len(names))]
     try:
-        theirs = [
-            _Readable(parse_rules(one.rules, spec) if one.rules else (), one.text) for one in row
-        ]
+        theirs = [(parse_rules(one.rules, spec) if one.rules else (), one.text) for one in row]
     except RuleError as error:
         raise ConfigError(f"init_from: {source} can't play {config.env_id}: {error}") from None
     if (home := checkpoint.header.config.get("env_id")) != config.env_id:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
@@ -99,7 +99,7 @@ class MonteCarloTrainer(TeamTrainer):
     def prepare(self) -> None:
         announce(self._context, self._config, report.plan_of(self._config, self.steps))
         self._context.publish(self.team)
-        self._policies.write(self._context.run.policies)
+        self._files.policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
             player = self._generator.player(roster.starting_texts(self.team))
@@ -131,13 +131,13 @@ class MonteCarloTrainer(TeamTrainer):
 
     def load(self, checkpoint: Checkpoint) -> None:
         super().load(checkpoint)
-        self._policies = self._files.restored_policies(cast(Any, self._state.history["policies"]))
+        self._files.restore(self._state.history["policies"])
 
     def save(self, path: Path, ledger_position: int) -> None:
-        self._update_history(policies=self._policies.data)
+        self._update_history(policies=self._files.policies.data)
         super().save(path, ledger_position)
         # After the checkpoint, or a run that crashed here would start from its own iteration.
-        self._files.copy_policies(self._policies)
+        self._files.copy_policies()
 
     def close(self) -> None:
         self._clients.close()
@@ -159,7 +159,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._monitor = Monitor(context, config.env)
         self._files = RunFiles(config, context, briefing_of(prompts.spec))
         given = inherited(config, context, prompts.spec)
-        self._policies, texts = self._files.first_policies({n: v.text for n, v in given.items()})
+        texts = self._files.first_texts({name: version.text for name, version in given.items()})
 
         self._critic: TeamCritic | None = None
         if config.agent_type == "rule":
@@ -178,9 +178,9 @@ class MonteCarloTrainer(TeamTrainer):
 
     def _rewind_to_iteration(self) -> None:
         """Go back to the iteration that a Python caller has named, if it is not the present one."""
-        iteration = self._only_iteration
-        if iteration is not None and iteration != self._policies.current_iteration and self._critic:
-            texts = self._policies.load_specific_iteration(iteration)
+        iteration, policies = self._only_iteration, self._files.policies
+        if self._critic and iteration is not None and iteration != policies.current_iteration:
+            texts = policies.load_specific_iteration(iteration)
             remark = f"from iteration {iteration} of the policy file"
             self._set_team(roster.with_texts(self.team, texts, self.steps, remark))
 
@@ -233,7 +233,7 @@ class MonteCarloTrainer(TeamTrainer):
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
         worst = order[: config.trajectories_per_iteration]
-        iteration = self._policies.current_iteration
+        iteration = self._files.policies.current_iteration
         transcripts = [generator.transcribe(episodes[n], texts, iteration, n) for n in worst]
         briefing = briefing_of(generator.spec)
         evidence = Evidence(briefing, team, episodes, [episodes[n] for n in worst], transcripts)
@@ -247,16 +247,16 @@ class MonteCarloTrainer(TeamTrainer):
         rewrites = team.versions[len(self.team.versions) :]
         total = self._context.view.usage or Usage()
         spent = less(total, Usage.model_validate(self._state.history.get("usage", {})))
-        counts = self._take_counts()
+        counts, policies = self._take_counts(), self._files.policies
         counts["unusable_replies"] += sum(not v.kept and not v.verdict for v in rewrites)
         stats = {
-            "iteration": self._policies.current_iteration,
+            "iteration": policies.current_iteration,
             **({"mock": True} if self._context.view.plan.mock else {}),
             **report.iteration_stats(evidence.episodes, rewrites, spent, counts),
         }
-        texts = roster.texts_of(team) if self._critic else self._policies.get_current_policies()
-        self._policies.policy_path = self._context.run.policies  # The run may have been renamed.
-        self._policies.save_updated_policies(texts, stats)
+        texts = roster.texts_of(team) if self._critic else policies.get_current_policies()
+        policies.policy_path = self._context.run.policies  # The run may have been renamed.
+        policies.save_updated_policies(texts, stats)
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._update_history(usage=total.model_dump())
         self._set_team(team)
@@ -278,7 +278,7 @@ class MonteCarloTrainer(TeamTrainer):
         return counts
 
     def _stats_of_this_run(self) -> list[report.Stats]:
-        return self._policies.get_training_history()[-self.steps :] if self.steps else []
+        return self._files.policies.get_training_history()[-self.steps :] if self.steps else []
 
     def _update_history(self, **history: Any) -> None:
         self._state = self._state.model_copy(update={"history": self._state.history | history})

@@ -1,9 +1,10 @@
 import pytest
 
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import MemoryAccount
 from coachbox.runlog import RunError
 from coachbox.trainers.host import train
-from coachbox.trainers.textgrad import ChainConfig, load_chain
+from coachbox.trainers.textgrad import load_chain
 
 
 def test_a_chain_is_loaded_by_its_runs_name_and_charges_the_given_account():

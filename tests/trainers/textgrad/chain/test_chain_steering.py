@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections import Counter
 from pathlib import Path
 
 from coachbox.configs.loading.loader import checked_config
@@ -11,10 +10,7 @@ from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
 from coachbox.trainers.host.serving import serve, take_run
-
-
-def bought_twice(server):
-    return [body for body, n in Counter(map(json.dumps, server.requests)).items() if n > 1]
+from support.team_script import bought_twice
 
 
 def during(script, role, *sent):

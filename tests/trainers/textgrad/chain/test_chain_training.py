@@ -12,7 +12,7 @@ from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.registry import trainer_spec
-from coachbox.trainers.tasks import Splits
+from coachbox.trainers.tasks.datasets.splits import Splits
 from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
 
 

@@ -46,7 +46,7 @@ class EpisodeGenerator:
         output_dir: Path | str = "episodes",
         check: Callable[[], None] = lambda: None,
     ) -> None:
-        """`config` stands for the first five arguments, and gives the seed and finer settings.
+        """`config` replaces the first five arguments, and gives the seed and further settings.
 
         GIFs go under `output_dir`. `check` is called at every step, and may raise to give up.
         """

@@ -192,13 +192,13 @@ def test_a_collector_waits_for_the_browser_and_a_loop_learns_from_it(tab):
         asked = pool.submit(collector.get_feedback, "One?", "Yes")
         tab.rate("One?", "5")
         result = asked.result(120)
-        assert (result.rating, result.score > 0.9) == (5, True)
+        assert (result.feedback.rating, result.score > 0.9) == (5, True)
         loop.step("One?", human_feedback=result)
         assert metrics.get_metrics().user_satisfaction > 0.9
 
         asked = pool.submit(collector.get_feedback_preference, "Two?", "Yes", "No")
         tab.rate("Two?", "b")
-        assert (asked.result(120).preference_index, asked.result().score) == (1, 0)
+        assert (asked.result(120).feedback.preference, asked.result().score) == ("b", 0)
 
         asked = pool.submit(collector.get_feedback, "Three?", "Yes")
         tab.shows("Three?")

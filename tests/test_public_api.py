@@ -22,7 +22,7 @@ from coachbox.configs.schemas.base import Settings
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
-from coachbox.configs.schemas.envs.external import LIBRARIES, ExternalEnv
+from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
 from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.configs.schemas.tasks import SHIPPED_DATASETS
@@ -52,7 +52,7 @@ def present():
     names = {
         "presets": preset_files(),
         "agent presets": AGENT_PRESETS,
-        "libraries": LIBRARIES,
+        "libraries": library_names(),
         "suites": SUITES,
         "players": BUILTIN_POLICIES,
         "data sets": SHIPPED_DATASETS,

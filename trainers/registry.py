@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
 from coachbox.configs import RunConfig
@@ -95,11 +94,6 @@ class ExportedFile(NamedTuple):
 
 Export = tuple[list[ExportedFile], int | None]
 """A policy's files, and the step that the policy is from."""
-
-
-def late(reference: str) -> Callable[..., Any]:
-    """The callable `MODULE:NAME`, imported at its first call, so that a spec loads quickly."""
-    return lambda *arguments: resolve_name(reference)(*arguments)
 
 
 @dataclass(frozen=True)

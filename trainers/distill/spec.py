@@ -1,7 +1,8 @@
 """The distillation trainer's entry point."""
 
+from coachbox.configs.plugins import late
 from coachbox.configs.schemas.distill import DistillConfig
-from coachbox.trainers.registry import TrainerSpec, late
+from coachbox.trainers.registry import TrainerSpec
 
 SPEC = TrainerSpec(
     schema=DistillConfig,

@@ -2,5 +2,3 @@
 
 from coachbox.configs.schemas.evolution import ActorCriticParams, EvolutionaryParams, RewardWeights
 from coachbox.configs.schemas.evolution import EvolutionConfig as TrainingConfig
-
-__all__ = ["ActorCriticParams", "EvolutionaryParams", "RewardWeights", "TrainingConfig"]

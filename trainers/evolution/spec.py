@@ -1,7 +1,8 @@
 """The prompt evolution trainer's entry point."""
 
+from coachbox.configs.plugins import late
 from coachbox.configs.schemas.evolution import EvolutionConfig
-from coachbox.trainers.registry import TrainerSpec, late
+from coachbox.trainers.registry import TrainerSpec
 
 SPEC = TrainerSpec(
     schema=EvolutionConfig,

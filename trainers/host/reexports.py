@@ -3,5 +3,3 @@
 from coachbox.runlog.records.events import Summary, Usage
 from coachbox.runlog.storage.spending import Budget, OverBudgetError
 from coachbox.trainers.errors import StartError, TrainingError
-
-__all__ = ["Budget", "OverBudgetError", "StartError", "Summary", "TrainingError", "Usage"]

@@ -3,5 +3,3 @@
 from coachbox.trainers.evaluation.episode_stats import Evaluation, evaluate
 from coachbox.trainers.evaluation.episodes import Episode, play_episodes, replay
 from coachbox.trainers.evaluation.recordings import from_record
-
-__all__ = ["Episode", "Evaluation", "evaluate", "from_record", "play_episodes", "replay"]

@@ -15,21 +15,3 @@ from coachbox.trainers.devices import start_jax
 
 Args = TrainingConfig
 MettaAgent = AgentConfig
-
-__all__ = [
-    "AgentConfig",
-    "Args",
-    "Conv",
-    "MemorySequence",
-    "MettaAgent",
-    "NavigationWalls",
-    "RNNAgent",
-    "TrainingConfig",
-    "create_env",
-    "create_vector_env",
-    "duel_agent",
-    "large_cnn_agent",
-    "mlp_agent",
-    "simple_cnn_agent",
-    "start_jax",
-]

@@ -1,7 +1,8 @@
 """The PPO trainer's entry point."""
 
 from coachbox.configs import PPOConfig
-from coachbox.trainers.registry import TrainerSpec, late
+from coachbox.configs.plugins import late
+from coachbox.trainers.registry import TrainerSpec
 
 SPEC = TrainerSpec(
     schema=PPOConfig,

@@ -1,7 +1,8 @@
 """The search trainer's entry point."""
 
+from coachbox.configs.plugins import late
 from coachbox.configs.schemas.search import SearchConfig
-from coachbox.trainers.registry import TrainerSpec, late
+from coachbox.trainers.registry import TrainerSpec
 
 SPEC = TrainerSpec(
     schema=SearchConfig,

@@ -2,5 +2,3 @@
 
 from coachbox.configs.schemas.textgrad import TextGradConfig as TrainingConfig
 from coachbox.llm import LLMConfig, TokenTracker, get_llm_config, list_available_models
-
-__all__ = ["LLMConfig", "TokenTracker", "TrainingConfig", "get_llm_config", "list_available_models"]

@@ -1,8 +1,9 @@
 """The TextGrad trainer's entry point: for a team in an environment, or a chain on a data set."""
 
+from coachbox.configs.plugins import late
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.textgrad import TextGradConfig
-from coachbox.trainers.registry import TrainerSpec, late
+from coachbox.trainers.registry import TrainerSpec
 
 _CHAIN = TrainerSpec(
     schema=ChainConfig,

@@ -1,0 +1,3 @@
+"""This package's public names that are defined in other packages."""
+
+from coachbox.configs.plugins import late

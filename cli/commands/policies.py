@@ -1,66 +1,43 @@
-"""The commands that put a policy to work."""
+"""The commands that score, play and replay policies."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option, Typer
 
-from coachbox.cli.commands.flags import (
-    POLICY_HELP,
-    BaseUrl,
-    CapTokens,
-    CapUsd,
-    Dataset,
-    Env,
-    EnvAssignments,
-    Episodes,
-    FirstSeed,
-    Gif,
-    Json,
-    MaxSteps,
-    Metric,
-    Model,
-    NetworkDevice,
-    NumEnvs,
-    Opponent,
-    Policies,
-    Policy,
-    Record,
-    RunsDir,
-    Trust,
-)
+from coachbox.cli.commands import flags
 
 commands = Typer()
 
 
 @commands.command("eval")
 def evaluate(
-    policies: Policies,
-    env: Env = None,
+    policies: flags.Policies,
+    env: flags.Env = None,
     env_suite: Annotated[
         str | None, Option(metavar="NAME", help="Play each variant of a suite: navigation.")
     ] = None,
-    opponent: Opponent = None,
-    assignments: EnvAssignments = None,
-    episodes: Episodes = None,
-    num_envs: NumEnvs = None,
-    seed: FirstSeed = 0,
-    max_steps: MaxSteps = None,
-    record: Record = None,
-    gif: Gif = None,
-    dataset: Dataset = None,
-    metric: Metric = None,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    budget_usd: CapUsd = None,
-    budget_tokens: CapTokens = None,
-    device: NetworkDevice = "cpu",
-    trust: Trust = False,
+    opponent: flags.Opponent = None,
+    assignments: flags.EnvAssignments = None,
+    episodes: flags.Episodes = None,
+    num_envs: flags.NumEnvs = None,
+    seed: flags.FirstSeed = 0,
+    max_steps: flags.MaxSteps = None,
+    record: flags.Record = None,
+    gif: flags.Gif = None,
+    dataset: flags.Dataset = None,
+    metric: flags.Metric = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    budget_usd: flags.CapUsd = None,
+    budget_tokens: flags.CapTokens = None,
+    device: flags.NetworkDevice = "cpu",
+    trust: flags.Trust = False,
     json: Annotated[bool, Option("--json", help="Print one JSON line for each policy.")] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Score policies of any kind on the same seeds, or prompts on the same examples."""
-    from coachbox.cli.measure import evaluation, measuring
+    from coachbox.cli.measure import measuring
     from coachbox.cli.output import print_note
     from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions
     from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
@@ -73,34 +50,34 @@ def evaluate(
         "evaluate it", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
     options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
+    request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
     if env_suite is None:
-        request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
         return measuring.score(request, json=json)
     if len(policies) > 1 or dataset or metric:
         raise BadParameter("it takes one policy, and no data.", param_hint="--env-suite")
-    return evaluation.score_suite(policies[0], env_suite, opponent, setup, options, json=json)
+    return measuring.score_suite(request, env_suite, json=json)
 
 
 @commands.command()
 def battle(
-    first: Policy,
+    first: flags.Policy,
     second: Annotated[str, Argument(metavar="POLICY", help="Its opponent.")],
-    env: Env = None,
-    assignments: EnvAssignments = None,
-    episodes: Episodes = None,
-    num_envs: NumEnvs = None,
-    seed: FirstSeed = 0,
-    max_steps: MaxSteps = None,
-    record: Record = None,
-    gif: Gif = None,
-    budget_usd: CapUsd = None,
-    device: NetworkDevice = "cpu",
-    trust: Trust = False,
-    json: Json = False,
-    runs_dir: RunsDir = None,
+    env: flags.Env = None,
+    assignments: flags.EnvAssignments = None,
+    episodes: flags.Episodes = None,
+    num_envs: flags.NumEnvs = None,
+    seed: flags.FirstSeed = 0,
+    max_steps: flags.MaxSteps = None,
+    record: flags.Record = None,
+    gif: flags.Gif = None,
+    budget_usd: flags.CapUsd = None,
+    device: flags.NetworkDevice = "cpu",
+    trust: flags.Trust = False,
+    json: flags.Json = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Match two policies at a game, from both seats."""
-    from coachbox.cli.measure import evaluation
+    from coachbox.cli.measure import measuring
     from coachbox.cli.output import print_note
     from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
     from coachbox.trainers.policies.model_overrides import ModelOverrides
@@ -111,7 +88,7 @@ def battle(
         "battle", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
     options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
-    return evaluation.battle(first, second, setup, options, json=json)
+    return measuring.battle(first, second, setup, options, json=json)
 
 
 @commands.command()
@@ -121,28 +98,29 @@ def play(
         Literal["human", "agent"] | None,
         Option(help="Steer, or watch. Default: watch an --agent, except in a game."),
     ] = None,
-    agent: Annotated[str | None, Option(metavar="POLICY", help=POLICY_HELP)] = None,
+    agent: Annotated[str | None, Option(metavar="POLICY", help=flags.POLICY_HELP)] = None,
     opponent: Annotated[
         str | None,
         Option(metavar="POLICY", help="Whom a watched agent meets in a game. Default: itself."),
     ] = None,
-    assignments: EnvAssignments = None,
-    seed: FirstSeed = 0,
+    assignments: flags.EnvAssignments = None,
+    seed: flags.FirstSeed = 0,
     episodes: Annotated[
         int | None, Option(metavar="N", min=1, help="Without the TUI, end after this many.")
     ] = None,
-    record: Record = None,
-    budget_usd: CapUsd = None,
-    device: NetworkDevice = "cpu",
-    trust: Trust = False,
+    record: flags.Record = None,
+    budget_usd: flags.CapUsd = None,
+    device: flags.NetworkDevice = "cpu",
+    trust: flags.Trust = False,
     no_tui: Annotated[
         bool, Option("--no-tui", help="Print lines, and read one action from each line of input.")
     ] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Steer an environment from the keyboard, or watch an agent in it."""
-    from coachbox.cli.output import print_note
+    from coachbox.cli.output import has_terminal, print_note
     from coachbox.cli.play import playing
+    from coachbox.trainers.play.matchmaking import open_match
     from coachbox.trainers.policies.model_overrides import ModelOverrides
     from coachbox.trainers.policies.players import PlayerSetup
 
@@ -150,7 +128,11 @@ def play(
     setup = PlayerSetup(
         "play", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
-    return playing.play(setup, mode, agent, opponent, seed, episodes, record, no_tui=no_tui)
+    drawn = has_terminal() and not no_tui
+    with open_match(setup, mode, agent, opponent, seed, record, drawn=drawn) as match:
+        playing.play(match, episodes)
+    playing.print_results(match)
+    return 0
 
 
 @commands.command()

@@ -1,105 +1,145 @@
-"""`eval`, and `compare` where it measures: any policies, alike."""
+"""Running `eval`, `battle` and the measuring half of `compare`, and printing their results."""
 
+import os
 import textwrap
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
+
+from tqdm import tqdm
 
 from coachbox.cli.measure import scores
 from coachbox.cli.measure.table import WIDTH, table_lines
-from coachbox.cli.measure.ticker import Ticker
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.reports import comparison
+from coachbox.cli.reports import comparison as stored_scores
 from coachbox.configs import ConfigError
 from coachbox.llm import ModelError
 from coachbox.runlog import RunDirectory, RunError
-from coachbox.runlog.records.scoreboard import Scoreboard
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.records.scoreboard import seconds_words
 from coachbox.trainers.errors import StartError, exit_code_of
-from coachbox.trainers.evaluation.comparison.comparison import Comparison
-from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject
+from coachbox.trainers.evaluation.comparison.comparison import Comparison, Progress
+from coachbox.trainers.evaluation.comparison.on_episodes import battle_plan
+from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
+from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions, EpisodeSubject
 from coachbox.trainers.evaluation.comparison.request import EvalRequest
 from coachbox.trainers.evaluation.run_groups import distinct_runs, stored_row
+from coachbox.trainers.policies.players import PlayerSetup
 
 _INTERRUPTED = 130
 
 
 def score(request: EvalRequest, *, json: bool) -> int:
-    """One table. A single player gets all that is known of its episodes instead."""
-    output, measurement = Output(json=json), request.comparison()
-    code = measure(measurement)
-    first, *others = measurement.plan.subjects
-    if not others and measurement.errors:
-        raise measurement.errors[0]
+    """Print a table of the policies' scores, or for a single player a fuller report."""
+    output, comparison = Output(json=json), request.comparison()
+    code = _measure(comparison)
+    first, *others = comparison.plan.subjects
+    if not others and comparison.errors:
+        raise comparison.errors[0]
     if not (others or json) and isinstance(first, EpisodeSubject) and first.evaluation:
-        kept = {"records": first.options.record, "gif": first.options.gif}
-        seconds = measurement.board.marks[0].seconds
-        scores.print_score(
-            output, first.evaluation, first.players, first.env, first.seeds, kept, seconds=seconds
-        )
-        print_remarks(measurement.board.notes)
+        scores.print_score(output, first, time=seconds_words(comparison.board.marks[0].seconds))
+        _print_remarks(comparison.board.notes)
     else:
-        report(measurement, output)
+        _report(comparison, output, {})
     return code
+
+
+def battle(
+    first: str, second: str, setup: PlayerSetup, options: EpisodeOptions, *, json: bool
+) -> int:
+    """Play two policies against each other, and print the results of both by seat."""
+    output, subject = Output(json=json), battle_plan(first, second, setup, options)
+    with _progress_line(len(subject.seeds), subject.unit) as progress:
+        result = subject.measure(Usage(), progress)
+    if json:
+        output.record(result.summary | scores.spending(subject))
+    else:
+        scores.print_score(output, subject, both_sides=True)
+    for warning in result.warnings:
+        print_note(f"Warning: {warning}")
+    return 0
+
+
+def score_suite(request: EvalRequest, name: str, *, json: bool) -> int:
+    """Print a policy's score on each variant of a suite, as soon as it is known."""
+    output = Output(json=json)
+    suite = SuiteEvaluation(request, name)
+    _print_remarks(suite.cost_preview)
+    first, *_ = suite.variants.values()
+    for number, record in enumerate(
+        suite.records(partial(_progress_line, len(first.seeds), first.unit))
+    ):
+        if json:
+            output.record(record | scores.spending(first) if "suite" in record else record)
+        else:
+            scores.print_suite_row(output, suite, record, header=number == 0)
+    if not json:
+        scores.print_facts(output, {}, first, request.options)
+    for warning in suite.warnings:
+        print_note(f"Warning: {warning}")
+    return 0
 
 
 def compare(
     request: EvalRequest, runs: Mapping[str, RunDirectory], *, asked: bool, needed: bool, json: bool
 ) -> int:
-    """What the runs stored, and then the measurement.
+    """Print the runs' stored scores, and then measure all the policies alike.
 
-    Unless a flag has `asked`, it spends nothing. Unless `needed`, the stored table will do.
+    Money is spent only if a flag `asked` for a measurement. If none is possible and none is
+    `needed`, only the stored scores are printed.
     """
     output = Output(json=json)
     try:
-        measurement = request.comparison()
+        comparison = request.comparison()
     except (ConfigError, RunError, ModelError, StartError) as error:
         if needed:
             raise
-        comparison.print_comparison(distinct_runs(runs.values()), output)
-        print_remarks([f"These are stored scores, and nothing was measured now. {error}"])
+        stored_scores.print_comparison(distinct_runs(runs.values()), output)
+        _print_remarks([f"These are stored scores, and nothing was measured now. {error}"])
         return 0
     if runs and not json:
-        comparison.print_training(runs.values(), output)
+        stored_scores.print_training(runs.values(), output)
         output.line("Measured now, alike for all")
-    code = measure(measurement, None if asked else "It may cost money.")
-    stored = {name: {"stored": stored_row(run)} for name, run in runs.items()}
-    report(measurement, output, stored)
-    if not asked and measurement.board.outlay:
-        outlay = " ".join(measurement.board.outlay)
-        print_remarks([f"To measure all, add --episodes {measurement.board.count}. {outlay}"])
+    code = _measure(comparison, None if asked else "It may cost money.")
+    _report(comparison, output, {name: {"stored": stored_row(run)} for name, run in runs.items()})
+    if not asked and (cost := " ".join(comparison.board.outlay)):
+        _print_remarks([f"To measure all, add --episodes {comparison.board.count}. {cost}"])
     return code
 
 
-def measure(measurement: Comparison, refusal: str | None = None) -> int:
-    """Say what it will cost, and measure. After Ctrl-C the results so far stand."""
-    board = measurement.board
-    print_remarks(() if refusal else board.outlay)
-    with closing(Ticker(board.count * len(board.marks), board.unit)) as ticker:
-
-        def show(board: Scoreboard) -> None:
-            ticker.done = sum(mark.done for mark in board.marks)
-            ticker.show()
-
-        try:
-            measurement.run(show, refusal=refusal)
-        except KeyboardInterrupt:
-            return _INTERRUPTED
-    return max(map(exit_code_of, measurement.errors), default=0)
+def _measure(comparison: Comparison, refusal: str | None = None) -> int:
+    """Print the likely cost, measure, and return the exit code. Ctrl-C keeps the results so far."""
+    board = comparison.board
+    if not refusal:
+        _print_remarks(board.outlay)
+    try:
+        with _progress_line(board.count * len(board.marks), board.unit) as progress:
+            comparison.run(lambda now: progress(sum(s.done for s in now.marks)), refusal=refusal)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return max(map(exit_code_of, comparison.errors), default=0)
 
 
-def report(
-    measurement: Comparison, output: Output, more: Mapping[str, dict[str, Any]] | None = None
-) -> None:
-    """The table or its JSON lines, which get `more` keys by policy, and then the remarks."""
+def _report(comparison: Comparison, output: Output, more_keys: Mapping[str, Any]) -> None:
+    """Print the table and its remarks. As JSON, a policy's line gets its `more_keys`."""
     if output.json:
-        for line in measurement.records():
-            output.record(line | (more or {}).get(line["policy"], {}))
+        for line in comparison.records():
+            output.record(line | more_keys.get(line["policy"], {}))
     else:
-        for text in table_lines(measurement.board):
-            output.line(text)
-    print_remarks(measurement.board.remarks)
+        output.line("\n".join(table_lines(comparison.board)))
+    _print_remarks(comparison.board.remarks)
 
 
-def print_remarks(remarks: Iterable[str]) -> None:
+def _print_remarks(remarks: Iterable[str]) -> None:
     for remark in remarks:
         print_note(textwrap.fill(remark, WIDTH, break_long_words=False, break_on_hyphens=False))
+
+
+@contextmanager
+def _progress_line(total: int, unit: str) -> Iterator[Progress]:
+    """Count on one line of a terminal, from the first second on, and erase it at the end."""
+    hidden = not os.isatty(2) or os.environ.get("TERM") == "dumb"
+    form = f"{{n:,}} of {total:,} {unit}s in {{elapsed}}"
+    with tqdm(bar_format=form, delay=1, miniters=0, leave=False, disable=hidden) as line:
+        yield lambda done: line.update(done - line.n)

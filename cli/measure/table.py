@@ -1,4 +1,4 @@
-"""A scoreboard as plain columns, and as JSON lines."""
+"""A scoreboard as plain columns. Rich's tables would wrap or shorten a long name."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ def table_lines(board: Scoreboard) -> Iterator[str]:
     yield from textwrap.wrap(board.subject, WIDTH, break_long_words=False)
     header = ["POLICY", board.figure.upper(), "95% INTERVAL", "WON", "TIME", "CALLS", "COST"]
     rows = [header, *map(_cells, board.marks)]
-    if all(mark.won is None for mark in board.marks):
+    if all(score.won is None for score in board.marks):
         rows = [row[:3] + row[4:] for row in rows]
     first = reference_of(board)
     gaps = [(m.name, m.gaps[first]) for m in board.marks if first in m.gaps]
@@ -36,32 +36,36 @@ def table_lines(board: Scoreboard) -> Iterator[str]:
     ]
     widths[0] = min(widths[0], WIDTH - sum(width + 2 for width in widths[1:]))
     for row in rows:
-        yield from _lines(row, widths)
+        yield _line(row, widths)
     if paired:
         yield ""
         heading = f"Difference from {first}, {board.pairing}"
         yield from textwrap.wrap(heading, WIDTH, break_long_words=False, break_on_hyphens=False)
     for row, (_, gap) in zip(paired, gaps, strict=True):
-        yield from _lines(row, widths, gap.verdict)
+        yield f"{_line(row, widths)}  {gap.verdict}"
 
 
-def _cells(mark: PolicyScore) -> list[str]:
-    known = mark.state == "finished"
+def _cells(score: PolicyScore) -> list[str]:
+    known = score.state == "finished"
     return [
-        mark.name,
-        figure_words(mark.mean),
-        interval_words(mark.interval) if known else _STATES.get(mark.state, "not measured"),
-        "-" if mark.won is None else f"{mark.won:.0%}",
-        seconds_words(mark.seconds) if mark.seconds else "-",
-        short_count(mark.usage.llm_calls),
-        cost(mark.usage),
+        score.name,
+        figure_words(score.mean),
+        interval_words(score.interval) if known else _STATES.get(score.state, "not measured"),
+        "-" if score.won is None else f"{score.won:.0%}",
+        seconds_words(score.seconds) if score.seconds else "-",
+        short_count(score.usage.llm_calls),
+        cost(score.usage),
     ]
 
 
-def _lines(row: Sequence[str], widths: Sequence[int], end: str = "") -> Iterator[str]:
-    """A name that is too long gets a line of its own, as in `df`, so that none is shortened."""
+def aligned(row: Sequence[str], widths: Sequence[int]) -> str:
+    """A name on the left, and figures on the right of their columns."""
     name, *cells = row
-    if len(name) > widths[0]:
-        yield name
-        name = ""
-    yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), end]).rstrip()
+    return "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+
+
+def _line(row: Sequence[str], widths: Sequence[int]) -> str:
+    """A name that is too long gets a line of its own, as in `df`, so that none is shortened."""
+    if len(row[0]) > widths[0]:
+        return f"{row[0]}\n{aligned(['', *row[1:]], widths)}"
+    return aligned(row, widths)

@@ -1,7 +1,6 @@
 """A person's duels in plain lines, over standard input and output."""
 
 import sys
-from collections.abc import Iterator, Sequence
 from itertools import count
 
 from coachbox.cli.output import Output, print_note
@@ -30,14 +29,16 @@ def read_choices(session: CardGame, duels: int | None) -> None:
 
 
 def _ask(moment: TableMoment, output: Output) -> tuple[Choice, bool] | None:
-    """A choice, and whether to skip on from it."""
+    """Read a choice, and whether to skip on after it. None at the input's end, or on `quit`."""
     table = moment["table"]
     answers = {str(number): choice for number, choice in enumerate(table.choices, 1)}
     answers |= {choice.label.casefold(): choice for choice in reversed(table.choices)}
     passes = [choice for choice in table.choices if choice.kind == "pass"]
     answers |= {word: choice for choice in passes for word in ("p", "s", "skip")}
-    forms = f"1 to {len(table.choices)}, {'pass, skip, ' * bool(passes)}card NAME, graves or quit"
-    output.line("\n".join([table.prompt, *_numbered(table.choices), f"Choose ({forms}):"]))
+    passing = "pass, skip, " if passes else ""
+    forms = f"1 to {len(table.choices)}, {passing}card NAME, graves or quit"
+    numbered = (f"{number:>4}  {choice.label}" for number, choice in enumerate(table.choices, 1))
+    output.line("\n".join([table.prompt, *numbered, f"Choose ({forms}):"]))
     for line in sys.stdin:
         typed = " ".join(line.casefold().split())
         word, _, rest = typed.partition(" ")
@@ -54,7 +55,3 @@ def _ask(moment: TableMoment, output: Output) -> tuple[Choice, bool] | None:
         else:
             print_note(f"{line.strip()!r} is not a choice. Type {forms}.")
     return None
-
-
-def _numbered(choices: Sequence[Choice]) -> Iterator[str]:
-    return (f"{number:>4}  {choice.label}" for number, choice in enumerate(choices, 1))

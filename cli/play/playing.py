@@ -1,12 +1,11 @@
-"""`play`."""
+"""Running `play`, in the TUI or in plain lines."""
 
 import sys
 from functools import partial
 from itertools import count
-from pathlib import Path
 from shlex import quote
 
-from coachbox.cli.output import Output, has_terminal, print_note
+from coachbox.cli.output import Output, print_note
 from coachbox.cli.play.duel_lines import read_choices
 from coachbox.cli.play.screen import run_screen
 from coachbox.cli.play.table_text import log_lines
@@ -16,33 +15,22 @@ from coachbox.trainers.evaluation.episodes import MAX_STEPS
 from coachbox.trainers.play.actions import action_form, typed_action
 from coachbox.trainers.play.card_game import CardGame
 from coachbox.trainers.play.match import Match
-from coachbox.trainers.play.matchmaking import open_match
 from coachbox.trainers.play.session import Session
-from coachbox.trainers.policies.players import PlayerSetup
 
 _PRINTED_EPISODES = 5
 
 
-def play(
-    setup: PlayerSetup,
-    mode: str | None,
-    agent: str | None,
-    opponent: str | None,
-    seed: int,
-    episodes: int | None,
-    record: Path | None,
-    *,
-    no_tui: bool,
-) -> int:
+def play(match: CardGame | Session, episodes: int | None) -> None:
     """Let a person play or watch, until they leave."""
-    drawn = has_terminal() and not no_tui
-    with open_match(setup, mode, agent, opponent, seed, record, drawn=drawn) as match:
-        if drawn:
-            _open_tui(match)
-        else:
-            _play_in_lines(match, episodes)
-    _print_tally(match)
-    return 0
+    if match.drawn:
+        _open_tui(match)
+    elif not match.human:
+        for _ in range(episodes or _PRINTED_EPISODES):
+            _print_episode(match)
+    elif isinstance(match, CardGame):
+        read_choices(match, episodes)
+    else:
+        _read_moves(match, episodes)
 
 
 def _open_tui(match: CardGame | Session) -> None:
@@ -50,39 +38,24 @@ def _open_tui(match: CardGame | Session) -> None:
     from coachbox.tui.play.app import PlayApp
     from coachbox.tui.play.replay_app import ReplayApp
 
-    farewell = partial(_print_tally, match)
+    before_exit = partial(print_results, match)
     if isinstance(match, Session):
-        run_screen(PlayApp(match), farewell)
+        run_screen(PlayApp(match), before_exit)
     elif match.human:
-        run_screen(DuelApp(match), farewell)
+        run_screen(DuelApp(match), before_exit)
     else:
-        run_screen(ReplayApp(match.next_reel(), match.next_reel), farewell)
+        run_screen(ReplayApp(match.next_reel(), match.next_reel), before_exit)
 
 
-def _play_in_lines(match: CardGame | Session, episodes: int | None) -> None:
-    if isinstance(match, CardGame):
-        if match.human:
-            read_choices(match, episodes)
-        else:
-            _print_duels(match, episodes or _PRINTED_EPISODES)
-    elif match.human:
-        _read_moves(match, episodes)
-    else:
-        _print_episodes(match, episodes or _PRINTED_EPISODES)
-
-
-def _print_duels(match: Match, duels: int) -> None:
-    for _ in range(duels):
-        reel = match.next_reel()
-        table = reel.table(reel.last, None)["table"]
-        ending = f"seed {reel.seed}  {table.outcome(reel.names) or reel.result}"
-        Output().line("\n".join([*log_lines(table, reel.names), ending]))
-
-
-def _print_episodes(session: Session, episodes: int) -> None:
-    for _ in range(episodes):
-        session.start()
-        _print_ending(session.advance(MAX_STEPS))
+def _print_episode(match: CardGame | Session) -> None:
+    if isinstance(match, Session):
+        match.start()
+        _print_ending(match.advance(MAX_STEPS))
+        return
+    reel = match.next_reel()
+    table = reel.table(reel.last, None)["table"]
+    ending = f"seed {reel.seed}  {table.outcome(reel.names) or reel.result}"
+    Output().line("\n".join([*log_lines(table, reel.names), ending]))
 
 
 def _read_moves(session: Session, episodes: int | None) -> None:
@@ -137,9 +110,9 @@ def _print_ending(moment: Moment) -> None:
     )
 
 
-def _print_tally(match: Match) -> None:
-    if match.tally:
-        who = "you" if match.human else match.agent_name
-        Output().line(f"{match.env_name}, {who}: {match.tally}")
+def print_results(match: Match) -> None:
+    """Print how the episodes went, and where the last was recorded."""
+    if match.summary:
+        Output().line(f"{match.env_name}, {match.first_name}: {match.summary}")
     if match.records:
         Output().line(f"Recorded. To see the last: coachbox replay {quote(str(match.records[-1]))}")

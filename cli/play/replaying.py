@@ -1,4 +1,4 @@
-"""`replay`."""
+"""Running `replay`, in the TUI or in plain lines."""
 
 from pathlib import Path
 
@@ -21,13 +21,13 @@ def replay(path: Path, *, trust: bool, no_tui: bool, json: bool) -> int:
         elif json:
             output.record(replay_summary(reel))
         else:
-            _print_story(reel, output)
+            _print_steps(reel, output)
     if fault:
         print_error(fault)
     return int(bool(fault))
 
 
-def _print_story(reel: EpisodeReel, output: Output) -> None:
+def _print_steps(reel: EpisodeReel, output: Output) -> None:
     episode = reel.replayed
     output.line(f"{reel.env_name}  seed {reel.seed}  {reel.seating}".rstrip())
     if reel.viewers:

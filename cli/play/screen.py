@@ -1,4 +1,4 @@
-"""Running a screen of `play` or `replay`, and leaving it whatever its environment is doing."""
+"""Running the TUI of `play` or `replay`."""
 
 import os
 import sys
@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from coachbox.tui.play.paced_app import PacedApp
 
 
-def run_screen(app: "PacedApp[Any]", farewell: Callable[[], None] = lambda: None) -> None:
-    """`farewell` is called only if the process has to end here and now."""
+def run_screen(app: "PacedApp[Any]", before_exit: Callable[[], None] = lambda: None) -> None:
+    """Run the app. If its environment hangs in a step, call `before_exit` and end the process."""
     failure = app.run()
     if not app.stepper.finish():
-        # A step that does not return can't be interrupted, nor its environment closed under it.
-        farewell()
+        # The step can't be interrupted, and its environment can't be closed while it runs.
+        before_exit()
         os._exit(app.return_code or 0)
     if failure:
         raise failure

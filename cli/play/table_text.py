@@ -62,6 +62,6 @@ def card_lines(table: Tabletop, words: str) -> list[str]:
 
 
 def _placed(face: Face, *, monster: bool) -> str:
-    lying = face.posture if monster else "face-down" * face.face_down
-    state = ", ".join(filter(None, (lying, face.role, *face.notes)))
+    position = face.posture if monster else "face-down" if face.face_down else ""
+    state = ", ".join(filter(None, (position, face.role, *face.notes)))
     return "  ".join(filter(None, (face.name or "a hidden card", face.strength, state)))

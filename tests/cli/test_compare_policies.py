@@ -13,7 +13,7 @@ from coachbox.cli.main import app
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunError
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.comparison.request import compare_policies
+from coachbox.trainers.evaluation import compare_policies
 from coachbox.trainers.tasks import Splits
 from support.saved_policies import chain, pistons, priced, prompts, talker
 
@@ -206,8 +206,8 @@ def test_prompts_without_a_common_measure_are_refused(coachbox, sums):
     for arguments, said in {
         "scored random": "scored answers queries, and random plays an environment",
         "rated": "has no metric. Add one, such as --metric judge",
-        "scored loose": "Choose one for all with --metric",
-        "scored far": "Choose one for all with --dataset",
+        "scored loose --trust": "Choose one for all with --metric",
+        "scored far --trust": "Choose one for all with --dataset",
         "scored --env cartpole": "--env is for environments",
         "random --metric exact": "--metric is for prompts",
         "scored --metric exakt": "Did you mean exact",
@@ -227,8 +227,8 @@ def test_a_metric_that_a_run_names_needs_trust(coachbox, sums):
 
 
 def test_python_gets_the_lines_that_the_command_prints(coachbox):
-    printed, _ = coachbox("eval random rule --env cartpole --episodes 4 --json")
-    returned = compare_policies("random", "rule", env="cartpole", episodes=4)
+    printed, _ = coachbox("eval random greedy --env connect4 --episodes 4 --json")
+    returned = compare_policies("random", "greedy", env="connect4", episodes=4)
     for ours, theirs in zip(json.loads(json.dumps(returned)), printed, strict=True):
         assert ours | {"seconds": 0} == theirs | {"seconds": 0}
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import statistics
 
 import imageio.v3 as imageio
@@ -7,6 +8,7 @@ import pytest
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.trainers.evaluation.episode_stats import SCORE_SEED
+from support.terminal import Terminal
 
 
 def test_eval_records_each_episode_and_films_the_first(trained, shell):
@@ -67,3 +69,11 @@ def test_the_formula_agent_beats_random_and_neither_prints_noise(shell):
     rule, random = (json.loads(one.stdout)["mean_return"] for one in done)
     assert rule > random + 10
     assert [one.stderr for one in done] == ["", ""]
+
+
+def test_a_terminal_shows_a_count_while_episodes_are_played(shell, until):
+    terminal = Terminal(shell, "eval", "random", "--env", "cartpole", "--episodes", "1000000")
+    until(lambda: b" of 1,000,000 episodes in " in terminal.output)
+    terminal.process.send_signal(signal.SIGINT)
+    assert terminal.process.wait(timeout=60) == 130
+    terminal.close()

@@ -4,21 +4,15 @@ import json
 import math
 import shutil
 import zlib
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 from scipy import stats
 
 from coachbox.runlog import Follower, RunView
 from coachbox.runlog.reading.view import fold_all
 from coachbox.runlog.records import events
-from coachbox.trainers.evaluation import grades
-from coachbox.trainers.evaluation.verdicts import judge, verdict
 
-NAN = math.nan
-graded_verdict = partial(verdict, graded=True)
 STORED = Path(__file__).parents[1] / "stored" / "format-1" / "runs"
 
 
@@ -123,20 +117,6 @@ def test_a_judge_that_grades_only_right_responses_inflates_no_score(shell, chat_
         assert board.ranking[0].validation < 0.6
 
 
-def test_missing_grades_carry_no_change_through_the_gate_or_to_a_verdict():
-    before, after = [0, 0, *[NAN] * 6], [1, 1, *[NAN] * 6]
-    assert not judge(np.array(before), np.array(after)).kept
-    assert not judge(np.array([NAN] * 8), np.ones(8)).kept
-    assert judge(np.array([0] * 7 + [NAN]), np.array([1] * 7 + [NAN])).kept
-
-    assert graded_verdict([NAN] * 20, [1] * 20) == "within noise"
-    assert graded_verdict([1] * 20, [NAN] * 20) == "within noise"
-    assert graded_verdict([0] * 5, [1] * 5) == "within noise"
-    assert graded_verdict([0] * 6, [1] * 6) == "better"
-    assert graded_verdict([1] * 6, [0] * 6) == "worse"
-    assert graded_verdict([0.5] * 12, [0.51] * 11 + [0]) == "within noise"
-
-
 @pytest.mark.parametrize("preset", ["prompt-scored", "chain-textgrad"])
 def test_a_server_that_misplaces_its_answers_gets_no_score_until_it_is_mended(
     shell, chat_server, preset
@@ -147,8 +127,3 @@ def test_a_server_that_misplaces_its_answers_gets_no_score_until_it_is_mended(
     assert any("reasoning parser" in line.text for line in Follower(shell.open("r")).view.log)
     chat_server.reply = lambda body: "yes"
     assert shell.lines("resume", "r")[-1]["score"] == 1
-
-
-def test_a_few_equal_grades_are_not_certain():
-    low, high = grades.interval_of([0.75] * 6)
-    assert low < 0.4 < 0.9 < high

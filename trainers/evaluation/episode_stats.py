@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,15 +21,15 @@ GAMES, GAMES_AT_ONCE = 1024, 64
 
 
 @dataclass(frozen=True)
-class Tally:
-    """How some games went for the first policy. A draw is not a win."""
+class GameCounts:
+    """The first policy's wins, draws and losses in some games."""
 
     wins: int
     draws: int
     losses: int
 
     @classmethod
-    def of(cls, episodes: Iterable[Episode]) -> "Tally":
+    def of(cls, episodes: Iterable[Episode]) -> "GameCounts":
         results = [episode.result for episode in episodes]
         return cls(results.count("win"), results.count("draw"), results.count("loss"))
 
@@ -46,9 +46,9 @@ class Tally:
         return rate_interval(self.wins, self.count)
 
     @property
-    def opposed(self) -> "Tally":
-        """The same games of two players, as they went for the other."""
-        return Tally(self.losses, self.draws, self.wins)
+    def opposed(self) -> "GameCounts":
+        """The same games from the opponent's side."""
+        return GameCounts(self.losses, self.draws, self.wins)
 
     def to_dict(self) -> dict[str, Any]:
         rate = {"win_rate": self.win_rate, "win_rate_interval": self.win_rate_interval}
@@ -66,13 +66,15 @@ class Evaluation:
     success_rate: float | None
     """None in a game, and where there is no goal."""
     backend: str
+    returns: Sequence[float] = field(repr=False)
+    """Of each episode, in order, for comparing two policies seed by seed."""
     return_interval: Interval | None = None
     cut_off: int = 0
     """Episodes that our limit on steps ended. Their returns count as far as they got."""
-    games: Tally | None = None
-    by_seat: dict[int, Tally] | None = None
+    games: GameCounts | None = None
+    by_seat: dict[int, GameCounts] = field(default_factory=dict)
     """The same games, by the seat that the policy had."""
-    by_ending: dict[str, Tally] | None = None
+    by_ending: dict[str, GameCounts] = field(default_factory=dict)
     """The same games, by why they ended, the commonest reason first."""
     mean_turns: float | None = None
     """Where a turn may take many steps. `mean_length` counts the steps."""
@@ -85,7 +87,7 @@ class Evaluation:
     @property
     def payoff(self) -> list[list[float]] | None:
         """Win rates as [seat][policy, opponent], if both seats of a game for two were played."""
-        if not self.by_seat or self.by_seat.keys() != {0, 1} or self.seats != 2:
+        if self.by_seat.keys() != {0, 1} or self.seats != 2:
             return None
         return [
             [self.by_seat[seat].win_rate, self.by_seat[1 - seat].opposed.win_rate]
@@ -101,10 +103,10 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """The summary of `eval --json`. What does not apply is left out."""
         seats = [
-            {"seat": seat, "episodes": tally.count, **tally.to_dict()}
-            for seat, tally in (self.by_seat or {}).items()
+            {"seat": seat, "episodes": counts.count, **counts.to_dict()}
+            for seat, counts in self.by_seat.items()
         ]
-        endings = {reason: asdict(tally) for reason, tally in (self.by_ending or {}).items()}
+        endings = {reason: asdict(counts) for reason, counts in self.by_ending.items()}
         values = {
             "episodes": self.episodes,
             "mean_return": self.mean_return,
@@ -135,6 +137,7 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     returns = [one.total_return for one in played]
     successes = [one.success for one in played if one.has_goal]
     games = [one for one in played if one.result]
+    seats = sorted({game.seat for game in games})
     turns = [one.turns for one in played if one.turns is not None]
     return Evaluation(
         episodes=len(played),
@@ -143,26 +146,22 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
         mean_length=float(np.mean(lengths)),
         success_rate=float(np.mean(successes)) if successes else None,
         backend=played[0].backend,
+        returns=returns,
         return_interval=mean_interval(returns),
         cut_off=sum(one.cut_off for one in played),
-        games=Tally.of(games) if games else None,
-        by_seat=_by_seat(games) if games else None,
-        by_ending=_by_ending(games) if any(game.ending for game in games) else None,
+        games=GameCounts.of(games) if games else None,
+        by_seat={seat: GameCounts.of(g for g in games if g.seat == seat) for seat in seats},
+        by_ending=_by_ending(games) if any(game.ending for game in games) else {},
         mean_turns=float(np.mean(turns)) if turns else None,
         seats=len(played[0].seat_returns) or 1,
     )
 
 
-def _by_seat(games: Sequence[Episode]) -> dict[int, Tally]:
-    seats = sorted({game.seat for game in games})
-    return {seat: Tally.of(game for game in games if game.seat == seat) for seat in seats}
-
-
-def _by_ending(games: Sequence[Episode]) -> dict[str, Tally]:
+def _by_ending(games: Sequence[Episode]) -> dict[str, GameCounts]:
     def reason(game: Episode) -> str:
         return game.ending or ("cut off" if game.cut_off else "other")
 
     return {
-        common: Tally.of(game for game in games if reason(game) == common)
+        common: GameCounts.of(game for game in games if reason(game) == common)
         for common, _ in Counter(map(reason, games)).most_common()
     }

@@ -28,7 +28,7 @@ Result = Literal["win", "draw", "loss"]
 
 @dataclass
 class Episode:
-    """With the environment's settings, the seed and the actions give the episode again exactly."""
+    """One played episode. Its settings, seed and actions are enough to repeat it exactly."""
 
     env: EnvConfig
     backend: str
@@ -48,7 +48,7 @@ class Episode:
     ending: str | None = None
     """Why it ended, where a game can end in several ways."""
     turns: int | None = None
-    """How many it had, where a turn may take many steps."""
+    """The number of turns, where a turn may take many steps."""
 
     @property
     def result(self) -> Result | None:
@@ -62,7 +62,7 @@ class Episode:
 
 
 class LiveEpisode:
-    """An episode under way, which records itself. The seed alone decides who sits where."""
+    """An episode in progress, which is stepped one move at a time and records itself."""
 
     def __init__(self, env: HostEnv, config: EnvConfig, seed: int, max_steps: int | None) -> None:
         seats = env.spec.seats
@@ -88,7 +88,7 @@ class LiveEpisode:
 
     @property
     def turn(self) -> Turn:
-        """That of the seat to move, which alone is shown the latest observations."""
+        """The turn of the seat to move. Only that seat is given the latest observations."""
         return self._turns[self.seat_to_move]
 
     @property
@@ -100,7 +100,7 @@ class LiveEpisode:
         episode, taken = self.episode, as_taken(actions, self.env.spec)
         with blaming(episode):
             step = self.env.step(taken.copy())
-            reward = self._credit(step)
+            reward = self._add_rewards(step)
             ended = bool(step.terminated or step.truncated)
             if not ended:
                 self.seat_to_move = self.env.seat()
@@ -112,7 +112,7 @@ class LiveEpisode:
         self.turn.observations = step.observations
         return reward
 
-    def _credit(self, step: HostStep) -> float:
+    def _add_rewards(self, step: HostStep) -> float:
         episode, reward = self.episode, float(step.reward)
         if episode.seat_returns:
             if step.rewards is None:
@@ -137,10 +137,10 @@ def play_episodes(
     max_steps: int | None = MAX_STEPS,
     check: Callable[[], None] = lambda: None,
 ) -> Iterator[Episode]:
-    """One episode for each seed, in order, `num_envs` at a time. `check` is called every step.
+    """Play one episode for each seed, in order, `num_envs` at a time.
 
-    In a game the policy has seat `seed % seats`, so consecutive seeds balance the seats. The
-    `opponent`, by default the random player, has all others. Elsewhere it is not used.
+    In a game the policy has seat `seed % seats`, and the `opponent`, by default the random player,
+    has all others. `check` is called at every step, and may raise to give up.
     """
     with ExitStack() as opened:
         envs = [opened.enter_context(open_env(config)) for _ in seeds[:num_envs]]
@@ -158,7 +158,7 @@ def play_episodes(
 
 
 def replay(episode: Episode) -> Generator[HostEnv, None, None]:
-    """The environment at the start of the episode, and after each of its steps."""
+    """Play an episode again, yielding the environment at its start and after each step."""
     with open_env(episode.env) as env:
         env.reset(episode.seed)
         yield env
@@ -168,7 +168,7 @@ def replay(episode: Episode) -> Generator[HostEnv, None, None]:
 
 
 def as_taken(actions: ArrayLike, spec: EnvSpec) -> NDArray[Any]:
-    """Actions in their space's shape, bounds and type, so that a record holds what was used."""
+    """Fit actions to their space's shape, bounds and type, so that a record holds what was used."""
     space = spec.action_space
     shaped = np.reshape(actions, (spec.num_agents, *(space.shape or ())))
     if isinstance(space, Box):
@@ -177,13 +177,13 @@ def as_taken(actions: ArrayLike, spec: EnvSpec) -> NDArray[Any]:
 
 
 def spec_of(config: EnvConfig) -> EnvSpec:
-    """What the original environment tells a player about itself."""
+    """The spec of the original environment, which is opened to read it."""
     with open_env(config) as env:
         return env.spec
 
 
 def open_env(config: EnvConfig) -> closing[HostEnv]:
-    """The original environment, for a `with` block."""
+    """Open the original environment, for a `with` block."""
     try:
         return closing(create_host_env(config))
     except ConfigError:
@@ -196,7 +196,7 @@ def open_env(config: EnvConfig) -> closing[HostEnv]:
 
 @contextmanager
 def blaming(episode: Episode) -> Iterator[None]:
-    """Tell an error as the environment's, with what it takes to meet it again."""
+    """Raise any error in the block as an `EnvError` that names the seed and the step."""
     try:
         yield
     except Exception as error:

@@ -17,7 +17,7 @@ Role = Literal["baseline", "periodic", "final"]
 
 
 class Answer(Protocol):
-    """A response, which is empty if there is a problem. A model's `Reply` is one."""
+    """A response, such as a model's `Reply`. Its text is empty if there is a problem."""
 
     @property
     def text(self) -> str: ...
@@ -37,7 +37,7 @@ def score_examples(
     threads: int = 1,
     check: Callable[[], None] = lambda: None,
 ) -> list[tuple[Given, Score]]:
-    """Each example's answer and its grade, in order. `check` is called while they are awaited."""
+    """Answer and grade each example, in order. `check` is called while waiting."""
 
     def attempt(example: Example) -> tuple[Given, Score]:
         given = answer(example)
@@ -47,7 +47,7 @@ def score_examples(
 
 
 def grade(answer: Answer, example: Example, metric: Metric) -> Score:
-    """An unusable response scores 0, unless its server is at fault, and then it gets no grade."""
+    """Grade one answer. An unusable one scores 0, or NaN if the server is at fault."""
     if not answer.text:
         value = math.nan if answer.problem in SERVER_FAULTS else 0.0
         return Score(value, f"The response was {answer.problem or EMPTY}.")
@@ -65,7 +65,7 @@ def evaluated(
     part: str = "the test part",
     start: Sequence[float] | None = None,
 ) -> Evaluated:
-    """The event that reports these scores, with a verdict if the start's are given."""
+    """Build the event that reports these scores, with a verdict if the `start`'s are given."""
     mean, std = mean_and_std(grades.filled(scores))
     return Evaluated(
         role=role,

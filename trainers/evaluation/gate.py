@@ -19,7 +19,7 @@ def gate(
     measure: Callable[[Mapping[str, Policy]], NDArray[Any]],
     max_singles: int | None = None,
 ) -> list[Verdict]:
-    """A verdict for each change, which gives some of the team's agents new policies.
+    """Decide for each change whether to keep it. A change gives some agents new policies.
 
     All changes are tried together. If that fails, the first `max_singles` are tried alone, each
     on top of those already kept. `measure` must play the same starts whenever it is called.
@@ -48,7 +48,7 @@ def gated(
     seed: int,
     max_singles: int | None = None,
 ) -> list[Version]:
-    """The rewrites of a team's texts, with a verdict on each of those that are still `kept`."""
+    """Put the usable rewrites of a team's texts through `gate`, and add its verdicts to them."""
     usable = [version for version in rewrites if version.kept]
     Random(seed).shuffle(usable)  # So that the same agents do not always get the single tries.
     changes = [dict.fromkeys(version.agents, version.text) for version in usable]

@@ -11,7 +11,7 @@ from coachbox.runlog.intervals import Interval, grade_interval, mean_and_std
 
 
 def filled(grades: Iterable[float], missing: float = 0.0) -> list[float]:
-    """The grades, with a value for each that is missing."""
+    """Replace each missing grade with a number."""
     return [missing if math.isnan(grade) else float(grade) for grade in grades]
 
 

@@ -31,14 +31,17 @@ Role = Literal["baseline", "teacher", "periodic", "final"]
 
 _SCENE_STEPS = 30
 _TABLE_STEPS = 100
-"""A card game takes this many to get going."""
+"""The steps in a scene of a card game, which takes longer to get going."""
 _SCENE_SECONDS = 1.0
 _SCENE_SHARE = 0.04
 """The most of a run's time that making scenes may take."""
 
 
 class Monitor:
-    """Nothing here feeds back into training, so it may depend on the clock."""
+    """Reports a trainer's scores and live scenes to its run.
+
+    Nothing here feeds back into training, so it may depend on the clock.
+    """
 
     def __init__(
         self, context: RunContext, env: EnvConfig, opponents: Sequence[str] = ("random",)
@@ -58,19 +61,19 @@ class Monitor:
         self._scored_version: object = None
         self._references: dict[Role, PolicyFactory] = {}
         """The starting policy and the teacher."""
-        self._returns: dict[Role, list[float]] = {}
-        """Of each episode of this host's last evaluation in each role."""
+        self._returns: dict[Role, Sequence[float]] = {}
+        """Each episode's return in the latest evaluation of each role by this process."""
 
     def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
-        """Put an evaluation in the run's events, and return it: in a game, the first opponent's."""
+        """Evaluate a policy, report it, and return the result against the first opponent."""
         return self._score(role, step, create_policy, count)[0]
 
     def score_on_request(
         self, step: int, create_policy: PolicyFactory, count: int, version: object = None
     ) -> None:
-        """As a periodic evaluation, and on its seeds, unless that would only repeat the last.
+        """Make a periodic evaluation now, unless the policy is the one that was last scored.
 
-        `version` tells policies apart that a person has made within one step.
+        `version` must change when a person edits the policy within a step.
         """
         last = self._context.view.scores.get("periodic")
         if last and (last.step, last.count) == (step, count) and version == self._scored_version:
@@ -82,17 +85,17 @@ class Monitor:
     def score_baseline(
         self, create_policy: PolicyFactory, count: int, role: Role = "baseline"
     ) -> None:
-        """Score the starting policy or a teacher, unless an earlier host has."""
+        """Score the starting policy or a teacher, unless the run has that score already."""
         self._references[role] = create_policy
         known = self._context.view.scores.get(role)
         if known is None or known.count != count or known.opponent not in (None, self._opponent):
             self.score(role, 0, create_policy, count)
 
     def conclude(self, create_policy: PolicyFactory, step: int, count: int) -> Evaluation:
-        """Score the result, and leave its first episode as a GIF and as the last scene."""
+        """Score the final policy, and keep its first episode as a GIF and as the last scene."""
         with self._context.activity("measuring the final score"):
             for role in self._references:
-                self._confirm(role, count)
+                self._rescore(role, count)
             result, episode = self._score("final", step, create_policy, count)
             self.show(episode, step)
             with self._drawing("GIF"):
@@ -122,8 +125,9 @@ class Monitor:
         """Give viewers an episode of the policy at this step, if the environment has scenes."""
         if "scene" in self._cannot_draw:
             return
-        unit = self._context.view.plan.unit + "s" * (step != 1)
-        when = f"after {short_count(step)} {unit}" if step else "before training"
+        unit = self._context.view.plan.unit
+        units = unit if step == 1 else f"{unit}s"
+        when = f"after {short_count(step)} {units}" if step else "before training"
         if episode.result:
             when += f", in seat {episode.seat} against {self._opponent}"
         with self._drawing("scene"):
@@ -132,11 +136,15 @@ class Monitor:
             self._context.show(clip)
 
     @spent_on(EVALUATING)
-    def _confirm(self, role: Role, count: int) -> None:
-        """Measure again what an earlier host scored, for the pairs, and as settings may differ."""
+    def _rescore(self, role: Role, count: int) -> None:
+        """Play again what was scored before a resume, since a verdict needs each seed's return.
+
+        The score is reported again only if it has changed, as it may with the settings.
+        """
         if len(self._returns.get(role, ())) != count:
             policy, known = self._references[role], self._context.view.scores.get(role)
             result = evaluate(self._episodes(role, policy, count, self._opponent))
+            self._returns[role] = result.returns
             if known is None or (known.score, known.count) != (result.mean_return, count):
                 self.score(role, 0, policy, count)
 
@@ -145,17 +153,11 @@ class Monitor:
     ) -> Iterator[Episode]:
         start = MONITOR_SEED if role == "periodic" else SCORE_SEED
         seeds, create = range(start, start + count), BUILTIN_POLICIES[opponent].create
-        returns = {}
-        for episode in play_episodes(
-            create_policy, self._env, seeds, opponent=create, check=self._context.check
-        ):
-            returns[episode.seed] = episode.total_return
-            yield episode
-        if opponent == self._opponent:
-            self._returns[role] = [returns[seed] for seed in seeds]
+        check = self._context.check
+        return play_episodes(create_policy, self._env, seeds, opponent=create, check=check)
 
     def _verdict(self) -> Outcome | None:
-        """The final returns against the start's, seed by seed."""
+        """Compare the final returns with the starting policy's, seed by seed."""
         start = self._context.view.start_score
         if start is None or start.role not in self._returns:
             return None
@@ -169,6 +171,7 @@ class Monitor:
         episodes = episodes_against(self._opponent)
         first = next(episodes)
         result = evaluate(chain([first], episodes))
+        self._returns[role] = result.returns
         for name in list(self._further_opponents) if result.games else ():
             try:
                 self._report(role, step, evaluate(episodes_against(name)), name)
@@ -177,7 +180,7 @@ class Monitor:
                 self._context.log(
                     f"{name} can't play this game, so there is no score against it.", "warning"
                 )
-        # Last, so that a run which has its score has all the others too.
+        # The main score comes last, so that a run which has it has all the others too.
         self._report(role, step, result, self._opponent)
         return result, first
 
@@ -209,7 +212,7 @@ class Monitor:
 
     @contextmanager
     def _drawing(self, what: str) -> Iterator[None]:
-        """A picture is not worth a run."""
+        """If drawing fails, log it and let the run go on."""
         try:
             with spent_on(SCENES):
                 yield

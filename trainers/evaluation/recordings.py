@@ -1,14 +1,15 @@
-"""An episode in forms to keep: a record for machines, a GIF and a clip for people."""
+"""Saving an episode: as a JSON record that replays it, as a GIF, and as a clip for the TUI."""
 
 import io
 import json
 import math
+import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from coachbox.configs import ConfigError
@@ -30,9 +31,8 @@ _SHORTEST_FRAME_MS = 20
 """Browsers slow down anything faster."""
 _LONGEST_SKIP_MS = 200
 _GIF_FRAMES = 250
-_GIF_BYTES = 200_000_000
+_GIF_PIXELS = 200_000_000 // 3
 _GIF_SIDES = (200, 1000)
-_OCTREE = Image.Quantize.FASTOCTREE
 _CLIP_SCENES = 500
 _CLIP_SHAPES = 20_000
 _CLIP_TABLES = 80
@@ -63,7 +63,7 @@ class EpisodeRecord(BaseModel):
     turns: int | None = None
 
     def episode(self, name: str, *, trust: bool) -> Episode:
-        """The episode, once its environment's code, if there is any, is trusted."""
+        """Build the episode. If its environment is Python code, that must be trusted."""
         try:
             env = resolve_env([Layer(name, {**self.env_settings, "env_id": self.env})])
             actions = [np.asarray(step) for step in self.actions]
@@ -89,10 +89,26 @@ class EpisodeRecord(BaseModel):
         )
 
 
-def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent")) -> bytes:
-    """JSON that holds all it takes to play the episode again. An action of one number is bare.
+def make_folder(flag: str, folder: Path) -> None:
+    """Make a folder and check that it can be written, so that no episode is played in vain."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ConfigError(
+            f"{flag}: can't make the folder {folder}, or write in it: {error.strerror}."
+        ) from error
 
-    `players` names the first policy and its opponent, for a game.
+
+def record_path(folder: Path, seed: int, number: int = 1) -> Path:
+    """The file of the `number`th episode with this seed."""
+    return folder / f"episode-{seed:06}{f'-{number}' if number > 1 else ''}.json"
+
+
+def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent")) -> bytes:
+    """Write the JSON from which an episode can be played again.
+
+    In a game, `players` names the first policy and its opponent.
     """
     settings = episode.env.to_dict()
     game = {
@@ -122,12 +138,12 @@ def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent"
 
 
 def from_record(data: bytes, name: str = "The record", *, trust: bool = False) -> Episode:
-    """A record as an episode to `replay`. One of an environment in Python code needs trust."""
+    """Read a record as an episode to `replay`. If it names Python code, it needs `trust`."""
     return parse_record(data, name).episode(name, trust=trust)
 
 
 def parse_record(data: bytes, name: str) -> EpisodeRecord:
-    """What a record says. Raises `RunError`."""
+    """Parse and check a record. Raises `RunError`."""
     try:
         values = parse_json(as_text(data, name), name)
     except ConfigError as error:
@@ -152,27 +168,27 @@ def _not_a_record(name: str, cause: str) -> RunError:
 
 
 def as_gif(episode: Episode, frames_per_second: float | None = None) -> bytes:
-    """The environment's own pictures of the episode, looping, with a rest on the last.
+    """Film an episode as a looping GIF that rests on its last frame.
 
     A long episode is shown by evenly spaced steps, which bounds the time and the memory.
     """
-    frames: list[Image.Image] = []
-    last, stride = len(episode.actions), 1
-    with closing(replay(episode)) as moments:
-        for step, env in enumerate(moments):
+    from imageio.v3 import imopen  # Slow to import, and most commands film nothing.
+
+    gif, last = io.BytesIO(), len(episode.actions)
+    count, stride = 0, 1
+    writer: Any = imopen(gif, "w", extension=".gif", plugin="pillow")
+    with writer, closing(replay(episode)) as steps:
+        for step, env in enumerate(steps):
             if step % stride and step != last:
                 continue
-            if (picture := _picture(env, episode.seat)) is None:
-                raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
-            picture = _sized(picture)
-            # Pillow's own choice, median cut, takes five times as long.
-            frames.append(Image.fromarray(picture).convert("RGB").quantize(method=_OCTREE))
-            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_BYTES // picture.nbytes))
-    step_ms = 1000 / (frames_per_second or env.frames_per_second)
-    frame_ms = max(_SHORTEST_FRAME_MS, step_ms, min(stride * step_ms, _LONGEST_SKIP_MS))
-    durations = [round(frame_ms)] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    gif = io.BytesIO()
-    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+            frame = _gif_frame(env, episode)
+            stride = math.ceil((last + 1) / min(_GIF_FRAMES, _GIF_PIXELS // frame[..., 0].size))
+            step_ms = 1000 / (frames_per_second or env.frames_per_second)
+            frame_ms = max(_SHORTEST_FRAME_MS, step_ms, min(stride * step_ms, _LONGEST_SKIP_MS))
+            durations = [round(frame_ms)] * count + [_LAST_FRAME_MS]
+            # With `bits`, each frame is reduced to a palette at once, which saves memory.
+            writer.write(frame, bits=8, duration=durations, loop=0)
+            count += 1
     return gif.getvalue()
 
 
@@ -181,8 +197,8 @@ def as_clip(episode: Episode, caption: str) -> Clip:
     scenes: list[Scene] = []
     tables: list[Tabletop] = []
     shapes = 0
-    with closing(replay(episode)) as moments:
-        for env in moments:
+    with closing(replay(episode)) as steps:
+        for env in steps:
             if scene := env.scene():
                 scenes.append(scene)
                 shapes += len(scene.shapes)
@@ -203,16 +219,19 @@ def as_clip(episode: Episode, caption: str) -> Clip:
     )
 
 
-def _picture(env: HostEnv, seat: int) -> NDArray[np.uint8] | None:
-    if (picture := env.render()) is not None or (table := env.tabletop(None)) is None:
-        return picture
-    from coachbox.envs.duel.picture import table_picture
+def _gif_frame(env: HostEnv, episode: Episode) -> NDArray[np.uint8]:
+    """The environment's picture in RGBA, scaled by a whole number toward a comfortable size."""
+    if (picture := env.render()) is None:
+        if (table := env.tabletop(None)) is None:
+            raise NothingToDrawError(f"{episode.env.env_id} gives no pictures to film.")
+        from coachbox.envs.duel.picture import table_picture
 
-    return table_picture(table, ["policy" if one == seat else "opponent" for one in (0, 1)], seat)
-
-
-def _sized(picture: NDArray[Any]) -> NDArray[Any]:
-    """A copy, scaled by a whole number toward a size that is easy to look at."""
+        names = ["policy" if seat == episode.seat else "opponent" for seat in (0, 1)]
+        picture = table_picture(table, names, episode.seat)
     side, (least, most) = max(picture.shape[:2]), _GIF_SIDES
     shrink, grow = math.ceil(side / most), math.ceil(least / side)
-    return picture[::shrink, ::shrink].repeat(grow, axis=0).repeat(grow, axis=1)
+    picture = picture[::shrink, ::shrink].repeat(grow, axis=0).repeat(grow, axis=1)
+    # For RGBA the palette is chosen by an octree, three times as fast as the median cut for RGB.
+    frame = np.full((*picture.shape[:2], 4), 255, np.uint8)
+    frame[..., :3] = np.atleast_3d(picture)[..., :3]
+    return frame

@@ -13,7 +13,7 @@ from coachbox.runlog.reading.results import results_of, run_record
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
-_BESIDE_THE_POINT = {
+_IGNORED_SETTINGS = {
     *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
     *("budget_usd", "budget_tokens", "max_concurrency", "max_outage"),
 }
@@ -45,7 +45,7 @@ class RunGroup:
 def runs_among(
     names: Sequence[str], runs_dir: Path | None, *, only: bool
 ) -> dict[str, RunDirectory]:
-    """The runs, by the names given. Unless `only`, a file or a built-in player is passed over."""
+    """Find the named runs. Files and built-in players are skipped, or with `only` are errors."""
     folder = runs_folder(runs_dir)
 
     def is_other(name: str) -> bool:
@@ -55,12 +55,12 @@ def runs_among(
 
 
 def are_unlike(runs: Iterable[RunDirectory]) -> bool:
-    """Each trainer scores its runs in its own way, so only measuring can compare two trainers."""
+    """Whether the runs are from several trainers, whose stored scores can't be compared."""
     return len({run.manifest.trainer for run in runs}) > 1
 
 
 def stored_row(run: RunDirectory) -> Row:
-    """A run as one of the `runs` in a JSON line."""
+    """Describe a run as one of the `runs` in a JSON line."""
     return _row(run, run.read_config().get("seed"), False)
 
 
@@ -69,7 +69,7 @@ def distinct_runs(runs: Iterable[RunDirectory]) -> list[RunDirectory]:
 
 
 def group_runs(runs: Sequence[RunDirectory]) -> list[RunGroup]:
-    """A seed's second run is no second sample, so it starts another group."""
+    """Group the runs that differ only in seed. A second run of a seed starts another group."""
     names = [run.name for run in runs]
     stored = [(run.read_config(), run) for run in runs]
     rows = [_row(run, config.get("seed"), names.count(run.name) > 1) for config, run in stored]
@@ -78,7 +78,7 @@ def group_runs(runs: Sequence[RunDirectory]) -> list[RunGroup]:
     for row, (config, run) in sorted(
         zip(rows, stored, strict=True), key=lambda p: p[0]["score"] is None
     ):
-        shared = _recipe(run, config)
+        shared = _shared_settings(run, config)
         for group in groups:
             if group.config == shared and all(row["seed"] != one["seed"] for one in group.rows):
                 group.rows.append(row)
@@ -90,16 +90,16 @@ def group_runs(runs: Sequence[RunDirectory]) -> list[RunGroup]:
     return sorted(groups, key=lambda group: rows.index(group.rows[0]))
 
 
-def _recipe(run: RunDirectory, config: dict[str, Any]) -> dict[str, Any]:
-    """What a group's runs share. One that was steered to a value is not one that always had it."""
-    shared = {key: value for key, value in config.items() if key not in _BESIDE_THE_POINT}
+def _shared_settings(run: RunDirectory, config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a group's runs share, with the first values of any that were changed."""
+    shared = {key: value for key, value in config.items() if key not in _IGNORED_SETTINGS}
     first = flattened(run.manifest.config)
     was = {key: first[key] for key, now in flattened(shared).items() if first.get(key, now) != now}
     return {"trainer": run.manifest.trainer} | shared | ({"at_first": was} if was else {})
 
 
 def differing_settings(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    """That one trainer has a setting and another has no such thing is not a difference."""
+    """The settings in which configs differ, comparing only trainers that have the setting."""
     flats = [flattened(config) for config in configs]
 
     def is_a_choice(key: str) -> bool:
@@ -110,13 +110,13 @@ def differing_settings(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]
     return {key: row for key, row in differences(configs).items() if is_a_choice(key)}
 
 
-def _row(run: RunDirectory, seed: object, has_a_namesake: bool) -> Row:
+def _row(run: RunDirectory, seed: object, by_path: bool) -> Row:
     follower = Follower(run)
     final = follower.view.scores.get("final")
     against = f" against {final.opponent}" if final and final.opponent else ""
     row = run_record(follower)
     return row | {
-        "name": str(run.path) if has_a_namesake else run.name,
+        "name": str(run.path) if by_path else run.name,
         "seed": seed,
         **results_of(follower.view, final),
         "scored_on": final and final.backend + against,
@@ -139,6 +139,7 @@ def group_record(group: RunGroup, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def caveats(groups: Sequence[RunGroup]) -> list[str]:
+    """The notes to print below a table of these groups."""
     rows = [row for group in groups for row in group.rows]
     notes = []
     if any(len(group.scored) > 1 for group in groups):
@@ -147,8 +148,8 @@ def caveats(groups: Sequence[RunGroup]) -> list[str]:
         )
     if any(row["score"] is None for row in rows):
         notes.append("Only a finished run has a score, or counts toward a mean.")
-    if len(grounds := sorted({row["scored_on"] for row in rows} - {None})) > 1:
-        notes.append(f"The scores were not all measured alike: {'; '.join(grounds)}.")
+    if len(backends := sorted({row["scored_on"] for row in rows} - {None})) > 1:
+        notes.append(f"The scores were not all measured alike: {'; '.join(backends)}.")
     if any(row["mock"] for row in rows):
         notes.append("A run on the mock model learns nothing, so its score means nothing.")
     return notes

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import bdtr, stdtrit
 
 from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
 from coachbox.runlog.records.scoreboard import Gap
@@ -19,15 +19,15 @@ from coachbox.runlog.records.team import Verdict
 from coachbox.trainers.evaluation.grades import filled
 
 RISK = 0.05
-"""How often luck alone may pass for a difference."""
+"""The significance level: how often luck alone may pass for a difference."""
 _ROUNDING = 1e-4
 
 
 def verdict(before: Sequence[float], after: Sequence[float], *, graded: bool = False) -> Outcome:
-    """The two-sided verdict on `after` that a score is reported with.
+    """Say whether `after` is better or worse than `before`, or within noise (two-sided).
 
-    Returns take Student's interval of the differences. Grades take a sign test, which the mean
-    must agree with.
+    Returns take Student's interval of the differences. With `graded`, for scores from 0 to 1, it is
+    a sign test that the mean must agree with.
     """
     if not graded:
         return outcome_of(mean_interval(least_gains(before, after)))
@@ -69,12 +69,12 @@ def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
 
 
 def mean_gain(before: Iterable[float], after: Iterable[float]) -> float:
-    """For screening candidates, where a few examples are too few for any test."""
+    """The mean of `least_gains`, for screening candidates on too few examples for any test."""
     return fmean(least_gains(before, after))
 
 
 def least_gains(before: Iterable[float], after: Iterable[float]) -> list[float]:
-    """Each pair's gain, if a missing grade went against the change. Two missing are a tie."""
+    """Each pair's gain. A missing grade counts against the change, and two are a tie."""
     return [
         0.0 if math.isnan(old) and math.isnan(new) else filled([new])[0] - filled([old], 1)[0]
         for old, new in zip(before, after, strict=True)
@@ -82,14 +82,13 @@ def least_gains(before: Iterable[float], after: Iterable[float]) -> list[float]:
 
 
 def sign_test(gains: Sequence[float]) -> float:
-    """The two-sided p-value of so many gains against losses. Exact, even for a handful."""
+    """The exact two-sided p-value of the number of gains against the number of losses."""
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
-    return min(1.0, float(2 * tail / 2 ** (better + worse)))
+    return min(1.0, 2 * float(bdtr(min(better, worse), better + worse, 0.5)))
 
 
 def against_the_start(who: str, start: Sequence[float], scores: Sequence[float]) -> str:
-    """The counts behind the verdict, in a sentence."""
+    """Say in a sentence on how many examples a prompt beats the starting one."""
     pairs = zip(start, scores, strict=True)
     gains = [after - before for before, after in pairs if not math.isnan(after - before)]
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)

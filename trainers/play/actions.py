@@ -1,6 +1,7 @@
 """An action space as things that a person can press, set or type."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
@@ -15,7 +16,7 @@ _NOTCHES = 9
 
 
 def options_of(spec: EnvSpec) -> list[ActionOption]:
-    """Each discrete action, or landmarks of one continuous number. Several numbers have none."""
+    """List each discrete action, or some values of a single number. Otherwise there are none."""
     space = spec.action_space
     if isinstance(space, Discrete):
         names = spec.action_names or [str(action) for action in range(space.n)]
@@ -46,23 +47,21 @@ def dials_of(spec: EnvSpec) -> list[Dial]:
 
 
 def typed_action(text: str, spec: EnvSpec) -> list[float]:
-    """The action on a line: a name, or where actions have none, numbers. Raises `ValueError`."""
+    """Parse a line as an action's name, or as its numbers. Raises `ValueError`."""
     space, typed = spec.action_space, text.strip().casefold()
     for option in options_of(spec):
         if option["label"].casefold() == typed:
             return option["action"]
     if isinstance(space, Discrete):
         raise ValueError(f"{text.strip()!r} is not an action")
-    try:
+    with suppress(ValueError):
         numbers = np.array(typed.replace(",", " ").split(), float).reshape(space.shape)
-    except ValueError:
-        raise ValueError(f"{text.strip()!r} is not {action_form(spec)}") from None
-    if not np.isfinite(numbers).all() or (
-        isinstance(space, MultiDiscrete)
-        and ((numbers % 1).any() or not space.contains(numbers.astype(int)))
-    ):
-        raise ValueError(f"{text.strip()!r} is not {action_form(spec)}")
-    return [float(number) for number in numbers.reshape(-1)]
+        valid = bool(np.isfinite(numbers).all())
+        if valid and isinstance(space, MultiDiscrete):
+            valid = not (numbers % 1).any() and space.contains(numbers.astype(int))
+        if valid:
+            return [float(number) for number in numbers.reshape(-1)]
+    raise ValueError(f"{text.strip()!r} is not {action_form(spec)}")
 
 
 def action_form(spec: EnvSpec) -> str:

@@ -1,4 +1,4 @@
-"""A person's duels, told so that nothing shows whether the opponent could have responded."""
+"""A person's duels. Nothing that is shown reveals whether the opponent could have responded."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from coachbox.trainers.play.frames import result_of, table_names, table_of
 from coachbox.trainers.play.match import Match
 
 _ATTACKS = ("attack", "direct_attack")
-_DEEDS = (
+_VISIBLE_CHOICES = (
     *_ATTACKS,
     "summon",
     "set_monster",
@@ -20,13 +20,13 @@ _DEEDS = (
 )
 """The kinds of choice that a player sees their opponent make.
 
-The table is shown before each of these and before no other, since even being asked tells of a
+The table is shown only before these. That the opponent had any other choice would reveal a
 hidden card: a set trap, a card in the hand that could be played, or a second target in the deck.
 """
 
 
 class CardGame(Match):
-    """Every table that leaves it is the person's own view."""
+    """A match at a card game. It returns the table only as the person may see it."""
 
     def start(self) -> Passage:
         self._begin()
@@ -52,8 +52,8 @@ class CardGame(Match):
             actions = self._policy_actions()
             self._take(actions)
             made = theirs.choice_begun_by([int(actions.item())])
-            if made and made.kind in _DEEDS:
-                # Where in the hand a card lay, and their words for it, are theirs alone.
+            if made and made.kind in _VISIBLE_CHOICES:
+                # Only an attack is marked. Other choices would reveal where in the hand a card lay.
                 aim = Choice(
                     kind=made.kind, label="", spot=made.spot, target=made.target, actions=()
                 )
@@ -74,16 +74,16 @@ class CardGame(Match):
         return {
             "seed": live.episode.seed,
             "seating": f"you go {'second' if live.episode.seat else 'first'} "
-            f"against {self._rival_name}",
+            f"against {self.rival.name}",
             "moments": [*moves, self._moment(self._seen())],
             "result": result,
             "went_well": went_well,
-            "tally": self.tally,
+            "tally": self.summary,
         }
 
 
 def _idle_pass(table: Tabletop, known_chain: tuple[str, ...]) -> Choice | None:
-    """The pass, if all that it gives up is to spring a set card, and at nothing new."""
+    """The choice to pass, if the only others activate set cards and the chain has not changed."""
     passes = [choice for choice in table.choices if choice.kind == "pass"]
     only_set_cards = all(
         choice.kind == "activate" and choice.spot and choice.spot.zone == "spell"

@@ -12,19 +12,18 @@ from coachbox.envs.core.spec import Observations
 from coachbox.runlog.reading.formatting import short_number
 from coachbox.runlog.records.play import ActionOption, Moment, Picture
 from coachbox.runlog.records.tabletop import Tabletop
-from coachbox.trainers.evaluation.episodes import LiveEpisode, blaming
+from coachbox.trainers.evaluation.episodes import Episode, LiveEpisode, blaming
 from coachbox.trainers.play.observation_text import observation_lines
-from coachbox.trainers.policies import Episode
 
 _PICTURE_SIDE = 480
-"""More than a terminal has cells for."""
+"""Pictures are scaled down to this many pixels, which is more than a terminal can show."""
 _NAME_LENGTH = 13
 
 
 def moment_of(
     live: LiveEpisode, seen: Observations | None, member: int = 0, *, drawn: bool
 ) -> Moment:
-    """What the environment itself tells. `seen` is shown if there is nothing to draw."""
+    """Describe the present step. The observations `seen` are shown if there is nothing to draw."""
     env, episode = live.env, live.episode
     with blaming(episode):
         scene = env.scene() if drawn else None
@@ -51,10 +50,10 @@ def moment_of(
 
 
 def table_of(live: LiveEpisode, seat: int | None) -> Tabletop:
-    """A card game's table as this seat sees it, or with None as one who sees all."""
+    """A card game's table as this seat sees it. With None, all cards are shown."""
     with blaming(live.episode):
         if (table := live.env.tabletop(seat)) is None:
-            raise ValueError("it no longer shows its table")
+            raise ValueError("it has stopped showing its table")
     return table
 
 
@@ -80,7 +79,7 @@ def result_of(episode: Episode, first_name: str) -> tuple[str, bool | None]:
 
 
 def table_names(players: Sequence[str]) -> list[str]:
-    """A name for each seat that is short enough for a log, and unlike the others."""
+    """A distinct name for each seat, short enough for the log."""
     names = [PurePath(player).name or player for player in players]
     names = ["agent" if len(name) > _NAME_LENGTH else name for name in names]
     alike = len(set(names)) < len(names)

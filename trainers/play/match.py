@@ -1,9 +1,8 @@
-"""One seeded episode after another between the same players, with their tally and records."""
+"""A series of episodes between the same players, with their results and records."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import count
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,53 +10,52 @@ from numpy.typing import NDArray
 from coachbox.configs import EnvConfig
 from coachbox.envs import HostEnv
 from coachbox.runlog.storage.atomic import write_atomically
-from coachbox.trainers.evaluation.episode_stats import Tally
-from coachbox.trainers.evaluation.episodes import MAX_STEPS, LiveEpisode
-from coachbox.trainers.evaluation.folders import record_path
-from coachbox.trainers.evaluation.recordings import as_record
+from coachbox.trainers.evaluation.episode_stats import evaluate
+from coachbox.trainers.evaluation.episodes import MAX_STEPS, Episode, LiveEpisode
+from coachbox.trainers.evaluation.recordings import as_record, record_path
 from coachbox.trainers.play.reel import EpisodeReel
-from coachbox.trainers.policies import Episode
 from coachbox.trainers.policies.players import Player
 
 
+@dataclass
 class Match:
-    """The person, or else `agent`, is each episode's first policy. `rival` has the other seats."""
+    """Plays episodes one move at a time, from `seed` upward.
 
-    def __init__(
-        self,
-        env: HostEnv,
-        config: EnvConfig,
-        agent: Player,
-        rival: Player,
-        seed: int,
-        *,
-        human: bool,
-        record: Path | None = None,
-    ) -> None:
-        self.spec = spec = env.spec
-        self.env_name = config.env_id
-        self.agent_name = agent.name
-        self.human = human
+    Each episode's first policy is the person if `human`, and else `agent`. `rival` has the other
+    seats. Scenes and pictures are made only if `drawn`.
+    """
+
+    env: HostEnv
+    config: EnvConfig
+    agent: Player
+    rival: Player
+    seed: int
+    _: KW_ONLY
+    human: bool
+    drawn: bool = True
+    record: Path | None = None
+
+    def __post_init__(self) -> None:
+        self.spec = spec = self.env.spec
+        self.env_name, self.agent_name = self.config.env_id, self.agent.name
+        self.first_name = "you" if self.human else self.agent.name
         self.game = spec.seats > 1
         self.records: list[Path] = []
-        self._env, self._config, self._folder = env, config, record
-        self._first_name, self._rival_name = "you" if human else agent.name, rival.name
-        self._agent, self._rival = agent.source.create(spec), rival.source.create(spec)
-        self._next_seed = seed
+        self._agent, self._rival = self.agent.source.create(spec), self.rival.source.create(spec)
+        self._seeds = count(self.seed)
         self._finished: list[Episode] = []
         self._unfinished: Episode | None = None
 
     @property
-    def tally(self) -> str:
-        """The finished episodes in a few words."""
+    def summary(self) -> str:
+        """The results of the finished episodes in a few words."""
         if not (finished := self._finished):
             return ""
-        if self.game:
-            games = Tally.of(finished)
+        result = evaluate(finished)
+        if games := result.games:
             return f"{games.wins} won, {games.draws} drawn, {games.losses} lost"
-        mean = fmean(episode.total_return for episode in finished)
         won = f"{sum(one.success for one in finished)} won, " if self.spec.has_goal else ""
-        return f"{len(finished)} played, {won}mean return {mean:z.2f}"
+        return f"{len(finished)} played, {won}mean return {result.mean_return:z.2f}"
 
     def abandon(self) -> None:
         """Record what there is of an episode that a person leaves before its end."""
@@ -66,20 +64,17 @@ class Match:
             self._record(replace(episode, cut_off=True))
 
     def next_reel(self) -> EpisodeReel:
-        """The next episode, played to its end with no person in it."""
+        """Play the next episode without a person, and return it to be stepped through."""
         self._begin()
         while not self._live.over:
             self._take(self._policy_actions())
-        reel = EpisodeReel(
-            self._env, self._live.episode, self._players(), "The episode", drawn=True
-        )
-        reel.remark = f"{self.agent_name}: {self.tally}."
+        reel = EpisodeReel(self.env, self._live.episode, self._players(), "The episode", drawn=True)
+        reel.remark = f"{self.agent_name}: {self.summary}."
         return reel
 
     def _begin(self) -> None:
         self.abandon()
-        self._live = LiveEpisode(self._env, self._config, self._next_seed, MAX_STEPS)
-        self._next_seed += 1
+        self._live = LiveEpisode(self.env, self.config, next(self._seeds), MAX_STEPS)
 
     def _person_moves(self) -> bool:
         return self.human and self._live.first_policy_moves and not self._live.over
@@ -99,22 +94,16 @@ class Match:
         return reward
 
     def _players(self) -> list[str]:
-        """By seat."""
+        """The players' names, by seat."""
         first = self._live.episode.seat
         seats = range(self.spec.seats)
-        return [self._first_name if seat == first else self._rival_name for seat in seats]
-
-    def _seating(self) -> str:
-        if not self.game:
-            return "" if self.human else f"played by {self.agent_name}"
-        seat = self._live.episode.seat
-        return f"{self._first_name} in seat {seat} against {self._rival_name}"
+        return [self.first_name if seat == first else self.rival.name for seat in seats]
 
     def _record(self, episode: Episode) -> None:
-        if self._folder is None:
+        if self.record is None:
             return
-        # Every sitting starts from the same seed, and none may write over another's game.
-        paths = (record_path(self._folder, episode.seed, number) for number in count(1))
+        # Every `play` command starts from the same seed, and must not overwrite an earlier record.
+        paths = (record_path(self.record, episode.seed, number) for number in count(1))
         path = next(path for path in paths if not path.exists())
-        write_atomically(path, as_record(episode, (self._first_name, self._rival_name)))
+        write_atomically(path, as_record(episode, (self.first_name, self.rival.name)))
         self.records.append(path)

@@ -1,16 +1,15 @@
-"""From what the user typed to a match."""
+"""Setting up a match from the flags of `play`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import HostEnv
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env
-from coachbox.trainers.evaluation.folders import make_folder
+from coachbox.trainers.evaluation.recordings import make_folder
 from coachbox.trainers.play.card_game import CardGame
 from coachbox.trainers.play.session import Session
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.players import Player, PlayerSetup
 
 
@@ -25,7 +24,7 @@ def open_match(
     *,
     drawn: bool,
 ) -> Iterator[CardGame | Session]:
-    """A match for a person to play or to watch. An episode that they leave is still recorded."""
+    """Open a match for a person to play or watch. An episode that they leave is still recorded."""
     players = setup.players(agent, opponent)
     config = setup.environment(players)
     with open_env(config) as env:
@@ -42,14 +41,11 @@ def open_match(
             )
         own = players[0] if agent else _default_player(env, config, seed)
         rival = players[-1] if opponent else own
-        make_folder("--record", record)
-        match: CardGame | Session
-        if game and LiveEpisode(env, config, seed, None).env.tabletop(None):
-            match = CardGame(env, config, own, rival, seed, human=not watching, record=record)
-        else:
-            match = Session(
-                env, config, own, rival, seed, human=not watching, drawn=drawn, record=record
-            )
+        if record:
+            make_folder("--record", record)
+        has_table = game and LiveEpisode(env, config, seed, None).env.tabletop(None)
+        kind = CardGame if has_table else Session
+        match = kind(env, config, own, rival, seed, human=not watching, drawn=drawn, record=record)
         try:
             yield match
         finally:
@@ -59,10 +55,8 @@ def open_match(
 def _default_player(env: HostEnv, config: EnvConfig, seed: int) -> Player:
     """The best built-in player that can play here."""
     for name in ("greedy",) if env.spec.seats > 1 else ("rule", "greedy"):
-        try:
-            policy = BUILTIN_POLICIES[name].create(env.spec)
-            policy.act([LiveEpisode(env, config, seed, None).turn])
-        except ConfigError:
-            continue
-        return Player(name, BUILTIN_POLICIES[name])
-    return Player("random", BUILTIN_POLICIES["random"])
+        player = Player.builtin(name)
+        with suppress(ConfigError):
+            player.source.create(env.spec).act([LiveEpisode(env, config, seed, None).turn])
+            return player
+    return Player.builtin("random")

@@ -1,4 +1,4 @@
-"""An episode that is over, checked against what was recorded of it and open at any step."""
+"""Stepping back and forth through a finished episode, and checking it against its record."""
 
 import math
 import textwrap
@@ -13,19 +13,18 @@ from coachbox.envs import HostEnv
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.records.play import Moment, TableMoment
 from coachbox.runlog.records.tabletop import Choice, Tabletop
-from coachbox.trainers.evaluation.episodes import LiveEpisode, as_taken
+from coachbox.trainers.evaluation.episodes import Episode, LiveEpisode, as_taken
 from coachbox.trainers.play.actions import options_of
 from coachbox.trainers.play.frames import action_words, moment_of, result_of, table_names, table_of
-from coachbox.trainers.policies import Episode
 
 _CHOICES_PER_SECOND = 1.0
 _JUMPS = 10
-_LOOKED_BACK = 16
-"""Going back means starting over, so the frames just before are kept on the way."""
+_FRAMES_KEPT = 16
+"""Going back means replaying from the start, so this many earlier frames are kept on the way."""
 
 
 class EpisodeReel:
-    """A frame is a step, or in a card game a choice, which may take several."""
+    """A finished episode as frames. A frame is a step, or in a card game a whole choice."""
 
     def __init__(
         self,
@@ -36,7 +35,7 @@ class EpisodeReel:
         *,
         drawn: bool,
     ) -> None:
-        """Play it through once. An action that can't be taken is an error that names `name`."""
+        """Play it through once. An illegal action raises a `RunError` that starts with `name`."""
         self._env, self._recorded, self._name, self._drawn = env, recorded, name, drawn
         self._options = options_of(env.spec)
         self._kept: dict[int, Moment] = {}
@@ -46,7 +45,7 @@ class EpisodeReel:
         self.viewers: Sequence[str] = self.names if env.tabletop(None) else ()
         self.seating = " against ".join(players) if self.game else ""
         self.frames_per_second = _CHOICES_PER_SECOND if self.viewers else env.frames_per_second
-        self._steps, self._made, turns = self._survey()
+        self._steps, self._made, turns = self._index_frames()
         self.last = len(self._steps) - 1
         self.turn_starts: Sequence[int] = (
             [frame for frame in range(1, len(turns)) if turns[frame] != turns[frame - 1]]
@@ -62,7 +61,7 @@ class EpisodeReel:
         self._rewind()
 
     def compare(self, length: object, result: object) -> None:
-        """Say whether it ends as recorded. A record states these two, which an episode derives."""
+        """Note whether it ends as recorded. `length` and `result` are what the record states."""
         self.differences = _differences(self._recorded, self.replayed, length, result)
         if self.differences:
             self.fault = f"Not as recorded: {'; '.join(self.differences)}."
@@ -72,8 +71,8 @@ class EpisodeReel:
     def moment(self, frame: int) -> Moment:
         if frame not in self._kept:
             back = frame < len(self._live.episode.actions) and self._drawn
-            frames = range(max(0, frame - _LOOKED_BACK * back), frame + 1)
-            self._kept = {one: self._moment(one) for one in frames}
+            first = max(0, frame - _FRAMES_KEPT) if back else frame
+            self._kept = {one: self._moment(one) for one in range(first, frame + 1)}
         return self._kept[frame]
 
     def table(self, frame: int, viewer: int | None) -> TableMoment:
@@ -94,7 +93,7 @@ class EpisodeReel:
             )
         return moment
 
-    def _survey(self) -> tuple[list[int], list[Choice | None], list[int]]:
+    def _index_frames(self) -> tuple[list[int], list[Choice | None], list[int]]:
         """For each frame: the steps before it, the choice made in it, and its turn."""
         live, actions = self._live, self._recorded.actions
         steps, made, turns = [0], list[Choice | None](), []
@@ -102,32 +101,17 @@ class EpisodeReel:
             table = table_of(live, None) if self.viewers else None
             choice = _choice_at(table, actions, done) if table else None
             for step in range(done, done + (len(choice.actions) if choice else 1)):
-                self._check(actions[step], step)
+                if not _is_legal(actions[step], self._env):
+                    shown = textwrap.shorten(str(actions[step].tolist()), 40, placeholder=" …")
+                    raise RunError(
+                        f"{self._name}: the action at step {step + 1}, {shown}, is not legal "
+                        f"there. The file is damaged, or {self.env_name} has changed since."
+                    )
                 self._step()
             steps.append(len(live.episode.actions))
             made.append(choice)
             turns.append(table.turn if table else 0)
         return steps, made, turns
-
-    def _check(self, actions: NDArray[Any], step: int) -> None:
-        env, space = self._env, self._env.spec.action_space
-        try:
-            taken = as_taken(actions, env.spec) if np.isfinite(actions).all() else None
-        except (ValueError, TypeError):
-            taken = None
-        sound = taken is not None and (
-            isinstance(space, Box)
-            or (np.array_equal(taken.flat, actions.flat) and all(map(space.contains, taken)))
-        )
-        if sound and taken is not None and (legal := env.legal_actions()) is not None:
-            acting = legal.any(axis=1) & (True if (present := env.present()) is None else present)
-            sound = bool(legal[np.arange(len(taken)), taken][acting].all())
-        if not sound:
-            shown = textwrap.shorten(str(actions.tolist()), 40, placeholder=" …")
-            raise RunError(
-                f"{self._name}: the action at step {step + 1}, {shown}, is not legal there. "
-                f"The file is damaged, or {self.env_name} has changed since."
-            )
 
     def _rewind(self) -> None:
         self._live = LiveEpisode(self._env, self._recorded.env, self._recorded.seed, None)
@@ -144,6 +128,24 @@ class EpisodeReel:
         while len(self._live.episode.actions) < self._steps[frame]:
             self._step()
         return self._live
+
+
+def _is_legal(actions: NDArray[Any], env: HostEnv) -> bool:
+    space = env.spec.action_space
+    try:
+        if not np.isfinite(actions).all():
+            return False
+        taken = as_taken(actions, env.spec)
+    except (ValueError, TypeError):
+        return False
+    if isinstance(space, Box):
+        return True
+    if not (np.array_equal(taken.flat, actions.flat) and all(map(space.contains, taken))):
+        return False
+    if (legal := env.legal_actions()) is None:
+        return True
+    acting = legal.any(axis=1) & (True if (present := env.present()) is None else present)
+    return bool(legal[np.arange(len(taken)), taken][acting].all())
 
 
 def _choice_at(table: Tabletop, actions: Sequence[NDArray[Any]], step: int) -> Choice | None:

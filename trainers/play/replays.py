@@ -1,4 +1,4 @@
-"""From a record to an episode that can be stepped through."""
+"""Opening a record for `replay`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +16,10 @@ MAX_BYTES = 256_000_000
 
 @contextmanager
 def open_replay(path: Path, *, trust: bool, drawn: bool) -> Iterator[tuple[EpisodeReel, str]]:
-    """The episode played again, and how it differs from its record, if it does."""
+    """Yield the replayed episode, and an error message if it differs from its record."""
     record = parse_record(_read(path), str(path))
     episode = record.episode(str(path), trust=trust)
-    PlayerSetup("replay it", None, (), "cpu", trust, None).prepare([], [episode.env])
+    PlayerSetup("replay it", trust=trust).prepare([], [episode.env])
     with open_env(episode.env) as env:
         seats = [f"seat {seat}" for seat in range(env.spec.seats)]
         players = record.players if len(record.players) == len(seats) else seats

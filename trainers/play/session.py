@@ -1,48 +1,28 @@
-"""Episodes that go forward a move at a time, at the word of a person or a screen."""
+"""Steering or watching any environment other than a card game."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.configs import EnvConfig
-from coachbox.envs import HostEnv
 from coachbox.runlog.records.play import ActionOption, Dial, Moment
 from coachbox.trainers.evaluation.episodes import blaming
 from coachbox.trainers.play.actions import dials_of, options_of
 from coachbox.trainers.play.frames import action_words, moment_of, result_of
 from coachbox.trainers.play.match import Match
-from coachbox.trainers.policies.players import Player
 
 
 class Session(Match):
-    """Where a person steers one of a team, `agent` plays the rest."""
+    """A match shown step by step. If a person steers one of a team, `agent` plays the rest."""
 
-    def __init__(
-        self,
-        env: HostEnv,
-        config: EnvConfig,
-        agent: Player,
-        rival: Player,
-        seed: int,
-        *,
-        human: bool,
-        drawn: bool,
-        record: Path | None = None,
-    ) -> None:
-        super().__init__(env, config, agent, rival, seed, human=human, record=record)
-        spec = env.spec
-        self.steps_per_second = env.frames_per_second
-        self.team: Sequence[str] = (
-            spec.briefing.agent_names
-            if spec.briefing
-            else [f"agent {index}" for index in range(spec.num_agents)]
-        )
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        spec, numbered = self.spec, [f"agent {index}" for index in range(self.spec.num_agents)]
+        self.steps_per_second = self.env.frames_per_second
+        self.team: Sequence[str] = spec.briefing.agent_names if spec.briefing else numbered
         self.options: Sequence[ActionOption] = options_of(spec)
         self.dials: Sequence[Dial] = dials_of(spec)
-        self._drawn = drawn
 
     def start(self) -> Moment:
         self._begin()
@@ -54,9 +34,9 @@ class Session(Match):
         actions = np.tile(np.asarray(action, float), (agents, 1))
         steered = np.full(agents, True) if member is None else np.arange(agents) == member
         if agents > 1:
-            if (legal := self._env.legal_actions()) is not None:
+            if (legal := self.env.legal_actions()) is not None:
                 steered &= legal[:, int(action[0])]
-            # It is asked at every step, so that a memory of its own stays whole.
+            # The agent is asked even if the person steers all, to keep its memory up to date.
             theirs = self._agent.act([self._live.turn])[0].reshape(actions.shape)
             actions = np.where(steered[:, None], actions, theirs)
         self._member = member or 0
@@ -68,7 +48,7 @@ class Session(Match):
         for _ in range(steps):
             if live.over or self._person_moves():
                 break
-            mover = self.agent_name if live.first_policy_moves else self._rival_name
+            mover = self.agent_name if live.first_policy_moves else self.rival.name
             self._step(self._policy_actions(), mover)
         return self._moment()
 
@@ -84,14 +64,19 @@ class Session(Match):
         # A person must not see what only their opponent is shown.
         if self._person_moves() or not (self.human and self.game):
             self._seen = live.turn.observations
-        moment = moment_of(live, self._seen, self._member, drawn=self._drawn)
+        moment = moment_of(live, self._seen, self._member, drawn=self.drawn)
         if self._person_moves():
             with blaming(live.episode):
-                legal = self._env.legal_actions()
+                legal = self.env.legal_actions()
             moment["waiting_for"] = "person"
             moment["legal"] = None if legal is None else legal.tolist()
         if live.over:
-            moment["result"], moment["went_well"] = result_of(live.episode, self._first_name)
+            moment["result"], moment["went_well"] = result_of(live.episode, self.first_name)
         moment["reward"], moment["last_move"] = self._reward, self._last_move
-        moment["seating"], moment["tally"] = self._seating(), self.tally
+        if self.game:
+            seat = live.episode.seat
+            moment["seating"] = f"{self.first_name} in seat {seat} against {self.rival.name}"
+        elif not self.human:
+            moment["seating"] = f"played by {self.agent_name}"
+        moment["tally"] = self.summary
         return moment

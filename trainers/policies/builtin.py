@@ -1,6 +1,7 @@
 """Players that need no training."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,20 +18,20 @@ from coachbox.trainers.policies.policy import PolicySource, Turn
 
 
 class NoSuchPlayerError(ConfigError):
-    """The environment does not give what a built-in player goes by."""
+    """The environment lacks what a built-in player needs."""
 
 
+@dataclass
 class RandomPolicy:
-    """Every agent draws uniformly from what it may do."""
+    """Every agent draws uniformly from its legal actions."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        self._spec = spec
+    spec: EnvSpec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         return np.stack([self._draw(turn) for turn in turns])
 
     def _draw(self, turn: Turn) -> NDArray[Any]:
-        space, agents, rng = self._spec.action_space, self._spec.num_agents, turn.generator
+        space, agents, rng = self.spec.action_space, self.spec.num_agents, turn.generator
         if isinstance(space, Box):
             return _draw_from_box(space, (agents, *space.shape), rng)
         if isinstance(space, MultiDiscrete):
@@ -40,11 +41,11 @@ class RandomPolicy:
         return rng.integers(space.n, size=agents)
 
 
+@dataclass
 class GreedyPolicy:
-    """The legal action that the environment scores best one step ahead. Ties fall by chance."""
+    """Takes the legal action that the environment scores best. Ties are broken at random."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        pass
+    spec: EnvSpec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         return np.stack([self._choose(turn) for turn in turns])
@@ -61,18 +62,18 @@ class GreedyPolicy:
         return _any_of(allowed & (scores == scores.max(axis=1, keepdims=True)), turn.generator)
 
 
+@dataclass
 class ScriptedPolicy:
     """The environment's own scripted player. Pistonball's is the formula."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        self._spec = spec
+    spec: EnvSpec
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         scripted = [turn.env.scripted_actions() for turn in turns]
         if known := [actions for actions in scripted if actions is not None]:
             return np.stack(known)
-        if self._spec.fields == fields(self._spec.num_agents) or _is_pistonball(turns[0].env):
-            return FormulaPolicy(self._spec).act(turns)
+        if self.spec.fields == fields(self.spec.num_agents) or _is_pistonball(turns[0].env):
+            return FormulaPolicy(self.spec).act(turns)
         raise NoSuchPlayerError(
             "rule can't play this environment, which has no scripted player. Use random."
         )
@@ -98,11 +99,12 @@ def _is_pistonball(env: HostEnv) -> bool:
 
 
 def _any_of(allowed: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[Any]:
-    """One true index of each row. An agent that has left may have none, and gets 0."""
+    """Choose one true index of each row at random. A row with none gets 0."""
     return np.asarray(np.where(allowed, rng.random(allowed.shape), -1).argmax(axis=1))
 
 
 def _draw_from_box(space: Box, shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[Any]:
+    """Draw from a box. Gymnasium's `sample` can't draw from the turn's own generator."""
     if space.low.dtype.kind != "f":
         return rng.integers(space.low.astype(int), space.high.astype(int), shape, endpoint=True)
     if space.is_bounded():

@@ -1,14 +1,13 @@
 """From what the user typed to a player: a built-in name, a run or a checkpoint file."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from coachbox.configs.plugins import TRAINERS, installed
 from coachbox.configs.suggestions import nearest
 from coachbox.configs.trust import servers_of
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
 from coachbox.runlog.storage.directory import find_run, is_run, list_runs, runs_folder
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
@@ -25,18 +24,21 @@ class RulesFile:
     path: Path
 
 
+Found = Checkpoint | RulesFile | PolicySource
+
+
 def load_policy(
     name_or_path: str | Path,
     runs_dir: Path | str | None = None,
-    warn: Callable[[str], object] = warnings.warn,
+    warn: Warn = warnings.warn,
     *,
     trust: bool = False,
 ) -> PolicySource:
-    """The player that `coachbox eval` would use. A run stands for its last whole checkpoint.
+    """Load the player that `coachbox eval` would use. A run gives its last whole checkpoint.
 
-    One that has Python code or a server which this user has never named needs `trust`.
+    If it has Python code or a server that this user has never named, it needs `trust`.
     """
-    source = read_policy(name_or_path, runs_dir, warn)
+    source = read_policy(str(name_or_path), runs_dir, warn)
     check_trust(source, str(name_or_path), "load it with trust=True, or evaluate it", trust=trust)
     return source
 
@@ -48,25 +50,24 @@ def check_trust(source: PolicySource, name: str, verb: str, *, trust: bool) -> N
 
 
 def server_of(source: PolicySource) -> tuple[str, ...]:
-    """What a player needs before a model may see an environment of the user's own."""
+    """The server of a player's model, which needs trust before it sees the user's environment."""
     return servers_of(source.client.config) if source.client else ()
 
 
-def read_policy(
-    name_or_path: str | Path, runs_dir: Path | str | None, warn: Callable[[str], object]
-) -> PolicySource:
-    """`load_policy` for a caller that sees to trust itself. Reading runs none of the code."""
-    name = str(name_or_path)
-    found = find_policy(name, runs_folder(runs_dir), warn)
+def read_policy(name: str, runs_dir: Path | str | None, warn: Warn) -> PolicySource:
+    """Load a policy without running its code. The caller must check that it is trusted."""
+    return source_of(find_policy(name, runs_folder(runs_dir), warn), name, warn)
+
+
+def source_of(found: Found, name: str, warn: Warn) -> PolicySource:
+    """Read what `find_policy` found."""
     if isinstance(found, Checkpoint):
         return policy_of(found, name)
     return rules_from_file(found.path, warn) if isinstance(found, RulesFile) else found
 
 
-def find_policy(
-    name: str, runs_dir: Path, warn: Callable[[str], object], wanted: str | None = None
-) -> Checkpoint | RulesFile | PolicySource:
-    """What a POLICY stands for: something saved, a file of rules, or a built-in player.
+def find_policy(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None) -> Found:
+    """Find the checkpoint, file of rules or built-in player that a POLICY argument names.
 
     A caller that takes no built-in player says in `wanted` which files it takes, for the error.
     """
@@ -102,15 +103,13 @@ def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
     return replace(spec.load_policy(checkpoint), checkpoint=checkpoint.path)
 
 
-def find_checkpoint(
-    name: str, runs_dir: Path, warn: Callable[[str], object], wanted: str | None = None
-) -> Checkpoint:
+def find_checkpoint(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None) -> Checkpoint:
     """A run's last whole checkpoint, or the file of this name."""
     if is_run(runs_dir / name) or is_run(Path(name)):
         run = find_run(name, runs_dir)
         checkpoint, damaged = last_whole_checkpoint(run.checkpoints)
         for path in damaged:
-            warn(f"{path} is damaged, so an earlier checkpoint serves.")
+            warn(f"{path} is damaged, so an earlier checkpoint is used.")
         if checkpoint is None:
             raise RunError(
                 f"{run.name} has no checkpoint yet. Let it train, or save it in the TUI."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.loading.layers import Layer
@@ -39,7 +38,7 @@ class ModelOverrides:
         return DEFAULT_CAP_USD if self.budget_usd is None else self.budget_usd
 
     def config_of(self, checkpoint: Checkpoint) -> RunConfig:
-        """The saved config, with the model that acts or answers moved as the flags say."""
+        """The checkpoint's config, with its acting or answering model replaced as the flags say."""
         source = str(checkpoint.path)
         config = checked_config(dict(checkpoint.header.config), source)
         if not (self.redirects and isinstance(config, LLMRunConfig)):
@@ -51,30 +50,28 @@ class ModelOverrides:
         trust_changes(config, moved, self.base_url)
         return moved
 
-    def left(self, spent: Usage, models: Sequence[LLMConfig], run: LLMRunConfig) -> Budget:
-        """What a run's models may still take. Without a price, only tokens can be capped."""
+    def budget_left(self, spent: Usage, models: Sequence[LLMConfig], run: LLMRunConfig) -> Budget:
+        """The budget that remains for a run's models. Without a price, only tokens are capped."""
         usd, tokens = max(0, self.cap_usd - spent.cost_usd), self.budget_tokens
         if tokens is not None:
             tokens = max(0, tokens - total_tokens(spent))
         elif self.budget_usd is None:  # Without either flag, the run's own caps hold too.
-            usd, tokens = (
-                min(usd, inf if run.budget_usd is None else run.budget_usd),
-                run.budget_tokens,
-            )
+            tokens = run.budget_tokens
+            usd = usd if run.budget_usd is None else min(usd, run.budget_usd)
         return Budget(usd if all(map(prices_per_million, models)) else None, tokens)
 
     def applied(self, checkpoint: Checkpoint, spent: Usage) -> Checkpoint:
-        """The checkpoint with these terms in its header, if a model acts on its texts."""
+        """Put the model and the remaining budget in a checkpoint's header, if a model acts."""
         if not issubclass(saved_by(checkpoint).schema, LLMRunConfig):
             return checkpoint
         config = self.config_of(checkpoint)
         if not (isinstance(config, LLMRunConfig) and config.acting_model):
             return checkpoint
-        budget = self.left(spent, [config.acting_model], config)
+        budget = self.budget_left(spent, [config.acting_model], config)
         return with_config(checkpoint, config, budget)
 
-    def outlay(self, calls: Sequence[Calls]) -> tuple[str, ...]:
-        """The likely cost and its cap, in words. Refuses a cap that the calls are sure to reach."""
+    def cost_preview(self, calls: Sequence[Calls]) -> tuple[str, ...]:
+        """Describe the likely cost and its cap. Refuses if even the low end is over the cap."""
         paid = [one for one in calls if not is_free(one.model)]
         if not paid:
             return ()
@@ -104,12 +101,12 @@ class ModelOverrides:
 
 
 def with_config(checkpoint: Checkpoint, config: RunConfig, budget: Budget) -> Checkpoint:
-    """In memory only, for a reader that takes its models and its caps from the header."""
+    """A copy of a checkpoint, in memory only, whose header has this config and these caps."""
     caps = {"budget_usd": budget.usd, "budget_tokens": budget.tokens}
     header = checkpoint.header.model_copy(update={"config": config.to_private_dict() | caps})
     return checkpoint._replace(header=header)
 
 
 def is_free(model: LLMConfig) -> bool:
-    """A model with no known price is not."""
+    """Whether a model is known to cost nothing."""
     return prices_per_million(model) == (0, 0)

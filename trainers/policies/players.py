@@ -1,8 +1,6 @@
-"""From what the user typed to players, and the environment in which they are to play."""
+"""Turning a command's flags into players, and the environment in which they play."""
 
-import os
 import warnings
-import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,13 +15,15 @@ from coachbox.configs.suggestions import nearest
 from coachbox.envs import is_jax_env
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import Checkpoint
-from coachbox.runlog.storage.directory import is_run, runs_folder
+from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.devices import start_jax
-from coachbox.trainers.policies import PolicySource
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.loading import find_checkpoint, policy_of, read_policy, server_of
+from coachbox.trainers.policies.loading import Found, find_policy, policy_of, server_of, source_of
 from coachbox.trainers.policies.model_overrides import ModelOverrides
+from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
+
+_OwnEnvs = list[tuple[str, EnvConfig]]
 
 
 @dataclass(frozen=True)
@@ -34,65 +34,68 @@ class Player:
     source: PolicySource
     saved: Checkpoint | None = None
 
+    @classmethod
+    def builtin(cls, name: str) -> "Player":
+        return cls(name, BUILTIN_POLICIES[name])
+
 
 @dataclass(frozen=True)
 class PlayerSetup:
-    """The flags that `eval`, `battle` and `play` share."""
+    """Loads players and chooses their environment, by the flags of `eval`, `battle` and `play`."""
 
     verb: str
-    """How an error tells the user to repeat the command."""
-    env_id: str | None
-    assignments: Sequence[str]
-    device: str
-    trust: bool
-    runs_dir: Path | None
+    """The command, as a refusal words it: `If you trust it, VERB with --trust`."""
+    env_id: str | None = None
+    assignments: Sequence[str] = ()
+    device: str = "cpu"
+    trust: bool = False
+    runs_dir: Path | None = None
     overrides: ModelOverrides = field(default_factory=ModelOverrides)
     warn: Callable[[str], None] = warnings.warn
 
     def players(self, *names: str | None) -> list[Player]:
-        """Those that are named. None of their code has run yet."""
-        return [self.player(name, self.checkpoint(name)) for name in names if name is not None]
+        """Load the players that are named, without running any of their code."""
+        return [self.player(name, self.find(name)) for name in names if name is not None]
 
-    def checkpoint(self, name: str) -> Checkpoint | None:
-        """What a run or a checkpoint file holds. Any other name has none."""
-        folder = runs_folder(self.runs_dir)
-        is_archive = os.path.isfile(name) and zipfile.is_zipfile(name)  # noqa: PTH113
-        is_saved = is_run(folder / name) or is_run(Path(name)) or is_archive
-        if name in BUILTIN_POLICIES or not is_saved:
-            return None
-        return find_checkpoint(name, folder, self.warn)
+    def find(self, name: str) -> Found:
+        return find_policy(name, runs_folder(self.runs_dir), self.warn)
 
-    def player(self, name: str, saved: Checkpoint | None, spent: Usage | None = None) -> Player:
-        """A model that acts for it follows the overrides, within what `spent` leaves."""
-        if saved is None:
-            return Player(name, read_policy(name, self.runs_dir, self.warn))
-        return Player(name, policy_of(self.overrides.applied(saved, spent or Usage()), name), saved)
+    def player(self, name: str, found: Found, spent: Usage | None = None) -> Player:
+        """Load one player. If a model acts for it, that gets the budget that `spent` leaves."""
+        if isinstance(found, Checkpoint):
+            checkpoint = self.overrides.applied(found, spent or Usage())
+            return Player(name, policy_of(checkpoint, name), found)
+        return Player(name, source_of(found, name, self.warn))
 
     def environment(self, players: Sequence[Player], alike: int = 0) -> EnvConfig:
-        """The players' own unless the flags differ, once it is safe and ready to be played.
+        """Choose the environment, and `prepare` to play it.
 
-        The first `alike` are to be compared, so only the flags may choose among their settings.
+        It is the one that the players were made for, as changed by the flags. The first `alike`
+        players are to be compared, so if their settings differ, a flag must choose.
         """
-        typed = self._typed_id()
-        owner, own = self._home_of(players, typed)
-        base = Layer(owner, own.to_dict()) if own else Layer("--env", {"env_id": typed})
-        env = self._with_assignments(base)
-        is_typed = typed and env.code == resolve_env([Layer("--env", {"env_id": typed})]).code
-        if env.code and own and env.code == own.code and not is_typed:
-            self.require_trust([env.code], owner)
-        if alike and not typed:
-            self._require_alike(players[:alike], env)
-        for name, other in self._homes(players, typed):
-            if self._with_assignments(Layer(name, other.to_dict())) != env:
+        named = self._named_env()
+        own_envs = _own_envs(players, named)
+        if own_envs:
+            env = self._first_own_env(own_envs, named)
+        elif named:
+            env = self._with_assignments(Layer("--env", {"env_id": named.env_id}))
+        else:
+            who = players[0].name if players else "play"
+            raise ConfigError(f"{who} needs an environment. Add --env with {ENV_CHOICES}.")
+        if not named:
+            self._require_alike([player for player in players[:alike] if player.saved], env)
+        for name, own in own_envs:
+            if self._with_assignments(Layer(name, own.to_dict())) != env:
+                owner = own_envs[0][0]
                 self.warn(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
         self.prepare(players, [env])
         return env
 
     def suite(self, name: str, players: Sequence[Player]) -> dict[str, EnvConfig]:
-        """The variants of a suite, ready to be played."""
+        """The environment of each variant of a suite, prepared to be played."""
         from coachbox.envs.suites import SUITES
 
-        if self._typed_id():
+        if self._named_env():
             raise ConfigError("Give either --env or --env-suite.")
         if name not in SUITES:
             hint = f" Did you mean {match}?" if (match := nearest(name, SUITES)) else ""
@@ -106,51 +109,40 @@ class PlayerSetup:
         self.prepare(players, list(variants.values()))
         return variants
 
-    def _typed_id(self) -> str | None:
-        """The id that `--env` or `--set env_id=` gives."""
+    def _named_env(self) -> EnvConfig | None:
+        """The environment that `--env` or `--set env_id=` names, with its default settings."""
         flag = [Layer("--env", {"env_id": self.env_id})] if self.env_id else []
         for layer in reversed([*flag, *map(assignment_layer, self.assignments)]):
             if "env_id" in layer.values:
-                only_id = Layer(layer.source, {"env_id": layer.values["env_id"]})
-                return resolve_env([only_id]).env_id
+                return resolve_env([Layer(layer.source, {"env_id": layer.values["env_id"]})])
         return None
 
+    def _first_own_env(self, own_envs: _OwnEnvs, named: EnvConfig | None) -> EnvConfig:
+        """The first player's environment. Its code needs trust, unless the user named it too."""
+        owner, own = own_envs[0]
+        for name, other in own_envs:
+            if other.env_id != own.env_id:
+                raise ConfigError(
+                    f"{owner} was made for {own.env_id}, and {name} for {other.env_id}. "
+                    "Choose policies for one environment, or name one that suits all with --env."
+                )
+        env = self._with_assignments(Layer(owner, own.to_dict()))
+        if env.code and env.code == own.code and not (named and named.code == env.code):
+            self.require_trust([env.code], owner)
+        return env
+
     def _require_alike(self, players: Sequence[Player], env: EnvConfig) -> None:
-        homes = dict(self._homes([one for one in players if one.saved], None))
-        settled = [
-            self._with_assignments(Layer(name, own.to_dict())) for name, own in homes.items()
-        ]
-        for key, values in differences([own.to_dict() for own in settled]).items():
-            (first, ours), *others = zip(homes, values, strict=True)
+        settings = {
+            name: self._with_assignments(Layer(name, own.to_dict())).to_dict()
+            for name, own in _own_envs(players, None)
+        }
+        for key, values in differences(list(settings.values())).items():
+            (first, ours), *others = zip(settings, values, strict=True)
             name, theirs = next(pair for pair in others if pair[1] != ours)
             raise ConfigError(
                 f"{first} has {key}={ours}, and {name} {key}={theirs}. Choose with --set "
                 f"{key}=VALUE, or give all the first one's settings with --env {env.env_id}."
             )
-
-    def _homes(self, players: Sequence[Player], typed: str | None) -> list[tuple[str, EnvConfig]]:
-        trained = [one for one in players if one.source.checkpoint and one.source.env]
-        homes = [(one.name, one.source.env) for one in trained or players if one.source.env]
-        return [(name, env) for name, env in homes if typed in (None, env.env_id)]
-
-    def _home_of(
-        self, players: Sequence[Player], typed: str | None
-    ) -> tuple[str, EnvConfig | None]:
-        """The player whose settings of the environment hold, and those, if any player's do."""
-        homes = self._homes(players, typed)
-        if typed and not homes:
-            return "", None
-        if not homes:
-            who = players[0].name if players else "play"
-            raise ConfigError(f"{who} needs an environment. Add --env with {ENV_CHOICES}.")
-        (owner, own), *others = homes
-        for name, env in others:
-            if env.env_id != own.env_id:
-                raise ConfigError(
-                    f"{owner} was made for {own.env_id}, and {name} for {env.env_id}. "
-                    "Choose policies for one environment, or name one that suits all with --env."
-                )
-        return owner, own
 
     def _with_assignments(self, base: Layer, source: str = "--set") -> EnvConfig:
         layers = (Layer(source, assignment_layer(one).values) for one in self.assignments)
@@ -172,6 +164,13 @@ class PlayerSetup:
             self.require_trust([*player.source.code, *server], player.name)
         if any(player.source.needs_jax for player in players) or any(map(_may_use_jax, envs)):
             start_jax(device, self.warn)
+
+
+def _own_envs(players: Sequence[Player], named: EnvConfig | None) -> _OwnEnvs:
+    """The environments that players were made for. A built-in player yields to a trained one."""
+    trained = [one for one in players if one.source.checkpoint and one.source.env]
+    own = [(one.name, one.source.env) for one in trained or players if one.source.env]
+    return [(name, env) for name, env in own if not named or env.env_id == named.env_id]
 
 
 def _may_use_jax(env: EnvConfig) -> bool:

@@ -24,20 +24,20 @@ class Turn:
     """One player's part in one episode. The same object comes back at each of its moves."""
 
     env: HostEnv
-    """Tells what is legal. A player never steps it."""
+    """For asking which actions are legal. A player never steps it."""
     observations: Observations  # [agent, ...]
     generator: np.random.Generator
     memory: Any = None
-    """The player's own, for whatever it carries from move to move."""
+    """Whatever the player wants to keep from one move to the next."""
 
 
 class Policy(Protocol):
     """Chooses for every agent of several episodes at once."""
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
-        """Actions of [turn, agent, ...].
+        """Return actions of [turn, agent, ...].
 
-        Chance must come from each turn's own generator, so that an episode goes the same way
+        Draw any random numbers from each turn's own generator, so that an episode goes the same way
         whichever others are played beside it.
         """
 
@@ -48,7 +48,7 @@ PolicyFactory = Callable[[EnvSpec], Policy]
 
 @dataclass(frozen=True)
 class PolicySource:
-    """A player that has yet to meet its environment."""
+    """A loaded player, which `create` fits to an environment."""
 
     env: EnvConfig | None
     """The environment that it was made for, if there is one."""
@@ -61,6 +61,6 @@ class PolicySource:
     code: tuple[str, ...] = ()
     """References to the user's Python code that `create` runs."""
     client: "LLMClient | None" = None
-    """Through which it calls a model, if it does. Whoever is to pay may replace its `account`."""
+    """Its model's client, if it calls one. A caller may replace the client's `account`."""
     likely_calls: "Callable[[EnvConfig, EnvSpec, int], Calls] | None" = None
     """The model calls that it is likely to make in so many episodes."""

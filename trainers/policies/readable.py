@@ -2,28 +2,32 @@
 
 import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import EnvSpec, ExternalEnv, ObservationField
+from coachbox.envs.core.spec import Observations
 from coachbox.envs.core.words import why_unreadable
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import Checkpoint
-from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
+from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, play_episodes, spec_of
 from coachbox.trainers.policies.builtin import RandomPolicy
 from coachbox.trainers.policies.loading import RulesFile, find_policy, saved_by
+from coachbox.trainers.policies.policy import Turn
 
 _READABLE = "Give a distill, search or TextGrad run, or a file of rules."
 _TRIAL_STEPS = 50
-_SURVEY_EPISODES, _SURVEY_STEPS = 16, 200
+_SURVEY_SEEDS, _SURVEY_STEPS = range(16), 200
 
 
 def readable_spec(config: EnvConfig) -> EnvSpec:
-    """The environment's spec, or a `ConfigError` that says what it lacks."""
+    """The spec of an environment that text and rules can play. Else raises `ConfigError`."""
     spec = spec_of(config)
     if problem := why_unreadable(spec):
         raise ConfigError(f"{config.env_id}: {problem}.")
@@ -36,9 +40,7 @@ def readable_spec(config: EnvConfig) -> EnvSpec:
     return spec
 
 
-def readable_checkpoint(
-    name: str, runs_dir: Path, warn: Callable[[str], object]
-) -> Checkpoint | RulesFile:
+def readable_checkpoint(name: str, runs_dir: Path, warn: Warn) -> Checkpoint | RulesFile:
     """The saved texts or rules that `init_from` names. Reading them runs none of their code."""
     try:
         found = find_policy(name, runs_dir, warn, "a checkpoint or rules file")
@@ -60,16 +62,17 @@ def readable_checkpoint(
 
 
 def with_finite_ranges(config: EnvConfig, spec: EnvSpec) -> EnvSpec:
-    """The spec, where a field without a bound has the furthest value that random play meets."""
+    """Give each unbounded field the range that random play meets."""
     if all(math.isfinite(field.high - field.low) for field in spec.fields):
         return spec
-    seen, player = [], RandomPolicy(spec)
-    with open_env(config) as env:
-        for seed in range(_SURVEY_EPISODES):
-            live = LiveEpisode(env, config, seed, _SURVEY_STEPS)
-            while not live.over:
-                seen.append(live.turn.observations)
-                live.step(player.act([live.turn])[0])
+    seen: list[Observations] = []
+
+    class Observer(RandomPolicy):
+        def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
+            seen.extend(turn.observations for turn in turns)
+            return super().act(turns)
+
+    list(play_episodes(Observer, config, _SURVEY_SEEDS, num_envs=1, max_steps=_SURVEY_STEPS))
     rows = np.concatenate(seen)
     ranges = zip(spec.fields, rows.min(axis=0).tolist(), rows.max(axis=0).tolist(), strict=True)
     return replace(spec, fields=tuple(_bounded(*one) for one in ranges))
@@ -82,7 +85,7 @@ def _bounded(field: ObservationField, least: float, most: float) -> ObservationF
 
 
 def _repeats(config: EnvConfig) -> bool:
-    """Two copies step in turn, so that chance which they share shows too."""
+    """Whether a seed gives the same episode twice. Stepping in turn exposes shared randomness."""
     with open_env(config) as first, open_env(config) as second:
         one, other = (LiveEpisode(env, config, 1, _TRIAL_STEPS) for env in (first, second))
         player = RandomPolicy(first.spec)

@@ -9,7 +9,6 @@ from .loss import predict_batch as predict_batch
 from .networks.agent import Agent as Agent
 from .reexports import AgentConfig as AgentConfig
 from .reexports import Args as Args
-from .reexports import Conv as Conv
 from .reexports import MemorySequence as MemorySequence
 from .reexports import MettaAgent as MettaAgent
 from .reexports import NavigationWalls as NavigationWalls
@@ -17,7 +16,6 @@ from .reexports import RNNAgent as RNNAgent
 from .reexports import TrainingConfig as TrainingConfig
 from .reexports import create_env as create_env
 from .reexports import create_vector_env as create_vector_env
-from .reexports import duel_agent as duel_agent
 from .reexports import large_cnn_agent as large_cnn_agent
 from .reexports import mlp_agent as mlp_agent
 from .reexports import simple_cnn_agent as simple_cnn_agent

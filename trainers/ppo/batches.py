@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
 
 def to_batch(state: TrainState, experience: Experience) -> Batch:
-    """Judge each step, and put a first axis of `state.shards` before those of a `Batch`."""
+    """Compute advantages and returns, as a `Batch` with a leading axis of `state.shards`."""
     config, steps, seats = state.config, experience.steps, state.agent.spec.seats
     rewards = steps.rewards
     if "returns" in state.batch_stats:
@@ -72,7 +72,7 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
 
 
 def minibatch(state: TrainState, batch: Batch, indices: Array) -> Batch:
-    """The same places of every shard, so that nothing moves between devices, ready for a loss."""
+    """Take the same indices from every shard, so no data moves, and scale the observations."""
 
     def take(leaf: Array) -> Array:
         taken = jnp.asarray(leaf).at[:, indices].get(mode="promise_in_bounds")

@@ -1,6 +1,6 @@
 """PPO's state in a `.flax_model` checkpoint, in Flax's own serialisation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from flax import serialization
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.configs.loading.loader import checked_config
 from coachbox.envs import EnvSpec
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import (
     Checkpoint,
     Header,
@@ -47,14 +47,20 @@ def save_checkpoint(
         step=state.steps,
         config=state.config.to_dict(),
         ledger_position=ledger_position,
-        timestamp=datetime.now(UTC).isoformat(timespec="seconds"),
         metrics={name: float(x) for name, x in (metrics or {}).items() if np.isfinite(x)},
     )
     if not isinstance(state.episodes, Episodes) or state.config.num_processes > 1:
         state = state.replace(episodes=None)
-    if (path := Path(path)).is_dir() or not path.suffix:
+    return write_arrays(Path(path), header, _storable(state))
+
+
+def write_arrays(path: Path, header: Header, arrays: Any) -> Path:
+    """Write a tree of arrays as a checkpoint, with the present time unless the header has one."""
+    if path.is_dir() or not path.suffix:
         path = checkpoint_path(path, header.step, SUFFIX)
-    write_checkpoint(path, header, serialization.to_bytes(_storable(state)))
+    timestamp = header.timestamp or datetime.now(UTC).isoformat(timespec="seconds")
+    header = header.model_copy(update={"timestamp": timestamp})
+    write_checkpoint(path, header, serialization.to_bytes(arrays))
     return path
 
 
@@ -72,9 +78,8 @@ def load_checkpoint(source: Source, like: TrainState) -> TrainState:
     )
 
 
-def load_weights(source: Source, fresh: TrainState, warn: Callable[[str], None]) -> TrainState:
+def load_weights(checkpoint: Checkpoint, fresh: TrainState, warn: Warn) -> TrainState:
     """A fresh state with a checkpoint's networks, normalisers and optimizer, to train further."""
-    checkpoint = source if isinstance(source, Checkpoint) else read_checkpoint(Path(source))
     path, stored = _unpack(checkpoint)
     _require_same_policy(path, stored, fresh.params)
     theirs, ours = checkpoint.header.config.get("agent"), fresh.config.agent.to_dict()
@@ -90,9 +95,9 @@ def load_weights(source: Source, fresh: TrainState, warn: Callable[[str], None])
     else:
         warn(f"The critic of {path.name} does not fit, so it and the optimizer start anew.")
         own["params"] = stored["params"] | {"critic": own["params"]["critic"]}
-    for name, moments in stored["batch_stats"].items():
-        if _fits(moments, fresh.batch_stats.get(name)):
-            own["batch_stats"][name] = moments
+    for name, stats in stored["batch_stats"].items():
+        if _fits(stats, fresh.batch_stats.get(name)):
+            own["batch_stats"][name] = stats
     state: TrainState = jax.device_put(
         serialization.from_state_dict(fresh.replace(episodes=None), own)
     )
@@ -107,15 +112,12 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
     players: list[tuple[EnvSpec, NetworkPolicy]] = []
 
     def create(spec: EnvSpec) -> NetworkPolicy:
-        if not players or players[-1][0] != spec:  # Or each would be compiled again.
+        if not players or players[-1][0] != spec:  # Reused, since a new one would compile again.
             agent = Agent(config.agent, spec)
             _require_same_policy(path, stored, jax.eval_shape(agent.init, jax.random.key(0)))
-            stats = fresh_stats(spec, observations=config.normalize_observations, rewards=False)
-            stats = {
-                name: serialization.from_state_dict(moments, stored["batch_stats"][name])
-                for name, moments in stats.items()
-                if name == "observations"
-            }
+            fresh = fresh_stats(spec, observations=config.normalize_observations, rewards=False)
+            needed = {name: stats for name, stats in fresh.items() if name == "observations"}
+            stats = serialization.from_state_dict(needed, stored["batch_stats"])
             player = NetworkPolicy(agent, stored["params"], stats, config.eval_temperature)
             players[:] = [(spec, player)]
         return players[-1][1]
@@ -124,7 +126,7 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
 
 
 def _storable(state: TrainState) -> TrainState:
-    """An environment's state may be any pytree, and Flax can store only the kinds that it knows."""
+    """Flatten the environment's state, which may be a pytree that Flax can't serialise."""
     return state.replace(episodes=jax.tree.leaves(state.episodes))
 
 

@@ -19,11 +19,11 @@ from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.state import TrainState
 
 _BATCH = 16
-"""Batches of one size compile once, and round alike however many episodes are in play."""
+"""Batches are padded to this size, so they compile once and round alike for any `num_envs`."""
 
 
 @partial(jax.jit, static_argnums=0)
-def _think(
+def _forward(
     agent: Agent, params: Params, stats: BatchStats, sight: Sight, memory: Memory
 ) -> tuple[Distribution, Memory]:
     return agent.policy(params, agent.inputs(sight, stats), memory)
@@ -35,7 +35,9 @@ class NetworkPolicy:
     def __init__(
         self, agent: Agent, params: Params, batch_stats: BatchStats, temperature: float
     ) -> None:
-        self._think = partial(_think, agent, *jax.device_put(jax.device_get((params, batch_stats))))
+        self._forward = partial(
+            _forward, agent, *jax.device_put(jax.device_get((params, batch_stats)))
+        )
         self._blank = _row(jax.device_get(agent.blank_memory(1)), 0)
         self._takes_turns = agent.spec.seats > 1
         self._temperature = temperature
@@ -47,7 +49,7 @@ class NetworkPolicy:
             inputs = [(self._sight(turn), self._memory(turn)) for turn in some]
             inputs += inputs[:1] * (_BATCH - len(some))
             stacked = jax.tree.map(lambda *rows: np.array(rows), *inputs)
-            policy, memory = jax.tree.map(np.asarray, self._think(*stacked))
+            policy, memory = jax.tree.map(np.asarray, self._forward(*stacked))
             for row, turn in enumerate(some):
                 turn.memory = None if memory is None else _row(memory, row)
                 own = type(policy)(*(leaf[row] for leaf in policy))
@@ -67,7 +69,7 @@ def _row(tree: Any, index: int) -> Any:
 
 
 def player_of(state: TrainState) -> PolicyFactory:
-    """The state's present policy, for the environment that it trains on."""
+    """The state's current policy as a player, for the environment that it trains on."""
     temperature = state.config.eval_temperature
     return lambda _: NetworkPolicy(state.agent, state.params, state.batch_stats, temperature)
 

@@ -1,35 +1,20 @@
-"""This package's public names that are defined in other packages."""
+"""This package's public names that are defined in other packages.
 
-from coachbox.configs.schemas.agents import (
-    AgentConfig,
-    Conv,
-    RNNAgent,
-    duel_agent,
-    large_cnn_agent,
-    mlp_agent,
-    simple_cnn_agent,
-)
-from coachbox.configs.schemas.ppo import PPOConfig as TrainingConfig
-from coachbox.envs import MemorySequence, NavigationWalls, create_env, create_vector_env
-from coachbox.trainers.devices import start_jax
+They pass through here since `lazy_loader` imports only from a package's own modules.
+"""
 
-Args = TrainingConfig
+from coachbox.configs.schemas.agents import AgentConfig as AgentConfig
+from coachbox.configs.schemas.agents import RNNAgent as RNNAgent
+from coachbox.configs.schemas.agents import large_cnn_agent as large_cnn_agent
+from coachbox.configs.schemas.agents import mlp_agent as mlp_agent
+from coachbox.configs.schemas.agents import simple_cnn_agent as simple_cnn_agent
+from coachbox.configs.schemas.ppo import PPOConfig
+from coachbox.envs import MemorySequence as MemorySequence
+from coachbox.envs import NavigationWalls as NavigationWalls
+from coachbox.envs import create_env as create_env
+from coachbox.envs import create_vector_env as create_vector_env
+from coachbox.trainers.devices import start_jax as start_jax
+
+TrainingConfig = PPOConfig
+Args = PPOConfig
 MettaAgent = AgentConfig
-
-__all__ = [
-    "AgentConfig",
-    "Args",
-    "Conv",
-    "MemorySequence",
-    "MettaAgent",
-    "NavigationWalls",
-    "RNNAgent",
-    "TrainingConfig",
-    "create_env",
-    "create_vector_env",
-    "duel_agent",
-    "large_cnn_agent",
-    "mlp_agent",
-    "simple_cnn_agent",
-    "start_jax",
-]

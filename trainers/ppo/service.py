@@ -1,12 +1,12 @@
 """Training, evaluation and battles behind one class, for any environment that PPO trains on."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol
 
 from flax import serialization
+from flax.traverse_util import flatten_dict
 
 from coachbox.configs import ConfigError, EnvConfig, PPOConfig
 from coachbox.configs.loading.loader import checked_config
@@ -14,18 +14,14 @@ from coachbox.envs import VectorEnv, create_env, create_vector_env, is_jax_env
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.records.events import Summary
-from coachbox.runlog.storage.checkpoints import (
-    Header,
-    checkpoint_path,
-    read_checkpoint,
-    write_checkpoint,
-)
+from coachbox.runlog.storage.checkpoints import Header, read_checkpoint
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.errors import FAILURES, TrainingError
 from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.host.api import train_to_the_end
 from coachbox.trainers.policies import PolicySource, evaluate, load_policy, play_episodes
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.ppo import checkpoints
 from coachbox.trainers.ppo.networks.agent import Agent
 from coachbox.trainers.ppo.state import TrainState, agent_for
@@ -38,13 +34,13 @@ _HEADER_KEYS = ("step", "timestamp", "metrics", "config")
 
 
 class ScalarWriter(Protocol):
-    """Such as tensorboardX's `SummaryWriter`."""
+    """Anything that logs numbers as tensorboardX's `SummaryWriter` does."""
 
     def add_scalar(self, tag: str, value: float, step: int, /) -> object: ...
 
 
 class TrainingService:
-    """It holds nothing, so the class serves as well as an instance.
+    """Static methods to train, evaluate and battle, and to read and write checkpoints.
 
     `args` is an `Args` or a dict of its keys. A `checkpoint` is a file, a run or a built-in player.
     """
@@ -75,9 +71,8 @@ class TrainingService:
         """The scores that `eval --json` prints. In a game, `strategy` is the opponent."""
         if strategy not in ("random", "greedy"):
             raise ConfigError(f"strategy should be random or greedy, not {strategy!r}.")
-        player = load_policy(checkpoint, runs_dir, trust=trust)
-        env = env or _home_of(player)
-        return _played(player, load_policy(strategy), env, seed, episodes, num_envs)
+        players = [load_policy(checkpoint, runs_dir, trust=trust), BUILTIN_POLICIES[strategy]]
+        return _played(players, env or _own_env(players), seed, episodes, num_envs)
 
     @staticmethod
     def battle(
@@ -92,23 +87,21 @@ class TrainingService:
         trust: bool = False,
     ) -> dict[str, Any]:
         """The scores of `battle --json`. `payoff` holds win rates as [seat][checkpoint]."""
-        first, second = (
-            load_policy(one, runs_dir, trust=trust) for one in (checkpoint1, checkpoint2)
-        )
-        env = env or _home_of(first, second)
+        players = [load_policy(one, runs_dir, trust=trust) for one in (checkpoint1, checkpoint2)]
+        env = env or _own_env(players)
         if spec_of(env).seats == 1:
             raise ConfigError(f"A battle needs a game, and {env.env_id} is not one. Use evaluate.")
-        return _played(first, second, env, seed, episodes, num_envs)
+        return _played(players, env, seed, episodes, num_envs)
 
     @staticmethod
     def validate_config(args: Arguments) -> bool:
-        """True, or a `ValueError` that names each setting at fault."""
+        """Return True, or raise a `ValueError` that names each setting at fault."""
         _checked(args)
         return True
 
     @staticmethod
     def setup_environment(args: Arguments) -> JaxEnv[Any] | VectorEnv:
-        """What `create_state` and `rollout` take. Close a `VectorEnv` when you are done."""
+        """Create the environment for `create_state` and `rollout`. Close one that is not JAX."""
         config = _checked(args)
         if is_jax_env(config.env):
             return create_env(config.env)
@@ -120,7 +113,9 @@ class TrainingService:
     def create_agent(args: Arguments) -> Agent:
         """The networks, fitted to the environment. Their weights come from `agent.init(key)`."""
         config = _checked(args)
-        with _one_env(config.env) as env:
+        if is_jax_env(config.env):
+            return agent_for(config, create_env(config.env))
+        with closing(create_vector_env(config.env, 1, workers=0)) as env:
             return agent_for(config, env)
 
     @staticmethod
@@ -135,14 +130,11 @@ class TrainingService:
         header = Header(
             step=int(model.get("step", 0)),
             config=config.to_dict() if isinstance(config, PPOConfig) else config,
-            timestamp=model.get("timestamp") or datetime.now(UTC).isoformat(timespec="seconds"),
+            timestamp=model.get("timestamp"),
             metrics={name: float(value) for name, value in model.get("metrics", {}).items()},
         )
         arrays = {key: value for key, value in model.items() if key not in _HEADER_KEYS}
-        if (path := Path(path)).is_dir() or not path.suffix:
-            path = checkpoint_path(path, header.step, checkpoints.SUFFIX)
-        whole: dict[str, Any] = {"batch_stats": {}, "episodes": {}} | arrays
-        write_checkpoint(path, header, serialization.to_bytes(whole))
+        checkpoints.write_arrays(Path(path), header, {"batch_stats": {}, "episodes": {}} | arrays)
 
     @staticmethod
     def load_checkpoint(path: Path | str) -> dict[str, Any]:
@@ -157,13 +149,14 @@ class TrainingService:
 
     @staticmethod
     def log_metrics(writer: ScalarWriter, metrics: Mapping[str, Any], step: int) -> None:
-        """Write each number. A dict's go under its name, and whatever else there is is skipped."""
-        for tag, value in _numbers(metrics):
-            writer.add_scalar(tag, value, step)
+        """Write each number, and skip other values. Nested names are joined with `/`."""
+        for tag, value in flatten_dict(dict(metrics), sep="/").items():
+            if isinstance(value, int | float) or getattr(value, "shape", None) == ():
+                writer.add_scalar(tag, float(value), step)
 
 
 def _checked(args: Arguments, runs_dir: Folder = None) -> PPOConfig:
-    # Again, since `model_copy` checks nothing.
+    # Even a config is checked, since `model_copy` may have made an invalid one.
     values = dict(args) if isinstance(args, Mapping) else args.to_dict()
     config = checked_config({"trainer": "ppo", **values}, "args")
     if not isinstance(config, PPOConfig):
@@ -172,37 +165,20 @@ def _checked(args: Arguments, runs_dir: Folder = None) -> PPOConfig:
     return config
 
 
-def _home_of(*players: PolicySource) -> EnvConfig:
-    homes = [player.env for player in players if player.env]
-    if not homes:
+def _own_env(players: list[PolicySource]) -> EnvConfig:
+    envs = [player.env for player in players if player.env]
+    if not envs:
         raise ConfigError("Built-in players need an environment, such as env=Duel().")
-    if len(ids := dict.fromkeys(home.env_id for home in homes)) > 1:
+    if len(ids := dict.fromkeys(env.env_id for env in envs)) > 1:
         raise ConfigError(f"The checkpoints were made for {' and '.join(ids)}, not for one game.")
-    return homes[0]
+    return envs[0]
 
 
 def _played(
-    first: PolicySource, second: PolicySource, env: EnvConfig, seed: int, count: int, at_once: int
+    players: list[PolicySource], env: EnvConfig, seed: int, count: int, at_once: int
 ) -> dict[str, Any]:
     if min(count, at_once) < 1:
         raise ConfigError("episodes and num_envs should be at least 1.")
-    seeds = range(seed, seed + count)
+    (first, second), seeds = players, range(seed, seed + count)
     episodes = play_episodes(first.create, env, seeds, opponent=second.create, num_envs=at_once)
     return evaluate(episodes).to_dict()
-
-
-@contextmanager
-def _one_env(config: EnvConfig) -> Iterator[JaxEnv[Any] | VectorEnv]:
-    if is_jax_env(config):
-        yield create_env(config)
-    else:
-        with closing(create_vector_env(config, 1, workers=0)) as env:
-            yield env
-
-
-def _numbers(metrics: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    for name, value in metrics.items():
-        if isinstance(value, Mapping):
-            yield from _numbers(value, f"{prefix}{name}/")
-        elif isinstance(value, int | float) or getattr(value, "shape", None) == ():
-            yield f"{prefix}{name}", float(value)

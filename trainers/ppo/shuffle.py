@@ -1,4 +1,7 @@
-"""Random orders without sorting, which on a CPU can cost a third of a small network's update."""
+"""Random permutations. `jax.random.permutation` sorts, which is slow on a CPU.
+
+There it can cost a third of a small network's update.
+"""
 
 import jax
 import jax.numpy as jnp

@@ -10,14 +10,12 @@ import optax
 from flax import struct
 from jax import Array
 
-from coachbox.configs.duel.embeddings import read_card_vectors
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
-from coachbox.trainers.ppo.networks.card_encoder import with_card_vectors
 from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats
 from coachbox.trainers.ppo.rollouts.experience import EpisodeTotals
 
@@ -27,7 +25,7 @@ class Episodes(NamedTuple):
 
     env_states: Any  # each leaf [env, ...]
     memory: Memory
-    tally: EpisodeTotals
+    totals: EpisodeTotals
 
 
 class HostEpisodes(NamedTuple):
@@ -35,11 +33,14 @@ class HostEpisodes(NamedTuple):
 
     sight: Sight  # each leaf [env, ...]
     memory: Memory
-    tally: EpisodeTotals
+    totals: EpisodeTotals
 
 
 class TrainState(struct.PyTreeNode):
-    """On a JAX environment, a restored state continues exactly as the original would."""
+    """The weights, the optimizer's state, the random key and the episodes in progress.
+
+    On a JAX environment, a restored state continues exactly as the original would.
+    """
 
     params: Params
     opt_state: Any
@@ -73,18 +74,6 @@ def agent_for(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> Agent:
     """The config's agent on an environment. Only one in JAX shows a critic its global state."""
     spec = env.spec if isinstance(env, JaxEnv) else replace(env.spec, state_space=None)
     return Agent(config.agent, spec)
-
-
-def with_embedding_file(state: TrainState) -> TrainState:
-    """A fresh state whose cards start from the vectors of `embedding_file`, if there is one."""
-    path, tables = state.config.embedding_file, state.agent.spec.tables
-    if path is None:
-        return state
-    if tables is None or not state.agent.reads_tables:
-        raise ConfigError("embedding_file: is for a card game, read by the built-in encoder.")
-    return state.replace(
-        params=with_card_vectors(state.params, tables, read_card_vectors(path), path)
-    )
 
 
 def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:

@@ -2,7 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import partial
 from pathlib import Path
 
@@ -11,30 +18,31 @@ from coachbox.configs.cluster import membership
 from coachbox.envs import EnvError, ExternalEnv, is_jax_env
 from coachbox.envs.vector.subprocess_env import contained
 from coachbox.runlog import stopwatch
-from coachbox.runlog.errors import RefusedError
+from coachbox.runlog.errors import RunError
+from coachbox.runlog.reading.view import SCORE
 from coachbox.runlog.records import events
-from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import OutsideError
 from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
 from coachbox.trainers.evaluation.monitor import Monitor, Role
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.ppo.best_checkpoint import BestCheckpoint, starting_state
-from coachbox.trainers.ppo.charts import chart_points, first_charts
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
 from coachbox.trainers.ppo.distributed.cluster import Leader, failing_alone, join, patient_check
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
+from coachbox.trainers.ppo.first_state import starting_state
 from coachbox.trainers.ppo.imitation.dagger import Imitation
 from coachbox.trainers.ppo.loops.base import learning_rate_at
+from coachbox.trainers.ppo.loops.charts import chart_points, first_charts
 from coachbox.trainers.ppo.loops.startup import idle_settings, open_loop, start_devices
 from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.registry import Trainer
 
 _CALL_SECONDS = 0.5
 """About how long a pause or a stop may wait for queued updates."""
 
 
-class PPOTrainer:
-    """Drives either loop, and does between its updates all that can't be compiled."""
+class PPOTrainer(Trainer):
+    """Drives either loop, and between updates charts, evaluates and saves."""
 
     checkpoint_suffix = SUFFIX
 
@@ -42,7 +50,8 @@ class PPOTrainer:
         self._config = config
         self._context = context
         self._monitor = Monitor(context, config.env, config.eval_opponents)
-        self._best = BestCheckpoint(context)
+        self._best: tuple[float, int] | None = None
+        """The score of the best checkpoint, and the number of episodes behind it."""
         self._uncharted: list[dict[str, float]] = []
         self._points: dict[str, float] = {}
         self._at_once = 1
@@ -89,13 +98,10 @@ class PPOTrainer:
         self._config = config
 
     def evaluate(self) -> None:
-        """It has no say in which checkpoint is the best, or asking would change the result."""
+        """Score the current policy. Never updates the best checkpoint."""
         player = player_of(self._state)
         with self._containing():  # The run's own worker may be in the middle of an answer.
             self._monitor.score_on_request(self.steps, player, self._config.eval_episodes)
-
-    def apply(self, edit: Edit) -> None:
-        raise RefusedError(f"PPO has no edit named {edit.name!r}")
 
     def prepare(self) -> None:
         self._announce()
@@ -118,21 +124,19 @@ class PPOTrainer:
     def finish(self) -> None:
         self._training.close()  # Scoring needs no actor and no other process.
         self._score_baseline()
-        state, config = self._state, self._config
-        self._monitor.conclude(player_of(state), self.steps, config.score_episodes)
-        result = evaluate_policy(state, config.eval_episodes, MONITOR_SEED)
-        self._best.consider(self._to_save, result.mean_return)
+        self._monitor.conclude(player_of(self._state), self.steps, self._config.score_episodes)
+        self._save_if_best(self._periodic_score(self._state))
 
     def close(self) -> None:
         self._opened.close()
 
     @property
     def _to_save(self) -> TrainState:
-        """The state's own config is part of the compiled program, so `adjust` leaves that one."""
+        """The state with the latest config. Its own is compiled in, so `adjust` leaves that."""
         return self._state.replace(config=self._config)
 
     def _containing(self) -> AbstractContextManager[None]:
-        """Evaluations of another library's environment are played in a worker process."""
+        """Within this block, another library's environment is evaluated in a worker process."""
         config, env = self._config, self._config.env
         if config.num_env_workers and isinstance(env, ExternalEnv) and not is_jax_env(env):
             return contained(env, config.env_timeout, self._context.check)
@@ -140,19 +144,18 @@ class PPOTrainer:
 
     def _announce(self) -> None:
         config, spec = self._config, self._loop.spec
-        who = (
-            ["self-play"]
-            if spec.seats > 1
-            else [f"{spec.num_agents} agents"] * (spec.num_agents > 1)
-        )
         name = Path(config.env_id).name if config.env.code else config.env_id
-        details = ", ".join([*who, self._loop.name, self._devices])
+        details = f"{self._loop.name}, {self._devices}"
+        if spec.seats > 1:
+            details = f"self-play, {details}"
+        elif spec.num_agents > 1:
+            details = f"{spec.num_agents} agents, {details}"
         self._context.emit(
             events.Planned(
                 total_steps=max(self.steps, config.num_updates * config.batch_size),
                 subject=f"PPO on {name} ({details})",
                 charts=first_charts(spec),
-                **self._imitation.about_models(self._state),
+                **self._imitation.model_plan(self._state),
             )
         )
 
@@ -186,7 +189,7 @@ class PPOTrainer:
         self._started = True
 
     def _next_updates(self) -> range:
-        """Those up to the next chart point, evaluation or checkpoint, if they can be queued."""
+        """The updates to queue: at most up to the next chart point, evaluation or checkpoint."""
         config, first = self._config, int(self._state.updates)
         intervals = [config.log_interval, config.eval_interval, config.save_interval]
         stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
@@ -214,8 +217,21 @@ class PPOTrainer:
 
     def _score_periodically(self) -> None:
         player, count = player_of(self._state), self._config.eval_episodes
-        result = self._monitor.score("periodic", self.steps, player, count)
-        self._best.consider(self._to_save, result.mean_return)
+        self._save_if_best(self._monitor.score("periodic", self.steps, player, count).mean_return)
+
+    def _periodic_score(self, state: TrainState) -> float:
+        return evaluate_policy(state, self._config.eval_episodes, MONITOR_SEED).mean_return
+
+    def _save_if_best(self, score: float) -> None:
+        """Keep the state with the highest periodic score so far. Of equals, the latest."""
+        path, count = self._context.run.checkpoints / f"best{SUFFIX}", self._config.eval_episodes
+        if self._best is None or self._best[1] != count:
+            # Score the saved one again, since the settings or the code may have changed.
+            with suppress(RunError):
+                self._best = self._periodic_score(load_checkpoint(path, self._to_save)), count
+        if self._best is None or score >= self._best[0]:
+            save_checkpoint(path, self._to_save, metrics={SCORE: score})
+            self._best = score, count
 
 
 @contextmanager

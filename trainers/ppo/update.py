@@ -30,7 +30,7 @@ def update_policy(
     config, normalisers = state.config, state.batch_stats
     loss_fn = loss_fn or partial(compute_ppo_loss, agent=state.agent, config=config)
     if "returns" in normalisers:
-        returns = normalisers["returns"].including(experience.steps.tally.discounted)
+        returns = normalisers["returns"].including(experience.steps.totals.discounted)
         state = state.replace(batch_stats={**normalisers, "returns": returns})
     batch = to_batch(state, experience)
 

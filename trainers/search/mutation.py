@@ -16,7 +16,7 @@ from coachbox.trainers.policies.rules.language import (
 
 
 class Mutator:
-    """Knows the names and ranges of an environment, and nothing of what they mean."""
+    """Mutates rules, knowing only the names and ranges of the fields and actions."""
 
     def __init__(self, spec: EnvSpec, max_rules: int, random: Random) -> None:
         self._spec = spec
@@ -82,7 +82,7 @@ def _without(when: tuple[Condition, ...], which: int) -> tuple[Condition, ...]:
 
 
 def _rounded(value: float, field: ObservationField) -> float:
-    """To a step of the field, or else to about a hundredth of its range, so that it reads well."""
+    """Round to a step of the field, or else to about a hundredth of its range."""
     if field.step:
         return field.step * math.floor(value / field.step)
     return round(value, 1 - math.floor(math.log10(field.high - field.low) - 0.3))

@@ -51,6 +51,7 @@ def test_a_gif_loops_and_has_a_different_frame_for_each_step():
     assert len({frame.tobytes() for frame in frames}) == len(as_clip(episode, "").scenes) == 5
     assert meta["loop"] == 0
     assert 100 <= meta["duration"] <= 150
+    assert imageio.immeta(io.BytesIO(gif), index=4, exclude_applied=False)["duration"] == 1000
 
 
 def test_an_evaluation_sums_up_its_episodes():

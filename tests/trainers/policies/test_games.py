@@ -10,7 +10,7 @@ from coachbox.envs import EnvError, create_host_env
 from coachbox.envs.vector.subprocess_env import contained
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.intervals import mean_interval, rate_interval
-from coachbox.trainers.evaluation.episode_stats import Tally
+from coachbox.trainers.evaluation.episode_stats import GameCounts
 from coachbox.trainers.evaluation.episodes import replay
 from coachbox.trainers.evaluation.recordings import as_clip, as_gif, as_record, from_record
 from coachbox.trainers.policies import Episode, evaluate, load_policy, play_episodes
@@ -77,8 +77,8 @@ def test_a_draw_is_neither_a_win_nor_a_loss(toy):
         for seat, returns in [(0, [1, -1]), (0, [0, 0]), (1, [1, -1]), (1, [2, 3])]
     ]
     result = evaluate(games)
-    assert (result.games, result.win_rate) == (Tally(2, 1, 1), 0.5)
-    assert result.by_seat == {0: Tally(1, 1, 0), 1: Tally(1, 0, 1)}
+    assert (result.games, result.win_rate) == (GameCounts(2, 1, 1), 0.5)
+    assert result.by_seat == {0: GameCounts(1, 1, 0), 1: GameCounts(1, 0, 1)}
 
 
 def test_the_payoff_has_each_sides_win_rate_in_each_seat(toy):
@@ -101,7 +101,7 @@ def test_how_a_game_ended_reaches_its_record_through_a_worker_and_a_time_limit(t
 
 def test_games_that_were_cut_off_count_among_the_endings(toy):
     result = evaluate(play_episodes(RANDOM, toy("ToldNim"), range(40), max_steps=6))
-    assert result.by_ending["cut off"] == Tally(0, result.cut_off, 0)
+    assert result.by_ending["cut off"] == GameCounts(0, result.cut_off, 0)
     assert sum(tally.count for tally in result.by_ending.values()) == 40
     assert "endings" not in evaluate(play_episodes(RANDOM, toy("Nim"), [0])).to_dict()
 

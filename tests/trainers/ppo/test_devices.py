@@ -104,7 +104,7 @@ def test_the_host_saves_when_a_collective_never_returns(lab, shell, until):
     Path("two.json").write_text(json.dumps(settings | {"device": "cpu", "save_interval": 10**6}))
     Path("impatient.py").write_text(
         "from coachbox.cli.main import main\n"
-        "from coachbox.trainers.ppo import heartbeats\n"
+        "from coachbox.trainers.ppo.distributed import heartbeats\n"
         "if __name__ == '__main__':\n"
         "    heartbeats.SILENCE_SECONDS = 8\n"
         "    main()"

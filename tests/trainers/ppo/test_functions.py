@@ -21,7 +21,7 @@ def test_a_rollout_keeps_each_episodes_totals_across_its_end(lab):
     state, env = lab.start("Cue")
     state, first = ppo.rollout(state, env)
     _, second = ppo.rollout(state, env)
-    assert second.steps.tally.lengths[:, 0].tolist() == [3, 1, 2, 3, 1, 2, 3, 1]
+    assert second.steps.totals.lengths[:, 0].tolist() == [3, 1, 2, 3, 1, 2, 3, 1]
     totals = first.episode_totals()
     assert (totals["episodes"], totals["episodic_length"]) == (64, 3 * 64)
     assert totals["episodic_return"] == first.steps.rewards.sum() > 0
@@ -94,9 +94,9 @@ def test_annealing_runs_from_the_full_rate_toward_zero(lab):
 def test_moments_in_parts_equal_those_of_the_whole_without_the_absent():
     samples = np.random.default_rng(0).normal(7, 3, (50, 2)).astype(np.float32)
     real = np.arange(30) < 20
-    moments = RunningStats.fresh((2,)).including(samples[:20]).including(samples[20:], real)
-    np.testing.assert_allclose(moments.mean, samples[:40].mean(0), rtol=1e-5)
-    np.testing.assert_allclose(moments.variance, samples[:40].var(0), rtol=1e-4)
+    running = RunningStats.fresh((2,)).including(samples[:20]).including(samples[20:], real)
+    np.testing.assert_allclose(running.mean, samples[:40].mean(0), rtol=1e-5)
+    np.testing.assert_allclose(running.variance, samples[:40].var(0), rtol=1e-4)
 
 
 def test_a_restored_state_goes_on_exactly_as_the_original(lab, tmp_path):

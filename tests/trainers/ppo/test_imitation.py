@@ -23,10 +23,10 @@ from coachbox.trainers.host.serving import serve, take_run
 from coachbox.trainers.policies.teams.roster import starting_team
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.ppo.imitation import dagger as imitation
-from coachbox.trainers.ppo.imitation.cloning import clone, misfit
-from coachbox.trainers.ppo.imitation.demonstrations import Twin, lesson_on_host
+from coachbox.trainers.ppo.imitation.cloning import clone, cloning_loss
+from coachbox.trainers.ppo.imitation.demonstrations import Twin, demonstrate_on_host
 from coachbox.trainers.ppo.networks.distributions import Categorical
-from coachbox.trainers.ppo.rollouts.acting import think
+from coachbox.trainers.ppo.rollouts.acting import forward
 
 BALANCE = "if angular_velocity > 0 then right\notherwise left\n"
 SMALL = (
@@ -124,13 +124,13 @@ def learned(lab, probe, choose, *arguments, **changes):
     state, env = lab.start(probe, *arguments, **changes)
     twin = Twin(env) if env.spec.state_space else None
 
-    def advise(turns):
+    def ask_teacher(turns):
         return np.array([choose(turn) for turn in turns])
 
-    state, lesson = lesson_on_host(state, twin, advise, 0.7, 16, lambda: None)
+    state, lesson = demonstrate_on_host(state, twin, ask_teacher, 0.7, 16, lambda: None)
     state, _ = clone(state, lesson, 192, lambda: None)
     sights = [jax.tree.map(lambda x, t=t: x[t], lesson.experience.steps.sight) for t in range(3)]
-    return state, sights, jax.jit(partial(think, state.agent, state.params, state.batch_stats))
+    return state, sights, jax.jit(partial(forward, state.agent, state.params, state.batch_stats))
 
 
 def test_a_recurrent_agent_learns_what_its_teacher_remembers(lab):
@@ -159,7 +159,7 @@ def test_continuous_actions_keep_a_deviation_and_a_central_critic_is_warmed(lab)
 def test_the_best_copy_shares_the_noise_among_the_legal_actions_alone():
     def loss(logits):
         policy = Categorical(logits).among(np.array([True, False, True]))
-        return misfit(policy, np.array(0), np.float32(0.3))[0]
+        return cloning_loss(policy, np.array(0), np.float32(0.3))[0]
 
     slope = jax.jit(jax.grad(loss))
     np.testing.assert_allclose(slope(np.log([0.85, 9, 0.15])), 0, atol=1e-6)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -17,6 +17,10 @@ from coachbox.trainers.evaluation.verdicts import gap
 from coachbox.trainers.policies.model_overrides import ModelOverrides, is_free
 
 _SHOW_SECONDS = 0.2
+_STATUS_OF_UNFINISHED = {"measuring": "stopped", "waiting": "skipped"}
+
+Progress = Callable[[int], None]
+"""Is called often, with the number of episodes or examples that are done."""
 
 
 @dataclass(frozen=True)
@@ -37,54 +41,52 @@ class Subject(Protocol):
 
     name: str
     mock: bool
-    calls: Sequence[Calls]
-    """Those that it is likely to make."""
+    calls: list[Calls]
+    """The model calls that it is likely to make."""
 
     @property
     def usage(self) -> Usage:
         """What it has spent so far."""
 
-    def measure(self, spent: Usage, progress: Callable[[int], None]) -> SubjectResult:
-        """`spent` is what the others have taken of the budget. `progress` is called often."""
+    def measure(self, spent: Usage, progress: Progress) -> SubjectResult:
+        """Play or answer, within what is left of the budget after others have `spent` some."""
 
 
 @dataclass(frozen=True)
 class EvalPlan:
-    """Some policies, and what they are all to meet."""
+    """Some policies, and the episodes or examples on which all are to be measured."""
 
-    subject: str
+    heading: str
     unit: str
     count: int
     subjects: Sequence[Subject]
     notes: Sequence[str] = ()
 
 
-@dataclass
 class Comparison:
-    """One policy's failure loses no other's result."""
+    """Carries out a plan, and keeps its scoreboard. If one policy fails, the others go on."""
 
-    plan: EvalPlan
-    overrides: ModelOverrides
-    results: dict[str, SubjectResult] = field(default_factory=dict)
-    errors: list[Exception] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        plan, subjects = self.plan, self.plan.subjects
-        calls = [calls for one in subjects for calls in one.calls]
-        unused = "No policy here calls a model, so --model and --base-url change nothing."
+    def __init__(self, plan: EvalPlan, overrides: ModelOverrides) -> None:
+        self.plan = plan
+        self.results: dict[str, SubjectResult] = {}
+        self.errors: list[Exception] = []
+        calls = [calls for one in plan.subjects for calls in one.calls]
+        notes = list(plan.notes)
+        if overrides.redirects and not calls:
+            notes.append("No policy here calls a model, so --model and --base-url change nothing.")
         self.board = Scoreboard(
-            subject=plan.subject,
+            subject=plan.heading,
             unit=plan.unit,
             count=plan.count,
-            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in subjects),
-            notes=(*plan.notes, *[unused] * (self.overrides.redirects and not calls)),
-            outlay=self.overrides.outlay(calls),
+            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in plan.subjects),
+            notes=tuple(notes),
+            outlay=overrides.cost_preview(calls),
         )
 
     def run(
         self, show: Callable[[Scoreboard], None] = lambda _: None, *, refusal: str | None = None
     ) -> None:
-        """With a `refusal`, which says why, a policy that may cost money is left out."""
+        """Measure each policy. Given a `refusal`, skip those that cost money, for that reason."""
         for subject in self.plan.subjects:
             if refusal and not all(is_free(one.model) for one in subject.calls):
                 self._update(subject.name, state="skipped", problem=refusal)
@@ -95,20 +97,18 @@ class Comparison:
     def records(self) -> Iterator[dict[str, Any]]:
         """The line of `eval --json` for each policy, in the order given."""
         first = reference_of(self.board)
-        for mark in self.board.marks:
-            result, usage = self.results.get(mark.name), mark.usage
-            line = {"policy": mark.name, "status": mark.state.replace("measuring", "stopped")}
-            line |= {"status": "skipped"} if mark.state == "waiting" else {}
-            yield {
-                **line,
-                **({"reason": mark.problem} if mark.problem else {}),
-                **(result.summary if result else {}),
-                **_difference(mark, first),
-                "seconds": round(mark.seconds, 3),
-                **dict(usage),
-                **({"cost_usd": None} if usage.unpriced_calls else {}),
-                **({"mock": True} if mark.mock else {}),
-            }
+        for score in self.board.marks:
+            status = _STATUS_OF_UNFINISHED.get(score.state, score.state)
+            line: dict[str, Any] = {"policy": score.name, "status": status}
+            if score.problem:
+                line["reason"] = score.problem
+            if result := self.results.get(score.name):
+                line |= result.summary
+            if difference := score.gaps.get(first):
+                line["difference_from"], line["difference"] = first, difference.mean
+                line["difference_interval"] = difference.interval
+            line["seconds"] = round(score.seconds, 3)
+            yield line | spending_record(score.usage, mock=score.mock)
 
     def _measure(self, subject: Subject, show: Callable[[Scoreboard], None]) -> None:
         name, started, shown = subject.name, time.monotonic(), -_SHOW_SECONDS
@@ -126,42 +126,45 @@ class Comparison:
         except OverBudgetError:
             problem = "The budget ran out. Raise --budget-usd or --budget-tokens."
             self._update(name, state="budget", problem=problem)
-            return
         except Exception as error:
             self.errors.append(error)
             self._update(name, state="failed", problem=explain(error))
-            return
+        else:
+            self._add_result(name, result)
         finally:
             self._update(name, seconds=time.monotonic() - started, usage=subject.usage)
-        self._enter(name, result)
 
-    def _enter(self, name: str, result: SubjectResult) -> None:
+    def _add_result(self, name: str, result: SubjectResult) -> None:
         self.results[name] = result
         mean = fmean(grades.filled(result.values))
         figures = {"mean": mean, "interval": result.interval, "won": result.won}
         self._update(name, state="finished", done=self.plan.count, **figures)
         for one, own in self.results.items():
-            others = {key: theirs for key, theirs in self.results.items() if key != one}
-            graded = self.plan.unit == "example"
-            gaps = {key: gap(it.values, own.values, graded=graded) for key, it in others.items()}
+            gaps = {
+                other: gap(theirs.values, own.values, graded=self.plan.unit == "example")
+                for other, theirs in self.results.items()
+                if other != one
+            }
             self._update(one, gaps=gaps)
         warnings = (f"{name}: {warning}" for warning in result.warnings)
         self.board = self.board.model_copy(update={"notes": (*self.board.notes, *warnings)})
 
     def _update(self, name: str, **changes: object) -> None:
-        marks = (
-            mark.model_copy(update=changes) if mark.name == name else mark
-            for mark in self.board.marks
-        )
-        self.board = self.board.model_copy(update={"marks": tuple(marks)})
+        scores = (s.model_copy(update=changes) if s.name == name else s for s in self.board.marks)
+        self.board = self.board.model_copy(update={"marks": tuple(scores)})
 
 
 def reference_of(board: Scoreboard) -> str:
-    """The first with a result. Against the best, which luck helps to choose, all look worse."""
-    return next((mark.name for mark in board.marks if mark.mean is not None), "")
+    """Name the policy that differences are from: the first with a result.
+
+    It is not the best one, since luck helps to choose that, and all others would look worse.
+    """
+    return next((score.name for score in board.marks if score.mean is not None), "")
 
 
-def _difference(mark: PolicyScore, first: str) -> dict[str, Any]:
-    if (gap := mark.gaps.get(first)) is None:
-        return {}
-    return {"difference_from": first, "difference": gap.mean, "difference_interval": gap.interval}
+def spending_record(usage: Usage, *, mock: bool) -> dict[str, Any]:
+    """The keys of a JSON line that tell what was spent."""
+    record = dict(usage)
+    if usage.unpriced_calls:
+        record["cost_usd"] = None
+    return record | {"mock": True} if mock else record

@@ -1,108 +1,83 @@
-"""Measuring players on the same seeds of one environment."""
+"""Planning what `eval` and `battle` play on one environment, before anything is spent."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.envs import EnvSpec
-from coachbox.runlog.records.events import Usage
-from coachbox.runlog.storage.spending import added
-from coachbox.trainers.cost_estimate import Calls
-from coachbox.trainers.evaluation.comparison import playing
-from coachbox.trainers.evaluation.comparison.comparison import EvalPlan, SubjectResult
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
-from coachbox.trainers.evaluation.episodes import open_env
-from coachbox.trainers.policies import Episode, Evaluation, evaluate
+from coachbox.envs import EnvSpec, ExternalEnv
+from coachbox.trainers.evaluation.comparison.comparison import EvalPlan
+from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions, EpisodeSubject
+from coachbox.trainers.evaluation.episodes import open_env, spec_of
 from coachbox.trainers.policies.players import Player, PlayerSetup
 
 
-@dataclass
-class EpisodeSubject:
-    """A policy, and in a game its opponent."""
+def episode_plan(
+    players: Sequence[Player], opponent: str | None, setup: PlayerSetup, options: EpisodeOptions
+) -> EvalPlan:
+    """Plan the same seeds for every player. Raises `ConfigError` if one of them can't play."""
+    opponents = setup.players(opponent)
+    if len(players) > 1 and options.gif:
+        raise ConfigError("--gif films one policy. Give it one, or use --record and `replay`.")
+    env = setup.environment([*players, *opponents], alike=len(players))
+    with open_env(env) as opened:
+        spec, backend = opened.spec, opened.backend
+    if opponents:
+        _require_game(env, spec, "--opponent")
+    elif spec.seats > 1:
+        opponents = [Player.builtin("random")]
+    subjects = [
+        EpisodeSubject([player, *opponents], setup, env, spec, replace(options, record=folder))
+        for player, folder in zip(players, _record_folders(players, options.record), strict=True)
+    ]
+    if len(subjects) > 1:
+        for subject in subjects:
+            _try_one_step(subject)
+    for subject in subjects:
+        subject.make_folders()
+    first, against = subjects[0], f", against {opponents[0].name}" if opponents else ""
+    return EvalPlan(first.heading(backend) + against, first.unit, len(first.seeds), subjects)
 
-    name: str
-    players: Sequence[Player]
-    setup: PlayerSetup
-    env: EnvConfig
-    options: EpisodeOptions
-    seeds: range
-    calls: Sequence[Calls]
-    mock: bool
-    evaluation: Evaluation | None = None
 
-    @property
-    def usage(self) -> Usage:
-        return added(*(one.source.usage() for one in self.players if one.source.usage))
+def battle_plan(
+    first: str, second: str, setup: PlayerSetup, options: EpisodeOptions
+) -> EpisodeSubject:
+    """Plan the games of one policy against another."""
+    players = setup.players(first, second)
+    env = setup.environment(players)
+    subject = EpisodeSubject(players, setup, env, spec_of(env), options)
+    _require_game(env, subject.spec, "battle")
+    subject.make_folders()
+    return subject
 
-    def measure(self, spent: Usage, progress: Callable[[int], None]) -> SubjectResult:
-        self.players = [
-            self.setup.player(one.name, one.saved, spent) if one.source.usage else one
-            for one in self.players
-        ]
-        returns: list[float] = []
 
-        def episodes() -> Iterator[Episode]:
-            for episode in playing.play(
-                self.players, self.env, self.options, self.seeds, lambda: progress(len(returns))
-            ):
-                returns.append(episode.total_return)
-                yield episode
-
-        self.evaluation = found = evaluate(episodes())
-        rival = {"opponent": self.players[1].name} if found.games else {}
-        return SubjectResult(
-            returns,
-            found.return_interval,
-            found.to_dict() | rival,
-            found.win_rate if found.games else found.success_rate,
-            playing.warnings_of(found, self.options),
+def _require_game(env: EnvConfig, spec: EnvSpec, needed_by: str) -> None:
+    if spec.seats == 1:
+        advice = "Score them on the same seeds with `coachbox eval POLICY POLICY`."
+        if spec.own_rewards and isinstance(env, ExternalEnv):
+            advice = "If its agents are rivals, add --set zero_sum=true."
+        raise ConfigError(
+            f"{needed_by} needs a game in which players take turns, such as connect4, and "
+            f"{env.env_id} is not one. {advice}"
         )
 
 
-def episode_plan(
-    players: Sequence[Player], opponent: Player | None, setup: PlayerSetup, options: EpisodeOptions
-) -> EvalPlan:
-    """Raises, before anything is played or spent, if one of them can't play."""
-    several, rivals = len(players) > 1, [opponent] if opponent else []
-    if several and options.gif:
-        raise ConfigError("--gif films one policy. Give it one, or use --record and `replay`.")
-    env = setup.environment([*players, *rivals], alike=len(players))
-    with open_env(env) as opened:
-        spec, backend = opened.spec, opened.backend
-    game = spec.seats > 1
-    seeds, subjects = options.seeds(game=game), []
-    for player, folder in zip(players, _folders(players, options.record), strict=True):
-        seated = playing.seated([player, *rivals], env, spec, "--opponent")
-        calls = playing.likely_calls(seated, env, spec, len(seeds))
-        own, mock = replace(options, record=folder), any(one.source.mock for one in seated)
-        subject = EpisodeSubject(player.name, seated, setup, env, own, seeds, calls, mock)
-        if several:
-            _rehearse(subject, spec)
-        subjects.append(subject)
-    for subject in subjects:
-        playing.make_room(subject.options, seeds)
-    unit = "game" if game else "episode"
-    against = f", against {subjects[0].players[1].name}" if game else ""
-    heading = playing.heading(seeds, unit, env.env_id, backend) + against
-    return EvalPlan(heading, unit, len(seeds), subjects)
-
-
-def _rehearse(subject: EpisodeSubject, spec: EnvSpec) -> None:
-    """One step shows a misfit at once, and keeps compiling out of the times."""
-    options = replace(subject.options, record=None, max_steps=1)
-    seeds = subject.seeds[: options.at_once(game=spec.seats > 1)]
+def _try_one_step(subject: EpisodeSubject) -> None:
+    """Find out early if a player does not fit. This also keeps compiling out of the times."""
+    count = min(len(subject.seeds), subject.num_envs)
+    options = replace(subject.options, episodes=count, max_steps=1, record=None)
     try:
         for player in subject.players:
-            player.source.create(spec)
+            player.source.create(subject.spec)
         if not subject.calls:
-            list(playing.play(subject.players, subject.env, options, seeds, lambda: None))
+            list(replace(subject, options=options).play(lambda _: None))
     except ConfigError as error:
         raise ConfigError(f"{subject.name}: {error}") from error
 
 
-def _folders(players: Sequence[Player], record: Path | None) -> list[Path | None]:
+def _record_folders(players: Sequence[Player], record: Path | None) -> list[Path | None]:
+    """A folder of its own for each of several players."""
     if record is None or len(players) == 1:
         return [record] * len(players)
     names = [re.sub(r"[^\w.-]+", "_", Path(player.name).name).lstrip(".") for player in players]

@@ -1,7 +1,7 @@
 """Measuring prompts and chains on the same unseen examples, and one metric."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,16 +17,14 @@ from coachbox.configs.schemas.tasks import MetricConfig, TaskSettings
 from coachbox.configs.trust import servers_of
 from coachbox.llm import LLMClient, MemoryAccount, ModelError
 from coachbox.llm.readiness import obstacle_to
-from coachbox.runlog.intervals import mean_and_std
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.cost_estimate import Calls, mean_tokens
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation import grades
-from coachbox.trainers.evaluation.comparison.comparison import EvalPlan, SubjectResult
+from coachbox.trainers.evaluation.comparison.comparison import EvalPlan, Progress, SubjectResult
 from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
-from coachbox.trainers.evaluation.examples import Answer, score_examples
+from coachbox.trainers.evaluation.examples import Answer, evaluated, score_examples
 from coachbox.trainers.policies.loading import saved_by
 from coachbox.trainers.policies.model_overrides import ModelOverrides
 from coachbox.trainers.policies.players import PlayerSetup
@@ -63,16 +61,16 @@ class _ExampleSubject:
         if self.metric.needs_model:
             reads = (150 + query, 400 + query + calls[-1].writes[1])
             calls.append(Calls("judge", self.judge, (count, count), reads, (10, 150)))
-        self.calls: Sequence[Calls] = calls
+        self.calls = calls
         self.mock = any(one.model.is_mock for one in calls)
 
     @property
     def usage(self) -> Usage:
         return self.account.total
 
-    def measure(self, spent: Usage, progress: Callable[[int], None]) -> SubjectResult:
+    def measure(self, spent: Usage, progress: Progress) -> SubjectResult:
         models = [one.model for one in self.calls]
-        self.account.budget = self.overrides.left(spent, models, self.answerer.config)
+        self.account.budget = self.overrides.budget_left(spent, models, self.answerer.config)
         answered: list[Example] = []
         with (
             self.answerer.open(self.account) as respond,
@@ -101,17 +99,16 @@ class _ExampleSubject:
             warnings.append(
                 f"{len(unscorable)} could not be scored, and count as 0: {unscorable[0]}."
             )
-        mean, std = mean_and_std(grades.filled(values))
-        interval = grades.interval_of(values)
+        result = evaluated("final", 0, values)
         summary = {
-            "examples": len(values),
-            "score": mean,
-            "std_score": std,
-            "score_interval": interval,
-            "unscored": len(unscorable),
+            "examples": result.count,
+            "score": result.score,
+            "std_score": result.std,
+            "score_interval": result.interval,
+            "unscored": result.unscored,
             "metric": self.metric.kind,
         }
-        return SubjectResult(values, interval, summary, warnings=warnings)
+        return SubjectResult(values, result.interval, summary, warnings=warnings)
 
 
 def example_plan(
@@ -120,15 +117,21 @@ def example_plan(
     setup: PlayerSetup,
     options: EpisodeOptions,
 ) -> EvalPlan:
-    """No policy is scored on a query that any of them was trained or chosen on."""
-    # Several runs are each sent the others' examples, and the first one's judge their responses.
-    brings_data = task.dataset or setup.assignments or len(saved) > 1
-    for name, checkpoint in saved.items():
-        if isinstance(config := setup.overrides.config_of(checkpoint), LLMRunConfig):
-            private = brings_data or setup.trust or reads_outside(checkpoint, config)
+    """Plan the same examples for every prompt, leaving out those that any was trained on."""
+    # A run's server needs trust if it is to see data that the run did not bring: the user's own,
+    # or another run's examples and responses.
+    sends_other_data = task.dataset or setup.assignments or len(saved) > 1
+    configs = {name: setup.overrides.config_of(checkpoint) for name, checkpoint in saved.items()}
+    for name, config in configs.items():
+        if isinstance(config, LLMRunConfig):
+            private = sends_other_data or setup.trust or reads_outside(saved[name], config)
             servers = servers_of(*config.models_in_use()) if private else ()
             setup.require_trust([*config.key_routes, *servers], name)
-    answerers = {name: _answerer(checkpoint, setup) for name, checkpoint in saved.items()}
+    answerers = {
+        name: load(checkpoint, configs[name])
+        for name, checkpoint in saved.items()
+        if (load := saved_by(checkpoint).load_answerer)
+    }
     first, *_ = answerers.values()
     settings = _settings(answerers, task, setup.assignments)
     metric = settings.metric
@@ -149,36 +152,28 @@ def example_plan(
     if metric.needs_model:
         notes.append(f"{first.judge.name} judges all. Its calls count in each row.")
     data = Path(settings.dataset or first.config.dataset or "").name
-    count = len(examples)
-    subject = f"{counted(count, 'held-out example')} of {data}, scored by {_named(metric)}"
-    return EvalPlan(subject, "example", count, subjects, notes)
-
-
-def _answerer(checkpoint: Checkpoint, setup: PlayerSetup) -> Answerer:
-    load = saved_by(checkpoint).load_answerer
-    assert load
-    return load(checkpoint, setup.overrides.config_of(checkpoint))
+    heading = f"{counted(len(examples), 'held-out example')} of {data}, scored by {_named(metric)}"
+    return EvalPlan(heading, "example", len(examples), subjects, notes)
 
 
 def _settings(
     answerers: Mapping[str, Answerer], task: ExampleOptions, assignments: Sequence[str]
 ) -> TaskSettings:
-    """The metric for all, and the user's own data set, if there is one."""
-    (leader, first), *others = answerers.items()
+    """Choose one metric for all, and the user's own data set if there is one."""
+    (first_name, first), *others = answerers.items()
     layers = [Layer(f"--{key}", {key: value}) for key, value in vars(task).items() if value]
     for name, other in others:
-        if not task.dataset and other.splits.train != first.splits.train:
-            ours, theirs = first.config.dataset, other.config.dataset
-            if ours != theirs:
-                raise ConfigError(
-                    f"{leader} was made on {ours}, and {name} on {theirs}. "
-                    "Choose one for all with --dataset."
-                )
+        ours, theirs = first.config.dataset, other.config.dataset
+        if not task.dataset and ours != theirs and other.splits.train != first.splits.train:
+            raise ConfigError(
+                f"{first_name} was made on {ours}, and {name} on {theirs}. "
+                "Choose one for all with --dataset."
+            )
     metrics = {name: one.config.metric for name, one in answerers.items() if one.config.metric}
     if not task.metric:
         if not metrics:
             raise ConfigError(
-                f"{leader} was rated by a person, and has no metric. Add one, such as "
+                f"{first_name} was rated by a person, and has no metric. Add one, such as "
                 "--metric judge, or --metric exact if the data has answers."
             )
         (owner, own), *rest = metrics.items()
@@ -220,7 +215,7 @@ def _unseen(
         )
     left_out = len(given) - len(unseen)
     note = f"{left_out:,} examples are left out, since a run trained or was chosen on them."
-    return unseen, [note] * bool(left_out)
+    return unseen, [note] if left_out else []
 
 
 def _named(metric: MetricConfig) -> str:

@@ -1,30 +1,32 @@
-"""Playing the episodes of `eval` and `battle`, and keeping records and films of them."""
+"""One policy's episodes in `eval` or `battle`: playing, recording and filming them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.envs.ygopro import YGOPro
 from coachbox.envs import EnvSpec
+from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.atomic import write_atomically
-from coachbox.trainers.cost_estimate import Calls
-from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE
-from coachbox.trainers.evaluation.episodes import DEFAULT_NUM_ENVS, MAX_STEPS
-from coachbox.trainers.evaluation.folders import make_folder, record_path
-from coachbox.trainers.evaluation.recordings import as_gif, as_record
-from coachbox.trainers.policies import Episode, Evaluation, play_episodes
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.players import Player
+from coachbox.runlog.storage.spending import added
+from coachbox.trainers.evaluation.comparison.comparison import Progress, SubjectResult
+from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE, Evaluation, evaluate
+from coachbox.trainers.evaluation.episodes import (
+    DEFAULT_NUM_ENVS,
+    MAX_STEPS,
+    Episode,
+    play_episodes,
+)
+from coachbox.trainers.evaluation.recordings import as_gif, as_record, make_folder, record_path
+from coachbox.trainers.policies.players import Player, PlayerSetup
 
 _EPISODES = 100
-_RANDOM = Player("random", BUILTIN_POLICIES["random"])
 
 
 @dataclass(frozen=True)
 class EpisodeOptions:
-    """How much to play, and what to keep of it. None leaves a number to the environment's kind."""
+    """How much to play, and what to keep. None takes the default, which differs for a game."""
 
     episodes: int | None = None
     num_envs: int | None = None
@@ -33,95 +35,101 @@ class EpisodeOptions:
     record: Path | None = None
     gif: Path | None = None
 
-    def at_once(self, *, game: bool) -> int:
-        return self.num_envs or (GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS)
 
-    def seeds(self, *, game: bool) -> range:
-        return range(self.seed, self.seed + (self.episodes or (GAMES if game else _EPISODES)))
+@dataclass
+class EpisodeSubject:
+    """A `Subject` that plays an environment."""
 
+    players: Sequence[Player]
+    """The policy, and in a game its opponent."""
+    setup: PlayerSetup
+    env: EnvConfig
+    spec: EnvSpec
+    options: EpisodeOptions
+    evaluation: Evaluation | None = None
+    """Set by `measure`."""
 
-def seated(
-    players: Sequence[Player], env: EnvConfig, spec: EnvSpec, rivalry: str
-) -> Sequence[Player]:
-    """A policy, and in a game its opponent. `rivalry` is what asked for a second player."""
-    game = spec.seats > 1
-    if len(players) > 1 and not game:
-        advice = "Score them on the same seeds with `coachbox eval POLICY POLICY`."
-        if spec.own_rewards and isinstance(env, ExternalEnv):
-            advice = "If its agents are rivals, add --set zero_sum=true."
-        raise ConfigError(
-            f"{rivalry} needs a game in which players take turns, such as connect4, and "
-            f"{env.env_id} is not one. {advice}"
+    def __post_init__(self) -> None:
+        options, game = self.options, self.spec.seats > 1
+        count = options.episodes or (GAMES if game else _EPISODES)
+        self.name = self.players[0].name
+        self.unit = "game" if game else "episode"
+        self.seeds = range(options.seed, options.seed + count)
+        self.num_envs = options.num_envs or (GAMES_AT_ONCE if game else DEFAULT_NUM_ENVS)
+        self.max_steps = options.max_steps or MAX_STEPS
+        self.mock = any(player.source.mock for player in self.players)
+        estimates = (player.source.likely_calls for player in self.players)
+        self.calls = [estimate(self.env, self.spec, count) for estimate in estimates if estimate]
+
+    @property
+    def usage(self) -> Usage:
+        return added(*(one.source.usage() for one in self.players if one.source.usage))
+
+    def heading(self, backend: str, played: str = "") -> str:
+        """Say which episodes are played, as in `5 games of duel on python, seeds 0 to 4`."""
+        seeds, place = self.seeds, f"{played or self.env.env_id} on {backend}"
+        if len(seeds) == 1:
+            return f"1 {self.unit} of {place}, seed {seeds[0]}"
+        return f"{len(seeds)} {self.unit}s of {place}, seeds {seeds[0]} to {seeds[-1]}"
+
+    def make_folders(self) -> None:
+        """Make the folders for the GIF and the records, and refuse to overwrite a record."""
+        gif, record = self.options.gif, self.options.record
+        if gif:
+            if gif.is_dir() or gif.suffix.lower() != ".gif":
+                raise ConfigError(f"--gif: {gif} should be a file whose name ends in .gif.")
+            make_folder("--gif", gif.parent)
+        if record:
+            make_folder("--record", record)
+            for seed in self.seeds:
+                if (path := record_path(record, seed)).exists():
+                    raise ConfigError(f"--record: {path} exists already. Choose another folder.")
+
+    def measure(self, spent: Usage, progress: Progress) -> SubjectResult:
+        self.players = [
+            self.setup.player(one.name, one.saved, spent) if one.source.usage and one.saved else one
+            for one in self.players
+        ]
+        self.evaluation = result = evaluate(self.play(progress))
+        summary, won = result.to_dict(), result.success_rate
+        if result.games:
+            summary["opponent"], won = self.players[1].name, result.win_rate
+        warnings = self.warnings(result)
+        return SubjectResult(result.returns, result.return_interval, summary, won, warnings)
+
+    def play(self, progress: Progress) -> Iterator[Episode]:
+        """Play the episodes in order, and record and film them if the options ask for it."""
+        done = 0
+        episodes = play_episodes(
+            self.players[0].source.create,
+            self.env,
+            self.seeds,
+            opponent=self.players[-1].source.create,
+            num_envs=self.num_envs,
+            max_steps=self.max_steps,
+            check=lambda: progress(done),
         )
-    return [*players, _RANDOM] if game and len(players) == 1 else players
+        for done, episode in enumerate(episodes, start=1):
+            if self.options.gif and done == 1:
+                self.options.gif.write_bytes(as_gif(episode))
+            if self.options.record:
+                self._record(episode, record_path(self.options.record, episode.seed))
+            yield episode
 
+    def warnings(self, result: Evaluation) -> list[str]:
+        """Warn of episodes that reached the limit on steps."""
+        if not result.cut_off:
+            return []
+        return [
+            f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
+            f"{self.max_steps:,} steps, and were cut off. --max-steps sets the limit."
+        ]
 
-def play(
-    players: Sequence[Player],
-    env: EnvConfig,
-    options: EpisodeOptions,
-    seeds: range,
-    check: Callable[[], None],
-) -> Iterator[Episode]:
-    """The episodes in order, recorded and filmed as asked. `check` is called at every step."""
-    first, last = players[0], players[-1]
-    for episode in play_episodes(
-        first.source.create,
-        env,
-        seeds,
-        opponent=last.source.create,
-        num_envs=options.at_once(game=len(players) > 1),
-        max_steps=options.max_steps or MAX_STEPS,
-        check=check,
-    ):
-        if options.gif and episode.seed == seeds[0]:
-            options.gif.write_bytes(as_gif(episode))
-        if options.record:
-            _record(episode, (first.name, last.name), options.record)
-        yield episode
+    def _record(self, episode: Episode, path: Path) -> None:
+        names = (self.name, self.players[-1].name)
+        write_atomically(path, as_record(episode, names), durable=False)
+        if isinstance(episode.env, YGOPro) and not episode.cut_off:
+            from coachbox.envs.adapters.ygopro.replays import as_yrp
 
-
-def warnings_of(result: Evaluation, options: EpisodeOptions) -> list[str]:
-    warning = (
-        f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
-        f"{options.max_steps or MAX_STEPS:,} steps, and were cut off. --max-steps sets the limit."
-    )
-    return [warning] * bool(result.cut_off)
-
-
-def make_room(options: EpisodeOptions, seeds: range) -> None:
-    """Make the folders for what is to be kept, where nothing will be overwritten."""
-    gif, record = options.gif, options.record
-    if gif and (gif.is_dir() or gif.suffix.lower() != ".gif"):
-        raise ConfigError(f"--gif: {gif} should be a file whose name ends in .gif.")
-    make_folder("--gif", gif and gif.parent)
-    make_folder("--record", record)
-    if record and (taken := [seed for seed in seeds if record_path(record, seed).exists()]):
-        raise ConfigError(
-            f"--record: {record_path(record, taken[0])} exists already. Choose another folder."
-        )
-
-
-def likely_calls(
-    players: Sequence[Player], env: EnvConfig, spec: EnvSpec, episodes: int
-) -> list[Calls]:
-    """Those of the players that call a model."""
-    estimates = filter(None, (player.source.likely_calls for player in players))
-    return [estimate(env, spec, episodes) for estimate in estimates]
-
-
-def heading(seeds: range, unit: str, played: str, backend: str) -> str:
-    """Which episodes of what."""
-    if len(seeds) == 1:
-        return f"1 {unit} of {played} on {backend}, seed {seeds[0]}"
-    return f"{len(seeds)} {unit}s of {played} on {backend}, seeds {seeds[0]} to {seeds[-1]}"
-
-
-def _record(episode: Episode, players: tuple[str, str], folder: Path) -> None:
-    path = record_path(folder, episode.seed)
-    write_atomically(path, as_record(episode, players), durable=False)
-    if isinstance(episode.env, YGOPro) and not episode.cut_off:
-        from coachbox.envs.adapters.ygopro.replays import as_yrp
-
-        replay = as_yrp(episode.env, episode.seed, episode.actions)
-        write_atomically(path.with_suffix(".yrp"), replay, durable=False)
+            replay = as_yrp(episode.env, episode.seed, episode.actions)
+            write_atomically(path.with_suffix(".yrp"), replay, durable=False)

@@ -1,4 +1,4 @@
-"""The TUI's end of a measurement, which has a process of its own."""
+"""Running a comparison in a process of its own, for the TUI."""
 
 import json
 import subprocess
@@ -12,7 +12,11 @@ from coachbox.runlog.records.scoreboard import Scoreboard
 
 
 class MeasuringProcess:
-    """The process ends when its standard input closes, so it can't outlive this one."""
+    """Starts `worker`, and keeps its latest scoreboard.
+
+    The worker exits when its input closes, even after a `kill -9` of this process. A child of
+    `multiprocessing` would go on spending.
+    """
 
     def __init__(self, runs: Sequence[RunDirectory], episodes: int | None) -> None:
         self.board: Scoreboard | None = None
@@ -48,11 +52,11 @@ class MeasuringProcess:
         with suppress(BrokenPipeError), process:
             for line in process.stdout:
                 with suppress(ValueError):  # A kill may cut the last line short.
-                    news = json.loads(line)
-                    if "problem" in news:
-                        self.problem = news["problem"]
+                    message = json.loads(line)
+                    if "problem" in message:
+                        self.problem = message["problem"]
                     else:
-                        self.board = Scoreboard.model_validate(news)
+                        self.board = Scoreboard.model_validate(message)
             process.wait()
         if (code := process.returncode) and not (self._cancelled or self.problem):
             self.problem = (

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.configs import ConfigError
+from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalPlan
 from coachbox.trainers.evaluation.comparison.on_episodes import episode_plan
@@ -27,33 +28,30 @@ class EvalRequest:
     task: ExampleOptions = field(default_factory=ExampleOptions)
 
     def comparison(self) -> Comparison:
-        """Checks all that can be checked without spending."""
+        """Load the policies and check all that can be checked without spending."""
         return Comparison(self._plan(), self.setup.overrides)
 
     def _plan(self) -> EvalPlan:
         setup, options = self.setup, self.options
-        saved = {name: setup.checkpoint(name) for name in self.names}
+        found = {name: setup.find(name) for name in self.names}
         prompts = {
-            name: checkpoint
-            for name, checkpoint in saved.items()
-            if checkpoint and saved_by(checkpoint).load_answerer
+            name: one
+            for name, one in found.items()
+            if isinstance(one, Checkpoint) and saved_by(one).load_answerer
         }
         if not prompts:
-            players = [setup.player(name, checkpoint) for name, checkpoint in saved.items()]
+            players = [setup.player(name, one) for name, one in found.items()]
             _refuse(vars(self.task), f"is for prompts, and {self.names[0]} plays an environment")
-            opponent = next(iter(setup.players(self.opponent)), None)
-            return episode_plan(players, opponent, setup, options)
+            return episode_plan(players, self.opponent, setup, options)
         prompt = next(iter(prompts))
-        if player := next((name for name in saved if name not in prompts), None):
+        if player := next((name for name in found if name not in prompts), None):
             raise ConfigError(
                 f"{prompt} answers queries, and {player} plays an environment, so no measure "
                 "suits both. Evaluate each kind apart."
             )
         flags = {"env": setup.env_id, "opponent": self.opponent, **vars(options)}
-        _refuse(
-            {key: value for key, value in flags.items() if key not in ("episodes", "seed")},
-            f"is for environments, and {prompt} answers queries",
-        )
+        del flags["episodes"], flags["seed"]
+        _refuse(flags, f"is for environments, and {prompt} answers queries")
         return example_plan(prompts, self.task, setup, options)
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -30,9 +31,9 @@ def training_seeds(seed: int, count: int) -> range:
 
 
 class AnyArena(ABC):
-    """A place where rules earn returns."""
+    """Measures the returns of teams of rules."""
 
-    _spec: EnvSpec
+    spec: EnvSpec
 
     @abstractmethod
     def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
@@ -40,67 +41,64 @@ class AnyArena(ABC):
 
     def credit(self, team: Sequence[Rules], seed: int) -> NDArray[np.float64]:
         """For each agent, the mean return that is lost when it alone does nothing."""
-        idle = idle_rules(self._spec)
+        idle = idle_rules(self.spec)
         without = [[*team[:agent], idle, *team[agent + 1 :]] for agent in range(len(team))]
         means = self.returns([team, *without], seed).mean(axis=1)
         return np.asarray(means[0] - means[1:])
 
 
+@dataclass
 class HostArena(AnyArena):
     """Plays on the original environment, for one that is not written in JAX."""
 
-    def __init__(
-        self, env: EnvConfig, spec: EnvSpec, episodes: int, check: Callable[[], None]
-    ) -> None:
-        self._spec = spec
-        self._episodes = episodes
-        self._play = partial(play_episodes, config=env, check=check)
+    env: EnvConfig
+    spec: EnvSpec
+    episodes: int
+    check: Callable[[], None]
 
     @spent_on(ENVIRONMENT)
     def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
-        seeds = training_seeds(seed, self._episodes)
-        played = (self._play(partial(RulePolicy, team), seeds=seeds) for team in teams)
+        seeds = training_seeds(seed, self.episodes)
+        policies = (partial(RulePolicy, team) for team in teams)
+        played = (play_episodes(policy, self.env, seeds, check=self.check) for policy in policies)
         return np.array([[one.total_return for one in episodes] for episodes in played])
 
 
+@dataclass
 class Arena(AnyArena):
     """Plays `episodes` episodes for each of `teams` teams in one compiled call.
 
-    Rules are arguments of the call, so new ones compile nothing.
+    It steps the JAX environment, which is far faster than `play_episodes`, and is only for
+    training. Rules are arguments of the call, so new ones compile nothing.
     """
 
-    def __init__(
-        self,
-        env: JaxEnv[Any],
-        episodes: int,
-        teams: int = 1,
-        check: Callable[[], None] = lambda: None,
-    ) -> None:
-        """`check` is called before every compiled call, and may raise to give up."""
-        self._env = env
-        self._spec = env.spec
-        self._episodes = episodes
-        self._teams = teams
-        self._check = check
+    env: JaxEnv[Any]
+    episodes: int
+    teams: int = 1
+    check: Callable[[], None] = lambda: None
+    """Is called before every compiled call, and may raise to give up."""
+
+    def __post_init__(self) -> None:
+        self.spec = self.env.spec
         self._play = jax.jit(self._play_all)
 
     def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:
         results = []
-        for first in range(0, len(teams), self._teams):
-            self._check()
-            tables = [RuleTable.of(team, self._env.spec) for team in teams[first:][: self._teams]]
-            tables += tables[-1:] * (self._teams - len(tables))
+        for first in range(0, len(teams), self.teams):
+            self.check()
+            tables = [RuleTable.of(team, self.env.spec) for team in teams[first:][: self.teams]]
+            tables += tables[-1:] * (self.teams - len(tables))
             stacked = RuleTable(*map(np.stack, zip(*tables, strict=True)))
             with spent_on(ENVIRONMENT):
                 results.append(np.asarray(self._play(stacked, np.uint32(seed)), np.float64))
         return np.concatenate(results)[: len(teams)]
 
     def _play_all(self, tables: RuleTable, seed: Array) -> Array:
-        env, shape = self._env, (self._teams, self._episodes)
+        env, shape = self.env, (self.teams, self.episodes)
         start_key, key = jax.random.split(jax.random.key(seed))
 
         def for_every_team(key: Array) -> Array:
-            return jnp.tile(jax.random.split(key, self._episodes), self._teams)
+            return jnp.tile(jax.random.split(key, self.episodes), self.teams)
 
         def advance(playing: _Playing) -> _Playing:
             states, returns, over, key = playing
@@ -115,7 +113,7 @@ class Arena(AnyArena):
             returns += jnp.where(over, 0, outcome.reward.reshape(len(over), -1).mean(axis=1))
             return states, returns, over | outcome.terminated | outcome.truncated, key
 
-        zeros = jnp.zeros(self._teams * self._episodes)
+        zeros = jnp.zeros(self.teams * self.episodes)
         start = (jax.vmap(env.reset)(for_every_team(start_key)), zeros, zeros > 0, key)
         _, returns, _, _ = jax.lax.while_loop(lambda playing: ~playing[2].all(), advance, start)
         return returns.reshape(shape)

@@ -1,4 +1,4 @@
-"""Rules as plain English, and that English as rules again, so that neither can go stale."""
+"""Writing rules as plain English, and reading that English back as rules."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _NUMBER = r"[-+]?[\d.]+(?:e[-+]?\d+)?"
 
 
 def as_english(rules: Rules, spec: EnvSpec) -> str:
-    """What matters, a numbered line for each rule, and what the words in them mean."""
+    """Write an opening that names the fields used, a numbered line a rule, and a glossary."""
     if len(rules) == 1:
         return f"Always {_doing(rules[0].action)}."
     fields = {field.name: field for field in spec.fields}
@@ -106,7 +106,7 @@ def _listed(words: Sequence[str]) -> str:
 
 
 def _as_rule(line: str, spec: EnvSpec) -> str:
-    """A sentence in the form that `parse_rules` reads. One in that form already stays so."""
+    """Rewrite a sentence in the form that `parse_rules` reads, unless it is in that form."""
 
     def replace(pattern: str, replacement: str) -> None:
         nonlocal line

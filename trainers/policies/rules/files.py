@@ -1,7 +1,6 @@
-"""Rules that a person has written in a file, or that `export` has, as a player."""
+"""Reading a file of rules as a player, whether a person or `export` wrote it."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from string import digits
@@ -13,6 +12,7 @@ from coachbox.configs.loading.reading import read_text
 from coachbox.configs.schemas.ppo import RULE_FILES
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
+from coachbox.runlog.errors import Warn
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.english import is_english, read_english
 from coachbox.trainers.policies.rules.language import RuleError, Rules, briefing_of, parse_rules
@@ -31,10 +31,10 @@ def is_rules_file(path: Path) -> bool:
     return path.suffix.lower() in RULE_FILES and path.is_file()
 
 
-def rules_from_file(path: Path, warn: Callable[[str], object]) -> PolicySource:
-    """One rule a line for all agents, or blocks under `# NAME, NAME` as in `agents.txt`.
+def rules_from_file(path: Path, warn: Warn) -> PolicySource:
+    """Read rules, one a line, for all agents or in blocks under `# NAME, NAME`.
 
-    A `.json` file is read as `agents.json`. No file names an environment.
+    A `.json` file is read as an exported `agents.json`. No file names an environment.
     """
     text = read_text(path, str(path), MAX_BYTES)
     listed = _json_blocks(text, path) if path.suffix.lower() == ".json" else None
@@ -73,7 +73,7 @@ def _lines_of(rules: Any) -> list[str]:
 
 
 def _text_blocks(text: str, agents: tuple[str, ...]) -> tuple[_Blocks, _Blocks]:
-    """The lines that count, and the same policies in words where those stand above `Rules:`."""
+    """Split a file into each heading's rules, and the English that stands above any `Rules:`."""
     blocks: _Blocks = {(): []}
     words: _Blocks = {}
     owners: tuple[str, ...] = ()
@@ -96,7 +96,7 @@ def _parsed(lines: list[str], spec: EnvSpec) -> Rules:
 
 
 def _disagree(words: list[str], rules: list[str], spec: EnvSpec) -> bool:
-    """A model's own prose can't be checked."""
+    """Whether the English differs from the rules. Free prose can't be checked, and passes."""
     try:
         return is_english("\n".join(words)) and _parsed(words, spec) != _parsed(rules, spec)
     except RuleError:
@@ -104,7 +104,7 @@ def _disagree(words: list[str], rules: list[str], spec: EnvSpec) -> bool:
 
 
 def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
-    """The agents of a heading, even those of a larger team. Other comments name none."""
+    """The agents that a heading names, even beyond this team's size. Other comments name none."""
     match = _HEADING.fullmatch(line.strip())
     spellings = {agent.lower(): agent for agent in agents}
     words = re.findall(r"\w+", match[1].lower()) if match else []
@@ -114,7 +114,7 @@ def _named_by(line: str, agents: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _team(blocks: _Blocks, agents: tuple[str, ...], spec: EnvSpec) -> list[Rules]:
-    """Rules that all share suit a team of any size."""
+    """Each agent's rules. If all share the same, they suit a team of any size."""
     parsed = {names: _parsed(lines, spec) for names, lines in blocks.items()}
     if len(shared := set(parsed.values())) == 1:
         return [*shared] * len(agents)

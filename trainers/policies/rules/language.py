@@ -31,7 +31,7 @@ _TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "\N{MINUS SIGN}": "-", "\
 
 
 class RuleError(ValueError):
-    """Its message names the rule and what is wrong with it."""
+    """A rule is invalid. The message names the rule and its fault."""
 
 
 class Condition(NamedTuple):
@@ -62,14 +62,14 @@ Rules = tuple[Rule, ...]
 
 
 def briefing_of(spec: EnvSpec) -> Briefing:
-    """The words that text and rules are written in: the environment's own, or plain ones."""
+    """The names that text and rules use: the environment's own, or default ones."""
     if problem := why_unreadable(spec):
         raise RuleError(problem)
     return spec.briefing or plain_briefing(spec)
 
 
 def idle_rules(spec: EnvSpec) -> Rules:
-    """Always take the default action, which does nothing wherever there is such a one."""
+    """Rules that always take the default action, which does nothing if any action does."""
     return (Rule((), briefing_of(spec).idle),)
 
 
@@ -86,14 +86,14 @@ def parse_rules(lines: Iterable[str], spec: EnvSpec) -> Rules:
 
 
 def checked_line(line: str) -> str:
-    """A line that is short enough to be a rule."""
+    """Return the line, or raise `RuleError` if it is too long for a rule."""
     if len(line) > MAX_LINE:
         raise RuleError(f"`{line[:40]}...` is over the limit of {MAX_LINE:,} characters for a rule")
     return line
 
 
 def checked_rules(rules: Iterable[Rule], spec: EnvSpec) -> Rules:
-    """The rules, if they suit the environment. Without an `otherwise`, the agent is then idle."""
+    """Check rules against an environment. A missing `otherwise` gets the default action."""
     rules = tuple(rules)
     if not rules:
         raise RuleError("there are no rules")

@@ -14,7 +14,10 @@ from coachbox.trainers.policies.rules.language import MAX_RULES, Rules, action_v
 
 
 class RuleTable(NamedTuple):
-    """A rule holds where every field lies from `low` to `high`. `otherwise` fills spare places."""
+    """Each rule as bounds: it holds where every field lies from `low` to `high`.
+
+    Unused rows repeat the `otherwise` rule.
+    """
 
     low: Any  # [rule, field, agent]
     high: Any  # [rule, field, agent]
@@ -27,7 +30,7 @@ class RuleTable(NamedTuple):
         return cls(*(np.stack(part, axis=-1) for part in zip(*map(column, team), strict=True)))
 
     def fired(self, observations: Any) -> Any:
-        """The place of the rule that decides, as [..., agent], for [..., agent, field]."""
+        """The index of the deciding rule as [..., agent], for [..., agent, field]."""
         return self._first_holding(observations, np.arange(MAX_RULES))
 
     def act(self, observations: Any, spec: EnvSpec) -> Any:

@@ -1,4 +1,4 @@
-"""Training rules in rounds, in which the return that candidates earn chooses among them."""
+"""Training rules in rounds: propose candidates, measure them, and keep the best."""
 
 import math
 from abc import ABC, abstractmethod
@@ -36,9 +36,10 @@ from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.policies.teams import roster
 from coachbox.trainers.policies.teams.trainer import TeamTrainer, rules_of
 
-_JAX_LANES, _HOST_LANES = 128, 16
+_JAX_BATCH, _HOST_BATCH = 128, 16
 """Episodes that are played at once."""
 _PROPOSAL, _SCREEN, _FINAL, _CREDIT, _GATE = range(5)
+"""The purposes for which a round draws a seed."""
 
 
 class RuleTrainer(TeamTrainer, ABC):
@@ -52,12 +53,12 @@ class RuleTrainer(TeamTrainer, ABC):
     def __init__(self, config: RoundsConfig, context: RunContext, spec: EnvSpec) -> None:
         self._config = config
         self._spec = spec
-        self._screen, self._arena, self._lanes = _arenas(config, spec, context.check)
+        self._screen, self._arena, self._batch_size = _arenas(config, spec, context.check)
         self._monitor = Monitor(context, config.env)
-        still = idle_rules(spec)
-        texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(still))
+        idle = idle_rules(spec)
+        texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(idle))
         team = roster.starting_team(texts, shared=True, edits=("rewrite", "freeze", "rollback"))
-        team = roster.with_rules(team, 0, as_lines(still))
+        team = roster.with_rules(team, 0, as_lines(idle))
         self._begin(config, context, team, config.num_iterations)
 
     @abstractmethod
@@ -75,18 +76,19 @@ class RuleTrainer(TeamTrainer, ABC):
         name, agents = self._config.trainer, self._spec.num_agents
         env = self._config.env_id
         env = Path(env).name if self._config.env.code else env
+        size = f" ({agents} agents)" if agents > 1 else ""
         self._context.emit(
             events.Planned(
                 total_steps=max(self.steps, self._config.num_iterations),
-                subject=f"rules {self._subject} on {env}" + f" ({agents} agents)" * (agents > 1),
+                subject=f"rules {self._subject} on {env}{size}",
                 charts=("charts/episodic_return", SCORE, f"{name}/rules", f"{name}/gain"),
                 unit="round",
             )
         )
         self._context.publish(self.team)
         self._monitor.show_if_due(self._player(), self.steps)
-        still = partial(RulePolicy, [idle_rules(self._spec)] * agents)
-        self._monitor.score_baseline(still, self._config.score_episodes)
+        idle = partial(RulePolicy, [idle_rules(self._spec)] * agents)
+        self._monitor.score_baseline(idle, self._config.score_episodes)
 
     @spent_on(LEARNING)
     def step(self) -> None:
@@ -110,7 +112,7 @@ class RuleTrainer(TeamTrainer, ABC):
         self._monitor.conclude(self._player(), self.steps, self._config.score_episodes)
 
     def close(self) -> None:
-        """Nothing is held."""
+        """There is nothing to release."""
 
     def _improve(self, group: tuple[str, ...]) -> dict[str, float]:
         """One round for the agents that share one list of rules."""
@@ -130,7 +132,7 @@ class RuleTrainer(TeamTrainer, ABC):
         price = self._condition_cost * (screened.mean(axis=1).max() - screened[0].mean())
         finalists = _ranked(candidates, screened[1:], price)[: self._config.finalists] or [current]
         best = _best_and_simplest(finalists, partial(returns, self._arena, purpose=_FINAL), price)
-        batches = range(math.ceil(self._config.gate_episodes / self._lanes))
+        batches = range(math.ceil(self._config.gate_episodes / self._batch_size))
         before, after = np.hstack(
             [returns(self._arena, [current, best], _GATE + n) for n in batches]
         )
@@ -145,7 +147,7 @@ class RuleTrainer(TeamTrainer, ABC):
             lines = as_lines(best)
             new = [*(team | dict.fromkeys(group, best)).values()]
             credit = [*self._arena.credit(new, self._seed(_CREDIT))] if len(new) > 1 else [None]
-            if self.team.agents == agents:  # Or a person has changed what was being improved.
+            if self.team.agents == agents:  # Unless a person has edited the team meanwhile.
                 version = Version(
                     step=self.steps + 1,
                     agents=group,
@@ -164,7 +166,7 @@ class RuleTrainer(TeamTrainer, ABC):
         }
 
     def _must_shorten(self, group: tuple[str, ...], current: Rules) -> bool:
-        """Whether the trainer's own list exceeds a lowered `max_rules`. A person's may."""
+        """Whether rules that training wrote exceed a lowered `max_rules`. A person's may."""
         agent = next(agent for agent in self.team.agents if agent.name in group)
         own = self.team.policy_of(agent).source == "search"
         return own and len(current) > self._config.max_rules
@@ -185,31 +187,31 @@ class RuleTrainer(TeamTrainer, ABC):
 def _arenas(
     config: RoundsConfig, spec: EnvSpec, check: Callable[[], None]
 ) -> tuple[AnyArena, AnyArena, int]:
-    """One for a glance at many candidates, one for a close look at a few, and its episodes."""
+    """An arena for screening many candidates, one for the finalists, and its batch size."""
     if not is_jax_env(config.env):
         host = partial(HostArena, config.env, spec, check=check)
-        return host(config.screen_episodes), host(_HOST_LANES), _HOST_LANES
-    env, at_once = create_env(config.env), max(1, _JAX_LANES // config.screen_episodes)
+        return host(config.screen_episodes), host(_HOST_BATCH), _HOST_BATCH
+    env, at_once = create_env(config.env), max(1, _JAX_BATCH // config.screen_episodes)
     screen = Arena(env, config.screen_episodes, at_once, check)
-    return screen, Arena(env, _JAX_LANES, check=check), _JAX_LANES
+    return screen, Arena(env, _JAX_BATCH, check=check), _JAX_BATCH
 
 
 def _size(rules: Rules) -> int:
     return sum(len(rule.when) for rule in rules)
 
 
-def _worth(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> NDArray[Any]:
+def _net_returns(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> NDArray[Any]:
     return np.asarray(returns.mean(axis=1) - price * np.array([*map(_size, candidates)]))
 
 
 def _ranked(candidates: Sequence[Rules], returns: NDArray[Any], price: float) -> list[Rules]:
-    """The most promising first, given their returns after those of the rules in force.
+    """Sort the candidates, best first. Row 0 of `returns` is that of the rules in force.
 
-    Many candidates change nothing that matters, and would crowd the others out. Where conditions
-    have a price, being shorter matters, and those are among the best.
+    Those that play just as the rules in force do come last, or they would crowd the others out.
+    That does not hold if conditions have a price, since a shorter equal is then a gain.
     """
     different = np.any(returns[1:] != returns[0], axis=1) | (price > 0)
-    order = np.lexsort((-_worth(candidates, returns[1:], price), ~different))
+    order = np.lexsort((-_net_returns(candidates, returns[1:], price), ~different))
     return [candidates[place] for place in order]
 
 
@@ -217,18 +219,18 @@ def _best_and_simplest(
     finalists: Sequence[Rules], returns: Callable[[Sequence[Rules]], NDArray[Any]], price: float
 ) -> Rules:
     """The best finalist, without the rules and conditions that do not earn their price."""
-    worths = _worth(finalists, returns(finalists), price)
-    best, score = finalists[int(worths.argmax())], worths.max()
+    scores = _net_returns(finalists, returns(finalists), price)
+    best, score = finalists[int(scores.argmax())], scores.max()
     while simpler := list(simplifications(best)):
-        worths = _worth(simpler, returns(simpler), price)
-        if worths.max() < score:
+        scores = _net_returns(simpler, returns(simpler), price)
+        if scores.max() < score:
             break
-        best, score = simpler[int(worths.argmax())], worths.max()
+        best, score = simpler[int(scores.argmax())], scores.max()
     return best
 
 
 def simplifications(rules: Rules) -> Iterator[Rules]:
-    """The rules without one rule, and then without one condition, in every way."""
+    """Every way to drop one rule, and then every way to drop one condition."""
     for place in range(len(rules) - 1):
         yield (*rules[:place], *rules[place + 1 :])
     for place, (when, action) in enumerate(rules):
@@ -238,6 +240,6 @@ def simplifications(rules: Rules) -> Iterator[Rules]:
 
 
 def _judge_at_a_price(before: NDArray[Any], after: NDArray[Any], cost: float) -> Verdict:
-    """The gate's verdict, if a change must also earn `cost`. A shorter list's is negative."""
+    """The gate's verdict if a change must also earn `cost`, which is negative for fewer rules."""
     verdict = judge(before, after - cost)
     return verdict.model_copy(update={"after": float(after.mean()), "noise": verdict.noise + cost})

@@ -63,7 +63,7 @@ def with_rules(team: Team, number: int, rules: tuple[str, ...] | None, **changes
 
 
 def with_texts(team: Team, texts: Mapping[str, str], step: int, remark: str) -> Team:
-    """Put texts from elsewhere in force."""
+    """Give agents these texts, as new versions marked as a rollback."""
     for text, owners in _owners(texts).items():
         version = Version(step=step, agents=owners, source="rollback", text=text, remark=remark)
         team = with_version(team, version)
@@ -71,11 +71,11 @@ def with_texts(team: Team, texts: Mapping[str, str], step: int, remark: str) -> 
 
 
 def with_rewrites(team: Team, rewrites: Iterable[Version], since: Team) -> Team:
-    """Add rewrites of the team as it was in `since`. What a person has done meanwhile stands."""
+    """Add rewrites that were made from the team `since`. A person's later edits take priority."""
     was, now = ({agent.name: agent for agent in one.agents} for one in (since, team))
     untouched = {n for n in now if now[n].version == was[n].version and not now[n].frozen}
     for version in rewrites:
-        if version.kept or version.verdict:  # Else the critiques have yet to have their effect.
+        if version.kept or version.verdict:  # Otherwise the critiques stay for the next rewrite.
             for name in version.agents:
                 later = now[name].critiques[len(was[name].critiques) :]
                 team = with_agents(team, [name], critiques=later)
@@ -88,7 +88,7 @@ def with_rewrites(team: Team, rewrites: Iterable[Version], since: Team) -> Team:
 
 
 def withdrawn(team: Team, number: int, remark: str) -> Team:
-    """Take a version out of force. Its agents go back to what they had."""
+    """Withdraw a version, and give its agents the version that they had before."""
     team = with_rules(team, number, None, kept=False, remark=remark)
     for agent in team.agents:
         if agent.version == number:
@@ -131,7 +131,7 @@ def edited(
     step: int,
     read_rules: Callable[[str], tuple[str, ...] | None] = lambda _: None,
 ) -> tuple[Team, str]:
-    """The team after a person's edit, and a line for the log. Raises `RefusedError`.
+    """Apply a person's edit, and return the team and a line for the log. Raises `RefusedError`.
 
     `read_rules` gives the rules of a rewritten text, where that takes no model.
     """

@@ -88,11 +88,11 @@ class TeamTrainer:
         self._context.log(line)
 
     def _read_rules(self, text: str) -> tuple[str, ...] | None:
-        """The rules of a person's text, if it takes no model to tell."""
+        """Parse a person's text as rules. None if it takes a model to compile it."""
         return None
 
     def _phase(self, detail: str, work: Callable[[], Own]) -> Own:
-        """Show a part of the step, and do it. A person's edit does not undo the earlier parts."""
+        """Announce a phase of the step and run it. An interruption repeats only this phase."""
         self._context.emit(events.Phase(detail=detail))
         return self._context.interruptible(work)
 
@@ -107,7 +107,7 @@ class TeamTrainer:
 
 
 def rules_of(team: Team, spec: EnvSpec) -> dict[str, Rules]:
-    """Each agent's rules in force. An agent whose text is not compiled yet has its last ones."""
+    """Each agent's rules. If its text is not compiled yet, they are those of an earlier one."""
     rules = {}
     for agent in team.agents:
         known = [v.rules for v in team.history_of(agent.name) if v.kept and v.rules is not None]

@@ -33,9 +33,9 @@ _PEER_IS_GONE = re.compile(
     "(closed|reset) by (remote )?peer|remote process exited|broken pipe", re.IGNORECASE
 )
 _JAX_HEARTBEAT_SECONDS = 600
-"""After this JAX aborts every process unsaved, so it is long after `heartbeats` has noticed."""
+"""When JAX aborts all processes without saving. It is long, so that `heartbeats` acts first."""
 _JAX_SHUTDOWN_SECONDS = 24 * 3600
-"""The others wait to exit while process 0 scores, and would take it along if they gave up."""
+"""How long the others wait to exit while process 0 scores. Their giving up would abort it."""
 _NEW_RATE, _END, _WAIT = -2, -1, 0
 _STOP_SECONDS = 15
 """Slurm kills a job 30 seconds after it has asked it to stop."""
@@ -59,11 +59,11 @@ def join(member: Membership) -> None:
 
 
 class Leader:
-    """Process 0's side. With no other process it does nothing."""
+    """Sends process 0's orders to the other processes. With none, it does nothing."""
 
     def __init__(self, config: PPOConfig) -> None:
         self._alone = config.num_processes == 1
-        self._speaking = threading.Lock()
+        self._broadcasting = threading.Lock()
         self._over = threading.Event()
         self._rate = config.learning_rate
         if not self._alone:
@@ -73,8 +73,8 @@ class Leader:
 
     def send(self, state: TrainState) -> None:
         """Send the state from which all start."""
-        with self.leading(1):
-            if not self._alone:
+        if not self._alone:
+            with self.leading(1):
                 _share(serialization.to_bytes(state.replace(episodes=None)))
 
     def share_rate(self, rate: float) -> None:
@@ -90,7 +90,7 @@ class Leader:
         if self._alone:
             yield
             return
-        with self._speaking, failing_alone():
+        with self._broadcasting, failing_alone():
             try:
                 _announce(updates)
                 yield
@@ -99,8 +99,8 @@ class Leader:
                 raise
 
     def close(self) -> None:
-        """Let the others go."""
-        with self._speaking, failing_alone():
+        """Tell the others to exit."""
+        with self._broadcasting, failing_alone():
             if not self._alone and not self._over.is_set():
                 self._over.set()
                 _announce(_END)
@@ -109,13 +109,13 @@ class Leader:
         # The next update will meet the same error, and report it.
         with suppress(jax.errors.JaxRuntimeError, ValueError, OutsideError):
             while not self._over.wait(_KEEP_ALIVE_SECONDS):
-                with self._speaking:
+                with self._broadcasting:
                     if not self._over.is_set():
                         _announce(_WAIT)
 
 
 def patient_check(context: RunContext) -> Callable[[], None]:
-    """A `check` for the middle of an update. Processes stop together, after it, if they can."""
+    """A `check` that delays a stop, so that the processes can finish their update together."""
     asked: list[float] = []
 
     def check() -> None:
@@ -158,12 +158,12 @@ def _orders() -> Iterator[int]:
 
 
 def _announce(number: int) -> int:
-    """Process 0's number, in every process."""
+    """Broadcast process 0's number."""
     return heartbeats.while_all_live(lambda: int(broadcast_one_to_all(np.int32(number))))
 
 
 def _share(data: bytes = b"") -> bytes:
-    """Process 0's bytes, in every process."""
+    """Broadcast process 0's bytes."""
     padded = np.frombuffer(data.ljust(_announce(len(data))), np.uint8)
     shared = heartbeats.while_all_live(lambda: np.asarray(broadcast_one_to_all(padded), np.uint8))
     return shared.tobytes()
@@ -171,7 +171,7 @@ def _share(data: bytes = b"") -> bytes:
 
 @contextmanager
 def failing_alone() -> Iterator[None]:
-    """An error in the block leaves the processes out of step, so this one exits alone."""
+    """After an error in the block, exit without waiting for the others, which are out of step."""
     try:
         yield
     except Stopped as stop:

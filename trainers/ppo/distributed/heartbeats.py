@@ -26,7 +26,7 @@ LOST = (
     "them all again to resume."
 )
 SILENCE_SECONDS = 60.0
-"""After which a process counts as dead."""
+"""A process that is silent for this long counts as dead."""
 _BEAT_SECONDS = 1.0
 _FOLDER = "coachbox/heartbeats/"
 

@@ -31,7 +31,7 @@ class Placement:
         self._mesh = Mesh(np.array(everywhere), (_AXIS,), axis_types=(AxisType.Auto,))
 
     def spread(self, state: TrainState) -> TrainState:
-        """The state on the learner devices. Every process must give the same one."""
+        """Put the state on the learner devices. Every process must pass the same state."""
         state = jax.device_get(state).replace(shards=self.shards)
         placed: TrainState = jax.tree.map(
             lambda leaf, where: jax.make_array_from_callback(
@@ -43,14 +43,14 @@ class Placement:
         return placed
 
     def results_like(self, state: TrainState) -> tuple[TrainState, NamedSharding]:
-        """The places of a state and of a report."""
+        """The shardings of an update's results: the state and the report."""
         whole = self._split_at(None)
         places: TrainState = jax.tree.map(lambda _: whole, state)
         episodes = jax.tree.map(lambda _: self._split_at(0), state.episodes)
         return places.replace(episodes=episodes), whole
 
     def deal(self, experiences: list[Experience]) -> Experience:
-        """This process's actors' rollouts as its part of one, split among the learner devices."""
+        """Join this process's rollouts, and shard them by environment over the learner devices."""
 
         def join(trees: list[Any], axis: int) -> Any:
             return jax.tree.map(

@@ -13,47 +13,46 @@ from coachbox.trainers.ppo.loss import Stats, predict_batch
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.networks.distributions import Distribution, Gaussian
 from coachbox.trainers.ppo.networks.inputs import BatchStats, including_sights
-from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.acting import final_values, forward
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.state import TrainState, optimizer
 from coachbox.trainers.ppo.update import descend
 
 _RATE = 5e-3
 _MINIBATCH = 256
-"""Steps behind one gradient. PPO's own number suits a few passes, and here there are many."""
+"""The steps in a minibatch. PPO's own size suits a few passes, and cloning makes many."""
 _STEPS_AT_ONCE = 16
 
 
 def clone(
-    state: TrainState, lesson: Demonstrations, steps: int, check: Callable[[], None]
+    state: TrainState, demos: Demonstrations, steps: int, check: Callable[[], None]
 ) -> tuple[TrainState, Stats]:
-    """The state after about so many gradient steps, and the figures of the last few.
+    """Make about `steps` gradient steps, and return the state and the last statistics.
 
-    PPO's optimizer is left as it is: these gradients say nothing of the size of its own.
+    It uses an optimizer of its own, since PPO's gradients are of another size.
     """
-    config, lesson = state.config, jax.device_put(lesson)
-    # First, unlike in PPO, so that the network is fitted to the inputs that it will get.
-    state = state.replace(
-        batch_stats=_normalisers_after(state.batch_stats, lesson.experience.steps)
-    )
-    pupil = state.replace(opt_state=optimizer(config).init(state.params))
+    config, demos = state.config, jax.device_put(demos)
+    # Unlike in PPO, the normalisers change first, so the network is fitted to its later inputs.
+    state = state.replace(batch_stats=_normalisers_after(state.batch_stats, demos.experience.steps))
+    student = state.replace(opt_state=optimizer(config).init(state.params))
     if "log_std" in state.params:
         log_std = jnp.full_like(state.params["log_std"], 0.5 * jnp.log(config.imitation_noise))
-        pupil = pupil.replace(params={**state.params, "log_std": log_std})
+        student = student.replace(params={**state.params, "log_std": log_std})
     rounds = -(-steps // _STEPS_AT_ONCE)
     for done in range(rounds):
         check()
         rate = jnp.float32(_RATE * min(1, 2 * (1 - done / rounds)))
-        pupil, stats = _practise(pupil.replace(learning_rate=rate), lesson)
-    return state.replace(params=pupil.params, key=pupil.key, updates=state.updates + 1), stats
+        student, stats = _fit(student.replace(learning_rate=rate), demos)
+    return state.replace(params=student.params, key=student.key, updates=state.updates + 1), stats
 
 
 def imitation_loss(
     params: Params, batch: Batch, agent: Agent, noise: float, first: Array
 ) -> tuple[Array, Stats]:
-    """`batch.log_probs` is 1 where the action is the teacher's, and 0 where it is the network's.
+    """The actor's cloning loss and the critic's loss.
 
-    Copying its own actions keeps what the network has learned, unless this is the `first` lesson.
+    `batch.log_probs` is 1 where the action is the teacher's, and 0 where it is the network's. After
+    the `first` update it copies its own actions too, which keeps what it has learned.
     """
     taught = batch.log_probs > 0
     present = jnp.ones_like(taught) if batch.sight.present is None else batch.sight.present
@@ -62,7 +61,7 @@ def imitation_loss(
         return jnp.where(where, values, 0).sum() / where.sum().clip(1)
 
     policy, values = predict_batch(params, batch, agent)
-    losses, agrees = misfit(policy, batch.actions, noise * taught)
+    losses, agrees = cloning_loss(policy, batch.actions, noise * taught)
     actor_loss = mean(losses, present & (taught | ~first))
     value_loss = 0.5 * jnp.mean(jnp.square(values - batch.returns), where=batch.sight.present)
     return actor_loss + value_loss, {
@@ -74,7 +73,7 @@ def imitation_loss(
     }
 
 
-def misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, Array]:
+def cloning_loss(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, Array]:
     """For each agent its loss, and whether its likeliest action is, or is near, the given one."""
     if isinstance(policy, Gaussian):
         # The deviation is held, or a teacher that never varies would leave none to explore with.
@@ -91,33 +90,33 @@ def misfit(policy: Distribution, actions: Array, noise: Array) -> tuple[Array, A
 def _normalisers_after(stats: BatchStats, steps: Transition) -> BatchStats:
     stats = dict(including_sights(stats, steps.sight))
     if "returns" in stats:
-        stats["returns"] = stats["returns"].including(steps.tally.discounted)
+        stats["returns"] = stats["returns"].including(steps.totals.discounted)
     return stats
 
 
-def _judged(state: TrainState, lesson: Demonstrations) -> Batch:
-    """Returns follow the rewards as far as they go, and then the critic as it is by now.
+def _with_returns(state: TrainState, demos: Demonstrations) -> Batch:
+    """Make a batch whose returns are sums of rewards, bootstrapped from the present critic.
 
-    Where an episode was cut off, its last sight stands in for the next, which no rollout keeps.
+    Where an episode was cut off, its last observation stands in for the next, which is not kept.
     """
-    networks, (steps, memory) = (state.agent, state.params, state.batch_stats), lesson.experience
+    networks, (steps, memory) = (state.agent, state.params, state.batch_stats), demos.experience
 
-    def judge(memory: Memory, step: Transition) -> tuple[Memory, Array]:
-        after = think(*networks, step.sight, memory)[1]
+    def values_at(memory: Memory, step: Transition) -> tuple[Memory, Array]:
+        after = forward(*networks, step.sight, memory)[1]
         after = state.agent.forget(after, step.next_dones)
         return after, final_values(*networks, step.sight, memory)
 
     steps = steps._replace(
-        final_values=jax.lax.scan(judge, memory, steps)[1],
-        log_probs=jnp.broadcast_to(jnp.float32(lesson.taught)[..., None], steps.log_probs.shape),
+        final_values=jax.lax.scan(values_at, memory, steps)[1],
+        log_probs=jnp.broadcast_to(jnp.float32(demos.taught)[..., None], steps.log_probs.shape),
     )
-    patient = state.replace(config=state.config.model_copy(update={"gae_lambda": 1.0}))
-    return to_batch(patient, Experience(steps, memory))
+    monte_carlo = state.replace(config=state.config.model_copy(update={"gae_lambda": 1.0}))
+    return to_batch(monte_carlo, Experience(steps, memory))
 
 
 @jax.jit
-def _practise(state: TrainState, lesson: Demonstrations) -> tuple[TrainState, Stats]:
-    batch = _judged(state, lesson)
+def _fit(state: TrainState, demos: Demonstrations) -> tuple[TrainState, Stats]:
+    batch = _with_returns(state, demos)
     config, count = state.config, batch.returns.shape[1]
     size = _MINIBATCH if batch.ended is None else max(8, _MINIBATCH // config.num_steps)
     key, draw = jax.random.split(jax.random.wrap_key_data(state.key))

@@ -17,6 +17,7 @@ from coachbox.configs import ConfigError, PPOConfig
 from coachbox.envs import create_env
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog import stopwatch
+from coachbox.runlog.storage.checkpoints import read_checkpoint
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.host.account import CallLimit, OutOfCallsError
@@ -28,8 +29,8 @@ from coachbox.trainers.ppo.imitation.cloning import clone
 from coachbox.trainers.ppo.imitation.demonstrations import (
     Demonstrations,
     Twin,
-    lesson_from_rules,
-    lesson_on_host,
+    demonstrate_in_jax,
+    demonstrate_on_host,
 )
 from coachbox.trainers.ppo.imitation.teachers import teacher_of
 from coachbox.trainers.ppo.state import Episodes, TrainState
@@ -40,7 +41,7 @@ _ENVS_OF_A_MODEL = 4
 
 
 class Imitation:
-    """An update keeps nothing but the state, so a resumed run goes on as an unbroken one would."""
+    """Makes the updates that imitate. They depend only on the state, so a resume is exact."""
 
     def __init__(self, config: PPOConfig, context: RunContext) -> None:
         self._config = config
@@ -51,8 +52,8 @@ class Imitation:
         """Whether the next update is one of imitation."""
         return bool(self._config.init_from) and int(state.updates) < self._config.imitation_updates
 
-    def about_models(self, state: TrainState) -> dict[str, Any]:
-        """What the run's plan should say of the teacher's model. It outlasts the teacher."""
+    def model_plan(self, state: TrainState) -> dict[str, Any]:
+        """The fields of `Planned` about the teacher's model. They stay after imitation ends."""
         config, plan = self._config, self._context.view.plan
         models, mock = plan.models, plan.mock
         if self.is_due(state) and (client := self._teacher.client):
@@ -61,32 +62,36 @@ class Imitation:
         return {"models": models, "mock": mock, **caps} if models else {}
 
     def starting_policy(self, state: TrainState) -> PolicyFactory | None:
-        """The teacher. Scoring a model would cost calls, so its copy stands in, once made."""
+        """The baseline: the teacher, or if it calls a model, the network that has copied it."""
         if not self._context.view.plan.models:
             return lambda spec: self._teacher.create(spec)
         if not self._copy.exists():
             return None
-        return lambda spec: player_of(load_weights(self._copy, state, lambda _: None))(spec)
+        return lambda spec: player_of(
+            load_weights(read_checkpoint(self._copy), state, lambda _: None)
+        )(spec)
 
     def update(self, state: TrainState) -> tuple[TrainState, dict[str, float]]:
-        """One lesson, and learning from it. Returns the figures to chart."""
+        """Collect demonstrations and learn from them. Returns the figures to chart too."""
         config, context, first = self._config, self._context, int(state.updates) == 0
         if first:
-            self._introduce()
+            self._log_start()
         with context.activity("imitating"):
             with stopwatch.spent_on(stopwatch.ENVIRONMENT):
-                lead = 1 - config.imitation_noise if first else 0.0
-                state, lesson = context.interruptible(partial(self._lesson, state, lead))
-            if first and not lesson.taught.any():
+                teacher_share = 1 - config.imitation_noise if first else 0.0
+                state, demos = context.interruptible(
+                    partial(self._demonstrate, state, teacher_share)
+                )
+            if first and not demos.taught.any():
                 raise ConfigError(
                     f"imitation_max_calls: {config.imitation_max_calls:,} calls are too few for "
                     "one step. Resume with more."
                 )
-            with stopwatch.spent_on(stopwatch.COMPILING):  # Here it stays out of the run's pace.
-                clone(state, lesson, 1, context.check)
+            with stopwatch.spent_on(stopwatch.COMPILING):  # So it is not timed as learning.
+                clone(state, demos, 1, context.check)
         with stopwatch.spent_on(stopwatch.LEARNING):
-            state, stats = clone(state, lesson, config.imitation_gradient_steps, context.check)
-        totals = jax.device_get(stats | lesson.experience.episode_totals())
+            state, stats = clone(state, demos, config.imitation_gradient_steps, context.check)
+        totals = jax.device_get(stats | demos.experience.episode_totals())
         figures = {name: float(value) for name, value in totals.items()}
         if not math.isfinite(figures["loss"] + figures["grad_norm"]):
             raise TrainingError(
@@ -99,7 +104,7 @@ class Imitation:
         return state, figures
 
     def close(self) -> None:
-        """Let go of the teacher's model."""
+        """Close the teacher's client, if it has one."""
         teacher = vars(self).pop("_teacher", None)
         if teacher and teacher.client:
             teacher.client.close()
@@ -124,29 +129,31 @@ class Imitation:
     def _twin(self) -> Twin:
         return Twin(self._jax_env)
 
-    def _introduce(self) -> None:
+    def _log_start(self) -> None:
         config, client = self._config, self._teacher.client
         steps = min(config.imitation_updates, config.num_updates) * config.batch_size
-        calls = (
-            client
-            and f", with at most {config.imitation_max_calls:,} calls to {client.config.name}"
-        )
-        name = Path(str(config.init_from)).name
-        self._context.log(f"Imitating {name} for the first {steps:,} steps{calls or ''}")
+        line = f"Imitating {Path(str(config.init_from)).name} for the first {steps:,} steps"
+        if client:
+            line += f", with at most {config.imitation_max_calls:,} calls to {client.config.name}"
+        self._context.log(line)
         if client and client.config.is_mock:
             self._context.log("The mock only exercises the loop. It teaches nothing.", "warning")
 
-    def _lesson(self, state: TrainState, lead: float) -> tuple[TrainState, Demonstrations]:
+    def _demonstrate(
+        self, state: TrainState, teacher_share: float
+    ) -> tuple[TrainState, Demonstrations]:
         policy = self._teacher.create(state.agent.spec)
         if isinstance(policy, RulePolicy) and isinstance(state.episodes, Episodes):
-            state, lesson = lesson_from_rules(state, self._jax_env, policy.table, lead)
-            return state, lesson
+            state, demos = demonstrate_in_jax(state, self._jax_env, policy.table, teacher_share)
+            return state, demos
         twin = self._twin if state.agent.spec.state_space else None
         envs = _ENVS_OF_A_MODEL if self._teacher.client else _ENVS
-        advise = partial(self._advise, policy)
-        return lesson_on_host(state, twin, advise, lead, envs, self._context.check)
+        ask_teacher = partial(self._ask_teacher, policy)
+        return demonstrate_on_host(
+            state, twin, ask_teacher, teacher_share, envs, self._context.check
+        )
 
-    def _advise(self, policy: Policy, turns: Sequence[Turn]) -> NDArray[Any] | None:
+    def _ask_teacher(self, policy: Policy, turns: Sequence[Turn]) -> NDArray[Any] | None:
         if self._out_of_calls:
             return None
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -19,7 +20,6 @@ from coachbox.envs.core.spec import Observations, Sight
 from coachbox.envs.core.vector_env import VectorStep
 from coachbox.envs.registry import stand_in
 from coachbox.envs.vector.serial import SerialEnvs
-from coachbox.envs.vector.sights import leafwise
 from coachbox.trainers.evaluation.episodes import as_taken
 from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules.table import RuleTable
@@ -28,12 +28,12 @@ from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
 from coachbox.trainers.ppo.state import TrainState
 
-Advise = Callable[[Sequence[Turn]], NDArray[Any] | None]
+AskTeacher = Callable[[Sequence[Turn]], NDArray[Any] | None]
 """A teacher's `act`, which gives None if it can no longer be asked."""
 
 
 class Demonstrations(NamedTuple):
-    """As many steps as a rollout of PPO has."""
+    """A rollout of PPO's size, labelled by a teacher."""
 
     experience: Experience
     """Its actions are the teacher's where `taught`, and elsewhere the network's."""
@@ -41,39 +41,39 @@ class Demonstrations(NamedTuple):
 
 
 @partial(jax.jit, static_argnums=1)
-def lesson_from_rules(
-    state: TrainState, env: JaxEnv[Any], table: RuleTable, lead: float
+def demonstrate_in_jax(
+    state: TrainState, env: JaxEnv[Any], table: RuleTable, teacher_share: float
 ) -> tuple[TrainState, Demonstrations]:
-    """In one compiled program. The teacher's action is the one taken with the chance `lead`."""
+    """Collect from rules, compiled. Their action is taken with probability `teacher_share`."""
 
     def steer(sight: Sight, own: Array, key: Array) -> Array:
-        leads = jax.random.bernoulli(key, lead, own.shape[:2] + (1,) * (own.ndim - 2))
-        return jnp.where(leads, table.act(sight.observations, env.spec), own)
+        obeyed = jax.random.bernoulli(key, teacher_share, own.shape[:2] + (1,) * (own.ndim - 2))
+        return jnp.where(obeyed, table.act(sight.observations, env.spec), own)
 
     state, experience = rollout_in_jax(state, env, steer)
-    advice = table.act(experience.steps.sight.observations, env.spec)
-    return state, _lesson(experience, advice, jnp.ones(advice.shape[:2], bool))
+    labels = table.act(experience.steps.sight.observations, env.spec)
+    return state, _labelled(experience, labels, jnp.ones(labels.shape[:2], bool))
 
 
-def lesson_on_host(
+def demonstrate_on_host(
     state: TrainState,
     twin: "Twin | None",
-    advise: Advise,
-    lead: float,
+    ask_teacher: AskTeacher,
+    teacher_share: float,
     most_envs: int,
     check: Callable[[], None],
 ) -> tuple[TrainState, Demonstrations]:
-    """From a few new environments, whose rollouts are laid side by side as if they were many.
+    """Collect from any teacher in a few new environments, and join their rollouts into one.
 
     `twin` stands in for the original where the critic needs its global state.
     """
     config, parts = state.config, []
     count = max(n for n in range(1, most_envs + 1) if config.num_envs % n == 0)
-    with closing(_TutoredEnvs(config.env, count, twin, advise, lead)) as envs:
+    with closing(_EnvsWithTeacher(config.env, count, twin, ask_teacher, teacher_share)) as envs:
         playing = state.replace(episodes=None)
         for _ in range(config.num_envs // count):
             playing, experience = rollout_on_host(playing, envs, check)
-            parts.append(_lesson(experience, *envs.take_advice()))
+            parts.append(_labelled(experience, *envs.take_labels()))
 
     def joined(trees: list[Any], axis: int) -> Any:
         return jax.tree.map(lambda *leaves: np.concatenate(leaves, axis), *trees)
@@ -83,9 +83,9 @@ def lesson_on_host(
     return state.replace(key=playing.key), Demonstrations(Experience(steps, memory), taught)
 
 
-def _lesson(experience: Experience, advice: Any, taught: Any) -> Demonstrations:
+def _labelled(experience: Experience, labels: Any, taught: Any) -> Demonstrations:
     return Demonstrations(
-        experience._replace(steps=experience.steps._replace(actions=advice)), taught
+        experience._replace(steps=experience.steps._replace(actions=labels)), taught
     )
 
 
@@ -101,20 +101,25 @@ class _TwinEnv(HostedEnv):
         return self._sight.state
 
 
-class _TutoredEnvs(SerialEnvs):
+class _EnvsWithTeacher(SerialEnvs):
     """Asks the teacher before every step, and keeps its answers."""
 
     def __init__(
-        self, config: EnvConfig, count: int, twin: Twin | None, advise: Advise, lead: float
+        self,
+        config: EnvConfig,
+        count: int,
+        twin: Twin | None,
+        ask_teacher: AskTeacher,
+        teacher_share: float,
     ) -> None:
         token = stand_in.set((config, lambda: _TwinEnv(twin)) if twin else stand_in.get())
         try:
             super().__init__(config, range(count))
         finally:
             stand_in.reset(token)
-        self._advise = advise
-        self._lead = lead
-        self._advice: list[tuple[NDArray[Any], NDArray[np.bool_]]] = []
+        self._ask_teacher = ask_teacher
+        self._teacher_share = teacher_share
+        self._labels: list[tuple[NDArray[Any], NDArray[np.bool_]]] = []
 
     def reset(self, seed: int) -> Sight:
         self._generator = np.random.default_rng(seed)
@@ -125,19 +130,22 @@ class _TutoredEnvs(SerialEnvs):
     def step(self, actions: NDArray[Any]) -> VectorStep:
         turns = [seats[env.seat()] for seats, env in zip(self._turns, self._envs, strict=True)]
         for row, turn in enumerate(turns):
-            turn.observations = leafwise(partial(_row, row), [self._now.observations])
-        said = self._advise(turns)
-        advice = actions if said is None else np.array([as_taken(a, self.spec) for a in said])
-        self._advice.append((advice.astype(actions.dtype), np.full(len(turns), said is not None)))
-        leads = self._generator.random(actions.shape[:2] + (1,) * (actions.ndim - 2)) < self._lead
-        step = super().step(np.where(leads, advice, actions))
+            turn.observations = jax.tree.map(itemgetter(row), self._now.observations)
+        given = self._ask_teacher(turns)
+        labels = actions if given is None else np.array([as_taken(a, self.spec) for a in given])
+        self._labels.append((labels.astype(actions.dtype), np.full(len(turns), given is not None)))
+        obeyed = (
+            self._generator.random(actions.shape[:2] + (1,) * (actions.ndim - 2))
+            < self._teacher_share
+        )
+        step = super().step(np.where(obeyed, labels, actions))
         self._now = step.sight
         return step
 
-    def take_advice(self) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    def take_labels(self) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         """A `Demonstrations`'s actions and `taught`, for the steps since the last call."""
-        (advice, taught), self._advice = zip(*self._advice, strict=True), []
-        return np.stack(advice), np.stack(taught)
+        (labels, taught), self._labels = zip(*self._labels, strict=True), []
+        return np.stack(labels), np.stack(taught)
 
     def _new_turns(self, env: HostEnv) -> list[Turn]:
         return [Turn(env, None, own) for own in self._generator.spawn(self.spec.seats)]
@@ -150,7 +158,3 @@ class _TutoredEnvs(SerialEnvs):
         sight = super()._sight(envs, batch)
         states = [env.global_state() for env in envs if isinstance(env, _TwinEnv)]
         return sight._replace(state=np.array(states)) if states else sight
-
-
-def _row(index: int, batch: Sequence[Any]) -> Any:
-    return batch[0][index]

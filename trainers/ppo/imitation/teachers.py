@@ -1,7 +1,6 @@
 """The policy that a PPO run's `init_from` names: finding it, trying it, and keeping a copy."""
 
 import shlex
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from gymnasium.spaces import Dict
 
 from coachbox.configs import ConfigError, EnvConfig, PPOConfig
 from coachbox.llm.readiness import require_price
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
@@ -20,22 +19,22 @@ from coachbox.trainers.trust import require_trust
 
 _COPY = "teacher"
 _WITHOUT_JAX = ("pistonball", "cartpole", "duel")
-"""Their originals can be opened before a run has chosen its device."""
+"""Environments that open without JAX, and so before a run has chosen its device."""
 
 
 def checked_teacher_files(config: PPOConfig, runs_dir: Path) -> list[Path]:
-    """What a new run would read. A misfit is refused here if telling takes no JAX and no code."""
+    """The teacher's files. Refuses a teacher that does not fit, if telling needs no JAX."""
     teacher = _read(str(config.init_from), config, runs_dir, lambda _: None)
-    if config.env_id in _WITHOUT_JAX:
+    if (env := config.env).env_id in _WITHOUT_JAX:
         if not teacher.needs_jax:
             _require_fit(teacher, config)
-        elif (home := teacher.env) and home.env_id in _WITHOUT_JAX and _differ(home, config.env):
+        elif (own := teacher.env) and own.env_id in _WITHOUT_JAX and _shapes(own) != _shapes(env):
             raise _misfit(config, f"{config.init_from} had other observations or actions.")
     return [teacher.checkpoint] if teacher.checkpoint else []
 
 
-def teacher_of(config: PPOConfig, run: RunDirectory, warn: Callable[[str], None]) -> PolicySource:
-    """The run's own copy, which is made at the first call, so that the source may change or go."""
+def teacher_of(config: PPOConfig, run: RunDirectory, warn: Warn) -> PolicySource:
+    """Load the teacher from the run's own copy, which the first call makes."""
     copy = next(run.checkpoints.glob(f"{_COPY}.*"), None)
     teacher = _read(str(copy or config.init_from), config, run.path.parent, warn)
     _require_fit(teacher, config)
@@ -48,9 +47,7 @@ def teacher_of(config: PPOConfig, run: RunDirectory, warn: Callable[[str], None]
     return teacher
 
 
-def _read(
-    name: str, config: PPOConfig, runs_dir: Path, warn: Callable[[str], None]
-) -> PolicySource:
+def _read(name: str, config: PPOConfig, runs_dir: Path, warn: Warn) -> PolicySource:
     try:
         teacher = read_policy(name, runs_dir, warn)
         needs = [*teacher.code, *(server_of(teacher) if config.env.code else ())]
@@ -76,10 +73,6 @@ def _require_fit(teacher: PolicySource, config: PPOConfig) -> None:
 
 def _misfit(config: PPOConfig, reason: str) -> ConfigError:
     return ConfigError(f"init_from can't play {config.env_id} here: {reason}")
-
-
-def _differ(first: EnvConfig, second: EnvConfig) -> bool:
-    return _shapes(first) != _shapes(second)
 
 
 def _shapes(env: EnvConfig) -> object:

@@ -21,7 +21,7 @@ from coachbox.trainers.ppo.state import TrainState, random_state
 
 
 class ActorLearnerLoop(Loop):
-    """For host environments."""
+    """Actor threads step host environments, and the calling thread learns."""
 
     name = "actor-learner"
     work = stopwatch.LEARNING

@@ -32,7 +32,7 @@ class Loop(ABC):
     name: str
     spec: EnvSpec
     work: str
-    """What the time of an update counts as, unless the loop knows better."""
+    """The stopwatch's category for the time of an update."""
     runs_ahead: bool
     """Whether `update` returns before its work is done, so that several can be queued."""
 
@@ -57,16 +57,16 @@ class Loop(ABC):
     ) -> tuple[TrainState, list[dict[str, float]]]:
         """Make these updates, and return the figures of each.
 
-        The learning rate follows `schedule`, if given. The state's config is compiled in.
+        The learning rate follows the config `schedule`, by default the state's own.
         """
-        return while_all_live(lambda: self._advance(state, updates, schedule))
+        return while_all_live(lambda: self._advance(state, updates, schedule or state.config))
 
     def _advance(
-        self, state: TrainState, updates: range, schedule: PPOConfig | None
+        self, state: TrainState, updates: range, schedule: PPOConfig
     ) -> tuple[TrainState, list[dict[str, float]]]:
         reports = []
         for update in updates:
-            rate = np.float32(learning_rate_at(schedule or state.config, update))
+            rate = np.float32(learning_rate_at(schedule, update))
             state, report = self.update(state.replace(learning_rate=rate))
             reports.append(report)
         figures = [
@@ -103,7 +103,7 @@ def learn(state: TrainState, experience: Experience) -> tuple[TrainState, Report
 def compile_beside(
     lowered: jax.stages.Lowered, meanwhile: Callable[[], None]
 ) -> jax.stages.Compiled:
-    """XLA compiles without the GIL, so Python can work `meanwhile`."""
+    """Compile on another thread while `meanwhile` runs. XLA does not hold the GIL."""
     with ThreadPoolExecutor(1) as pool:
         compiling = pool.submit(lowered.compile, _OPTIONS)
         meanwhile()
@@ -111,7 +111,7 @@ def compile_beside(
 
 
 def _require_finite(figures: dict[str, float], step: int, env_id: str) -> None:
-    # A finite loss can have a gradient that is not, and would be saved as the weights.
+    # The gradient is checked too: it can be infinite where the loss is not, and ruin the weights.
     if math.isfinite(figures["losses/loss"] + figures["losses/grad_norm"]):
         return
     if not math.isfinite(figures["from_env"]):

@@ -1,4 +1,4 @@
-"""From a config to a loop on its devices."""
+"""Starting a run's devices, and choosing its loop."""
 
 from collections.abc import Callable
 

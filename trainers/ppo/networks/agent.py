@@ -38,14 +38,14 @@ Memory = Any
 
 
 class Prediction(NamedTuple):
-    """What the networks make of a sight."""
+    """The actor's and the critic's outputs."""
 
     policy: Distribution  # [..., agent]
     values: Array  # [..., agent], or [..., 1] from a central critic of the team
 
 
 class Agent:
-    """Every agent and seat shares the parameters, and has a memory of its own."""
+    """The encoder, core, actor and critic. All players share them, with a memory each."""
 
     def __init__(self, config: AgentConfig, spec: EnvSpec) -> None:
         self.config = config
@@ -72,8 +72,8 @@ class Agent:
         except Exception as error:
             if isinstance(error, InvalidRngError):
                 raise ConfigError(
-                    "agent: a module draws random numbers, as Dropout does, and so would act "
-                    "otherwise than it learns. Take that layer out."
+                    "agent: a module draws random numbers, as Dropout does, so it would behave "
+                    "differently in acting and in learning. Take that layer out."
                 ) from error
             if isinstance(error, ConfigError) or not self.config.code:
                 raise
@@ -84,7 +84,7 @@ class Agent:
             ) from error
 
     def inputs(self, sight: Sight, batch_stats: BatchStats) -> Sight:
-        """A sight as the networks take it. Every other method expects that."""
+        """Scale or normalise the observations. Every other method expects that to be done."""
         if "observations" in batch_stats:
             return standardised(sight, batch_stats)
         if self.reads_tables or not self.config.scale_inputs:
@@ -100,15 +100,15 @@ class Agent:
         return jax.tree.map(lambda one: jnp.zeros(players + one.shape[1:], one.dtype), self._carry)
 
     def forget(self, memory: Memory, ended: Array) -> Memory:
-        """The memory, blank where an episode has ended. Acting and learning both use this."""
-        return jax.tree.map(lambda leaf: jnp.where(_before(ended, leaf), 0, leaf), memory)
+        """Reset the memory where an episode has ended, both in acting and in learning."""
+        return jax.tree.map(lambda leaf: jnp.where(_expanded(ended, leaf), 0, leaf), memory)
 
     def predict(
         self, params: Params, sight: Sight, memory: Memory = None
     ) -> tuple[Prediction, Memory]:
         """One step for sights of [env, ...], and the memory after it."""
         features, memory = self._features(params, sight, memory)
-        return self._conclude(params, features, sight), memory
+        return self._heads(params, features, sight), memory
 
     def policy(
         self, params: Params, sight: Sight, memory: Memory = None
@@ -124,14 +124,14 @@ class Agent:
 
         def step(memory: Memory, now: tuple[Array, Array | None, Array]) -> tuple[Memory, Array]:
             features, seat, ended = now
-            memory, recalled = self._recall(params, memory, features, seat)
+            memory, recalled = self._step_core(params, memory, features, seat)
             return self.forget(memory, ended), recalled
 
         features = self._encode(params, sights, axes=3)
         by_time = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), (features, sights.seat, ended))
         _, recalled = jax.lax.scan(step, memory, by_time)
         features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
-        return self._conclude(params, features, sights)
+        return self._heads(params, features, sights)
 
     @cached_property
     def _carry(self) -> Any:
@@ -161,8 +161,8 @@ class Agent:
             features = jnp.concatenate([features, recalled], axis=-1)
         outputs, variables["actor"] = self._actor.init_with_output(keys["actor"], features)
         modules.require_vectors(outputs, "actor")
-        judged = features if sight.state is None else sight.state[None]
-        values, variables["critic"] = self._critic.init_with_output(keys["critic"], judged)
+        critic_input = features if sight.state is None else sight.state[None]
+        values, variables["critic"] = self._critic.init_with_output(keys["critic"], critic_input)
         modules.require_vectors(values, "critic")
         params = {part: modules.parameters_in(own, part) for part, own in variables.items()}
         if isinstance(self.spec.action_space, Box):
@@ -173,14 +173,14 @@ class Agent:
         features = self._encode(params, sight, axes=2)
         if self._core is None:
             return features, None
-        memory, recalled = self._recall(params, memory, features, sight.seat)
+        memory, recalled = self._step_core(params, memory, features, sight.seat)
         return jnp.concatenate([features, recalled], axis=-1), memory
 
     def _encode(self, params: Params, sight: Sight, axes: int) -> Array:
         features: Array = _apply(self._encoder, params["encoder"], sight.observations, axes=axes)
         return features
 
-    def _recall(
+    def _step_core(
         self, params: Params, memory: Memory, features: Array, seat: Array | None
     ) -> tuple[Memory, Array]:
         """Step the memory of whoever acts. The other seats' stay as they are."""
@@ -191,14 +191,14 @@ class Agent:
             return stepped
         moving = seat[:, None] == jnp.arange(self.spec.seats)  # [env, seat]
         own = jax.tree.map(
-            lambda leaf: jnp.where(_before(moving, leaf), leaf, 0).sum(1, keepdims=True), memory
+            lambda leaf: jnp.where(_expanded(moving, leaf), leaf, 0).sum(1, keepdims=True), memory
         )
         own, recalled = _apply(self._core, params["core"], own, features, axes=2)
         return jax.tree.map(
-            lambda new, old: jnp.where(_before(moving, old), new, old), own, memory
+            lambda new, old: jnp.where(_expanded(moving, old), new, old), own, memory
         ), recalled
 
-    def _conclude(self, params: Params, features: Array, sight: Sight) -> Prediction:
+    def _heads(self, params: Params, features: Array, sight: Sight) -> Prediction:
         axes = features.ndim - 1
         if sight.state is None:
             values = _apply(self._critic, params["critic"], features, axes=axes)[..., 0]
@@ -240,6 +240,6 @@ def _apply(module: Any, params: Params, *inputs: Any, axes: int, method: str | N
     return jax.tree.map(lambda leaf: leaf.reshape(*batch, *leaf.shape[1:]), outputs)
 
 
-def _before(flags: Array, leaf: Array) -> Array:
+def _expanded(flags: Array, leaf: Array) -> Array:
     """Flags over the leading axes of `leaf`, shaped to broadcast over the rest."""
     return flags.reshape(*flags.shape, *(1,) * (leaf.ndim - flags.ndim))

@@ -1,4 +1,4 @@
-"""The encoder for observations that list cards, with which each option is scored by itself."""
+"""The encoder for card games, whose observations are tables of cards and of options."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -59,11 +59,12 @@ class CardEncoder(nn.Module):
                 parts.append(within_bounds(values, box).reshape(len(values), -1))
             elif key != tables.options or self.is_initializing():
                 rows = self._read(key, values, box)
-                parts += [rows.sum(axis=1) * _SUM_SCALE] * (key != tables.options)
+                if key != tables.options:  # The options are read only to create their weights.
+                    parts.append(rows.sum(axis=1) * _SUM_SCALE)
         return self.layers(jnp.concatenate(parts, axis=-1))
 
     def options(self, observations: Observations) -> Array:
-        """As [batch, option, option_size]."""
+        """Encode each option, as [batch, option, option_size]."""
         key = self._tables.options
         return self._read(key, observations[key], boxes_of(self.spec)[key])
 

@@ -19,7 +19,7 @@ class Categorical(NamedTuple):
     logits: Array  # [..., action]
 
     def among(self, legal: Array | NDArray[np.bool_]) -> "Categorical":
-        """With no chance, and no gradient, for what is not legal."""
+        """Mask the illegal actions, which then have no probability and no gradient."""
         return Categorical(jnp.where(legal, self.logits, _IMPOSSIBLE))
 
     @property

@@ -1,4 +1,4 @@
-"""From observations in an environment's own units to the numbers that a network is given."""
+"""Scaling and normalising observations for the networks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -68,7 +68,7 @@ def including_sights(stats: BatchStats, sights: Sight) -> BatchStats:
     stats = dict(stats)
     if "observations" in stats:
         stats["observations"] = jax.tree.map(
-            lambda seen, moments: moments.including(seen, sights.present),
+            lambda seen, running: running.including(seen, sights.present),
             sights.observations,
             stats["observations"],
         )
@@ -81,7 +81,7 @@ def standardised(sight: Sight, stats: BatchStats) -> Sight:
     """A sight in standard deviations from the mean."""
     return sight._replace(
         observations=jax.tree.map(
-            lambda seen, moments: moments.standardised(seen),
+            lambda seen, running: running.standardised(seen),
             sight.observations,
             stats["observations"],
         ),
@@ -90,5 +90,5 @@ def standardised(sight: Sight, stats: BatchStats) -> Sight:
 
 
 def _compact(values: Any) -> Array:
-    """One number where all are alike, so that no image of constants is compiled in."""
+    """A scalar if all values are equal, so that no array of constants is compiled in."""
     return jnp.asarray(values.flat[0] if (values == values.flat[0]).all() else values, jnp.float32)

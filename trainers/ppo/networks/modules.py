@@ -101,11 +101,11 @@ def critic_of(config: AgentConfig, outputs: int) -> nn.Module:
 
 
 def parameters_in(variables: Mapping[str, Any], part: str) -> Any:
-    """A module's parameters, which must be all that it keeps."""
+    """A module's parameters. Refuses a module that keeps any other variables."""
     if others := variables.keys() - {"params"}:
         raise ConfigError(
-            f"agent.{part} keeps {', '.join(others)}, with which it would act otherwise than it "
-            "learns. Use LayerNorm in place of BatchNorm, or normalize_observations."
+            f"agent.{part} keeps {', '.join(others)}, but a module may keep only parameters. "
+            "Use LayerNorm in place of BatchNorm, or normalize_observations."
         )
     return variables.get("params", {})
 
@@ -118,7 +118,7 @@ def require_vectors(outputs: Any, part: str) -> None:
 
 
 def _weights(gain: float = math.sqrt(2)) -> Callable[..., Array]:
-    """The scale of PPO's usual orthogonal start, which itself is slow to compile."""
+    """A uniform initialiser at the scale of PPO's usual orthogonal one, which compiles slowly."""
     return nn.initializers.variance_scaling(gain**2, "fan_in", "uniform")
 
 

@@ -9,7 +9,7 @@ _CLIP = 10.0
 
 
 class RunningStats(NamedTuple):
-    """Of everything seen so far. They change only between rollouts."""
+    """The mean and variance of all samples so far. They change only between rollouts."""
 
     mean: Array
     variance: Array
@@ -17,11 +17,11 @@ class RunningStats(NamedTuple):
 
     @classmethod
     def fresh(cls, shape: tuple[int, ...] = ()) -> "RunningStats":
-        """Moments that change nothing, and that the first samples replace."""
+        """Statistics that leave values unscaled, until the first samples replace them."""
         return cls(jnp.zeros(shape), jnp.ones(shape), jnp.zeros(()))
 
     def including(self, samples: Array, real: Array | None = None) -> "RunningStats":
-        """After more samples of [..., *shape], of which only the `real` ones count."""
+        """Add samples of [..., *shape], of which only the `real` ones count."""
         axes = tuple(range(samples.ndim - self.mean.ndim))
         real = jnp.ones(samples.shape[: len(axes)], bool) if real is None else real
         where = real.reshape(*real.shape, *(1,) * self.mean.ndim)
@@ -32,9 +32,9 @@ class RunningStats(NamedTuple):
         return RunningStats(self.mean + share * shift, variance, self.seen + added)
 
     def scaled(self, values: Array) -> Array:
-        """In standard deviations, with outliers cut off."""
+        """Divide by the standard deviation, and clip outliers."""
         return jnp.clip(values / jnp.sqrt(self.variance + 1e-8), -_CLIP, _CLIP)
 
     def standardised(self, values: Array) -> Array:
-        """In standard deviations from the mean."""
+        """Subtract the mean, and then scale."""
         return self.scaled(values - self.mean)

@@ -8,22 +8,22 @@ from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params, Predicti
 from coachbox.trainers.ppo.networks.inputs import BatchStats
 
 
-def think(
+def forward(
     agent: Agent, params: Params, stats: BatchStats, sight: Sight, memory: Memory
 ) -> tuple[Prediction, Memory]:
-    """The policy and values at a sight as the environment gave it, and the memory after it."""
+    """Run the agent on unscaled observations. Returns its prediction and the new memory."""
     return agent.predict(params, agent.inputs(sight, stats), memory)
 
 
 def final_values(
     agent: Agent, params: Params, stats: BatchStats, sight: Sight, memory: Memory
 ) -> Array:
-    """What each player may still expect where its trajectory is cut off, as [env, player].
+    """The values to bootstrap from where a trajectory is cut off, as [env, player].
 
     Only the seat to move has an observation. The others who are still in share the opposite of
     its value, or in a game that is not zero-sum each get the same.
     """
-    (_, values), _ = think(agent, params, stats, sight, memory)
+    (_, values), _ = forward(agent, params, stats, sight, memory)
     spec = agent.spec
     if sight.seat is not None:
         moving = sight.seat[:, None] == jnp.arange(spec.seats)

@@ -1,4 +1,7 @@
-"""One actor of the actor-learner loop: a thread that has its environments played."""
+"""One actor of the actor-learner loop: a thread that collects rollouts.
+
+It is a daemon thread. Python would wait at exit for an executor's, even if its environment hung.
+"""
 
 import threading
 from collections.abc import Callable
@@ -18,7 +21,7 @@ from coachbox.trainers.ppo.rollouts.player import RolloutOrder, RolloutPlayer, i
 from coachbox.trainers.ppo.state import TrainState
 
 LAG = 1
-"""How many updates older than the learner's are the weights behind the rollout it learns from."""
+"""How many updates the actors' weights lag behind the learner's."""
 
 _POLL_SECONDS = 0.05
 
@@ -42,23 +45,23 @@ class RolloutActor:
         self._delegates = config.act_in_workers
         if self._delegates is None:
             self._delegates = device.platform == "cpu" and not config.actor_device_ids
-        self._orders: Queue[RolloutOrder] = Queue(maxsize=1 + LAG)
-        self._rollouts: Queue[list[Experience]] = Queue(maxsize=1 + LAG)
+        self._orders: Queue[RolloutOrder | None] = Queue()
+        self._rollouts: Queue[list[Experience]] = Queue()
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
 
     def start(self, entropy: list[int]) -> None:
-        """Begin to take orders. All chance follows from `entropy`."""
+        """Start the thread. All its random numbers follow from `entropy`."""
         self._thread = threading.Thread(target=self._run, args=[entropy], name="actor", daemon=True)
         self._thread.start()
 
     def send(self, state: TrainState, *, trial: bool = False) -> None:
         """Order a rollout with this state's weights."""
         params, batch_stats = on_device((state.params, state.batch_stats), self._device)
-        self._orders.put_nowait(RolloutOrder(params, batch_stats, trial))
+        self._orders.put(RolloutOrder(params, batch_stats, trial))
 
     def receive(self) -> list[Experience] | None:
-        """The parts of the oldest rollout that was ordered, unless it takes more than a moment."""
+        """The parts of the next rollout, or None if it is not ready within a short wait."""
         with suppress(Empty):
             return self._rollouts.get(timeout=_POLL_SECONDS)
         return None
@@ -66,6 +69,7 @@ class RolloutActor:
     def close(self) -> None:
         """End the thread and the environments, even if one hangs."""
         self._closed.set()
+        self._orders.put(None)
         self.env.close()
         if self._thread:
             self._thread.join(timeout=5)
@@ -74,8 +78,8 @@ class RolloutActor:
         try:
             with jax.default_device(self._device):
                 play = self._player(entropy)
-                while True:
-                    self._rollouts.put_nowait(play(self._next_order()))
+                while order := self._orders.get():
+                    self._rollouts.put(play(order))
         except BaseException as error:
             self.failure = error
 
@@ -86,12 +90,6 @@ class RolloutActor:
             return lambda order: env.delegate(jax.device_get(order))
         player = RolloutPlayer(config, [*entropy, 0], env, self._check)
         return lambda order: [player(order)]
-
-    def _next_order(self) -> RolloutOrder:
-        while True:
-            self._check()
-            with suppress(Empty):
-                return self._orders.get(timeout=_POLL_SECONDS)
 
     def _check(self) -> None:
         if self._closed.is_set():

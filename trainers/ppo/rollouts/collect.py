@@ -13,7 +13,7 @@ from coachbox.envs.core.jax_env import JaxEnv, restart_if_done
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.trainers.ppo.networks.distributions import logits_of
-from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.acting import final_values, forward
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
 from coachbox.trainers.ppo.state import Episodes, TrainState
@@ -57,7 +57,7 @@ def _step(
     step_keys, reset_keys = keys[1:].reshape(2, -1)
     networks = (state.agent, state.params, state.batch_stats)
     sight = jax.vmap(env.sight)(episodes.env_states)
-    (policy, values), memory = think(*networks, sight, episodes.memory)
+    (policy, values), memory = forward(*networks, sight, episodes.memory)
     actions, space = policy.sample(keys[0]), env.spec.action_space
     if steer:
         actions = steer(sight, actions, jax.random.fold_in(keys[0], 1))
@@ -65,7 +65,7 @@ def _step(
 
     reached, outcome = jax.vmap(env.step)(episodes.env_states, taken, step_keys)
     rewards = outcome.reward.astype(jnp.float32).reshape(len(actions), -1)
-    tally = episodes.tally.after(rewards, state.config.gamma)
+    totals = episodes.totals.after(rewards, state.config.gamma)
     ended = outcome.terminated | outcome.truncated
     step = Transition(
         sight,
@@ -82,13 +82,13 @@ def _step(
             lambda: final_values(*networks, jax.vmap(env.sight)(reached), memory),
             (len(actions), max(env.spec.seats, values.shape[1])),
         ),
-        tally=tally,
+        totals=totals,
         logits=logits_of(policy),
     )
     episodes = Episodes(
         jax.vmap(partial(restart_if_done, env))(reached, outcome, reset_keys),
         state.agent.forget(memory, ended),
-        tally.restarted(ended),
+        totals.restarted(ended),
     )
     return episodes, step
 

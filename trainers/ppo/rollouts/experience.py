@@ -1,4 +1,4 @@
-"""What a rollout leaves to learn from, in NumPy or JAX arrays."""
+"""The data of a rollout, in NumPy or JAX arrays."""
 
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ class EpisodeTotals(NamedTuple):
         return cls(zeros, zeros, zeros[:, 0])
 
     def after(self, rewards: Any, gamma: float, raw_rewards: Any = None) -> "EpisodeTotals":
-        """With one more step. `raw_rewards` are the environment's own, if `rewards` are shaped."""
+        """Add a step. `raw_rewards` are the environment's own, if `rewards` are shaped."""
         returns = self.returns + (rewards if raw_rewards is None else raw_rewards)
         return EpisodeTotals(returns, gamma * self.discounted + rewards, self.lengths + 1)
 
@@ -46,12 +46,12 @@ class Transition(NamedTuple):
     truncated: Array  # [env]
     success: Array  # [env]
     final_values: Array  # [env, player]
-    """Of where the step really led, if it was truncated or is the last of its rollout."""
-    tally: EpisodeTotals
+    """The values of the state reached, if the step was truncated or is its rollout's last."""
+    totals: EpisodeTotals
     logits: Array | None = None  # [env, agent, ..., action], where actions are discrete
     player_terminated: Array | None = None  # [env, player]
     player_truncated: Array | None = None  # [env, player]
-    """Where a player's trajectory ends in a way of its own, as when the others go on."""
+    """Where one player's trajectory ends apart from the episode, as when the others go on."""
 
     @property
     def obs(self) -> Observations:
@@ -61,7 +61,7 @@ class Transition(NamedTuple):
     @property
     def dones(self) -> Array:
         """Where the step is the first of its episode."""
-        return jnp.equal(self.tally.lengths, 1)
+        return jnp.equal(self.totals.lengths, 1)
 
     @property
     def next_dones(self) -> Array:
@@ -85,11 +85,11 @@ class Experience(NamedTuple):
         """The number of episodes that ended here, and the sums of their results."""
         steps, ended = self.steps, self.steps.next_dones
         # The seats' returns would cancel, so a game's is that of the player who begins.
-        returns = steps.tally.returns[..., : None if steps.sight.seat is None else 1].mean(axis=-1)
+        returns = steps.totals.returns[..., : None if steps.sight.seat is None else 1].mean(axis=-1)
         return {
             "episodes": ended.sum(),
             "episodic_return": (ended * returns).sum(),
-            "episodic_length": (ended * steps.tally.lengths).sum(),
+            "episodic_length": (ended * steps.totals.lengths).sum(),
             "success_rate": (ended & steps.success).sum(),
         }
 

@@ -13,7 +13,7 @@ from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.trainers.ppo.networks.agent import Agent, Memory
 from coachbox.trainers.ppo.networks.distributions import Distribution, logits_of
-from coachbox.trainers.ppo.rollouts.acting import final_values, think
+from coachbox.trainers.ppo.rollouts.acting import final_values, forward
 from coachbox.trainers.ppo.rollouts.experience import (
     EpisodeTotals,
     Experience,
@@ -22,7 +22,7 @@ from coachbox.trainers.ppo.rollouts.experience import (
 )
 from coachbox.trainers.ppo.state import HostEpisodes, TrainState
 
-_think = jax.jit(think, static_argnums=0)
+_forward = jax.jit(forward, static_argnums=0)
 _final_values = jax.jit(final_values, static_argnums=0)
 _forget = jax.jit(Agent.forget, static_argnums=0)
 
@@ -42,14 +42,14 @@ def rollout_on_host(
     generator = np.random.default_rng(np.asarray(state.key))
     episodes = state.episodes or _start(state, env, seed=int(generator.integers(2**63)))
     assert isinstance(episodes, HostEpisodes), "this state was made for a JAX environment"
-    sight, memory, tally = episodes
+    sight, memory, totals = episodes
     buffer = ExperienceBuffer(env.num_envs, config.num_steps, memory=jax.device_get(memory))
     unused = np.zeros((env.num_envs, env.spec.num_agents * env.spec.seats), np.float32)
     players = env.spec.num_agents if env.spec.agents_leave else env.spec.seats
 
     for time in range(config.num_steps):
         check()
-        (policy, values), memory = _think(*networks, sight, memory)
+        (policy, values), memory = _forward(*networks, sight, memory)
         policy = type(policy)(*map(np.asarray, policy))
         actions = policy.draw(generator, temperature=1)
         step = env.step(actions)
@@ -61,12 +61,12 @@ def rollout_on_host(
             left[:, place] = gone.terminated, gone.truncated
         if left[1].any():
             final = _with_truncated_players(final, step, memory, partial(_final_values, *networks))
-        tally = tally.after(step.rewards, config.gamma, step.raw_rewards)
+        totals = totals.after(step.rewards, config.gamma, step.raw_rewards)
         # The policy stands in for its log-probabilities, which one call works out at the end.
         acted: tuple[Any, ...] = (sight, actions, policy, np.asarray(values))
         outcome: tuple[Any, ...] = (step.rewards, step.terminated, step.truncated, step.success)
-        buffer.add(Transition._make((*acted, *outcome, final, tally, None, *left)))
-        sight, tally = step.sight, tally.restarted(ended)
+        buffer.add(Transition._make((*acted, *outcome, final, totals, None, *left)))
+        sight, totals = step.sight, totals.restarted(ended)
         if memory is not None:
             memory = _forget(agent, memory, ended)
 
@@ -76,12 +76,12 @@ def rollout_on_host(
         log_probs=jax.device_get(_log_probs(policies, steps.actions)), logits=logits_of(policies)
     )
     key = generator.integers(2**32, size=state.key.shape, dtype=np.uint32)
-    state = state.replace(key=key, episodes=HostEpisodes(sight, memory, tally))
+    state = state.replace(key=key, episodes=HostEpisodes(sight, memory, totals))
     return state, Experience(steps, first_memory)
 
 
 def _with_truncated_players(
-    final: Any, step: VectorStep, memory: Memory, judge: Callable[[Sight, Memory], Array]
+    final: Any, step: VectorStep, memory: Memory, values_at: Callable[[Sight, Memory], Array]
 ) -> Any:
     """`final`, in which a player who was truncated alone has the value of its last observation."""
     final, memory = np.array(final), jax.device_get(memory)
@@ -89,13 +89,13 @@ def _with_truncated_players(
         sight, own = jax.tree.map(itemgetter([place]), (step.sight, memory))
         seen = jax.tree.map(itemgetter(None), gone.observations)  # [1, player, ...]
         if sight.seat is None and gone.truncated.any():
-            values = np.asarray(judge(sight._replace(observations=seen, present=None), own))
+            values = np.asarray(values_at(sight._replace(observations=seen, present=None), own))
             final[place, gone.truncated] = values[0, gone.truncated]
             continue
         for seat in np.flatnonzero(gone.truncated):
             last = jax.tree.map(itemgetter(np.s_[:, [seat]]), seen)
             own_sight = sight._replace(observations=last, seat=np.array([seat], np.int32))
-            final[place, seat] = np.asarray(judge(own_sight, own))[0, seat]
+            final[place, seat] = np.asarray(values_at(own_sight, own))[0, seat]
     return final
 
 

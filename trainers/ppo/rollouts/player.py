@@ -1,4 +1,4 @@
-"""Playing rollouts to order, on an actor's thread or inside a worker process."""
+"""Collecting rollouts on request, on an actor's thread or inside a worker process."""
 
 import os
 from collections.abc import Callable
@@ -35,13 +35,13 @@ class RolloutPlayer:
         """`check` is called at every step, and may raise."""
         self._env = env
         self._check = check
-        learners_own: Any = None
+        unused: Any = None
         self._state = TrainState(
             params={},
             batch_stats={},
-            opt_state=learners_own,
-            learning_rate=learners_own,
-            updates=learners_own,
+            opt_state=unused,
+            learning_rate=unused,
+            updates=unused,
             key=np.random.SeedSequence(entropy).generate_state(2),  # type: ignore[arg-type]
             episodes=None,
             agent=agent_for(config, env),

@@ -1,4 +1,4 @@
-"""From the figures of updates to the points on a run's charts."""
+"""Choosing a run's first charts, and averaging updates' figures into their points."""
 
 from statistics import fmean
 

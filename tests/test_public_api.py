@@ -1,5 +1,6 @@
-"""Whatever `public_api.txt` lists is promised for good. Run this file to record additions."""
+"""Whatever `public_api.txt` lists keeps working. Run this file to record new flags and keys."""
 
+import ast
 import dis
 import inspect
 import re
@@ -18,19 +19,29 @@ from coachbox.cli.main import app
 from coachbox.configs.plugins import TRAINERS, working_plugins
 from coachbox.configs.presets import preset_files
 from coachbox.configs.schemas.agents import AGENT_PRESETS
-from coachbox.configs.schemas.base import Settings
+from coachbox.configs.schemas.base import RunConfig, Settings
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
 from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
-from coachbox.configs.schemas.llm import LLMConfig
-from coachbox.configs.schemas.tasks import SHIPPED_DATASETS
+from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.tasks import SHIPPED_DATASETS, TaskSettings
+from coachbox.configs.schemas.textgrad import TextGradSettings
 from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 from coachbox.envs.suites import SUITES
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
 TRAINER_CONFIGS = {name: spec.schema for name, spec in working_plugins(TRAINERS).items()}
+SHARED = {
+    "every run": RunConfig,
+    "a run that calls models": LLMRunConfig,
+    "a task": TaskSettings,
+    "teams and chains": TextGradSettings,
+    "LIBRARY:ID": ExternalEnv,
+}
+"""The keys of these base classes are listed once, and not for each subclass."""
+ROOT = Path(__file__).parents[1]
 LISTING = Path(__file__).with_name("public_api.txt")
 PACKAGES = ("cli", "configs", "envs", "llm", "runlog", "trainers", "tui")
 INTERNAL_KEYWORDS = ("briefing", "data", "ledger_position", "prompts")
@@ -42,8 +53,9 @@ RECORD = "Record them with `python tests/test_public_api.py`, and commit tests/p
 @cache
 def present():
     """By section, each name with its arguments, or with `REQUIRED`, or with nothing."""
-    environments = {**BUILTIN_ENVS, YGOPRO_ID: YGOPro, "LIBRARY:ID": ExternalEnv}
+    environments = {**BUILTIN_ENVS, YGOPRO_ID: YGOPro}
     schemas = {
+        **SHARED,
         **{f"trainer {name}": schema for name, schema in TRAINER_CONFIGS.items()},
         "a chain": ChainConfig,
         "a model": LLMConfig,
@@ -63,7 +75,7 @@ def present():
         "command coachbox": dict(flags_of(root)),
         **{f"command coachbox {name}": dict(flags_of(c)) for name, c in root.commands.items()},
         **{section: dict.fromkeys(found, "") for section, found in names.items()},
-        **{f"keys of {name}": dict(keys_of(schema)) for name, schema in schemas.items()},
+        **{f"keys of {name}": own_keys(schema) for name, schema in schemas.items()},
         **{module.__name__: dict(exports_of(module)) for module in public_modules()},
     }
 
@@ -77,6 +89,12 @@ def flags_of(command):
         else:
             for flag in (*one.opts, *one.secondary_opts):
                 yield flag + " VALUE" * (not one.is_flag), mark
+
+
+def own_keys(schema):
+    bases = (base for base in SHARED.values() if base in schema.__mro__[1:])
+    inherited = {key for base in bases for key in keys_of(base)}
+    return dict(key for key in keys_of(schema) if key not in inherited)
 
 
 def keys_of(schema, prefix=""):
@@ -207,14 +225,12 @@ def serves_the_callers(was, now):
 
 
 def to_record(listed, now):
-    """Everything, except that a class which is listed keeps only the members that are."""
+    """Every command, name and key. Of the Python names, only those that are listed already."""
     return {
         section: {
             name: detail
             for name, detail in entries.items()
-            if name in listed.get(section, ())
-            or not (section.startswith("coachbox.") and "." in name)
-            or name.partition(".")[0] not in listed.get(section, ())
+            if name in listed.get(section, ()) or not section.startswith("coachbox.")
         }
         for section, entries in now.items()
     }
@@ -239,6 +255,25 @@ def test_whatever_is_public_is_recorded():
     listed = parsed(LISTING.read_text())
     added = sorted(lines_of(to_record(listed, present())) - lines_of(listed))
     assert not added, "\n".join([f"These are new. {RECORD}", *added])
+
+
+def test_whatever_the_manual_and_the_examples_import_is_listed():
+    pages = [page.read_text() for page in (ROOT / "docs").glob("*.md")]
+    programs = [code for page in pages for code in re.findall(r"(?sm)^```python\n(.*?)^```", page)]
+    programs += [file.read_text() for file in (ROOT / "examples").rglob("*.py")]
+    imported = {
+        (node.module, name.name)
+        for node in ast.walk(ast.parse("\n".join(programs)))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("coachbox.")
+        for name in node.names
+    }
+    listed = parsed(LISTING.read_text())
+    assert ("coachbox.configs", "load_config") in imported
+    assert not [
+        (module, name)
+        for module, name in imported
+        if name not in listed.get(module, ()) and f"{module}.{name}" not in listed
+    ]
 
 
 @pytest.mark.parametrize(

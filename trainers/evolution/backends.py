@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from coachbox.configs.providers import DEFAULT_MODEL
 from coachbox.llm import LLMClient, Request, choose_model
@@ -46,7 +47,7 @@ class LLMBackend(ABC):
         return self.complete(text, **{"role": "optimizer", "mock_reply": str(prompt), **options})
 
 
-class ClientBackend(LLMBackend):
+class ClientBackend(LLMBackend, AbstractContextManager["ClientBackend"]):
     """Any model that `LLMClient` can reach, with its meters, budget and retries."""
 
     def __init__(self, client: LLMClient) -> None:
@@ -59,9 +60,6 @@ class ClientBackend(LLMBackend):
 
     def check(self) -> None:
         self.client.account.check()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.client.close()

@@ -3,7 +3,6 @@
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.errors import Warn
 from coachbox.runlog.reading.formatting import counted
-from coachbox.runlog.records.population import PopulationView
 from coachbox.trainers.export import as_json, unreadable
 from coachbox.trainers.registry import Export, ExportedFile
 
@@ -13,10 +12,9 @@ def export_prompt(run: RunDirectory, warn: Warn) -> Export:
     view = follower.new_board()
     if view is None and run.population.exists():
         raise unreadable(run.population)
-    return (_prompt_files(view), follower.view.step) if view and view.ranking else ([], None)
+    if not (view and view.ranking):
+        return [], None
 
-
-def _prompt_files(view: PopulationView) -> list[ExportedFile]:
     best = view.ranking[0]
     messages = [{"role": "system", "content": best.system}] if best.system else []
     for query, answer in best.examples:
@@ -28,9 +26,10 @@ def _prompt_files(view: PopulationView) -> list[ExportedFile]:
     }
     # The examples often bring most of the gain, and the text alone would lose it unnoticed.
     lacks = f", without its {counted(len(best.examples), 'example')}" if best.examples else ""
-    return [
+    files = [
         ExportedFile("prompt.txt", f"{best.system}\n".encode(), f"the best system prompt{lacks}"),
         ExportedFile(
             "prompt.json", as_json(whole), "the whole prompt as chat messages, and its lineage"
         ),
     ]
+    return files, follower.view.step

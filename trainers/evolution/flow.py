@@ -51,7 +51,7 @@ class HybridOptimizationFlow:
         untried = [one for one in ranked if not one.judged]
         return list(dict.fromkeys(untried[:1] + ranked))[: self.top_k_prompts]
 
-    def respond(self, example: Example, count: int) -> list[tuple[Candidate, Trial]]:
+    def respond(self, example: Example, count: int) -> tuple[list[Candidate], list[Trial]]:
         """Get the top prompts' responses to a query, each as a candidate and as a trial."""
         top_prompts = {one.id: one for one in self.top_prompts()}
         genomes = [one.genome for one in top_prompts.values()]
@@ -69,7 +69,7 @@ class HybridOptimizationFlow:
             self.workers,
             self.llm.check,
         )
-        return list(zip(candidates, trials, strict=True))
+        return candidates, trials
 
     def try_on(self, genome: PromptGenome, examples: Sequence[Example]) -> list[Trial]:
         """A prompt's responses to some queries, scored by the metric if there is one."""

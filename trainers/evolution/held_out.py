@@ -8,12 +8,11 @@ from statistics import fmean
 
 from coachbox.llm.api.answers import CUT_OFF
 from coachbox.runlog.errors import RefusedError
-from coachbox.runlog.records.ratings import Item, Shown
+from coachbox.runlog.records.ratings import Item
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evaluation.examples import evaluated
 from coachbox.trainers.evaluation.grades import filled
 from coachbox.trainers.evaluation.verdicts import against_the_start
-from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown
@@ -72,11 +71,11 @@ class HeldOutTest:
             return
         shares = []
         for number, example in enumerate(examples):
-            pair = [self._shown(genome, example) for genome in (best, self.start)]
-            ours, theirs = pair[0].text, pair[1].text
+            ours, theirs = (self.flow.try_on(x, [example])[0].response for x in (best, self.start))
             if ours == theirs or not (ours and theirs):  # It takes no one to judge these.
                 shares.append(0.5 if ours == theirs else float(bool(ours)))
                 continue
+            pair = [as_shown(best, ours), as_shown(self.start, theirs)]
             Random(f"{prefix}{number}").shuffle(pair)
             item = Item(query=example.query, responses=tuple(pair), purpose="test")
             self.requests.post(item, f"{prefix}{number}")
@@ -91,10 +90,6 @@ class HeldOutTest:
             self._conclude(step, rest, shares, "comparison")
         else:
             self.context.log("Every comparison was skipped, so there is no score.", "warning")
-
-    def _shown(self, genome: PromptGenome, example: Example) -> Shown:
-        [trial] = self.flow.try_on(genome, [example])
-        return as_shown(Candidate(genome, example.query, trial.response))
 
     def _scores(self, genome: PromptGenome) -> list[float]:
         trials = self.flow.try_on(genome, self.examples)

@@ -21,7 +21,6 @@ from coachbox.trainers.evolution.metrics import MetricsCollector, MetricsRecord
 from coachbox.trainers.evolution.population.breeding import Breeder, BreedingHistory
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual, Judgement, Trial
-from coachbox.trainers.evolution.population.selection import Selection
 from coachbox.trainers.evolution.rating.feedback import (
     FeedbackAggregator,
     FeedbackResult,
@@ -61,14 +60,11 @@ Rater = Callable[[Presentation], Feedback]
 class StepResult:
     """The response that was shown for a query, and its reward."""
 
-    query: str
     response_shown: str
     prompt_used: PromptGenome
     reward_total: float
     critic_score: float
-    human_feedback: float | None
     temperature: float
-    candidates: list[Candidate]
 
 
 @dataclass
@@ -186,7 +182,7 @@ class TrainingLoop:
 
     def fill(self, size: int) -> None:
         """Breed until the population has so many prompts."""
-        self._selection("fill").fill(size)
+        self._breeder("fill").fill(size)
         self._update()
 
     def present(self, query: Example | str, *, compare: bool = False) -> Presentation:
@@ -195,15 +191,13 @@ class TrainingLoop:
             raise ValueError("the population is empty; call run_initialization first")
         params, actor = self.config.actor_critic, self.flow.actor
         example = Example(query) if isinstance(query, str) else query
-        answered = self.flow.respond(example, params.num_candidates)
-        candidates = [candidate for candidate, _ in answered]
+        candidates, trials = self.flow.respond(example, params.num_candidates)
         probabilities = actor.probabilities(candidates)
         random = self._random("show", self.state.presented)
         self.state.presented += 1
 
         count = 2 if compare else 1
         shown = sample_candidates(candidates, probabilities, params.exploration, count, random)
-        trials = [trial for _, trial in answered]
         return Presentation(candidates, trials, shown, probabilities, actor.temperature(candidates))
 
     def learn(
@@ -247,14 +241,11 @@ class TrainingLoop:
         else:
             flow.update_fitness()
         return StepResult(
-            query=presentation.query,
             response_shown=candidates[first].response,
             prompt_used=candidates[first].genome,
             reward_total=rewards[first],
             critic_score=candidates[first].critic_score,
-            human_feedback=self.aggregator.aggregate(feedback) if feedback else None,
             temperature=presentation.temperature,
-            candidates=candidates,
         )
 
     def evolve_if_due(self, protected: Iterable[str] = ()) -> list[Individual] | None:
@@ -262,7 +253,7 @@ class TrainingLoop:
         state, params = self.state, self.config.evolutionary
         if not self.evolution_is_due:
             return None
-        joined = self._selection("evolve").advance(state.generation + 1, set(protected))
+        joined = self._breeder("evolve").advance(state.generation + 1, set(protected))
         state.generation, state.last_evolved = state.generation + 1, state.episode_count
         self._update()
         self.metrics_collector.record_generation(self.flow.population)
@@ -351,8 +342,8 @@ class TrainingLoop:
         self.flow.critic.learn(self.state.learned)
         self.flow.update_fitness()
 
-    def _selection(self, purpose: str) -> Selection:
-        population = self.flow.population
+    def _breeder(self, purpose: str) -> Breeder:
+        population, heritage = self.flow.population, self.state.heritage
         variants = {name: list(texts) for name, texts in self.config.sections.items()}
         # The texts of the first genomes are variants too.
         for genome in (one.genome for one in population if one.origin == "start"):
@@ -360,12 +351,10 @@ class TrainingLoop:
                 variants[name] = list(dict.fromkeys([*variants.get(name, ()), text]))
         asked = (Example(t.query) for one in population for t in one.trials if not t.validation)
         queries = self._train or list(dict.fromkeys(asked))
-        random = self._random(purpose, self.state.generation, len(self.state.heritage.retired))
-        breeder = Breeder(
-            self.config.evolutionary, self.flow, self.state.heritage, variants, queries, random
-        )
+        random = self._random(purpose, self.state.generation, len(heritage.retired))
         self.state.batch.append(found := GPROTransition())
-        return Selection(breeder, self._validation, found.observations)
+        params, flow, scores = self.config.evolutionary, self.flow, found.observations
+        return Breeder(params, flow, heritage, variants, queries, self._validation, scores, random)
 
     def _random(self, *purpose: object) -> Random:
         return Random(str([self.config.seed, *purpose]))

@@ -15,7 +15,6 @@ class FrameworkMetrics:
 
     fitness_over_time: list[float]
     """The best fitness of each generation."""
-    mean_fitness_over_time: list[float]
     diversity_per_generation: list[float]
     fitness_variance: float | None
     """Between the prompts of the last generation."""
@@ -78,7 +77,6 @@ class MetricsCollector:
         reached = (n for n, one in enumerate(best, start=1) if one >= self.convergence_threshold)
         return FrameworkMetrics(
             fitness_over_time=best,
-            mean_fitness_over_time=[one[1] for one in generations],
             diversity_per_generation=[one[3] for one in generations],
             fitness_variance=generations[-1][2] if generations else None,
             user_satisfaction=fmean(latest) if latest else None,

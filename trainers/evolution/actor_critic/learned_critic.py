@@ -8,7 +8,7 @@ uncertainty is the Laplace approximation of the linear part.
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -48,32 +48,25 @@ class _Network(nn.Module):
         return 0.5 + (linear + 0.04 * curved)[..., 0]
 
 
-class _Batch(NamedTuple):
-    rows: Any  # [2, observation, feature]: the case and its rival
-    values: Any  # [observation]
-    weights: Any  # [observation], 0 for padding
-    compared: Any  # [observation]
-    noise: Any
-
-
 _predict = jax.jit(_Network().apply)
 
 
 @jax.jit
-def _fit(batch: _Batch) -> Any:
-    start = _Network().init(jax.random.key(0), batch.rows[0, 0])
+def _fit(rows: Array, values: Array, weights: Array, compared: Array, noise: Array) -> Any:
+    """`rows` is [case and rival, observation, feature]. Padding has a weight of 0."""
+    start = _Network().init(jax.random.key(0), rows[0, 0])
 
     def loss(params: Any) -> Array:
-        own, rival = _predict(params, batch.rows)
+        own, rival = _predict(params, rows)
         # Squared error, but linear far out, so that a mistyped rating does little harm.
-        error = optax.huber_loss((own - batch.values) / batch.noise)
+        error = optax.huber_loss((own - values) / noise)
         wins = _ERROR_RATE + (1 - 2 * _ERROR_RATE) * nn.sigmoid((own - rival) / _PREFERENCE_SCALE)
-        surprise = -batch.values * jnp.log(wins) - (1 - batch.values) * jnp.log1p(-wins)
+        surprise = -values * jnp.log(wins) - (1 - values) * jnp.log1p(-wins)
         prior = sum(
             jnp.square(leaf).sum()
             for leaf in jax.tree.leaves(jax.tree.map(jnp.subtract, params, start))
         )
-        return jnp.sum(batch.weights * jnp.where(batch.compared, surprise, error)) + prior / 2
+        return jnp.sum(weights * jnp.where(compared, surprise, error)) + prior / 2
 
     adam = optax.flatten(optax.adam(optax.cosine_decay_schedule(0.1, _STEPS)))
 
@@ -105,7 +98,7 @@ class _Fitted:
         values, weights, compared = columns
         rated = values[(weights > 0) & (compared == 0)]
         noise = np.float32(max(0.16, 0.75 * rated.std() if len(rated) > 10 else 0))
-        self._params = _fit(_Batch(rows, values, weights, compared > 0, noise))
+        self._params = _fit(rows, values, weights, compared > 0, noise)
 
         precision = weights * np.where(compared, 0.1 / _PREFERENCE_SCALE**2, 0.8 / noise**2)
         seen = (rows[0] - rows[1]) * np.sqrt(precision)[:, None]

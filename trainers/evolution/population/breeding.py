@@ -1,11 +1,14 @@
-"""Making children: by crossover, by choosing examples, by variants, and by a model's rewrite."""
+"""Making a generation: children are bred, screened against their parents, and admitted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
+from statistics import fmean
 
 from coachbox.configs.schemas.evolution import EvolutionaryParams
-from coachbox.trainers.evolution.flow import HybridOptimizationFlow
+from coachbox.trainers.evaluation.verdicts import mean_gain
+from coachbox.trainers.evolution.actor_critic.critic import METRIC, Observation
+from coachbox.trainers.evolution.flow import HybridOptimizationFlow, cases_of
 from coachbox.trainers.evolution.population.genome import (
     PromptGenome,
     Turn,
@@ -21,6 +24,8 @@ _GOOD = 0.7
 _FAILURES, _COMMENTS = 4, 6
 _DRAFTS = 24
 """How many children are drafted where that costs no call. The critic picks one."""
+_MARGIN = 0.02
+"""A child that only the critic screens may seem this much worse, since it may be wrong."""
 
 
 @dataclass
@@ -59,16 +64,55 @@ class BreedingHistory:
 
 @dataclass(frozen=True)
 class Breeder:
-    """Makes children. The kinds of change and the sections that have helped are tried more."""
+    """Makes and admits children one at a time, so that a stop leaves nothing half done.
+
+    The kinds of change and the sections that have helped are tried more.
+    """
 
     params: EvolutionaryParams
     flow: HybridOptimizationFlow
     heritage: BreedingHistory
     variants: Mapping[str, Sequence[str]]
     queries: Sequence[Example]
+    validation: Sequence[Example]
+    observations: list[Observation]
+    """The metric's scores are appended to this, for the critic."""
     random: Random
 
-    def child(self, generation: int) -> tuple[Individual, Individual] | None:
+    def fill(self, size: int) -> None:
+        """Add unscreened children until there are so many prompts, and validate them all."""
+        for one in self.flow.population:
+            self._validate(one)
+        while len(self.flow.population) < size and (born := self._child(generation=0)):
+            child, _ = born
+            self._validate(child)
+            self.flow.population.add(child)
+
+    def advance(self, generation: int, protected: Collection[str]) -> list[Individual]:
+        """Make a generation, and return the children that joined. `protected` ids stay."""
+        population, params, joined = self.flow.population, self.params, []
+        for _ in range(params.children):
+            if len(population) >= params.population_size and not population.expendable(protected):
+                break
+            if not (born := self._child(generation)):
+                continue
+            child, parent = born
+            gain, kept = self._screen(child, parent)
+            if kept:
+                self._validate(child)
+                population.add(child)
+                self.flow.update_fitness()
+                joined.append(child)
+                excess = max(0, len(population) - params.population_size)
+                for one in population.expendable(protected)[:excess]:
+                    population.remove(one)
+                    self.heritage.retire(one)
+            else:
+                self.heritage.retire(child)
+            self.heritage.give_credit(child, gain, kept)
+        return [child for child in joined if child in population]
+
+    def _child(self, generation: int) -> tuple[Individual, Individual] | None:
         """Make a new prompt within the length cap. Returns it with its first parent, or None."""
         known = {one.id for one in (*self.flow.population, *self.heritage.retired)}
         kinds = self._kinds()
@@ -131,7 +175,7 @@ class Breeder:
             pool = self._example_pool(parent)
             return mutate_examples(genome, pool, self.params.max_examples, self.random)
         section = self._choose(list(genome.sections) or ["system_role"], self.heritage.by_section)
-        failed = failures_of(parent)
+        failed = _failures_of(parent)
         shown = self.random.sample(failed, min(len(failed), _FAILURES))
         return guided_mutation(
             genome,
@@ -153,7 +197,7 @@ class Breeder:
             if not trial.validation and (trial.value or 0) >= _GOOD
         }
         pool |= {query: answer for query, answer in self.queries if answer}
-        failed = {trial.query for trial in failures_of(parent)} if parent else set()
+        failed = {trial.query for trial in _failures_of(parent)} if parent else set()
         turns = self.random.sample(list(pool.items()), len(pool))
         return sorted(turns, key=lambda turn: turn[0] not in failed)
 
@@ -162,8 +206,50 @@ class Breeder:
         records = (credits.get(name, Credit()) for name in names)
         return self.random.choices(names, [(x.kept + 1) / (x.tries + 2) for x in records])[0]
 
+    def _validate(self, individual: Individual) -> None:
+        """Score a prompt on the validation part, unless it has been."""
+        if self.flow.metric and not any(trial.validation for trial in individual.trials):
+            trials = self.flow.try_on(individual.genome, self.validation)
+            self._record(individual, [replace(trial, validation=True) for trial in trials])
 
-def failures_of(individual: Individual) -> list[Trial]:
+    def _screen(self, child: Individual, parent: Individual) -> tuple[float, bool]:
+        """The child's gain over its parent on a minibatch, and whether that earns it a place."""
+        flow, batch = self.flow, self._minibatch(child, parent)
+        ours, theirs = (self._record(x, flow.try_on(x.genome, batch)) for x in (child, parent))
+        is_rated = any(trial.marks for one in self.flow.population for trial in one.trials)
+        if flow.metric and batch and not is_rated:
+            gain = mean_gain((one.grade for one in theirs), (one.grade for one in ours))
+            return gain, gain > 0
+
+        # A person's time is too dear for screening, so the critic stands in for them.
+        samples = [cases_of(child.genome, ours), cases_of(parent.genome, theirs)]
+        estimates = flow.critic.appraise(samples)
+        rewards = [
+            fmean([flow.reward(replace(t, marks=[]), mean) for t in trials] or [mean])
+            for trials, (mean, _) in zip((ours, theirs), estimates, strict=True)
+        ]
+        gain = (rewards[0] - rewards[1]) / flow.reward_fn.best
+        return gain, gain > -_MARGIN - (estimates[0].spread or 0) / 2
+
+    def _minibatch(self, child: Individual, parent: Individual) -> list[Example]:
+        """Draw up to half the examples from the parent's failures, and the rest from any."""
+        size = self.params.minibatch_size
+        shown = dict(child.genome.examples + parent.genome.examples)
+        fair = [example for example in self.queries if example.query not in shown]
+        self.random.shuffle(fair)
+        failed = {trial.query for trial in _failures_of(parent)}
+        hard = [example for example in fair if example.query in failed][: size // 2]
+        return list(dict.fromkeys(hard + fair))[:size]
+
+    def _record(self, individual: Individual, trials: list[Trial]) -> list[Trial]:
+        _, cases = cases_of(individual.genome, trials)
+        for trial, case in zip(trials, cases, strict=True):
+            if individual.record(trial) is trial and trial.metric is not None:
+                self.observations.append(Observation(METRIC, case, trial.metric))
+        return trials
+
+
+def _failures_of(individual: Individual) -> list[Trial]:
     """A prompt's badly judged trials, without validation's, to which no rewrite may be fitted."""
     return [t for t in individual.judged if not t.validation and (t.value or 0) < _GOOD]
 

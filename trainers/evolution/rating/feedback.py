@@ -1,6 +1,5 @@
 """A person's feedback, and how it is turned into one number."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -71,14 +70,9 @@ class FeedbackAggregator:
             signals.append((0.3 + 0.4 * min(read, 1), self.implicit_weight))
         if feedback.reprompted:
             signals.append((0, 2 * self.implicit_weight))
-        return _mean(signals)
+        total = sum(weight for _, weight in signals)
+        return sum(value * weight for value, weight in signals) / total if total else 0.5, total
 
-    def aggregate(self, feedback: HumanFeedback | Iterable[HumanFeedback]) -> float:
+    def aggregate(self, feedback: HumanFeedback) -> float:
         """The score from 0 to 1, which is a half if there is nothing to go on."""
-        several = [feedback] if isinstance(feedback, HumanFeedback) else feedback
-        return _mean([self.weigh(one) for one in several])[0]
-
-
-def _mean(signals: list[tuple[float, float]]) -> tuple[float, float]:
-    total = sum(weight for _, weight in signals)
-    return sum(value * weight for value, weight in signals) / total if total else 0.5, total
+        return self.weigh(feedback)[0]

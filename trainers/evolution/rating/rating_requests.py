@@ -3,10 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 
-from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.ratings import Item, Rated, Rating, Shown, open_items, rated
-from coachbox.trainers.evolution.actor_critic.candidates import Candidate
+from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.feedback import HumanFeedback
 from coachbox.trainers.host import RunContext
 
@@ -42,26 +41,14 @@ class RatingRequests:
         self.context.post(ask_id, question, data=item.model_dump(mode="json"))
         return ask_id
 
-    def find(self, ask_id: str) -> Rated:
-        for one in self.ratings:
-            if one.ask_id == ask_id:
-                return one
-        raise RefusedError(f"there is no rating under the id {ask_id}")
-
     def withdraw(self, purpose: str) -> None:
         for ask_id, item in self.open:
             if item.purpose == purpose:
                 self.context.emit(events.Withdrawn(ask_id=ask_id))
 
 
-def as_shown(candidate: Candidate) -> Shown:
-    genome = candidate.genome
-    return Shown(
-        text=candidate.response,
-        prompt_id=genome.id,
-        sections=genome.sections,
-        examples=genome.examples,
-    )
+def as_shown(genome: PromptGenome, text: str) -> Shown:
+    return Shown(text=text, prompt_id=genome.id, sections=genome.sections, examples=genome.examples)
 
 
 def as_feedback(rating: Rating) -> HumanFeedback:

@@ -119,7 +119,9 @@ class RatedTraining:
                 raise RefusedError("training is over" if testing else "the query is empty")
             self.state.own_queries[f"own-{edit.id}"] = request.text.strip()
             return
-        one = self.requests.find(request.ask_id)
+        one = next((one for one in self.requests.ratings if one.ask_id == request.ask_id), None)
+        if one is None:
+            raise RefusedError(f"there is no rating under the id {request.ask_id}")
         if one.ask_id in self.state.undone:
             raise RefusedError("that rating is undone already")
         if testing != (one.item.purpose == "test"):
@@ -140,7 +142,7 @@ class RatedTraining:
         config = self.loop.config
         random = Random(f"{config.seed} {len(self.requests.items())}")
         presentation = self.loop.present(example, compare=random.random() < config.comparison_share)
-        shown = tuple(map(as_shown, presentation.responses))
+        shown = tuple(as_shown(one.genome, one.response) for one in presentation.responses)
         return presentation, Item(query=example.query, responses=shown)
 
     def _answer_own(self, ask_id: str) -> None:

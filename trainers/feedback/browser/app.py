@@ -1,5 +1,7 @@
 """A Gradio app that can only be launched on loopback and behind a secret."""
 
+import re
+import secrets
 import threading
 from contextlib import suppress
 from typing import Any
@@ -7,16 +9,62 @@ from typing import Any
 import fastapi
 import gradio
 import uvicorn
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coachbox.trainers.errors import StartError
 from coachbox.trainers.feedback.browser.address import LOOPBACK, Address, check_private
-from coachbox.trainers.feedback.browser.guard import Guard
 
 _ICON = (
     '<link rel="icon" href="data:image/svg+xml,'
     "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'>"
     "<text y='14' font-size='17' fill='orange'>★</text></svg>\">"
 )
+# Gradio's other routes read and take files, fetch addresses and edit code.
+_ROUTES = re.compile(
+    r"|config|theme\.css|(assets|static)(/[\w@-][\w.@-]*)+"
+    r"|gradio_api/(info|component_server|run/predict)/?"
+)
+_POLICY = (
+    "default-src 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval'; "
+    "style-src 'self' 'unsafe-inline'; img-src 'self' data:; manifest-src 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"referrer-policy", b"no-referrer"),
+    (b"x-content-type-options", b"nosniff"),
+]
+
+
+class Guard:
+    """Middleware that requires the secret in the path, and passes only the routes that are needed.
+
+    A cookie would not do: a browser sends it to every port of the machine, and so to other users.
+    """
+
+    def __init__(self, application: ASGIApp, secret: str) -> None:
+        self._application, self._secret = application, secret.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        if scope["type"] == "lifespan":
+            await self._application(scope, receive, send)
+        elif scope["type"] == "http":
+            await self._responder(scope["path"])(scope, receive, send_with_headers)
+
+    def _responder(self, path: str) -> ASGIApp:
+        given, _, route = path.removeprefix("/").partition("/")
+        if not secrets.compare_digest(given.encode(errors="replace"), self._secret):
+            advice = "Open the whole link from the terminal. Each start has its own.\n"
+            return PlainTextResponse(advice, 403)
+        if not _ROUTES.fullmatch(route):
+            return PlainTextResponse("There is no such page.\n", 404)
+        return self._application
 
 
 class PrivateApp(gradio.Blocks):  # type: ignore[misc]

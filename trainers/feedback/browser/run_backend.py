@@ -18,12 +18,12 @@ from coachbox.trainers.feedback.browser.backend import PageItem, PageRequest, Pa
 class RunBackend(RatingSession):
     """The backend for one rater of a run, however many pages they have open."""
 
-    def __init__(self, run: RunDirectory, name: str | None = None, resume: str = "") -> None:
+    def __init__(self, run: RunDirectory, name: str | None, resume: str) -> None:
         """`resume` is the command to offer when the run has halted."""
         super().__init__(Follower(run), Outbox(run), name=name)
         self._outbox.load()
         self._outbox.returned.clear()
-        self._resume = resume or "coachbox resume"
+        self._resume = resume
         self._population: PopulationView | None = None
         self._notices: list[str] = []
         self._raters: dict[str, str] = {}
@@ -135,9 +135,8 @@ class RunBackend(RatingSession):
         )
 
     def _headline_and_advice(self) -> tuple[str, str]:
-        state, ended = self._follower.state, self._follower.view.ended
-        if state == "finished" and ended:
-            view = self._follower.view
+        state, view = self._follower.state, self._follower.view
+        if state == "finished" and view.ended:
             final = view.scores.get("final")
             result = f"Its best prompt scored {result_words(view, final)}. " if final else ""
             return "The run has finished.", f"{result}You can close this page."

@@ -1,12 +1,16 @@
-"""Collecting ratings in a browser, for a loop of your own that has no run."""
+"""Feedback from a browser without a run: for a loop of your own, or to try it out."""
 
 import threading
 from concurrent.futures import Future
 from itertools import count
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from coachbox.runlog.records.ratings import Rating
-from coachbox.trainers.evolution.rating.feedback import FeedbackAggregator, FeedbackResult
+from coachbox.trainers.evolution.rating.feedback import (
+    FeedbackAggregator,
+    FeedbackResult,
+    HumanFeedback,
+)
 from coachbox.trainers.evolution.rating.rating_requests import as_feedback
 from coachbox.trainers.feedback.browser import require_gradio
 from coachbox.trainers.feedback.browser.address import LOOPBACK, check_private
@@ -33,7 +37,11 @@ class HumanFeedbackCollector:
         self._port = server_port
         self._page: PrivateApp | None = None
         self._starting = threading.Lock()
-        self._queue = _QuestionQueue()
+        self._lock = threading.Lock()  # Not `_starting`: closing waits for requests that take this.
+        self._open: dict[str, tuple[PageItem, Future[Rating]]] = {}
+        self._numbers = count()
+        self._notices: list[str] = []
+        self._receipt = ""
 
     def start(self) -> None:
         """Serve the page and print its link, unless that is done. The first question does it."""
@@ -41,7 +49,7 @@ class HumanFeedbackCollector:
 
         with self._starting:
             if self._page is None:
-                page = rating_page(self._queue, "Human Feedback")
+                page = rating_page(self, "Human Feedback")
                 _, self.link, _ = page.launch(server_port=self._port, prevent_thread_lock=True)
                 self._page = page
 
@@ -61,7 +69,10 @@ class HumanFeedbackCollector:
             if self._page:
                 self._page.close()
             self._page = self.link = None
-            self._queue.cancel()
+            with self._lock:
+                for _, answer in self._open.values():
+                    answer.cancel()
+                self._open.clear()
 
     def __enter__(self) -> Self:
         self.start()
@@ -70,39 +81,8 @@ class HumanFeedbackCollector:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, query: str, *responses: str) -> FeedbackResult:
-        self.start()
-        feedback = as_feedback(self._queue.ask(query, responses))
-        return FeedbackResult(self.aggregator.weigh(feedback, responses[0])[0], feedback)
-
-
-class _QuestionQueue:
-    """The open questions, oldest first."""
-
-    def __init__(self) -> None:
-        self._open: dict[str, tuple[PageItem, Future[Rating]]] = {}
-        self._numbers = count()
-        self._notices: list[str] = []
-        self._receipt = ""
-        self._lock = threading.Lock()
-
-    def ask(self, query: str, responses: tuple[str, ...]) -> Rating:
-        answer: Future[Rating] = Future()
-        with self._lock:
-            item = PageItem(ask_id=str(next(self._numbers)), query=query, responses=responses)
-            self._open[item.ask_id] = item, answer
-        try:
-            return answer.result()
-        finally:
-            with self._lock:
-                self._open.pop(item.ask_id, None)
-
-    def cancel(self) -> None:
-        with self._lock:
-            while self._open:
-                self._open.popitem()[1][1].cancel()
-
     def act(self, request: PageRequest) -> PageState:
+        """Answer a request from the page, which shows the oldest open question."""
         with self._lock:
             if request.action == "rate":
                 self._rate(request)
@@ -114,6 +94,19 @@ class _QuestionQueue:
                 state = PageState(headline=headline, advice=advice, receipt=self._receipt)
             return state.with_new_notices(self._notices, request)
 
+    def _ask(self, query: str, *responses: str) -> FeedbackResult:
+        self.start()
+        answer: Future[Rating] = Future()
+        with self._lock:
+            item = PageItem(ask_id=str(next(self._numbers)), query=query, responses=responses)
+            self._open[item.ask_id] = item, answer
+        try:
+            feedback = as_feedback(answer.result())
+        finally:
+            with self._lock:
+                self._open.pop(item.ask_id, None)
+        return FeedbackResult(self.aggregator.weigh(feedback, responses[0])[0], feedback)
+
     def _rate(self, request: PageRequest) -> None:
         item, answer = self._open.get(request.ask_id, (None, None))
         if item and answer and request.rating.suits(len(item.responses)):
@@ -124,3 +117,52 @@ class _QuestionQueue:
             self._receipt = "Not sent"
             why = "That verdict does not fit the item" if item else "That item is rated already"
             self._notices.append(f"Not sent. {why}.")
+
+
+def create_feedback_interface(
+    aggregator: FeedbackAggregator | None = None,
+    title: str = "Human Feedback",
+    description: str = "Judge a response, or compare two, and see the score.",
+) -> "PrivateApp":
+    """A `gradio.Blocks`, whose `launch` serves it on loopback and behind a secret.
+
+    It keeps nothing. `HumanFeedbackCollector` and `coachbox rate` collect ratings for training.
+    """
+    require_gradio()
+    import gradio
+
+    from coachbox.trainers.feedback.browser.app import PrivateApp
+
+    def score(
+        a: str,
+        b: str,
+        stars: int | None,
+        thumb: str | None,
+        preference: Literal["a", "b", "tie"] | None,
+    ) -> str:
+        if preference and not (a.strip() and b.strip()):
+            return "A preference needs two responses."
+        if not (stars or thumb or preference):
+            return "Give stars, a thumb or a preference."
+        thumbs_up = None if thumb is None else thumb == "up"
+        feedback = HumanFeedback(rating=stars, thumbs_up=thumbs_up, preference=preference)
+        return f"{(aggregator or FeedbackAggregator()).aggregate(feedback):.2f}"
+
+    form = PrivateApp(title)
+    with form:
+        gradio.Markdown(f"# {title}\n\n{description}")
+        query = gradio.Textbox(label="Query", autofocus=True)
+        with gradio.Row():
+            a = gradio.Textbox(label="Response A", lines=6)
+            b = gradio.Textbox(label="Response B", placeholder="Only to compare", lines=6)
+        with gradio.Row():
+            stars = gradio.Radio([1, 2, 3, 4, 5], label="Stars")
+            thumb = gradio.Radio([("Up", "up"), ("Down", "down")], label="Thumb")
+            better = gradio.Radio([("A", "a"), ("Tie", "tie"), ("B", "b")], label="Better")
+        with gradio.Row():
+            submit = gradio.Button("Submit feedback", variant="primary")
+            clear = gradio.ClearButton()
+        result = gradio.Textbox(label="Score of response A, from 0 to 1", interactive=False)
+        clear.add([query, a, b, stars, thumb, better, result])
+        submit.click(score, [a, b, stars, thumb, better], result, queue=False)
+    return form

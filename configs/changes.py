@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
@@ -24,8 +24,7 @@ def assigned(config: RunConfig, assignments: Sequence[str], *, live: bool) -> Ru
 
     `live` says whether the run is training at this moment.
     """
-    with _without_source():
-        new = resolve([Layer(_SOURCE, config.to_dict()), *map(assignment_layer, assignments)])
+    new = _checked(config.to_dict(), assignments)
     if new.secrets():
         raise ConfigError(
             "A key or a password can't be stored in a run. Put it in an environment variable, or "
@@ -51,8 +50,7 @@ def with_values(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
                 group[key] = {}
             group = group[key]
         group[last] = value
-    with _without_source():
-        return resolve([Layer(_SOURCE, everything)]).with_secrets_of(config)
+    return _checked(everything).with_secrets_of(config)
 
 
 def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
@@ -64,7 +62,7 @@ def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
 
 def changes_between(old: RunConfig, new: RunConfig) -> Changes:
     """The settings that differ, under the dotted keys that `with_values` takes."""
-    return dict(_differing(old.to_dict(), new.to_dict(), ""))
+    return _differing(old.to_dict(), new.to_dict())
 
 
 def is_in_place(config: RunConfig, changes: Changes) -> bool:
@@ -100,11 +98,9 @@ def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) 
 def as_typed(value: Any) -> str:
     """Write a value so that `--set` would read it back."""
     if isinstance(value, str) and value.isprintable():
-        try:
+        with suppress(ConfigError):
             if parse_yaml(value, _SOURCE)[0] == value:
                 return value
-        except ConfigError:
-            pass
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -113,24 +109,23 @@ def _is_capped(config: RunConfig) -> bool:
     return any(cap is not None for cap in caps)
 
 
-@contextmanager
-def _without_source() -> Iterator[None]:
-    """Reword errors for a run's settings: drop the `--set` prefix and the list of every key."""
+def _checked(values: dict[str, Any], assignments: Sequence[str] = ()) -> RunConfig:
+    """Check a run's settings. Errors have neither the `--set` prefix nor the list of every key."""
     try:
-        yield
+        return resolve([Layer(_SOURCE, values), *map(assignment_layer, assignments)])
     except ConfigError as error:
         words = re.sub(rf"(?m)^{_SOURCE}:? ", "", str(error))
         words = re.sub(r"(is not a setting)\. Choose from .*", r"\1 of this run.", words)
         raise ConfigError(words) from None
 
 
-def _differing(
-    before: dict[str, Any], after: dict[str, Any], prefix: str
-) -> Iterator[tuple[str, tuple[Any, Any]]]:
+def _differing(before: dict[str, Any], after: dict[str, Any], prefix: str = "") -> Changes:
+    changes: Changes = {}
     for key, now in after.items():
         was: Any = before.get(key)
         groups = isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys()
         if groups and not any("." in inner for inner in now):
-            yield from _differing(was, now, f"{prefix}{key}.")
+            changes |= _differing(was, now, f"{prefix}{key}.")
         elif was != now:
-            yield prefix + key, (was, now)
+            changes[prefix + key] = was, now
+    return changes

@@ -12,7 +12,9 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.base import SettingError
@@ -36,6 +38,9 @@ def absolute_path(path: str | Path) -> str:
         raise ValueError("should be a path") from None
     except RuntimeError:
         raise ValueError("should start at a home folder that exists") from None
+
+
+AbsolutePath = Annotated[str, BeforeValidator(absolute_path)]
 
 
 def checked_reference(value: Any) -> str:

@@ -25,10 +25,11 @@ _scan = cache(entry_points)
 @cache
 def installed(group: str) -> dict[str, EntryPoint]:
     """The plug-ins by name, without importing any. No other package can take a built-in name."""
-    found = sorted(_scan().select(group=group), key=lambda one: (one.name, _is_ours(one)))
+    found = _scan().select(group=group)
     if not found:
         raise ConfigError(f"coachbox's {group} entry points are missing. Install it again.")
-    return {one.name: one for one in found}
+    ours_last = sorted(found, key=lambda one: (one.name, one.module.startswith("coachbox.")))
+    return {one.name: one for one in ours_last}
 
 
 def load_plugin(group: str, name: str) -> Any:
@@ -51,7 +52,3 @@ def working_plugins(group: str) -> dict[str, Any]:
         with suppress(ConfigError):
             found[name] = load_plugin(group, name)
     return found
-
-
-def _is_ours(entry: EntryPoint) -> bool:
-    return entry.module.startswith("coachbox.")

@@ -103,11 +103,8 @@ def list_available_models() -> dict[str, str]:
     described = {}
     for name, preset in PRESETS.items():
         provider = PROVIDERS[preset.provider]
-        described[name] = (
-            f"{preset.model} from {provider.title}"
-            if preset.model
-            else f"Your {provider.title} server at {provider.url}"
-        )
+        own_server = f"Your {provider.title} server at {provider.url}"
+        described[name] = f"{preset.model} from {provider.title}" if preset.model else own_server
     return described | {
         "local": f"{DEFAULT_LOCAL_MODEL} on this machine",
         MOCK: "A mock that tries the loop offline, and learns nothing",

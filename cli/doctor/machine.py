@@ -30,12 +30,24 @@ print(json.dumps([jax.__version__, kinds, None if kinds else why_gpus_are_unused
 
 def devices() -> Iterator[Finding]:
     """What JAX can compute on. It runs in a subprocess, since a bad driver can crash or hang it."""
-    found = _ask_jax()
-    if isinstance(found, str):
-        advice = "Reinstall coachbox. If a GPU's driver is at fault, train with --device cpu."
-        yield Finding("devices", "problem", f"JAX {found}", advice)
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", _PROBE],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_JAX_SECONDS,
+            env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        )
+        version, kinds, cause = json.loads(done.stdout.splitlines()[-1])
+    except subprocess.TimeoutExpired:
+        yield _jax_problem(f"did not start within {_JAX_SECONDS} seconds.")
         return
-    version, kinds, cause = found
+    except (ValueError, IndexError):
+        said = done.stderr.strip().splitlines() or [f"exit code {done.returncode}"]
+        errors = [line for line in said if "Error" in line] or said
+        yield _jax_problem(f"could not start: {errors[-1][:300]}")
+        return
     listed = ", ".join(f"{count} x {kind}" for kind, count in Counter(kinds).items())
     yield Finding("devices", "ok", f"JAX {version} computes on {listed or 'the CPU'}.")
     if cause:
@@ -45,29 +57,9 @@ def devices() -> Iterator[Finding]:
         yield Finding("devices", "note", "CUDA_VISIBLE_DEVICES hides any GPU.", advice)
 
 
-def _ask_jax() -> tuple[str, list[str], str | None] | str:
-    """Return JAX's version, its accelerators and why a GPU is unused, or else why JAX failed."""
-    try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", _PROBE],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_JAX_SECONDS,
-            env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
-        )
-    except subprocess.TimeoutExpired:
-        return f"did not start within {_JAX_SECONDS} seconds."
-    try:
-        version, kinds, missed = json.loads(done.stdout.splitlines()[-1])
-    except (ValueError, IndexError):
-        said = [line for line in done.stderr.splitlines() if line.strip()]
-        cause = (
-            [line for line in said if "Error" in line] or said or [f"exit code {done.returncode}"]
-        )[-1]
-        return f"could not start: {cause[:300]}"
-    return version, kinds, missed
+def _jax_problem(problem: str) -> Finding:
+    advice = "Reinstall coachbox. If a GPU's driver is at fault, train with --device cpu."
+    return Finding("devices", "problem", f"JAX {problem}", advice)
 
 
 def runs_folder(folder: Path) -> Iterator[Finding]:

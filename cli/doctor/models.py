@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from coachbox.cli.doctor.findings import Finding
-from coachbox.configs.providers import OPENAI, PROVIDERS, Provider, provider_at
+from coachbox.configs.providers import OPENAI, PROVIDERS, provider_at
 from coachbox.configs.schemas.llm import LLMConfig, choose_model
 from coachbox.llm import ModelError
 from coachbox.llm.api.failures import CallFailure, FailureKind
@@ -42,9 +42,7 @@ def keys() -> Iterator[Finding]:
 
 def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
     """Try the model that was named, or else each provider whose key is set."""
-    models = (
-        [named] if named else [model for model in _models_with_keys() if not obstacle_to(model)]
-    )
+    models = [named] if named else [one for one in _models_with_keys() if not obstacle_to(one)]
     obstacle = named and obstacle_to(named)
     if named and not obstacle and (notice := shutdown_notice(named)):
         yield Finding("endpoints", "warning", *_message_and_advice(notice))
@@ -63,19 +61,11 @@ def endpoints(named: LLMConfig | None, *, offline: bool) -> Iterator[Finding]:
 
 
 def _models_with_keys() -> list[LLMConfig]:
-    found = (
-        one for one in PROVIDERS.values() if os.environ.get(one.key_variable or "", "").strip()
-    )
-    return list(map(_any_model_of, found))
-
-
-def _any_model_of(provider: Provider) -> LLMConfig:
-    return LLMConfig(
-        name=provider.title,
-        model_string="",
-        base_url=None if provider is OPENAI else provider.url,
-        api_key_env_var=provider.key_variable,
-    )
+    return [
+        LLMConfig(name=one.title, model_string="", base_url=None if one is OPENAI else one.url)
+        for one in PROVIDERS.values()
+        if one.key_variable and os.environ.get(one.key_variable, "").strip()
+    ]
 
 
 def _ask(model: LLMConfig, *, named: bool) -> Finding:
@@ -107,13 +97,10 @@ def _failed(model: LLMConfig, failure: CallFailure, *, named: bool) -> Finding:
     # Some providers refuse to list their models to a key that works for chat.
     provider = provider_at(model.address)
     is_reached = provider and failure.kind is not FailureKind.UNREACHABLE
-    if is_reached and (
-        failure.kind in (FailureKind.NOT_FOUND, FailureKind.REFUSED)
-        or provider is PROVIDERS["anthropic"]
-    ):
-        return Finding(
-            "endpoints", "note", message, "It is reached. Only a call can prove the key."
-        )
+    is_refused = failure.kind in (FailureKind.NOT_FOUND, FailureKind.REFUSED)
+    if is_reached and (is_refused or provider is PROVIDERS["anthropic"]):
+        advice = "It is reached. Only a call can prove the key."
+        return Finding("endpoints", "note", message, advice)
     if failure.kind is FailureKind.BUSY:
         return Finding("endpoints", "warning", message, "Try again later.")
     # Unless the model was named, its key may have been set for some other program.

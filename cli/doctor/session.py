@@ -76,10 +76,8 @@ def _tmux_clipboard() -> Finding:
 
 def _ask_tmux(*words: str) -> str:
     with suppress(OSError, subprocess.SubprocessError):
-        command = ["tmux", *words]
-        return subprocess.check_output(
-            command, stderr=subprocess.DEVNULL, text=True, timeout=5
-        ).strip()
+        done = subprocess.run(["tmux", *words], capture_output=True, text=True, timeout=5)
+        return done.stdout.strip()
     return ""
 
 
@@ -110,11 +108,10 @@ def _under_logind(root: Path, cgroup: str) -> Finding:
         return Finding("session", "ok", "This shell is outside your login, so runs outlive that.")
     cause = "systemd-logind has KillUserProcesses=yes, so logging out kills detached runs"
     if lingers:
-        return Finding(
-            "session", "warning", f"{cause} that start here.", f"Lingering is on, so {scope}"
-        )
-    advice = f"Run `loginctl enable-linger`, and {scope}"
-    return Finding("session", "warning", f"{cause}, and tmux too.", advice)
+        message, advice = f"{cause} that start here.", f"Lingering is on, so {scope}"
+    else:
+        message, advice = f"{cause}, and tmux too.", f"Run `loginctl enable-linger`, and {scope}"
+    return Finding("session", "warning", message, advice)
 
 
 def _logout_kills(root: Path) -> bool:

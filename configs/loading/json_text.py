@@ -9,10 +9,6 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.reading import is_too_deep, line_at, too_deep
 
 
-class _RepeatedKeyError(ValueError):
-    pass
-
-
 def json_decoder(number: Callable[[str], Any] = float) -> json.JSONDecoder:
     """A decoder for `value_at`. `number` converts `NaN` and every number that is not whole."""
     return json.JSONDecoder(
@@ -41,7 +37,7 @@ def value_at(text: str, start: int, source: str, decoder: json.JSONDecoder) -> t
         value, end = decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
         raise _invalid(error, start, source) from None
-    except _RepeatedKeyError as error:
+    except LookupError as error:
         raise ConfigError(f"{where('from line')}: {error!s:.60} is set twice. Keep one.") from None
     except RecursionError:
         raise too_deep(where()) from None
@@ -56,7 +52,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            raise _RepeatedKeyError(key)
+            raise LookupError(key)
         members[key] = value
     return members
 

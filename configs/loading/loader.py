@@ -36,25 +36,11 @@ from coachbox.configs.trust import deeds, needs_of, untrusted
 MAX_FILES = 32
 """The longest chain of files that extend one another."""
 
-_FOLDERS_TOO: list[Keys] = [
-    (key,) for key in ("checkpoint", "init_from", "script_dir", "teacher", "prompts_dir")
-]
-_MODELS: list[Keys] = [
-    ("model",),
-    *((f"{role}llm_config",) for role in ("", "episode_", "textgrad_", "reflection_")),
-]
-_FILES: list[Keys] = [
-    *((key,) for key in ("dataset", "embedding_file", "card_database", "code_list_file")),
-    ("metric", "schema"),
-    *_MODELS,
-    *_FOLDERS_TOO,
-]
-_DECKS: list[Keys] = [("deck",), ("deck1",), ("deck2",)]
-_CODE: list[Keys] = [
-    ("metric",),
-    ("env_id",),
-    *(("agent", part, *inner) for part in PARTS for inner in ((), ("module",))),
-]
+# The dotted keys whose values may be paths.
+_FILES = {"dataset", "embedding_file", "card_database", "code_list_file", "metric.schema"}
+_FILES_OR_FOLDERS = {"checkpoint", "init_from", "script_dir", "teacher", "prompts_dir"}
+_MODELS = {"model"} | {f"{role}llm_config" for role in ("", "episode_", "textgrad_", "reflection_")}
+_CODE = {"metric", "env_id"} | {f"agent.{part}{key}" for part in PARTS for key in ("", ".module")}
 
 
 def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> RunConfig:
@@ -125,7 +111,7 @@ def _checked(layers: Sequence[Layer]) -> RunConfig:
     layers = _with_one_chain(without_replaced_decks(_without_other_envs(layers)))
     values = merge(layers)
     values.pop("extends", None)
-    schema = find_trainer(values, layers).schema
+    schema: type[RunConfig] = find_trainer(values, layers).schema
     try:
         return schema.model_validate(values)
     except ValidationError as error:
@@ -143,7 +129,7 @@ def _checked(layers: Sequence[Layer]) -> RunConfig:
 
 def _origin(layers: Sequence[Layer], values: dict[str, Any], keys: Keys) -> str:
     """Where a value was set, which may be in a model's own file."""
-    if len(keys) > 1 and keys[:1] in _MODELS and not any(layer.sets(keys) for layer in layers):
+    if len(keys) > 1 and keys[0] in _MODELS and not any(layer.sets(keys) for layer in layers):
         for name in (values.get(keys[0]), values.get("model")):
             if isinstance(name, str) and name.lower().endswith(".json"):
                 return name
@@ -211,18 +197,18 @@ def _with_one_chain(layers: Sequence[Layer]) -> list[Layer]:
     return kept
 
 
-def _anchored(value: Any, folder: Path, keys: Keys = ()) -> Any:
+def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     """Make each path absolute that names a file beside the config."""
-    if keys in _DECKS:
+    if key in ("deck", "deck1", "deck2"):
         return anchored_decks(value, folder)
-    if isinstance(value, dict) and any(path[: len(keys)] == keys for path in _FILES + _CODE):
-        return {key: _anchored(inner, folder, (*keys, key)) for key, inner in value.items()}
-    if isinstance(value, str) and keys in _FILES + _CODE:
-        name = value.rpartition(":")[0] if keys in _CODE else value
-        if keys in _MODELS and not name.lower().endswith((".json", ".gguf")):
+    if isinstance(value, dict):
+        return {k: _anchored(v, folder, f"{key}.{k}".lstrip(".")) for k, v in value.items()}
+    if isinstance(value, str) and key in _FILES | _FILES_OR_FOLDERS | _MODELS | _CODE:
+        name = value.rpartition(":")[0] if key in _CODE else value
+        if key in _MODELS and not name.lower().endswith((".json", ".gguf")):
             return value
         # Unlike `Path`'s methods, these don't raise for a name that is too long.
-        there = os.path.exists if keys in _FOLDERS_TOO else os.path.isfile
+        there = os.path.exists if key in _FILES_OR_FOLDERS else os.path.isfile
         if name and there(folder / name):
             return str((folder / value).absolute())
     return value

@@ -53,7 +53,6 @@ def describe_problems(error: ValidationError, locate: Callable[[Keys], str]) -> 
 
 
 def problem_line(where: str, keys: Keys, problem: str) -> str:
-    """Format one problem with a setting."""
     return f"{where}: {'.'.join(keys)} {problem}{'' if problem.endswith('?') else '.'}"
 
 

@@ -1,7 +1,7 @@
 """Finding which trainer a config is for."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.layers import Layer, locate
@@ -11,15 +11,8 @@ from coachbox.configs.schemas.base import RunConfig
 from coachbox.configs.suggestions import nearest, one_of
 
 
-class HasSchema(Protocol):
-    """The part of a `TrainerSpec` that checking a config needs."""
-
-    schema: type[RunConfig]
-    variants: Sequence["HasSchema"]
-
-
-def find_trainer(values: Mapping[str, Any], layers: Sequence[Layer]) -> HasSchema:
-    """The trainer that is named, or else the one that these keys are for."""
+def find_trainer(values: Mapping[str, Any], layers: Sequence[Layer]) -> Any:
+    """The `TrainerSpec` that is named, or else the one that these keys are for."""
     name = values.get("trainer")
     if name is None:
         specs = working_plugins(TRAINERS)
@@ -28,26 +21,22 @@ def find_trainer(values: Mapping[str, Any], layers: Sequence[Layer]) -> HasSchem
     else:
         keys, problem = ("trainer",), one_of(name, installed(TRAINERS))
         raise ConfigError(problem_line(locate(layers, keys), keys, problem))
-    variants: list[HasSchema] = [variant for spec in specs.values() for variant in spec.variants]
-    for variant in variants:
-        if variant.schema.claims(values):
-            return variant
-    found: HasSchema = specs[name or _name_by_keys(specs, dict(values), layers)]
-    return found
+    for spec in specs.values():
+        for variant in spec.variants:
+            if variant.schema.claims(values):
+                return variant
+    return specs[name or _name_by_keys(specs, dict(values), layers)]
 
 
-def _name_by_keys(
-    specs: Mapping[str, HasSchema], values: dict[str, Any], layers: Sequence[Layer]
-) -> str:
+def _name_by_keys(specs: Mapping[str, Any], values: dict[str, Any], layers: Sequence[Layer]) -> str:
     """The only trainer that takes all these keys, or else the closest, whose errors will help."""
     known = {name: set(spec.schema.known_keys(values)) for name, spec in specs.items()}
     missing = {name: _required_keys(spec.schema) - values.keys() for name, spec in specs.items()}
     fitting = [name for name, keys in known.items() if values.keys() <= keys]
     complete = [name for name in fitting if not missing[name]]
     if len(complete) > 1:
-        source = next((layer.source for layer in reversed(layers) if layer.path), None)
         raise ConfigError(
-            f"{source or layers[0].source}: trainer is required, since these settings fit several. "
+            f"{locate(layers, ())}: trainer is required, since these settings fit several. "
             f"Which is meant: {', '.join(fitting[:-1])} or {fitting[-1]}?"
         )
 

@@ -11,6 +11,7 @@ from coachbox.configs.schemas.base import Count, SettingError, Settings
 from coachbox.configs.suggestions import one_of
 
 PARTS = ("encoder", "core", "actor", "critic")
+_CNN: dict[str, Any] = {"activation": "relu", "actor_layers": [], "critic_layers": []}
 
 
 class Conv(Settings):
@@ -148,37 +149,20 @@ def mlp_agent(**changes: Any) -> AgentConfig:
 
 def simple_cnn_agent(**changes: Any) -> AgentConfig:
     """Two small convolutions, for windows on a grid."""
-    return _cnn_agent([(16, 3, 1), (32, 3, 2)], 128, changes)
+    convs = [Conv(channels=16), Conv(channels=32, stride=2)]
+    return AgentConfig(**_CNN | {"conv_layers": convs, "shared_layers": [128]} | changes)
 
 
 def large_cnn_agent(**changes: Any) -> AgentConfig:
     """Three wide convolutions, for a GPU. They fit images from 11 x 11 up."""
-    return _cnn_agent([(32, 3, 1), (64, 3, 2), (128, 3, 2)], 512, changes)
+    convs = [Conv(channels=32), Conv(channels=64, stride=2), Conv(channels=128, stride=2)]
+    return AgentConfig(**_CNN | {"conv_layers": convs, "shared_layers": [512]} | changes)
 
 
 def duel_agent(**changes: Any) -> AgentConfig:
     """A small recurrent network, for card games on a CPU."""
-    settings = {
-        "shared_layers": [128],
-        "rnn": "gru",
-        "actor_layers": [128],
-        "critic_layers": [64],
-        "activation": "relu",
-    }
-    return AgentConfig.model_validate(settings | changes)
-
-
-def _cnn_agent(
-    convolutions: list[tuple[int, int, int]], width: int, changes: dict[str, Any]
-) -> AgentConfig:
-    settings = {
-        "conv_layers": [Conv(channels=c, kernel=k, stride=s) for c, k, s in convolutions],
-        "shared_layers": [width],
-        "actor_layers": [],
-        "critic_layers": [],
-        "activation": "relu",
-    }
-    return AgentConfig.model_validate(settings | changes)
+    layers = {"shared_layers": [128], "actor_layers": [128], "critic_layers": [64]}
+    return AgentConfig(**{"rnn": "gru", "activation": "relu", **layers, **changes})
 
 
 AGENT_PRESETS: dict[str, Callable[[], AgentConfig]] = {

@@ -1,7 +1,9 @@
 """What all configs share: strictness, number types and the keys of every run."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from operator import attrgetter
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -12,10 +14,8 @@ def _as_number(value: Any) -> Any:
         raise ValueError("should be a number")
     if isinstance(value, str):
         for read in (int, float):
-            try:
+            with suppress(ValueError):
                 return read(value)
-            except ValueError:
-                continue
     return value
 
 
@@ -26,6 +26,12 @@ Count = Annotated[Integer, Field(ge=1)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+
+_T = TypeVar("_T")
+Changeable = Annotated[_T, "changeable"]
+"""Marks a setting that may change during a run. The others determine what the run has saved."""
+InPlace = Annotated[Changeable[_T], "in_place"]
+"""Marks one that a running trainer applies at once. For others it is saved and rebuilt."""
 
 
 class Settings(BaseModel):
@@ -39,10 +45,26 @@ class Settings(BaseModel):
         hide_input_in_errors=True,  # It may hold an API key.
     )
 
+    changeable: ClassVar[frozenset[str]] = frozenset()
+    """The keys that are marked `Changeable`, and any that a class lists here."""
+    in_place: ClassVar[frozenset[str]] = frozenset()
+    """The keys that are marked `InPlace`, and any dotted ones that a class lists here."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        fields = cls.model_fields.items()
+        cls.changeable |= {key for key, field in fields if "changeable" in field.metadata}
+        cls.in_place |= {key for key, field in fields if "in_place" in field.metadata}
+
     @classmethod
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
         """The keys that are allowed in a file that has these values."""
         return list(cls.model_fields)
+
+    def given(self, keys: Iterable[str]) -> list[str]:
+        """Those of these dotted keys that are not at their defaults."""
+        defaults = type(self).model_construct()
+        return [key for key in keys if attrgetter(key)(self) != attrgetter(key)(defaults)]
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as plain data, with every default filled in and no secrets."""
@@ -100,12 +122,6 @@ def checked_device(value: Any) -> str:
 class RunConfig(Settings):
     """The settings of any run, whichever trainer does the work."""
 
-    changeable: ClassVar[frozenset[str]] = frozenset(
-        {"exp_name", "device", "tb_dir", "keep_checkpoints"}
-    )
-    """Keys that may change during a run. The others determine what it has saved."""
-    in_place: ClassVar[frozenset[str]] = frozenset({"exp_name", "keep_checkpoints"})
-    """Dotted keys that a running trainer applies at once. For others it is saved and rebuilt."""
     most_useful: ClassVar[tuple[str, ...]] = ()
     """Dotted keys that the settings screen lists first."""
     length_key: ClassVar[str] = "total_timesteps"
@@ -114,15 +130,15 @@ class RunConfig(Settings):
     trainer: str
     """`ppo`, `textgrad`, `search`, `evolution`, `distill` or a plug-in. If left out, it follows
     from the other keys."""
-    exp_name: str | None = None
+    exp_name: InPlace[str | None] = None
     """The start of the run's name. By default, the preset's or file's name."""
     seed: Annotated[Integer, Field(ge=0, lt=2**32)] = 0
     """Seeds everything random in the run."""
-    device: Annotated[str, BeforeValidator(checked_device)] = "auto"
+    device: Changeable[Annotated[str, BeforeValidator(checked_device)]] = "auto"
     """`auto`, `cpu`, `gpu`, or `gpu:N` counted among `CUDA_VISIBLE_DEVICES`."""
-    tb_dir: str | None = None
+    tb_dir: Changeable[str | None] = None
     """A folder for a second copy of the TensorBoard logs."""
-    keep_checkpoints: Annotated[Integer, Field(ge=2)] = 3
+    keep_checkpoints: InPlace[Annotated[Integer, Field(ge=2)]] = 3
     """How many of the latest checkpoints are kept."""
 
     @classmethod

@@ -1,16 +1,16 @@
 """Settings of TextGrad on a chain of agents that answer a data set."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from coachbox.configs.code import absolute_path
+from coachbox.configs.code import AbsolutePath
 from coachbox.configs.idle import IdleCase
-from coachbox.configs.schemas.base import Count, SettingError
+from coachbox.configs.schemas.base import Changeable, Count, SettingError
 from coachbox.configs.schemas.chain_agents import AGENTS_EXAMPLE, ChainAgent, texts_by_name
 from coachbox.configs.schemas.tasks import TaskSettings
-from coachbox.configs.schemas.textgrad import PathText, TextGradConfig, TextGradSettings
+from coachbox.configs.schemas.textgrad import TextGradConfig, TextGradSettings
 from coachbox.configs.suggestions import nearest
 
 _DATASET_EQUIVALENTS = {"gate_episodes": "validation_size", "score_episodes": "test_size"}
@@ -26,23 +26,19 @@ def _read_agents(agents: Any) -> list[dict[str, str]]:
 class ChainConfig(TextGradSettings, TaskSettings):
     """TextGrad on a data set. A step is one iteration: answer, criticise, rewrite, gate."""
 
-    changeable: ClassVar[frozenset[str]] = TextGradSettings.changeable | {
-        *("max_response_tokens", "max_policy_chars"),
-    }
-
     trainer: Literal["textgrad"] = "textgrad"
     agents: Annotated[tuple[ChainAgent, ...], BeforeValidator(_read_agents)]
     """1 to 12 names with their starting texts, in speaking order."""
-    init_from: Annotated[PathText, BeforeValidator(absolute_path)] | None = None
+    init_from: AbsolutePath | None = None
     """A chain, whose texts go to the agents of the same names, or a prompt evolution, whose
     champion goes to the first agent."""
-    max_response_tokens: Count = 512
+    max_response_tokens: Changeable[Count] = 512
     """An agent's longest reply. One that is cut off counts as no reply."""
-    evidence_episodes: Count = 32
+    evidence_episodes: Changeable[Count] = 32
     """The most training examples answered to find failures."""
-    max_policy_chars: Count = 4000
+    max_policy_chars: Changeable[Count] = 4000
     """A rewrite that grows beyond this length is dropped."""
-    prompts_dir: Annotated[PathText, BeforeValidator(absolute_path)] | None = None
+    prompts_dir: Changeable[AbsolutePath | None] = None
     """A folder of JSON files that replace the built-in prompts."""
 
     @property

@@ -1,11 +1,11 @@
 """Settings of distillation."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from coachbox.configs.code import absolute_path, checked_reference
-from coachbox.configs.schemas.base import Count, Fraction, Integer
+from coachbox.configs.schemas.base import Changeable, Count, Fraction, Integer
 from coachbox.configs.schemas.search import RoundsConfig
 
 HOST_SIZES = {
@@ -21,24 +21,22 @@ HOST_SIZES = {
 class DistillConfig(RoundsConfig):
     """A run that turns a trained network into rules."""
 
-    changeable: ClassVar[frozenset[str]] = RoundsConfig.changeable | {
-        "condition_cost",
-        "lesson_episodes",
-    }
-    most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "max_rules", "condition_cost")
+    most_useful = ("num_iterations", "max_rules", "condition_cost")
 
     trainer: Literal["distill"] = "distill"
     teacher: Annotated[str, Field(min_length=1), AfterValidator(absolute_path)]
     """The PPO run or checkpoint to distil. `coachbox distill` sets it."""
     teacher_code: tuple[Annotated[str, AfterValidator(checked_reference)], ...] = ()
     """The user's modules in the teacher's network. `coachbox distill` sets it."""
-    num_iterations: Count = 12
-    screen_episodes: Count = 4
-    finalists: Count = 40  # Many, since a few episodes favour rules that are fast but risky.
-    gate_episodes: Annotated[Integer, Field(ge=32)] = 1024
-    lesson_episodes: Count = 8
+    num_iterations: Changeable[Count] = 12
+    screen_episodes: Changeable[Count] = 4
+    finalists: Changeable[Count] = (
+        40  # Many, since a few episodes favour rules that are fast but risky.
+    )
+    gate_episodes: Changeable[Annotated[Integer, Field(ge=32)]] = 1024
+    lesson_episodes: Changeable[Count] = 8
     """Episodes that the teacher plays in a round. It also labels as many that the rules play."""
-    condition_cost: Fraction = 0.001
+    condition_cost: Changeable[Fraction] = 0.001
     """The share of the total gain that a condition must earn to stay. Raise it for shorter
     lists."""
 

@@ -1,13 +1,15 @@
 """Settings of prompt evolution."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from coachbox.configs.idle import IdleCase
 from coachbox.configs.schemas.base import (
+    Changeable,
     Count,
     Fraction,
+    InPlace,
     NonNegative,
     Number,
     RunConfig,
@@ -115,24 +117,12 @@ _Variants = Annotated[
 class EvolutionConfig(LLMRunConfig, TaskSettings):
     """A prompt evolution. A step is one query, and so one rating if a person rates."""
 
-    changeable: ClassVar[frozenset[str]] = LLMRunConfig.changeable | {
-        "evolutionary",
-        "actor_critic",
-        "reward_weights",
-        "max_queries_per_phase",
-        "reflection_llm_config",
-        "comparison_share",
-        "test_comparisons",
-        "max_response_tokens",
-    }
-    in_place: ClassVar[frozenset[str]] = LLMRunConfig.in_place | {
-        *("evolutionary.mutation_rate", "evolutionary.crossover_rate", "comparison_share")
-    }
-    most_useful: ClassVar[tuple[str, ...]] = (
+    in_place = frozenset({"evolutionary.mutation_rate", "evolutionary.crossover_rate"})
+    most_useful = (
         *("budget_usd", "budget_tokens", "evolutionary.mutation_rate"),
         *("evolutionary.crossover_rate", "max_queries_per_phase", "model"),
     )
-    length_key: ClassVar[str] = "max_queries_per_phase"
+    length_key = "max_queries_per_phase"
 
     trainer: Literal["evolution"] = "evolution"
     prompt: str | None = None
@@ -142,30 +132,30 @@ class EvolutionConfig(LLMRunConfig, TaskSettings):
 
     rater: bool | None = None
     """Whether a person rates. By default, only without a metric. With both, they count equally."""
-    comparison_share: Fraction = 0.3
+    comparison_share: InPlace[Fraction] = 0.3
     """The share of ratings that compare two responses."""
-    test_comparisons: Whole = 8
+    test_comparisons: Changeable[Whole] = 8
     """Blind comparisons that give the score when there is no metric."""
 
-    reflection_llm_config: ModelChoice | None = None
+    reflection_llm_config: Changeable[ModelChoice | None] = None
     """The model that rewrites and judges. By default, the main model."""
     temperature: NonNegative = 0.0
     """The temperature of responses. While prompts are fewer than `num_candidates`, extra responses
     use 0.8."""
-    max_response_tokens: Count = 512
+    max_response_tokens: Changeable[Count] = 512
     """The longest response."""
 
-    evolutionary: EvolutionaryParams = EvolutionaryParams()
+    evolutionary: Changeable[EvolutionaryParams] = EvolutionaryParams()
     """The population, and how it breeds."""
-    actor_critic: ActorCriticParams = ActorCriticParams()
+    actor_critic: Changeable[ActorCriticParams] = ActorCriticParams()
     """How responses are chosen, and how often the actor and the critic learn."""
-    reward_weights: RewardWeights = RewardWeights()
+    reward_weights: Changeable[RewardWeights] = RewardWeights()
     """The weights of the reward's five terms."""
     unsafe_patterns: tuple[Annotated[str, AfterValidator(checked_pattern)], ...] = ()
     """More regular expressions for `lambda_safety`."""
     bootstrap_queries: Whole = 20
     """Queries that train the critic before evolution begins."""
-    max_queries_per_phase: Count | None = None
+    max_queries_per_phase: Changeable[Count | None] = None
     """The limit on bootstrap queries, and on queries in the main loop."""
 
     @property

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -35,7 +35,9 @@ from coachbox.configs.providers import (
     settings_of,
 )
 from coachbox.configs.schemas.base import (
+    Changeable,
     Count,
+    InPlace,
     NonNegative,
     Positive,
     RunConfig,
@@ -236,25 +238,19 @@ ModelChoice = Annotated[LLMConfig, BeforeValidator(_read_choice), PlainSerialize
 class LLMRunConfig(RunConfig):
     """A run that calls language models."""
 
-    changeable: ClassVar[frozenset[str]] = RunConfig.changeable | {
-        *("model", "base_url", "llm_config", "max_outage"),
-        *("budget_usd", "budget_tokens", "max_concurrency"),
-    }
-    in_place: ClassVar[frozenset[str]] = RunConfig.in_place | {"budget_usd", "budget_tokens"}
-
-    model: str = DEFAULT_MODEL
+    model: Changeable[str] = DEFAULT_MODEL
     """A name from `coachbox models`, `PROVIDER/NAME`, a GGUF file or a JSON file."""
-    base_url: BaseUrl | None = None
+    base_url: Changeable[BaseUrl | None] = None
     """An OpenAI-compatible server, which is asked for `model` by that exact name."""
-    llm_config: ModelChoice | None = None
+    llm_config: Changeable[ModelChoice | None] = None
     """The main model in detail. It overrides `model` and `base_url`."""
-    budget_usd: NonNegative | None = None
+    budget_usd: InPlace[NonNegative | None] = None
     """A hard cap on the whole run's cost, in US dollars."""
-    budget_tokens: Whole | None = None
+    budget_tokens: InPlace[Whole | None] = None
     """A hard cap on the whole run's input and output tokens."""
-    max_concurrency: Count | None = None
+    max_concurrency: Changeable[Count | None] = None
     """Overrides each model's limit on calls at once."""
-    max_outage: Seconds | None = None
+    max_outage: Changeable[Seconds | None] = None
     """Overrides each model's limit on waiting for its server."""
 
     @model_validator(mode="before")
@@ -280,15 +276,14 @@ class LLMRunConfig(RunConfig):
 
     def get_llm_config(self) -> LLMConfig:
         """The main model."""
-        return self.resolve_model(self.llm_config or choose_model(self.model, self.base_url))
+        return self.resolve_model(None)
 
     def resolve_model(self, choice: ModelChoice | None) -> LLMConfig:
         """Apply the run's limits to a model. None stands for the main model."""
-        if choice is None:
-            return self.get_llm_config()
+        model = choice or self.llm_config or choose_model(self.model, self.base_url)
         limits = {"max_concurrency": self.max_concurrency, "max_outage": self.max_outage}
         given = {key: value for key, value in limits.items() if value is not None}
-        return choose_model(choice).model_copy(update=given)
+        return model.model_copy(update=given)
 
     def models_in_use(self) -> list[LLMConfig]:
         """The models that this run will call."""
@@ -314,7 +309,6 @@ class LLMRunConfig(RunConfig):
 
     @property
     def key_routes(self) -> tuple[str, ...]:
-        """The `key_route` of each model in use that has one."""
         return tuple(dict.fromkeys(filter(None, (one.key_route for one in self.models_in_use()))))
 
     @property
@@ -359,7 +353,6 @@ def _known_settings(model_string: str, url: str | None) -> dict[str, Any]:
 
 
 def _is_mock_or_local(model_string: str, url: str | None) -> bool:
-    """Whether it is the mock, or a model that coachbox runs itself."""
     return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
 
 
@@ -372,22 +365,16 @@ def _is_file(choice: object) -> bool:
 
 
 def _values_of(name_or_path: str, url: str | None, key: str = "model") -> dict[str, Any]:
-    if not _is_file(name_or_path):
-        return _settings_named(name_or_path, url, key)
+    """The `LLMConfig` values of a name or a JSON file. Errors blame `key`."""
     try:
+        if not _is_file(name_or_path):
+            return settings_of(name_or_path, url)
         values = read_layer(Path(name_or_path).expanduser(), name_or_path).values
-    except ConfigError as error:
+    except (LookupError, ConfigError) as error:
         raise SettingError(key, str(error).removesuffix(".")) from None
     if not _names_a_model(values):
         raise SettingError(key, f"{name_or_path}: should hold a name or a model_string")
     return values
-
-
-def _settings_named(name: str, url: str | None, key: str) -> dict[str, Any]:
-    try:
-        return settings_of(name, url)
-    except LookupError as error:
-        raise SettingError(key, str(error)) from None
 
 
 def _url_among(values: dict[str, Any]) -> str | None:

@@ -1,15 +1,17 @@
 """Settings of the PPO trainer."""
 
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from coachbox.configs.code import absolute_path
 from coachbox.configs.schemas.agents import AgentConfig
 from coachbox.configs.schemas.base import (
+    Changeable,
     Count,
     Fraction,
+    InPlace,
     NonNegative,
     Positive,
     RunConfig,
@@ -68,42 +70,13 @@ _Opponents = Annotated[
 class PPOConfig(EnvRunConfig):
     """A PPO run. A step is one action by every agent in one environment."""
 
-    changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
-        "total_timesteps",
-        "learning_rate",
-        "anneal_lr",
-        "num_minibatches",
-        "update_epochs",
-        "gae_lambda",
-        "clip_coef",
-        "ent_coef",
-        "vf_coef",
-        "max_grad_norm",
-        "log_interval",
-        "eval_interval",
-        "eval_episodes",
-        "save_interval",
-        "score_episodes",
-        "normalize_advantages",
-        "num_env_workers",
-        "act_in_workers",
-        "env_timeout",
-        "actor_device_ids",
-        "learner_device_ids",
-        "imitation_max_calls",
-        "budget_usd",
-        "budget_tokens",
-    }
-    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {
-        *("learning_rate", "log_interval", "eval_interval", "eval_episodes", "save_interval")
-    }
-    most_useful: ClassVar[tuple[str, ...]] = (
+    most_useful = (
         *("learning_rate", "total_timesteps", "anneal_lr", "ent_coef", "clip_coef"),
         *("eval_interval", "eval_episodes"),
     )
 
     trainer: Literal["ppo"] = "ppo"
-    total_timesteps: Count
+    total_timesteps: Changeable[Count]
     """Steps to train for, rounded down to whole updates (at least one)."""
     agent: Annotated[AgentConfig, BeforeValidator(_as_plain_agent)] = AgentConfig()
     """The networks: `mlp_agent`, `simple_cnn_agent`, `large_cnn_agent`, `RNNAgent`, `duel_agent`,
@@ -120,31 +93,31 @@ class PPOConfig(EnvRunConfig):
     """Environments for each actor."""
     num_steps: Count = 128
     """Steps of each environment in a rollout."""
-    num_minibatches: Count = 64
+    num_minibatches: Changeable[Count] = 64
     """Gradient steps in a pass over a rollout. With a recurrent agent, it must divide the number of
     environments."""
-    update_epochs: Count = 1
+    update_epochs: Changeable[Count] = 1
     """Passes over each rollout."""
 
-    learning_rate: Positive = 3e-4
+    learning_rate: InPlace[Positive] = 3e-4
     """Adam's step size. With `anneal_lr`, the rate that the schedule starts from."""
-    anneal_lr: bool = False
+    anneal_lr: Changeable[bool] = False
     """Lower the learning rate linearly, to zero at `total_timesteps`."""
     gamma: Fraction = 1.0
     """The discount for each of a player's own steps."""
-    gae_lambda: Fraction = 0.95
+    gae_lambda: Changeable[Fraction] = 0.95
     """The lambda of generalised advantage estimation."""
-    clip_coef: Positive = 0.2
+    clip_coef: Changeable[Positive] = 0.2
     """How far the probability ratio may move from 1 before it is clipped."""
-    ent_coef: NonNegative = 0.01
+    ent_coef: Changeable[NonNegative] = 0.01
     """Weight of the entropy bonus."""
-    vf_coef: NonNegative = 1.0
+    vf_coef: Changeable[NonNegative] = 1.0
     """Weight of the critic's loss."""
-    max_grad_norm: Positive = 1.0
+    max_grad_norm: Changeable[Positive] = 1.0
     """Gradients are scaled down to this norm."""
     reward_scale: Positive = 1.0
     """Multiplies rewards for learning. Reported returns are never scaled."""
-    normalize_advantages: bool = True
+    normalize_advantages: Changeable[bool] = True
     """Standardise the advantages in each minibatch."""
     normalize_observations: bool = False
     """Standardise observations by running statistics, clipped at 10 deviations."""
@@ -158,45 +131,45 @@ class PPOConfig(EnvRunConfig):
     """Gradient steps in each imitation update, on 256 steps each."""
     imitation_noise: Annotated[Positive, Field(lt=1)] = 0.3
     """The share of randomness left in imitated actions, so that PPO can explore."""
-    imitation_max_calls: Count = 2000
+    imitation_max_calls: Changeable[Count] = 2000
     """The most model calls that the teacher may make. Training then goes on without it."""
-    budget_usd: NonNegative | None = None
+    budget_usd: Changeable[NonNegative | None] = None
     """A hard cap on the teacher's cost, in US dollars."""
-    budget_tokens: Whole | None = None
+    budget_tokens: Changeable[Whole | None] = None
     """A hard cap on the teacher's tokens."""
 
     loop: Literal["auto", "fused", "actor_learner"] = "auto"
     """`fused` or `actor_learner`. `auto` is fused for environments in JAX."""
     num_actor_threads: Count = 1
     """Actors on each actor device."""
-    num_env_workers: Whole = 1
+    num_env_workers: Changeable[Whole] = 1
     """Processes that step each actor's environments. 0 uses the run's own process, for debugging,
     with no timeout."""
-    act_in_workers: bool | None = None
+    act_in_workers: Changeable[bool | None] = None
     """Let workers choose actions on the CPU, which is faster for small networks. Results then
     depend on `num_env_workers`. By default, on in a CPU run."""
-    env_timeout: Positive = 600.0
+    env_timeout: Changeable[Positive] = 600.0
     """Seconds after which a worker's step counts as hung."""
-    actor_device_ids: _DeviceIds = ()
+    actor_device_ids: Changeable[_DeviceIds] = ()
     """The devices that choose actions. By default, the first learner."""
-    learner_device_ids: _DeviceIds = ()
+    learner_device_ids: Changeable[_DeviceIds] = ()
     """The devices that share each gradient. By default, `device`."""
     num_processes: Count = 1
     """Processes that train together, usually one for each machine."""
 
-    log_interval: Count = 10
+    log_interval: InPlace[Count] = 10
     """Updates between chart points."""
-    eval_interval: Count = 100
+    eval_interval: InPlace[Count] = 100
     """Updates between evaluations."""
-    eval_episodes: Count = 16
+    eval_episodes: InPlace[Count] = 16
     """Episodes in each evaluation."""
     eval_opponents: _Opponents = ("random",)
     """In a game, `random`, `greedy` or both. The first gives the score."""
     eval_temperature: NonNegative = 1.0
     """When scored, 1 samples actions as in training, and 0 takes the likeliest."""
-    save_interval: Count = 400
+    save_interval: InPlace[Count] = 400
     """Updates between checkpoints. A run also saves every two minutes."""
-    score_episodes: Count = 32
+    score_episodes: Changeable[Count] = 32
     """Episodes for the final and the baseline score."""
 
     @property

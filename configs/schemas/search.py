@@ -1,49 +1,37 @@
 """Settings of the searches over rules."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from coachbox.configs.schemas.base import Count, Integer
+from coachbox.configs.schemas.base import Changeable, Count, InPlace, Integer
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 
 
 class RoundsConfig(EnvRunConfig):
     """What the search and distillation share. A step is one round of candidate rule lists."""
 
-    changeable: ClassVar[frozenset[str]] = EnvRunConfig.changeable | {
-        "num_iterations",
-        "candidates",
-        "screen_episodes",
-        "finalists",
-        "gate_episodes",
-        "max_rules",
-        "eval_interval",
-        "eval_episodes",
-        "score_episodes",
-    }
-    in_place: ClassVar[frozenset[str]] = EnvRunConfig.in_place | {"eval_interval", "eval_episodes"}
-    most_useful: ClassVar[tuple[str, ...]] = ("num_iterations", "candidates", "max_rules")
-    length_key: ClassVar[str] = "num_iterations"
+    most_useful = ("num_iterations", "candidates", "max_rules")
+    length_key = "num_iterations"
 
-    num_iterations: Count = 30
+    num_iterations: Changeable[Count] = 30
     """Rounds in the whole run."""
-    candidates: Count = 256
+    candidates: Changeable[Count] = 256
     """Lists of rules tried in a round."""
-    screen_episodes: Count = 2
+    screen_episodes: Changeable[Count] = 2
     """Episodes that each candidate plays, to pick the finalists."""
-    finalists: Count = 8
+    finalists: Changeable[Count] = 8
     """How many candidates then play many more episodes."""
-    gate_episodes: Annotated[Integer, Field(ge=32)] = 512
+    gate_episodes: Changeable[Annotated[Integer, Field(ge=32)]] = 512
     """Episodes that test a round's winner against the current rules, rounded up to whole
     batches."""
-    max_rules: Annotated[Integer, Field(ge=2, le=12)] = 6
+    max_rules: Changeable[Annotated[Integer, Field(ge=2, le=12)]] = 6
     """The longest list of rules, counting `otherwise`."""
-    eval_interval: Count = 10
+    eval_interval: InPlace[Count] = 10
     """Rounds between evaluations."""
-    eval_episodes: Count = 16
+    eval_episodes: InPlace[Count] = 16
     """Episodes in each evaluation."""
-    score_episodes: Count = 32
+    score_episodes: Changeable[Count] = 32
     """Episodes for the final and the baseline score."""
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
@@ -10,6 +10,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.idle import IdleCase
 from coachbox.configs.providers import list_available_models
 from coachbox.configs.schemas.base import (
+    Changeable,
     Count,
     Integer,
     NonNegative,
@@ -50,39 +51,32 @@ _TRAINING_KEYS = (
 class TextGradSettings(LLMRunConfig):
     """The settings that TextGrad has both in an environment and on a data set."""
 
-    changeable: ClassVar[frozenset[str]] = LLMRunConfig.changeable | {
-        *("num_iterations", "paradigm", "trajectories_per_iteration", "evidence_episodes"),
-        *("episode_llm_config", "textgrad_llm_config", "critic_temperature", "reduce_gradients"),
-        *("prompts_dir", "gate", "gate_singles", "log_level"),
-    }
-    most_useful: ClassVar[tuple[str, ...]] = (
-        *("budget_usd", "budget_tokens", "num_iterations", "model", "paradigm", "gate"),
-    )
-    length_key: ClassVar[str] = "num_iterations"
+    most_useful = (*("budget_usd", "budget_tokens", "num_iterations", "model", "paradigm", "gate"),)
+    length_key = "num_iterations"
 
-    num_iterations: Count = 5
+    num_iterations: Changeable[Count] = 5
     """Iterations in the whole run."""
-    episode_llm_config: ModelChoice | None = None
+    episode_llm_config: Changeable[ModelChoice | None] = None
     """The model that acts, answers or compiles rules. By default, the main model."""
     actor_temperature: NonNegative = 0.0
     """The acting model's temperature. Above 0, every decision in an environment costs a call."""
-    paradigm: Paradigm = "central_credit"
+    paradigm: Changeable[Paradigm] = "central_credit"
     """Whether the critic judges each agent alone (`independent`), the whole team
     (`central_global`) or each agent's share (`central_credit`)."""
-    trajectories_per_iteration: Count = 3
+    trajectories_per_iteration: Changeable[Count] = 3
     """How many of the worst episodes or examples the critic reads."""
-    textgrad_llm_config: ModelChoice | None = None
+    textgrad_llm_config: Changeable[ModelChoice | None] = None
     """The model that criticises, rewrites and judges. By default, the main model."""
-    critic_temperature: NonNegative = 0.7
+    critic_temperature: Changeable[NonNegative] = 0.7
     """The temperature of critiques and rewrites."""
-    reduce_gradients: bool = False
+    reduce_gradients: Changeable[bool] = False
     """Summarise a policy's critiques before its rewrite, which costs one more call."""
-    gate: bool = True
+    gate: Changeable[bool] = True
     """Keep a rewrite only if it measures better by more than the noise."""
-    gate_singles: Whole | None = None
+    gate_singles: Changeable[Whole | None] = None
     """How many rewrites are tested alone when they fail together. By default all, or 3 with
     `agent_type: llm`."""
-    log_level: LogLevel = "INFO"
+    log_level: Changeable[LogLevel] = "INFO"
     """`DEBUG` adds each rewrite's text to `INFO`. `WARNING` drops the verdicts, and `ERROR` the
     warnings too."""
 
@@ -101,11 +95,6 @@ class TextGradSettings(LLMRunConfig):
 class TextGradConfig(EnvRunConfig, TextGradSettings):
     """TextGrad in an environment. A step is one iteration: play, criticise, rewrite, gate."""
 
-    changeable: ClassVar[frozenset[str]] = TextGradSettings.changeable | {
-        *("stack_size", "frame_size", "gate_episodes", "score_episodes"),
-        *("save_gifs", "experiments_dir"),
-    }
-
     trainer: Literal["textgrad"] = "textgrad"
     env: SerializeAsAny[EnvConfig] = Pistonball()
 
@@ -122,20 +111,20 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     rule_tau: NonNegative = 4.0
     """The threshold of Pistonball's formula."""
 
-    evidence_episodes: Count | None = None
+    evidence_episodes: Changeable[Count | None] = None
     """The most episodes played to find bad ones. By default 32, or with `agent_type: llm` only
     those that the critic reads."""
-    prompts_dir: PathText | None = None
+    prompts_dir: Changeable[PathText | None] = None
     """A folder of JSON files that replace the built-in prompts."""
-    stack_size: Whole = 3
+    stack_size: Changeable[Whole] = 3
     """Frames of an episode that a multimodal critic sees."""
-    frame_size: _Size = (512, 512)
+    frame_size: Changeable[_Size] = (512, 512)
     """The largest size of a multimodal critic's frames, in pixels."""
 
-    gate_episodes: Annotated[Integer, Field(ge=2)] | None = None
+    gate_episodes: Changeable[Annotated[Integer, Field(ge=2)] | None] = None
     """Episodes for the gate and for credit. By default 64, or 8 with `agent_type: llm`. Compiled
     policies need at least 32."""
-    score_episodes: Count | None = None
+    score_episodes: Changeable[Count | None] = None
     """Episodes for the final and the baseline score. By default 32, or 8 with `agent_type: llm`."""
 
     init_from: PolicyName = None
@@ -144,9 +133,9 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     """A policy file to start from, if it exists. Each iteration is added to it."""
     start_iteration: Whole | None = None
     """The iteration of `policy_path` to start from. By default, its current one."""
-    experiments_dir: PathText | None = None
+    experiments_dir: Changeable[PathText | None] = None
     """A folder for a second copy of the run's `episodes/`."""
-    save_gifs: bool = False
+    save_gifs: Changeable[bool] = False
     """Keep a GIF of each episode that the critic reads."""
 
     @classmethod
@@ -229,9 +218,12 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     def known_keys(cls, values: dict[str, Any]) -> list[str]:
         return [*super().known_keys(values), "continuous"]
 
+    @model_validator(mode="before")
     @classmethod
-    def _with_env_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
+    def _from_langmarl(cls, values: Any) -> Any:
         """Accept LangMARL's files, which name no environment and may have the key `continuous`."""
+        if not isinstance(values, dict) or "env" in values:
+            return values
         values = {"env_id": Pistonball().env_id, **values}
         if (continuous := values.pop("continuous", None)) is not None:
             if not isinstance(continuous, bool):

@@ -3,9 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.configs import ConfigError, Pistonball, PPOConfig, load_config
+from coachbox.configs import (
+    ConfigError,
+    EnvRunConfig,
+    Pistonball,
+    PPOConfig,
+    RunConfig,
+    load_config,
+)
 from coachbox.configs.loading.loader import changes_on_resume, checked_config
 from coachbox.configs.presets import describe_preset, preset_files
+from coachbox.configs.schemas.base import Changeable, InPlace
 
 BASE = "extends: pistonball-ppo\n"
 
@@ -187,6 +195,19 @@ def test_a_resume_may_change_rates_but_not_shapes():
     assert changes_on_resume(old, faster) == {"learning_rate": (old.learning_rate, 1)}
     with pytest.raises(ConfigError, match="num_pistons is 20 in this run and can't become 9"):
         changes_on_resume(old, load_config("pistonball-ppo", ["num_pistons=9"]))
+
+
+def test_a_schema_may_mark_or_list_its_changeable_keys_and_inherits_the_rest():
+    class Own(EnvRunConfig):
+        changeable = frozenset({"listed"})
+        listed: int = 1
+        marked: Changeable[int] = 1
+        live: InPlace[int | None] = None
+        fixed: int = 1
+
+    assert Own.changeable == RunConfig.changeable | {"listed", "marked", "live"}
+    assert Own.in_place == {"exp_name", "keep_checkpoints", "live"}
+    assert "marked" not in EnvRunConfig.changeable
 
 
 def test_a_key_set_over_a_models_name_stays_with_that_model():

@@ -1,7 +1,6 @@
 """Settings of environments from other libraries, and of the user's own."""
 
 import re
-from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -119,10 +118,6 @@ class ExternalEnv(EnvConfig):
     def code(self) -> str | None:
         # Gymnasium imports whatever stands before a colon.
         return self.name if ":" in self.name else None
-
-    def given(self, keys: Iterable[str]) -> list[str]:
-        """Those of these keys that are not at their defaults."""
-        return [key for key in keys if getattr(self, key) != type(self).model_fields[key].default]
 
     @model_validator(mode="after")
     def _refuse_what_the_library_lacks(self) -> Self:

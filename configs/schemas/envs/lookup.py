@@ -49,7 +49,6 @@ class EnvRunConfig(RunConfig):
 
     @property
     def env_id(self) -> str:
-        """The id of the environment."""
         return self.env.env_id
 
     @property
@@ -72,14 +71,10 @@ class EnvRunConfig(RunConfig):
             return values
         if "env" in values:
             raise SettingError("env", "should be an object such as Pistonball(); or give env_id")
-        rest = cls._with_env_defaults(values)
+        rest = dict(values)
         schema = env_schema(rest.get("env_id"))
         own = {key: rest.pop(key) for key in schema.model_fields if key in rest}
         return {**rest, "env": schema.model_validate(own)}
-
-    @classmethod
-    def _with_env_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return dict(values)
 
     def require_state_fields(self, reason: str) -> None:
         """Refuse an environment that has no named observation fields, or is set to give pixels."""

@@ -1,17 +1,10 @@
 """Settings of `YGOPro-v1`, the full game as ygo-agent's ygoenv plays it."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    JsonValue,
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
-from coachbox.configs.code import absolute_path
+from coachbox.configs.code import AbsolutePath
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.plugins import late
 from coachbox.configs.schemas.base import Count, Integer, SettingError
@@ -20,13 +13,6 @@ from coachbox.configs.schemas.envs.external import ExternalEnv
 YGOPRO_ID = "YGOPro-v1"
 
 _to_links = late("coachbox.envs.adapters.ygopro.decks:to_links")
-
-
-def _as_path(value: Any) -> Any:
-    return absolute_path(value) if isinstance(value, str | Path) else value
-
-
-_Path = Annotated[str | None, BeforeValidator(_as_path)]
 
 
 class YGOPro(ExternalEnv):
@@ -48,12 +34,12 @@ class YGOPro(ExternalEnv):
     players have several decks, they must be the same ones, since ygoenv draws from one set."""
     deck2: tuple[str, ...] | None = None
     """Replaces `deck` for the player who goes second, as `deck1` does for the first."""
-    card_database: _Path = None
+    card_database: AbsolutePath | None = None
     """YGOPro's card database. By default, `assets/locale/en/cards.cdb`."""
-    code_list_file: _Path = None
+    code_list_file: AbsolutePath | None = None
     """The list of the cards that are loaded. Its lines number the cards for the network, so add
     only to its end. By default, `scripts/code_list.txt`."""
-    script_dir: _Path = None
+    script_dir: AbsolutePath | None = None
     """The folder of the cards' Lua scripts. They are code, so somebody else's need `--trust`. By
     default, `scripts/script`."""
     max_options: Annotated[Integer, Field(ge=2, le=256)] = 24

@@ -82,9 +82,8 @@ def _sizes(settings: TaskSettings, total: int, validate: bool) -> tuple[int, int
     if settings.test_size is None:
         test = max(1, min(test, (total - validation) // 2))
     if validation + test >= total:
-        taken = f"test_size takes {test}" + (
-            f" and validation_size {validation}" if validate else ""
-        )
+        also = f" and validation_size {validation}" if validate else ""
+        taken = f"test_size takes {test}{also}"
         raise ConfigError(f"{has}. {taken}, which leaves none to train on. Ask for fewer.")
     return validation, test
 

@@ -9,6 +9,7 @@ from coachbox.trainers.tasks.datasets.examples import Example, quoted
 from coachbox.trainers.tasks.metrics.numeric import numeric
 from coachbox.trainers.tasks.metrics.scores import Score, answer_of
 
+_DEFAULTS = MetricConfig(kind="exact")
 _WRAPPERS = ('""', "''", "**", "``", "“”")
 _APOSTROPHE = "\N{RIGHT SINGLE QUOTATION MARK}"
 _SPACED_SCRIPT = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff]"
@@ -18,7 +19,7 @@ _SPACED_SCRIPT = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff]"
 def exact(config: MetricConfig, example: Example, response: str) -> Score:
     """The response is the answer, but for spacing, quotes around it and a closing full stop."""
     answer = answer_of(example)
-    wanted, given = _unwrapped(_folded(answer, config)), _unwrapped(_folded(response, config))
+    wanted, given = _unwrapped(folded(answer, config)), _unwrapped(folded(response, config))
     if wanted == given or _same_json(wanted, given):
         return Score(1.0)
     if _contains_whole(given, wanted):
@@ -29,7 +30,7 @@ def exact(config: MetricConfig, example: Example, response: str) -> Score:
 def contains(config: MetricConfig, example: Example, response: str) -> Score:
     """The answer stands in the response, and not just inside a longer word or number."""
     answer = answer_of(example)
-    if _contains_whole(_folded(response, config), _unwrapped(_folded(answer, config))):
+    if _contains_whole(folded(response, config), _unwrapped(folded(answer, config))):
         return Score(1.0)
     return Score(0.0, f"The response should contain {quoted(answer, 200)}.")
 
@@ -52,16 +53,12 @@ COMPARISONS = {"exact": exact, "contains": contains, "regex": regex, "numeric": 
 """By `metric.kind`. Each takes the metric's settings, an example and a response."""
 
 
-def folded(text: str, *, case_sensitive: bool = False, ignore_accents: bool = False) -> str:
+def folded(text: str, config: MetricConfig = _DEFAULTS) -> str:
     """Normalise a text's spacing and Unicode, and by default its case, for comparison."""
-    text = unicodedata.normalize("NFD", text if case_sensitive else text.casefold())
-    if ignore_accents:
+    text = unicodedata.normalize("NFD", text if config.case_sensitive else text.casefold())
+    if config.ignore_accents:
         text = re.sub("[\u0300-\u036f]", "", text)
     return " ".join(unicodedata.normalize("NFC", text).replace(_APOSTROPHE, "'").split())
-
-
-def _folded(text: str, config: MetricConfig) -> str:
-    return folded(text, case_sensitive=config.case_sensitive, ignore_accents=config.ignore_accents)
 
 
 def _unwrapped(text: str) -> str:

@@ -40,7 +40,8 @@ MAX_FILES = 32
 _FILES = {"dataset", "embedding_file", "card_database", "code_list_file", "metric.schema"}
 _FILES_OR_FOLDERS = {"checkpoint", "init_from", "script_dir", "teacher", "prompts_dir"}
 _MODELS = {"model"} | {f"{role}llm_config" for role in ("", "episode_", "textgrad_", "reflection_")}
-_CODE = {"metric", "env_id"} | {f"agent.{part}{key}" for part in PARTS for key in ("", ".module")}
+_NETWORKS = {f"agent.{part}{key}" for part in PARTS for key in ("", ".module")}
+_CODE = {"metric", "metric.function", "env_id", *_NETWORKS}
 
 
 def load_config(name_or_path: str | Path, assignments: Iterable[str] = ()) -> RunConfig:

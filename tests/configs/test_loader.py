@@ -246,3 +246,11 @@ def test_scores_are_dropped_for_another_servers_only_model_or_another_reasoning_
     for change in ("model=vllm", "llm_config.extra_body={reasoning_effort: low}"):
         assert old.losses(load_config("prompt-scored", ["model=ollama", change]))
     assert not old.losses(load_config("prompt-scored", ["model=ollama", "max_concurrency=1"]))
+
+
+@pytest.mark.parametrize("metric", ["m.py:score", "{function: m.py:score}"])
+def test_a_metrics_file_is_found_beside_its_config(tmp_path, metric):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "m.py").write_text("def score(query, response, answer): return 1")
+    (folder / "mine.yaml").write_text(f"extends: prompt-scored\nmetric: {metric}\n")
+    assert load_config("project/mine.yaml").metric.function == f"{folder}/m.py:score"

@@ -60,10 +60,12 @@ Rater = Callable[[Presentation], Feedback]
 class StepResult:
     """The response that was shown for a query, and its reward."""
 
+    query: str
     response_shown: str
     prompt_used: PromptGenome
     reward_total: float
     critic_score: float
+    human_feedback: float | None
     temperature: float
 
 
@@ -241,10 +243,12 @@ class TrainingLoop:
         else:
             flow.update_fitness()
         return StepResult(
+            query=presentation.query,
             response_shown=candidates[first].response,
             prompt_used=candidates[first].genome,
             reward_total=rewards[first],
             critic_score=candidates[first].critic_score,
+            human_feedback=self.aggregator.aggregate(feedback) if feedback else None,
             temperature=presentation.temperature,
         )
 

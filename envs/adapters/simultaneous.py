@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coachbox.envs.adapters.wrappers import Wrapper
 from coachbox.envs.core.host_env import Departures, HostEnv, HostStep
 from coachbox.envs.core.spec import Observations
-from coachbox.envs.vector.sights import leafwise
+from coachbox.envs.vector.sights import take_rows
 
 
 class SimultaneousGame(Wrapper):
@@ -31,7 +31,7 @@ class SimultaneousGame(Wrapper):
         self._stepped_last = not self._to_choose
         if self._to_choose:
             unpaid = np.zeros(self.spec.seats, np.float32)
-            return HostStep(self._own_view(), 0.0, False, False, False, unpaid)
+            return HostStep(take_rows(self._seen, [self.seat()]), 0.0, False, False, False, unpaid)
         step = super().step(self._chosen.copy())
         assert step.rewards is not None
         seen = self._started(step.observations)
@@ -69,11 +69,7 @@ class SimultaneousGame(Wrapper):
         # An episode that has ended has nobody left, and still needs a seat to show.
         self._to_choose = [seat for seat in seats if present is None or present[seat]] or [0]
         self._seen = observations
-        return self._own_view()
-
-    def _own_view(self) -> Observations:
-        seen: Observations = leafwise(lambda one: one[0][[self.seat()]], [self._seen])
-        return seen
+        return take_rows(self._seen, [self.seat()])
 
     def _own_row(self, rows: NDArray[Any] | None) -> NDArray[Any] | None:
         return None if rows is None else rows[[self.seat()]]

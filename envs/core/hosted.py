@@ -1,13 +1,13 @@
 """Any JAX environment behind the host interface, for scores, records and play."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from cachetools import LRUCache, cached
 from gymnasium.spaces import Discrete
 from jax import Array
 from numpy.typing import NDArray
@@ -19,8 +19,6 @@ from coachbox.envs.core.picture import paint
 from coachbox.envs.core.spec import Observations, Sight, checked_actions
 from coachbox.runlog.records.scene import Scene
 
-_KEPT = 16
-"""How many compiled environments are cached."""
 _RESET, _STEP, _LOOK_AHEAD = range(3)
 """Separate streams of keys, so that looking ahead can't reveal the real step's randomness."""
 
@@ -151,21 +149,19 @@ class HostedEnv(HostEnv):
         return actions
 
 
-_recent: OrderedDict[tuple[object, ...], CompiledEnv] = OrderedDict()
-_lock = threading.Lock()
-
-
 def hosted(config: EnvConfig, create: Callable[[EnvConfig], JaxEnv[Any]]) -> HostEnv:
     """`create(config)` as a host environment. Equal configs share it and its compiled code."""
-    key = (type(config), config.model_dump_json())
-    with _lock:
-        if key not in _recent:
-            with jax.default_device(jax.local_devices(backend="cpu")[0]):
-                _recent[key] = CompiledEnv(create(config))
-            if len(_recent) > _KEPT:
-                _recent.popitem(last=False)
-        _recent.move_to_end(key)
-        return HostedEnv(_recent[key])
+    return HostedEnv(_compiled(config, create))
+
+
+@cached(
+    LRUCache(maxsize=16),
+    key=lambda config, _: (type(config), config.model_dump_json()),  # A config may hold a dict.
+    lock=threading.Lock(),
+)
+def _compiled(config: EnvConfig, create: Callable[[EnvConfig], JaxEnv[Any]]) -> CompiledEnv:
+    with jax.default_device(jax.local_devices(backend="cpu")[0]):
+        return CompiledEnv(create(config))
 
 
 def _key(seed: Array, stream: int, steps: Array | int) -> Array:

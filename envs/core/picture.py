@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from coachbox.runlog.records.scene import Circle, Colour, Rectangle, Scene
+from coachbox.runlog.records.scene import Colour, Rectangle, Scene
 
 BACKGROUND = (22, 26, 35)
 PALETTE: dict[Colour, tuple[int, int, int]] = {
@@ -27,28 +27,22 @@ def paint(scene: Scene, size: int = 480) -> NDArray[np.uint8]:
         scale = math.floor(scale * scene.tile) / scene.tile
     width, height = (max(1, round(side * scale)) for side in (scene.width, scene.height))
     image = Image.new("RGB", (width * _OVERSAMPLING, height * _OVERSAMPLING), BACKGROUND)
-    pen = ImageDraw.Draw(image)
-    for shape in scene.shapes:
-        if isinstance(shape, Rectangle):
-            _paint_rectangle(pen, shape, scale * _OVERSAMPLING)
-        else:
-            _paint_circle(pen, shape, scale * _OVERSAMPLING)
-    return np.array(image.reduce(_OVERSAMPLING).transpose(Image.Transpose.FLIP_TOP_BOTTOM))
+    pen, scale = ImageDraw.Draw(image), scale * _OVERSAMPLING
 
-
-def _paint_rectangle(pen: ImageDraw.ImageDraw, shape: Rectangle, scale: float) -> None:
-    pen.rectangle(_box(shape.x, shape.y, shape.width, shape.height, scale), PALETTE[shape.colour])
-
-
-def _paint_circle(pen: ImageDraw.ImageDraw, shape: Circle, scale: float) -> None:
     def disc(x: float, y: float, radius: float, colour: Colour) -> None:
         pen.ellipse(_box(x - radius, y - radius, 2 * radius, 2 * radius, scale), PALETTE[colour])
 
-    disc(shape.x, shape.y, shape.radius, shape.colour)
-    if shape.angle is not None:
-        reach = 0.55 * shape.radius
-        x, y = shape.x + reach * math.cos(shape.angle), shape.y + reach * math.sin(shape.angle)
-        disc(x, y, 0.2 * shape.radius, "ground")
+    for shape in scene.shapes:
+        x, y = shape.x, shape.y
+        if isinstance(shape, Rectangle):
+            pen.rectangle(_box(x, y, shape.width, shape.height, scale), PALETTE[shape.colour])
+            continue
+        disc(x, y, shape.radius, shape.colour)
+        if shape.angle is not None:  # A dot shows how far it has turned.
+            reach = 0.55 * shape.radius
+            x, y = x + reach * math.cos(shape.angle), y + reach * math.sin(shape.angle)
+            disc(x, y, 0.2 * shape.radius, "ground")
+    return np.array(image.reduce(_OVERSAMPLING).transpose(Image.Transpose.FLIP_TOP_BOTTOM))
 
 
 def _box(x: float, y: float, width: float, height: float, scale: float) -> tuple[int, ...]:

@@ -49,18 +49,12 @@ class Channel:
 
     def send(self, message: object) -> None:
         """Raises `OSError` if the other end is gone."""
-        large: list[memoryview] = []
-
-        def stays_inside(buffer: pickle.PickleBuffer) -> bool:
-            if (raw := buffer.raw()).nbytes >= _LARGE:
-                large.append(raw)
-            return raw.nbytes < _LARGE
-
+        buffers: list[pickle.PickleBuffer] = []
         file = io.BytesIO()
-        pickler = pickle.Pickler(file, protocol=5, buffer_callback=stays_inside)
+        pickler = pickle.Pickler(file, protocol=5, buffer_callback=buffers.append)
         pickler.dispatch_table = _REDUCERS
         pickler.dump(message)
-        body = file.getvalue()
+        body, large = file.getvalue(), [buffer.raw() for buffer in buffers]
         sizes = struct.pack(f"{len(large)}Q", *(raw.nbytes for raw in large))
         for part in [memoryview(_HEADER.pack(len(body), len(large)) + sizes + body), *large]:
             self._move(self._link.send, part)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from random import Random
 from typing import Any
 
@@ -12,13 +11,13 @@ from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.adapters.failures import explained
-from coachbox.envs.adapters.gymnasium.env import GymnasiumEnv, Steps
+from coachbox.envs.adapters.gymnasium.env import GymnasiumEnv
 from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import Departures, HostEnv
 from coachbox.envs.core.spec import Observations, Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.envs.registry import create_host_env
-from coachbox.envs.vector.sights import leafwise, require_finite, with_rows
+from coachbox.envs.vector.sights import leafwise, require_finite, set_rows, take_rows, with_rows
 
 
 class SerialEnvs(VectorEnv):
@@ -50,7 +49,7 @@ class SerialEnvs(VectorEnv):
         if isinstance(space, Box):
             actions = np.clip(actions, space.low, space.high)
         with explained(self._config):
-            seen, paid, *flags = self._step_all(actions)
+            seen, paid, flags = self._step_all(actions)
             rewards = np.array(paid, np.float32).reshape(len(envs), -1)
             raw_rewards = None
             if envs[0].shaped_rewards() is not None:
@@ -61,11 +60,9 @@ class SerialEnvs(VectorEnv):
             truncated &= ~terminated
 
             cut = truncated.nonzero()[0].tolist()
-            last = cut and self._sight(
-                [envs[i] for i in cut], leafwise(lambda a: a[0][cut], [seen])
-            )
+            last = self._sight([envs[i] for i in cut], take_rows(seen, cut)) if cut else None
             for index in (terminated | truncated).nonzero()[0].tolist():
-                leafwise(partial(_set_row, index), [seen, self._restart(index)])
+                set_rows(seen, index, self._restart(index))
             sight = self._sight(envs, seen)
             reached = with_rows(sight, cut, last) if last else None
         return VectorStep(
@@ -78,21 +75,21 @@ class SerialEnvs(VectorEnv):
             with suppress(Exception):  # One that has failed must not keep the rest open.
                 env.close()
 
-    def _step_all(self, actions: NDArray[Any]) -> Steps:
+    def _step_all(self, actions: NDArray[Any]) -> tuple[Observations, Any, Any]:
+        """The observations, the rewards, and [terminated, truncated, success] by environment."""
         envs: list[Any] = self._envs
-        if type(envs[0]) is GymnasiumEnv and not envs[0].is_shaped:
+        if type(envs[0]) is GymnasiumEnv and not envs[0].shaping.applies:
             return GymnasiumEnv.step_together(envs, actions)
         steps = [env.step(row) for env, row in zip(envs, actions, strict=True)]
-        seen, reward, terminated, truncated, success, each = zip(*steps, strict=True)
-        rewards = each if self.spec.reward_count > 1 else reward
-        return Steps(leafwise(np.array, seen), rewards, terminated, truncated, success)
+        seen, reward, *flags, each = zip(*steps, strict=True)
+        return leafwise(np.array, seen), each if self.spec.reward_count > 1 else reward, flags
 
     def _departures(self, seen: Observations) -> dict[int, Departures]:
         """Collect the departures of the last step. Call it before any environment restarts."""
         found = {place: gone for place, env in enumerate(self._envs) if (gone := env.departures())}
         for place, gone in found.items():
             if gone.observations is None and gone.truncated.any():
-                found[place] = gone._replace(observations=leafwise(partial(_row, place), [seen]))
+                found[place] = gone._replace(observations=take_rows(seen, place))
         return found
 
     def _next_seed(self, index: int) -> int:
@@ -114,12 +111,3 @@ class SerialEnvs(VectorEnv):
             present=np.array([env.present() for env in envs]) if spec.agents_leave else None,
             seats_out=out,
         )
-
-
-def _row(index: int, batch: Sequence[Any]) -> Any:
-    return batch[0][index].copy()
-
-
-def _set_row(index: int, batch_and_row: Sequence[Any]) -> None:
-    batch, row = batch_and_row
-    batch[index] = row

@@ -1,12 +1,13 @@
 """Batches of sights: building, changing and checking them."""
 
 from collections.abc import Callable, Sequence
+from operator import setitem
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coachbox.envs.core.spec import Observations, Sight
+from coachbox.envs.core.vector_env import VectorStep
 from coachbox.envs.errors import EnvError
 
 
@@ -15,22 +16,27 @@ def leafwise(function: Callable[[Sequence[Any]], Any], trees: Sequence[Any]) -> 
     first = trees[0]
     if first is None:
         return None
-    if isinstance(first, Sight):
-        return Sight(*(leafwise(function, parts) for parts in zip(*trees, strict=True)))
+    if isinstance(first, (Sight, VectorStep)):
+        return type(first)(*(leafwise(function, parts) for parts in zip(*trees, strict=True)))
     if isinstance(first, dict):
         return {key: leafwise(function, [tree[key] for tree in trees]) for key in first}
     return function(trees)
 
 
+def take_rows(batch: Any, places: int | list[int]) -> Any:
+    """A copy of one row, or of a list of rows, of each array."""
+    return leafwise(lambda arrays: np.take(arrays[0], places, axis=0), [batch])
+
+
+def set_rows(batch: Any, places: Any, rows: Any) -> None:
+    """Overwrite these places of each array."""
+    leafwise(lambda pair: setitem(pair[0], places, pair[1]), [batch, rows])
+
+
 def with_rows(sight: Sight, places: Any, rows: Sight) -> Sight:
     """A copy of a batch in which these places hold other rows."""
-
-    def replaced(pair: Sequence[Any]) -> NDArray[Any]:
-        batch: NDArray[Any] = pair[0].copy()
-        batch[places] = pair[1]
-        return batch
-
-    changed: Sight = leafwise(replaced, [sight, rows])
+    changed: Sight = leafwise(lambda arrays: arrays[0].copy(), [sight])
+    set_rows(changed, places, rows)
     return changed
 
 

@@ -19,6 +19,9 @@ from coachbox.envs.errors import EnvError
 from coachbox.envs.registry import create_host_env, stand_in
 from coachbox.envs.vector.worker_pool import WorkerPool
 
+_ASKED_AT_EVERY_STEP = ("legal_actions", "seat", "present")
+"""Their answers arrive with each step, which saves a message for each."""
+
 
 @contextmanager
 def contained(config: EnvConfig, timeout: float, check: Callable[[], None]) -> Iterator[None]:
@@ -60,19 +63,20 @@ class _EnvServer:
                 return env.spec, env.backend, env.frames_per_second
             env = self._envs.pop(number) if name == "close" else self._envs[number]
             spec, result = env.spec, getattr(env, name)(*arguments)
+            turn = {}
             if name == "reset" or (name == "step" and not (result.terminated or result.truncated)):
-                return result, (env.legal_actions(), env.seat(), env.present()), None
+                turn = {query: getattr(env, query)() for query in _ASKED_AT_EVERY_STEP}
             # An environment may report only at the end of an episode that it has a goal.
-            return result, None, env.spec if env.spec is not spec else None
+            return result, turn, env.spec if env.spec is not spec else None
 
 
 class _RemoteEnv(HostEnv):
-    """An environment in the worker. What a player asks at every step arrives with that step."""
+    """An environment in the worker."""
 
     def __init__(self, pool: WorkerPool, number: int) -> None:
         self._pool, self._number = pool, number
         [(self.spec, self.backend, self.frames_per_second)] = pool.delegate((number, "open", ()))
-        self._legal_actions, self._seat, self._present = None, 0, None
+        self._turn: dict[str, Any] = {}
         forward_methods(self, HostEnv, lambda name: partial(self._call, name))
 
     def reset(self, seed: int) -> Any:
@@ -81,22 +85,14 @@ class _RemoteEnv(HostEnv):
     def step(self, actions: NDArray[Any]) -> Any:
         return self._call("step", actions)
 
-    def legal_actions(self) -> NDArray[Any] | None:
-        return self._legal_actions
-
-    def seat(self) -> int:
-        return self._seat
-
-    def present(self) -> NDArray[Any] | None:
-        return self._present
-
     def close(self) -> None:
         with suppress(EnvError):
             self._call("close")
 
     def _call(self, name: str, *arguments: object) -> Any:
+        if name in self._turn:
+            return self._turn[name]
         [(result, turn, spec)] = self._pool.delegate((self._number, name, arguments))
-        if turn:
-            self._legal_actions, self._seat, self._present = turn
+        self._turn |= turn
         self.spec = spec or self.spec
         return result

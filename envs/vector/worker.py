@@ -7,10 +7,11 @@ import socket
 import sys
 import time
 import traceback
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from coachbox.configs.errors import ConfigError
-from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.envs.core.spec import EnvSpec
 from coachbox.envs.errors import EnvError
 from coachbox.envs.vector.channel import Channel
 from coachbox.envs.vector.create import create_share
@@ -27,49 +28,40 @@ def main() -> None:
     faulthandler.enable(stacks)
     faulthandler.register(STACK_SIGNAL, stacks)
     os.set_inheritable(link, False)
-    with suppress(EOFError, ConnectionError):
-        _serve(Channel(socket.socket(fileno=link)))
+    channel = Channel(socket.socket(fileno=link))
+    with suppress(EOFError, ConnectionError), ExitStack() as cleanup:
+        service = _Service(channel, cleanup)
+        while True:
+            method, *arguments = channel.receive()
+            try:
+                channel.send(getattr(service, method)(*arguments))
+            except (ConfigError, EnvError, MemoryError) as error:
+                # Pickling keeps an error's notes, but drops its traceback.
+                error.add_note(f"In the worker:\n{traceback.format_exc()}")
+                channel.send(error)
 
 
 class _Service:
-    """The methods that the parent process can call in a worker."""
+    """The methods that the parent process can call in a worker, `open` first."""
 
-    def __init__(self, envs: VectorEnv, channel: Channel) -> None:
-        self.reset, self.step = envs.reset, envs.step
-        self._envs = envs
+    def __init__(self, channel: Channel, cleanup: ExitStack) -> None:
         self._channel = channel
+        self._cleanup = cleanup
         self._next_heartbeat = 0.0
 
-    def hire(self, arguments: tuple[DelegateMaker, float]) -> None:
-        make, self._interval = arguments
-        self.delegate = make(self._envs, self._heartbeat)
+    def open(self, path: list[str], config: EnvConfig, share: range) -> EnvSpec:
+        sys.path[:] = path
+        self._envs = self._cleanup.enter_context(closing(create_share(config, share)))
+        self.reset, self.step = self._envs.reset, self._envs.step
+        return self._envs.spec
 
-    def _heartbeat(self) -> None:
+    def hire(self, make: DelegateMaker, interval: float) -> None:
+        self.delegate = make(self._envs, lambda: self._heartbeat(interval))
+
+    def _heartbeat(self, interval: float) -> None:
         if (now := time.monotonic()) >= self._next_heartbeat:
-            self._next_heartbeat = now + self._interval
+            self._next_heartbeat = now + interval
             self._channel.send(STILL_WORKING)
-
-
-def _serve(channel: Channel) -> None:
-    sys.path[:], config, share = channel.receive()
-    try:
-        with closing(create_share(config, share)) as envs:
-            channel.send(envs.spec)
-            service = _Service(envs, channel)
-            while True:
-                method, argument = channel.receive()
-                try:
-                    channel.send(getattr(service, method)(argument))
-                except (ConfigError, EnvError, MemoryError) as error:
-                    channel.send(_with_traceback(error))  # Before closing, which may hang.
-    except (ConfigError, EnvError) as error:
-        channel.send(_with_traceback(error))
-
-
-def _with_traceback(error: Exception) -> Exception:
-    """Add an error's traceback as a note, since pickling keeps notes but drops tracebacks."""
-    error.add_note("In the worker:\n" + "".join(traceback.format_exception(error)))
-    return error
 
 
 if __name__ == "__main__":

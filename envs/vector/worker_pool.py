@@ -47,7 +47,7 @@ class WorkerPool(VectorEnv):
         self._busy = threading.Lock()
         self.closed = False
         self._workers = [WorkerProcess(config, check) for _ in shares]
-        requests = [(sys.path, config, share) for share in shares]
+        requests = [("open", sys.path, config, share) for share in shares]
         self.spec = self._exchange(requests, max(timeout, _START_SECONDS))[0]
         self.num_envs = shares[-1].stop
 
@@ -69,8 +69,8 @@ class WorkerPool(VectorEnv):
             for share, step in zip(self._shares, steps, strict=True)
             for place, gone in (step.departures or {}).items()
         }
-        fields = zip(*(step._replace(departures=None) for step in steps), strict=True)
-        joined = VectorStep(*(leafwise(np.concatenate, parts) for parts in fields))
+        steps = [step._replace(departures=None) for step in steps]
+        joined: VectorStep = leafwise(np.concatenate, steps)
         return joined._replace(departures=departures)
 
     def hire(self, maker_for: Callable[[int], DelegateMaker]) -> None:
@@ -79,7 +79,7 @@ class WorkerPool(VectorEnv):
         That saves a message for each step. `maker_for(number)` must be picklable.
         """
         interval = min(1.0, self._timeout / 10)
-        requests = [("hire", (maker_for(n), interval)) for n in range(len(self._shares))]
+        requests = [("hire", maker_for(n), interval) for n in range(len(self._shares))]
         self._exchange(requests, max(self._timeout, _START_SECONDS))
         self._warmed_up = False
 

@@ -1,9 +1,8 @@
-"""Reading an envpool pool's observations, masks and rewards in coachbox's form."""
+"""A batch of environments that envpool steps in its own threads."""
 
 import os
 import sys
 import warnings
-from collections.abc import Iterable
 from random import Random
 from typing import Any
 
@@ -14,40 +13,40 @@ from numpy.typing import NDArray
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask
-from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
+from coachbox.envs.adapters.failures import UnsupportedError, explained, unknown_id
 from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.core.host_env import LOST_LIFE
 from coachbox.envs.core.spec import EnvSpec, Sight
+from coachbox.envs.core.vector_env import VectorEnv, VectorStep
+from coachbox.envs.vector.sights import leafwise, require_finite, with_rows
 from coachbox.envs.vector.worker_process import IN_WORKER
 
-_OURS_TO_SET = ("num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode")
 _FOR_TRAINING = ("episodic_life", "reward_clip")
 """coachbox applies these itself, so that the pool plays whole games with their true rewards."""
 
 
-def refuse_arguments(config: ExternalEnv, keys: Iterable[str]) -> None:
-    """Raise if `env_kwargs` holds one of these."""
-    for key in config.env_kwargs.keys() & keys:
-        raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
-
-
-class Pool:
-    """A pool that restarts episodes only on request. envpool would spend a step on each restart.
+class Pool(VectorEnv):
+    """A pool whose episodes coachbox restarts, since envpool would spend a step on each restart.
 
     For a fork of envpool, override the private methods.
     """
 
+    reserved = frozenset({"num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode"})
+    """The arguments that coachbox sets, which `env_kwargs` may not hold."""
+
     def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
-        refuse_arguments(config, _OURS_TO_SET)
-        self._name = config.name
+        for key in config.env_kwargs.keys() & self.reserved:
+            raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
+        self._config, self.num_envs = config, num_envs
         self._options: dict[str, Any] = {
             **config.env_kwargs,
             **self._arguments(config),
             "num_envs": num_envs,
         }
-        self.shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
+        self._shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
         """Those of `episodic_life` and `reward_clip` that were asked for."""
-        self._options |= dict.fromkeys(self.shaping, False)
-        self.lives = np.zeros(num_envs, np.int32)
+        self._options |= dict.fromkeys(self._shaping, False)
+        self._lives = np.zeros(num_envs, np.int32)
         """What each environment has left, if `episodic_life` was asked for."""
         if draws:
             self._options["render_mode"] = "rgb_array"
@@ -57,16 +56,29 @@ class Pool:
 
     def reset(self, seed: int) -> Sight:
         """Start every environment, in a new pool: envpool takes a seed only when it makes one."""
-        # Environment i gets the seed plus i, so neighbouring seeds would share episodes.
-        self._pool = self._make(Random(int(seed)).getrandbits(30))
-        return self._sight(*self._pool.reset())
+        with explained(self._config):
+            # Environment i gets the seed plus i, so neighbouring seeds would share episodes.
+            self._pool = self._make(Random(int(seed)).getrandbits(30))
+            return self._finite(self._sight(*self._pool.reset()))
 
-    def restart(self, places: NDArray[Any]) -> Sight:
-        """Start new episodes in some environments."""
-        return self._sight(*self._pool.reset(places.astype(np.int32)))
+    def step(self, actions: NDArray[Any]) -> VectorStep:
+        lives = self._lives.copy()
+        with explained(self._config):
+            reached, rewards, (terminated, truncated, success) = self.advance(actions)
+            require_finite(self._config.env_id, "a reward", rewards)
+            sight = self._finite(reached)
+            departures = dict.fromkeys(np.flatnonzero(self._lives < lives).tolist(), LOST_LIFE)
+            if len(ended := np.flatnonzero(terminated | truncated)):
+                starts = self._sight(*self._pool.reset(ended.astype(np.int32)))
+                sight = with_rows(reached, ended, self._finite(starts))
+        cut = reached if truncated.any() else None
+        step = VectorStep(sight, rewards, terminated, truncated, success, cut, None, departures)
+        if "reward_clip" in self._shaping:
+            return step._replace(rewards=np.sign(rewards), raw_rewards=rewards)
+        return step
 
-    def step(self, actions: NDArray[Any]) -> tuple[Sight, NDArray[Any], NDArray[Any]]:
-        """The sights, the rewards, and [terminated, truncated, success] for each environment."""
+    def advance(self, actions: NDArray[Any]) -> tuple[Sight, NDArray[Any], NDArray[Any]]:
+        """Step without restarting. Gives sights, rewards and [terminated, truncated, success]."""
         space = self._original
         actions = np.asarray(actions).reshape(-1, *space.shape)
         if isinstance(space, Box) and space.dtype.kind == "f":
@@ -99,10 +111,10 @@ class Pool:
             sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
         import envpool  # Here, since a fork's subclass works without envpool.
 
-        if self._name not in (known := envpool.list_all_envs()):
-            raise unknown_id("envpool", self._name, known, "Its ids are like Pong-v5.")
+        if self._config.name not in (known := envpool.list_all_envs()):
+            raise unknown_id("envpool", self._config.name, known, "Its ids are like Pong-v5.")
         warnings.filterwarnings("ignore", ".*Box (low|high)'s precision")  # Of envpool's spaces.
-        return envpool.make(self._name, env_type="gymnasium", seed=seed, **self._options)
+        return envpool.make(self._config.name, env_type="gymnasium", seed=seed, **self._options)
 
     def _describe(self, seen: Any, info: dict[str, Any]) -> EnvSpec:
         if self._pool.config["max_num_players"] > 1:
@@ -119,13 +131,9 @@ class Pool:
         return info.get("legal_action_mask", reported_mask(seen, info))
 
     def _sight(self, seen: Any, info: dict[str, Any]) -> Sight:
-        if "episodic_life" in self.shaping:
-            self.lives[info["env_id"]] = info["lives"]
-        batch = self._observations.batch(seen)
-        if isinstance(batch, dict):
-            sight = Sight({name: array[:, None] for name, array in batch.items()})
-        else:
-            sight = Sight(batch[:, None])
+        if "episodic_life" in self._shaping:
+            self._lives[info["env_id"]] = info["lives"]
+        sight = Sight(leafwise(lambda one: one[0][:, None], [self._observations.batch(seen)]))
         if not self.spec.masked:
             return sight
         legal = np.asarray(self._mask(seen, info), np.bool_)[:, None]
@@ -133,3 +141,7 @@ class Pool:
 
     def _rewards(self, reward: NDArray[Any], info: dict[str, Any]) -> NDArray[np.float32]:
         return np.array(reward, np.float32)[:, None]  # [env, spec.reward_count]
+
+    def _finite(self, sight: Sight) -> Sight:
+        require_finite(self._config.env_id, "an observation", sight.observations)
+        return sight

@@ -6,7 +6,7 @@ from coachbox.configs.schemas.envs.library import EnvLibrary
 
 SPEC = EnvLibrary(
     make=late("coachbox.envs.adapters.envpool.env:make"),
-    make_vector=late("coachbox.envs.adapters.envpool.env:make_vector"),
+    make_vector=late("coachbox.envs.adapters.envpool.pool:Pool"),
     is_jax=False,
     extra="envpool",
     applies_max_steps=True,

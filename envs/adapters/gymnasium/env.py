@@ -3,7 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -26,26 +26,14 @@ from coachbox.envs.vector.sights import leafwise
 _KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
 
 
-class Steps(NamedTuple):
-    """The results of one step in each of several environments."""
-
-    observations: Observations  # [env, agent, ...]
-    rewards: Sequence[Any]
-    terminated: Sequence[bool]
-    truncated: Sequence[bool]
-    success: Sequence[bool]
-
-
 class GymnasiumEnv(AdaptedEnv):
     """A Gymnasium environment. It is reset once when made, to see whether it reports masks."""
 
     backend = "gymnasium"
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        self._shaping = Shaping(env)
-        self._env = env = self._shaping.env
-        self.is_shaped = self._shaping.applies
-        self._shaped_reward, self._lost_a_life = 0.0, False
+        self.shaping = Shaping(env)
+        self._env = env = self.shaping.env
         self._observations = ObservationMap(env.observation_space)
         self._actions = ActionMap(env.action_space)
         self._keeps_generator = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
@@ -68,19 +56,19 @@ class GymnasiumEnv(AdaptedEnv):
             self._actions.original(actions[0])
         )
         self._seen, self._info = seen, info
-        self._shaped_reward = float(reward.item() if isinstance(reward, np.ndarray) else reward)
-        self._lost_a_life = self._shaping.lost_a_life()
         return HostStep(
             self._observations.stack((seen,)),
-            self._shaping.raw_reward(self._shaped_reward),
+            self.shaping.record(float(reward.item() if isinstance(reward, np.ndarray) else reward)),
             bool(terminated),
             bool(truncated and not terminated),
             self._succeeded(info) if info else False,
         )
 
     @staticmethod
-    def step_together(envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]) -> Steps:
-        """Step several alike, unshaped environments. For cheap ones it halves the cost."""
+    def step_together(
+        envs: Sequence["GymnasiumEnv"], actions: NDArray[Any]
+    ) -> tuple[Any, Any, Any]:
+        """`SerialEnvs`'s step for alike, unshaped environments. It halves a cheap one's cost."""
         first = envs[0]
         given = first._actions.originals(actions[:, 0])
         steps = [env._env.step(action) for env, action in zip(envs, given, strict=True)]
@@ -88,22 +76,21 @@ class GymnasiumEnv(AdaptedEnv):
         if first.spec.masked:
             for env, observation, info in zip(envs, seen, infos, strict=True):
                 env._seen, env._info = observation, info
-        return Steps(
+        success = [first._succeeded(info) if info else False for info in infos]
+        return (
             leafwise(lambda one: one[0][:, None], [first._observations.stack(seen)]),
             [reward.item() if isinstance(reward, np.ndarray) else reward for reward in rewards],
-            list(map(bool, terminated)),
-            list(map(bool, truncated)),
-            [first._succeeded(info) if info else False for info in infos],
+            (list(map(bool, terminated)), list(map(bool, truncated)), success),
         )
 
     def legal_actions(self) -> NDArray[np.bool_] | None:
         return usable_mask(self._mask(), self._mask_width)[None] if self.spec.masked else None
 
     def departures(self) -> Departures | None:
-        return LOST_LIFE if self._lost_a_life else None
+        return LOST_LIFE if self.shaping.lost_a_life else None
 
     def shaped_rewards(self) -> NDArray[np.float32] | None:
-        return np.array([self._shaped_reward], np.float32) if self.is_shaped else None
+        return np.array([self.shaping.reward], np.float32) if self.shaping.applies else None
 
     def attribute(self, name: str) -> Any:
         try:
@@ -119,7 +106,7 @@ class GymnasiumEnv(AdaptedEnv):
 
     def _start(self, seed: int | None) -> Observations:
         self._seen, self._info = self._env.reset(seed=seed)
-        self._shaping.start()
+        self.shaping.record(0.0)
         return self._observations.stack((self._seen,))
 
     def _mask(self) -> Any:

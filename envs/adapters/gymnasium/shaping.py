@@ -30,31 +30,19 @@ class Shaping:
         if rescaler:
             rescaler.env = self._meter = _RewardMeter(rescaler.env)
         self.env = vars(self.env)["env"]
+        self.applies = self._has_lives or self._meter is not None
+        self.reward, self.lost_a_life = 0.0, False
 
-    @property
-    def applies(self) -> bool:
-        """Whether a wrapper rescales the rewards, or ends episodes at a lost life."""
-        return self._has_lives or self._meter is not None
-
-    def start(self) -> None:
-        """Call after each reset."""
-        self.raw_reward(0.0)
-        self.lost_a_life()
-
-    def raw_reward(self, shaped: float) -> float:
-        """The true reward of the last step, given its shaped one. Call it once a step."""
-        if self._meter is None:
-            return shaped
-        paid, self._meter.paid = self._meter.paid, 0.0
-        return paid
-
-    def lost_a_life(self) -> bool:
-        """Whether a life was lost since the last call."""
-        if not self._has_lives:
-            return False
-        game: Any = self.env.unwrapped
-        before, self._lives = self._lives, int(game.ale.lives())
-        return self._lives < before
+    def record(self, reward: float) -> float:
+        """Keep a step's shaped reward and lost life, and return its true reward. A reset has 0."""
+        self.reward = reward
+        if self._has_lives:
+            game: Any = self.env.unwrapped
+            before, self._lives = self._lives, int(game.ale.lives())
+            self.lost_a_life = self._lives < before
+        if self._meter:
+            reward, self._meter.paid = self._meter.paid, 0.0
+        return reward
 
 
 class _RewardMeter(gymnasium.RewardWrapper[Any, Any]):

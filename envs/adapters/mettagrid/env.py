@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.mettagrid.worlds import WORLDS
-from coachbox.envs.adapters.pettingzoo.agents import AgentSpaces
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
-from coachbox.envs.adapters.wrappers import Wrapper
-from coachbox.envs.core.host_env import HostEnv, HostStep
+from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.core.spec import Observations
 
 _EMPTY, _EVERYWHERE = 0xFF, 0xFE
@@ -26,21 +24,21 @@ _ARROWS = {"move_north": "up", "move_south": "down", "move_west": "left", "move_
 _LEVELS = (np.log1p(np.arange(256)) / np.log(256)).astype(np.float32)
 
 
-class MettaGridEnv(Wrapper):
+class MettaGridEnv(ParallelAgents):
     """Turns mettagrid's tokens into a grid, with a plane for each feature and for each tag.
 
     A token is a place (row and column, four bits each), a feature and a value.
     """
 
+    backend = "mettagrid"
+
     def __init__(self, env: Any) -> None:
-        self._metta = env
         env._cfg = env._cfg.model_copy(deep=True)
-        super().__init__(ParallelAgents(env, AgentSpaces(env)))
-        self.backend = "mettagrid"
         about = PolicyEnvInterface.from_mg_cfg(env._cfg)
         features = {feature.name: feature.id for feature in about.obs_features}
         self._tag, self._first_tag_plane = features["tag"], max(features.values()) + 1
         self._shape = about.obs_height, about.obs_width, self._first_tag_plane + len(about.tags)
+        super().__init__(env)
         self.spec = replace(
             self.spec,
             observation_space=Box(0, 1, self._shape, np.float32),
@@ -49,21 +47,13 @@ class MettaGridEnv(Wrapper):
 
     def reset(self, seed: int) -> Observations:
         # The map is drawn from the config's seed plus a count of episodes, not from `reset`'s.
-        if hasattr(builder := self._metta._cfg.game.map_builder, "seed"):
+        if hasattr(builder := self._env._cfg.game.map_builder, "seed"):
             builder.seed = int(seed)
-            self._metta._simulator._map_seed_offset = 0
+            self._env._simulator._map_seed_offset = 0
         return super().reset(int(seed) % 2**31)
 
-    def restart(self, seed: int) -> Observations:
-        return self.reset(seed)
-
-    def _started(self, observations: Observations) -> Observations:
-        return self._grids(observations)
-
-    def _stepped(self, step: HostStep) -> HostStep:
-        return step._replace(observations=self._grids(step.observations))
-
-    def _grids(self, tokens: NDArray[np.uint8]) -> NDArray[np.float32]:  # [agent, token, 3]
+    def _observe(self) -> NDArray[np.float32]:
+        tokens = super()._observe()  # [agent, token, 3]
         agents, slots = np.nonzero(tokens[..., 0] != _EMPTY)
         places, features, values = tokens[agents, slots].astype(np.intp).T
         height, width, _ = self._shape

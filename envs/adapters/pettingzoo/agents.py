@@ -1,7 +1,6 @@
 """What PettingZoo's turn-based and parallel adapters share: common spaces, and a base class."""
 
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,12 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.actions import ActionMap, mask_width, usable_mask
-from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.drawing import can_draw, close_alone, frame_of, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError
-from coachbox.envs.adapters.observations import LONE_KEY, ObservationMap, boxes_of
+from coachbox.envs.adapters.observations import LONE_KEY, ObservationMap, boxes_of, is_picture
 from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import Departures
-from coachbox.envs.core.spec import EnvSpec, Observations
+from coachbox.envs.core.spec import Observations
 
 AGENT_KEY = "agent"
 
@@ -38,9 +37,17 @@ class AgentSpaces:
         self._pads_actions = any(actions.space != self.action_space for actions in self._actions)
         self._alike &= not self._pads_actions
         self.observation_space = self._observations[0].space if self._alike else self._union()
-        self.needs_mask = any(observations.holds_mask for observations in self._observations) or (
-            self._pads_actions and isinstance(self.action_space, Discrete)
+
+    def is_masked(self, masks: Iterable[Any]) -> bool:
+        """Whether actions are masked, given what the agents report at the start of an episode."""
+        masked = (
+            any(mask is not None for mask in masks)
+            or any(observations.holds_mask for observations in self._observations)
+            or (self._pads_actions and isinstance(self.action_space, Discrete))
         )
+        if masked:
+            mask_width(self.action_space)  # It raises unless they are `Discrete`.
+        return masked
 
     def observe(self, agents: Sequence[int], values: Sequence[Any]) -> Observations:
         """These agents' observations as [agent, ...]. One that is None becomes zeros."""
@@ -121,18 +128,18 @@ class PettingZooEnv(AdaptedEnv):
     backend = "pettingzoo"
     _departures: Departures | None = None
 
-    def __init__(self, env: Any, spaces: AgentSpaces) -> None:
+    def __init__(self, env: Any) -> None:
         self._env = env
-        self._spaces = spaces
+        self._spaces = spaces = AgentSpaces(env)
         self._names = spaces.names
+        sees_pixels = any(map(is_picture, boxes_of(spaces.observation_space).values()))
+        if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
+            # Pistonball's observations are cut from a screen that is otherwise never drawn.
+            set_render_mode(env, "rgb_array")
         self.frames_per_second = (
             getattr(env, "metadata", {}).get("render_fps") or self.frames_per_second
         )
         self.reset(0)
-        self.spec = self._describe()
-        if self.spec.masked:
-            mask_width(spaces.action_space)
-        self._any_succeeded()
 
     def attribute(self, name: str) -> Any:
         return getattr(self._env, name, getattr(self._env.unwrapped, name, None))
@@ -146,10 +153,5 @@ class PettingZooEnv(AdaptedEnv):
     def close(self) -> None:
         close_alone(self._env)
 
-    @abstractmethod
-    def _describe(self) -> EnvSpec:
-        """The spec, from an episode that has just begun."""
-
-    @abstractmethod
-    def _any_succeeded(self) -> bool:
-        """Whether any agent's latest info reports success."""
+    def _any_succeeded(self, infos: Mapping[Any, Any]) -> bool:
+        return any(self._succeeded(info) for name in self._names if (info := infos.get(name)))

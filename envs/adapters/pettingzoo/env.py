@@ -8,10 +8,7 @@ import pettingzoo
 from pettingzoo.utils.conversions import aec_to_parallel, aec_to_parallel_wrapper
 
 from coachbox.configs.schemas.envs.external import ExternalEnv
-from coachbox.envs.adapters.drawing import can_draw, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
-from coachbox.envs.adapters.observations import boxes_of, is_picture
-from coachbox.envs.adapters.pettingzoo.agents import AgentSpaces
 from coachbox.envs.adapters.pettingzoo.last_rewards import LastRewards
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
 from coachbox.envs.adapters.pettingzoo.turns import TurnTaking
@@ -46,13 +43,7 @@ def adapt(env: Any) -> HostEnv:
         env.aec_env.last = partial(env.aec_env.last, observe=False)
     elif isinstance(env, pettingzoo.AECEnv):
         env = _with_all_rewards(env)
-    spaces = AgentSpaces(env)
-    sees_pixels = any(map(is_picture, boxes_of(spaces.observation_space).values()))
-    if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
-        # Pistonball's observations are cut from a screen that is otherwise never drawn.
-        set_render_mode(env, "rgb_array")
-    kind = ParallelAgents if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking
-    return kind(env, spaces)
+    return ParallelAgents(env) if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking(env)
 
 
 def _with_all_rewards(env: Any) -> Any:

@@ -15,6 +15,19 @@ from coachbox.envs.core.spec import EnvSpec, Observations
 class ParallelAgents(PettingZooEnv):
     """An episode lasts while any agent is in it. Agents that are truncated last stay `present`."""
 
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        several = len(self._names) > 1
+        self.spec = EnvSpec(
+            len(self._names),
+            self._spaces.observation_space,
+            self._spaces.action_space,
+            own_rewards=several,
+            masked=self._spaces.is_masked(map(self._mask, self._names)),
+            agents_leave=several,  # PettingZoo has no way to promise that none will.
+        )
+        self._any_succeeded(self._infos)
+
     def reset(self, seed: int) -> Observations:
         self._seen, self._infos = self._env.reset(seed=int(seed))
         self._present = np.array([name in self._env.agents for name in self._names])
@@ -42,7 +55,7 @@ class ParallelAgents(PettingZooEnv):
             float(rewards.mean()),
             over and not truncated,
             truncated,
-            self._any_succeeded(),
+            self._any_succeeded(self._infos),
             rewards if self.spec.own_rewards else None,
         )
 
@@ -55,25 +68,11 @@ class ParallelAgents(PettingZooEnv):
     def present(self) -> NDArray[np.bool_] | None:
         return np.array(self._present) if self.spec.agents_leave else None
 
-    def _describe(self) -> EnvSpec:
-        spaces, several = self._spaces, len(self._names) > 1
-        return EnvSpec(
-            len(self._names),
-            spaces.observation_space,
-            spaces.action_space,
-            own_rewards=several,
-            masked=spaces.needs_mask or any(self._mask(name) is not None for name in self._names),
-            agents_leave=several,  # PettingZoo has no way to promise that none will.
-        )
-
     def _observe(self) -> Observations:
         return self._spaces.observe(range(len(self._names)), [*map(self._seen.get, self._names)])
 
     def _mask(self, name: Any) -> Any:
         return reported_mask(self._seen.get(name), self._infos.get(name))
-
-    def _any_succeeded(self) -> bool:
-        return any(self._succeeded(info) for name in self._names if (info := self._infos.get(name)))
 
     def _row(self, values: Mapping[Any, Any], dtype: type) -> NDArray[Any]:
         return np.array([values.get(name, 0) for name in self._names], dtype)

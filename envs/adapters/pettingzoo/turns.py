@@ -17,6 +17,15 @@ from coachbox.envs.core.spec import EnvSpec, Observations
 class TurnTaking(PettingZooEnv):
     """Seats follow `possible_agents`, starting from whoever moves first in the episode."""
 
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        spaces, seats = self._spaces, len(self._names)
+        masked = spaces.is_masked([self._mask])
+        self.spec = EnvSpec(
+            1, spaces.observation_space, spaces.action_space, seats=seats, masked=masked
+        )
+        self._any_succeeded(env.infos)
+
     def reset(self, seed: int) -> Observations:
         self._env.reset(seed=int(seed))
         first = self._names.index(self._env.agent_selection)
@@ -27,7 +36,7 @@ class TurnTaking(PettingZooEnv):
         env, mover = self._env, self.seat()
         env.step(self._spaces.original(self._agent, actions[0]))
         rewards = np.array([env.rewards.get(name, 0) for name in self._seated], np.float32)
-        success = self._any_succeeded()
+        success = self._any_succeeded(env.infos)
         over = all(map(self._is_out, env.agents))
         truncated = over and not all(env.terminations[name] for name in env.agents)
         last_seen = {}
@@ -71,13 +80,6 @@ class TurnTaking(PettingZooEnv):
             scores[0, action] = trial.rewards.get(self._names[self._agent], 0)
         return scores
 
-    def _describe(self) -> EnvSpec:
-        spaces = self._spaces
-        masked = spaces.needs_mask or self._mask is not None
-        return EnvSpec(
-            1, spaces.observation_space, spaces.action_space, seats=len(self._names), masked=masked
-        )
-
     def _observe(self) -> Observations:
         name = self._env.agent_selection
         self._agent = self._names.index(name)
@@ -97,9 +99,6 @@ class TurnTaking(PettingZooEnv):
 
     def _is_out(self, name: Any) -> bool:
         return bool(self._env.terminations[name] or self._env.truncations[name])
-
-    def _any_succeeded(self) -> bool:
-        return any(map(self._succeeded, self._env.infos.values()))
 
 
 def _copy_of(env: Any) -> Any:

@@ -2,10 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
 from contextlib import chdir
 from dataclasses import dataclass, field
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -40,6 +39,10 @@ class _Loaded:
 
     files: _Files | None = None
     names: set[str] = field(default_factory=set)
+
+
+_loaded: dict[object, _Loaded] = defaultdict(_Loaded)
+"""By ygoenv's `init_module`."""
 
 
 class YGOProEngine:
@@ -82,7 +85,7 @@ class YGOProEngine:
     def deal_always(self) -> tuple[str, ...]:
         """Each player's deck for a pool that goes on from duel to duel."""
         names = tuple(self._names[one[0]] if len(one) == 1 else _ANY_DECK for one in self._decks)
-        others = _loaded(self._init_module).names - set(self._names.values())
+        others = _loaded[self._init_module].names - set(self._names.values())
         if _ANY_DECK in names and any(not name.startswith("_") for name in others):
             raise EnvError(
                 "ygoenv holds other decks in this process, and would deal those too. "
@@ -112,7 +115,7 @@ class YGOProEngine:
             raise ConfigError("\n".join(problems))
 
     def _load(self) -> None:
-        loaded = _loaded(self._init_module)
+        loaded = _loaded[self._init_module]
         new = {name: link for link, name in self._names.items() if name not in loaded.names}
         if loaded.files == self._files and not new:
             return
@@ -126,11 +129,6 @@ class YGOProEngine:
             self._init_module(str(database), str(code_list), decks)
         loaded.files = self._files
         loaded.names |= new.keys()
-
-
-@cache
-def _loaded(_: Callable[..., object]) -> _Loaded:
-    return _Loaded()
 
 
 def _listed(code_list: Path) -> tuple[int, ...]:

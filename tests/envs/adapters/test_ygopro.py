@@ -73,7 +73,7 @@ def test_each_legal_option_is_a_row_that_tells_its_card(checkout):
 def test_a_batch_pays_the_winner_whoever_moved_last_and_spends_no_step_on_restarting(checkout):
     chance, ends = np.random.default_rng(0), set()
     with closing(create_vector_env(YGOPro(), 3, workers=0)) as envs:
-        sight, duels = envs.reset(0), envs._pool._pool.duels
+        sight, duels = envs.reset(0), envs._pool.duels
         for _ in range(100):
             assert list(sight.seat) == [duel.to_play for duel in duels]
             assert not any(duel.done for duel in duels)

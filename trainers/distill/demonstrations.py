@@ -21,6 +21,9 @@ class StepDemonstrations(NamedTuple):
     observations: NDArray[np.float32]  # [step, field]
     actions: NDArray[Any]  # [step]
 
+    def at(self, steps: NDArray[Any]) -> "StepDemonstrations":
+        return StepDemonstrations(self.observations[steps], self.actions[steps])
+
 
 class TeacherRecorder:
     """A policy that records the teacher's actions for some agents, and plays the student's."""
@@ -37,7 +40,7 @@ class TeacherRecorder:
         for turn, actions in zip(turns, advice, strict=True):
             present = turn.env.present()
             mask = self._agents if present is None else self._agents & present
-            self._steps.append(StepDemonstrations(turn.observations[mask], actions.ravel()[mask]))
+            self._steps.append(StepDemonstrations(turn.observations, actions.ravel()).at(mask))
             self.teacher_remembers |= turn.memory is not None
         return advice if self._student is None else self._student.act(turns)
 
@@ -52,11 +55,3 @@ class TeacherRecorder:
 
 def concatenated(parts: Sequence[StepDemonstrations]) -> StepDemonstrations:
     return StepDemonstrations(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def sample(
-    shown: StepDemonstrations, count: int, random: np.random.Generator
-) -> StepDemonstrations:
-    """Draw so many steps, with replacement."""
-    chosen = random.integers(len(shown.actions), size=count)
-    return StepDemonstrations(shown.observations[chosen], shown.actions[chosen])

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.trainers.distill.demonstrations import StepDemonstrations, concatenated, sample
+from coachbox.trainers.distill.demonstrations import StepDemonstrations, concatenated
 from coachbox.trainers.distill.vocabulary import Vocabulary, tidy
 from coachbox.trainers.policies.rules.language import Condition, Rule, Rules, briefing_of
 
@@ -28,10 +28,7 @@ class Proposer:
     ) -> None:
         self._vocabulary = vocabulary
         self._random = np.random.default_rng(seed)
-        self._sources = [
-            *demonstrations,
-            *(self._near_the_action(shown) for shown in demonstrations),
-        ]
+        self._sources = [*demonstrations, *map(self._near_the_action, demonstrations)]
         self._fields = [*dict.fromkeys(one.field for one in vocabulary.conditions)]
 
     def propose(
@@ -55,16 +52,15 @@ class Proposer:
         if (field := briefing_of(self._vocabulary.spec).attention) is None:
             return shown
         near = shown.observations[:, self._vocabulary.columns[field]] != 0
-        return StepDemonstrations(*(part[near] for part in shown)) if near.any() else shown
+        return shown.at(near) if near.any() else shown
 
     def _grown(self, rules: Rules) -> Iterator[Rules]:
         """Yield ever longer lists. Each adds the rule that mends the most errors of the last."""
         random, vocabulary = self._random, self._vocabulary
         size = int(random.choice(_SAMPLE_SIZES))
-        sources = random.integers(len(self._sources), size=2)
-        seen, taught = concatenated(
-            [sample(self._sources[one], size // 2, random) for one in sources]
-        )
+        sources = [self._sources[one] for one in random.integers(len(self._sources), size=2)]
+        samples = [one.at(random.integers(len(one.actions), size=size // 2)) for one in sources]
+        seen, taught = concatenated(samples)
         fields = random.permutation(self._fields)[: random.integers(1, _MOST_FIELDS + 1)].tolist()
         conditions = [one for one in vocabulary.conditions if one.field in fields]
         holds = vocabulary.holds(conditions, seen)
@@ -73,8 +69,7 @@ class Proposer:
         rules = rules or (Rule((), vocabulary.actions[random.integers(len(vocabulary.actions))]),)
         while True:
             place = int(random.integers(len(rules)))
-            fired = first_holding(rules, vocabulary, seen)
-            now = np.choose(fired, [vocabulary.agreement(rule.action, taught) for rule in rules])
+            fired, now = vocabulary.compare(rules, seen, taught)
             options = [
                 _best_region(
                     (vocabulary.agreement(one, taught) - now) * (fired >= place), holds, longest
@@ -106,14 +101,6 @@ class Proposer:
                 value = tidy((round(when[which].value / step) + random.choice(_SHIFTS)) * step)
                 when = (*when[:which], when[which]._replace(value=value), *when[which + 1 :])
         return (*rules[:place], Rule(when, action), *rules[place + 1 :])
-
-
-def first_holding(
-    rules: Rules, vocabulary: Vocabulary, observations: NDArray[np.float32]
-) -> NDArray[np.intp]:
-    """The index of the rule that decides at each step."""
-    holding = [vocabulary.holds(rule.when, observations).all(axis=0) for rule in rules]
-    return np.asarray(np.argmax(holding, axis=0))
 
 
 def _best_region(

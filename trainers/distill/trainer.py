@@ -10,7 +10,7 @@ from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.demonstrations import StepDemonstrations, TeacherRecorder
-from coachbox.trainers.distill.proposals import Proposer, first_holding
+from coachbox.trainers.distill.proposals import Proposer
 from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
 from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.host import RunContext
@@ -70,10 +70,7 @@ class DistillTrainer(RuleTrainer):
     def _demonstrations(self, group: tuple[str, ...], seed: int) -> list[StepDemonstrations]:
         teacher, student = self._teacher.create(self._spec), self._player()(self._spec)
         agents = np.array([agent.name in group for agent in self.team.agents])
-        recorders = [
-            TeacherRecorder(teacher, agents, None),
-            TeacherRecorder(teacher, agents, student),
-        ]
+        recorders = [TeacherRecorder(teacher, agents, player) for player in (None, student)]
         seeds = training_seeds(seed, self._episodes_per_round)
         demonstrations = [
             recorder.record(self._config.env, seeds, self._context.check) for recorder in recorders
@@ -86,9 +83,8 @@ class DistillTrainer(RuleTrainer):
         return demonstrations
 
     def _remark_on(self, rules: Rules) -> str:
-        vocabulary, (seen, taught) = self._shown
-        fired = first_holding(rules, vocabulary, seen)
-        alike = np.choose(fired, [vocabulary.agreement(rule.action, taught) for rule in rules])
+        vocabulary, shown = self._shown
+        fired, alike = vocabulary.compare(rules, *shown)
         shares = ", ".join(f"{np.mean(fired == place):.0%}" for place in range(len(rules)))
         return (
             f"In the teacher's own episodes, these rules act {alike.mean():.0%} like it. "

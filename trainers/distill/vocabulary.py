@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from coachbox.envs import EnvSpec, ObservationField
-from coachbox.trainers.policies.rules.language import Condition, action_value, briefing_of
+from coachbox.trainers.policies.rules.language import Condition, Rules, action_value, briefing_of
 
 _THRESHOLDS = 40
 """About how many thresholds a field gets."""
@@ -56,6 +56,13 @@ class Vocabulary:
             return np.asarray(taught == value, np.float32)
         low, high = space.low[0], space.high[0]
         return np.asarray(1 - abs(taught.clip(low, high) - value) / (high - low), np.float32)
+
+    def compare(
+        self, rules: Rules, observations: NDArray[np.float32], taught: NDArray[Any]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """For each step, the index of the rule that decides, and its agreement with the teacher."""
+        fired = np.argmax([self.holds(when, observations).all(axis=0) for when, _ in rules], axis=0)
+        return fired, np.choose(fired, [self.agreement(action, taught) for _, action in rules])
 
     def _add(self, field: ObservationField, values: NDArray[np.float32]) -> None:
         if not len(values) or not np.ptp(values):

@@ -1,5 +1,6 @@
 from .chain.checkpoints import load_chain as load_chain
 from .optimizer import PolicyOptimizer as PolicyOptimizer
+from .prompts import ParadigmEvaluator as ParadigmEvaluator
 from .reexports import LLMConfig as LLMConfig
 from .reexports import TokenTracker as TokenTracker
 from .reexports import TrainingConfig as TrainingConfig
@@ -8,5 +9,4 @@ from .reexports import list_available_models as list_available_models
 from .team.episodes.formatter import TrajectoryFormatter as TrajectoryFormatter
 from .team.episodes.generator import EpisodeGenerator as EpisodeGenerator
 from .team.manager import PolicyManager as PolicyManager
-from .team.paradigms import ParadigmEvaluator as ParadigmEvaluator
 from .team.trainer import MonteCarloTrainer as MonteCarloTrainer

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from coachbox.configs.schemas.textgrad import LogLevel
-from coachbox.runlog.records.team import Version
+from coachbox.runlog.records.team import Team, Version
 from coachbox.trainers.host import RunContext
+from coachbox.trainers.policies.teams.roster import label_of
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,17 @@ class TrainingLog:
     level: LogLevel
     context: RunContext
 
-    def proposal(self, agents: str, text: str) -> None:
-        """Log a rewrite's text, whether or not it was kept."""
-        if self.level == "DEBUG":
-            self.context.log(f"Proposed for {agents}: {text}")
+    def rewrites(self, step: int, team: Team, versions: Iterable[Version]) -> None:
+        """Log what became of some rewrites, in one line for all that had the same fate."""
+        fates: dict[str, list[str]] = {}
+        for version in versions:
+            label = label_of(version.agents, team)
+            fates.setdefault(_fate_of(version), []).append(label)
+            if self.level == "DEBUG":
+                self.context.log(f"Proposed for {label}: {version.text}")
+        for fate, labels in fates.items():
+            what = f"{len(labels)} rewrites" if len(labels) > 1 else f"rewrite for {labels[0]}"
+            self.outcome(step, f"{what} {fate}")
 
     def outcome(self, step: int, line: str) -> None:
         """Log a result of an iteration."""
@@ -40,7 +48,7 @@ class TrainingLog:
             self.warn(f"No gradient from {times} of the critic's calls: {problem}")
 
 
-def fate_of(version: Version) -> str:
+def _fate_of(version: Version) -> str:
     """Say what became of a rewrite. A person's edit drops even one that passed the gate."""
     if version.verdict and version.verdict.kept == version.kept:
         return str(version.verdict)

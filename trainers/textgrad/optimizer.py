@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, ValidationError
@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 from coachbox.configs import Pistonball
 from coachbox.configs.providers import DEFAULT_MODEL
 from coachbox.configs.schemas.names import as_word
-from coachbox.llm import PromptTooLongError, Request
+from coachbox.llm import PromptTooLongError, Reply, Request
+from coachbox.runlog.records.team import Version
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.tasks.templates import Templates
@@ -27,15 +28,6 @@ _ALL = "all"
 MOCK_CRITIQUE = "The mock model has read nothing, and has no advice."
 _MOCK_MARK = " (The mock model changed nothing but this.)"
 _PROSE = {"type": "string", "maxLength": 1200}
-
-
-class Proposal(NamedTuple):
-    """A policy's rewrite, and the critique that led to it."""
-
-    text: str
-    critique: str
-    problem: str | None = None
-    """Why the text is still the old one."""
 
 
 class _Advice(BaseModel):
@@ -100,16 +92,11 @@ class PolicyOptimizer:
         Gradients with the same `reduce_group_id` are summarised into one before the next step.
         """
         names = [self._name(variable) for variable in policy_vars]
-        template = self.request(names)
-        forward = graph.ClientEngine(self.client, replace(template, images=images))
+        listing = _listing(policy_vars, names)
+        role = "agents' policies" if len(names) > 1 else "the agent's policy"
+        forward, backward = self._engine(names, images=images), self._engine(names)
         try:
-            gradient = graph.criticise(
-                _listing(policy_vars, names),
-                "agents' policies" if len(names) > 1 else "the agent's policy",
-                feedback,
-                forward,
-                backward=graph.ClientEngine(self.client, template),
-            )
+            gradient = graph.criticise(listing, role, feedback, forward, backward)
         except UnusableReplyError as error:
             self.problems.append(str(error))
             return
@@ -134,15 +121,12 @@ class PolicyOptimizer:
         advice = object_of(agent=choice_of(*advised), advice=_PROSE)
         mock = {"assessment": "", "feedback": [{"agent": advised[0], "advice": MOCK_CRITIQUE}]}
         advices = {"type": "array", "items": advice, "minItems": 1, "maxItems": len(names) + 1}
-        request = replace(
-            self.request(names, mock_reply=json.dumps(mock)),
-            system=feedback,
-            prompt=_listing(policy_vars, names),
-            images=images,
-            schema=object_of(assessment=_PROSE, feedback=advices),
-        )
+        schema = object_of(assessment=_PROSE, feedback=advices)
+        listing = _listing(policy_vars, names)
         try:
-            credit = self.ask_for(_Credit, request)
+            credit = self._ask_for(
+                _Credit, names, listing, mock, system=feedback, images=images, schema=schema
+            )
         except UnusableReplyError as error:
             self.problems.append(str(error))
             return
@@ -170,54 +154,60 @@ class PolicyOptimizer:
 
         A policy stays as it is if it has none, or if the model's reply can't be used.
         """
-        proposals = self.client.map(self.propose, policy_vars)
-        for variable, proposal in zip(policy_vars, proposals, strict=True):
-            variable.set_value(proposal.text)
+        rewrites = self.client.map(self._propose, policy_vars)
+        for variable, rewrite in zip(policy_vars, rewrites, strict=True):
+            variable.set_value(rewrite.text)
             variable.gradients.clear()
         return [variable.get_value() for variable in policy_vars]
 
-    def propose(self, variable: Variable, measurements: str = "") -> Proposal:
-        """Rewrite one policy from its gradients. The variable is left as it is."""
+    def _propose(self, variable: Variable, measurements: str = "") -> Version:
+        """Rewrite one policy from its gradients. If that fails, the result is not `kept`."""
         old, name = variable.get_value(), self._name(variable)
-        if not variable.gradients:
-            return Proposal(old, "", "there was no feedback")
-        gradients = self._reduced(variable)
+        role, gradients = variable.get_role_description(), self._reduced(variable)
         critique = "\n\n".join(gradients)
+        rewrite = partial(Version, agents=(name,), source="rewrite", critique=critique)
+        if not gradients:
+            return rewrite(text=old, kept=False)
         mock = f"{graph.START_TAG}{old.removesuffix(_MOCK_MARK)}{_MOCK_MARK}{graph.END_TAG}"
+        engine = self._engine([name], role="optimizer", mock_reply=mock)
         tags = {"start_tag": graph.START_TAG, "end_tag": graph.END_TAG}
         instructions = self._prompts.fill("optimizer", "system", **tags)
         reminder = self._prompts.fill("optimizer", "retry", **tags)
-        engine = graph.RewritingEngine(
-            self.client, self.request([name], "optimizer", mock), reminder
-        )
         feedback = [measurements, *gradients] if measurements else gradients
 
         def descend(share: float) -> str:
             shown = [shortened(one, share) for one in feedback]
-            return graph.descend(old, variable.get_role_description(), shown, instructions, engine)
+            return graph.descend(old, role, shown, instructions, reminder, engine)
 
         try:
-            text = shrink_to_fit(descend)
+            return rewrite(text=shrink_to_fit(descend))
         except (UnusableReplyError, PromptTooLongError) as error:
-            return Proposal(old, critique, graph.problem_of(error))
-        return Proposal(text, critique)
+            return rewrite(text=old, kept=False, remark=graph.problem_of(error))
 
-    def request(
-        self, names: Sequence[str], role: str = "critic", mock_reply: str = MOCK_CRITIQUE
-    ) -> Request:
-        """A request about these agents, whose prompt is still to be filled in."""
-        return Request(
-            prompt="",
-            role=role,
-            agent=names[0] if len(names) == 1 else "team",
-            temperature=self._temperature,
-            draw=self.draw,
-            mock_reply=mock_reply,
+    def _complete(self, names: Sequence[str], prompt: str, **settings: Any) -> Reply:
+        """Make a call about these agents, by default as the critic. `settings` are a request's."""
+        settings = {"role": "critic", "mock_reply": MOCK_CRITIQUE} | settings
+        agent = names[0] if len(names) == 1 else "team"
+        return self.client.complete(
+            Request(prompt, agent=agent, temperature=self._temperature, draw=self.draw, **settings)
         )
 
-    def ask_for(self, shape: type[Shape], request: Request) -> Shape:
-        """Send a request for JSON, and parse the reply. Raises `UnusableReplyError`."""
-        reply = self.client.complete(request)
+    def _engine(self, names: Sequence[str], **settings: Any) -> graph.Engine:
+        """An engine for textgrad's calls about these agents. It raises `UnusableReplyError`."""
+
+        def ask(prompt: str, system_prompt: str, **more: Any) -> str:
+            reply = self._complete(names, prompt, system=system_prompt, **settings, **more)
+            if reply.problem:
+                raise UnusableReplyError(f"the reply was {reply.problem}")
+            return reply.text
+
+        return ask
+
+    def _ask_for(
+        self, shape: type[Shape], names: Sequence[str], prompt: str, mock: object, **settings: Any
+    ) -> Shape:
+        """Ask for JSON, which is `mock` from the mock model. Raises `UnusableReplyError`."""
+        reply = self._complete(names, prompt, mock_reply=json.dumps(mock), **settings)
         try:
             return shape.model_validate_json(reply.text)
         except ValidationError:
@@ -228,7 +218,7 @@ class PolicyOptimizer:
         groups: dict[object, list[Variable]] = {}
         for gradient in sorted(variable.gradients, key=str):
             groups.setdefault(self._groups.get(gradient), []).append(gradient)
-        engine = graph.ClientEngine(self.client, self.request([self._name(variable)]))
+        engine = self._engine([self._name(variable)])
         texts = []
         for group, gradients in groups.items():
             if group is not None and len(gradients) > 1:

@@ -2,59 +2,58 @@
 
 from collections.abc import Callable
 
+from coachbox.configs.schemas.textgrad import TextGradSettings
+from coachbox.llm import LLMClient
 from coachbox.runlog.records.team import Team, Version
 from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.tasks.templates import Templates
 from coachbox.trainers.textgrad.graph import Variable
 from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
 from coachbox.trainers.textgrad.prompts.text import figure, joined
 
-Gradients = dict[tuple[str, ...], Variable]
+Group = tuple[str, ...]
+Gradients = dict[Group, Variable]
 """The variable of each group of agents that is trained as one."""
 
 _ATTEMPTS = 3
 
 
-def variables_of(optimizer: PolicyOptimizer, team: Team) -> Gradients:
-    """A variable for each policy that is not frozen, with people's critiques as its gradients."""
-    texts = roster.texts_of(team)
-    gradients: Gradients = {}
-    for group in roster.groups_of(team):
-        label = roster.label_of(group, team)
-        gradients[group] = optimizer.initialize_policies({label: texts[group[0]]})[label]
-        members = [agent for agent in team.agents if agent.name in group]
-        for note in dict.fromkeys(note for agent in members for note in agent.critiques):
-            meant = [agent.name for agent in members if note in agent.critiques]
-            only = f" for {', '.join(meant)} only" if len(meant) < len(group) else ""
-            optimizer.add_gradient(gradients[group], f"A person's instruction{only}: {note}")
-    return gradients
+class PolicyCritic(PolicyOptimizer):
+    """An optimizer that works on the policies of a `Team`."""
 
+    def __init__(self, config: TextGradSettings, client: LLMClient, prompts: Templates) -> None:
+        super().__init__(llm_config=client, prompts=prompts, temperature=config.critic_temperature)
+        self._config = config
+        self._reduce_group = "iteration" if config.reduce_gradients else None
 
-def rewrites_of(
-    optimizer: PolicyOptimizer,
-    team: Team,
-    gradients: Gradients,
-    step: int,
-    measured: Callable[[tuple[str, ...]], str],
-) -> list[Version]:
-    """Rewrite each policy that has a gradient. A rewrite that can't be used is not `kept`.
+    def rewrite(
+        self, team: Team, gradients: Gradients, step: int, measured: Callable[[Group], str]
+    ) -> list[Version]:
+        """Rewrite each policy that has a gradient. A rewrite that can't be used is not `kept`.
 
-    The optimizer is also told what was `measured` of the policy's agents, and the refused attempts.
-    """
+        The model is also told what was `measured` of the policy's agents, and the refused attempts.
+        """
 
-    def propose(group: tuple[str, ...]) -> Version:
-        told = joined(measured(group), refused_attempts(team, group[0]))
-        text, critique, problem = optimizer.propose(gradients[group], told)
-        return Version(
-            step=step,
-            agents=group,
-            source="rewrite",
-            text=text,
-            critique=critique,
-            kept=problem is None,
-            remark=problem or "",
-        )
+        def propose(group: Group) -> Version:
+            told = joined(measured(group), refused_attempts(team, group[0]))
+            version = self._propose(gradients[group], told)
+            return version.model_copy(update={"step": step, "agents": group})
 
-    return optimizer.client.map(propose, [g for g in gradients if gradients[g].gradients])
+        return self.client.map(propose, [g for g in gradients if gradients[g].gradients])
+
+    def _variables(self, team: Team) -> Gradients:
+        """A variable for each policy that is not frozen, with people's critiques as gradients."""
+        texts = roster.texts_of(team)
+        gradients: Gradients = {}
+        for group in roster.groups_of(team):
+            label = roster.label_of(group, team)
+            gradients[group] = self.initialize_policies({label: texts[group[0]]})[label]
+            members = [agent for agent in team.agents if agent.name in group]
+            for note in dict.fromkeys(note for agent in members for note in agent.critiques):
+                meant = [agent.name for agent in members if note in agent.critiques]
+                only = f" for {', '.join(meant)} only" if len(meant) < len(group) else ""
+                self.add_gradient(gradients[group], f"A person's instruction{only}: {note}")
+        return gradients
 
 
 def refused_attempts(team: Team, name: str) -> str:

@@ -8,7 +8,6 @@ from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.chain.answering import Chain, text_of
 from coachbox.trainers.textgrad.chain.evaluator import Attempt
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable, tg
-from coachbox.trainers.textgrad.prompts.text import shortened, shrink_to_fit
 
 _LLMCall = import_module("textgrad.autograd").LLMCall
 
@@ -34,9 +33,7 @@ class Graph:
         """Put a gradient on an agent's reply."""
         self.replies[agent].gradients.add(graph.variable(feedback, "feedback"))
 
-    def backward(
-        self, engine_for: Callable[[str], graph.ClientEngine], *, upstream: bool
-    ) -> list[str]:
+    def backward(self, engine_for: Callable[[str], graph.Engine], *, upstream: bool) -> list[str]:
         """Carry each reply's gradients to its policy, and if `upstream` to the replies before it.
 
         Returns the problem of each call that gave no gradient. `Variable.backward` is not used: it
@@ -79,11 +76,3 @@ class Graph:
         reply.requires_grad = any(one.requires_grad for one in reply.predecessors)
         reply.get_short_value = reply.get_value  # Or only its first and last ten words are shown.
         self.policies[agent], self.replies[agent], self.messages[agent] = policy, reply, message
-
-
-class BackwardEngine(graph.ClientEngine):
-    """Sends the chain's own system prompt. textgrad's knows no chain, and sets no length."""
-
-    def __call__(self, prompt: str, system_prompt: str | None = None, **_: object) -> str:
-        ask = super().__call__
-        return shrink_to_fit(lambda share: ask(shortened(prompt, share), self._template.system))

@@ -2,10 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.chain import ChainConfig
@@ -23,29 +22,20 @@ from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.trust import require_trust
 
 
-class SavedChain:
+class SavedChain(Chain):
     """A checkpoint's texts, on the models of its config. Safe across threads."""
 
     def __init__(self, checkpoint: Checkpoint, config: ChainConfig, account: Account) -> None:
-        self.config = config
         self.texts = texts_of(TeamState.of(checkpoint).team)
         """In order. A query takes one call for each."""
-        self._path, self._chain = checkpoint.path, Chain(config, account)
+        self._path = checkpoint.path
+        super().__init__(config, account)
 
     def answer(self, query: str) -> str:
         """The last agent's reply, which is empty if it was cut off or refused."""
         verb = "load it with trust=True, or evaluate it"
         require_trust(servers_of(*self.config.models_in_use()), str(self._path), verb)
-        return self._chain.answer(self.texts, query).text
-
-    def close(self) -> None:
-        self._chain.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        return self.respond(self.texts, query).text
 
 
 def load_chain(
@@ -88,7 +78,7 @@ def load_answerer(checkpoint: Checkpoint, config: ChainConfig) -> Answerer:
 
     @contextmanager
     def answering(account: Account) -> Iterator[Respond]:
-        with closing(Chain(config, account)) as chain:
-            yield partial(chain.answer, texts)
+        with Chain(config, account) as chain:
+            yield partial(chain.respond, texts)
 
     return Answerer(config, splits_for(checkpoint, config), list(texts.values()), answering)

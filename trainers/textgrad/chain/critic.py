@@ -1,25 +1,24 @@
 """The critic of a chain: from failed training examples to a rewrite of each text at fault."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
 from pydantic import BaseModel
 
+from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import PromptTooLongError
 from coachbox.runlog.records.team import Team, Version
 from coachbox.trainers.policies.teams.roster import texts_of
 from coachbox.trainers.tasks.datasets.examples import quoted
 from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.textgrad import graph
-from coachbox.trainers.textgrad.chain.answering import Chain, text_of
-from coachbox.trainers.textgrad.chain.backward import BackwardEngine, Graph
+from coachbox.trainers.textgrad.chain.answering import Chain, ChainPrompts, text_of
+from coachbox.trainers.textgrad.chain.backward import Graph
 from coachbox.trainers.textgrad.chain.evaluator import Attempt
-from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE, PolicyOptimizer
+from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE
 from coachbox.trainers.textgrad.prompts.text import clipped, joined, shortened, shrink_to_fit
-from coachbox.trainers.textgrad.rewriting import Gradients, rewrites_of, variables_of
+from coachbox.trainers.textgrad.rewriting import Gradients, Group, PolicyCritic
 
 _PROSE = {"type": "string", "maxLength": 800}
 _QUOTED = 300
@@ -35,46 +34,44 @@ class _Credit(BaseModel):
     faults: list[_Fault]
 
 
-class ChainCritic:
+class ChainCritic(PolicyCritic):
     """Criticises and rewrites a chain's texts.
 
     The paradigm decides where feedback enters an example's graph, and how far back it goes.
     """
 
+    _config: ChainConfig
+    _prompts: ChainPrompts
+
     def __init__(self, chain: Chain) -> None:
-        self._chain, self._config, self._prompts = chain, chain.config, chain.prompts
-        self.optimizer = PolicyOptimizer(
-            llm_config=chain.clients.critic,
-            prompts=chain.prompts,
-            temperature=chain.config.critic_temperature,
-        )
+        super().__init__(chain.config, chain.critic, chain.prompts)
+        self._chain = chain
 
     def criticise(self, team: Team, failures: Sequence[Attempt]) -> Gradients:
         """Gradients from the failures and from people, on the agents that are not frozen."""
-        gradients = variables_of(self.optimizer, team)
+        gradients = self._variables(team)
         texts, trained = texts_of(team), [name for (name,) in gradients]
-        batch = "examples" if self._config.reduce_gradients else None
 
         def learn_from(attempt: Attempt) -> None:
             one = Graph(self._chain, texts, attempt, trained)
             self._judge(one, trained)
             upstream = self._config.paradigm == "central_global"
-            self.optimizer.problems.extend(one.backward(self._backward_engine, upstream=upstream))
+            self.problems.extend(one.backward(self._backward_engine, upstream=upstream))
             for name in trained:
                 if feedback := one.feedback(name):
                     text = self._gradient(name, attempt, feedback)
-                    self.optimizer.add_gradient(gradients[name,], text, batch)
+                    self.add_gradient(gradients[name,], text, self._reduce_group)
 
-        self.optimizer.client.map(learn_from, failures if trained else ())
+        self.client.map(learn_from, failures if trained else ())
         return gradients
 
-    def rewrite(
+    def rewrite_chain(
         self, team: Team, gradients: Gradients, scores: Sequence[float], step: int
     ) -> list[Version]:
         """Rewrite each text that has a gradient. `scores` are those of the training examples."""
         texts, fill = texts_of(team), partial(self._prompts.fill, "optimizer")
 
-        def measured(group: tuple[str, ...]) -> str:
+        def measured(group: Group) -> str:
             [name] = group
             figures = {"score": f"{fmean(scores):.2f}", "count": len(scores)}
             told = fill("measured", **figures, limit=self._limit(texts[name]))
@@ -83,7 +80,7 @@ class ChainCritic:
                 return told
             return joined(told, fill("others", policies=self._prompts.policies(others)))
 
-        versions = rewrites_of(self.optimizer, team, gradients, step, measured)
+        versions = self.rewrite(team, gradients, step, measured)
         return [self._screened(version, texts[version.agents[0]]) for version in versions]
 
     def _judge(self, one: Graph, trained: Sequence[str]) -> None:
@@ -96,7 +93,7 @@ class ChainCritic:
                 else:
                     one.blame(agent, shrink_to_fit(partial(self._loss, one, agent)))
             except (graph.UnusableReplyError, PromptTooLongError) as error:
-                self.optimizer.problems.append(graph.problem_of(error))
+                self.problems.append(graph.problem_of(error))
 
     def _loss(self, one: Graph, agent: str, share: float) -> str:
         """Evaluate an agent's reply with a `TextLoss`, and return the feedback."""
@@ -113,8 +110,8 @@ class ChainCritic:
         )
         reply, payer = one.replies[agent], agent if alone else "team"
         text, role = shortened(reply.value, share), reply.get_role_description()
-        forward = graph.ClientEngine(self.optimizer.client, self.optimizer.request([payer]))
-        return graph.criticise(text, role, instructions, forward, self._backward_engine(payer))
+        forward, backward = self._engine([payer]), self._backward_engine(payer)
+        return graph.criticise(text, role, instructions, forward, backward)
 
     def _find_faults(self, one: Graph, share: float) -> None:
         """Ask in one call which agents were at fault, and put the feedback on their replies."""
@@ -130,20 +127,16 @@ class ChainCritic:
         fault = object_of(agent=choice_of(*texts), feedback=_PROSE)
         faults = {"type": "array", "items": fault, "maxItems": len(texts)}
         mock = {"faults": [{"agent": name, "feedback": MOCK_CRITIQUE} for name in texts]}
-        request = replace(
-            self.optimizer.request(["team"], mock_reply=json.dumps(mock)),
-            prompt=case,
-            system=prompts.fill("critic", "central_credit"),
-            schema=object_of(assessment=_PROSE, faults=faults),
-        )
-        credit = self.optimizer.ask_for(_Credit, request)
+        system = prompts.fill("critic", "central_credit")
+        schema = object_of(assessment=_PROSE, faults=faults)
+        credit = self._ask_for(_Credit, ["team"], case, mock, system=system, schema=schema)
         names = {name.lower(): name for name in texts}
         for found in credit.faults:  # Where the schema is not enforced, it may say `The Solver`.
             written = found.agent.strip().lower()
             if name := names.get(written) or names.get(written.removeprefix("the ")):
                 one.blame(name, joined(credit.assessment.strip(), found.feedback.strip()))
             else:
-                self.optimizer.problems.append("the reply blamed no agent of the chain")
+                self.problems.append("the reply blamed no agent of the chain")
 
     def _outcome(self, attempt: Attempt, share: float) -> str:
         return self._prompts.fill(
@@ -177,9 +170,14 @@ class ChainCritic:
         remark = long if length > limit else "it changed nothing"
         return version.model_copy(update={"kept": False, "remark": remark})
 
-    def _backward_engine(self, agent: str) -> BackwardEngine:
-        request, system = self.optimizer.request([agent]), self._prompts.fill("critic", "backward")
-        return BackwardEngine(self.optimizer.client, replace(request, system=system))
+    def _backward_engine(self, agent: str) -> graph.Engine:
+        """Sends the chain's own system prompt. textgrad's knows no chain, and sets no length."""
+        ask, system = self._engine([agent]), self._prompts.fill("critic", "backward")
+
+        def engine(prompt: str, **_: object) -> str:
+            return shrink_to_fit(lambda share: ask(shortened(prompt, share), system))
+
+        return engine
 
 
 def _excerpt(text: str, share: float) -> str:

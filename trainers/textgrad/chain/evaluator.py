@@ -99,9 +99,9 @@ class ChainEvaluator:
     def _attempts(
         self, texts: Mapping[str, str], examples: Sequence[Example], draw: str = ""
     ) -> list[Attempt]:
-        client = self._chain.clients.actor
+        client = self._chain.actor
         scored = score_examples(
-            lambda example: self._chain.answer(texts, example.query, draw),
+            lambda example: self._chain.respond(texts, example.query, draw),
             examples,
             self._metric,
             threads=client.config.max_concurrency,

@@ -1,7 +1,6 @@
 """What a chain starts from: its config's texts, or those of another run."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from coachbox.configs import ConfigError
 from coachbox.configs.schemas.chain import ChainConfig
@@ -19,23 +18,16 @@ from coachbox.trainers.tasks.datasets.stored import fresh_splits, run_of, splits
 from coachbox.trainers.tasks.metrics.matching import folded
 
 
-class Start(NamedTuple):
-    """Each agent's first text, in order, and a line for the log about where they are from."""
-
-    texts: dict[str, str]
-    note: str = ""
-
-
 def input_files(config: ChainConfig, runs_dir: Path) -> list[Path]:
     """What a new run would read. Raises `ConfigError` if the chain could not train."""
-    source = chain_source(config, runs_dir)
-    chain_start(config, chain_splits(config, runs_dir), source)
+    source = _source(config, runs_dir)
+    chain_start(config, chain_splits(config, runs_dir), runs_dir)
     return [dataset_path(config.dataset or ""), *([source.path] if source else [])]
 
 
 def chain_splits(config: ChainConfig, runs_dir: Path) -> Splits:
     """Split the data set, moving to training the test examples that `init_from` learned from."""
-    splits, source = fresh_splits(config), chain_source(config, runs_dir)
+    splits, source = fresh_splits(config), _source(config, runs_dir)
     run = run_of(source) if source else None
     if run is None or (theirs := splits_of(run)) is None:
         return splits
@@ -50,7 +42,7 @@ def chain_splits(config: ChainConfig, runs_dir: Path) -> Splits:
     return splits.model_copy(update={"train": (*splits.train, *known), "test": fresh})
 
 
-def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
+def _source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
     """What a chain's `init_from` names."""
     if config.init_from is None:
         return None
@@ -62,15 +54,16 @@ def chain_source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
     return starting_checkpoint(config.init_from, runs_dir, "init_from")
 
 
-def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) -> Start:
-    """Choose the first texts. Raises `ConfigError` if the chain could not train."""
+def chain_start(config: ChainConfig, splits: Splits, runs_dir: Path) -> tuple[dict[str, str], str]:
+    """Each agent's first text, and a note on where they are from. Raises `ConfigError`."""
+    source = _source(config, runs_dir)
     if config.gate and len(splits.validation) < 2:
         raise ConfigError(
             "The gate needs at least 2 validation examples, and there is 1. Add queries, raise "
             "validation_size, or set gate: false."
         )
     if source is None:
-        return Start(config.texts)
+        return config.texts, ""
     run = run_of(source)
     name = run.name if run else source.path.name
     spec = saved_by(source)
@@ -83,8 +76,7 @@ def chain_start(config: ChainConfig, splits: Splits, source: Checkpoint | None) 
             f"init_from: {name} plays an environment. A chain starts from another "
             "chain, or from a prompt evolution."
         )
-    note = f"Took the text of {', '.join(taken)} from {name}"
-    return Start(config.texts | taken, note)
+    return config.texts | taken, f"Took the text of {', '.join(taken)} from {name}"
 
 
 def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:

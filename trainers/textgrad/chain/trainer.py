@@ -1,7 +1,6 @@
 """TextGrad on a chain of agents, as a hosted trainer."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -27,8 +26,8 @@ from coachbox.trainers.tasks.metrics.scores import Metric
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import ChainCritic
 from coachbox.trainers.textgrad.chain.evaluator import ChainEvaluator, Scores
-from coachbox.trainers.textgrad.chain.start import Start, chain_source, chain_splits, chain_start
-from coachbox.trainers.textgrad.log import TrainingLog, fate_of
+from coachbox.trainers.textgrad.chain.start import chain_splits, chain_start
+from coachbox.trainers.textgrad.log import TrainingLog
 
 _TRAINING, _VALIDATION = "charts/training_score", "charts/validation_score"
 _EXAMPLES, _GATE = range(2)
@@ -42,15 +41,14 @@ class ChainTrainer(TeamTrainer):
         split = partial(chain_splits, runs_dir=context.run.path.parent)
         self._config, self._splits = config, stored_splits(config, context.run, split)
         self._log = TrainingLog(config.log_level, context)
-        self._start = Start(config.texts)
+        texts, self._start_note = config.texts, ""
         if not list_checkpoints(context.run.checkpoints):  # Or it is about to be replaced.
-            source = chain_source(config, context.run.path.parent)
-            self._start = chain_start(config, self._splits, source)
+            texts, self._start_note = chain_start(config, self._splits, context.run.path.parent)
         self._chain = Chain(config, context.account)
         self._metric = _metric_of(self._chain)
         self._evaluator = ChainEvaluator(self._chain, self._metric, self._splits, context)
         self._critic = ChainCritic(self._chain)
-        team = roster.starting_team(self._start.texts, shared=False, edits=roster.ALL_EDITS)
+        team = roster.starting_team(texts, shared=False, edits=roster.ALL_EDITS)
         team = team.model_copy(update={"unit": "example"})
         self._begin(config, context, team, config.num_iterations)
 
@@ -65,8 +63,8 @@ class ChainTrainer(TeamTrainer):
         )
         announce(context, config, plan)
         context.log(self._splits.describe("examples"))
-        if self._start.note:
-            context.log(self._start.note)
+        if self._start_note:
+            context.log(self._start_note)
         context.publish(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
@@ -85,12 +83,12 @@ class ChainTrainer(TeamTrainer):
         rewrites: list[Version] = []
         idle = interruptible(lambda: self._reason_to_skip(team, len(failures), len(attempts)))
         if not idle:
-            critic.optimizer.draw = f"{config.seed}/{self.steps}"
+            critic.draw = f"{config.seed}/{self.steps}"
             gradients = self._phase("criticising", lambda: critic.criticise(team, failures))
-            rewrite = partial(critic.rewrite, team, gradients, scores, self.steps + 1)
+            rewrite = partial(critic.rewrite_chain, team, gradients, scores, self.steps + 1)
             rewrites = self._phase("rewriting", rewrite)
-            self._log.no_gradients(critic.optimizer.problems)
-            critic.optimizer.problems.clear()
+            self._log.no_gradients(critic.problems)
+            critic.problems.clear()
         figures = {_TRAINING: training_score}
         if config.gate:
             seed, measure = self._seed(_GATE), evaluator.validation
@@ -119,7 +117,7 @@ class ChainTrainer(TeamTrainer):
     def evaluate(self) -> None:
         """Score the chain with separate clients, which may spend only a part of the budget."""
         config, context = self._config, self._context
-        with closing(Chain(config, HalfOfBudget(context.account))) as chain:
+        with Chain(config, HalfOfBudget(context.account)) as chain:
             judged = config.metric and config.metric.needs_model
             metric = _metric_of(chain) if judged else self._metric
             evaluator = ChainEvaluator(chain, metric, self._splits, context)
@@ -150,8 +148,7 @@ class ChainTrainer(TeamTrainer):
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._set_team(team)
         for version in rewrites:
-            self._log.proposal(version.agents[0], version.text)
-            self._log.outcome(self.steps, f"rewrite for {version.agents[0]} {fate_of(version)}")
+            self._log.rewrites(self.steps, team, [version])
         if not rewrites:
             self._log.outcome(self.steps, f"no rewrite, as {idle}")
         gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
@@ -162,7 +159,7 @@ class ChainTrainer(TeamTrainer):
 
 def _metric_of(chain: Chain) -> Metric:
     assert chain.config.metric
-    return create_metric(chain.config.metric, chain.clients.critic)
+    return create_metric(chain.config.metric, chain.critic)
 
 
 def _mean(scores: Scores) -> float:

@@ -2,10 +2,15 @@
 
 import math
 from pathlib import Path
+from typing import get_args
 
 from gymnasium.spaces import Box
 
+from coachbox.configs import Pistonball
+from coachbox.configs.schemas.textgrad import Paradigm
+from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec, ObservationField
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies.rules.language import briefing_of
 from coachbox.trainers.tasks.templates import Templates
 
@@ -30,6 +35,40 @@ class Prompts(Templates):
             "cut": ", cut to the agents near the action" if briefing.attention else "",
         }
         super().__init__(_BUILT_IN, folder, always)
+
+    def critic(self, paradigm: str, trajectory: str, agent: str | None, evidence: str) -> str:
+        """The critic's prompt for one episode. With one agent, all paradigms share a prompt."""
+        shown = {"trajectory": trajectory, "evidence": evidence}
+        if self.spec.num_agents == 1:
+            [name] = briefing_of(self.spec).agent_names
+            form = "in_json" if paradigm == "central_credit" else "in_prose"
+            answer = self.fill("one_agent", form, agent=name)
+            return self.fill("one_agent", "prompt", **shown, answer=answer)
+        if paradigm == "independent" and agent is None:
+            raise ValueError("the independent paradigm judges one agent, so it needs an agent_id")
+        return self.fill(paradigm, "prompt", **shown, agent=agent)
+
+
+class ParadigmEvaluator:
+    """Writes the critic's prompt for a paradigm, on Pistonball.
+
+    `independent` judges one agent by what it saw, `central_global` the team as a whole, and
+    `central_credit` the team with advice for each agent.
+    """
+
+    def __init__(
+        self, paradigm: str, num_pistons: int = 20, prompts_dir: Path | str | None = None
+    ) -> None:
+        if paradigm not in get_args(Paradigm):
+            raise ValueError(f"paradigm {one_of(paradigm, get_args(Paradigm))}")
+        self.paradigm = paradigm
+        self._prompts = Prompts(spec_of(Pistonball(num_pistons=num_pistons)), prompts_dir)
+
+    def create_evaluation_prompt(
+        self, trajectory: str, agent_id: str | None = None, *, evidence: str = ""
+    ) -> str:
+        """The whole prompt for one episode. `evidence` is what was measured over many."""
+        return self._prompts.critic(self.paradigm, trajectory, agent_id, evidence)
 
 
 def describe_fields(spec: EnvSpec, names: list[str] | None = None) -> str:

@@ -1,7 +1,7 @@
 """Turning a policy's text into rules, with one model call. Only the reply decides the rules."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
@@ -22,7 +22,7 @@ from coachbox.trainers.policies.rules.language import (
 )
 from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts
-from coachbox.trainers.textgrad.team.actions import action_schema, read_action
+from coachbox.trainers.textgrad.team.episodes.actor import action_schema, read_action
 
 _MAX_TOKENS = 1500
 
@@ -47,7 +47,8 @@ class RuleCompiler:
     """Compiles each text once. An answer that can't be used gets one more try, with the reason."""
 
     def __init__(self, client: LLMClient, prompts: Prompts) -> None:
-        self._known: dict[str, Rules] = {}
+        self.rules: dict[str, Rules] = {}
+        """The rules of each text that has been compiled."""
         self._client = client
         self._prompts = prompts
         self._spec = prompts.spec
@@ -55,21 +56,20 @@ class RuleCompiler:
     def recall(self, team: Team) -> None:
         """Remember the rules that a team's texts already have, so as not to compile them."""
         for version in team.versions:
-            if version.rules is not None and version.text not in self._known:
-                self._known[version.text] = parse_rules(version.rules, self._spec)
+            if version.rules is not None and version.text not in self.rules:
+                self.rules[version.text] = parse_rules(version.rules, self._spec)
 
-    def compile_all(self, texts: Collection[tuple[str, str]]) -> list[Rules | str]:
-        """The rules for each (agent, text), or the reason why it could not be compiled."""
+    def compile_all(self, texts: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """Add each new (agent, text) to `rules`. Returns the reason for each text that failed."""
         owners: dict[str, str] = {}
         for agent, text in texts:
-            if text not in self._known:
+            if text not in self.rules:
                 owners[text] = "team" if text in owners else agent
-        compiled = self._client.map(lambda text: self._compile(text, owners[text]), owners)
-        new = dict(zip(owners, compiled, strict=True))
-        self._known |= {text: rules for text, rules in new.items() if not isinstance(rules, str)}
-        return [new.get(text) or self._known[text] for _, text in texts]
+        problems = self._client.map(lambda text: self._compile(text, owners[text]), owners)
+        return {text: problem for text, problem in zip(owners, problems, strict=True) if problem}
 
-    def _compile(self, text: str, agent: str) -> Rules | str:
+    def _compile(self, text: str, agent: str) -> str | None:
+        """Add one text to `rules`, or else return the reason why not."""
         fill = self._prompts.fill
         request = Request(
             role="compiler",
@@ -87,7 +87,8 @@ class RuleCompiler:
                 reply = self._client.complete(request)
                 if reply.problem:
                     raise RuleError(f"the reply was {reply.problem}")
-                return self._read(reply.text)
+                self.rules[text] = self._read(reply.text)
+                return None
             except RuleError as error:
                 problem = str(error)
             except PromptTooLongError:

@@ -21,9 +21,7 @@ class Evidence:
     briefing: Briefing
     team: Team
     episodes: Sequence[Episode]
-    worst: Sequence[Episode]
-    transcripts: Sequence[Transcript]
-    """One for each of the worst."""
+    worst: Sequence[tuple[Episode, Transcript]]
 
     def about(self, names: Collection[str], *, whole_team: bool = False) -> str:
         """Describe the returns, and these agents' rules and credit, or the whole team's credit."""
@@ -65,7 +63,7 @@ class Evidence:
                 continue
             fired = Counter(
                 (step["rules"][name], name in step["observations"])
-                for transcript in self.transcripts
+                for _, transcript in self.worst
                 for step in transcript["transitions"]
                 for name in agents
             )

@@ -70,7 +70,7 @@ class RunFiles:
         """Keep the episodes that the critic read."""
         run = self._context.run
         copies = users_path(self._config.experiments_dir, run)
-        for episode, transcript in zip(evidence.worst, evidence.transcripts, strict=True):
+        for episode, transcript in evidence.worst:
             name = f"iteration_{iteration}/episode_{transcript['episode_id']}"
             files = {f"{name}.json": json.dumps(transcript).encode()}
             if self._config.save_gifs:

@@ -1,4 +1,4 @@
-"""What a team's run reports: its plan, and each iteration's figures and rewrites."""
+"""What a team's run reports: its plan, and each iteration's figures."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,11 +6,9 @@ from typing import Any
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.runlog.reading.view import SCORE
 from coachbox.runlog.records.events import Planned, Usage
-from coachbox.runlog.records.team import Team, Version
+from coachbox.runlog.records.team import Version
 from coachbox.trainers.evaluation.episode_stats import evaluate
 from coachbox.trainers.evaluation.episodes import Episode
-from coachbox.trainers.policies.teams.roster import label_of
-from coachbox.trainers.textgrad.log import TrainingLog, fate_of
 
 Stats = dict[str, Any]
 
@@ -71,14 +69,3 @@ def iteration_stats(
 def as_metrics(stats: Stats) -> dict[str, float]:
     """The figures that are charted, by TensorBoard tag."""
     return {tag: stats[key] for key, tag in _TAGS.items() if stats.get(key) is not None}
-
-
-def log_rewrites(log: TrainingLog, step: int, team: Team, rewrites: Sequence[Version]) -> None:
-    """Log what became of the rewrites, in one line for all that had the same fate."""
-    outcomes: dict[str, list[str]] = {}
-    for version in rewrites:
-        outcomes.setdefault(fate_of(version), []).append(label := label_of(version.agents, team))
-        log.proposal(label, version.text)
-    for outcome, labels in outcomes.items():
-        what = f"{len(labels)} rewrites" if len(labels) > 1 else f"rewrite for {labels[0]}"
-        log.outcome(step, f"{what} {outcome}")

@@ -18,6 +18,7 @@ from coachbox.runlog.storage.directory import users_path
 from coachbox.runlog.storage.spending import less
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.errors import TrainingError
+from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.account import HalfOfBudget
@@ -83,15 +84,15 @@ class MonteCarloTrainer(TeamTrainer):
         evidence = self._play()
         team, rewrites = evidence.team, list[Version]()
         if critic := self._critic:
-            critic.optimizer.draw = f"{self._config.seed}/{self.steps}"
+            critic.draw = f"{self._config.seed}/{self.steps}"
             gradients = self._phase("criticising", lambda: critic.criticise(evidence))
-            written = self._phase(
-                "rewriting", lambda: critic.rewrite(evidence, gradients, self.steps + 1)
-            )
+            rewrite = partial(critic.rewrite, team, gradients, self.steps + 1, evidence.about)
+            written = self._phase("rewriting", rewrite)
             rewrites = self._context.interruptible(lambda: self._evaluator.compiled(team, written))
         if self._config.gate and any(version.kept for version in rewrites):
-            gate = partial(self._evaluator.gated, team, rewrites, self._seed(_GATE))
-            rewrites = self._phase("gating", gate)
+            seed, singles = self._seed(_GATE), self._config.singles_for_gate
+            measure = partial(self._evaluator.returns, seed=seed)
+            rewrites = self._phase("gating", partial(gated, team, rewrites, measure, seed, singles))
         self._conclude(evidence, rewrites)
         if self._only_iteration is not None and not self.done:
             raise Stopped("one iteration was asked for")
@@ -114,7 +115,7 @@ class MonteCarloTrainer(TeamTrainer):
 
     def adjust(self, config: TextGradConfig) -> None:
         taken = {key: getattr(config, key) for key in config.in_place}
-        self._config, self._log = config, TrainingLog(config.log_level, self._context)
+        self._config = config
         self._saved_config = self._saved_config.model_copy(update=taken)
         self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
 
@@ -186,18 +187,17 @@ class MonteCarloTrainer(TeamTrainer):
 
     def _compile_in_force(self) -> None:
         """Compile starting texts and people's edits, until no edit is left to compile."""
-        while results := self._context.interruptible(
-            lambda: self._evaluator.compile_in_force(self.team)
-        ):
-            for number, result in results.items():
-                if isinstance(result, str):
-                    self._handle_uncompiled(self.team.versions[number], result)
+        interruptible = self._context.interruptible
+        while versions := interruptible(lambda: self._evaluator.compile_in_force(self.team)):
+            for version in versions:
+                if version.kept:
+                    self._set_team(roster.with_rules(self.team, version.number, version.rules))
                 else:
-                    self._set_team(roster.with_rules(self.team, number, result))
+                    self._handle_uncompiled(version)
 
-    def _handle_uncompiled(self, version: Version, problem: str) -> None:
+    def _handle_uncompiled(self, version: Version) -> None:
         """Deal with a text in force that could not be compiled."""
-        spec, remark = self._generator.spec, f"it could not be compiled: {problem}"
+        spec, remark = self._generator.spec, version.remark
         if version.source != "start":
             self._set_team(roster.withdrawn(self.team, version.number, remark))
             self._log.warn(f"Version {version.number} is not in force: {remark}")
@@ -207,7 +207,7 @@ class MonteCarloTrainer(TeamTrainer):
             self._log.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
         else:
             raise ModelError(
-                f"The starting policy could not be compiled: {problem}. Resume with a more "
+                f"The starting policy {remark.removeprefix('it ')}. Resume with a more "
                 "capable --model.",
                 had_answered=True,
             )
@@ -232,11 +232,12 @@ class MonteCarloTrainer(TeamTrainer):
         self._set_team(roster.with_credit(self.team, [agent.credit for agent in team.agents]))
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
-        worst = order[: config.trajectories_per_iteration]
         iteration = self._files.policies.current_iteration
-        transcripts = [generator.transcribe(episodes[n], texts, iteration, n) for n in worst]
-        briefing = briefing_of(generator.spec)
-        evidence = Evidence(briefing, team, episodes, [episodes[n] for n in worst], transcripts)
+        worst = [
+            (episodes[n], generator.transcribe(episodes[n], texts, iteration, n))
+            for n in order[: config.trajectories_per_iteration]
+        ]
+        evidence = Evidence(briefing_of(generator.spec), team, episodes, worst)
         self._files.keep_episodes(evidence, iteration)
         return evidence
 
@@ -260,7 +261,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._update_history(usage=total.model_dump())
         self._set_team(team)
-        report.log_rewrites(self._log, self.steps, team, rewrites)
+        self._log.rewrites(self.steps, team, rewrites)
         self._context.report(self.steps, report.as_metrics(stats))
         self._context.emit(Phase(detail=""))
 
@@ -268,7 +269,7 @@ class MonteCarloTrainer(TeamTrainer):
         """Return and reset the counts of decisions and unusable replies, with a warning."""
         counts = self._generator.actor.counts.copy()
         self._generator.actor.counts.clear()
-        problems = self._critic.optimizer.problems if self._critic else []
+        problems = self._critic.problems if self._critic else []
         if count := counts["unusable_replies"]:
             share = f"{count} of {counts['questions']}"
             self._log.warn(f"{share} acting replies were unusable: the default action was taken")

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError
 from coachbox.configs.suggestions import one_of
+from coachbox.envs import EnvSpec
 from coachbox.llm import LLMClient, Request
 from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules.language import action_value, briefing_of
-from coachbox.trainers.tasks.schemas import object_of
+from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
-from coachbox.trainers.textgrad.team.actions import action_schema, read_action
 
 _MAX_TOKENS = 64
 _DIGITS = 3
@@ -59,21 +59,14 @@ class LLMActor:
             if name not in names:
                 raise ConfigError(f"observation_resolution: a field {one_of(name, names)}")
 
-    def choose(
-        self,
-        texts: Sequence[str],
-        observations: NDArray[Any],  # [episode, agent, field]
-        generators: Sequence[np.random.Generator],
-    ) -> NDArray[Any]:
+    def choose(self, texts: Sequence[str], turns: Sequence[Turn]) -> NDArray[Any]:
         """Every agent's action in every episode. The new questions are asked side by side."""
         questions = [
-            _Question(
-                text, self.describe(seen), str(rng.integers(2**62)) if self._temperature else ""
-            )
-            for row, rng in zip(observations, generators, strict=True)
-            for text, seen in zip(texts, row, strict=True)
+            _Question(text, self._describe(seen), self._draw(turn))
+            for turn in turns
+            for text, seen in zip(texts, turn.observations, strict=True)
         ]
-        names = self._briefing.agent_names * len(observations)
+        names = self._briefing.agent_names * len(turns)
         new = {q: name for q, name in zip(questions, names, strict=True) if q not in self._answers}
         replies = self._client.map(lambda item: self._ask(*item), list(new.items())) if new else []
         idle = self._briefing.actions[self._briefing.idle]
@@ -81,13 +74,16 @@ class LLMActor:
         self.counts.update(
             decisions=len(questions), questions=len(new), unusable_replies=replies.count(None)
         )
-        actions = np.reshape([self._answers[q] for q in questions], observations.shape[:2])
+        actions = np.reshape([self._answers[q] for q in questions], (len(turns), len(texts)))
         if self._temperature:
             self._answers.clear()
         discrete = isinstance(self._spec.action_space, Discrete)
         return actions.astype(np.int64) if discrete else actions[..., None]
 
-    def describe(self, observation: NDArray[Any]) -> str:
+    def _draw(self, turn: Turn) -> str:
+        return str(turn.generator.integers(2**62)) if self._temperature else ""
+
+    def _describe(self, observation: NDArray[Any]) -> str:
         """Write an observation as ranges, so that no rounding crosses a policy's threshold."""
         lines = []
         for field, value in zip(self._spec.fields, observation.tolist(), strict=True):
@@ -128,6 +124,24 @@ class TextPolicy:
     texts: Sequence[str]
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
-        observations = np.stack([turn.observations for turn in turns])
-        generators = [turn.generator for turn in turns]
-        return self.actor.choose(self.texts, observations, generators)
+        return self.actor.choose(self.texts, turns)
+
+
+def action_schema(spec: EnvSpec) -> Schema:
+    """An action's name, or its number where actions are continuous."""
+    space = spec.action_space
+    if not isinstance(space, Box):
+        return choice_of(*briefing_of(spec).actions)
+    return {"type": "number", "minimum": float(space.low[0]), "maximum": float(space.high[0])}
+
+
+def read_action(answer: object, spec: EnvSpec) -> str | float:
+    """Turn a model's name or number into an action as rules write it. It is not checked."""
+    word = str(answer).strip().strip("\"'`*.!").lower()
+    try:
+        number = float(word)
+    except ValueError:
+        return word
+    if isinstance(spec.action_space, Discrete):
+        return next((n for n, value in briefing_of(spec).actions.items() if value == number), word)
+    return number

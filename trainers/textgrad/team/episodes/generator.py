@@ -50,16 +50,13 @@ class EpisodeGenerator:
 
         GIFs go under `output_dir`. `check` is called at every step, and may raise to give up.
         """
-        if config and llm_config is None:
+        if config is None:
+            world = {"num_pistons": num_pistons, "max_cycles": max_cycles}
+            acting = {"agent_type": agent_type, "action_mode": action_mode}
+            config = TextGradConfig.model_validate(world | acting)
+        elif llm_config is None:
             llm_config = config.get_episode_llm_config()
-        self.config = config = config or TextGradConfig.model_validate(
-            {
-                "num_pistons": num_pistons,
-                "max_cycles": max_cycles,
-                "agent_type": agent_type,
-                "action_mode": action_mode,
-            }
-        )
+        self.config = config
         prompts = prompts or Prompts(spec_of(config.env), config.prompts_dir)
         self.spec = prompts.spec
         self.client = client_for(gpt_model, llm_config)
@@ -155,14 +152,9 @@ class EpisodeGenerator:
     def rules(self, policies: Policies) -> list[Rules]:
         """Each agent's rules, compiled now if they have not been."""
         texts = self._texts(policies)
-        team = []
-        for text, rules in zip(
-            texts.values(), self.compiler.compile_all(texts.items()), strict=True
-        ):
-            if isinstance(rules, str):
-                raise TrainingError(f"The policy {text[:60]!r} could not be compiled: {rules}.")
-            team.append(rules)
-        return team
+        for text, problem in self.compiler.compile_all(texts.items()).items():
+            raise TrainingError(f"The policy {text[:60]!r} could not be compiled: {problem}.")
+        return [self.compiler.rules[text] for text in texts.values()]
 
     def _texts(self, policies: Policies) -> dict[str, str]:
         briefing = briefing_of(self.spec)

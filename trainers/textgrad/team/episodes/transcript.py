@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,13 +40,13 @@ def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transc
     table = RuleTable.of(rules, spec) if rules else None
     words = {value: name for name, value in briefing.actions.items()}
     discrete = isinstance(spec.action_space, Discrete)
-    describe = _describer(spec, states, rules or ())
+    described = _described(spec, states, rules or ())
     transitions = []
     for timestep, (actions, step) in enumerate(zip(episode.actions, steps, strict=True)):
         chosen = [words[a] if discrete else float(f"{a:.3g}") for a in actions.ravel().tolist()]
         transition = {
             "timestep": timestep,
-            **describe(states[timestep]),
+            **described[timestep],
             "actions": dict(zip(names, chosen, strict=True)),
         }
         if table is not None:
@@ -62,7 +62,7 @@ def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transc
         "transitions": transitions,
     }
     if briefing.attention is None:
-        transcript["end"] = {**describe(states[-1]), "out_of_time": not steps[-1].terminated}
+        transcript["end"] = {**described[-1], "out_of_time": not steps[-1].terminated}
     return transcript
 
 
@@ -79,10 +79,8 @@ def frames_of(episode: Episode, count: int, size: tuple[int, int]) -> tuple[byte
     return tuple(frames)
 
 
-def _describer(
-    spec: EnvSpec, states: Sequence[_State], rules: Sequence[Rules]
-) -> Callable[[_State], dict[str, Any]]:
-    """Make a function that records a state, with the digits that each field's range needs."""
+def _described(spec: EnvSpec, states: Sequence[_State], rules: Sequence[Rules]) -> list[Transcript]:
+    """Record each state, with the digits that each field's range needs."""
     briefing, fields = briefing_of(spec), [field.name for field in spec.fields]
     conditions = {one for own in rules for rule in own for one in rule.when}
     edges = {field: [c.value for c in conditions if c.field == field] for field in fields}
@@ -114,7 +112,7 @@ def _describer(
             },
         }
 
-    return describe
+    return [describe(state) for state in states]
 
 
 def _digits(values: ArrayLike) -> int:

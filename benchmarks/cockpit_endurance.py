@@ -14,7 +14,7 @@ import psutil
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.records import events
 from coachbox.runlog.storage.lock import HostLock
-from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.reporting.recorder import Recorder
 from common import conclude
 from terminal import Terminal
 

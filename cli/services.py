@@ -18,7 +18,7 @@ class LocalServices:
         self.started: dict[Path, RunDirectory] = {}
 
     def resume(self, run: RunDirectory) -> None:
-        from coachbox.trainers.host.serving import serve_detached, take_run
+        from coachbox.trainers.host.launch.serving import serve_detached, take_run
         from coachbox.trainers.host.settings import stored_config
         from coachbox.trainers.trust import require_trust_to_train
 
@@ -48,7 +48,7 @@ class LocalServices:
         return Review(config, name, problems, likely)
 
     def start(self, request: RunRequest) -> RunDirectory:
-        from coachbox.trainers.host.serving import create_run, serve_detached, take_run
+        from coachbox.trainers.host.launch.serving import create_run, serve_detached, take_run
 
         config = _config_of(request)
         _require_models(config)
@@ -66,8 +66,8 @@ class LocalServices:
 
 def _config_of(request: RunRequest) -> RunConfig:
     from coachbox.configs.loading.overrides import Overrides
-    from coachbox.trainers.host.following import is_follower
-    from coachbox.trainers.host.launch import named
+    from coachbox.trainers.host.launch.checks import named
+    from coachbox.trainers.host.launch.following import is_follower
 
     config = Overrides(request.assignments, {}, request.model, request.base_url).over(
         request.layers
@@ -78,7 +78,7 @@ def _config_of(request: RunRequest) -> RunConfig:
 
 
 def _free_name(request: RunRequest, config: RunConfig) -> str:
-    from coachbox.trainers.host.serving import default_names
+    from coachbox.trainers.host.launch.serving import default_names
 
     if request.name is None:
         names = default_names(config)

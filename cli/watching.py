@@ -96,7 +96,7 @@ def conclude(follower: Follower, output: Output, *, new: bool = False) -> int:
     """
     run, view = follower.run, follower.view
     if new and view.state == "failed":
-        from coachbox.trainers.host.serving import drop_if_unstarted
+        from coachbox.trainers.host.launch.serving import drop_if_unstarted
 
         drop_if_unstarted(run)
     if view.ended:

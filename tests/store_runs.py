@@ -23,7 +23,7 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.checkpoints import read_checkpoint, write_checkpoint
 from coachbox.runlog.storage.directory import FORMAT_VERSION
 from coachbox.runlog.storage.provenance import user_name
-from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.reporting.recorder import Recorder
 from support import small_runs
 from support.run_facts import facts_of
 from support.scripted_model import ScriptedModel

@@ -44,7 +44,7 @@ def _open_tui(match: CardGame | Session) -> None:
     elif match.human:
         run_screen(DuelApp(match), before_exit)
     else:
-        run_screen(ReplayApp(match.next_reel(), match.next_reel), before_exit)
+        run_screen(ReplayApp(match.next_playback(), match.next_playback), before_exit)
 
 
 def _print_episode(match: CardGame | Session) -> None:
@@ -52,10 +52,10 @@ def _print_episode(match: CardGame | Session) -> None:
         match.start()
         _print_ending(match.advance(MAX_STEPS))
         return
-    reel = match.next_reel()
-    table = reel.table(reel.last, None)["table"]
-    ending = f"seed {reel.seed}  {table.outcome(reel.names) or reel.result}"
-    Output().line("\n".join([*log_lines(table, reel.names), ending]))
+    playback = match.next_playback()
+    table = playback.table(playback.last, None)["table"]
+    ending = f"seed {playback.seed}  {table.outcome(playback.names) or playback.result}"
+    Output().line("\n".join([*log_lines(table, playback.names), ending]))
 
 
 def _read_moves(session: Session, episodes: int | None) -> None:

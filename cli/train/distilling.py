@@ -7,7 +7,7 @@ from coachbox.cli.train.training import Launch, host_run
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.distill.start import create_distill_run
-from coachbox.trainers.host.serving import take_run
+from coachbox.trainers.host.launch.serving import take_run
 
 
 def distill(

@@ -22,9 +22,15 @@ from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.following import follow, is_follower
-from coachbox.trainers.host.launch import has_work_left, is_changed, named, requeued, require_models
-from coachbox.trainers.host.serving import (
+from coachbox.trainers.host.launch.checks import (
+    has_work_left,
+    is_changed,
+    named,
+    requeued,
+    require_models,
+)
+from coachbox.trainers.host.launch.following import follow, is_follower
+from coachbox.trainers.host.launch.serving import (
     create_run,
     default_name,
     drop_if_unstarted,

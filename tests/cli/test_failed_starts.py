@@ -11,7 +11,7 @@ from coachbox.runlog.storage.checkpoints import Header, checkpoint_path, write_c
 from coachbox.runlog.storage.ledger import Settled
 from coachbox.runlog.storage.removal import discard_failed_start
 from coachbox.trainers.host import train
-from coachbox.trainers.host.serving import create_run, serve, take_run
+from coachbox.trainers.host.launch.serving import create_run, serve, take_run
 
 TYPO = ("tiny.yaml", "--set", "env_id=CartPol-v1")
 

@@ -12,7 +12,7 @@ from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock, has_host
-from coachbox.trainers.host.serving import create_run, start_host
+from coachbox.trainers.host.launch.serving import create_run, start_host
 from coachbox.trainers.sweeps import queue as queueing
 from coachbox.trainers.sweeps.plan import parse_seeds, plan_sweep
 from support.terminal import Terminal

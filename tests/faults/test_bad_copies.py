@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.trainers.host.serving import take_run
+from coachbox.trainers.host.launch.serving import take_run
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ IMPORTS = """
 from pathlib import Path
 from coachbox.configs import load_config
 from coachbox.trainers.host import train
-from coachbox.trainers.host.serving import create_run, serve_detached, take_run
+from coachbox.trainers.host.launch.serving import create_run, serve_detached, take_run
 config = load_config("run.json")
 """
 SCRIPTS = {

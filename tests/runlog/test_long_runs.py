@@ -10,7 +10,7 @@ from coachbox.runlog.reading.series import MAX_POINTS
 from coachbox.runlog.reading.snapshot import read_snapshot, stored_snapshot
 from coachbox.runlog.reading.view import MAX_LOG_LINES, fold_all
 from coachbox.runlog.records import events
-from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.reporting.recorder import Recorder
 
 STEPS = 24_000
 

@@ -9,7 +9,7 @@ from coachbox.envs import create_host_env
 from coachbox.runlog.records.scene import Clip
 from coachbox.trainers.evaluation.recordings import as_clip
 from coachbox.trainers.play.match import Match
-from coachbox.trainers.play.reel import EpisodeReel
+from coachbox.trainers.play.playback import EpisodePlayback
 from coachbox.trainers.policies import load_policy, play_episodes
 from coachbox.trainers.policies.players import Player
 from coachbox.tui.play.replay_app import ReplayApp
@@ -25,7 +25,7 @@ def played(config):
 
 
 def reel_of(episode):
-    reel = EpisodeReel(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
+    reel = EpisodePlayback(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
     reel.compare(None, None)
     return reel
 
@@ -98,7 +98,7 @@ def test_watched_duels_play_by_themselves_one_after_another():
         await screen.press("n")
         await screen.shows("seed 1", " 0/")
 
-    show(ReplayApp(match.next_reel(), match.next_reel), script)
+    show(ReplayApp(match.next_playback(), match.next_playback), script)
 
 
 def test_a_runs_scene_pane_shows_a_duel(drive, run):

@@ -13,7 +13,7 @@ from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host import open_run
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.host import Host
-from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.launch.serving import create_run
 
 
 def created(preset, *settings):

@@ -11,7 +11,7 @@ from coachbox.envs.registry import is_jax_env
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.teacher import checked_spec, find_teacher
-from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.launch.serving import create_run
 from coachbox.trainers.policies.loading import check_trust, policy_of
 
 

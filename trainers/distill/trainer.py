@@ -14,11 +14,11 @@ from coachbox.trainers.distill.proposals import Proposer
 from coachbox.trainers.distill.teacher import checked_spec, kept_teacher
 from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies.rules.arena import training_seeds
 from coachbox.trainers.policies.rules.english import as_english, read_english
+from coachbox.trainers.policies.rules.evaluators import training_seeds
 from coachbox.trainers.policies.rules.language import RuleError, Rules
 from coachbox.trainers.policies.rules.trainer import RuleTrainer
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.trust import require_trust
 
 
@@ -53,7 +53,7 @@ class DistillTrainer(RuleTrainer):
 
     def finish(self) -> None:
         super().finish()
-        for text in dict.fromkeys(roster.texts_of(self.team).values()):
+        for text in dict.fromkeys(team_changes.texts_of(self.team).values()):
             self._context.log(text)
 
     def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> list[Rules]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from coachbox.runlog.records.team import Team, Verdict, Version
 from coachbox.trainers.evaluation.verdicts import judge
-from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.team_changes import texts_of
 
 Policy = TypeVar("Policy")
 

@@ -29,7 +29,7 @@ from coachbox.trainers.evolution.population.view import chart_points, population
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests
 from coachbox.trainers.evolution.rating.training import RatedTraining
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.host.plans import announce
+from coachbox.trainers.host.reporting.plans import announce
 from coachbox.trainers.tasks import create_metric
 from coachbox.trainers.tasks.clients import Clients
 from coachbox.trainers.tasks.datasets.stored import stored_splits

@@ -10,7 +10,7 @@ from typing import Any
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.runlog.storage.lock import HostLock
-from coachbox.trainers.host.serving import serve, signals_let_in
+from coachbox.trainers.host.launch.serving import serve, signals_let_in
 from coachbox.trainers.sweeps.queue import Job, work_through
 
 

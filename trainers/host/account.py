@@ -12,8 +12,8 @@ from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.runlog.storage.ledger import Ledger, PaidReply
 from coachbox.runlog.storage.spending import Budget, OverBudgetError, Spending, added
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.recorder import Recorder
-from coachbox.trainers.host.status import StatusStack
+from coachbox.trainers.host.reporting.recorder import Recorder
+from coachbox.trainers.host.reporting.status import StatusStack
 
 
 class RunAccount(Account):

@@ -17,10 +17,10 @@ from coachbox.runlog.storage.provenance import gather_provenance
 from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Stopped
-from coachbox.trainers.host.following import follow, is_follower
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
+from coachbox.trainers.host.launch.following import follow, is_follower
+from coachbox.trainers.host.launch.serving import create_run, drop_if_unstarted, serve, take_run
 from coachbox.trainers.host.meters.publisher import metered
-from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
 from coachbox.trainers.host.signals import stop_on_signals
 
 

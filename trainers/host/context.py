@@ -26,8 +26,8 @@ from coachbox.runlog.storage.ledger import Ledger
 from coachbox.runlog.storage.spending import Budget
 from coachbox.trainers.host.account import RunAccount
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.recorder import Recorder
-from coachbox.trainers.host.status import StatusStack
+from coachbox.trainers.host.reporting.recorder import Recorder
+from coachbox.trainers.host.reporting.status import StatusStack
 
 Result = TypeVar("Result")
 

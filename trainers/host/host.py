@@ -18,8 +18,8 @@ from coachbox.trainers.errors import exit_code_of, explain, is_out_of_room
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.inbox import Inbox, Steering
-from coachbox.trainers.host.recorder import Recorder
-from coachbox.trainers.host.summary import summary_of
+from coachbox.trainers.host.reporting.recorder import Recorder
+from coachbox.trainers.host.reporting.summary import summary_of
 
 ATTEND_SECONDS = 0.05
 SAVE_SECONDS = 120.0

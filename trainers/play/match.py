@@ -13,7 +13,7 @@ from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.trainers.evaluation.episode_stats import evaluate
 from coachbox.trainers.evaluation.episodes import MAX_STEPS, Episode, LiveEpisode
 from coachbox.trainers.evaluation.recordings import as_record, record_path
-from coachbox.trainers.play.reel import EpisodeReel
+from coachbox.trainers.play.playback import EpisodePlayback
 from coachbox.trainers.policies.players import Player
 
 
@@ -63,14 +63,16 @@ class Match:
         if episode and self.human:
             self._record(replace(episode, cut_off=True))
 
-    def next_reel(self) -> EpisodeReel:
+    def next_playback(self) -> EpisodePlayback:
         """Play the next episode without a person, and return it to be stepped through."""
         self._begin()
         while not self._live.over:
             self._take(self._policy_actions())
-        reel = EpisodeReel(self.env, self._live.episode, self._players(), "The episode", drawn=True)
-        reel.remark = f"{self.agent_name}: {self.summary}."
-        return reel
+        playback = EpisodePlayback(
+            self.env, self._live.episode, self._players(), "The episode", drawn=True
+        )
+        playback.remark = f"{self.agent_name}: {self.summary}."
+        return playback
 
     def _begin(self) -> None:
         self.abandon()

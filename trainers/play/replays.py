@@ -8,14 +8,14 @@ from coachbox.configs.loading.reading import read_bytes
 from coachbox.runlog.errors import RunError
 from coachbox.trainers.evaluation.episodes import open_env
 from coachbox.trainers.evaluation.recordings import parse_record
-from coachbox.trainers.play.reel import EpisodeReel
+from coachbox.trainers.play.playback import EpisodePlayback
 from coachbox.trainers.policies.players import PlayerSetup
 
 MAX_BYTES = 256_000_000
 
 
 @contextmanager
-def open_replay(path: Path, *, trust: bool, drawn: bool) -> Iterator[tuple[EpisodeReel, str]]:
+def open_replay(path: Path, *, trust: bool, drawn: bool) -> Iterator[tuple[EpisodePlayback, str]]:
     """Yield the replayed episode, and an error message if it differs from its record."""
     record = parse_record(_read(path), str(path))
     episode = record.episode(str(path), trust=trust)
@@ -23,20 +23,20 @@ def open_replay(path: Path, *, trust: bool, drawn: bool) -> Iterator[tuple[Episo
     with open_env(episode.env) as env:
         seats = [f"seat {seat}" for seat in range(env.spec.seats)]
         players = record.players if len(record.players) == len(seats) else seats
-        reel = EpisodeReel(env, episode, players, str(path), drawn=drawn)
-        reel.compare(record.length, record.result)
-        fault = f"{path} does not replay as recorded: {'; '.join(reel.differences)}."
+        playback = EpisodePlayback(env, episode, players, str(path), drawn=drawn)
+        playback.compare(record.length, record.result)
+        fault = f"{path} does not replay as recorded: {'; '.join(playback.differences)}."
         if episode.backend != env.backend:
             fault += f" It was recorded on {episode.backend}."
-        yield reel, fault if reel.fault else ""
+        yield playback, fault if playback.fault else ""
 
 
-def replay_summary(reel: EpisodeReel) -> dict[str, object]:
+def replay_summary(playback: EpisodePlayback) -> dict[str, object]:
     """The line of `replay --json`."""
-    episode = reel.replayed
+    episode = playback.replayed
     summary = {
-        "env": reel.env_name,
-        "seed": reel.seed,
+        "env": playback.env_name,
+        "seed": playback.seed,
         "backend": episode.backend,
         "length": len(episode.actions),
         "return": episode.total_return,
@@ -45,8 +45,8 @@ def replay_summary(reel: EpisodeReel) -> dict[str, object]:
         "ending": episode.ending,
         "turns": episode.turns,
         "cut_off": episode.cut_off or None,
-        "as_recorded": not reel.fault,
-        "differences": reel.differences,
+        "as_recorded": not playback.fault,
+        "differences": playback.differences,
     }
     return {key: value for key, value in summary.items() if value is not None}
 

@@ -16,8 +16,8 @@ from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.storage.directory import checked_name, is_run
 from coachbox.runlog.storage.removal import is_taken
-from coachbox.trainers.host.launch import has_work_left, named, requeued, require_models
-from coachbox.trainers.host.serving import default_name
+from coachbox.trainers.host.launch.checks import has_work_left, named, requeued, require_models
+from coachbox.trainers.host.launch.serving import default_name
 from coachbox.trainers.registry import trainer_spec
 
 _MOST_SEEDS = 1000

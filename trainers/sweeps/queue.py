@@ -19,10 +19,10 @@ from coachbox.runlog.steering.commands import Stop, waiting_commands
 from coachbox.runlog.storage.lock import HostLock, RunLostError
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.recorder import Recorder
-from coachbox.trainers.host.serving import order_for, start_host, start_process, take_run
+from coachbox.trainers.host.launch.serving import order_for, start_host, start_process, take_run
+from coachbox.trainers.host.reporting.recorder import Recorder
+from coachbox.trainers.host.reporting.summary import summary_of
 from coachbox.trainers.host.signals import stop_on_signals
-from coachbox.trainers.host.summary import summary_of
 
 _TICK_SECONDS = 0.1
 _SPARE_DESCRIPTORS = 64

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.storage.removal import remove_run
-from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.launch.serving import create_run
 from coachbox.trainers.sweeps import queue
 from coachbox.trainers.sweeps.plan import PlannedRun
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from coachbox.configs.schemas.textgrad import LogLevel
 from coachbox.runlog.records.team import Team, Version
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies.teams.roster import label_of
+from coachbox.trainers.policies.teams.team_changes import label_of
 
 
 @dataclass(frozen=True)

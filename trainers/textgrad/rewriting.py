@@ -5,7 +5,7 @@ from collections.abc import Callable
 from coachbox.configs.schemas.textgrad import TextGradSettings
 from coachbox.llm import LLMClient
 from coachbox.runlog.records.team import Team, Version
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.tasks.templates import Templates
 from coachbox.trainers.textgrad.graph import Variable
 from coachbox.trainers.textgrad.optimizer import PolicyOptimizer
@@ -43,10 +43,10 @@ class PolicyCritic(PolicyOptimizer):
 
     def _variables(self, team: Team) -> Gradients:
         """A variable for each policy that is not frozen, with people's critiques as gradients."""
-        texts = roster.texts_of(team)
+        texts = team_changes.texts_of(team)
         gradients: Gradients = {}
-        for group in roster.groups_of(team):
-            label = roster.label_of(group, team)
+        for group in team_changes.groups_of(team):
+            label = team_changes.label_of(group, team)
             gradients[group] = self.initialize_policies({label: texts[group[0]]})[label]
             members = [agent for agent in team.agents if agent.name in group]
             for note in dict.fromkeys(note for agent in members for note in agent.critiques):

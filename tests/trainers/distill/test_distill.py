@@ -15,7 +15,7 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.checkpoints import last_whole_checkpoint, write_checkpoint
 from coachbox.trainers import ppo
 from coachbox.trainers.host import train
-from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.launch.serving import create_run
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
 

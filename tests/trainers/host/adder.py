@@ -11,7 +11,7 @@ from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
 from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
 from coachbox.trainers.host import Budget, host
-from coachbox.trainers.host.serving import serve, take_run
+from coachbox.trainers.host.launch.serving import serve, take_run
 
 
 class Adder:

@@ -25,7 +25,7 @@ from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoin
 from coachbox.runlog.storage.lock import Heartbeat
 from coachbox.trainers.host import open_run
 from coachbox.trainers.host.host import SAVE_SECONDS
-from coachbox.trainers.host.serving import create_run
+from coachbox.trainers.host.launch.serving import create_run
 
 ENDLESS = 10**9
 

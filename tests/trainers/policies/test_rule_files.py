@@ -11,7 +11,7 @@ from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.policies.rules.english import as_english
 from coachbox.trainers.policies.rules.language import parse_rules
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.export import _team_files
 
 RISE = ("if ball_dx < -15 then up", "otherwise down")
@@ -44,11 +44,13 @@ def test_an_export_plays_and_fits_other_teams_only_while_it_is_shared(name):
         Path(name).write_bytes(next(file.data for file in _team_files(team) if file.name == name))
 
     texts = {f"piston_{number}": "Rise behind the ball." for number in range(5)}
-    team = roster.with_rules(roster.starting_team(texts, shared=True, edits=()), 0, RISE)
+    team = team_changes.with_rules(
+        team_changes.starting_team(texts, shared=True, edits=()), 0, RISE
+    )
     export(team)
     assert moves(name, 4) == [UP] * 4
     own = Version(agents=("piston_4",), source="edit", text="Sink.", rules=("otherwise down",))
-    export(roster.with_version(team, own))
+    export(team_changes.with_version(team, own))
     assert moves(name, 5) == [UP] * 4 + [DOWN]
     with pytest.raises(ConfigError, match="piston_4"):
         moves(name, 4)

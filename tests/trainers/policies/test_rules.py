@@ -7,7 +7,7 @@ import pytest
 
 from coachbox.envs import Pistonball, create_env
 from coachbox.trainers.policies import evaluate, play_episodes
-from coachbox.trainers.policies.rules.arena import Arena
+from coachbox.trainers.policies.rules.evaluators import JaxRuleEvaluator
 from coachbox.trainers.policies.rules.language import (
     OPERATORS,
     Condition,
@@ -105,15 +105,15 @@ def test_continuous_actions_may_be_numbers_within_their_range():
 
 
 def test_the_arena_agrees_with_the_original_and_compiles_once():
-    arena, still = Arena(TWIN, 32), idle_rules(SPEC)
-    good, again, stalled = arena.returns([[GOOD] * 8, [GOOD] * 8, [still] * 8], seed=1)
+    evaluator, still = JaxRuleEvaluator(TWIN, 32), idle_rules(SPEC)
+    good, again, stalled = evaluator.returns([[GOOD] * 8, [GOOD] * 8, [still] * 8], seed=1)
     real = evaluate(play_episodes(lambda spec: RulePolicy([GOOD] * 8, spec), SMALL, range(32)))
     assert good.mean() == pytest.approx(real.mean_return, abs=3)
     assert stalled.mean() < 30 < good.mean()
     assert (good == again).all()
-    assert (good != arena.returns([[GOOD] * 8], seed=2)[0]).any()
+    assert (good != evaluator.returns([[GOOD] * 8], seed=2)[0]).any()
 
-    credit = arena.credit([*[GOOD] * 3, still, *[GOOD] * 4], seed=1)
+    credit = evaluator.credit([*[GOOD] * 3, still, *[GOOD] * 4], seed=1)
     assert credit[3] == 0
     assert credit.max() > 5
-    assert arena._play._cache_size() == 1
+    assert evaluator._play._cache_size() == 1

@@ -19,8 +19,8 @@ from coachbox.runlog.storage.checkpoints import (
     write_checkpoint,
 )
 from coachbox.trainers.host import Stopped, train
-from coachbox.trainers.host.serving import serve, take_run
-from coachbox.trainers.policies.teams.roster import starting_team
+from coachbox.trainers.host.launch.serving import serve, take_run
+from coachbox.trainers.policies.teams.team_changes import starting_team
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.ppo.imitation import dagger as imitation
 from coachbox.trainers.ppo.imitation.cloning import clone, cloning_loss

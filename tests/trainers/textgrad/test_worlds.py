@@ -16,11 +16,11 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.checkpoints import Header, write_checkpoint
 from coachbox.trainers.evaluation.episodes import play_episodes, spec_of
 from coachbox.trainers.host import train
-from coachbox.trainers.host.serving import serve, take_run
+from coachbox.trainers.host.launch.serving import serve, take_run
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies.rules.language import parse_rules
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.textgrad import TrajectoryFormatter
 from coachbox.trainers.textgrad.team.episodes.transcript import transcribe
@@ -62,9 +62,9 @@ def script(script):
 def saved(policies, **config):
     """A checkpoint in which each agent has a text and its rules."""
     texts = {name: text for name, (text, _) in policies.items()}
-    team = roster.starting_team(texts, shared=True, edits=())
+    team = team_changes.starting_team(texts, shared=True, edits=())
     for agent in team.agents:
-        team = roster.with_rules(team, agent.version, policies[agent.name][1])
+        team = team_changes.with_rules(team, agent.version, policies[agent.name][1])
     header = Header(step=1, config={"trainer": "search", "env_id": "other", **config})
     write_checkpoint(Path("source.team"), header, TeamState(team=team).model_dump_json().encode())
     return "source.team"
@@ -176,10 +176,12 @@ def test_resuming_needs_no_source(trains, ever_saved):
 def test_policies_are_spread_over_a_team_of_another_size(trains):
     flock = {"env_id": f"{WORLDS}:Flock", "gate": False}
     shared = trains(init_from=saved({"agent": (HOMING, RULES)}), **flock)
-    assert set(roster.starting_texts(shared.team).values()) == {HOMING}
+    assert set(team_changes.starting_texts(shared.team).values()) == {HOMING}
     policies = {f"a{n}": (f"Policy {n}.", RULES) for n in range(6)}
     thinned = trains(init_from=saved(policies), **flock)
-    assert [*roster.starting_texts(thinned.team).values()] == [f"Policy {n}." for n in (1, 3, 5)]
+    assert [*team_changes.starting_texts(thinned.team).values()] == [
+        f"Policy {n}." for n in (1, 3, 5)
+    ]
     assert "different policies for 6 agents" in thinned.log
 
 

@@ -22,7 +22,11 @@ from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.evaluation.verdicts import judge
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicyFactory
-from coachbox.trainers.policies.rules.arena import AnyArena, Arena, HostArena
+from coachbox.trainers.policies.rules.evaluators import (
+    HostRuleEvaluator,
+    JaxRuleEvaluator,
+    RuleEvaluator,
+)
 from coachbox.trainers.policies.rules.language import (
     Rule,
     RuleError,
@@ -33,7 +37,7 @@ from coachbox.trainers.policies.rules.language import (
     parse_rules,
 )
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer, rules_of
 
 _JAX_BATCH, _HOST_BATCH = 128, 16
@@ -53,12 +57,14 @@ class RuleTrainer(TeamTrainer, ABC):
     def __init__(self, config: RoundsConfig, context: RunContext, spec: EnvSpec) -> None:
         self._config = config
         self._spec = spec
-        self._screen, self._arena, self._batch_size = _arenas(config, spec, context.check)
+        self._screen, self._evaluator, self._batch_size = _evaluators(config, spec, context.check)
         self._monitor = Monitor(context, config.env)
         idle = idle_rules(spec)
         texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(idle))
-        team = roster.starting_team(texts, shared=True, edits=("rewrite", "freeze", "rollback"))
-        team = roster.with_rules(team, 0, as_lines(idle))
+        team = team_changes.starting_team(
+            texts, shared=True, edits=("rewrite", "freeze", "rollback")
+        )
+        team = team_changes.with_rules(team, 0, as_lines(idle))
         self._begin(config, context, team, config.num_iterations)
 
     @abstractmethod
@@ -92,7 +98,7 @@ class RuleTrainer(TeamTrainer, ABC):
 
     @spent_on(LEARNING)
     def step(self) -> None:
-        groups = roster.groups_of(self.team)
+        groups = team_changes.groups_of(self.team)
         metrics = self._improve(groups[self.steps % len(groups)]) if groups else {}
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._context.report(self.steps, metrics)
@@ -118,9 +124,11 @@ class RuleTrainer(TeamTrainer, ABC):
         """One round for the agents that share one list of rules."""
         agents, team = self.team.agents, rules_of(self.team, self._spec)
 
-        def returns(arena: AnyArena, candidates: Sequence[Rules], purpose: int) -> NDArray[Any]:
+        def returns(
+            evaluator: RuleEvaluator, candidates: Sequence[Rules], purpose: int
+        ) -> NDArray[Any]:
             teams = [[*(team | dict.fromkeys(group, rules)).values()] for rules in candidates]
-            return arena.returns(teams, self._seed(purpose))
+            return evaluator.returns(teams, self._seed(purpose))
 
         current = team[group[0]]
         candidates = [*dict.fromkeys(self._propose(group, current, self._seed(_PROPOSAL)))]
@@ -131,10 +139,12 @@ class RuleTrainer(TeamTrainer, ABC):
         screened = returns(self._screen, [idle_rules(self._spec), current, *candidates], _SCREEN)
         price = self._condition_cost * (screened.mean(axis=1).max() - screened[0].mean())
         finalists = _ranked(candidates, screened[1:], price)[: self._config.finalists] or [current]
-        best = _best_and_simplest(finalists, partial(returns, self._arena, purpose=_FINAL), price)
+        best = _best_and_simplest(
+            finalists, partial(returns, self._evaluator, purpose=_FINAL), price
+        )
         batches = range(math.ceil(self._config.gate_episodes / self._batch_size))
         before, after = np.hstack(
-            [returns(self._arena, [current, best], _GATE + n) for n in batches]
+            [returns(self._evaluator, [current, best], _GATE + n) for n in batches]
         )
         verdict = _judge_at_a_price(before, after, price * (_size(best) - _size(current)))
         if too_long and not verdict.kept:
@@ -146,7 +156,7 @@ class RuleTrainer(TeamTrainer, ABC):
         if verdict.kept:
             lines = as_lines(best)
             new = [*(team | dict.fromkeys(group, best)).values()]
-            credit = [*self._arena.credit(new, self._seed(_CREDIT))] if len(new) > 1 else [None]
+            credit = [*self._evaluator.credit(new, self._seed(_CREDIT))] if len(new) > 1 else [None]
             if self.team.agents == agents:  # Unless a person has edited the team meanwhile.
                 version = Version(
                     step=self.steps + 1,
@@ -157,7 +167,9 @@ class RuleTrainer(TeamTrainer, ABC):
                     verdict=verdict,
                     remark=self._remark_on(best),
                 )
-                self._set_team(roster.with_credit(roster.with_version(self.team, version), credit))
+                self._set_team(
+                    team_changes.with_credit(team_changes.with_version(self.team, version), credit)
+                )
                 self._context.log(f"Round {self.steps + 1} {verdict}: {'; '.join(lines)}")
         return {
             "charts/episodic_return": verdict.after if verdict.kept else verdict.before,
@@ -184,16 +196,16 @@ class RuleTrainer(TeamTrainer, ABC):
         return parse_rules(text.splitlines(), self._spec)
 
 
-def _arenas(
+def _evaluators(
     config: RoundsConfig, spec: EnvSpec, check: Callable[[], None]
-) -> tuple[AnyArena, AnyArena, int]:
-    """An arena for screening many candidates, one for the finalists, and its batch size."""
+) -> tuple[RuleEvaluator, RuleEvaluator, int]:
+    """An evaluator for screening candidates, one for the finalists, and its batch size."""
     if not is_jax_env(config.env):
-        host = partial(HostArena, config.env, spec, check=check)
+        host = partial(HostRuleEvaluator, config.env, spec, check=check)
         return host(config.screen_episodes), host(_HOST_BATCH), _HOST_BATCH
     env, at_once = create_env(config.env), max(1, _JAX_BATCH // config.screen_episodes)
-    screen = Arena(env, config.screen_episodes, at_once, check)
-    return screen, Arena(env, _JAX_BATCH, check=check), _JAX_BATCH
+    screen = JaxRuleEvaluator(env, config.screen_episodes, at_once, check)
+    return screen, JaxRuleEvaluator(env, _JAX_BATCH, check=check), _JAX_BATCH
 
 
 def _size(rules: Rules) -> int:

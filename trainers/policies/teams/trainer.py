@@ -21,7 +21,7 @@ from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.language import RuleError, Rules, idle_rules, parse_rules
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.policies.teams.roster import edited
+from coachbox.trainers.policies.teams.team_changes import edited
 
 Own = TypeVar("Own")
 

@@ -14,7 +14,7 @@ from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.policies.loading import find_checkpoint
-from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.team_changes import texts_of
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks.answerer import Answerer, Respond
 from coachbox.trainers.tasks.datasets.stored import splits_for

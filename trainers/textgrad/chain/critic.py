@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import PromptTooLongError
 from coachbox.runlog.records.team import Team, Version
-from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.team_changes import texts_of
 from coachbox.trainers.tasks.datasets.examples import quoted
 from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.textgrad import graph

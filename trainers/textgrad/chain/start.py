@@ -10,7 +10,7 @@ from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.inputs import starting_checkpoint
 from coachbox.trainers.policies.loading import saved_by
-from coachbox.trainers.policies.teams.roster import texts_of
+from coachbox.trainers.policies.teams.team_changes import texts_of
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks.datasets.loading import dataset_path
 from coachbox.trainers.tasks.datasets.splits import Splits

@@ -16,8 +16,8 @@ from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.host import OverBudgetError, RunContext
 from coachbox.trainers.host.account import HalfOfBudget
-from coachbox.trainers.host.plans import announce
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.host.reporting.plans import announce
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
 from coachbox.trainers.tasks import create_metric
 from coachbox.trainers.tasks.datasets.stored import stored_splits
@@ -48,7 +48,7 @@ class ChainTrainer(TeamTrainer):
         self._metric = _metric_of(self._chain)
         self._evaluator = ChainEvaluator(self._chain, self._metric, self._splits, context)
         self._critic = ChainCritic(self._chain)
-        team = roster.starting_team(texts, shared=False, edits=roster.ALL_EDITS)
+        team = team_changes.starting_team(texts, shared=False, edits=team_changes.ALL_EDITS)
         team = team.model_copy(update={"unit": "example"})
         self._begin(config, context, team, config.num_iterations)
 
@@ -68,13 +68,13 @@ class ChainTrainer(TeamTrainer):
         context.publish(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
-                start = roster.starting_texts(self.team)
+                start = team_changes.starting_texts(self.team)
                 report_baseline(context, context.interruptible(lambda: self._evaluator.test(start)))
 
     @spent_on(LEARNING)
     def step(self) -> None:
         team, config, evaluator, critic = self.team, self._config, self._evaluator, self._critic
-        texts, interruptible = roster.texts_of(team), self._context.interruptible
+        texts, interruptible = team_changes.texts_of(team), self._context.interruptible
         attempts, training_score = self._phase(
             "answering", lambda: evaluator.find_failures(texts, self._seed(_EXAMPLES))
         )
@@ -99,9 +99,9 @@ class ChainTrainer(TeamTrainer):
         self._conclude(team, rewrites, figures, idle or "no agent was found at fault")
 
     def finish(self) -> None:
-        texts = roster.texts_of(self.team)
+        texts = team_changes.texts_of(self.team)
         with self._context.activity("measuring the final score"):
-            self._evaluator.conclude(roster.starting_texts(self.team), texts, self.steps)
+            self._evaluator.conclude(team_changes.starting_texts(self.team), texts, self.steps)
         if len(texts) > 1 and self._config.gate:
             try:
                 with self._context.activity("measuring each agent's credit"):
@@ -109,7 +109,7 @@ class ChainTrainer(TeamTrainer):
             except OverBudgetError:
                 self._context.log("The budget leaves no room to measure each agent's credit.")
             else:
-                self._context.publish(roster.with_credit(self.team, credit))
+                self._context.publish(team_changes.with_credit(self.team, credit))
 
     def adjust(self, config: ChainConfig) -> None:
         self._config = self._saved_config = config
@@ -121,7 +121,7 @@ class ChainTrainer(TeamTrainer):
             judged = config.metric and config.metric.needs_model
             metric = _metric_of(chain) if judged else self._metric
             evaluator = ChainEvaluator(chain, metric, self._splits, context)
-            evaluator.report_validation(roster.texts_of(self.team), self.steps)
+            evaluator.report_validation(team_changes.texts_of(self.team), self.steps)
 
     def close(self) -> None:
         self._chain.close()
@@ -135,7 +135,10 @@ class ChainTrainer(TeamTrainer):
             return ""
         if not failures:
             return f"all {answered} training examples were answered perfectly"
-        if self._config.gate and _mean(self._evaluator.validation(roster.texts_of(team))) == 1:
+        if (
+            self._config.gate
+            and _mean(self._evaluator.validation(team_changes.texts_of(team))) == 1
+        ):
             return "the validation score is perfect, so none could pass the gate"
         return ""
 
@@ -143,7 +146,7 @@ class ChainTrainer(TeamTrainer):
         self, since: Team, rewrites: Sequence[Version], figures: dict[str, float], idle: str
     ) -> None:
         """Put the iteration into the state, all at once, so that a stop never saves half of it."""
-        team = roster.with_rewrites(self.team, rewrites, since=since)
+        team = team_changes.with_rewrites(self.team, rewrites, since=since)
         rewrites = team.versions[len(self.team.versions) :]
         self._state = self._state.model_copy(update={"steps": self.steps + 1})
         self._set_team(team)

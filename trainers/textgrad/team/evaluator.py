@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 from coachbox.envs import create_env, is_jax_env
 from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
-from coachbox.trainers.policies.rules.arena import AnyArena, Arena, HostArena
+from coachbox.trainers.policies.rules.evaluators import (
+    HostRuleEvaluator,
+    JaxRuleEvaluator,
+    RuleEvaluator,
+)
 from coachbox.trainers.policies.rules.language import as_lines
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
 
 
@@ -22,15 +26,19 @@ class TeamEvaluator:
         self._generator = generator
         self._config = config = generator.config
         self._compiler = generator.compiler
-        self._arena: AnyArena | None = None
+        self._evaluator: RuleEvaluator | None = None
         if config.agent_type == "compiled" and is_jax_env(config.env):
-            self._arena = Arena(create_env(config.env), config.episodes_for_gate, check=check)
+            self._evaluator = JaxRuleEvaluator(
+                create_env(config.env), config.episodes_for_gate, check=check
+            )
         elif config.agent_type == "compiled":
-            self._arena = HostArena(config.env, generator.spec, config.episodes_for_gate, check)
+            self._evaluator = HostRuleEvaluator(
+                config.env, generator.spec, config.episodes_for_gate, check
+            )
 
     def compile_in_force(self, team: Team) -> list[Version]:
         """The versions in force that lacked rules, after `compiled`."""
-        if not self._arena:
+        if not self._evaluator:
             return []
         self._compiler.recall(team)
         in_force = [team.versions[n] for n in sorted({agent.version for agent in team.agents})]
@@ -38,18 +46,18 @@ class TeamEvaluator:
 
     def with_credit(self, team: Team, seed: int) -> Team:
         """The team, with what each agent contributes if that can be measured without a model."""
-        if not self._arena or len(team.agents) == 1:
+        if not self._evaluator or len(team.agents) == 1:
             return team
-        rules = self._generator.rules(roster.texts_of(team))
-        return roster.with_credit(team, self._arena.credit(rules, seed))
+        rules = self._generator.rules(team_changes.texts_of(team))
+        return team_changes.with_credit(team, self._evaluator.credit(rules, seed))
 
     def compiled(self, team: Team, versions: Sequence[Version]) -> list[Version]:
         """The versions with their rules. One that does not compile is not `kept`."""
-        if not self._arena:
+        if not self._evaluator:
             return list(versions)
         usable = [version for version in versions if version.kept]
         problems = self._compiler.compile_all(
-            (roster.label_of(version.agents, team), version.text) for version in usable
+            (team_changes.label_of(version.agents, team), version.text) for version in usable
         )
         results = [
             version.model_copy(
@@ -63,8 +71,8 @@ class TeamEvaluator:
 
     def returns(self, texts: Mapping[str, str], seed: int) -> NDArray[Any]:
         """The returns of these texts for the gate, from starts that depend on the seed alone."""
-        if self._arena:
-            return np.asarray(self._arena.returns([self._generator.rules(texts)], seed)[0])
+        if self._evaluator:
+            return np.asarray(self._evaluator.returns([self._generator.rules(texts)], seed)[0])
         seeds = self._generator.training_seeds(self._config.episodes_for_gate, seed, 1)
         with spent_on(ENVIRONMENT):
             return np.array([one.total_return for one in self._generator.episodes(texts, seeds)])

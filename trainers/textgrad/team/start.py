@@ -26,7 +26,7 @@ from coachbox.trainers.policies.rules.language import (
     parse_rules,
 )
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamState
 
 Inherited = dict[str, Version]
@@ -54,7 +54,7 @@ def with_inheritance(team: Team, policies: Inherited) -> Team:
     """Give a starting team its inherited rules, and a remark on where they are from."""
     for agent in team.agents:
         if policy := policies.get(agent.name):
-            team = roster.with_rules(team, agent.version, policy.rules, remark=policy.remark)
+            team = team_changes.with_rules(team, agent.version, policy.rules, remark=policy.remark)
     return team
 
 

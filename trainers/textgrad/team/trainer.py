@@ -22,11 +22,11 @@ from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.account import HalfOfBudget
-from coachbox.trainers.host.driver import Driver
-from coachbox.trainers.host.plans import announce
+from coachbox.trainers.host.launch.driver import Driver
+from coachbox.trainers.host.reporting.plans import announce
 from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules
-from coachbox.trainers.policies.teams import roster
+from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
 from coachbox.trainers.tasks.clients import Clients
 from coachbox.trainers.textgrad.log import TrainingLog
@@ -103,14 +103,14 @@ class MonteCarloTrainer(TeamTrainer):
         self._files.policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
-            player = self._generator.player(roster.starting_texts(self.team))
+            player = self._generator.player(team_changes.starting_texts(self.team))
             count = self._config.episodes_for_score
             self._context.interruptible(lambda: self._monitor.score_baseline(player, count))
         self._take_counts()
 
     def finish(self) -> None:
         self._set_team(self._evaluator.with_credit(self.team, self._seed(_CREDIT)))
-        player = self._generator.player(roster.texts_of(self.team))
+        player = self._generator.player(team_changes.texts_of(self.team))
         self._monitor.conclude(player, self.steps, self._config.episodes_for_score)
 
     def adjust(self, config: TextGradConfig) -> None:
@@ -121,7 +121,7 @@ class MonteCarloTrainer(TeamTrainer):
 
     def evaluate(self) -> None:
         """Score the team with a separate client, which may spend only a part of the budget."""
-        config, texts = self._config, roster.texts_of(self.team)
+        config, texts = self._config, team_changes.texts_of(self.team)
         account = HalfOfBudget(self._context.account)
         with LLMClient(config.get_episode_llm_config(), account) as client:
             generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
@@ -165,12 +165,14 @@ class MonteCarloTrainer(TeamTrainer):
         self._critic: TeamCritic | None = None
         if config.agent_type == "rule":
             formula = f"The formula agent: k = {config.rule_k:g}, tau = {config.rule_tau:g}."
-            team = roster.starting_team(dict.fromkeys(texts, formula), shared=True, edits=())
+            team = team_changes.starting_team(dict.fromkeys(texts, formula), shared=True, edits=())
         else:
             from coachbox.trainers.textgrad.team import critic  # textgrad is slow to import.
 
             self._critic = critic.TeamCritic(config, self._clients.critic, prompts)
-            team = roster.starting_team(texts, shared=config.share_policy, edits=roster.ALL_EDITS)
+            team = team_changes.starting_team(
+                texts, shared=config.share_policy, edits=team_changes.ALL_EDITS
+            )
             team = with_inheritance(team, given)
         # A checkpoint must find its prompts from any folder.
         stored = config.model_copy(update={"prompts_dir": folder and str(folder)})
@@ -183,7 +185,7 @@ class MonteCarloTrainer(TeamTrainer):
         if self._critic and iteration is not None and iteration != policies.current_iteration:
             texts = policies.load_specific_iteration(iteration)
             remark = f"from iteration {iteration} of the policy file"
-            self._set_team(roster.with_texts(self.team, texts, self.steps, remark))
+            self._set_team(team_changes.with_texts(self.team, texts, self.steps, remark))
 
     def _compile_in_force(self) -> None:
         """Compile starting texts and people's edits, until no edit is left to compile."""
@@ -191,7 +193,9 @@ class MonteCarloTrainer(TeamTrainer):
         while versions := interruptible(lambda: self._evaluator.compile_in_force(self.team)):
             for version in versions:
                 if version.kept:
-                    self._set_team(roster.with_rules(self.team, version.number, version.rules))
+                    self._set_team(
+                        team_changes.with_rules(self.team, version.number, version.rules)
+                    )
                 else:
                     self._handle_uncompiled(version)
 
@@ -199,11 +203,11 @@ class MonteCarloTrainer(TeamTrainer):
         """Deal with a text in force that could not be compiled."""
         spec, remark = self._generator.spec, version.remark
         if version.source != "start":
-            self._set_team(roster.withdrawn(self.team, version.number, remark))
+            self._set_team(team_changes.withdrawn(self.team, version.number, remark))
             self._log.warn(f"Version {version.number} is not in force: {remark}")
         elif version.text == briefing_of(spec).starting_policy:  # It names no way to act anyway.
             idle = as_lines(idle_rules(spec))
-            self._set_team(roster.with_rules(self.team, version.number, idle, remark=remark))
+            self._set_team(team_changes.with_rules(self.team, version.number, idle, remark=remark))
             self._log.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
         else:
             raise ModelError(
@@ -216,7 +220,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._context.emit(Phase(detail="playing"))
         self._compile_in_force()
         team, config, generator = self.team, self._config, self._generator
-        texts = roster.texts_of(team)
+        texts = team_changes.texts_of(team)
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
             credited = partial(self._evaluator.with_credit, team, self._seed(_CREDIT))
@@ -229,7 +233,7 @@ class MonteCarloTrainer(TeamTrainer):
             )
             self._monitor.show(episodes[0], self.steps)
             team = credit()
-        self._set_team(roster.with_credit(self.team, [agent.credit for agent in team.agents]))
+        self._set_team(team_changes.with_credit(self.team, [agent.credit for agent in team.agents]))
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
         iteration = self._files.policies.current_iteration
@@ -244,7 +248,7 @@ class MonteCarloTrainer(TeamTrainer):
     def _conclude(self, evidence: Evidence, rewrites: Sequence[Version]) -> None:
         """Put the iteration into the state, all at once, so that a stop never saves half of it."""
         self._compile_in_force()
-        team = roster.with_rewrites(self.team, rewrites, since=evidence.team)
+        team = team_changes.with_rewrites(self.team, rewrites, since=evidence.team)
         rewrites = team.versions[len(self.team.versions) :]
         total = self._context.view.usage or Usage()
         spent = less(total, Usage.model_validate(self._state.history.get("usage", {})))
@@ -255,7 +259,7 @@ class MonteCarloTrainer(TeamTrainer):
             **({"mock": True} if self._context.view.plan.mock else {}),
             **report.iteration_stats(evidence.episodes, rewrites, spent, counts),
         }
-        texts = roster.texts_of(team) if self._critic else policies.get_current_policies()
+        texts = team_changes.texts_of(team) if self._critic else policies.get_current_policies()
         policies.policy_path = self._context.run.policies  # The run may have been renamed.
         policies.save_updated_policies(texts, stats)
         self._state = self._state.model_copy(update={"steps": self.steps + 1})

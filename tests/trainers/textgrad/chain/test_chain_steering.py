@@ -9,7 +9,7 @@ from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
-from coachbox.trainers.host.serving import serve, take_run
+from coachbox.trainers.host.launch.serving import serve, take_run
 from support.team_script import bought_twice
 
 

@@ -16,7 +16,7 @@ from coachbox.trainers.evaluation.episodes import DEFAULT_NUM_ENVS, Episode, pla
 from coachbox.trainers.evaluation.recordings import as_gif
 from coachbox.trainers.policies.builtin import FormulaPolicy
 from coachbox.trainers.policies.policy import PolicyFactory
-from coachbox.trainers.policies.rules.arena import training_seeds
+from coachbox.trainers.policies.rules.evaluators import training_seeds
 from coachbox.trainers.policies.rules.language import Rules, briefing_of
 from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.textgrad.models import ModelSetting, client_for

@@ -30,7 +30,7 @@ def training_seeds(seed: int, count: int) -> range:
     return range(first, first + count)
 
 
-class AnyArena(ABC):
+class RuleEvaluator(ABC):
     """Measures the returns of teams of rules."""
 
     spec: EnvSpec
@@ -48,7 +48,7 @@ class AnyArena(ABC):
 
 
 @dataclass
-class HostArena(AnyArena):
+class HostRuleEvaluator(RuleEvaluator):
     """Plays on the original environment, for one that is not written in JAX."""
 
     env: EnvConfig
@@ -65,7 +65,7 @@ class HostArena(AnyArena):
 
 
 @dataclass
-class Arena(AnyArena):
+class JaxRuleEvaluator(RuleEvaluator):
     """Plays `episodes` episodes for each of `teams` teams in one compiled call.
 
     It steps the JAX environment, which is far faster than `play_episodes`, and is only for

@@ -8,7 +8,7 @@ from typing import cast
 from coachbox.llm.batches import Interrupted
 from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Activity
-from coachbox.trainers.host.recorder import Recorder
+from coachbox.trainers.host.reporting.recorder import Recorder
 
 
 class StatusStack:

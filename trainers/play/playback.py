@@ -23,7 +23,7 @@ _FRAMES_KEPT = 16
 """Going back means replaying from the start, so this many earlier frames are kept on the way."""
 
 
-class EpisodeReel:
+class EpisodePlayback:
     """A finished episode as frames. A frame is a step, or in a card game a whole choice."""
 
     def __init__(

@@ -6,7 +6,7 @@ from coachbox.configs import RunConfig
 from coachbox.runlog.records.events import Summary
 from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 from coachbox.trainers.errors import FAILURES
-from coachbox.trainers.host.serving import create_run, drop_if_unstarted, serve, take_run
+from coachbox.trainers.host.launch.serving import create_run, drop_if_unstarted, serve, take_run
 from coachbox.trainers.registry import TrainerFactory
 
 

@@ -10,7 +10,7 @@ from coachbox.runlog.reading.view import fold
 from coachbox.runlog.records.events import Event
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.runlog.storage.journal import Journal
-from coachbox.trainers.host.tensorboard import TensorBoardLog
+from coachbox.trainers.host.reporting.tensorboard import TensorBoardLog
 
 _EVENTS_BETWEEN_SNAPSHOTS = 2000
 

@@ -1,0 +1,1 @@
+"""Making a run and starting its host, in this process or a detached one."""

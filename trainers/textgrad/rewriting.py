@@ -43,6 +43,7 @@ class PolicyCritic(PolicyOptimizer):
 
     def _variables(self, team: Team) -> Gradients:
         """A variable for each policy that is not frozen, with people's critiques as gradients."""
+        self.problems.clear()  # An interrupted try would count them twice.
         texts = team_changes.texts_of(team)
         gradients: Gradients = {}
         for group in team_changes.groups_of(team):

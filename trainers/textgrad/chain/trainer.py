@@ -88,7 +88,6 @@ class ChainTrainer(TeamTrainer):
             rewrite = partial(critic.rewrite_chain, team, gradients, scores, self.steps + 1)
             rewrites = self._phase("rewriting", rewrite)
             self._log.no_gradients(critic.problems)
-            critic.problems.clear()
         figures = {_TRAINING: training_score}
         if config.gate:
             seed, measure = self._seed(_GATE), evaluator.validation

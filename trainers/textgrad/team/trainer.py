@@ -279,7 +279,6 @@ class MonteCarloTrainer(TeamTrainer):
             self._log.warn(f"{share} acting replies were unusable: the default action was taken")
         self._log.no_gradients(problems)
         counts["unusable_replies"] += len(problems)
-        problems.clear()
         return counts
 
     def _stats_of_this_run(self) -> list[report.Stats]:

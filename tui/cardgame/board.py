@@ -17,7 +17,7 @@ from coachbox.tui.cardgame.layout import TableLayout
 class TableBoard(Widget):
     """Both halves, the viewer's at the bottom."""
 
-    DEFAULT_CSS = "Board { text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "TableBoard { text-wrap: nowrap; text-overflow: clip; }"
     ALLOW_SELECT = False
 
     @dataclass

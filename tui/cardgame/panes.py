@@ -21,7 +21,7 @@ _SHORT_LABELS = {"p": "Pass", "b": "Battle", "m": "Main 2", "e": "End"}
 class TablePane(Widget):
     """A pane that wraps its own lines."""
 
-    DEFAULT_CSS = "Lines { text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "TablePane { text-wrap: nowrap; text-overflow: clip; }"
 
     def __init__(self) -> None:
         super().__init__(classes="pane")

@@ -21,7 +21,7 @@ class _Sheet(ModalScreen[None]):
     DEFAULT_CSS = """
     _Sheet {
         background: $background;
-        & Lines { width: 1fr; height: 1fr; margin: 0 1; }
+        & TablePane { width: 1fr; height: 1fr; margin: 0 1; }
         & CardPane { height: 7; margin: 0 1; }
     }
     """

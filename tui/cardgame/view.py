@@ -24,16 +24,16 @@ class TableView(Container):
     DEFAULT_CSS = f"""
     TableView {{
         height: 1fr;
-        & Board {{ height: {SLIPS_HEIGHT}; }}
+        & TableBoard {{ height: {SLIPS_HEIGHT}; }}
         & #panes {{ height: 1fr; layout: horizontal; padding: 0 1; }}
         & ChoiceList {{ width: 1fr; height: 100%; }}
         & #reading {{ width: 1fr; margin-left: 2; }}
         & TableLog {{ height: 1fr; }}
-        &.-tall Board {{ height: 1fr; }}
+        &.-tall TableBoard {{ height: 1fr; }}
         &.-tall #panes {{ height: 28%; min-height: {_PANES_HEIGHT}; }}
         &.-wide {{
             layout: horizontal;
-            & Board {{ width: 1fr; height: 100%; }}
+            & TableBoard {{ width: 1fr; height: 100%; }}
             & #panes {{ width: 30%; min-width: 38; height: 100%; layout: vertical; }}
             & ChoiceList {{ height: 40%; }}
             & #reading {{ height: 1fr; margin-left: 0; }}
@@ -108,7 +108,7 @@ class TableView(Container):
             return [("tab", "Back", True), ("←↑↓→", "Look", True), *sheets]
         return [("tab", "Cards", True), *sheets]
 
-    def on_board_pointed(self, message: TableBoard.Pointed) -> None:
+    def on_table_board_pointed(self, message: TableBoard.Pointed) -> None:
         self.cursor = message.spot
         self._point()
 

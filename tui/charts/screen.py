@@ -95,7 +95,7 @@ class ChartsScreen(Sheet):
         for source in self._viewer.sources:
             source.look_at(None)
 
-    def on_board_changed(self) -> None:
+    def on_chart_page_changed(self) -> None:
         self._show()
 
     def on_input_changed(self, event: Input.Changed) -> None:

@@ -32,12 +32,12 @@ _MARGIN = 3
 class ComparisonScreen(Sheet):
     """The measuring ends with this screen. It changes no run."""
 
-    AUTO_FOCUS = "Table"
+    AUTO_FOCUS = "ComparisonTable"
     DEFAULT_CSS = """
-    YardstickScreen {
+    ComparisonScreen {
         & #table, & #bars { height: auto; max-height: 36%; margin-bottom: 1; }
         & #table > Static, & #bars > Static { height: 1; text-wrap: nowrap; }
-        & Table, & Bars { height: 1fr; }
+        & ComparisonTable, & Bars { height: 1fr; }
         & #notes { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     }
     """

@@ -42,7 +42,7 @@ class FormFields(Menu[FormField]):
 class Form(Sheet):
     """Enter on a setting only ever edits it, so no slip of typing starts a run."""
 
-    AUTO_FOCUS = "Settings"
+    AUTO_FOCUS = "FormFields"
     DEFAULT_CSS = """
     Form {
         & #words { height: 10; }

@@ -31,7 +31,7 @@ class TextCanvas(Widget):
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{ink}" for ink in INKS}
     DEFAULT_CSS = """
-    Canvas {
+    TextCanvas {
         width: 1fr;
         height: 1fr;
         & > .ink--muted { color: $text-muted; }

@@ -3,10 +3,9 @@
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.reactive import var
 from textual.screen import Screen
 
@@ -14,13 +13,13 @@ from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.home.entry import RunEntry
-from coachbox.tui.home.strip import AtHand
+from coachbox.tui.home.strip import RunTabs
 from coachbox.tui.services import Services
 from coachbox.tui.shell.app import Shell
 from coachbox.tui.shell.gc import IdleWork
-from coachbox.tui.widgets.words import tell
+from coachbox.tui.widgets.words import tell, unreadable
 
-_LOOK_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 _ONE_KEY_AWAY = (
     "run.screen",
     "home.screen",
@@ -38,14 +37,14 @@ class CoachboxApp(Shell[None]):
     """Quitting it, or losing its terminal, does nothing to any run."""
 
     DEFAULT_MODE = "first"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("backspace", "home", "Runs", key_display="bksp", tooltip="The list of all runs"),
         Binding("less_than_sign", "turn(-1)", "Previous run", key_display="<", show=False),
         Binding("greater_than_sign", "turn(1)", "Next run", key_display=">", show=False),
         Binding("exclamation_mark", "rate", "The run that wants a rating", False, "!"),
     ]
 
-    at_hand: var[AtHand] = var(AtHand(), init=False)
+    run_tabs: var[RunTabs] = var(RunTabs(), init=False)
 
     def __init__(
         self,
@@ -58,7 +57,7 @@ class CoachboxApp(Shell[None]):
     ) -> None:
         """It opens on the follower's run, or without one on the list."""
         super().__init__()
-        self._services, self._readonly, self._upkeep = services, readonly, upkeep
+        self._services, self._readonly, self._idle_work = services, readonly, upkeep
         beside = follower.run.path.parent if follower else None
         self.catalogue = Catalogue(runs_folder(runs_dir or beside))
         self._mode_names = (f"mode-{number}" for number in count())
@@ -74,18 +73,18 @@ class CoachboxApp(Shell[None]):
 
     def on_mount(self) -> None:
         self.catalogue.start()
-        self.set_interval(_LOOK_SECONDS, self._look)
-        self.screen_change_signal.subscribe(self, lambda _: self._show_at_hand())
-        self._show_at_hand()
+        self.set_interval(_POLL_SECONDS, self._poll)
+        self.screen_change_signal.subscribe(self, lambda _: self._show_tabs())
+        self._show_tabs()
 
     def on_ready(self) -> None:
-        if upkeep := self._upkeep:
+        if self._idle_work:
             screens = [f"coachbox.tui.{screen}" for screen in _ONE_KEY_AWAY]
-            self.set_timer(_LOOK_SECONDS, partial(upkeep.preload, screens))
+            self.set_timer(_POLL_SECONDS, partial(self._idle_work.preload, screens))
 
     async def on_event(self, event: events.Event) -> None:
-        if self._upkeep and isinstance(event, events.Key):
-            self._upkeep.key_pressed()
+        if self._idle_work and isinstance(event, events.Key):
+            self._idle_work.key_pressed()
         await super().on_event(event)
 
     def delay_update(self, delay: float = 0.05) -> None:
@@ -105,7 +104,7 @@ class CoachboxApp(Shell[None]):
             try:
                 follower = Follower(run)
             except OSError as error:
-                tell(self.screen, f"Can't read {error.filename}: {error.strerror}.", failed=True)
+                tell(self.screen, unreadable(error), failed=True)
                 return
             self._keep(follower)
             self._open(run.path, follower)
@@ -118,7 +117,7 @@ class CoachboxApp(Shell[None]):
         await self._uncover()
 
     async def action_turn(self, direction: int) -> None:
-        entries = self.at_hand.entries
+        entries = self.run_tabs.entries
         paths = [entry.path for entry in entries]
         if not set(paths) - {self._place}:
             tell(self.screen, "No other run is live or open. The list has them all.")
@@ -129,13 +128,13 @@ class CoachboxApp(Shell[None]):
 
     async def action_rate(self) -> None:
         """The next in turn, so that the key reaches every run that is calling."""
-        entries = self.at_hand.entries
+        entries = self.run_tabs.entries
         after = next((n + 1 for n, entry in enumerate(entries) if entry.path == self._place), 0)
         calling = (one.run for one in entries[after:] + entries[:after] if one.state == "rating")
         if run := next(calling, None):
             await self.open_run(run)
             await self._uncover()
-            await self.screen.run_action("show_prompts")
+            await self.screen.run_action("rate")
         else:
             tell(self.screen, "No run wants a rating.")
 
@@ -183,9 +182,9 @@ class CoachboxApp(Shell[None]):
             tell(self.screen, f"{path.name} has been deleted.")
         self._close(path)
 
-    def _look(self) -> None:
-        if self._upkeep:
-            self._upkeep.tidy()
+    def _poll(self) -> None:
+        if self._idle_work:
+            self._idle_work.collect()
         entries = self.catalogue.entries
         if entries is self._seen:
             return
@@ -203,10 +202,10 @@ class CoachboxApp(Shell[None]):
             elif entry and not gone:
                 self._kept[path] = entry
         self._kept |= {path: entry for path, entry in entries.items() if entry.alive}
-        self._show_at_hand()
+        self._show_tabs()
 
-    def _show_at_hand(self) -> None:
+    def _show_tabs(self) -> None:
         entries = sorted(self._kept.values(), key=lambda entry: entry.created)
         covered = self._is_covered
         callers = [e for e in entries if e.state == "rating" and (covered or e.path != self._place)]
-        self.at_hand = AtHand(tuple(entries), self._place, tuple(callers))
+        self.run_tabs = RunTabs(tuple(entries), self._place, tuple(callers))

@@ -32,7 +32,7 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class Review:
-    """What can be told of an order without starting anything or calling a model."""
+    """What can be told of an request without starting anything or calling a model."""
 
     config: "RunConfig | None"
     """None if the settings are not valid."""
@@ -66,10 +66,10 @@ class Services(Protocol):
     def resume(self, run: RunDirectory) -> None:
         """Start a detached host on a run that has none, or raise an error that says why not."""
 
-    def review(self, order: RunRequest) -> Review:
-        """Check an order, and estimate its cost. It writes nothing."""
+    def review(self, request: RunRequest) -> Review:
+        """Check an request, and estimate its cost. It writes nothing."""
 
-    def start(self, order: RunRequest) -> RunDirectory:
+    def start(self, request: RunRequest) -> RunDirectory:
         """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""
 
     def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:

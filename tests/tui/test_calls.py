@@ -14,7 +14,7 @@ import pytest
 
 from coachbox.runlog.records import events
 from coachbox.runlog.records.calls import Call
-from coachbox.tui.logs.copying.clipboard import MOST_BYTES
+from coachbox.tui.logs.copying import MOST_BYTES
 
 
 @pytest.fixture(autouse=True)

@@ -80,10 +80,10 @@ def test_an_item_hidden_by_another_pane_cannot_be_rated(drive, breeder):
         breeder.ask("one")
         await screen.shows("Reply one")
         page = screen.app.screen.focused
-        await screen.until(lambda: page._stopwatch.seen)
+        await screen.until(lambda: page._view_timer.seen)
         await screen.press("z", "z", "z")
         await screen.hides("Reply one", "Query one")
-        await screen.until(lambda: not page._stopwatch.seen)
+        await screen.until(lambda: not page._view_timer.seen)
         await screen.press("5")
         assert list(commands.waiting_commands(breeder.run)) == []
 

@@ -257,7 +257,7 @@ def test_an_ended_run_is_read_once_however_often_the_folder_is_swept(three, monk
     until(lambda: runs.unread == 0)
     shutil.copytree(three[0].run.path, "copy")
     Path("copy").rename("runs/copy")
-    runs.nudge()
+    runs.rescan()
     until(lambda: len(runs.entries) == 4)
     runs.close()
     assert sorted(read) == ["alpha", "beta", "copy", "gamma"]

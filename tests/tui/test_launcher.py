@@ -182,7 +182,7 @@ def test_a_launched_run_trains_outlives_the_app_and_resumes_from_the_list(until)
         await screen.shows("Stop mine-seed0?")
         await screen.press("y")
         await screen.shows("■ stopped")
-        await screen.until(lambda: not any(entry.alive for entry in screen.app.at_hand.entries))
+        await screen.until(lambda: not any(entry.alive for entry in screen.app.run_tabs.entries))
         await screen.press("r")
         await screen.shows("to rate")
 

@@ -23,7 +23,7 @@ class Clock:
     async def read(self, screen, *words, seconds=2):
         await screen.shows(*words)
         page = screen.app.screen.query_one(PromptsPage)
-        await screen.until(lambda: page._stopwatch._since is not None)
+        await screen.until(lambda: page._view_timer._since is not None)
         self.now += seconds
 
     async def rate(self, screen, words, *keys):
@@ -110,7 +110,7 @@ def test_a_hidden_item_takes_no_verdict_and_no_time(drive, breeder, clock, away,
         await clock.read(screen, "Query x", seconds=3)
         page = screen.app.screen.query_one(PromptsPage)
         await screen.press(away)
-        await screen.until(lambda: not page._stopwatch.seen)
+        await screen.until(lambda: not page._view_timer.seen)
         clock.now += 60
         await screen.press("1", back)
         await clock.rate(screen, "Query x", "2")

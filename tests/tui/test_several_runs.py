@@ -74,7 +74,7 @@ def test_the_list_names_the_run_that_calls(breeder):
 
     async def script(screen):
         await screen.shows("! empty wants a rating")
-        await screen.until(lambda: screen.app.at_hand.callers)
+        await screen.until(lambda: screen.app.run_tabs.callers)
         await screen.press("!")
         await screen.shows("Query a")
 
@@ -104,7 +104,7 @@ def test_a_new_run_under_a_deleted_ones_name_does_not_get_its_screen():
         shutil.rmtree(old.run.path)
         Played("again")
         await screen.shows("running")
-        await screen.until(lambda: any(entry.alive for entry in screen.app.at_hand.entries))
+        await screen.until(lambda: any(entry.alive for entry in screen.app.run_tabs.entries))
         await screen.press("enter")
         await screen.shows("RUNNING")
 
@@ -126,6 +126,6 @@ def test_a_run_deleted_while_on_screen_gives_way_to_the_list(drive, replaced):
             await screen.press("enter")
             await screen.shows("RUNNING")
         else:
-            assert not screen.app.at_hand.entries
+            assert not screen.app.run_tabs.entries
 
     drive(old.run, script)

@@ -4,10 +4,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.events import Key
 from textual.timer import Timer
 from textual.widgets import Static
@@ -19,9 +18,8 @@ from coachbox.tui.cardgame.panes import SHORTCUTS
 from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import DuelSession
-from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.dialogs import Confirm
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
-from coachbox.tui.widgets.words import MUTED
 
 _MOVE_SECONDS = 0.6
 _ENTRY_SECONDS = 0.3
@@ -33,12 +31,12 @@ _REPLY_SECONDS = 0.1
 class DuelApp(PacedApp[Passage]):
     """Shows the opponent's moves one at a time. No key chooses before its question is in view."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "press('tab')", priority=True)]
+    BINDINGS = [Binding("tab", "press('tab')", priority=True)]
 
     def __init__(self, session: DuelSession) -> None:
         super().__init__()
         self._session = session
-        self._view, self._bar = TableView(), KeyBar()
+        self._view = TableView()
         self._passage: Passage | None = None
         self._moment: TableMoment | None = None
         self._coming: deque[TableMoment] = deque()
@@ -51,7 +49,7 @@ class DuelApp(PacedApp[Passage]):
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
         yield self._view
-        yield self._bar
+        yield KeyBar()
 
     def on_key(self, event: Key) -> None:
         if len(self.screen_stack) == 1:
@@ -78,7 +76,7 @@ class DuelApp(PacedApp[Passage]):
             self._steer(key, typed)
         elif key == "right" and self._coming:
             self._next_moment()
-        self._go_on()
+        self._continue()
 
     @property
     def _settled(self) -> bool:
@@ -91,7 +89,7 @@ class DuelApp(PacedApp[Passage]):
     def _start_next(self, agreed: bool | None) -> None:
         if agreed:
             self._job, self._read, self._view.cursor = self._session.start, 0, None
-            self._go_on()
+            self._continue()
 
     def _steer(self, key: str, typed: str) -> None:
         choices, view = self._choices, self._view
@@ -127,7 +125,9 @@ class DuelApp(PacedApp[Passage]):
     def _choose(self, choice: Choice, *, skipping: bool = False) -> None:
         assert self._moment
         self._read, self._view.cursor = len(self._moment["table"].log), None
-        self._job = partial(_unhurried, partial(self._session.choose, choice, skipping=skipping))
+        self._job = partial(
+            _in_constant_time, partial(self._session.choose, choice, skipping=skipping)
+        )
 
     def _due(self) -> tuple[Callable[[], Passage], float] | None:
         job, self._job = self._job, None
@@ -161,7 +161,7 @@ class DuelApp(PacedApp[Passage]):
     def _show(self) -> None:
         passage, moment, name = self._passage, self._moment, self._session.env_name
         if passage is None or moment is None:
-            self._say("#heading", badge("starting", "$secondary") + "  " + heading(name, ""))
+            self._set_line("#heading", badge("starting", "$secondary") + "  " + heading(name, ""))
             return
         table = moment["table"]
         over = bool(passage["result"]) and not self._coming
@@ -172,12 +172,12 @@ class DuelApp(PacedApp[Passage]):
         else:
             state = badge("their move", "$secondary")
         seating = f"seed {passage['seed']}, {passage['seating']}"
-        self._say("#heading", state + "  " + heading(name, seating))
+        self._set_line("#heading", state + "  " + heading(name, seating))
         choice = table.choices[self._at] if table.choices else moment["made"]
         idle = f"{table.outcome(moment['names'])} Press n to play again." if over else ""
         self._view.show(moment, choice, self._read, keyed=True, idle=idle)
         tally = passage["tally"] if over or (not self._coming and self.size.width >= 120) else ""
-        self._bar.show(self._hints(moment, over=over), tally, focused=True, colour=MUTED)
+        self._show_keys(self._hints(moment, over=over), tally)
 
     def _hints(self, moment: TableMoment, *, over: bool) -> list[Hint]:
         choices, looking = moment["table"].choices, self._view.cursor is not None
@@ -196,7 +196,7 @@ class DuelApp(PacedApp[Passage]):
         ]
 
 
-def _unhurried(job: Callable[[], Passage]) -> Passage:
+def _in_constant_time(job: Callable[[], Passage]) -> Passage:
     due = time.monotonic() + _REPLY_SECONDS
     passage = job()
     time.sleep(max(0.0, due - time.monotonic()))

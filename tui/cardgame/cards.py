@@ -83,7 +83,8 @@ def box(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> l
 
 def _framed(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
     down = face is not None and (face.face_down or not face.name)
-    top_left, top_right, low_left, low_right, level, upright = list(_BORDERS[mark or "down" * down])
+    border = _BORDERS[mark or ("down" if down else "")]
+    top_left, top_right, low_left, low_right, level, upright = list(border)
     glyph, role, role_colour = ROLES.get(face.role if face else "", ("", "", ""))
     colour = MARK_COLOURS[mark] or role_colour or (COLOURS[face.category] if face else "#3a3a3a")
     inner = max(1, width - 2)
@@ -93,7 +94,8 @@ def _framed(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) 
         rest = level * (inner - text.cell_length)
         return Content.assemble((left, colour), text, (rest + right, colour))
 
-    state = f"{glyph} {role}" if role else "face-down" * (down and spot.zone != "hand")
+    lying = "face-down" if down and spot.zone != "hand" else ""
+    state = f"{glyph} {role}" if role else lying
     side = Content.styled(upright, colour)
     inside = _inside(face, spot, inner, height - 2) if face else [Content()] * (height - 2)
     return [

@@ -121,7 +121,7 @@ class TableLayout:
             mark = self._mark(spot)
             chip = name.truncate(longest, ellipsis=True)
             between = pointer(mark) if mark or not spot.index else Content.styled("│", FAINT)
-            cells.append((spot, [between + chip.stylize_before("on #444444" * bool(mark))]))
+            cells.append((spot, [between + chip.stylize_before("on #444444" if mark else "")]))
         return cells
 
     def _player(self, seat: int) -> list[_Cell]:
@@ -142,7 +142,7 @@ class TableLayout:
 
         def count(word: str, number: int, zone: ZoneName | None = None) -> None:
             spot = zone and Spot(seat=seat, zone=zone, index=0)
-            text = Content.assemble((word, MUTED), f" {number}" + " " * roomy)
+            text = Content.assemble((word, MUTED), f" {number} " if roomy else f" {number}")
             cells.append((spot, [pointer(self._mark(spot) if spot else "") + text]))
 
         count("deck", half.deck, "deck")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 
 from textual.content import Content
+from textual.geometry import Size
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import counted
@@ -11,70 +12,52 @@ from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice, Face, Spot
 from coachbox.tui.cardgame.cards import COLOURS, FAINT, ROLES, zone_label
 from coachbox.tui.cardgame.layout import SEAT_COLOURS
-from coachbox.tui.widgets.words import MUTED, one_line, prose, retitle, title
+from coachbox.tui.widgets.words import KEY, MUTED, one_line, prose, retitle
 
 SHORTCUTS = {"pass": "p", "battle_phase": "b", "main_phase_2": "m", "end_turn": "e"}
 """The key for each kind of choice that has one."""
 _SHORT_LABELS = {"p": "Pass", "b": "Battle", "m": "Main 2", "e": "End"}
 
 
-class TablePane(Widget):
-    """A pane that wraps its own lines."""
-
-    DEFAULT_CSS = "TablePane { text-wrap: nowrap; text-overflow: clip; }"
-
-    def __init__(self) -> None:
-        super().__init__(classes="pane")
-
-
-class ChoiceList(TablePane):
-    """A question, and its numbered answers."""
-
-    _shown: tuple[str, Sequence[Choice], int | None, bool] = ("", (), None, False)
-
-    def show(self, prompt: str, choices: Sequence[Choice], at: int | None, *, keyed: bool) -> None:
-        """`at` is the one in focus. `keyed` shows the keys that take a choice at once."""
-        self._shown = (prompt, choices, at, keyed)
-        self.refresh()
-
-    def render(self) -> Content:
-        (prompt, choices, at, keyed), (width, height) = self._shown, self.size
-        head = wrapped(Content.styled(one_line(prompt), MUTED), width) if prompt else []
-        digits, rows, middle = len(str(len(choices))), [], 0
-        for index, choice in enumerate(choices):
-            here, key = index == at, SHORTCUTS.get(choice.kind) if keyed else None
-            label = Content.styled(one_line(choice.label), "bold $accent" * here)
-            label += Content.styled(f"  {key}" if key else "", "bold $accent")
-            number = f"{'▸' if here else ' '}{index + 1:>{digits}} "
-            for line in wrapped(label, width - len(number)):
-                rows.append((index, Content.styled(number, "$accent" if here else MUTED) + line))
-                number = " " * len(number)
-            middle = len(rows) - 1 if here else middle
-        room = height - len(head)
-        if len(rows) <= room:
-            return Content("\n").join([*head, *(line for _, line in rows)])
-        room = max(1, room - 1)
-        first = max(0, min(middle - room // 2, len(rows) - room))
-        shown = rows[first : first + room]
-        unseen = (("↑", shown[0][0]), ("↓", len(choices) - 1 - shown[-1][0]))
-        more = "  ".join(f"{arrow} {count} more" for arrow, count in unseen if count)
-        foot = Content.styled(f" {more}", MUTED)
-        for choice in choices[shown[-1][0] + 1 :] if keyed else ():
-            if key := SHORTCUTS.get(choice.kind):
-                hint = Content.assemble((f"  {key} ", "bold $accent"), _SHORT_LABELS[key])
-                foot += hint if foot.cell_length + hint.cell_length <= width else ""
-        return Content("\n").join([*head, *(line for _, line in shown), foot])
+def choice_lines(
+    size: Size, prompt: str, choices: Sequence[Choice], at: int | None, keyed: bool
+) -> list[Content]:
+    """A question and its numbered answers, around the one `at`. `keyed` shows their shortcuts."""
+    width, height = size
+    head = wrapped(Content.styled(one_line(prompt), MUTED), width) if prompt else []
+    digits, rows, middle = len(str(len(choices))), [], 0
+    for index, choice in enumerate(choices):
+        here, key = index == at, SHORTCUTS.get(choice.kind) if keyed else None
+        label = Content.styled(one_line(choice.label), KEY if here else "")
+        label += Content.styled(f"  {key}" if key else "", KEY)
+        number = f"{'▸' if here else ' '}{index + 1:>{digits}} "
+        for line in wrapped(label, width - len(number)):
+            rows.append((index, Content.styled(number, "$accent" if here else MUTED) + line))
+            number = " " * len(number)
+        middle = len(rows) - 1 if here else middle
+    room = height - len(head)
+    if len(rows) <= room:
+        return [*head, *(line for _, line in rows)]
+    room = max(1, room - 1)
+    first = max(0, min(middle - room // 2, len(rows) - room))
+    shown = rows[first : first + room]
+    unseen = (("↑", shown[0][0]), ("↓", len(choices) - 1 - shown[-1][0]))
+    more = "  ".join(f"{arrow} {count} more" for arrow, count in unseen if count)
+    foot = Content.styled(f" {more}", MUTED)
+    for choice in choices[shown[-1][0] + 1 :] if keyed else ():
+        if key := SHORTCUTS.get(choice.kind):
+            hint = Content.assemble((f"  {key} ", KEY), _SHORT_LABELS[key])
+            foot += hint if foot.cell_length + hint.cell_length <= width else ""
+    return [*head, *(line for _, line in shown), foot]
 
 
 class CardPane(Widget):
     """All that the viewer may know of what lies at one spot."""
 
     DEFAULT_CSS = "CardPane { height: auto; min-height: 4; }"
+    DEFAULT_CLASSES = "pane"
 
     _text = Content()
-
-    def __init__(self) -> None:
-        super().__init__(classes="pane")
 
     def show(
         self,
@@ -95,26 +78,12 @@ class CardPane(Widget):
         return self._text
 
 
-class TableLog(TablePane):
-    """The latest entries. Those that the viewer has had time to read are quieter."""
-
-    _moment: TableMoment | None = None
-    _read = 0
-
-    def show(self, moment: TableMoment, read: int) -> None:
-        retitle(self, title("Log"))
-        self._moment, self._read = moment, read
-        self.refresh()
-
-    def render(self) -> Content:
-        if (moment := self._moment) is None or not self.size:
-            return Content()
-        width, height = self.size
-        first = max(0, len(moment["table"].log) - height)
-        lines = log_lines(moment, width, first, self._read)[-height:]
-        # The indented tail of an entry says nothing without its start.
-        whole = list(dropwhile(lambda line: line.plain.startswith(" "), lines))
-        return Content("\n").join(whole or lines)
+def latest_log(size: Size, moment: TableMoment, read: int) -> list[Content]:
+    """The end of the log. Its first `read` entries are dimmed, since the viewer has seen them."""
+    first = max(0, len(moment["table"].log) - size.height)
+    lines = log_lines(moment, size.width, first, read)[-size.height :]
+    # The indented tail of an entry says nothing without its start.
+    return list(dropwhile(lambda line: line.plain.startswith(" "), lines)) or lines
 
 
 def log_lines(moment: TableMoment, width: int, first: int = 0, read: int = 0) -> list[Content]:
@@ -122,7 +91,7 @@ def log_lines(moment: TableMoment, width: int, first: int = 0, read: int = 0) ->
     table, lines = moment["table"], []
     for index, entry in enumerate(table.log[first:], first):
         text = Content.assemble(
-            ("── " * table.opens_turn(index), FAINT),
+            ("── " if table.opens_turn(index) else "", FAINT),
             (one_line(moment["names"][entry.seat]), SEAT_COLOURS[entry.seat != moment["near"]]),
             (f" {one_line(entry.text)}", MUTED if index < read else ""),
         )
@@ -149,21 +118,15 @@ def _described(
         return Content(place), [Content(count), Content.styled("Enter opens it.", MUTED)]
     if face is None:
         return Content(place), [Content.styled("Empty.", MUTED)]
-    lying = (
-        face.posture
-        if spot.zone == "monster"
-        else "face-down" * (face.face_down and spot.zone != "hand")
-    )
-    state = [lying, ROLES[face.role][1] if face.role else "", *face.notes]
+    lying = "face-down" if face.face_down and spot.zone != "hand" else ""
+    role = ROLES[face.role][1] if face.role else ""
+    notes = filter(None, [face.posture if spot.zone == "monster" else lying, role, *face.notes])
+    state = [
+        Content.styled(face.strength, "bold"),
+        Content.styled(one_line(", ".join(notes)), "$primary"),
+    ]
     return Content.styled(one_line(face.name) or "A hidden card", COLOURS[face.category]), [
         Content.styled(one_line(face.line) or place, MUTED),
-        Content("  ").join(
-            part
-            for part in (
-                Content.styled(face.strength, "bold"),
-                Content.styled(one_line(", ".join(filter(None, state))), "$primary"),
-            )
-            if part
-        ),
+        Content("  ").join(filter(None, state)),
         Content(prose(face.text)),
     ]

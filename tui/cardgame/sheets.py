@@ -1,18 +1,23 @@
 """What opens over a card game's table: its graveyards, and its whole log."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.events import Key
+from textual.geometry import Size
 from textual.screen import ModalScreen
 
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Spot, ZoneName
 from coachbox.tui.cardgame.cards import name_of, pointer
-from coachbox.tui.cardgame.panes import CardPane, TablePane, log_lines
-from coachbox.tui.widgets.key_bar import KeyBar
-from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
+from coachbox.tui.cardgame.panes import CardPane, log_lines
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.lines import Lines, around
+from coachbox.tui.widgets.words import MUTED, one_line, title
 
 _ZONES: tuple[ZoneName, ...] = ("graveyard", "banished")
 
@@ -21,10 +26,15 @@ class _Sheet(ModalScreen[None]):
     DEFAULT_CSS = """
     _Sheet {
         background: $background;
-        & TablePane { width: 1fr; height: 1fr; margin: 0 1; }
+        & Lines { width: 1fr; height: 1fr; margin: 0 1; }
         & CardPane { height: 7; margin: 0 1; }
     }
     """
+    KEYS: ClassVar[list[Hint]]
+
+    def on_mount(self) -> None:
+        self.query_one(KeyBar).show([("esc", "Back", True), *self.KEYS], "")
+        self._move("", 0)
 
     def on_key(self, event: Key) -> None:
         event.stop()
@@ -40,92 +50,75 @@ class _Sheet(ModalScreen[None]):
         raise NotImplementedError
 
 
-class _Pile(TablePane):
-    def __init__(self, moment: TableMoment, seat: int) -> None:
-        super().__init__()
-        self._table = table = moment["table"]
-        half = table.halves[seat]
-        self.spots = [
-            Spot(seat=seat, zone=zone, index=index)
-            for zone in _ZONES
-            for index in reversed(range(len(half.cards(zone))))
-        ]
-        self.at, self.active = 0, False
-        name = f"Graveyard: {one_line(moment['names'][seat])}"
-        retitle(self, title(name, counted(len(half.graveyard), "card")))
-
-    def render(self) -> Content:
-        height = self.size.height
-        first = max(0, min(self.at - height // 2, len(self.spots) - height))
-        lines = []
-        for index, spot in enumerate(self.spots[first : first + height], first):
-            face, here = self._table.at(spot), self.active and index == self.at
-            name = name_of(face).stylize("bold" * here) if face else Content()
-            aside = Content.styled("banished: " * (spot.zone == "banished"), MUTED)
-            lines.append(pointer("focus" if here else "") + aside + name)
-        return Content("\n").join(lines) or Content.styled(" Empty.", MUTED)
-
-
 class Graveyards(_Sheet):
-    """Each player's, the latest card first, and then what they have had banished."""
+    """Each player's graveyard, the latest card first, and then their banished cards."""
+
+    KEYS = [("↑↓", "Card", True), ("←→", "Player", True)]
 
     def __init__(self, moment: TableMoment, opened: Spot | None = None) -> None:
         super().__init__()
-        self._moment, near = moment, moment["near"]
-        self._piles = [_Pile(moment, seat) for seat in (near, 1 - near)]
-        self._side = int(opened.seat != near if opened else not self._piles[0].spots)
-        pile = self._piles[self._side]
-        zones = [spot.zone for spot in pile.spots]
-        pile.at = zones.index(opened.zone) if opened and opened.zone in zones else 0
+        self._moment, self._seats = moment, (moment["near"], 1 - moment["near"])
+        self._piles = [
+            [
+                Spot(seat=seat, zone=zone, index=index)
+                for zone in _ZONES
+                for index in reversed(range(len(moment["table"].halves[seat].cards(zone))))
+            ]
+            for seat in self._seats
+        ]
+        self._side = self._seats.index(opened.seat) if opened else int(not self._piles[0])
+        self._cursors = [0, 0]
+        zones = [spot.zone for spot in self._piles[self._side]]
+        if opened and opened.zone in zones:
+            self._cursors[self._side] = zones.index(opened.zone)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(*self._piles)
+        with Horizontal():
+            for seat in self._seats:
+                name = f"Graveyard: {one_line(self._moment['names'][seat])}"
+                count = counted(len(self._moment["table"].halves[seat].graveyard), "card")
+                yield (pane := Lines(classes="pane"))
+                pane.border_title = title(name, count)
         yield CardPane()
         yield KeyBar()
-
-    def on_mount(self) -> None:
-        keys = [("esc", "Back", True), ("↑↓", "Card", True), ("←→", "Player", True)]
-        self.query_one(KeyBar).show(keys, "", focused=True)
-        self._move("", 0)
 
     def _move(self, key: str, by: int) -> None:
         self._side ^= key in ("left", "right", "tab")
         pile = self._piles[self._side]
-        pile.at = max(0, min(len(pile.spots) - 1, pile.at + by))
-        for one in self._piles:
-            one.active = one is pile
-            one.refresh()
-        self.query_one(CardPane).show(self._moment, pile.spots[pile.at] if pile.spots else None)
+        at = self._cursors[self._side] = max(0, min(len(pile) - 1, self._cursors[self._side] + by))
+        for side, pane in enumerate(self.query(Lines)):
+            pane.draw(self._cards, side)
+        self.query_one(CardPane).show(self._moment, pile[at] if pile else None)
 
-
-class _Scroll(TablePane):
-    def __init__(self, moment: TableMoment) -> None:
-        super().__init__()
-        self._moment, self.back = moment, 0
-        retitle(self, title("Log"))
-
-    def render(self) -> Content:
-        width, height = self.size
-        lines = log_lines(self._moment, width)
-        self.back = max(0, min(self.back, len(lines) - height))
-        return Content("\n").join(lines[: len(lines) - self.back][-height:])
+    def _cards(self, size: Size, side: int) -> Sequence[Content]:
+        lines, at = [], self._cursors[side]
+        for index, spot in enumerate(self._piles[side]):
+            face, here = self._moment["table"].at(spot), side == self._side and index == at
+            name = name_of(face).stylize("bold" if here else "") if face else Content()
+            aside = Content.styled("banished: " if spot.zone == "banished" else "", MUTED)
+            lines.append(pointer("focus" if here else "") + aside + name)
+        return around(lines, at, size.height) or [Content.styled(" Empty.", MUTED)]
 
 
 class WholeLog(_Sheet):
-    """Opens at its end."""
+    """The duel's log, which opens at its end."""
+
+    KEYS = [("↑↓ PgUp PgDn Home End", "Scroll", True)]
 
     def __init__(self, moment: TableMoment) -> None:
         super().__init__()
-        self._lines = _Scroll(moment)
+        self._moment, self._rows_back = moment, 0
 
     def compose(self) -> ComposeResult:
-        yield self._lines
+        yield (pane := Lines(classes="pane"))
+        pane.border_title = title("Log")
         yield KeyBar()
 
-    def on_mount(self) -> None:
-        keys = [("esc", "Back", True), ("↑↓ PgUp PgDn Home End", "Scroll", True)]
-        self.query_one(KeyBar).show(keys, "", focused=True)
-
     def _move(self, key: str, by: int) -> None:
-        self._lines.back = max(0, self._lines.back - by)
-        self._lines.refresh()
+        self._rows_back -= by
+        self.query_one(Lines).draw(self._in_view)
+
+    def _in_view(self, size: Size) -> list[Content]:
+        lines = log_lines(self._moment, size.width)
+        self._rows_back = max(0, min(self._rows_back, len(lines) - size.height))
+        return lines[: len(lines) - self._rows_back][-size.height :]

@@ -1,21 +1,73 @@
 """A card game's table with its panes, and the keys that look at it without changing it."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
-from textual.events import Resize
+from textual.content import Content
+from textual.events import Click, Resize
+from textual.message import Message
+from textual.widget import Widget
 
 from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice, Spot
-from coachbox.tui.cardgame.board import TableBoard
 from coachbox.tui.cardgame.cards import Mark
-from coachbox.tui.cardgame.layout import BOXES_HEIGHT, PILES, SLIPS_HEIGHT, on_board
-from coachbox.tui.cardgame.panes import CardPane, ChoiceList, TableLog
+from coachbox.tui.cardgame.layout import BOXES_HEIGHT, PILES, SLIPS_HEIGHT, TableLayout, on_board
+from coachbox.tui.cardgame.panes import CardPane, choice_lines, latest_log
 from coachbox.tui.cardgame.sheets import Graveyards, WholeLog
 from coachbox.tui.widgets.key_bar import Hint
+from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.words import one_line, retitle, title
 
 _WIDE = 120
 _PANES_HEIGHT = 11
+
+
+class TableBoard(Widget):
+    """Both halves, the viewer's at the bottom."""
+
+    DEFAULT_CSS = "TableBoard { text-wrap: nowrap; text-overflow: clip; }"
+    ALLOW_SELECT = False
+
+    @dataclass
+    class Pointed(Message):
+        spot: Spot
+
+    _moment: TableMoment | None = None
+    _marks: Mapping[Spot, Mark] = {}
+
+    def show(self, moment: TableMoment, marks: Mapping[Spot, Mark]) -> None:
+        if moment is not self._moment or marks != self._marks:
+            self._moment, self._marks = moment, marks
+            self.refresh()
+
+    def beside(self, spot: Spot, key: str) -> Spot:
+        """Where an arrow key leads. Rows wrap around."""
+        regions = layout.regions if (layout := self._laid_out()) else {}
+        if spot not in regions:
+            return next(reversed(regions), spot)
+        here = regions[spot]
+        if key in ("left", "right"):
+            row = [one for one, region in regions.items() if region.y == here.y]
+            return row[(row.index(spot) + (1 if key == "right" else -1)) % len(row)]
+        tops = sorted({region.y for region in regions.values()})
+        top = tops[(tops.index(here.y) + (1 if key == "down" else -1)) % len(tops)]
+        row = [one for one, region in regions.items() if region.y == top]
+        return min(row, key=lambda one: abs(regions[one].center[0] - here.center[0]))
+
+    def on_click(self, event: Click) -> None:
+        for spot, region in layout.regions.items() if (layout := self._laid_out()) else ():
+            if region.contains(event.x, event.y):
+                self.post_message(self.Pointed(spot))
+
+    def render(self) -> Content:
+        return Content("\n").join(layout.lines if (layout := self._laid_out()) else [])
+
+    def _laid_out(self) -> TableLayout | None:
+        if (moment := self._moment) is None or not self.size:
+            return None
+        return TableLayout(moment["table"], moment["names"], moment["near"], self.size, self._marks)
 
 
 class TableView(Container):
@@ -26,19 +78,19 @@ class TableView(Container):
         height: 1fr;
         & TableBoard {{ height: {SLIPS_HEIGHT}; }}
         & #panes {{ height: 1fr; layout: horizontal; padding: 0 1; }}
-        & ChoiceList {{ width: 1fr; height: 100%; }}
+        & #choices {{ width: 1fr; height: 100%; }}
         & #reading {{ width: 1fr; margin-left: 2; }}
-        & TableLog {{ height: 1fr; }}
+        & #log {{ height: 1fr; }}
         &.-tall TableBoard {{ height: 1fr; }}
         &.-tall #panes {{ height: 28%; min-height: {_PANES_HEIGHT}; }}
         &.-wide {{
             layout: horizontal;
             & TableBoard {{ width: 1fr; height: 100%; }}
             & #panes {{ width: 30%; min-width: 38; height: 100%; layout: vertical; }}
-            & ChoiceList {{ height: 40%; }}
+            & #choices {{ height: 40%; }}
             & #reading {{ height: 1fr; margin-left: 0; }}
         }}
-        &.-wide.-tall ChoiceList, &.-wide.-tall CardPane {{ margin-bottom: 1; }}
+        &.-wide.-tall #choices, &.-wide.-tall CardPane {{ margin-bottom: 1; }}
         &.-wide.-tall CardPane {{ min-height: 7; }}
     }}
     """
@@ -47,8 +99,9 @@ class TableView(Container):
         super().__init__()
         self.cursor: Spot | None = None
         """Where the person is looking, if not at a choice."""
-        self._board, self._choices = TableBoard(), ChoiceList()
-        self._card, self._log = CardPane(), TableLog()
+        self._board, self._choices = TableBoard(), Lines(id="choices", classes="pane")
+        self._card, self._log = CardPane(), Lines(id="log", classes="pane")
+        self._log.border_title = title("Log")
         self._moment: TableMoment | None = None
         self._choice: Choice | None = None
 
@@ -68,11 +121,12 @@ class TableView(Container):
         """`read` log entries are old. `idle` stands in for the choices when there are none."""
         self._moment, self._choice, table = moment, choice, moment["table"]
         at = table.choices.index(choice) if choice in table.choices else None
-        self._choices.show(table.prompt if table.choices else idle, table.choices, at, keyed=keyed)
+        prompt = table.prompt if table.choices else idle
+        self._choices.draw(choice_lines, prompt, table.choices, at, keyed)
         asked = None if keyed or not table.choices else table.to_move
         whose = "" if asked is None else one_line(moment["names"][asked])
         retitle(self._choices, title("Result" if table.ending else "Choices", whose))
-        self._log.show(moment, read)
+        self._log.draw(latest_log, moment, read)
         self._point()
 
     def look(self, key: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from coachbox.tui.charts.curves import Piece
 
 Row = tuple[tuple[str, str], ...]
-"""Stretches of text, each with its ink: a style in the theme's colours."""
+"""Stretches of text, each with its colour: a style in the theme's colours."""
 
 _LEFT_DOTS, _RIGHT_DOTS = (0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80)
 _GLYPHS = [
@@ -31,10 +31,10 @@ class Canvas:
     def row(self, y: float) -> int:
         return self._dot_down(y) // 4
 
-    def put(self, column: int, row: int, character: str, ink: str) -> None:
-        self._cells[row][column] = (character, ink)
+    def put(self, column: int, row: int, character: str, colour: str) -> None:
+        self._cells[row][column] = (character, colour)
 
-    def draw(self, pieces: Sequence[Piece], ink: str) -> dict[int, int]:
+    def draw(self, pieces: Sequence[Piece], colour: str) -> dict[int, int]:
         """Draw a line, and give the row of its middle in each column that it crosses."""
         dots = [0] * (2 * self._width)  # A bit for each dot of a column, from the top down.
         for xs, ys in pieces:
@@ -46,22 +46,24 @@ class Canvas:
                 middles[column] = (top + bottom) // 2
                 for row in range(top, bottom + 1):
                     if bits := (left >> 4 * row & 15) | (right >> 4 * row & 15) << 4:
-                        self._cells[row][column] = (_GLYPHS[bits], ink)
+                        self._cells[row][column] = (_GLYPHS[bits], colour)
         return middles
 
     def rows(self) -> list[Row]:
         return [self._row(cells) for cells in self._cells]
 
     def _row(self, cells: dict[int, tuple[str, str]]) -> Row:
-        """Blanks take the ink before them, as each change of ink is bytes for the terminal."""
+        """One row as stretches of colour. Blanks keep the last one, as each change costs bytes."""
         characters, starts, current = [" "] * self._width, [(0, "")], ""
         for column in sorted(cells):
-            characters[column], ink = cells[column]
-            if ink != current:
-                starts.append((column, current := ink))
+            characters[column], colour = cells[column]
+            if colour != current:
+                starts.append((column, current := colour))
         text = "".join(characters)
         ends = [start for start, _ in starts[1:]] + [self._width]
-        return tuple((text[start:end], ink) for (start, ink), end in zip(starts, ends, strict=True))
+        return tuple(
+            (text[start:end], colour) for (start, colour), end in zip(starts, ends, strict=True)
+        )
 
     def _trace(self, xs: Sequence[float], ys: Sequence[float], dots: list[int]) -> None:
         """The work is per column of dots, from its lowest point to its highest: spikes show."""

@@ -84,17 +84,19 @@ def paint(chart: Chart, width: int, height: int) -> list[Row]:
             canvas.put(canvas.column(cursor), row, "│", MUTED)
     # The first run is drawn last, and so is on top.
     drawn = list(zip(chart.traces, curves, lines, strict=True))[::-1]
-    middles = [canvas.draw(pieces, trace.ink) for trace, _, pieces in drawn]
+    middles = [canvas.draw(pieces, trace.colour) for trace, _, pieces in drawn]
     for index, (trace, curve, pieces) in enumerate(drawn):
         if len(pieces) == 1 and len(pieces[0][0]) == 1:
-            canvas.put(canvas.column(pieces[0][0][0]), canvas.row(pieces[0][1][0]), "●", trace.ink)
+            canvas.put(
+                canvas.column(pieces[0][0][0]), canvas.row(pieces[0][1][0]), "●", trace.colour
+            )
         if trace.letter:
             _stamp(canvas, trace, middles[index], (index + 0.5) / len(drawn))
         if cursor is not None and (point := curve.read_at(cursor, chart.reach)) is not None:
             x = curve.xs[point]
             for xs, ys in pieces:
                 if x in xs:
-                    canvas.put(canvas.column(x), canvas.row(ys[xs.index(x)]), "◆", trace.ink)
+                    canvas.put(canvas.column(x), canvas.row(ys[xs.index(x)]), "◆", trace.colour)
 
     labels = {canvas.row(place): label for place, label in scale.ticks}
     body = [
@@ -114,8 +116,8 @@ def _title(chart: Chart, curves: Sequence[Curve], note: str, width: int) -> Row:
         if chart.cursor is not None:
             point = curve.read_at(chart.cursor, chart.reach)
             value = "-" if point is None else figure(curve.smoothed[point])
-        values.append((f"  {trace.letter} {value}" if trace.letter else f"  {value}", trace.ink))
-    parts = [(text, f"bold {ink}") for text, ink in values] or [("  no data yet", MUTED)]
+        values.append((f"  {trace.letter} {value}" if trace.letter else f"  {value}", trace.colour))
+    parts = [(text, f"bold {colour}") for text, colour in values] or [("  no data yet", MUTED)]
     notes = [(f"  {note}", MUTED)] if note else []
     name = chart_title(chart.name)
     room = width - 2 - sum(len(text) for text, _ in notes)
@@ -138,7 +140,7 @@ def _stamp(canvas: Canvas, trace: Trace, middles: dict[int, int], offset: float)
     count = max(1, len(columns) // _LETTERS_APART) if columns else 0
     for number in range(count):
         column = columns[-1 - int((number + offset) / count * len(columns))]
-        canvas.put(column, middles[column], trace.letter, f"bold {trace.ink}")
+        canvas.put(column, middles[column], trace.letter, f"bold {trace.colour}")
 
 
 def _x_axis(

@@ -42,7 +42,7 @@ class Trace:
     """One metric of one run."""
 
     series: Series
-    ink: str
+    colour: str
     letter: str = ""
     """What tells it from other runs without colour."""
     detail: Series | None = None

@@ -9,14 +9,14 @@ from coachbox.tui.charts.tiles import Tiles
 _MAX_COLUMNS, _MAX_ROWS = 3, 2
 _CHART_WIDTH, _CHART_HEIGHT = 38, 9
 _REDRAW_SECONDS = 0.5
-_INKS = ("$primary", "$accent", "$success")
+_COLOURS = ("$primary", "$accent", "$success")
 
 
 class Charts(Tiles):
     """A page of charts, in the order of the trainer's plan."""
 
     _view = RunView()
-    _beat_is_due = False
+    _redraw_is_due = False
 
     def on_mount(self) -> None:
         self.app.screen_change_signal.subscribe(self, self._redraw_if_uncovered)
@@ -30,12 +30,12 @@ class Charts(Tiles):
     def show(self, view: RunView) -> None:
         """Take a new view. It waits for the next beat, as a fast run would flood a slow link."""
         self._view = view
-        if not self._beat_is_due:
-            self._beat_is_due = True
-            self.set_timer(_REDRAW_SECONDS, self._beat)
+        if not self._redraw_is_due:
+            self._redraw_is_due = True
+            self.set_timer(_REDRAW_SECONDS, self._redraw_if_current)
 
-    def _beat(self) -> None:
-        self._beat_is_due = False
+    def _redraw_if_current(self) -> None:
+        self._redraw_is_due = False
         if self.screen.is_current:
             self._redraw()
 
@@ -54,6 +54,6 @@ class Charts(Tiles):
         charts = []
         for index, name in enumerate(names[: columns * rows]):
             series = view.series.get(name)
-            traces = [Trace(series, _INKS[index % len(_INKS)])] if series else []
+            traces = [Trace(series, _COLOURS[index % len(_COLOURS)])] if series else []
             charts.append(Chart(name, traces, 0, max(end, series.last_step if series else 0)))
         self.place(charts, columns, rows)

@@ -1,20 +1,18 @@
 """The words around the charts: which run is which, how they differ, and what is being read."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 from rich.cells import cell_len
 from textual.content import Content
-from textual.widget import Widget
 
 from coachbox.configs.differences import differences
 from coachbox.runlog.reading.formatting import plural, short_count
 from coachbox.tui.charts.chart import Chart
 from coachbox.tui.charts.scales import clock_words, figure
-from coachbox.tui.charts.sources import LETTERS, ChartSource, ink
+from coachbox.tui.charts.sources import LETTERS, ChartSource, colour
 from coachbox.tui.charts.viewer import Viewer
-from coachbox.tui.widgets.words import MUTED, key_hint, one_line
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line, value_words
 
 _GAP = Content("  ")
 _LONGEST_NAME, _LONGEST_VALUE, _READING = 32, 24, 10
@@ -22,34 +20,21 @@ _NO_SETTING = {"run_name"}
 """It differs between any two runs, and is in the legend already."""
 
 
-class LegendLines(Widget):
-    """A few rows, sent to the terminal only when they change."""
-
-    DEFAULT_CSS = (
-        "LegendLines { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
-    )
-
-    _text = Content()
-
-    def show(self, lines: Sequence[Content]) -> None:
-        if not (text := Content("\n").join(lines)).is_same(self._text):
-            self._text = text
-            self.styles.height = len(lines)
-            self.refresh()
-
-    def render(self) -> Content:
-        return self._text
+class LegendLines(Lines):
+    DEFAULT_CSS = "LegendLines { height: auto; min-height: 1; padding: 0 1; }"
 
 
 def differing_settings(sources: Sequence[ChartSource]) -> dict[str, list[str]]:
     """Each run's values, in words. Settings that every run has come first."""
     found = differences([source.config for source in sources])
     keys = sorted((key for key in found if key not in _NO_SETTING), key=lambda k: None in found[k])
-    return {one_line(key): [_value_words(value) for value in found[key]] for key in keys}
+    return {
+        one_line(key): ["-" if v is None else value_words(v) for v in found[key]] for key in keys
+    }
 
 
 def badge(index: int) -> Content:
-    return Content.styled(f"{LETTERS[index]} ──", f"bold {ink(index)}")
+    return Content.styled(f"{LETTERS[index]} ──", f"bold {colour(index)}")
 
 
 def legend(
@@ -72,7 +57,7 @@ def legend(
         [badge(n) + Content(f" {_shortened(name, longest)}") for n, name in enumerate(names)],
         states,
         [
-            Content.styled(readings.get(LETTERS[n], "-").rjust(_READING), f"bold {ink(n)}")
+            Content.styled(readings.get(LETTERS[n], "-").rjust(_READING), f"bold {colour(n)}")
             for n in range(len(sources))
         ],
     ]
@@ -150,8 +135,8 @@ def _under_cursor(having: Sequence[ChartSource], chart: Chart, x: float) -> Cont
     point = curve.nearest(x)
     seconds = source.clock.seconds_at(step := curve.steps[point])
     return Content.assemble(
-        (f"{trace.letter} " if trace.letter else "", f"bold {trace.ink}"),
-        (f"{curve.values[point]:.7g}", f"bold {trace.ink}"),
+        (f"{trace.letter} " if trace.letter else "", f"bold {trace.colour}"),
+        (f"{curve.values[point]:.7g}", f"bold {trace.colour}"),
         (" unsmoothed" if chart.smoothing else "", MUTED),
         f" at {one_line(source.follower.view.plan.unit)} {step:,}",
         f", {clock_words(seconds, int(seconds < 600))}",
@@ -171,12 +156,6 @@ def _readings(chart: Chart) -> dict[str, str]:
 def _units(sources: Sequence[ChartSource]) -> str:
     units = {source.follower.view.plan.unit for source in sources}
     return plural(one_line(units.pop())) if len(units) == 1 else "steps"
-
-
-def _value_words(value: Any) -> str:
-    if value is None:
-        return "-"
-    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def _shortened(text: str, width: int) -> str:

@@ -1,10 +1,9 @@
 """Ticking some of a list: the metrics to chart, or the runs to overlay."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -16,17 +15,6 @@ from coachbox.tui.widgets.rows import Rows
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line, title
 
 _MOST_ROWS = 24
-_Choice = tuple[bool, str, Callable[[str], str], str]
-"""Whether it is ticked, its label, what gives its note, and its key."""
-
-
-class _Choices(Rows[_Choice]):
-    def describe(self, row: _Choice, width: int) -> Content:
-        ticked, label, note, key = row
-        box = ("[x] ", "bold $success") if ticked else ("[ ] ", MUTED)
-        line, words = Content.assemble(box, label), one_line(note(key))
-        room = width - line.cell_length
-        return line + Content.styled(words.rjust(room), MUTED) if len(words) < room else line
 
 
 class Picker(ModalScreen[list[str] | None]):
@@ -38,16 +26,13 @@ class Picker(ModalScreen[list[str] | None]):
         background: $background 0%;
         & > Vertical {
             width: 76;
-            max-width: 100%;
             max-height: 100%;
-            border: round $accent;
-            background: $surface;
         }
         & Input { margin: 0 1; }
-        & _Choices { height: 1fr; background: $surface; scrollbar-size-vertical: 1; }
+        & Rows { height: 1fr; background: $surface; scrollbar-size-vertical: 1; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("up", "move(-1)", "Previous"),
         Binding("down", "move(1)", "Next"),
         Binding("pageup", "move(-10)", "Ten back"),
@@ -70,17 +55,18 @@ class Picker(ModalScreen[list[str] | None]):
         self._heading, self._labels, self._note, self._most = heading, labels, note, most
         self._ticked = list(ticked)
         self._listed = list(labels)
+        self._rows: Rows[str] = Rows()
         self._touched = False
         # With a limit the aim is to add one, so the cursor starts on the first that can be.
         free = (index for index, key in enumerate(labels) if key not in ticked)
         self._cursor = next(free, 0) if most else 0
 
     def compose(self) -> ComposeResult:
-        with Vertical() as box:
+        with Vertical(classes="dialog") as box:
             box.border_title = title(self._heading)
             box.styles.height = min(len(self._labels), _MOST_ROWS) + 5
             yield _Narrowing(placeholder="Type to narrow the list", compact=True)
-            yield _Choices()
+            yield self._rows
             yield LegendLines()
 
     def on_mount(self) -> None:
@@ -121,23 +107,26 @@ class Picker(ModalScreen[list[str] | None]):
             self._ticked = [key for key in self._ticked if key not in keys]
         self._show()
 
+    def _describe(self, key: str, width: int) -> Content:
+        box = ("[x] ", "bold $success") if key in self._ticked else ("[ ] ", MUTED)
+        line, words = Content.assemble(box, self._labels[key]), one_line(self._note(key))
+        room = width - line.cell_length
+        return line + Content.styled(words.rjust(room), MUTED) if len(words) < room else line
+
     def _show(self) -> None:
-        rows = [(key in self._ticked, self._labels[key], self._note, key) for key in self._listed]
-        self.query_one(_Choices).set_rows(rows, self._cursor)
+        self._rows.set_rows(self._listed, self._cursor, self._describe)
         count = f"{len(self._ticked)} ticked" if self._listed else "Nothing matches"
         if len(self._ticked) == self._most:
             count = f"{self._most} is the most"
         keys = ("space", "Tick"), ("^a", "All"), ("enter", "Done"), ("esc", "Cancel")
         hints = [*(key_hint(*key) for key in keys), Content.styled(count, MUTED)]
-        self.query_one(LegendLines).show([Content(), Content("  ").join(hints)])
+        self.query_one(LegendLines).update([Content(), Content("  ").join(hints)])
 
 
 class _Narrowing(Input):
     """Leaves the space bar to the list."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "screen.tick", "Tick or untick", priority=True)
-    ]
+    BINDINGS = [Binding("space", "screen.tick", "Tick or untick", priority=True)]
 
     def on_mount(self) -> None:
         self.cursor_blink = False

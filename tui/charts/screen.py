@@ -1,30 +1,29 @@
 """The charts screen: any metrics of any runs, as closely as one cares to look."""
 
 import copy
-import threading
+from asyncio import to_thread
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import ClassVar
 
-from textual import events
+from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.widgets import Input
 
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
-from coachbox.tui.charts.board import ChartPage
 from coachbox.tui.charts.chart import chart_title
+from coachbox.tui.charts.differences import DifferencesScreen
 from coachbox.tui.charts.legend import LegendLines, differing_settings, legend, remarks, switches
+from coachbox.tui.charts.page import ChartPage
 from coachbox.tui.charts.picker import Picker
-from coachbox.tui.charts.settings import DifferencesScreen
 from coachbox.tui.charts.sources import LETTERS, ChartSource
 from coachbox.tui.charts.viewer import Viewer
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets.sheet import Sheet
 from coachbox.tui.widgets.words import one_line, tell
 
-_BEAT_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 _key = partial(Binding, show=False)
 
 
@@ -38,7 +37,7 @@ class ChartsScreen(Sheet):
         & > Input { display: none; margin: 0 1; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "back", "Back"),
         Binding("enter", "enlarge", "Large or grid", tooltip="The selected chart alone, or all"),
         Binding("plus,equals_sign", "zoom(0.5)", "Zoom", tooltip="In, about the cursor"),
@@ -72,19 +71,18 @@ class ChartsScreen(Sheet):
         self._left_out = len(followers[len(LETTERS) :])
         self._viewer = Viewer([self._source(copy.copy(one)) for one in followers[: len(LETTERS)]])
         self._folder = followers[0].run.path.parent
-        self._wanted: list[str] = []
         self._settings: tuple[object, dict[str, list[str]]] = (None, {})
         self._seen: object = None
-        self._board = ChartPage(self._viewer, classes="pane")
+        self._page = ChartPage(self._viewer, classes="pane")
         self._legend, self._remarks, self._switches = LegendLines(), LegendLines(), LegendLines()
         self._filter = Input(placeholder="Words in a metric's name, such as: loss", compact=True)
         self._filter.cursor_blink = False
 
     def body(self) -> ComposeResult:
-        yield from (self._legend, self._board, self._remarks, self._filter, self._switches)
+        yield from (self._legend, self._page, self._remarks, self._filter, self._switches)
 
     def on_mount(self) -> None:
-        beat(self, _BEAT_SECONDS, self._follow)
+        poll_while_open(self, _POLL_SECONDS, self._follow)
         if self._left_out:
             tell(self, f"Only the first {len(LETTERS)} runs are drawn. Press o to choose others.")
 
@@ -105,7 +103,7 @@ class ChartsScreen(Sheet):
     def on_input_submitted(self) -> None:
         self.set_focus(None)
 
-    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+    def on_descendant_blur(self) -> None:
         self._filter.display, self._switches.display = False, True
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -146,10 +144,10 @@ class ChartsScreen(Sheet):
         self._show()
 
     def action_turn(self, pages: int) -> None:
-        self.action_select(pages * self._board.per_page)
+        self.action_select(pages * self._page.per_page)
 
     def action_cursor(self, cells: int) -> None:
-        self._viewer.move_cursor(cells * self._board.share_of_a_cell)
+        self._viewer.move_cursor(cells * self._page.share_of_a_cell)
         self._show()
 
     def action_zoom(self, factor: float) -> None:
@@ -191,7 +189,12 @@ class ChartsScreen(Sheet):
             tell(self, f"There is no other run in {self._folder} to overlay.")
             return
         picker = Picker("Runs", labels, list(map(str, shown)), cache(_trainer), len(LETTERS))
-        self.app.push_screen(picker, self._overlay)
+
+        def take(paths: list[str] | None) -> None:
+            if paths:
+                self._overlay(paths)
+
+        self.app.push_screen(picker, take)
 
     def action_differences(self) -> None:
         names = [source.follower.run.name for source in self._viewer.sources]
@@ -200,32 +203,22 @@ class ChartsScreen(Sheet):
         else:
             tell(self, "These runs have the same settings.")
 
-    def _overlay(self, paths: list[str] | None) -> None:
-        """Runs are opened on another thread, since one without a snapshot may take long."""
-        if not paths:
-            return
-        self._wanted = paths
-        known = {str(source.follower.run.path): source for source in self._viewer.sources}
-
-        def open_all() -> None:
-            sources = []
-            for path in paths:
-                try:
-                    sources += [known.get(path) or self._source(_follower(path))]
-                except (RunError, OSError) as error:
-                    self.call_later(tell, self, str(error), failed=True)
-            self.call_later(self._take, paths, sources)
-
-        self._board.waiting_for_runs = True
+    @work(exclusive=True)
+    async def _overlay(self, paths: list[str]) -> None:
+        """Open the runs on another thread, since one without a snapshot may take long."""
+        self._page.waiting_for_runs = True
         self._show()
-        threading.Thread(target=open_all, daemon=True).start()
-
-    def _take(self, paths: list[str], sources: list[ChartSource]) -> None:
-        if paths is self._wanted:
-            self._board.waiting_for_runs = False
-            self._viewer.sources = sources or self._viewer.sources
-            self._viewer.reset()
-            self._show()
+        known = {str(source.follower.run.path): source for source in self._viewer.sources}
+        sources = []
+        for path in paths:
+            try:
+                sources.append(known.get(path) or self._source(await to_thread(_follower, path)))
+            except (RunError, OSError) as error:
+                tell(self, str(error), failed=True)
+        self._page.waiting_for_runs = False
+        self._viewer.sources = sources or self._viewer.sources
+        self._viewer.reset()
+        self._show()
 
     def _source(self, follower: Follower) -> ChartSource:
         return ChartSource(follower, partial(self.call_later, self._show))
@@ -240,7 +233,7 @@ class ChartsScreen(Sheet):
             self._seen = seen
             self._show()
         else:
-            self._viewer.settle()
+            self._viewer.follow_runs()
 
     def _differences(self) -> dict[str, list[str]]:
         sources = self._viewer.sources
@@ -250,11 +243,11 @@ class ChartsScreen(Sheet):
 
     def _show(self) -> None:
         viewer, width = self._viewer, self.size.width - 2
-        viewer.settle()
-        chart = self._board.redraw()
-        self._legend.show(legend(viewer, chart, self._differences(), width))
-        self._remarks.show([remarks(viewer, chart)])
-        self._switches.show([switches(viewer, width)])
+        viewer.follow_runs()
+        chart = self._page.redraw()
+        self._legend.update(legend(viewer, chart, self._differences(), width))
+        self._remarks.update([remarks(viewer, chart)])
+        self._switches.update([switches(viewer, width)])
 
 
 def _follower(path: str) -> Follower:

@@ -6,18 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from coachbox.runlog import Follower, RunError
+from coachbox.runlog import Follower
 from coachbox.runlog.reading.detail import events_to_read, read_detail
 from coachbox.runlog.reading.series import Series
 from coachbox.runlog.records.events import Acknowledged, Rewound
 from coachbox.tui.charts.curves import Clock, Trace
+from coachbox.tui.home.entry import config_of
 
 LETTERS = "ABCDEFGH"
-INKS = ("$primary", "$accent", "$success", "$error", "$foreground", "$warning", "$secondary")
+COLOURS = ("$primary", "$accent", "$success", "$error", "$foreground", "$warning", "$secondary")
 MAX_EVENTS_TO_READ = 150_000
 """Reading more would take several seconds from a core that training may want."""
 _EVENTS_AT_ONCE = 100
-_BREATH_SECONDS = 0.0005
+_YIELD_SECONDS = 0.0005
 _REST = 5
 """A live stretch is read again after this many times as long as the last reading took."""
 
@@ -73,12 +74,12 @@ class ChartSource:
         step = max([view.step, *(series.last_step for series in view.series.values())])
         return self.clock.seconds_at(step) if by_time else step
 
-    def trace(self, name: str, ink: str, letter: str, *, by_time: bool) -> Trace:
+    def trace(self, name: str, colour: str, letter: str, *, by_time: bool) -> Trace:
         series, detail = self.follower.view.series[name], None
         if self._detail and self._in_view and _covers(self._detail.steps, self._in_view):
             detail = self._detail.series.get(name)
         finer = detail if detail and detail.stride < series.stride else None
-        return Trace(series, ink, letter, finer, self.clock if by_time else None)
+        return Trace(series, colour, letter, finer, self.clock if by_time else None)
 
     def look_at(self, window: Span | None, *, by_time: bool = False) -> None:
         """Have the detail of this stretch of the x axis read, if there is any to be had."""
@@ -104,7 +105,7 @@ class ChartSource:
 
     def _read(self, steps: Span) -> None:
         def go_on() -> bool:
-            time.sleep(_BREATH_SECONDS)  # Or the screen would wait 5 ms each time it wakes.
+            time.sleep(_YIELD_SECONDS)  # Or the screen would wait 5 ms each time it wakes.
             return self._reading is steps
 
         view, began = self.follower.view, time.monotonic()
@@ -119,15 +120,11 @@ class ChartSource:
 
     def _read_config(self) -> dict[str, Any]:
         run = self.follower.run
-        try:
-            config = run.read_config()
-        except RunError:
-            config = run.manifest.config
-        return {"trainer": run.manifest.trainer, **config}
+        return {"trainer": run.manifest.trainer, **config_of(run)}
 
 
-def ink(index: int) -> str:
-    return INKS[index % len(INKS)]
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
 
 
 def _covers(outer: Span, inner: Span) -> bool:

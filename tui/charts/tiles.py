@@ -28,7 +28,7 @@ class Tiles(Widget):
         self._charts: Sequence[Chart] = ()
         self._regions: list[Region] = []
         self._painted: dict[int, tuple[Chart, list[Row]]] = {}
-        self._inks: dict[str, Style] = {}
+        self._parsed: dict[str, Style] = {}
         self._instead = ""
         self._painting_soon = False
 
@@ -53,7 +53,7 @@ class Tiles(Widget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._inks.clear()
+        self._parsed.clear()
 
     def render_line(self, y: int) -> Strip:
         width, plain = self.size.width, self._style("")
@@ -64,17 +64,21 @@ class Tiles(Widget):
             rows = self._painted[index][1] if index in self._painted else []
             if 0 <= y - region.y < min(len(rows), region.height) and region.width > 0:
                 parts = [
-                    Segment(text, self._style(ink)) for text, ink in rows[y - region.y] if text
+                    Segment(text, self._style(colour))
+                    for text, colour in rows[y - region.y]
+                    if text
                 ]
                 strips += [Strip.blank(region.x - end, plain)]
                 strips += [Strip(parts).adjust_cell_length(region.width, plain)]
                 end = region.right
         return Strip.join(strips).adjust_cell_length(width, plain)
 
-    def _style(self, ink: str) -> Style:
-        if ink not in self._inks:
-            self._inks[ink] = (self.visual_style + self.app.stylesheet.parse_style(ink)).rich_style
-        return self._inks[ink]
+    def _style(self, colour: str) -> Style:
+        if colour not in self._parsed:
+            self._parsed[colour] = (
+                self.visual_style + self.app.stylesheet.parse_style(colour)
+            ).rich_style
+        return self._parsed[colour]
 
     def _paint_some(self) -> None:
         """The selected chart first. Those that would keep a key waiting come a moment later."""

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from coachbox.tui.charts.chart import Chart, chart_title
 from coachbox.tui.charts.scales import axis_end, room_to_grow
-from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, ink
+from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, colour
 
 SMOOTHINGS = (0, 0.6, 0.9, 0.97, 0.99)
 _FEWEST_REPORTS = 4
@@ -27,7 +27,8 @@ class Viewer:
         self.window: Span | None = None
         self.following = False
         """Whether the window keeps to the newest point."""
-        self._selected = ""
+        self.wanted = ""
+        """The metric that the user selected last, which the filter may since have hidden."""
 
     @property
     def all_names(self) -> list[str]:
@@ -47,15 +48,12 @@ class Viewer:
     @property
     def selected(self) -> str | None:
         names = self.names
-        return self._selected if self._selected in names else next(iter(names), None)
-
-    def select(self, name: str) -> None:
-        self._selected = name
+        return self.wanted if self.wanted in names else next(iter(names), None)
 
     def select_by(self, places: int) -> None:
         if (selected := self.selected) is not None:
             names = self.names
-            self._selected = names[max(0, min(names.index(selected) + places, len(names) - 1))]
+            self.wanted = names[max(0, min(names.index(selected) + places, len(names) - 1))]
 
     def having(self, name: str | None) -> list[ChartSource]:
         return [source for source in self.sources if name in source.follower.view.series]
@@ -63,14 +61,16 @@ class Viewer:
     def chart(self, name: str, *, selected: bool = False) -> Chart:
         having, several = self.having(name), len(self.sources) > 1
         traces = [
-            source.trace(name, ink(index), LETTERS[index] if several else "", by_time=self.by_time)
+            source.trace(
+                name, colour(index), LETTERS[index] if several else "", by_time=self.by_time
+            )
             for index, source in enumerate(self.sources)
             if source in having
         ]
         low, high = self.window or (0, max(map(self._axis_end, having), default=0) or 1)
         return Chart(name, traces, low, high, self.log, self.smoothing, self.cursor, selected)
 
-    def settle(self) -> None:
+    def follow_runs(self) -> None:
         """After any change, also to the runs."""
         if self.window and self.following:
             low, high = self.window

@@ -10,11 +10,12 @@ from pathlib import Path
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.storage.directory import is_run
 from coachbox.runlog.storage.lock import has_host
-from coachbox.tui.home.entry import RunEntry
+from coachbox.tui.home.entry import RunEntry, config_of
+from coachbox.tui.widgets.words import unreadable
 
 POLL_SECONDS = 1.0
 _SWEEP_SECONDS = 2.0
-_BREATH_SECONDS = 0.002
+_YIELD_SECONDS = 0.002
 """After each run that is read, so that the thread with the keys gets the interpreter."""
 
 _Stamp = tuple[int, int, int]
@@ -47,19 +48,19 @@ class Catalogue:
 
     def close(self) -> None:
         self._closed = True
-        self.nudge()
+        self.rescan()
 
     def want(self, path: Path) -> None:
         """Include a run even if it has ended."""
         self._wanted |= {path}
-        self.nudge()
+        self.rescan()
 
     def want_all(self) -> None:
         """Include every run. Someone who only watches one need not pay for reading hundreds."""
         self._wants_all = True
-        self.nudge()
+        self.rescan()
 
-    def nudge(self) -> None:
+    def rescan(self) -> None:
         """Look now, since something is known to have changed."""
         self._nudged.set()
 
@@ -101,7 +102,8 @@ class Catalogue:
                 self._read(path)
                 if wants_all:
                     self.unread = unread
-                time.sleep(_BREATH_SECONDS * is_new)
+                if is_new:
+                    time.sleep(_YIELD_SECONDS)
             if time.monotonic() - self._polled >= POLL_SECONDS:
                 self._poll()
         if wants_all:
@@ -139,7 +141,7 @@ class Catalogue:
                 follower, is_still = Follower(RunDirectory.open(path)), False
             # A long queue's runs are all alive, and all still.
             entry = (
-                self.entries[path] if is_still else RunEntry.of(follower, _config_of(follower.run))
+                self.entries[path] if is_still else RunEntry.of(follower, config_of(follower.run))
             )
             if follower.alive:
                 self._followers[path] = follower
@@ -163,14 +165,7 @@ def _is_live(path: Path) -> bool:
         return False
 
 
-def _config_of(run: RunDirectory) -> Mapping[str, object]:
-    try:
-        return run.read_config()
-    except RunError:
-        return run.manifest.config
-
-
 def _explained(error: Exception) -> str:
     if isinstance(error, OSError):
-        return f"Can't read {error.filename}: {error.strerror}."
+        return unreadable(error)
     return str(error) if isinstance(error, RunError) else f"Its files are damaged ({error})."

@@ -1,10 +1,9 @@
 """The selected run, in as much detail as there is room for."""
 
-import json
 from collections.abc import Sequence
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog.reading.formatting import (
@@ -20,46 +19,49 @@ from coachbox.runlog.reading.results import result_words
 from coachbox.tui.home import wording
 from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.words import (
+    LEVEL_STYLES,
+    MUTED,
+    column_chart,
+    one_line,
+    retitle,
+    title,
+    value_words,
+)
 
 _LABEL_WIDTH = 10
 _CHART_ROWS = 6
-_LEVELS = {"info": "", "warning": "$warning", "error": "$error"}
 
 
-class Detail(Widget):
-    DEFAULT_CSS = "Detail { padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+class Detail(Lines):
+    """The selected run's state and figures, then its chart, settings and log as they fit."""
 
-    _shown: tuple[RunEntry | None, Sequence[RunEntry]] = (None, ())
+    DEFAULT_CSS = "Detail { padding: 0 1; }"
 
-    def __init__(self, *, readonly: bool) -> None:
-        super().__init__(classes="pane")
-        self._readonly = readonly
+    def show(self, entry: RunEntry, peers: Sequence[RunEntry], readonly: bool) -> None:
+        """Only the settings in which the run differs from its `peers` are listed."""
+        subject = one_line(entry.view.plan.subject or entry.trainer)
+        retitle(self, title(one_line(entry.name), subject))
+        self.draw(_lines, entry, peers, one_line(_situation(entry, readonly=readonly)))
 
-    def show(self, entry: RunEntry | None, peers: Sequence[RunEntry]) -> None:
-        """Its settings are told where they differ from those of its `peers`."""
-        if (entry, peers) != self._shown:
-            self._shown = (entry, peers)
-            subject = one_line(entry.view.plan.subject or entry.trainer) if entry else ""
-            retitle(self, title(one_line(entry.name), subject) if entry else title("Run"))
-            self.refresh()
 
-    def render(self) -> Content:
-        (entry, peers), (width, height) = self._shown, self.size
-        if entry is None or width < 20:
-            return Content()
-        words = one_line(_situation(entry, readonly=self._readonly))
-        lines = list((wording.state_of(entry) + "  " + words).wrap(width))
-        lines = lines[: max(2, height // 2)]
-        lines += [Content()] * (height > 12) + _facts(entry)
-        for section in (_chart(entry, width), _settings(entry, peers)):
-            if section and len(lines) + len(section) < height:
-                lines += [Content(), *section]
-        if entry.view.log and (room := height - len(lines) - 2) > 0:
-            lines += [Content(), Content.styled("Log", "bold")]
-            log = entry.view.log[-room:]
-            lines += [Content.styled(one_line(line.text), _LEVELS[line.level]) for line in log]
-        return Content("\n").join(lines[:height])
+def _lines(size: Size, entry: RunEntry, peers: Sequence[RunEntry], situation: str) -> list[Content]:
+    width, height = size
+    if width < 20:
+        return []
+    lines = (wording.state_of(entry) + "  " + situation).wrap(width)[: max(2, height // 2)]
+    if height > 12:
+        lines.append(Content())
+    lines += _facts(entry)
+    for section in (_chart(entry, width), _settings(entry, peers)):
+        if section and len(lines) + len(section) < height:
+            lines += [Content(), *section]
+    if entry.view.log and (room := height - len(lines) - 2) > 0:
+        lines += [Content(), Content.styled("Log", "bold")]
+        log = entry.view.log[-room:]
+        lines += [Content.styled(one_line(line.text), LEVEL_STYLES[line.level]) for line in log]
+    return lines[:height]
 
 
 def _situation(entry: RunEntry, *, readonly: bool) -> str:
@@ -112,10 +114,7 @@ def _chart(entry: RunEntry, width: int) -> list[Content]:
     if not heights:
         return []
     span = f"  {short_number(min(entry.curve))} to {short_number(max(entry.curve))}"
-    rows = (
-        "".join(wording.BLOCKS[max(0, min(8, height - 8 * row))] for height in heights)
-        for row in reversed(range(_CHART_ROWS))
-    )
+    rows = column_chart(heights, _CHART_ROWS)
     heading = Content.assemble((one_line(metric_label(entry.metric)), "bold"), (span, MUTED))
     return [heading, *(Content.styled(row, "$secondary") for row in rows)]
 
@@ -128,8 +127,4 @@ def _settings(entry: RunEntry, peers: Sequence[RunEntry]) -> list[Content]:
         return []
     width = max(map(len, shown)) + 2
     heading = Content.assemble(("Settings", "bold"), ("  that differ among runs like it", MUTED))
-    return [heading, *(_fact(key, _spelt(own[key]), width) for key in shown)]
-
-
-def _spelt(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    return [heading, *(_fact(key, value_words(own[key]), width) for key in shown)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from coachbox.runlog import Follower, RunDirectory, RunView
+from coachbox.runlog import Follower, RunDirectory, RunError, RunView
 from coachbox.runlog.reading.follow import RunState
 from coachbox.runlog.reading.timeline import Timeline
 from coachbox.runlog.reading.view import SCORE
@@ -78,6 +78,14 @@ class RunEntry:
     @property
     def can_resume(self) -> bool:
         return self.state in ("paused", "stopped", "budget", "failed", "dead")
+
+
+def config_of(run: RunDirectory) -> Mapping[str, Any]:
+    """A run's settings as they are, or as it began if those can't be read."""
+    try:
+        return run.read_config()
+    except RunError:
+        return run.manifest.config
 
 
 def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:

@@ -4,11 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.runlog.reading.formatting import counted
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.strip import rating_call
 from coachbox.tui.home.wording import STATES, short_name, total_cost
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line
@@ -17,39 +16,26 @@ FIRST_PRESET = "pistonball-ppo"
 """It needs no key and no GPU, and there is something to watch."""
 
 
-class Totals(Widget):
-    """The counts by state that fit, beside a cost and a call for ratings that always do."""
-
-    DEFAULT_CSS = "Totals { height: 1; padding: 0 1; text-wrap: nowrap; }"
-
-    _shown: tuple[str, Counter[str], str, str, list[RunEntry]] = ("", Counter(), "", "", [])
-
-    def show(self, catalogue: Catalogue, *, readonly: bool) -> None:
-        entries = catalogue.entries.values()
-        count = counted(len(entries) + (catalogue.unread or 0), "run")
-        states = Counter[str](entry.state for entry in entries)
-        callers = [entry for entry in entries if entry.state == "rating"]
-        heading = count + " (read-only)" * readonly
-        shown = (heading, states, total_cost(entries), _folder(catalogue.folder), callers)
-        if shown != self._shown:
-            self._shown = shown
-            self.refresh()
-
-    def render(self) -> Content:
-        (heading, states, cost, folder, callers), width = self._shown, self.size.width
-        notes = Content.assemble(
-            rating_call(callers, width).pad_left(2) if callers else "",
-            Content.assemble(("  all runs ", MUTED), (cost, "bold")) if cost else "",
-        )
-        room = max(0, width - notes.cell_length)
-        line = Content.assemble(("coachbox  ", "bold $accent"), (heading, "bold"))
-        if room > 110:
-            line += (" in " + short_name(folder, 40)).stylize(MUTED)
-        for state, (mark, word, style) in STATES.items():
-            part = Content.assemble("  ", (mark, style), f" {states[state]} {word}")
-            if states[state] and state != "rating" and line.cell_length + part.cell_length <= room:
-                line += part
-        return line.truncate(room, pad=True) + notes
+def totals(size: Size, catalogue: Catalogue, readonly: bool) -> list[Content]:
+    """The top line: the counts by state that fit, then any call for ratings and the total cost."""
+    entries = catalogue.entries.values()
+    callers, cost = [entry for entry in entries if entry.state == "rating"], total_cost(entries)
+    notes = Content.assemble(
+        rating_call(callers, size.width).pad_left(2) if callers else "",
+        Content.assemble(("  all runs ", MUTED), (cost, "bold")) if cost else "",
+    )
+    room = max(0, size.width - notes.cell_length)
+    count = counted(len(entries) + (catalogue.unread or 0), "run")
+    heading = f"{count} (read-only)" if readonly else count
+    line = Content.assemble(("coachbox  ", "bold $accent"), (heading, "bold"))
+    if room > 110:
+        line += (" in " + short_name(_folder(catalogue.folder), 40)).stylize(MUTED)
+    states = Counter(entry.state for entry in entries)
+    for state, (mark, word, style) in STATES.items():
+        part = Content.assemble("  ", (mark, style), f" {states[state]} {word}")
+        if states[state] and state != "rating" and line.cell_length + part.cell_length <= room:
+            line += part
+    return [line.truncate(room, pad=True) + notes]
 
 
 def without_rows(catalogue: Catalogue, words: str, *, readonly: bool) -> Content:

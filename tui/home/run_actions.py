@@ -15,7 +15,7 @@ from coachbox.runlog.storage.removal import disk_use, remove_run, short_size
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.services import Services
 from coachbox.tui.shell.threads import to_the_end
-from coachbox.tui.widgets.confirm import Question
+from coachbox.tui.widgets.dialogs import StrictConfirm
 from coachbox.tui.widgets.words import one_line, tell
 
 _NAMED = 6
@@ -55,11 +55,12 @@ class RunActions:
     async def _agreed(self, verb: str, runs: Sequence[RunDirectory], detail: str) -> bool:
         if len(runs) > 1:
             names = [one_line(run.name) for run in runs[:_NAMED]]
-            more = [f"and {len(runs) - _NAMED} more"] * (len(runs) > _NAMED)
-            detail = "\n".join([*names, *more, "", detail])
+            if len(runs) > _NAMED:
+                names.append(f"and {len(runs) - _NAMED} more")
+            detail = "\n".join([*names, "", detail])
         if not self._screen.is_active:  # The user has gone on to something else.
             return False
-        question = Question(f"{verb} {_named(runs)}?", detail)
+        question = StrictConfirm(f"{verb} {_named(runs)}?", detail)
         return bool(await self._screen.app.push_screen_wait(question))
 
     async def _each(
@@ -74,11 +75,11 @@ class RunActions:
                 problems.append(str(error) if run.name in str(error) else f"{run.name}: {error}")
             else:
                 reached.append(run)
-            self._catalogue.nudge()
+            self._catalogue.rescan()
         if reached:
             tell(self._screen, f"{done} {_named(reached)}.")
         if problems:
-            more = f" And {len(problems) - 1} more failed." * (len(problems) > 1)
+            more = f" And {len(problems) - 1} more failed." if len(problems) > 1 else ""
             tell(self._screen, problems[0] + more, failed=True)
 
 

@@ -1,21 +1,22 @@
 """The pane of runs: filtered, ordered and marked."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from time import time
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.cursor import LineInput
 from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import without_rows
-from coachbox.tui.home.table import ORDERS, Headings, RunTable, arranged, line_of
+from coachbox.tui.home.table import ORDERS, arranged, headings, run_row
+from coachbox.tui.widgets.line_input import LineInput
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.rows import Menu
 from coachbox.tui.widgets.words import one_line, retitle, title
 
 
@@ -27,11 +28,12 @@ class RunList(Vertical):
         & #notice { display: none; width: auto; max-width: 100%; padding: 0 1; }
         &.-empty { align: center middle; }
         &.-empty #notice { display: block; }
-        &.-empty Headings, &.-empty RunTable { height: 0; width: 0; padding: 0; }
+        & Lines { height: 1; padding: 0 2 0 1; color: $text-muted; }
+        &.-empty Lines, &.-empty Menu { height: 0; width: 0; padding: 0; }
         & LineInput { dock: bottom; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("slash", "filter", "Filter", tooltip="By words of the name, state, trainer, model"),
         Binding("o", "order", "Sort", tooltip="By the next column"),
         Binding("O", "reverse", "Reverse the order", show=False),
@@ -40,18 +42,17 @@ class RunList(Vertical):
         Binding("escape", "clear", "Clear the filter, then the marks", show=False),
     ]
 
-    @dataclass
     class Changed(Message):
         """The runs, the marks or the filter are not what they were."""
 
     def __init__(self, catalogue: Catalogue, *, readonly: bool) -> None:
         super().__init__(classes="pane -empty")
         self._catalogue, self._readonly = catalogue, readonly
-        self._table, self._headings, self._notice = RunTable(), Headings(), Static(id="notice")
+        self._table: Menu[RunEntry] = Menu()
+        self._headings, self._notice = Lines(), Static(id="notice")
         self._prompt = LineInput("filter", "Words of a name, a state, a trainer or a model")
         self._words, self._order, self._reverse = "", "newest", False
         self._marks: dict[Path, None] = {}
-        self._listed: list[RunEntry] = []
         self._seen: object = None
         self._has_all = False
 
@@ -60,8 +61,7 @@ class RunList(Vertical):
 
     @property
     def selected(self) -> RunEntry | None:
-        line = self._table.selected
-        return line.entry if line else None
+        return self._table.selected
 
     @property
     def marked(self) -> list[RunEntry]:
@@ -69,8 +69,8 @@ class RunList(Vertical):
         entries = self._catalogue.entries
         return [entries[path] for path in self._marks if path in entries]
 
-    def look(self) -> None:
-        """Show what the catalogue has found since the last look."""
+    def poll(self) -> None:
+        """Show what the catalogue has found since the last poll."""
         catalogue = self._catalogue
         seen = (catalogue.entries, catalogue.unread, catalogue.problem, time() // 60)
         if seen != self._seen:
@@ -116,7 +116,7 @@ class RunList(Vertical):
         self._table.action_step(1)
 
     def action_mark_all(self) -> None:
-        listed = dict.fromkeys(entry.path for entry in self._listed if entry.run)
+        listed = dict.fromkeys(entry.path for entry in self._table.rows if entry.run)
         self._marks = {} if listed.keys() <= self._marks.keys() else self._marks | listed
         self._arrange()
 
@@ -127,28 +127,29 @@ class RunList(Vertical):
         self.on_input_submitted()
         self._arrange()
 
+    def _row(self, entry: RunEntry, width: int) -> Content:
+        return run_row(entry, width, marked=entry.path in self._marks)
+
     def _arrange(self, *, follow: bool = True) -> None:
         catalogue, before = self._catalogue, self.selected
         entries = catalogue.entries
         self._marks = {path: None for path in self._marks if path in entries}
-        self._listed = listed = arranged(
-            entries.values(), self._words, self._order, reverse=self._reverse
-        )
+        listed = arranged(entries.values(), self._words, self._order, reverse=self._reverse)
         cursor = 0
         if follow and before:
             nearest = max(0, min(self._table.cursor, len(listed) - 1))
             cursor = next((n for n, one in enumerate(listed) if one.path == before.path), nearest)
-        lines = [line_of(entry, marked=entry.path in self._marks) for entry in listed]
-        self._table.set_rows(lines, cursor)
-        self._headings.show(self._order)
+        self._table.set_rows(listed, cursor, self._row)
+        self._headings.draw(headings, self._order)
         if self.has_class("-empty") == bool(listed):
             self.set_class(not listed, "-empty")
             self.refresh_bindings()
         if not listed:
             self._notice.update(without_rows(catalogue, self._words, readonly=self._readonly))
         order = "newest first" if self._order == "newest" else f"by {self._order}"
+        order += ", reversed" if self._reverse else ""
         notes = (
-            order + ", reversed" * self._reverse if entries else "",
+            order if entries else "",
             self._words.strip() and f'{len(listed)} with "{one_line(self._words)}"',
             f"reading {catalogue.unread} more…" if catalogue.unread else "",
         )

@@ -3,36 +3,37 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
 
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.detail import Detail
 from coachbox.tui.home.entry import RunEntry
-from coachbox.tui.home.notices import FIRST_PRESET, Totals
+from coachbox.tui.home.notices import FIRST_PRESET, totals
 from coachbox.tui.home.run_actions import RunActions
 from coachbox.tui.home.run_list import RunList
 from coachbox.tui.home.wording import STATES
 from coachbox.tui.services import Services
 from coachbox.tui.shell.footer import Footer
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
-from coachbox.tui.widgets.words import tell
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.rows import Menu
+from coachbox.tui.widgets.words import tell, unreadable
 
 if TYPE_CHECKING:
     from coachbox.tui.home.launcher.screen import Launcher
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _MOST_OVERLAID = 8
 _MOST_PEERS = 8
-_ERRANDS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
+_RUN_ACTIONS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
     "pause": ("p", lambda entry: entry.can_pause),
     "resume": ("r", lambda entry: entry.can_resume),
     "stop": ("x", lambda entry: entry.alive),
@@ -44,10 +45,11 @@ _ERRANDS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
 class HomeScreen(Screen[None]):
     """A key acts on the marked runs, or without marks on the selected one."""
 
-    AUTO_FOCUS = "RunTable"
+    AUTO_FOCUS = "Menu"
     DEFAULT_CSS = """
     HomeScreen {
         overflow: hidden;
+        & #totals { height: 1; padding: 0 1; }
         & Detail { height: 6; }
         & KeyBar { padding: 0 1; }
         &.-tall Detail { height: 40%; }
@@ -55,16 +57,16 @@ class HomeScreen(Screen[None]):
         &.-widest Detail { width: 35%; height: 100%; margin-left: 2; }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (156, "-widest")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (156, "-widest")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+    BINDINGS = [
         Binding("enter", "open", "Open", show=False),
         Binding("n", "new", "New run", tooltip="Choose a preset or a file, and start a run"),
         Binding("c", "charts", "Charts", tooltip="Overlay the marked runs"),
         Binding("e", "measure", "Evaluate", tooltip="Measure the marked runs on the same seeds"),
         *(
-            Binding(key, f"errand('{name}')", name.capitalize(), show=False)
-            for name, (key, _) in _ERRANDS.items()
+            Binding(key, f"apply('{name}')", name.capitalize(), show=False)
+            for name, (key, _) in _RUN_ACTIONS.items()
         ),
         Binding("ctrl+c", "app.quit", "Quit", show=False),
     ]
@@ -80,9 +82,13 @@ class HomeScreen(Screen[None]):
         super().__init__()
         self._catalogue, self._services, self._open_run = catalogue, services, open_run
         self._readonly = readonly
-        self._errands = RunActions(self, catalogue, services)
+        self._actions = RunActions(self, catalogue, services)
         self._list = RunList(catalogue, readonly=readonly)
-        self._totals, self._detail, self._keys = Totals(), Detail(readonly=readonly), KeyBar()
+        self._totals, self._detail, self._keys = (
+            Lines(id="totals"),
+            Detail(classes="pane"),
+            KeyBar(),
+        )
         catalogue.want_all()
 
     def compose(self) -> ComposeResult:
@@ -92,18 +98,18 @@ class HomeScreen(Screen[None]):
         yield Footer()
 
     def on_mount(self) -> None:
-        self._list.look()
+        self._list.poll()
         self._show_selection()
-        beat(self, _LOOK_SECONDS, self._look)
+        poll_while_open(self, _POLL_SECONDS, self._poll)
 
     def on_screen_resume(self) -> None:
-        self._catalogue.nudge()
-        self._look()
+        self._catalogue.rescan()
+        self._poll()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("charts", "measure"):
             return bool(self._chosen())
-        return not (self._readonly and action in ("new", "errand"))
+        return not (self._readonly and action in ("new", "apply"))
 
     def action_open(self) -> None:
         entry, catalogue = self._list.selected, self._catalogue
@@ -117,7 +123,7 @@ class HomeScreen(Screen[None]):
             self.action_new(FIRST_PRESET)
 
     def action_new(self, preset: str | None = None) -> None:
-        self._launch.begin(preset)
+        self._launcher.begin(preset)
 
     def action_charts(self) -> None:
         runs = [entry.run for entry in self._chosen() if entry.run]
@@ -132,10 +138,10 @@ class HomeScreen(Screen[None]):
         if runs := [entry.run for entry in self._chosen() if entry.run]:
             self.app.push_screen(ComparisonScreen(runs, self._services, readonly=self._readonly))
 
-    def action_errand(self, name: str) -> None:
-        chosen, applies = self._chosen(), _ERRANDS[name][1]
+    def action_apply(self, name: str) -> None:
+        chosen, applies = self._chosen(), _RUN_ACTIONS[name][1]
         if runs := [entry.run for entry in chosen if entry.run and applies(entry)]:
-            self.run_worker(getattr(self._errands, name)(runs))
+            self.run_worker(getattr(self._actions, name)(runs))
         elif len(chosen) == 1:
             first = " Stop it first." if name == "delete" and chosen[0].alive else ""
             state = STATES[chosen[0].state][1]
@@ -144,7 +150,7 @@ class HomeScreen(Screen[None]):
             tell(self, f"Can't {name} any of the marked runs.")
 
     @cached_property
-    def _launch(self) -> "Launcher":
+    def _launcher(self) -> "Launcher":
         from coachbox.tui.home.launcher.screen import Launcher
 
         return Launcher(self.app, self._services, self._catalogue.folder, self._open_run)
@@ -155,7 +161,7 @@ class HomeScreen(Screen[None]):
         try:
             followers = await asyncio.to_thread(lambda: [Follower(run) for run in runs])
         except OSError as error:
-            tell(self, f"Can't read {error.filename}: {error.strerror}.", failed=True)
+            tell(self, unreadable(error), failed=True)
             return
         if self.is_active:
             self.app.push_screen(ChartsScreen(followers))
@@ -164,28 +170,29 @@ class HomeScreen(Screen[None]):
         selected = self._list.selected
         return self._list.marked or ([selected] if selected else [])
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         if self.is_active:
-            self._list.look()
+            self._list.poll()
 
     @on(RunList.Changed)
     def _show_runs(self) -> None:
-        self._totals.show(self._catalogue, readonly=self._readonly)
+        self._totals.draw(totals, self._catalogue, self._readonly)
         self._show_selection()
 
     @on(Menu.Moved)
     def _show_selection(self) -> None:
         entry, marked, chosen = self._list.selected, self._list.marked, self._chosen()
         self._detail.display = self._keys.display = entry is not None
-        self._detail.show(entry, self._peers(entry) if entry else [])
-        hints: list[Hint] = [("enter", "Open", bool(entry and entry.run) or None)]
-        hints.append(("space", "Mark", bool(entry and entry.run) or None))
+        if entry:
+            self._detail.show(entry, self._peers(entry), self._readonly)
+        readable = bool(entry and entry.run) or None
+        hints: list[Hint] = [("enter", "Open", readable), ("space", "Mark", readable)]
         hints += [
             (key, name.capitalize(), not self._readonly and (any(map(applies, chosen)) or None))
-            for name, (key, applies) in _ERRANDS.items()
+            for name, (key, applies) in _RUN_ACTIONS.items()
         ]
         status = f"{len(marked)} marked" if marked else ""
-        self._keys.show(hints, status, focused=True, colour="bold $accent")
+        self._keys.show(hints, status, colour="bold $accent")
 
     def _peers(self, entry: RunEntry) -> list[RunEntry]:
         """The runs of the same experiment."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.wording import STATES, progress_of, short_name, total_cost
+from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.words import MUTED, key_hint
 
 _NAME_WIDTHS = (32, 24, 18, 14)
@@ -16,7 +17,7 @@ _WIDTH_TO_NAME = 116
 
 
 @dataclass(frozen=True)
-class AtHand:
+class RunTabs:
     """The runs that `<` and `>` turn through: those live or opened since the TUI began."""
 
     entries: tuple[RunEntry, ...] = ()
@@ -26,39 +27,28 @@ class AtHand:
     """Those that want a rating, and are not on the screen."""
 
 
-class RunStrip(Widget):
-    """It takes no row while there is one run and nothing to say."""
+class RunStrip(Lines):
+    """A tab for each run. It is hidden while there is one run and none wants a rating."""
 
-    DEFAULT_CSS = """
-    RunStrip { height: 1; display: none; padding: 0 1; background: $panel; text-wrap: nowrap; }
-    """
-
-    _at_hand = AtHand()
-    _line = Content()
+    DEFAULT_CSS = "RunStrip { height: 1; display: none; padding: 0 1; background: $panel; }"
 
     def on_mount(self) -> None:
-        if hasattr(self.app, "at_hand"):  # The apps that play and replay have no runs.
-            self.watch(self.app, "at_hand", self._show)
+        self.watch(self.app, "run_tabs", self._show)
 
-    def _show(self, at_hand: AtHand) -> None:
-        self._at_hand = at_hand
-        self.display = len(at_hand.entries) > 1 or bool(at_hand.callers)
-        if self.display and not strip_line(at_hand, self.size.width).is_same(self._line):
-            self.refresh()
-
-    def render(self) -> Content:
-        self._line = strip_line(self._at_hand, self.size.width)
-        return self._line
+    def _show(self, run_tabs: RunTabs) -> None:
+        self.display = len(run_tabs.entries) > 1 or bool(run_tabs.callers)
+        if self.display:
+            self.draw(_line, run_tabs)
 
 
-def strip_line(at_hand: AtHand, width: int) -> Content:
-    """The call and the total always fit. The runs get what is left."""
-    notes = [rating_call(at_hand.callers, width)] if at_hand.callers else []
-    if total := total_cost(at_hand.entries):
+def _line(size: Size, run_tabs: RunTabs) -> list[Content]:
+    """The tabs get the room that the call for a rating and the total cost leave."""
+    notes = [rating_call(run_tabs.callers, size.width)] if run_tabs.callers else []
+    if total := total_cost(run_tabs.entries):
         notes.append(Content.assemble(("total ", MUTED), (total, "bold")))
     right = Content("  ").join(notes)
-    room = max(0, width - right.cell_length)
-    return _tabs(at_hand, room - 1).truncate(room, pad=True) + right
+    room = max(0, size.width - right.cell_length)
+    return [_tabs(run_tabs, room - 1).truncate(room, pad=True) + right]
 
 
 def rating_call(callers: Sequence[RunEntry], width: int) -> Content:
@@ -72,12 +62,12 @@ def rating_call(callers: Sequence[RunEntry], width: int) -> Content:
     return Content.assemble(" ! ", words, " ").stylize("bold $background on $accent")
 
 
-def _tabs(at_hand: AtHand, room: int) -> Content:
+def _tabs(run_tabs: RunTabs, room: int) -> Content:
     """All of them with the longest names that fit, or else as many as fit around the current."""
-    entries = at_hand.entries
+    entries = run_tabs.entries
     if len(entries) < 2:
         return Content()
-    here = next((n for n, entry in enumerate(entries) if entry.path == at_hand.current), 0)
+    here = next((n for n, entry in enumerate(entries) if entry.path == run_tabs.current), 0)
     most = min(len(entries), max(1, room // 8))
     tries = [(most, width) for width in _NAME_WIDTHS]
     tries += [(count, _NAME_WIDTHS[-1]) for count in range(most - 1, 0, -1)]
@@ -88,7 +78,7 @@ def _tabs(at_hand: AtHand, room: int) -> Content:
         line = Content.assemble(
             key_hint("<"),
             (f" +{first}" if first else "", MUTED),
-            *(_tab(entry, name_width, entry.path == at_hand.current) for entry in shown),
+            *(_tab(entry, name_width, entry.path == run_tabs.current) for entry in shown),
             (f"+{after} " if after else "", MUTED),
             key_hint(">"),
         )

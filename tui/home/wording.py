@@ -25,7 +25,6 @@ STATES: dict[State, tuple[str, str, str]] = {
     "unreadable": ("?", "damaged", "$error"),
 }
 """Each state's mark, word and style, those that most need a person first."""
-BLOCKS = " ▁▂▃▄▅▆▇█"
 
 
 def state_of(entry: RunEntry) -> Content:
@@ -47,12 +46,6 @@ def progress_of(entry: RunEntry) -> str:
     if entry.share is not None:
         return f"{int(entry.share * 100)}%"
     return short_count(entry.view.step) if entry.view.step else ""
-
-
-def score_words(score: float | None) -> str:
-    if score is None:
-        return ""
-    return f"{score:z.2f}" if abs(score) < 999.5 else short_count(score)
 
 
 def cost_of(entry: RunEntry) -> str:
@@ -83,8 +76,3 @@ def levels(values: tuple[float, ...], width: int, top: int) -> list[int]:
     low, span = min(points) / 2, max(points) / 2 - min(points) / 2  # Halves can't overflow.
     heights = [1 + round((top - 1) * ((point / 2 - low) / span)) if span else 1 for point in points]
     return [heights[column * len(points) // width] for column in range(width)]
-
-
-def sparkline(values: tuple[float, ...], width: int) -> str:
-    """Short of a row's height, so that it does not run into the one above."""
-    return "".join(BLOCKS[level] for level in levels(values, width, 6))

@@ -9,29 +9,28 @@ from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
 from coachbox.runlog import Follower
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.team import Team
-from coachbox.tui.logs.copying import clipboard
-from coachbox.tui.logs.copying.excerpts import Excerpt, excerpt_of, excerpt_of_list
-from coachbox.tui.logs.copying.saving import SaveAs
+from coachbox.tui.logs.copying import Excerpt, SaveAs, excerpt_of, excerpt_of_list, to_clipboard
 from coachbox.tui.logs.entries import EntryList
 from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.picker import NamePicker
 from coachbox.tui.logs.reader import EntryReader
 from coachbox.tui.logs.sources import LogSource
-from coachbox.tui.logs.status import StatusLine
-from coachbox.tui.logs.text.canvas import Span, TextCanvas
+from coachbox.tui.logs.status import status_line
+from coachbox.tui.logs.text.pager import TextCanvas
 from coachbox.tui.logs.text.pattern import MAX_LENGTH, Pattern
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import Document, document_of
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
+from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.sheet import Sheet
-from coachbox.tui.widgets.words import one_line, retitle, tell, title
+from coachbox.tui.widgets.words import KEY, MUTED, one_line, retitle, tell, title
 
 _POLL_SECONDS = 0.5
 _CELLS_PER_POLL = 4000
@@ -47,6 +46,7 @@ class Browser(Sheet):
         & EntryReader, &.-reading EntryList { display: none; }
         &.-reading EntryReader, &.-beside EntryReader, &.-beside EntryList { display: block; }
         &.-beside EntryReader { margin-left: 2; }
+        & #status { height: 1; padding: 0 1; background: $surface; }
         & #find { display: none; height: 1; padding: 0 1; background: $panel; }
         &.-finding #find { display: block; }
         & #find Label { color: $accent; text-style: bold; margin-right: 1; }
@@ -58,8 +58,8 @@ class Browser(Sheet):
     }
     """
     AUTO_FOCUS = "EntryList"
-    ALLOW_IN_MAXIMIZED_VIEW = "#find, StatusLine"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    ALLOW_IN_MAXIMIZED_VIEW = "#find, #status"
+    BINDINGS = [
         Binding("escape", "back", "Back"),
         # With priority, the letters that are typed ahead reach the pattern and are not commands.
         Binding("slash", "find", "Find", tooltip="List only what matches", priority=True),
@@ -80,7 +80,7 @@ class Browser(Sheet):
         self.follower = copy.copy(follower)
         self.filter = Filter()
         self.entries, self.reader = entries, EntryReader(classes="pane")
-        self._status = StatusLine()
+        self._status = Lines(id="status")
         hint = "text or a regular expression"
         self._input = Input(placeholder=hint, max_length=MAX_LENGTH, compact=True)
         self._input.cursor_blink = False
@@ -114,14 +114,14 @@ class Browser(Sheet):
     def on_mount(self) -> None:
         self.refilter(self.filter, "end")
         self.on_entry_list_changed()
-        beat(self, _POLL_SECONDS, self._tick)
+        poll_while_open(self, _POLL_SECONDS, self._tick)
 
     def refilter(self, wanted: Filter, place: Place | None = None) -> None:
         """List what passes, from where the cursor is."""
         self.filter = wanted
         agent = wanted.agent and f"agent {wanted.agent}"
         pattern = wanted.pattern.text and f"/{wanted.pattern.text}/"
-        notes = (*self.heading(), agent, pattern, "(c clears)" * bool(wanted))
+        notes = (*self.heading(), agent, pattern, "(c clears)" if wanted else "")
         retitle(self.entries, title(*(one_line(note or "") for note in notes)))
         self.entries.open(self.sources(), wanted, place or self.entries.place)
 
@@ -155,7 +155,7 @@ class Browser(Sheet):
             if self._has_parts != (len(self.reader.document.parts) > 1):
                 self._has_parts = not self._has_parts
                 self.refresh_bindings()
-        self._status.show(self._mode(), self._remark(), self.entries, self.NOUN)
+        self._status.draw(status_line, self._mode(), self._remark(), self.entries, self.NOUN)
 
     def on_descendant_focus(self) -> None:
         """Tab and a click move the keys just as Enter and Esc do."""
@@ -237,7 +237,7 @@ class Browser(Sheet):
 
     def action_copy(self, whole: bool = False) -> None:
         async def send(excerpt: Excerpt) -> None:
-            said, complete = await clipboard.copy(self.app, excerpt.what, excerpt.text)
+            said, complete = await to_clipboard(self.app, excerpt.what, excerpt.text)
             key = "W" if whole else "w"
             advice = f"If it won't paste, {key} writes" if complete else f"{key} writes all of"
             tell(self, f"{said} {advice} it to a file.", failed=not complete)
@@ -260,29 +260,30 @@ class Browser(Sheet):
             tell(self, "There is no text here to take.")
         return excerpt if excerpt.text else None
 
-    def _mode(self) -> Span:
+    def _mode(self) -> tuple[str, str]:
         if self.entries.range_from is not None:
-            return f"{counted(len(self.entries.selected), self.NOUN)} selected", "key"
+            return f"{counted(len(self.entries.selected), self.NOUN)} selected", KEY
         if not self.entries.following:
-            return "○ Held", "strong"
-        return ("● Following", "good") if self.follower.alive else ("At the end", "strong")
+            return "○ Held", "bold"
+        return ("● Following", "$success") if self.follower.alive else ("At the end", "bold")
 
-    def _remark(self) -> Span:
+    def _remark(self) -> tuple[str, str]:
         entries, pattern = self.entries, self.filter.pattern
         if pattern.problem:
-            return f"! Taken as text: {pattern.problem}", "warning"
+            return f"! Taken as text: {pattern.problem}", "$warning"
         if self.has_class("-finding"):
-            return "Enter keeps the pattern, and Esc drops it", "muted"
+            return "Enter keeps the pattern, and Esc drops it", MUTED
         if self.has_class("-reading"):
-            return f"{'n next match  ' * bool(pattern)}[ ] other {self.NOUN}s  w to a file", "muted"
+            matches = "n next match  " if pattern else ""
+            return f"{matches}[ ] other {self.NOUN}s  w to a file", MUTED
         if entries.range_from is not None:
-            full = "the most there can be; " * entries.range_is_full
-            return f"{full}y copies, w writes a file", "muted"
+            full = "the most there can be; " if entries.range_is_full else ""
+            return f"{full}y copies, w writes a file", MUTED
         if note := self.note():
-            return note, "warning"
+            return note, "$warning"
         if self.follower.alive and not entries.following:
-            return "End follows", "muted"
-        return f"{one_line(self.follower.run.name)} · {self.follower.state}", "muted"
+            return "End follows", MUTED
+        return f"{one_line(self.follower.run.name)} · {self.follower.state}", MUTED
 
     def _names_agents(self) -> bool:
         return bool(self.follower.view.usage_by_agent) or os.path.lexists(self.follower.run.team)

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
+from textual.content import Content
 
 from coachbox.runlog import Follower
+from coachbox.runlog.records.events import Level
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import open_items
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
 from coachbox.tui.logs.sources import CallSource, LogEntry, LogSource
 from coachbox.tui.logs.text.pattern import Pattern
-from coachbox.tui.logs.text.typeset import Spans
 from coachbox.tui.logs.wording import call_heading, call_rows
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.dialogs import Confirm
 
 _BESIDE_FROM = 150
 
@@ -29,7 +29,7 @@ class CallsScreen(Browser):
     # Not DEFAULT_CSS, which the app's rule for panes would beat.
     CSS = "CallsScreen.-beside .pane:focus { border-top: solid $accent; }"
     NOUN = "call"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "open", "Open", tooltip="Read the call's texts"),
         Binding("r", "role", "Role", tooltip="Only the calls of one role"),
         Binding("a", "agent", "Agent", tooltip="Only the calls for one agent"),
@@ -38,8 +38,9 @@ class CallsScreen(Browser):
 
     def __init__(self, follower: Follower) -> None:
         super().__init__(follower, EntryList(self._rows, self._heading, self._when_empty))
-        self._board_stamp: int | None = None
-        self._board_in_test = self._revealed = False
+        self._population_stamp: int | None = None
+        self._in_test = False
+        self._revealed = False
         self._withheld = self._blind()
 
     def sources(self) -> Sequence[LogSource]:
@@ -47,7 +48,7 @@ class CallsScreen(Browser):
 
     def heading(self) -> Sequence[str]:
         role = f"role {self.filter.role}" if self.filter.role else ""
-        return ["Model calls", "failed" * (self.filter.level != "info"), role]
+        return ["Model calls", "" if self.filter.level == "info" else "failed", role]
 
     def poll(self) -> None:
         if self._withheld != self._blind():
@@ -76,15 +77,14 @@ class CallsScreen(Browser):
         self.pick("role", sorted(self.follower.view.usage_by_role))
 
     def action_level(self) -> None:
-        self.refilter(
-            replace(self.filter, level="warning" if self.filter.level == "info" else "info")
-        )
+        level: Level = "warning" if self.filter.level == "info" else "info"
+        self.refilter(replace(self.filter, level=level))
 
-    def _heading(self, width: int) -> Spans:
+    def _heading(self, width: int) -> Content:
         last = "Match" if self.filter.pattern else "Reply"
         return call_heading(width, last, agents=self.has_agents)
 
-    def _rows(self, entry: LogEntry, width: int, pattern: Pattern) -> list[Spans]:
+    def _rows(self, entry: LogEntry, width: int, pattern: Pattern) -> list[Content]:
         return call_rows(entry, width, pattern, agents=self.has_agents)
 
     def _blind(self) -> bool:
@@ -93,14 +93,12 @@ class CallsScreen(Browser):
             return False
         path = self.follower.run.population
         with suppress(OSError, ValueError):
-            if (stamp := path.stat().st_mtime_ns) != self._board_stamp:
-                board = PopulationView.model_validate_json(path.read_bytes())
-                self._board_stamp, self._board_in_test = (
-                    stamp,
-                    board.rated and board.phase == "test",
-                )
+            if (stamp := path.stat().st_mtime_ns) != self._population_stamp:
+                population = PopulationView.model_validate_json(path.read_bytes())
+                self._population_stamp = stamp
+                self._in_test = population.rated and population.phase == "test"
         items = open_items(self.follower.view.asks.values())
-        return self._board_in_test or any(item.purpose == "test" for _, item in items)
+        return self._in_test or any(item.purpose == "test" for _, item in items)
 
     def _when_empty(self) -> str:
         if self._withheld:

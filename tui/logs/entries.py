@@ -1,18 +1,19 @@
 """A list with a cursor over a window, which it fills between keys."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
+from textual.content import Content
 from textual.message import Message
 
 from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.sources import LogEntry, LogSource
-from coachbox.tui.logs.text.canvas import TextCanvas, TextRow
+from coachbox.tui.logs.text.pager import TextCanvas
 from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
-from coachbox.tui.logs.text.typeset import Spans, wrapped
+from coachbox.tui.logs.text.typeset import wrapped
 from coachbox.tui.logs.window import Place, Window
+from coachbox.tui.widgets.words import KEY, MUTED
 
 REACH = 200
 RANGE_REACH = 1999
@@ -23,7 +24,7 @@ _BACKLOG = 4 * 2**20
 class EntryList(TextCanvas, can_focus=True):
     """While it follows, the cursor is on the newest entry."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("up,k", "move(-1)", "Older", show=False),
         Binding("down,j", "move(1)", "Newer", show=False),
         Binding("pageup", "turn(-1)", "Page up", show=False),
@@ -42,8 +43,8 @@ class EntryList(TextCanvas, can_focus=True):
 
     def __init__(
         self,
-        describe: Callable[[LogEntry, int, Pattern], list[Spans]],
-        heading: Callable[[int], Spans] | None,
+        describe: Callable[[LogEntry, int, Pattern], list[Content]],
+        heading: Callable[[int], Content] | None,
         when_empty: Callable[[], str],
     ) -> None:
         super().__init__(classes="pane")
@@ -60,15 +61,14 @@ class EntryList(TextCanvas, can_focus=True):
         self._y = 0
         """The row at which the cursor's entry starts."""
         self._numbers_shown: list[int | None] = []
-        self._described: dict[tuple[int, int], list[Spans]] = {}
+        self._described: dict[tuple[int, int], list[Content]] = {}
         self._reported: object = None
 
     @property
     def cursor(self) -> int:
         held = self.window.numbers
-        return (
-            held.stop - 1 if self.following else min(max(self._cursor, held.start), held.stop - 1)
-        )
+        last = held.stop - 1
+        return last if self.following else min(max(self._cursor, held.start), last)
 
     @property
     def entry(self) -> LogEntry | None:
@@ -89,7 +89,7 @@ class EntryList(TextCanvas, can_focus=True):
         return "end" if self.following else self.entry or self._opened_at
 
     def on_mount(self) -> None:
-        self._hurry = self.set_interval(2 * _SLICE_SECONDS, self._work, pause=True)
+        self._search_timer = self.set_interval(2 * _SLICE_SECONDS, self._fill, pause=True)
 
     def open(self, sources: Sequence[LogSource], wanted: Filter, place: Place) -> None:
         self._sources, self._filter, self._opened_at = sources, wanted, place
@@ -99,7 +99,7 @@ class EntryList(TextCanvas, can_focus=True):
             self.window = Window(sources, wanted.sift, place)
         except OSError as error:
             self._fail(error)
-        self._work()
+        self._fill()
 
     def poll(self) -> None:
         """Take in what has been written since."""
@@ -110,7 +110,7 @@ class EntryList(TextCanvas, can_focus=True):
         if grown is None or (self.following and grown > _BACKLOG):
             self.open(self._sources, self._filter, "end")
         else:
-            self._work()
+            self._fill()
 
     def hold(self) -> None:
         """Stop following, so that the cursor stays on its entry."""
@@ -157,7 +157,7 @@ class EntryList(TextCanvas, can_focus=True):
             self._put(self.window.numbers.stop - 1)
         elif self.window.at_end:
             self.following = True
-            self._work()
+            self._fill()
         else:
             self.open(self._sources, self._filter, "end")
 
@@ -176,10 +176,10 @@ class EntryList(TextCanvas, can_focus=True):
             self.range_from = None
             self.action_last()
 
-    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+    def on_mouse_scroll_up(self) -> None:
         self.action_move(-3)
 
-    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+    def on_mouse_scroll_down(self) -> None:
         self.action_move(3)
 
     def on_click(self, event: events.Click) -> None:
@@ -188,15 +188,12 @@ class EntryList(TextCanvas, can_focus=True):
         if at is not None and at.y < len(shown) and (number := shown[at.y]) is not None:
             self.action_move(number - self.cursor)
 
-    def rows(self, width: int, height: int) -> Sequence[TextRow]:
-        head = [TextRow(((" ", ""), *self._heading(width - 1)))] if self._heading else []
+    def rows(self, width: int, height: int) -> Sequence[Content]:
+        head = [self._heading(width - 1).pad_left(1)] if self._heading else []
         if not self.window.numbers:
             self._numbers_shown = []
             words = self.problem or ("Searching…" if self.searching else self._when_empty())
-            return [
-                TextRow(),
-                *(TextRow(((" ", ""), *row)) for row in wrapped(words, width - 2, "muted")),
-            ]
+            return [Content(), *wrapped(words, width - 1, MUTED)]
         height, cursor = height - len(head), self.cursor
         below, above = self._gather(cursor, 1, height), self._gather(cursor - 1, -1, height)
         lowest = max(0, height - len(self._rows_of(cursor)))
@@ -206,19 +203,22 @@ class EntryList(TextCanvas, can_focus=True):
         self._numbers_shown = [*(None for _ in head), *(number for number, _ in shown)]
         selected, ranging = self.selected, self.range_from is not None
         rows = []
-        for at, (number, spans) in enumerate(shown):
+        for at, (number, line) in enumerate(shown):
             mark = "▸" if at == self._y else "│" if ranging and number in selected else " "
-            rows.append(TextRow(((mark, "key"), *spans), number in selected))
+            row = Content.assemble((mark, KEY), line)
+            if number in selected:
+                row = row.truncate(width, pad=True).stylize_before("on $panel")
+            rows.append(row)
         return head + rows
 
-    def _gather(self, number: int, direction: int, rows: int) -> list[tuple[int, Spans]]:
-        gathered: list[tuple[int, Spans]] = []
+    def _gather(self, number: int, direction: int, rows: int) -> list[tuple[int, Content]]:
+        gathered: list[tuple[int, Content]] = []
         while number in self.window.numbers and len(gathered) < rows:
-            gathered += [(number, spans) for spans in self._rows_of(number)[::direction]]
+            gathered += [(number, line) for line in self._rows_of(number)[::direction]]
             number += direction
         return gathered
 
-    def _rows_of(self, number: int) -> list[Spans]:
+    def _rows_of(self, number: int) -> list[Content]:
         key = (number, self.size.width)
         if key not in self._described:
             if len(self._described) > 2 * REACH:
@@ -231,11 +231,11 @@ class EntryList(TextCanvas, can_focus=True):
         if self.range_from is not None:
             number = min(max(number, self.range_from - RANGE_REACH), self.range_from + RANGE_REACH)
         self.following, self._cursor = False, number
-        self._work()
+        self._fill()
 
-    def _work(self) -> None:
+    def _fill(self) -> None:
         if not self.screen.is_current:  # The next poll takes it up again.
-            self._hurry.pause()
+            self._search_timer.pause()
             return
         # A range stays in the window, since the window then keeps to where it began.
         centre, reach = (self.range_from, RANGE_REACH)
@@ -248,7 +248,7 @@ class EntryList(TextCanvas, can_focus=True):
             return
         except OSError as error:
             self._fail(error)
-        (self._hurry.resume if self.searching else self._hurry.pause)()
+        (self._search_timer.resume if self.searching else self._search_timer.pause)()
         window = self.window
         progress = round(window.searched * 20) if self.searching else None
         state = (window, window.numbers, self.selected, self.range_from, self.following, progress)

@@ -52,5 +52,5 @@ class Filter:
         for text in texts:
             if text and (at := self.pattern.find(text)) is not None:
                 start = max(0, at - 5)
-                return "…" * bool(start) + text[start : start + _GIST]
+                return ("…" if start else "") + text[start : start + _GIST]
         return None

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from textual.content import Content
+
 from coachbox.runlog.reading.formatting import LogLine, printable
-from coachbox.tui.logs.text.canvas import TextRow
 from coachbox.tui.logs.text.pager import Pager
-from coachbox.tui.logs.text.typeset import INK_OF, Spans, hanging, margin, wrapped
-from coachbox.tui.widgets.words import retitle, title
+from coachbox.tui.logs.text.typeset import margin, wrapped
+from coachbox.tui.widgets.words import LEVEL_STYLES, MUTED, retitle, title
 
 _LONGEST = 4000
 
@@ -15,11 +16,10 @@ _LONGEST = 4000
 class LogPane(Pager):
     """Follows the newest line, unless the user has scrolled back."""
 
+    BORDER_TITLE = " Log "
+
     _lines: tuple[LogLine, ...] = ()
     _following = True
-
-    def on_mount(self) -> None:
-        retitle(self, title("Log"))
 
     def show(self, log: tuple[LogLine, ...]) -> None:
         if log is self._lines:
@@ -33,21 +33,19 @@ class LogPane(Pager):
     def identity(self, index: int) -> object:
         return self._lines[index]
 
-    def typeset(self, index: int, width: int) -> list[Spans]:
+    def typeset(self, index: int, width: int) -> list[Content]:
         line = self._lines[index]
-        text = printable(line.text[:_LONGEST]) + "…" * (len(line.text) > _LONGEST)
-        head = margin(line.time, line.level)
-        return hanging(head, wrapped(text, width - TextRow(head).cells, INK_OF[line.level]))
+        text = printable(line.text[:_LONGEST]) + ("…" if len(line.text) > _LONGEST else "")
+        return wrapped(text, width, LEVEL_STYLES[line.level], head=margin(line.time, line.level))
 
-    def rows(self, width: int, height: int) -> Sequence[TextRow]:
+    def rows(self, width: int, height: int) -> Sequence[Content]:
         if self._following:
             self.top = (self.count, 0)
         return super().rows(width, height) or [
-            TextRow((("Nothing has been logged yet.", "muted"),))
+            Content.styled("Nothing has been logged yet.", MUTED)
         ]
 
     def scrolled(self) -> None:
         self._following = self.at_end
-        retitle(
-            self, title("Log", "" if self.at_end else "scrolled back; End follows, g has it all")
-        )
+        note = "" if self.at_end else "scrolled back; End follows, g has it all"
+        retitle(self, title("Log", note))

@@ -1,10 +1,9 @@
 """Choosing one of a run's agents or roles."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList
@@ -33,7 +32,7 @@ class NamePicker(ModalScreen[str]):
         }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+    BINDINGS = [Binding("escape", "dismiss", "Cancel")]
 
     def __init__(self, noun: str, names: Sequence[str], current: str | None) -> None:
         super().__init__()
@@ -42,8 +41,8 @@ class NamePicker(ModalScreen[str]):
     def compose(self) -> ComposeResult:
         options = OptionList(*(Content(one_line(n) or f"Every {self._noun}") for n in self._names))
         options.border_title = title(self._noun.capitalize())
-        options.highlighted = (
-            self._names.index(self._current) if self._current in self._names else 0
+        options.highlighted = self._names.index(
+            self._current if self._current in self._names else ""
         )
         yield options
 

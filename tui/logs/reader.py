@@ -4,17 +4,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
+from textual.content import Content
 
 from coachbox.runlog.reading.formatting import printable
-from coachbox.tui.logs.text.canvas import Span, TextRow
 from coachbox.tui.logs.text.pager import Pager
 from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
-from coachbox.tui.logs.text.typeset import Spans, wrapped
+from coachbox.tui.logs.text.typeset import MATCH, wrapped
 from coachbox.tui.logs.wording import Document
-from coachbox.tui.widgets.words import retitle, title
+from coachbox.tui.widgets.words import KEY, MUTED, retitle, title
 
 # A paragraph is some whole lines, or a piece of a very long one, so that each wraps in no time.
 _PARAGRAPH = re.compile(r"(.{1,2000})(?:\n|\Z)|(.{1,2000}) |(.{1,2000})", re.DOTALL)
@@ -24,7 +23,7 @@ class EntryReader(Pager):
     """A document's parts one under another. The chosen one is what gets copied."""
 
     FILLS = False  # A part that is chosen starts at the top, unless all of them fit.
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("n", "match(1)", "Next match", show=False),
         Binding("N", "match(-1)", "Previous match", show=False),
     ]
@@ -83,38 +82,38 @@ class EntryReader(Pager):
 
     def identity(self, index: int) -> object:
         part, text = self._paragraphs[index]
-        return (text, self._pattern) if text is not None else self._heading(part)
+        return (text, self._pattern) if text is not None else self._heading(part).plain
 
-    def typeset(self, index: int, width: int) -> list[Spans]:
+    def typeset(self, index: int, width: int) -> list[Content]:
         part, text = self._paragraphs[index]
         if text is None:
             return [self._heading(part)]
-        return [((" ", ""), *row) for row in wrapped(printable(text), width - 1, "", self._pattern)]
+        return wrapped(printable(text), width, pattern=self._pattern)
 
-    def header(self, width: int) -> list[Spans]:
+    def header(self, width: int) -> list[Content]:
         parts, facts = self.document.parts, self.document.facts
-        rows = [((" ", ""), *row) for text, ink in facts for row in wrapped(text, width - 1, ink)]
+        rows = [row for text, style in facts for row in wrapped(text, width, style)]
         if len(parts) > 1:
-            tabs: list[Span] = [
-                (f"[{name}]", "key") if number == self.part else (f" {name} ", "muted")
-                for number, (name, _) in enumerate(parts)
-            ]
-            more = ("" if self.at_end else "↓ more").rjust(width - 1 - TextRow(tuple(tabs)).cells)
-            rows += [((" ", ""), *tabs, (more, "muted")), (("─" * width, "rule"),)]
+            tabs = Content(" ")
+            for number, (name, _) in enumerate(parts):
+                chosen = number == self.part
+                tabs += Content.assemble((f"[{name}]", KEY) if chosen else (f" {name} ", MUTED))
+            more = ("" if self.at_end else "↓ more").rjust(width - tabs.cell_length)
+            rule = Content.styled("─" * width, "$border-blurred")
+            rows += [tabs + Content.styled(more, MUTED), rule]
         return rows
 
     def scrolled(self) -> None:
         if self._headings:
-            first, last = (
-                bisect_right(self._headings, at) - 1 for at in (self.top[0], self.bottom)
-            )
+            first = bisect_right(self._headings, self.top[0]) - 1
+            last = bisect_right(self._headings, self.bottom) - 1
             self.part = min(max(self.part, first), last)
 
-    def _heading(self, part: int) -> tuple[Span, ...]:
+    def _heading(self, part: int) -> Content:
         name, text = self.document.parts[part]
         size = f"  {len(text):,} characters" if text else "  empty"
-        head = (f"▸{name}", "key") if part == self.part else (f" {name}", "strong")
-        return head, (size, "muted")
+        head = (f"▸{name}", KEY) if part == self.part else (f" {name}", "bold")
+        return Content.assemble(head, (size, MUTED))
 
     def _matching_rows(self, index: int) -> list[int]:
         try:
@@ -123,4 +122,4 @@ class EntryReader(Pager):
         except SlowPatternError:
             return []
         rows = enumerate(self._paragraph(index))
-        return [number for number, row in rows if any(ink == "match" for _, ink in row)]
+        return [number for number, row in rows if any(span.style == MATCH for span in row.spans)]

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from coachbox.runlog import Follower
 from coachbox.tui.logs.browser import Browser
@@ -21,7 +20,7 @@ class LogScreen(Browser):
     """Each of the two logs keeps its own filter and place."""
 
     NOUN = "line"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("l", "level", "Level", tooltip="Everything, warnings and errors, or only errors"),
         Binding("a", "agent", "Agent", tooltip="Lines that name an agent, and its model calls"),
         Binding("h", "host_log", "Host log", tooltip="What the process printed, or back"),
@@ -40,10 +39,8 @@ class LogScreen(Browser):
         if self._of_host:
             return [HostLog(run.host_log)]
         self._unit = self.follower.view.plan.unit
-        return [
-            Events(run.events, self._unit),
-            *([CallSource(run.calls)] if self.filter.agent else []),
-        ]
+        events = Events(run.events, self._unit)
+        return [events, CallSource(run.calls)] if self.filter.agent else [events]
 
     def heading(self) -> Sequence[str]:
         return ["Host log"] if self._of_host else ["Log", _LEVEL_WORDS[self.filter.level]]

@@ -2,23 +2,15 @@
 
 from typing import NamedTuple
 
+from textual.content import Content
+
 from coachbox.runlog.reading.formatting import counted, short_duration
 from coachbox.runlog.records.calls import Call
 from coachbox.tui.logs.sources import LogEntry, whole_call
-from coachbox.tui.logs.text.canvas import Span, TextRow
 from coachbox.tui.logs.text.pattern import Pattern
-from coachbox.tui.logs.text.typeset import (
-    INK_OF,
-    Spans,
-    clock,
-    fit,
-    hanging,
-    margin,
-    marked,
-    wrapped,
-)
+from coachbox.tui.logs.text.typeset import clock, fit, margin, marked, wrapped
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.words import one_line
+from coachbox.tui.widgets.words import LEVEL_STYLES, MUTED, one_line
 
 DATED = "%Y-%m-%d %H:%M:%S"
 _MOST_ROWS = 6
@@ -26,7 +18,8 @@ _MOST_ROWS = 6
 
 class Document(NamedTuple):
     title: str
-    facts: tuple[Span, ...]
+    facts: tuple[tuple[str, str], ...]
+    """Each a text and its style."""
     parts: tuple[tuple[str, str], ...]
     """Each a name and a text."""
 
@@ -36,28 +29,30 @@ class Document(NamedTuple):
         return "\n\n".join([facts, *(f"## {name}\n\n{text}" for name, text in self.parts)])
 
 
-def log_rows(entry: LogEntry, width: int, pattern: Pattern) -> list[Spans]:
+def log_rows(entry: LogEntry, width: int, pattern: Pattern) -> list[Content]:
     """A long line is folded, to its first match if that would be hidden."""
-    head, ink = margin(entry.time, entry.level), INK_OF[entry.level]
-    room = width - TextRow(head).cells
+    head, style = margin(entry.time, entry.level), LEVEL_STYLES[entry.level]
+    room = width - head.cell_length
     if entry.call:
         words = fit(f"↳ {_call_words(entry.call)}: {entry.text}", room).rstrip()
-        return [head + marked(words, ink or "muted", pattern)]
+        return [head + marked(words, style or MUTED, pattern)]
     start = next((at for at, _ in pattern.spans(entry.text)), 0)
     start = start - 20 if start > room * (_MOST_ROWS - 2) + 20 else 0
-    text = "…" * bool(start) + entry.text[start : start + room * _MOST_ROWS + 1]
-    rows = wrapped(text, room, ink, pattern)
+    text = ("…" if start else "") + entry.text[start : start + room * _MOST_ROWS + 1]
+    rows = wrapped(text, width, style, pattern, head)
     if len(rows) > _MOST_ROWS:
-        rows[_MOST_ROWS - 1 :] = [(("… Enter shows all of it", "muted"),)]
-    return hanging(head, rows)
+        rows[_MOST_ROWS - 1 :] = [
+            Content.styled("… Enter shows all of it", MUTED).pad_left(len(head))
+        ]
+    return rows
 
 
-def call_heading(width: int, last: str, *, agents: bool) -> Spans:
+def call_heading(width: int, last: str, *, agents: bool) -> Content:
     cells = _cells(width, "Role", "Agent" if agents else None, "In", "Out", "Cost", "Latency")
-    return ((f"{'Time':11}{cells}{last}", "muted"),)
+    return Content.styled(f"{'Time':11}{cells}{last}", MUTED)
 
 
-def call_rows(entry: LogEntry, width: int, pattern: Pattern, *, agents: bool) -> list[Spans]:
+def call_rows(entry: LogEntry, width: int, pattern: Pattern, *, agents: bool) -> list[Content]:
     call = entry.call
     assert call
     usage, head = call.usage, margin(entry.time, entry.level)
@@ -70,9 +65,9 @@ def call_rows(entry: LogEntry, width: int, pattern: Pattern, *, agents: bool) ->
         costs.cost(usage),
         _latency(call.seconds),
     )
-    row = (*head, (cells, INK_OF[entry.level]))
-    gist = fit(entry.text, width - TextRow(row).cells).rstrip()
-    return [row + marked(gist, INK_OF[entry.level] or "muted", pattern)]
+    row = head + Content.styled(cells, LEVEL_STYLES[entry.level])
+    gist = fit(entry.text, width - row.cell_length).rstrip()
+    return [row + marked(gist, LEVEL_STYLES[entry.level] or MUTED, pattern)]
 
 
 def as_text(entry: LogEntry) -> str:
@@ -89,8 +84,8 @@ def document_of(entry: LogEntry) -> Document:
     if not entry.call:
         return Document(f"Line{when}", (), (("Text", entry.text),))
     if (call := whole_call(entry)) is None:
-        return Document(f"Call{when}", (("This call is no longer in the file.", "error"),), ())
-    usage, about = call.usage, "~" * bool(call.usage.estimated_calls)
+        return Document(f"Call{when}", (("This call is no longer in the file.", "$error"),), ())
+    usage, about = call.usage, "~" if call.usage.estimated_calls else ""
     facts = [
         one_line(call.model[:100]),
         _who(call),
@@ -102,7 +97,7 @@ def document_of(entry: LogEntry) -> Document:
     turns = "\n\n".join(f"User: {asked}\n\nModel: {said}" for asked, said in call.turns)
     parts = [("System", call.system), ("Turns", turns), ("Prompt", call.prompt)]
     parts += [("Reply", call.reply), ("Problem", call.problem)]
-    problem = ((f"! {one_line(call.problem[:150])}", "warning"),) if call.problem else ()
+    problem = ((f"! {one_line(call.problem[:150])}", "$warning"),) if call.problem else ()
     return Document(
         f"Call{when}",
         ((" · ".join(facts), ""), *problem),

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from textual.content import Content
 
-from coachbox.runlog.records.machine import Gpu
 from coachbox.runlog.stopwatch import PAUSED
+from coachbox.tui.widgets.words import bar, column_chart
 
-_LEVELS = "▁▂▃▄▅▆▇█"
 NEARLY_FULL = 0.9
 
 
@@ -29,20 +28,17 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-def bar(share: float, width: int, colour: str = "$primary") -> Content:
+def gauge(share: float, width: int, colour: str = "$primary") -> Content:
     """The filled part and the track differ in shape as well as in colour."""
     filled = max(share >= 0.005, round(min(1.0, share) * width))
-    return Content.assemble(("█" * filled, colour), ("·" * (width - filled), "$border-blurred"))
+    return bar(filled, width, colour, "█·")
 
 
 def history(percents: Sequence[int | None], width: int, height: int) -> list[Content]:
     """Rows of columns on a scale from 0 to 100, one for each reading, the latest at the right."""
     shown = percents[-width:] if width > 0 else ()
     eighths = [0 if one is None else max(1, round(one * height * 8 / 100)) for one in shown]
-    rows = (
-        "".join(_LEVELS[min(8, n - floor) - 1] if n > floor else " " for n in eighths)
-        for floor in range(8 * (height - 1), -1, -8)
-    )
+    rows = column_chart(eighths, height)
     return [Content.styled(row.rjust(width), "$secondary") for row in rows]
 
 
@@ -51,8 +47,3 @@ def work_shares(seconds: Mapping[str, float]) -> dict[str, float]:
     work = {name: time for name, time in seconds.items() if name != PAUSED and time > 0}
     total = sum(work.values())
     return {name: work[name] / total for name in sorted(work, key=lambda name: -work[name])}
-
-
-def own_gpus(gpus: Sequence[Gpu]) -> list[Gpu]:
-    """Those on which the run is known to hold memory."""
-    return [gpu for gpu in gpus if gpu.run_memory]

@@ -1,61 +1,53 @@
 """The machine's meters, in one row."""
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.runlog import Follower
 from coachbox.runlog.records.machine import Gpu, Machine, MachineFile, Reading
 from coachbox.runlog.stopwatch import PAUSED
-from coachbox.tui.machine.figures import NEARLY_FULL, own_gpus, percent, size, work_shares
+from coachbox.tui.machine.figures import NEARLY_FULL, percent, size, work_shares
+from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.words import MUTED, one_line
 
-_GAP = "   "
+_GAP = Content("   ")
 
 
-class MachineLine(Widget):
-    """As much as fits. With no host, it tells only where the time went."""
+class MachineLine(Lines):
+    """As many meters as fit. Without a host, only where the time went."""
 
-    DEFAULT_CSS = "MachineLine { display: none; height: 1; text-wrap: nowrap; }"
+    DEFAULT_CSS = "MachineLine { display: none; height: 1; }"
 
-    _file: MachineFile | None = None
-    _parts: tuple[Content, ...] = ()
-    _shown: tuple[Machine | None, bool] = (None, False)
+    def __init__(self, follower: Follower) -> None:
+        super().__init__()
+        self._follower, self._file = follower, MachineFile(follower.run)
+        self._shown: object = None
 
-    def show(self, follower: Follower) -> None:
-        if self._file is None or self._file.run is not follower.run:
-            self._file = MachineFile(follower.run)
-        machine, live = self._file.latest(), follower.alive
-        if machine is self._shown[0] and live == self._shown[1]:
-            return
-        self._shown = (machine, live)
-        parts = _parts(machine, live=live) if machine else ()
-        if [part.markup for part in parts] != [part.markup for part in self._parts]:
-            self._parts = parts
+    def poll(self) -> None:
+        machine, live = self._file.latest(), self._follower.alive
+        if (machine, live) != self._shown:
+            self._shown = (machine, live)
+            parts = _parts(machine, live=live) if machine else []
             self.display = bool(parts)
-            self.refresh()
-
-    def render(self) -> Content:
-        line = Content()
-        for part in self._parts:
-            longer = line + _GAP + part if line else part
-            if line and longer.cell_length > self.size.width:
-                break
-            line = longer
-        return line.truncate(self.size.width, ellipsis=True)
+            self.draw(_fitted, parts)
 
 
-def _parts(machine: Machine, *, live: bool) -> tuple[Content, ...]:
+def _fitted(room: Size, parts: list[Content]) -> list[Content]:
+    while len(parts) > 1 and _GAP.join(parts).cell_length > room.width:
+        parts = parts[:-1]
+    return [_GAP.join(parts)]
+
+
+def _parts(machine: Machine, *, live: bool) -> list[Content]:
     parts = _meters(machine.reading) if live and machine.reading else []
     lately = machine.recent_seconds
     working = live and 2 * lately.get(PAUSED, 0) < sum(lately.values())
     shares = work_shares(lately if working else machine.seconds)
     for place, (name, share) in enumerate(shares.items()):
         if share >= 0.02:
-            start = "" if place else "time "
-            parts.append(
-                Content.assemble((start, MUTED), percent(share), (f" {one_line(name)}", MUTED))
-            )
-    return tuple(parts)
+            label, work = "" if place else "time ", f" {one_line(name)}"
+            parts.append(Content.assemble((label, MUTED), percent(share), (work, MUTED)))
+    return parts
 
 
 def _meters(reading: Reading) -> list[Content]:
@@ -64,7 +56,7 @@ def _meters(reading: Reading) -> list[Content]:
         memory += Content.styled(f" (machine {percent(taken)} full)", "$warning")
     cpu = _labelled("cpu", f"{reading.run_cores:.1f}/{reading.allowed_cores}")
     # In a container the driver may not say whose memory is whose.
-    gpus = own_gpus(reading.gpus) or (reading.gpus if len(reading.gpus) == 1 else ())
+    gpus = [gpu for gpu in reading.gpus if gpu.run_memory or len(reading.gpus) == 1]
     return [cpu, memory, *(_gpu(gpu) for gpu in gpus if gpu.load is not None or gpu.memory_total)]
 
 

@@ -1,16 +1,15 @@
 """The panes of the machine's screen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual.content import Content
-from textual.widget import Widget
 
 from coachbox.runlog import stopwatch
 from coachbox.runlog.reading.formatting import counted, short_duration
 from coachbox.runlog.records.machine import Gpu, Machine, Reading
 from coachbox.tui.machine import figures
-from coachbox.tui.machine.figures import NEARLY_FULL, bar, fill, percent, size
+from coachbox.tui.machine.figures import NEARLY_FULL, fill, gauge, percent, size
 from coachbox.tui.widgets.words import MUTED, one_line
 
 _LABEL, _WORDS, _PERCENT = 12, 19, 5
@@ -32,8 +31,7 @@ _ABOUT_WORK = {
 }
 
 
-@dataclass(frozen=True)
-class Meter:
+class Meter(NamedTuple):
     """One bar. `key` is its name in `Reading.shares`."""
 
     key: str
@@ -45,15 +43,19 @@ class Meter:
 
 def system_meters(reading: Reading) -> list[Meter]:
     return [
-        Meter("run cpu", "run CPU", f"{reading.run_cores:.1f} of {_cores(reading.allowed_cores)}"),
-        Meter("cpu", "all CPU", _machine_cores(reading)),
+        Meter("run cpu", "run CPU", _cores(reading.run_cores, reading.allowed_cores)),
+        Meter(
+            "cpu",
+            "all CPU",
+            _cores(reading.machine_load * reading.machine_cores, reading.machine_cores),
+        ),
         Meter("run memory", "run memory", fill(reading.run_memory, reading.memory_total), True),
         Meter("memory", "all memory", fill(reading.memory_used, reading.memory_total), True),
     ]
 
 
 def gpu_meters(gpu: Gpu) -> list[Meter]:
-    heat = [f"{gpu.celsius} C"] * (gpu.celsius is not None)
+    heat = [] if gpu.celsius is None else [f"{gpu.celsius} C"]
     heat += [] if gpu.watts is None else [f"{gpu.watts:.0f} W"]
     used, total = gpu.memory_used, gpu.memory_total
     memory = fill(used, total) if used is not None and total else ""
@@ -61,22 +63,6 @@ def gpu_meters(gpu: Gpu) -> list[Meter]:
         Meter(f"gpu {gpu.label} load", "  load", "  ".join(heat)),
         Meter(f"gpu {gpu.label} memory", "  memory", memory, True),
     ]
-
-
-class MachinePane(Widget):
-    """Lines that are worked out for its width. It is laid out anew only if their number changes."""
-
-    DEFAULT_CSS = "MachinePane { height: auto; padding: 0 1; text-wrap: nowrap; }"
-
-    _lines: tuple[Content, ...] = ()
-
-    def show(self, lines: list[Content]) -> None:
-        before, self._lines = self._lines, tuple(lines)
-        if [line.markup for line in before] != [line.markup for line in lines]:
-            self.refresh(layout=len(before) != len(lines))
-
-    def render(self) -> Content:
-        return Content("\n").join(self._lines)
 
 
 def meter_lines(
@@ -88,28 +74,26 @@ def meter_lines(
     label = Content(meter.label.ljust(_LABEL))
     if share is None:
         return [label + Content.styled(f"{unknown}  {meter.words}", MUTED)]
-    room = width - _LABEL - _PERCENT - _WORDS - 3
-    length = max(4, min(30, room * 2 // 5))
+    length, history_width = _widths(width)
     full = meter.fills_up and share >= NEARLY_FULL
     left = Content.assemble(
         label,
-        bar(share, length, "$warning" if full else "$primary"),
+        gauge(share, length, "$warning" if full else "$primary"),
         (percent(share).rjust(_PERCENT), "bold $warning" if full else "bold"),
         ("! " if full else "  ", "bold $warning"),
         (meter.words.ljust(_WORDS), MUTED),
         " ",
     )
-    gap = [Content()] * (height > 2)  # Or a full history would run into the one above.
+    gap = [Content()] if height > 2 else []  # Or a full history would run into the one above.
     percents = machine.history.get(meter.key, ())
-    *upper, lowest = figures.history(percents, room - length, height - len(gap))
+    *upper, lowest = figures.history(percents, history_width, height - len(gap))
     return [*gap, *(row.pad_left(left.cell_length) for row in upper), left + lowest]
 
 
 def history_seconds(machine: Machine, width: int) -> float:
     """How far back the history reaches that fits in this width."""
-    room = width - _LABEL - _PERCENT - _WORDS - 3
     kept = max(map(len, machine.history.values()), default=0)
-    return machine.interval * max(0, min(kept, room - max(4, min(30, room * 2 // 5))))
+    return machine.interval * max(0, min(kept, _widths(width)[1]))
 
 
 def gpu_lines(machine: Machine, width: int, height: int) -> Iterator[Content]:
@@ -133,17 +117,17 @@ def time_lines(machine: Machine, width: int, *, live: bool) -> Iterator[Content]
     shares = figures.work_shares(machine.seconds)
     recent = figures.work_shares(machine.recent_seconds) if live else {}
     explained = width >= 130
-    length = max(4, min(60, width - _WORK - 27 - 58 * explained))
+    length = max(4, min(60, width - _WORK - 27 - (58 if explained else 0)))
     if recent:
         yield Content.styled(f"{'whole run'.rjust(_WORK + length + 14)}  last minute", MUTED)
     for name, share in shares.items():
         lately = percent(recent[name]) if name in recent else ""
         yield Content.assemble(
             Content(one_line(name)).truncate(_WORK - 1, ellipsis=True).truncate(_WORK, pad=True),
-            bar(share, length),
+            gauge(share, length),
             (percent(share).rjust(_PERCENT), "bold"),
             (_duration(machine.seconds[name]).rjust(9), MUTED),
-            lately.rjust(13 * bool(recent)),
+            lately.rjust(13) if recent else "",
             (f"   {_ABOUT_WORK.get(name, '')}" if explained else "", MUTED),
         )
     if paused := machine.seconds.get(stopwatch.PAUSED):
@@ -155,19 +139,18 @@ def time_lines(machine: Machine, width: int, *, live: bool) -> Iterator[Content]
             yield note.truncate(width, ellipsis=True)
 
 
+def _widths(width: int) -> tuple[int, int]:
+    """The widths of a meter's bar and of its history."""
+    room = width - _LABEL - _PERCENT - _WORDS - 3
+    length = max(4, min(30, room * 2 // 5))
+    return length, room - length
+
+
 def _duration(seconds: float) -> str:
-    return (
-        "<0.1s"
-        if seconds < 0.05
-        else f"{seconds:.1f}s"
-        if seconds < 10
-        else short_duration(seconds)
-    )
+    if seconds < 0.05:
+        return "<0.1s"
+    return f"{seconds:.1f}s" if seconds < 10 else short_duration(seconds)
 
 
-def _cores(count: int) -> str:
-    return counted(count, "core")
-
-
-def _machine_cores(reading: Reading) -> str:
-    return f"{reading.machine_load * reading.machine_cores:.1f} of {_cores(reading.machine_cores)}"
+def _cores(busy: float, count: int) -> str:
+    return f"{busy:.1f} of {counted(count, 'core')}"

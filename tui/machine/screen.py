@@ -2,10 +2,9 @@
 
 import copy
 import time
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 
@@ -14,8 +13,8 @@ from coachbox.runlog.reading.formatting import counted, short_duration
 from coachbox.runlog.records.machine import Machine, MachineFile
 from coachbox.tui.machine import panes
 from coachbox.tui.machine.figures import size, work_shares
-from coachbox.tui.machine.panes import MachinePane
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
+from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.sheet import Sheet
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
@@ -29,10 +28,10 @@ class MachineScreen(Sheet):
 
     DEFAULT_CSS = """
     MachineScreen > #meters { height: 1fr; scrollbar-size-vertical: 1; scrollbar-gutter: stable; }
-    MachineScreen MachinePane { margin-bottom: 1; }
-    MachineScreen #time { margin-bottom: 0; }
+    MachineScreen #meters > Lines { height: auto; padding: 0 1; margin-bottom: 1; }
+    MachineScreen #meters > #time { margin-bottom: 0; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("m", "dismiss", "Back", show=False)]
+    BINDINGS = [Binding("m", "dismiss", "Back", show=False)]
 
     def __init__(self, follower: Follower) -> None:
         super().__init__()
@@ -46,11 +45,11 @@ class MachineScreen(Sheet):
     def body(self) -> ComposeResult:
         with VerticalScroll(id="meters"):
             for name in ("system", "gpus", "time"):
-                yield MachinePane(id=name, classes="pane")
+                yield Lines(id=name, classes="pane")
 
     def on_mount(self) -> None:
         self._update()
-        beat(self, _POLL_SECONDS, self._poll)
+        poll_while_open(self, _POLL_SECONDS, self._poll)
 
     def on_resize(self) -> None:
         self._update()
@@ -70,26 +69,26 @@ class MachineScreen(Sheet):
         if shown == self._shown:
             return
         self._shown = shown
-        system, gpus, clock = self.query(MachinePane)
+        system, gpus, clock = self.query(".pane").results(Lines)
         gpus.display = bool(machine and machine.reading)
         clock.display = machine is not None
         if machine is None or machine.reading is None:
             retitle(system, title("Machine", one_line(machine.host) if machine else ""))
-            system.show([Content.styled(line, MUTED) for line in self._why_no_reading()])
+            system.update([Content.styled(line, MUTED) for line in self._why_no_reading()])
         if machine is None:
             return
         width = self.app.size.width - 3
         spent = list(panes.time_lines(machine, width, live=live))
         worked = sum(machine.seconds[name] for name in work_shares(machine.seconds))
         retitle(clock, title(f"Where time {'goes' if live else 'went'}", short_duration(worked)))
-        clock.show(spent)
+        clock.update(spent)
         if machine.reading:
             self._show_meters(machine, width, len(spent), stale=stale)
 
     def _show_meters(self, machine: Machine, width: int, taken: int, *, stale: bool) -> None:
         reading, follower = machine.reading, self._follower
         assert reading
-        system, gpus, _ = self.query(MachinePane)
+        system, gpus, _ = self.query(".pane").results(Lines)
         meters = panes.system_meters(reading)
         spare = self.app.size.height - taken - max(1, len(reading.gpus)) - 8
         height = max(1, min(_TALLEST, spare // (len(meters) + 2 * len(reading.gpus))))
@@ -102,11 +101,11 @@ class MachineScreen(Sheet):
         processes = "1 process" if reading.processes == 1 else f"{reading.processes} processes"
         peak = f"peak {size(machine.peak_memory)}"
         retitle(system, title("Machine", one_line(machine.host), when, processes, peak))
-        system.show(
+        system.update(
             [row for one in meters for row in panes.meter_lines(machine, one, width, height)]
         )
         retitle(gpus, title("GPUs", counted(len(reading.gpus), "device") if reading.gpus else ""))
-        gpus.show(list(panes.gpu_lines(machine, width, height)))
+        gpus.update(list(panes.gpu_lines(machine, width, height)))
 
     def _why_no_reading(self) -> list[str]:
         if self._follower.alive or self._follower.state == "queued":

@@ -4,10 +4,9 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.widgets import Static
@@ -15,17 +14,11 @@ from textual.widgets import Static
 from coachbox.runlog.records.play import Moment
 from coachbox.tui.play.controls import controls_for
 from coachbox.tui.play.facts import Facts
-from coachbox.tui.play.paced_app import (
-    MOST_FRAMES_PER_SECOND,
-    RESULT_COLOURS,
-    PacedApp,
-    badge,
-    heading,
-)
+from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import PlaySession
 from coachbox.tui.play.stage import Stage
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
-from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.words import one_line
 
 _REPLY_SECONDS = 0.25
 """Lets a person see their own move before the answer to it."""
@@ -36,7 +29,7 @@ _KEYS_AHEAD = 16
 class PlayApp(PacedApp[Moment]):
     """Steers or watches any environment."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("n", "next_episode"),
         Binding("tab", "steer(1)", priority=True),
         Binding("shift+tab", "steer(-1)", priority=True),
@@ -78,18 +71,18 @@ class PlayApp(PacedApp[Moment]):
             self._paused, self._steps_wanted = True, min(_KEYS_AHEAD, self._steps_wanted + 1)
         else:
             self._change_speed(typed)
-        self._go_on()
+        self._continue()
 
     def action_next_episode(self) -> None:
         self._wants_next = True
         self._pressed.clear()
-        self._go_on()
+        self._continue()
 
     def action_steer(self, by: int) -> None:
         if self._session.human and len(self._session.team) > 1:
             members = [None, *range(len(self._session.team))]
             self._member = members[(members.index(self._member) + by) % len(members)]
-            self._go_on()
+            self._continue()
 
     def _take(self, outcome: Moment) -> None:
         self._moment = outcome
@@ -118,9 +111,8 @@ class PlayApp(PacedApp[Moment]):
             return None
         if moment["waiting_for"] is None:
             return session.start, _REST_SECONDS / math.sqrt(max(1, self._speed))
-        pace = session.steps_per_second * self._speed
-        steps = math.ceil(pace / MOST_FRAMES_PER_SECOND)
-        return partial(session.advance, steps), steps / pace
+        steps, seconds = self._paced(session.steps_per_second)
+        return partial(session.advance, steps), seconds
 
     def _legal(self, moment: Moment) -> list[bool] | None:
         if (legal := moment["legal"]) is None:
@@ -132,12 +124,9 @@ class PlayApp(PacedApp[Moment]):
     def _show(self) -> None:
         session, moment = self._session, self._moment
         word, colour, remark = self._state()
-        self._say("#heading", heading(session.env_name, moment["seating"] if moment else ""))
-        self._say("#status", badge(word, colour) + f"  {one_line(remark)}")
-        self.query_one(KeyBar).show(
-            self._hints(), moment["tally"] if moment else "", focused=True, colour=MUTED
-        )
-        retitle(self._controls, title("Actions"))
+        self._set_line("#heading", heading(session.env_name, moment["seating"] if moment else ""))
+        self._set_line("#status", badge(word, colour) + f"  {one_line(remark)}")
+        self._show_keys(self._hints(), moment["tally"] if moment else "")
         if moment:
             self.query_one(Facts).show(moment, game=session.game)
 
@@ -151,10 +140,10 @@ class PlayApp(PacedApp[Moment]):
             again = "Press n to play again." if session.human else ""
             return one_line(moment["result"]), colour, again
         remark = moment["last_move"] if session.game else ""
+        if self._paused:
+            return "paused", "$warning", remark
         if not session.human:
-            return (
-                ("paused", "$warning", remark) if self._paused else ("playing", "$primary", remark)
-            )
+            return "playing", "$primary", remark
         if moment["waiting_for"] == "agent":
             return "their move", "$secondary", remark
         if self._member is not None:

@@ -9,7 +9,8 @@ from coachbox.runlog.reading.formatting import short_number
 from coachbox.runlog.records.play import ActionOption, Dial
 from coachbox.tui.play.session import PlaySession
 from coachbox.tui.widgets.key_bar import Hint
-from coachbox.tui.widgets.words import MUTED, key_hint, one_line
+from coachbox.tui.widgets.lines import around
+from coachbox.tui.widgets.words import KEY, MUTED, key_hint, one_line
 
 _GLYPHS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 _TAKE = ("enter", "space")
@@ -20,6 +21,7 @@ class ActionInput(Widget):
     """Turns key presses into actions, and shows which are in force."""
 
     DEFAULT_CSS = "ActionInput { height: 1fr; text-wrap: nowrap; text-overflow: ellipsis; }"
+    BORDER_TITLE = " Actions "
 
     hints: Sequence[Hint] = ()
     """For the bar of keys."""
@@ -38,10 +40,6 @@ class ActionInput(Widget):
 
     def _allows(self, index: int) -> bool:
         return self._due and (self._legal is None or self._legal[index])
-
-    def _window(self, lines: Sequence[Content], cursor: int) -> Content:
-        first = max(0, min(cursor - self.size.height // 2, len(lines) - self.size.height))
-        return Content("\n").join(lines[first:][: self.size.height])
 
 
 class Keys(ActionInput):
@@ -106,8 +104,8 @@ class Choices(ActionInput):
             label = one_line(self._options[index]["label"])
             text = f"{index:>{width}} {'' if label == str(index) else label}"
             here = place == cursor
-            lines.append(Content.styled(f"{'▸' if here else ' '} {text}", "bold $accent" * here))
-        return self._window(lines, cursor)
+            lines.append(Content.styled(f"{'▸' if here else ' '} {text}", KEY if here else ""))
+        return Content("\n").join(around(lines, cursor, self.size.height))
 
     def _listed(self) -> tuple[list[int], int]:
         """The legal options, and the place among them of the nearest to the chosen one."""
@@ -128,9 +126,8 @@ class Dials(ActionInput):
 
     def action_for(self, key: str) -> list[float] | None:
         if key in _TAKE:
-            return [
-                dial["values"][at] for dial, at in zip(self._dials, self._settings, strict=True)
-            ]
+            settings = zip(self._dials, self._settings, strict=True)
+            return [dial["values"][at] for dial, at in settings]
         if key in ("up", "down"):
             self._cursor = (self._cursor + (1 if key == "down" else -1)) % len(self._dials)
         elif key in ("left", "right"):
@@ -154,7 +151,7 @@ class Dials(ActionInput):
                     f" {short_number(dial['values'][at]):>6}",
                 )
             )
-        return self._window(lines, self._cursor)
+        return Content("\n").join(around(lines, self._cursor, self.size.height))
 
 
 def controls_for(session: PlaySession) -> ActionInput:

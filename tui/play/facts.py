@@ -13,8 +13,7 @@ SIDE = 24
 class Facts(Static):
     """The step, the reward and the environment's overview."""
 
-    def __init__(self) -> None:
-        super().__init__(id="facts", classes="pane")
+    DEFAULT_CLASSES = "pane"
 
     def show(self, moment: Moment, *, game: bool) -> None:
         retitle(self, title("Game" if game else "Episode", f"seed {moment['seed']}"))

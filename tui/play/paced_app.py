@@ -1,23 +1,68 @@
 """What the screens of `play` and `replay` share: their look, and jobs done at a pace."""
 
+import math
+import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Generic
+from queue import SimpleQueue
+from typing import Generic, TypeVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
+from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Static
 
 from coachbox.tui.play.facts import SIDE
-from coachbox.tui.play.stepper import Outcome, Stepped, Stepper
 from coachbox.tui.shell.app import Shell
+from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line
 
-MOST_FRAMES_PER_SECOND = 25
+_MOST_FRAMES_PER_SECOND = 25
 RESULT_COLOURS = {True: "$success", False: "$error", None: "$warning"}
 _SLOWEST, _FASTEST = 0.125, 16.0
+
+
+_PARTING_SECONDS = 2.0
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass
+class Stepped(Message, Generic[Outcome]):
+    """What came of a job."""
+
+    outcome: Outcome | Exception
+
+
+class Stepper(Generic[Outcome]):
+    """Always the same thread, which some renderers need. It only posts, so it can't be stalled."""
+
+    def __init__(self, post: Callable[[Stepped[Outcome]], object]) -> None:
+        self._post = post
+        self._jobs: SimpleQueue[Callable[[], Outcome] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._work, name="play", daemon=True)
+        self._thread.start()
+
+    def do(self, job: Callable[[], Outcome]) -> None:
+        self._jobs.put(job)
+
+    def finish(self) -> bool:
+        """End the thread, and say whether it has ended."""
+        self._jobs.put(None)
+        self._thread.join(_PARTING_SECONDS)
+        return not self._thread.is_alive()
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            try:
+                self._post(Stepped(job()))
+            except Exception as error:
+                self._post(Stepped(error))
+            except SystemExit as error:
+                self._post(Stepped(RuntimeError(f"the environment called exit({error.code})")))
 
 
 class PacedApp(Shell[Exception | None], Generic[Outcome]):
@@ -30,11 +75,11 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
     #heading, #status {{ height: 1; padding: 0 1; }}
     #body {{ height: 1fr; margin: 0 1; }}
     #side {{ width: {SIDE}; margin-left: 2; }}
-    #facts {{ height: auto; max-height: 100%; margin-bottom: 1; }}
-    #side.-steered #facts {{ max-height: 45%; }}
+    Facts {{ height: auto; max-height: 100%; margin-bottom: 1; }}
+    #side.-steered Facts {{ max-height: 45%; }}
     KeyBar {{ padding: 0 1; }}
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit", "Quit", priority=True)]
+    BINDINGS = [Binding("q,ctrl+c", "quit", "Quit", priority=True)]
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +90,7 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         self._speed = 1.0
 
     def on_mount(self) -> None:
-        self._go_on()
+        self._continue()
 
     def on_stepped(self, message: Stepped[Outcome]) -> None:
         if isinstance(message.outcome, Exception):
@@ -53,7 +98,7 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
             return
         self._busy = False
         self._take(message.outcome)
-        self._go_on()
+        self._continue()
 
     def _due(self) -> tuple[Callable[[], Outcome], float] | None:
         """The next job, and how long after the last one it is to begin."""
@@ -67,7 +112,7 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         """Show how things stand."""
         raise NotImplementedError
 
-    def _go_on(self) -> None:
+    def _continue(self) -> None:
         """Start or schedule whatever is due, and show how things stand."""
         if self._timer:
             self._timer.stop()
@@ -75,7 +120,7 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         if not self._busy and (due := self._due()):
             job, interval = due
             if (wait := self._began + interval - time.monotonic()) > 0:
-                self._timer = self.set_timer(wait, partial(self.call_later, self._go_on))
+                self._timer = self.set_timer(wait, partial(self.call_later, self._continue))
             else:
                 self._busy, self._began = True, time.monotonic()
                 self.stepper.do(job)
@@ -85,7 +130,16 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         if typed in ("+", "=", "-"):
             self._speed = max(_SLOWEST, min(_FASTEST, self._speed * (0.5 if typed == "-" else 2)))
 
-    def _say(self, selector: str, text: Content) -> None:
+    def _show_keys(self, hints: list[Hint], tally: str = "") -> None:
+        self.query_one(KeyBar).show(hints, tally, colour=MUTED)
+
+    def _paced(self, per_second: float) -> tuple[int, float]:
+        """The steps to take for the next frame at the chosen speed, and the seconds they last."""
+        pace = per_second * self._speed
+        steps = math.ceil(pace / _MOST_FRAMES_PER_SECOND)
+        return steps, steps / pace
+
+    def _set_line(self, selector: str, text: Content) -> None:
         self.query_one(selector, Static).update(text, layout=False)
 
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.events import Key
@@ -16,13 +15,7 @@ from textual.widgets import Static
 from coachbox.runlog.records.play import Moment, TableMoment
 from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.facts import Facts
-from coachbox.tui.play.paced_app import (
-    MOST_FRAMES_PER_SECOND,
-    RESULT_COLOURS,
-    PacedApp,
-    badge,
-    heading,
-)
+from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import Reel
 from coachbox.tui.play.stage import Stage
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
@@ -44,12 +37,12 @@ class _Frame:
 class ReplayApp(PacedApp[_Frame]):
     """Shows one reel, at rest. Given `next_reel`, it plays one after another instead."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "press('tab')", priority=True)]
+    BINDINGS = [Binding("tab", "press('tab')", priority=True)]
 
     def __init__(self, reel: Reel, next_reel: Callable[[], Reel] | None = None) -> None:
         super().__init__()
         self._reel, self._next_reel = reel, next_reel
-        self._view, self._bar = TableView(), KeyBar()
+        self._view = TableView()
         self._frame: _Frame | None = None
         self._index = 0
         self._viewer: int | None = None
@@ -65,7 +58,7 @@ class ReplayApp(PacedApp[_Frame]):
             yield self._view
         else:
             yield Horizontal(Stage(()), Vertical(Facts(), id="side"), id="body")
-        yield self._bar
+        yield KeyBar()
 
     def on_key(self, event: Key) -> None:
         self._change_speed(event.character)
@@ -100,7 +93,7 @@ class ReplayApp(PacedApp[_Frame]):
             self._viewer = viewers[(viewers.index(self._viewer) + 1) % len(viewers)]
         elif key == "n":
             self._wants_next = self._next_reel is not None
-        self._go_on()
+        self._continue()
 
     def _due(self) -> tuple[Callable[[], _Frame], float] | None:
         reel, frame, viewer = self._reel, self._frame, self._viewer
@@ -112,10 +105,9 @@ class ReplayApp(PacedApp[_Frame]):
         if not self._playing:
             return None
         if self._index < reel.last:
-            pace = reel.frames_per_second * self._speed
-            steps = math.ceil(pace / MOST_FRAMES_PER_SECOND)
+            steps, seconds = self._paced(reel.frames_per_second)
             index = min(reel.last, self._index + steps)
-            return partial(_frame_of, reel, index, viewer), steps / pace
+            return partial(_frame_of, reel, index, viewer), seconds
         if self._next_reel:
             return self._first_of_next, _REST_SECONDS / math.sqrt(max(1, self._speed))
         self._playing = False
@@ -135,9 +127,8 @@ class ReplayApp(PacedApp[_Frame]):
             self.query_one(Stage).show(outcome.moment)
             self.query_one(Facts).show(outcome.moment, game=outcome.reel.game)
         if outcome.table:
-            went_on = before and before.table and before.index < outcome.index
-            seen = before.table if before and went_on else outcome.table
-            self._read = len(seen["table"].log) if seen else 0
+            earlier = before and before.index < outcome.index and before.table
+            self._read = len((earlier or outcome.table)["table"].log)
 
     def _show(self) -> None:
         reel, frame = self._reel, self._frame
@@ -155,17 +146,22 @@ class ReplayApp(PacedApp[_Frame]):
             seating = one_line(f"seed {reel.seed}, {reel.seating}")
             roomy = self.size.width >= _TITLED_WIDTH
             about = heading(reel.env_name, seating) if roomy else Content.styled(seating, MUTED)
-            self._say("#heading", state + place + Content.styled(f"{sight}  ", "$primary") + about)
+            self._set_line(
+                "#heading", state + place + Content.styled(f"{sight}  ", "$primary") + about
+            )
             if reel.fault:
-                self._say("#status", fault)
+                self._set_line("#status", fault)
         else:
             move = frame.moment["last_move"] if frame and frame.moment and reel.game else ""
-            self._say("#heading", heading(reel.env_name, reel.seating))
-            self._say("#status", state + place + (fault or one_line(reel.remark if over else move)))
+            self._set_line("#heading", heading(reel.env_name, reel.seating))
+            self._set_line(
+                "#status", state + place + (fault or one_line(reel.remark if over else move))
+            )
         if frame and (moment := frame.table):
-            idle = f"{moment['table'].outcome(moment['names'])} {reel.fault or reel.remark}" * over
+            remark = reel.fault or reel.remark
+            idle = f"{moment['table'].outcome(moment['names'])} {remark}" if over else ""
             self._view.show(moment, moment["made"], self._read, keyed=False, idle=idle)
-        self._bar.show(self._hints(), "", focused=True, colour=MUTED)
+        self._show_keys(self._hints())
 
     def _hints(self) -> list[Hint]:
         reel, free = self._reel, self._view.cursor is None

@@ -8,8 +8,8 @@ from textual.widgets import Static
 from coachbox.runlog import Follower
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.steering.rating_queue import HALTS, RatingQueue
-from coachbox.tui.widgets.in_view import is_drawn
 from coachbox.tui.widgets.key_bar import KeyBar
+from coachbox.tui.widgets.page import is_drawn
 from coachbox.tui.widgets.reader import Reader
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line, prose, title
 
@@ -84,7 +84,7 @@ class ItemPane(Vertical):
 
 
 def why_idle(
-    follower: Follower, board: PopulationView, queue: RatingQueue, *, readonly: bool
+    follower: Follower, population: PopulationView, queue: RatingQueue, *, readonly: bool
 ) -> Content:
     """What is happening while there is nothing to rate."""
     advice = Content.styled("The next item comes up by itself.", MUTED)
@@ -93,10 +93,8 @@ def why_idle(
         advice += Content() if readonly else key_hint("r", "Resume")
     elif queue.recalled:
         advice = key_hint("esc", "Rate others meanwhile")
-    return Content.assemble((one_line(queue.why_empty(board)), "bold"), "\n", advice)
+    return Content.assemble((one_line(queue.why_empty(population)), "bold"), "\n", advice)
 
 
 def _text(text: str) -> Content:
-    return (
-        Content(shown) if (shown := prose(text)) else Content.styled("(empty)", f"italic {MUTED}")
-    )
+    return Content(prose(text)) or Content.styled("(empty)", f"italic {MUTED}")

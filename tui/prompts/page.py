@@ -1,26 +1,26 @@
 """The page of a run that evolves prompts: the item to rate, if any, and the population."""
 
-from typing import ClassVar, cast
+from typing import cast
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container, Vertical
 
 from coachbox.runlog import Follower
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import Rating
+from coachbox.runlog.steering.commands import Answer, Edit
+from coachbox.runlog.steering.outbox import Outbox
 from coachbox.runlog.steering.rating_session import Deed
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, ViewTimer
-from coachbox.tui.prompts.heredity import CreditPane, Lineage
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
+from coachbox.tui.prompts.lineage import CreditPane, Lineage
 from coachbox.tui.prompts.prompt_pane import PromptPane
 from coachbox.tui.prompts.ranking import Ranking
 from coachbox.tui.prompts.rater import Rater
-from coachbox.tui.prompts.vitals import Vitals
-from coachbox.tui.widgets.in_view import tell_why_hidden
+from coachbox.tui.prompts.summary import Summary
+from coachbox.tui.widgets.dialogs import Notice
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
-from coachbox.tui.widgets.notice import Notice
-from coachbox.tui.widgets.paned_page import PanedPage, page_bindings
+from coachbox.tui.widgets.page import Page, page_bindings, tell_why_hidden
 from coachbox.tui.widgets.rows import Rows
 from coachbox.tui.widgets.words import MUTED
 
@@ -59,9 +59,10 @@ _KEYS = {
 }
 
 
-class PromptsPage(PanedPage):
+class PromptsPage(Page):
     """The item to rate beside the ranking, and one prompt of it."""
 
+    TITLE = "Prompts"
     DEFAULT_CSS = """
     PromptsPage {
         & #panes {
@@ -74,7 +75,7 @@ class PromptsPage(PanedPage):
         & Lineage { height: 25%; min-height: 4; }
         & Lineage, & CreditPane { display: none; }
         &.-sidebar Lineage, &.-sidebar CreditPane { display: block; }
-        &.-sidebar Vitals { margin-bottom: 1; }
+        &.-sidebar Summary { margin-bottom: 1; }
         &.-sidebar #panes { grid-columns: 1fr 42; grid-rows: 2fr 1fr; }
         &.-sidebar ItemPane { column-span: 1; }
         &.-sidebar #population { row-span: 2; }
@@ -89,11 +90,14 @@ class PromptsPage(PanedPage):
         &.-blind #panes, &.-blind.-sidebar #panes { layout: vertical; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = page_bindings(_KEYS)
+    BINDINGS = page_bindings(_KEYS)
 
-    def __init__(self, rater: Rater, follower: Follower, board: PopulationView) -> None:
-        super().__init__()
-        self._rater, self._follower, self.board = rater, follower, board
+    _population: PopulationView
+
+    def __init__(self, follower: Follower, outbox: Outbox, readonly: bool) -> None:
+        super().__init__(follower, outbox, readonly)
+        self._rater = Rater(self)
+        self._scores: object = None
         self._chosen: str | None = None
         """The selected prompt's id, or None to follow the champion."""
         self._comparing = True
@@ -101,13 +105,13 @@ class PromptsPage(PanedPage):
         """Whether the user has given the item's room to the population."""
         self._timed: str | None = None
         self._seconds: dict[str | None, float] = {}
-        self._stopwatch = ViewTimer()
+        self._view_timer = ViewTimer()
         self._repeats = Repeats()
         self._too_small = False
         """Whether the last frame had no room for the item."""
 
     def compose(self) -> ComposeResult:
-        yield Vitals()
+        yield Summary()
         with Container(id="panes"):
             yield ItemPane()
             with Vertical(id="population"):
@@ -117,25 +121,29 @@ class PromptsPage(PanedPage):
             yield PromptPane(classes="pane")
         yield KeyBar(id="keys")
 
-    def on_mount(self) -> None:
-        self.call_later(lambda: self.show(self.board))
+    def applies(self) -> bool:
+        if population := self.follower.new_board():
+            self._population = population
+        return population is not None
 
-    def show(self, board: PopulationView | None) -> None:
-        """Call at every poll, with the board if it is new. It draws only what has changed."""
-        self.board = board or self.board
-        if self.is_mounted:
-            if board:
-                self._draw_population()
-            self.query_one(Vitals).show(self.board, self._follower.view.scores)
-            self._rater.catch_up()
-            self._draw_rating()
+    def poll(self) -> None:
+        population, scores = self.follower.new_board(), self.follower.view.scores
+        if population or scores != self._scores:
+            self._population, self._scores = population or self._population, scores
+            self.query_one(Summary).show(self._population, self.follower.view)
+            self._draw_population()
+        self._rater.catch_up()
+        self._draw_rating()
+
+    def refused(self, command: Answer | Edit, reason: str) -> None:
+        self._rater.hear(command, reason)
 
     def on_rows_clicked(self, click: Rows.Clicked) -> None:
         self.action_move_row(click.index - self._cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("comment", "query"):  # Text follows these, so they always open something.
-            return self.board.rated and not self._rater.readonly
+            return self._population.rated and not self.readonly
         if action in ("undo", "finish"):
             return self._allows(cast(Deed, action))
         if action == "rate":
@@ -152,10 +160,10 @@ class PromptsPage(PanedPage):
         if self._item_is_hidden:
             if not held:
                 tell_why_hidden(self, "the item")
-        elif held or not (self._stopwatch.seen and self.query_one(ItemPane).is_drawn):
+        elif held or not (self._view_timer.seen and self.query_one(ItemPane).is_drawn):
             self._rater.receipt = "Too quick: key ignored"
         else:
-            self._rater.rate(verdict, self._stopwatch.seconds)
+            self._rater.rate(verdict, self._view_timer.seconds)
         self._draw_rating()
 
     def action_undo(self) -> None:
@@ -183,18 +191,20 @@ class PromptsPage(PanedPage):
         self._rater.finish()
 
     def action_move_row(self, by: int) -> None:
-        index = min(self._cursor + by, len(self.board.ranking) - 1)
-        self._chosen = self.board.ranking[index].id if index > 0 else None
+        index = min(self._cursor + by, len(self._population.ranking) - 1)
+        self._chosen = self._population.ranking[index].id if index > 0 else None
         self._draw_population()
 
     def action_compare(self) -> None:
         self._comparing = not self._comparing
-        self.show(self.board)
+        self._draw_population()
+        self.poll()
 
     def action_reset(self) -> None:
         self._chosen, self._comparing, self._browsing = None, True, False
         self._rater.queue.recalled = None
-        self.show(self.board)
+        self._draw_population()
+        self.poll()
 
     def action_swap_room(self) -> None:
         self._browsing = not self._browsing
@@ -208,7 +218,7 @@ class PromptsPage(PanedPage):
 
     @property
     def _has_rating(self) -> bool:
-        return self.board.rated and self._follower.state != "finished"
+        return self._population.rated and self.follower.state != "finished"
 
     @property
     def _item_has_room(self) -> bool:
@@ -220,49 +230,53 @@ class PromptsPage(PanedPage):
 
     @property
     def _cursor(self) -> int:
-        return next((i for i, one in enumerate(self.board.ranking) if one.id == self._chosen), 0)
+        return next(
+            (i for i, one in enumerate(self._population.ranking) if one.id == self._chosen), 0
+        )
 
     def _allows(self, deed: Deed) -> bool | None:
         needs_item = deed in ("rate", "comment", "undo")
-        return not (needs_item and self._browsing) and self._rater.allows(deed, self.board)
+        return not (needs_item and self._browsing) and self._rater.allows(deed, self._population)
 
     def _may_give(self, verdict: Rating) -> bool | None:
         """Between items the keys stay in force, so that one held down is known as a repeat."""
-        if self._rater.readonly or not self._has_rating:
+        if self.readonly or not self._has_rating:
             return False
         current = self._rater.queue.current
         return current is None or verdict.suits(len(current.item.responses)) or None
 
     def _draw_population(self) -> None:
-        board = self.board
-        prompt = board.ranking[self._cursor] if board.ranking else board.start
-        self.query_one(Ranking).show(board, self._cursor)
-        self.query_one(Lineage).show(prompt, board)
-        self.query_one(CreditPane).show(board)
-        self.query_one(PromptPane).explain(prompt, board, comparing=self._comparing)
+        population = self._population
+        prompt = population.ranking[self._cursor] if population.ranking else population.start
+        self.query_one(Ranking).show(population, self._cursor)
+        self.query_one(Lineage).show(prompt, population)
+        self.query_one(CreditPane).show(population)
+        self.query_one(PromptPane).explain(prompt, population, comparing=self._comparing)
 
     def _draw_rating(self) -> None:
         rater, queue = self._rater, self._rater.queue
         self.set_class(not self._item_has_room, "-population")
         # The test sets the champion against the start, so their diff would tell which is which.
         testing = queue.current.item.purpose == "test" if queue.current else False
-        self.set_class(self._item_has_room and (testing or self.board.phase == "test"), "-blind")
-        idle = why_idle(self._follower, self.board, queue, readonly=rater.readonly)
+        self.set_class(
+            self._item_has_room and (testing or self._population.phase == "test"), "-blind"
+        )
+        idle = why_idle(self.follower, self._population, queue, readonly=rater.readonly)
         self.query_one(ItemPane).show(queue, rater.comment, idle)
         if (ask_id := queue.current.ask_id if queue.current else None) != self._timed:
-            self._seconds[self._timed] = self._stopwatch.seconds
-            self._timed, self._stopwatch = ask_id, ViewTimer(self._seconds.get(ask_id, 0))
-        self.call_after_refresh(self._time, self._stopwatch)
+            self._seconds[self._timed] = self._view_timer.seconds
+            self._timed, self._view_timer = ask_id, ViewTimer(self._seconds.get(ask_id, 0))
+        self.call_after_refresh(self._time, self._view_timer)
         verdicts, keys = self.query_one("#verdicts", KeyBar), self.query_one("#keys", KeyBar)
         verdicts.show(self._verdict_keys(), rater.receipt, focused=self.has_focus, colour=MUTED)
         status = "Too small to rate" if self._too_small else rater.status
         keys.show(self._page_keys(), status, focused=self.has_focus)
 
-    def _time(self, stopwatch: ViewTimer) -> None:
+    def _time(self, view_timer: ViewTimer) -> None:
         due = self.display and self._item_has_room and self.screen.is_active
         drawn = due and self.query_one(ItemPane).is_drawn
         self._too_small = due and not drawn and not self.screen.maximized
-        stopwatch.set_running(drawn)
+        view_timer.set_running(drawn)
 
     def _verdict_keys(self) -> list[Hint]:
         current, allowed = self._rater.queue.current, self._allows("rate")

@@ -16,9 +16,9 @@ _EXAMPLE_STYLES = {"+": "$success", "-": "$error", " ": ""}
 class PromptPane(Reader):
     """The diff is by section, and the text is what the model is given."""
 
-    def explain(self, prompt: Standing, board: PopulationView, *, comparing: bool) -> None:
-        start = board.start
-        name = "Champion" if prompt in board.ranking[:1] else "Prompt"
+    def explain(self, prompt: Standing, population: PopulationView, *, comparing: bool) -> None:
+        start = population.start
+        name = "Champion" if prompt in population.ranking[:1] else "Prompt"
         note = "against the start" if comparing else "as the model gets it"
         heading = title(
             f"{name} {one_line(prompt.id)}", "the start" if prompt.id == start.id else note

@@ -1,6 +1,6 @@
 """The population, best first, with how sure each fitness is."""
 
-from dataclasses import dataclass
+from functools import partial
 
 from textual.content import Content
 
@@ -12,65 +12,41 @@ _MAX_NAME = 10
 _LEAST_BAR = 9
 
 
-@dataclass(frozen=True)
-class _Row:
-    name: str
-    champion: bool
-    tried: bool
-    fitness: float
-    uncertainty: float
-    span: tuple[float, float]
-    columns: tuple[str, ...]
-    """Each is as wide in every row."""
+class Ranking(Rows[Standing]):
+    """A row for each prompt. Where two rows' bars overlap, their order is in doubt."""
+
+    def show(self, population: PopulationView, cursor: int) -> None:
+        retitle(self, title("Population", "↑↓", f"generation {population.generation}"))
+        self.set_rows(population.ranking, cursor, partial(_describe, population))
 
 
-class Ranking(Rows[_Row]):
-    """Where two rows' bars overlap, their order is in doubt."""
-
-    def show(self, board: PopulationView, cursor: int) -> None:
-        prompts = board.ranking
-        low = min((one.fitness - one.uncertainty for one in prompts), default=0)
-        high = max((one.fitness + one.uncertainty for one in prompts), default=1)
-        pad = min(_MAX_NAME, max((len(one_line(one.id)) for one in prompts), default=0))
-        rows = [
-            _Row(
-                one_line(one.id)[:pad].ljust(pad),
-                one is prompts[0],
-                one.trials > 0,
-                one.fitness,
-                one.uncertainty,
-                (low, high),
-                _columns(one, board),
-            )
-            for one in prompts
-        ]
-        retitle(self, title("Population", "↑↓", f"generation {board.generation}"))
-        self.set_rows(rows, cursor)
-
-    def describe(self, row: _Row, width: int) -> Content:
-        head = Content.assemble(("★" if row.champion else " ", "$warning"), f" {row.name} ")
-        tail = Content.assemble(f"{row.fitness:5.2f}", (f" sd {row.uncertainty:.2f}", MUTED))
-        for column in row.columns:
-            if head.cell_length + _LEAST_BAR + tail.cell_length + len(column) <= width:
-                tail += Content.styled(column, MUTED)
-        line = head + _interval(row, width - head.cell_length - tail.cell_length) + tail
-        return line if row.tried else Content.styled(line.plain.replace("●", "○"), MUTED)
+def _describe(population: PopulationView, prompt: Standing, width: int) -> Content:
+    pad = min(_MAX_NAME, max(len(one_line(one.id)) for one in population.ranking))
+    star = "★" if prompt is population.ranking[0] else " "
+    head = Content.assemble((star, "$warning"), f" {one_line(prompt.id)[:pad]:{pad}} ")
+    tail = Content.assemble(f"{prompt.fitness:5.2f}", (f" sd {prompt.uncertainty:.2f}", MUTED))
+    for column in _columns(prompt, population):
+        if head.cell_length + _LEAST_BAR + tail.cell_length + len(column) <= width:
+            tail += Content.styled(column, MUTED)
+    line = head + _interval(prompt, population, width - head.cell_length - tail.cell_length) + tail
+    return line if prompt.trials else Content.styled(line.plain.replace("●", "○"), MUTED)
 
 
-def _columns(one: Standing, board: PopulationView) -> tuple[str, ...]:
+def _columns(one: Standing, population: PopulationView) -> tuple[str, ...]:
     columns = [f"  n {one.trials:<3}"]
-    if any(other.validation is not None for other in board.ranking):
+    if any(other.validation is not None for other in population.ranking):
         columns.append(" " * 9 if one.validation is None else f" val {one.validation:4.2f}")
-    if any(other.best_on for other in board.ranking):
+    if any(other.best_on for other in population.ranking):
         columns.append(f"  best on {one.best_on:<3}" if one.best_on else " " * 13)
     return tuple(columns)
 
 
-def _interval(row: _Row, width: int) -> Content:
+def _interval(row: Standing, population: PopulationView, width: int) -> Content:
     """A dot at the fitness and a line one standard deviation to each side, on one scale."""
     if width < 3:
         return Content()
-    low, high = row.span
+    low = min(one.fitness - one.uncertainty for one in population.ranking)
+    high = max(one.fitness + one.uncertainty for one in population.ranking)
     left, middle, right = (
         round((width - 1) * ((value - low) / (high - low) if high > low else 0.5))
         for value in (row.fitness - row.uncertainty, row.fitness, row.fitness + row.uncertainty)
@@ -78,7 +54,7 @@ def _interval(row: _Row, width: int) -> Content:
     return Content.assemble(
         " " * left,
         ("─" * (middle - left), "$secondary"),
-        ("●", "$success" if row.champion else "$primary"),
+        ("●", "$success" if row is population.ranking[0] else "$primary"),
         ("─" * (right - middle), "$secondary"),
         " " * (width - 1 - right),
     )

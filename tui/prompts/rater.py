@@ -1,31 +1,30 @@
 """Rating in the terminal: the dialogs and notices of a rater's seat."""
 
-from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from coachbox.runlog import Follower
 from coachbox.runlog.records.ratings import within_limit
-from coachbox.runlog.steering.outbox import Draft, Outbox
+from coachbox.runlog.steering.outbox import Draft
 from coachbox.runlog.steering.rating_queue import Open
 from coachbox.runlog.steering.rating_session import RatingSession
-from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.dialogs import Confirm
 from coachbox.tui.widgets.editor import Editor
+from coachbox.tui.widgets.page import Page
 from coachbox.tui.widgets.words import tell
 
 
 class Rater(RatingSession):
-    def __init__(
-        self, screen: Screen[None], follower: Follower, outbox: Outbox, *, readonly: bool
-    ) -> None:
-        super().__init__(follower, outbox, readonly=readonly)
-        self._screen = screen
+    """A rating session whose dialogs and notices open over the prompts page."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page.follower, page.outbox, readonly=page.readonly)
+        self._page = page
 
     def tell(self, message: str, *, failed: bool = False) -> None:
-        tell(self._screen, message, failed=failed)
+        tell(self._page.screen, message, failed=failed)
 
     def catch_up(self) -> None:
         super().catch_up()
-        if self._outbox.returned and self._screen.is_active:
+        if self._outbox.returned and self._page.screen.is_active:
             draft = self._outbox.returned.popleft()
             if draft.kind == "query":
                 self.write_query(draft)
@@ -37,9 +36,8 @@ class Rater(RatingSession):
             lambda draft: within_limit(draft.text),
             heading="Comment",
             advice="It goes with your verdict, and guides the rewriting of prompts.",
-            original="",
         )
-        return self._screen.app.push_screen(editor)
+        return self._page.app.push_screen(editor)
 
     def write_query(self, draft: Draft | None = None) -> AwaitMount:
         editor = Editor(
@@ -48,9 +46,8 @@ class Rater(RatingSession):
             self.send_query,
             heading="A query of your own",
             advice="Once it is answered, it is the next to be rated.",
-            original="",
         )
-        return self._screen.app.push_screen(editor)
+        return self._page.app.push_screen(editor)
 
     def finish(self) -> None:
         def finish_if(confirmed: bool | None) -> None:
@@ -58,4 +55,4 @@ class Rater(RatingSession):
                 self.end_training()
 
         detail = "A few blind comparisons then test the champion against the starting prompt."
-        self._screen.app.push_screen(Confirm("End training here?", detail), finish_if)
+        self._page.app.push_screen(Confirm("End training here?", detail), finish_if)

@@ -1,7 +1,9 @@
 """The top of the screen: which run, in what state, and how far along."""
 
+from collections.abc import Iterator
+
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.runlog import Follower, RunView
 from coachbox.runlog.reading.follow import RunState
@@ -12,6 +14,8 @@ from coachbox.runlog.reading.formatting import (
     short_count,
     short_duration,
 )
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.words import MUTED, bar
 
 _COLOURS: dict[RunState, str] = {
     "queued": "$secondary",
@@ -28,51 +32,36 @@ _COLOURS: dict[RunState, str] = {
 _BADGE_WIDTH = 10
 
 
-class Headline(Widget):
-    """Two lines that use the whole width, whatever it is."""
+class Headline(Lines):
+    """The run's name, and under it its state and progress bar."""
 
-    DEFAULT_CSS = "Headline { height: 2; text-wrap: nowrap; }"
+    DEFAULT_CSS = "Headline { height: 2; }"
 
-    _title = _subject = _remark = ""
-    _state: RunState = "starting"
-    _view = RunView()
-
-    def show(self, follower: Follower, requested: str, *, readonly: bool) -> None:
+    def show(self, follower: Follower, requested: str, readonly: bool) -> None:
         """`requested` is what the user has asked for and the run has yet to do."""
-        before = self.render()
-        self._view, self._state = follower.view, follower.state
-        self._title = printable(follower.run.name) + (" (read-only)" if readonly else "")
-        self._subject = printable(follower.view.plan.subject)
-        self._remark = f"{requested}…" if requested else _remark(self._view, self._state)
-        if not self.render().is_same(before):
-            self.refresh()
+        name = printable(follower.run.name) + (" (read-only)" if readonly else "")
+        remark = f"{requested}…" if requested else _remark(follower.view, follower.state)
+        self.draw(_lines, name, follower.view, follower.state, remark)
 
-    def render(self) -> Content:
-        width, colour, view = self.size.width, _COLOURS[self._state], self._view
-        name = Content.assemble(("coachbox  ", "bold $accent"), (self._title, "bold"))
-        subject = Content.styled(self._subject, "$text-muted")
-        room = width - name.cell_length - 2
-        top = name.truncate(width, ellipsis=True)
-        if room > 12:
-            top += Content("  ") + subject.truncate(room, ellipsis=True).right(room)
 
-        total, unit = view.plan.total_steps, printable(view.plan.unit)
-        share = min(1.0, view.step / total) if total else 0.0
-        count = short_count(view.step) + (f"/{short_count(total)}" if total else f" {plural(unit)}")
-        if total and unit != "step":
-            count = f"{unit} {count}"
-        figures = Content.assemble(
-            (f" {int(share * 100):3}%" if total else "", "bold"),
-            f"  {count:>9}  ",
-            (self._remark.ljust(26), "$text-muted"),
-        )
-        badge = Content.styled(
-            self._state.upper().center(_BADGE_WIDTH), f"bold $background on {colour}"
-        )
-        length = max(0, width - _BADGE_WIDTH - 1 - figures.cell_length)
-        filled = round(share * length)
-        bar = Content.assemble(("━" * filled, colour), ("━" * (length - filled), "$border-blurred"))
-        return Content.assemble(top, "\n", badge, " ", bar, figures)
+def _lines(size: Size, name: str, view: RunView, state: RunState, remark: str) -> Iterator[Content]:
+    top = Content.assemble(("coachbox  ", "bold $accent"), (name, "bold"))
+    if (room := size.width - top.cell_length - 2) > 12:
+        subject = Content.styled(printable(view.plan.subject), MUTED)
+        top += Content("  ") + subject.truncate(room, ellipsis=True).right(room)
+    yield top
+
+    total, unit, colour = view.plan.total_steps, printable(view.plan.unit), _COLOURS[state]
+    share = min(1.0, view.step / total) if total else 0.0
+    count = short_count(view.step) + (f"/{short_count(total)}" if total else f" {plural(unit)}")
+    if total and unit != "step":
+        count = f"{unit} {count}"
+    percent = f" {int(share * 100):3}%" if total else ""
+    figures = Content.assemble((percent, "bold"), f"  {count:>9}  ", (remark.ljust(26), MUTED))
+    badge = (state.upper().center(_BADGE_WIDTH), f"bold $background on {colour}")
+    length = max(0, size.width - _BADGE_WIDTH - 1 - figures.cell_length)
+    line = Content.assemble(badge, " ", bar(round(share * length), length, colour), figures)
+    yield line.truncate(size.width)
 
 
 def _remark(view: RunView, state: RunState) -> str:

@@ -15,6 +15,7 @@ from coachbox.tui.scenes.pane import ScenePane
 class ProgressPage(Vertical):
     """Sized by the screen's breakpoints."""
 
+    TITLE = "Progress"
     DEFAULT_CSS = """
     ProgressPage {
         padding: 0 1;

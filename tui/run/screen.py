@@ -1,35 +1,31 @@
 """The screen of one run, and the keys that steer it."""
 
 from pkgutil import resolve_name
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import Screen
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError
-from coachbox.runlog.reading.formatting import printable
 from coachbox.runlog.records.events import Acknowledged
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.outbox import Outbox
 from coachbox.tui.home.strip import RunStrip
 from coachbox.tui.machine.line import MachineLine
 from coachbox.tui.prompts.page import PromptsPage
-from coachbox.tui.prompts.rater import Rater
 from coachbox.tui.run.headline import Headline
-from coachbox.tui.run.pages import Pages
+from coachbox.tui.run.pages import PAGES, Pages
 from coachbox.tui.run.progress_page import ProgressPage
-from coachbox.tui.run.spend_line import SpendLine
+from coachbox.tui.run.spending import SpendLine
 from coachbox.tui.scenes.pane import ScenePane
 from coachbox.tui.services import Services
 from coachbox.tui.shell.footer import Footer
-from coachbox.tui.shell.timers import beat
-from coachbox.tui.team.coaching import Coaching
-from coachbox.tui.team.page import TeamPage
+from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.dialogs import Confirm
+from coachbox.tui.widgets.words import tell
 
 _POLL_SECONDS = 0.1
 
@@ -60,9 +56,9 @@ class RunScreen(Screen[None]):
         }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide"), (160, "-widest")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall"), (46, "-tallest")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide"), (160, "-widest")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall"), (46, "-tallest")]
+    BINDINGS = [
         Binding("p", "pause", "Pause"),
         Binding("r", "resume", "Resume"),
         Binding("x", "stop", "Stop"),
@@ -73,9 +69,10 @@ class RunScreen(Screen[None]):
         Binding("g", "open('logs.screen:LogScreen')", "Log"),
         Binding("i", "calls", "Model calls", show=False),
         Binding("m", "open('machine.screen:MachineScreen')", "Machine and time", show=False),
-        Binding("tab,shift+tab", "show_progress", "Progress", key_display="tab", priority=True),
-        Binding("tab,shift+tab", "show_team", "Team", key_display="tab", priority=True),
-        Binding("tab,shift+tab", "show_prompts", "Prompts", key_display="tab", priority=True),
+        *(
+            Binding("tab,shift+tab", f"tab({title!r})", title, key_display="tab", priority=True)
+            for title in (ProgressPage.TITLE, *(page.TITLE for page in PAGES))
+        ),
         Binding("ctrl+c", "interrupt", show=False),
     ]
 
@@ -87,9 +84,7 @@ class RunScreen(Screen[None]):
         self._outbox = Outbox(follower.run)
         if not readonly:
             self._outbox.load()
-        self._coaching = Coaching(self, follower, self._outbox, readonly=readonly)
-        self._rater = Rater(self, follower, self._outbox, readonly=readonly)
-        self._pages = Pages()
+        self._pages = Pages(follower, self._outbox, readonly)
         self._requested = ""
         """What the user has asked for, until the run is seen to do it."""
         self._shown: object = None
@@ -100,13 +95,13 @@ class RunScreen(Screen[None]):
         with Vertical(id="top"):
             yield Headline()
             yield SpendLine()
-            yield MachineLine()
+            yield MachineLine(self._follower)
         yield self._pages
         yield Footer()
 
     def on_mount(self) -> None:
         self._update()
-        beat(self, _POLL_SECONDS, self._update)
+        poll_while_open(self, _POLL_SECONDS, self._update)
 
     def on_screen_resume(self) -> None:
         self._update()
@@ -118,10 +113,8 @@ class RunScreen(Screen[None]):
         """Keys that do not apply now are hidden, since the footer has no room to dim them."""
         if action == "calls":
             return costs.spends(self._follower.view)
-        if action == "show_progress":
-            return self._pages.at_front
-        if page := {"show_team": TeamPage, "show_prompts": PromptsPage}.get(action):
-            return isinstance(self._pages.front, page) and not self._pages.at_front
+        if action == "tab":
+            return parameters[0] == self._pages.next_title
         follower = self._follower
         allowed = {
             "pause": follower.alive and follower.state != "paused",
@@ -131,9 +124,7 @@ class RunScreen(Screen[None]):
             "evaluate": follower.alive,
             "stop": follower.alive,
         }
-        if action not in allowed:
-            return True
-        return allowed[action] and not self._readonly
+        return action not in allowed or (allowed[action] and not self._readonly)
 
     def action_pause(self) -> None:
         self._send(commands.Pause(), "pausing")
@@ -145,7 +136,7 @@ class RunScreen(Screen[None]):
         try:
             self._services.resume(self._follower.run)
         except (RunError, ConfigError, OSError) as error:
-            self._complain(error)
+            tell(self, str(error), failed=True)
         else:
             self._requested = "resuming"
             self._update()
@@ -182,13 +173,11 @@ class RunScreen(Screen[None]):
     def action_open(self, sheet: str) -> None:
         self._open(sheet, self._follower)
 
-    def action_show_progress(self) -> None:
-        self._pages.turn(to_front=False)
+    def action_tab(self, title: str) -> None:
+        self._pages.turn_to(title)
 
-    def action_show_team(self) -> None:
-        self._pages.turn(to_front=True)
-
-    action_show_prompts = action_show_team
+    def action_rate(self) -> None:
+        self._pages.turn_to(PromptsPage.TITLE)
 
     def _open(self, sheet: str, *arguments: object, **options: object) -> None:
         """By name, so that the first frame waits for none of them."""
@@ -198,13 +187,10 @@ class RunScreen(Screen[None]):
         try:
             commands.send(self._follower.run, command)
         except RunError as error:
-            self._complain(error)
+            tell(self, str(error), failed=True)
         else:
             self._requested = requested
             self._update()
-
-    def _complain(self, error: Exception) -> None:
-        self.notify(printable(str(error)), severity="error", markup=False, timeout=10)
 
     def _update(self) -> None:
         follower = self._follower
@@ -212,15 +198,15 @@ class RunScreen(Screen[None]):
             if isinstance(event, Acknowledged):
                 command = self._outbox.settle(event)
                 if command and event.refusal is not None:
-                    self._coaching.hear(command, event.refusal)
-                    self._rater.hear(command, event.refusal)
+                    for page in self._pages.pages:
+                        page.refused(command, event.refusal)
         if self._shown is None or self.is_active or (self.is_current and self.app.screen.is_modal):
             self._draw()
 
     def _draw(self) -> None:
         follower = self._follower
-        self._update_front()
-        self.query_one(MachineLine).show(follower)
+        self._pages.poll()
+        self.query_one(MachineLine).poll()
         view, state = follower.view, follower.state
         fulfilled = {"pausing": state == "paused", "resuming": view.ended is None}
         if not follower.alive or fulfilled.get(self._requested):
@@ -229,32 +215,16 @@ class RunScreen(Screen[None]):
         scene = self.query_one(ScenePane)
         if clip := follower.new_clip():
             scene.queue(clip)
-        front = self._pages.front
-        agent = front.selection.row if isinstance(front, TeamPage) else None
+        agent = self._pages.front.agent if self._pages.front else None
         shown = (view.seq, state, follower.alive, self._requested, scene.has_clip, agent)
         if shown == self._shown:
             return
         self._shown = shown
-        self.query_one(Headline).show(follower, self._requested, readonly=self._readonly)
+        self.query_one(Headline).show(follower, self._requested, self._readonly)
         self.query_one(SpendLine).show(view)
         self.query_one(ProgressPage).show(view, state, agent)
         if self._keys_shown_for != (state, follower.alive):  # It lays the whole screen out anew.
             self._keys_shown_for = (state, follower.alive)
             self.refresh_bindings()
             if state == "failed":  # The log says why.
-                self.action_show_progress()
-
-    def _update_front(self) -> None:
-        follower, front = self._follower, self._pages.front
-        if isinstance(front, PromptsPage):
-            front.show(follower.new_board())
-            return
-        team = follower.new_team()
-        if team and not team.agents:
-            team = None
-        if front:
-            front.show(team, follower.view)
-        elif team:
-            self._pages.open(TeamPage(self._coaching, team, follower.view))
-        elif board := follower.new_board():
-            self._pages.open(PromptsPage(self._rater, follower, board))
+                self._pages.turn_to(ProgressPage.TITLE)

@@ -1,96 +1,144 @@
 """Calls, tokens and cost, by role."""
 
 from textual.content import Content
-from textual.widget import Widget
+from textual.geometry import Size
 
 from coachbox.runlog import RunView
 from coachbox.runlog.reading.formatting import counted, dollars, short_count, total_tokens
 from coachbox.runlog.records.events import Usage
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.words import MUTED, bar, one_line, retitle, title
 
+_BADGE_WIDTH = 10
+_BAR_WIDTH = 8
 _ROLES = ("actor", "critic", "optimizer", "compiler")
 _WIDTHS = (6, 7, 7, 9)
 _LABEL_WIDTH = 10
 _TABLE_WIDTH = _LABEL_WIDTH + sum(_WIDTHS)
 
 
-class SpendingPane(Widget):
-    """The lines are in order of importance, since a short pane shows only the first."""
+class SpendLine(Lines):
+    """One line on every page: the mock's mark, the totals and the caps, then what else fits."""
 
-    DEFAULT_CSS = f"""
-    SpendingPane {{
-        display: none;
-        width: {_TABLE_WIDTH};
-        height: 100%;
-        text-wrap: nowrap;
-        text-overflow: ellipsis;
-    }}
-    """
+    DEFAULT_CSS = "SpendLine { height: 1; display: none; }"
 
-    _view = RunView()
-    _agent: str | None = None
-    _shown: object = None
+    def show(self, view: RunView) -> None:
+        self.display = costs.spends(view)
+        if self.display:
+            self.draw(_fitted, *filter(None, _parts(view)))
+
+
+def _fitted(size: Size, line: Content, *extras: Content) -> list[Content]:
+    for extra in extras:
+        if line.cell_length + 2 + extra.cell_length <= size.width:
+            line = Content.assemble(line, "  ", extra)
+    return [line]
+
+
+def _parts(view: RunView) -> list[Content | None]:
+    plan, usage = view.plan, view.usage or Usage()
+    mock = ("MOCK".center(_BADGE_WIDTH), "bold $background on $accent")
+    # Before the first call nothing says whether the model has a price.
+    cost = costs.cost(usage) if usage.llm_calls or plan.budget_usd is not None else ""
+    essentials = Content.assemble(
+        Content.assemble(mock, " ") if plan.mock else "",
+        (cost, "bold") if costs.is_priced(usage) else ("price unknown", "$warning"),
+        ("" if plan.budget_usd is None else f" of {dollars(plan.budget_usd)}", MUTED),
+        "  " if cost else "",
+        (costs.tokens(usage), "bold"),
+        ("" if plan.budget_tokens is None else f" of {short_count(plan.budget_tokens)}", MUTED),
+        (" tokens", MUTED),
+    )
+    share = costs.budget_share(usage, view)
+    rates = costs.burn_rates(view) if view.ended is None else []
+    return [
+        essentials,
+        Content.styled("no cap", MUTED) if share is None else None,
+        _projection(view),
+        Content.styled(rates[0], MUTED) if rates else None,
+        None if share is None else _bar(share),
+        Content.styled(counted(usage.llm_calls, "call"), MUTED),
+        Content.styled(one_line(", ".join(plan.models)), MUTED),
+    ]
+
+
+def _projection(view: RunView) -> Content | None:
+    usage = view.projected_usage
+    if usage is None or view.state == "finished":
+        return None
+    in_dollars = usage.cost_usd and (view.plan.budget_usd or not view.plan.budget_tokens)
+    total = costs.cost(usage) if in_dollars else f"{costs.tokens(usage)} tokens"
+    if (costs.budget_share(usage, view) or 0) > 1:
+        return Content.styled(f"projected {total}, over the cap", "$warning")
+    return Content.styled(f"projected {total}", MUTED)
+
+
+def _bar(share: float) -> Content:
+    colour = "$warning" if share >= 0.8 else "$success"
+    percent = Content.styled(f" {int(share * 100)}%", MUTED)
+    return bar(round(min(1, share) * _BAR_WIDTH), _BAR_WIDTH, colour) + percent
+
+
+class SpendingPane(Lines):
+    """Calls, tokens and cost by role. What matters most comes first, as the pane may be short."""
+
+    DEFAULT_CSS = f"SpendingPane {{ display: none; width: {_TABLE_WIDTH}; height: 100%; }}"
 
     def show(self, view: RunView, agent: str | None) -> None:
-        """`agent` is the one whose own share is wanted."""
+        """`agent` gets a row of its own."""
         self.display = costs.spends(view)
-        if (shown := (view.plan, view.usage, view.projected_usage, agent)) != self._shown:
-            self._shown, self._view, self._agent = shown, view, agent
+        if self.display:
             retitle(self, title("Spending", "mock" if view.plan.mock else ""))
-            self.refresh()
-
-    def render(self) -> Content:
-        view = self._view
-        total, by_role = view.usage or Usage(), view.usage_by_role
-        if not total.llm_calls:
-            return Content("\n").join([Content.styled("No calls yet.", MUTED), *self._notes(total)])
-        roles = [role for role in dict.fromkeys([*_ROLES, *by_role]) if role in by_role]
-        lines = [_cells("", "calls", "in", "out", "cost").stylize(MUTED)]
-        lines += [_row(role, by_role[role]) + self._bar(by_role[role], total) for role in roles]
-        lines.append(_row("total", total).stylize("bold"))
-        if (projected := view.projected_usage) and projected != total:
-            lines.append(_row("projected", projected).stylize(MUTED))
-        if self._agent in view.usage_by_agent:
-            lines.append(_row(self._agent, view.usage_by_agent[self._agent]).stylize("$primary"))
-        notes = self._notes(total)
-        gap = [Content()] if len(lines) + len(notes) < self.size.height else []
-        return Content("\n").join([*lines, *gap, *notes])
-
-    def _bar(self, usage: Usage, total: Usage) -> Content:
-        """The role's share of the cost, or of the tokens where that says more."""
-        room = self.size.width - _TABLE_WIDTH - 7
-        if room < 5:
-            return Content()
-        if total.cost_usd and not total.unpriced_calls:
-            share = usage.cost_usd / total.cost_usd
-        else:
-            share = total_tokens(usage) / max(1, total_tokens(total))
-        return Content.assemble(
-            (f" {share:5.0%} ", MUTED), ("━" * round(share * room), "$secondary")
-        )
-
-    def _notes(self, total: Usage) -> list[Content]:
-        plan = self._view.plan
-        caps = [] if plan.budget_usd is None else [dollars(plan.budget_usd)]
-        caps += [] if plan.budget_tokens is None else [f"{short_count(plan.budget_tokens)} tokens"]
-        estimated, unpriced = total.estimated_calls, total.unpriced_calls
-        notes = [
-            *_labelled("burning", costs.burn_rates(self._view)),
-            ("budget", "  ".join(caps) or "no cap"),
-            ("estimated", f"{counted(estimated, 'call')}, marked ~" if estimated else ""),
-            ("unpriced", counted(unpriced, "call") if unpriced else ""),
-            *_labelled("model", [one_line(model) for model in plan.models]),
-        ]
-        return [
-            Content.assemble((label.ljust(_LABEL_WIDTH), MUTED), text)
-            for label, text in notes
-            if text
-        ]
+            self.draw(_table, view, agent)
 
 
-def _labelled(label: str, texts: list[str]) -> list[tuple[str, str]]:
-    return [("" if index else label, text) for index, text in enumerate(texts)]
+def _table(size: Size, view: RunView, agent: str | None) -> list[Content]:
+    total, by_role = view.usage or Usage(), view.usage_by_role
+    notes = _notes(view, total)
+    if not total.llm_calls:
+        return [Content.styled("No calls yet.", MUTED), *notes]
+    lines = [_cells("", "calls", "in", "out", "cost").stylize(MUTED)]
+    for role in dict.fromkeys([*_ROLES, *by_role]):
+        if usage := by_role.get(role):
+            lines.append(_row(role, usage) + _share(usage, total, size.width - _TABLE_WIDTH - 7))
+    lines.append(_row("total", total).stylize("bold"))
+    if (projected := view.projected_usage) and projected != total:
+        lines.append(_row("projected", projected).stylize(MUTED))
+    if agent in view.usage_by_agent:
+        lines.append(_row(agent, view.usage_by_agent[agent]).stylize("$primary"))
+    if len(lines) + len(notes) < size.height:
+        lines.append(Content())
+    return lines + notes
+
+
+def _share(usage: Usage, total: Usage, room: int) -> Content:
+    """A bar of a role's share of the cost, or of the tokens unless every call has a price."""
+    if room < 5:
+        return Content()
+    if total.cost_usd and not total.unpriced_calls:
+        share = usage.cost_usd / total.cost_usd
+    else:
+        share = total_tokens(usage) / max(1, total_tokens(total))
+    return Content.assemble((f" {share:5.0%} ", MUTED), ("━" * round(share * room), "$secondary"))
+
+
+def _notes(view: RunView, total: Usage) -> list[Content]:
+    plan, estimated, unpriced = view.plan, total.estimated_calls, total.unpriced_calls
+    caps = [] if plan.budget_usd is None else [dollars(plan.budget_usd)]
+    caps += [] if plan.budget_tokens is None else [f"{short_count(plan.budget_tokens)} tokens"]
+    notes = {
+        "burning": costs.burn_rates(view),
+        "budget": ["  ".join(caps) or "no cap"],
+        "estimated": [f"{counted(estimated, 'call')}, marked ~"] if estimated else [],
+        "unpriced": [counted(unpriced, "call")] if unpriced else [],
+        "model": [one_line(model) for model in plan.models],
+    }
+    return [
+        Content.assemble((("" if index else label).ljust(_LABEL_WIDTH), MUTED), text)
+        for label, texts in notes.items()
+        for index, text in enumerate(texts)
+    ]
 
 
 def _row(label: str, usage: Usage) -> Content:

@@ -41,9 +41,7 @@ class HalfBlocks(Widget):
             return
         # Only what moved is sent, since the terminal may be at the far end of a slow link.
         for row, (old, new) in enumerate(zip(before, pixels, strict=True)):
-            if changed := [
-                x for x, (was, now) in enumerate(zip(old, new, strict=True)) if was != now
-            ]:
+            if changed := [x for x in range(len(new)) if old[x] != new[x]]:
                 self.refresh(Region(changed[0], row // 2, changed[-1] - changed[0] + 1, 1))
 
     def render_line(self, y: int) -> Strip:

@@ -16,7 +16,7 @@ from coachbox.tui.cardgame.layout import TableLayout
 from coachbox.tui.scenes.half_blocks import HalfBlocks
 from coachbox.tui.scenes.raster import between, rasterise
 from coachbox.tui.shell.link import LINK
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
 
 _FRAME_SECONDS = 1 / 16
 _REST_SECONDS = 0.5
@@ -56,7 +56,7 @@ class ScenePane(HalfBlocks):
         self._wake()
 
     def on_mount(self) -> None:
-        self._frames = beat(self, _FRAME_SECONDS, self._advance)
+        self._frames = poll_while_open(self, _FRAME_SECONDS, self._advance)
         self.app.theme_changed_signal.subscribe(self, self._restyle)
 
     def on_resize(self) -> None:

@@ -3,21 +3,20 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 from textual.filter import LineFilter
 from textual.markup import escape
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
+from coachbox.tui.shell.driver import TerminalDriver
 from coachbox.tui.shell.filters import AsciiOnly, Colourless
-from coachbox.tui.shell.help import Help
-from coachbox.tui.shell.keys import keys_in_force
-from coachbox.tui.shell.link import CountingDriver
+from coachbox.tui.shell.help import Help, keys_in_force
 from coachbox.tui.shell.terminal import leaving_with_the_terminal, why_ascii
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
 from coachbox.tui.shell.threads import DaemonExecutor
@@ -35,6 +34,7 @@ class Shell(App[Result]):
         border-title-color: $foreground;
         border-title-style: bold;
     }
+    .dialog { max-width: 100%; border: round $accent; background: $surface; }
     Screen.-maximized-view { hatch: none; overflow-y: hidden !important; padding: 0 1; }
     .-maximized {
         width: 100% !important;
@@ -44,7 +44,7 @@ class Shell(App[Result]):
     }
     CommandPalette SearchIcon { display: none; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("question_mark", "help", "Keys", priority=True),
         Binding("ctrl+p", "command_palette", "Find a command", show=False, priority=True),
         Binding("z", "zoom", "Next pane to full screen", show=False, priority=True),
@@ -53,7 +53,7 @@ class Shell(App[Result]):
     ]
 
     def __init__(self) -> None:
-        super().__init__(CountingDriver)
+        super().__init__(TerminalDriver)
         self.animation_level = "none"  # Every frame of one would cross the link.
         self._last_focused: dict[Screen[Any], Widget] = {}
         for theme in (DARK, LIGHT):
@@ -62,10 +62,9 @@ class Shell(App[Result]):
         grounds = {
             str(colour) for theme in (DARK, LIGHT) for colour in (theme.background, theme.surface)
         }
-        self._poor_terminal: list[LineFilter] = [
-            *([Colourless(grounds)] if self.no_color else []),
-            *([AsciiOnly()] if why_ascii() else []),
-        ]
+        self._own_filters: list[LineFilter] = [Colourless(grounds)] if self.no_color else []
+        if why_ascii():
+            self._own_filters.append(AsciiOnly())
 
     async def run_async(self, **options: Any) -> Result | None:
         leave = partial(asyncio.get_running_loop().call_soon_threadsafe, self.exit)
@@ -81,23 +80,23 @@ class Shell(App[Result]):
     async def on_event(self, event: events.Event) -> None:
         is_new_key = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if is_new_key:
-            self._mend_focus()
+            self._restore_focus()
         await super().on_event(event)
         if is_new_key:
-            self.call_later(self._mend_focus)
+            self.call_later(self._restore_focus)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         last = {screen: one for screen, one in self._last_focused.items() if one.is_attached}
         if event.widget.is_attached:
             last[event.widget.screen] = event.widget
         self._last_focused = last
-        self._mend_focus()
+        self._restore_focus()
 
     def on_descendant_blur(self) -> None:
         if self.app_focus:
-            self._mend_focus()
+            self._restore_focus()
 
-    def _mend_focus(self) -> None:
+    def _restore_focus(self) -> None:
         """Give back the focus that Textual takes from whatever is hidden, as by a zoom.
 
         Without it a page's keys are dead, and text that is meant for a dialog runs as commands.
@@ -120,7 +119,7 @@ class Shell(App[Result]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own answer to NO_COLOR paints greys, which are colours too.
-        return [*(() if self.no_color else super().get_line_filters()), *self._poor_terminal]
+        return [*(() if self.no_color else super().get_line_filters()), *self._own_filters]
 
     def get_key_display(self, binding: Binding) -> str:
         """In words, where Textual has signs that many fonts lack."""

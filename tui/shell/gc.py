@@ -38,7 +38,7 @@ class IdleWork:
         self._loader = threading.Thread(target=load, name="preload", daemon=True)
         self._loader.start()
 
-    def tidy(self) -> None:
+    def collect(self) -> None:
         """Collect, if it is due and the keyboard is quiet."""
         if not self._loader or self._loader.is_alive():
             return

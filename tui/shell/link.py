@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from time import monotonic
 
-from coachbox.tui.shell.keyboard import KeyboardDriver
-
 BYTES_PER_SECOND = 24_000
 _BUSY_SECONDS, _LONGEST_SECONDS = 0.1, 1.0
 
@@ -29,9 +27,3 @@ class Link:
 
 LINK = Link()
 """To this process's terminal."""
-
-
-class CountingDriver(KeyboardDriver):
-    def write(self, data: str) -> None:
-        LINK.carry(len(data.encode(errors="replace")))
-        super().write(data)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 2.0
 _STDIN = 0
 
@@ -37,7 +37,7 @@ def leaving_with_the_terminal(leave: Callable[[], object]) -> Iterator[None]:
     over, had_terminal = threading.Event(), os.isatty(_STDIN)
 
     def watch() -> None:
-        while not over.wait(_LOOK_SECONDS):
+        while not over.wait(_POLL_SECONDS):
             if had_terminal and not os.isatty(_STDIN):
                 os._exit(128 + signal.SIGHUP)
 

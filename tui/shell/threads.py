@@ -6,9 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from textual.dom import DOMNode
-from textual.worker import WorkType
-
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -29,11 +26,6 @@ class DaemonExecutor(ThreadPoolExecutor):
 async def to_the_end(work: Callable[[], Result]) -> Result:
     """`asyncio.to_thread` for a change that must not be left half made. Quitting waits for it."""
     return await asyncio.wrap_future(_started(work, daemon=False))
-
-
-def start_worker(node: DOMNode, work: WorkType[object], *, exclusive: bool = False) -> None:
-    """Give it a function, as a coroutine that quitting cancels before its start would warn."""
-    node.run_worker(work, exclusive=exclusive)
 
 
 def _started(work: Callable[[], Result], *, daemon: bool) -> Future[Result]:

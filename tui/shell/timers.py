@@ -6,7 +6,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 
-def beat(widget: Widget, seconds: float, callback: Callable[[], object]) -> Timer:
+def poll_while_open(widget: Widget, seconds: float, callback: Callable[[], object]) -> Timer:
     """`set_interval`, so that a dozen open runs cost no more than one."""
     timer = widget.set_interval(seconds, callback)
 

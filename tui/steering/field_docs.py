@@ -23,14 +23,14 @@ class FieldDoc:
     """Whether what is typed is meant letter for letter, and not as YAML."""
 
 
-def meanings_of(config: RunConfig) -> dict[str, FieldDoc]:
+def field_docs(config: RunConfig) -> dict[str, FieldDoc]:
     """By dotted key. An environment's settings stand at the top level, as in a file."""
     env: BaseModel | None = getattr(config, "env", None)
-    return {**(_meanings(type(env)) if env else {}), **_meanings(type(config))}
+    return {**(_docs(type(env)) if env else {}), **_docs(type(config))}
 
 
 @cache
-def _meanings(schema: type[BaseModel]) -> dict[str, FieldDoc]:
+def _docs(schema: type[BaseModel]) -> dict[str, FieldDoc]:
     found = {}
     for name, field in schema.model_fields.items():
         key, kinds = field.alias or name, list(_kinds(field.annotation))
@@ -38,11 +38,12 @@ def _meanings(schema: type[BaseModel]) -> dict[str, FieldDoc]:
             (_docstrings(base)[name] for base in schema.__mro__ if name in _docstrings(base)), ""
         )
         choices = [str(v) for kind in kinds if get_origin(kind) is Literal for v in get_args(kind)]
-        choices += ["true", "false"] * (bool in kinds)
+        if bool in kinds:
+            choices += ["true", "false"]
         found[key] = FieldDoc(" ".join(words.split()), tuple(choices), kinds == [str])
         for kind in kinds:
             if inspect.isclass(kind) and issubclass(kind, BaseModel):
-                found |= {f"{key}.{inner}": one for inner, one in _meanings(kind).items()}
+                found |= {f"{key}.{inner}": one for inner, one in _docs(kind).items()}
     return found
 
 

@@ -81,6 +81,7 @@ class PendingSettings:
         """The trainer's most useful first, then the other changeable ones, then the fixed."""
         schema, first = self.config or RunConfig, flattened(self.follower.run.manifest.config)
         asked = {one.key: one.value for one in self._waiting.values()}
+        values = flattened(self.config.to_dict() if self.config else self._stored)
         rows = [
             Setting(
                 key,
@@ -90,9 +91,7 @@ class PendingSettings:
                 in_place=key in schema.in_place,
                 asked=asked.get(key),
             )
-            for key, value in flattened(
-                self.config.to_dict() if self.config else self._stored
-            ).items()
+            for key, value in values.items()
         ]
         useful = schema.most_useful
 

@@ -1,54 +1,44 @@
 """A run's settings, which a person may change while it trains."""
 
-from typing import ClassVar
+import time
+from collections.abc import Sequence
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
+from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input, Static
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import Follower, RunError
-from coachbox.tui.home.cursor import LineInput, Menu
-from coachbox.tui.shell.timers import beat
-from coachbox.tui.steering import wording
-from coachbox.tui.steering.field_docs import FieldDoc, meanings_of
+from coachbox.runlog.reading.formatting import LogLine
+from coachbox.tui.shell.timers import poll_while_open
+from coachbox.tui.steering.field_docs import FieldDoc, field_docs
 from coachbox.tui.steering.pending_settings import ChangeStatus, PendingSettings, Setting
-from coachbox.tui.widgets.confirm import Question
-from coachbox.tui.widgets.sheet import Sheet
-from coachbox.tui.widgets.words import one_line, retitle, title
+from coachbox.tui.steering.settings_sheet import SettingsSheet
+from coachbox.tui.widgets.dialogs import StrictConfirm
+from coachbox.tui.widgets.rows import Menu
+from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, retitle, title
 
 _POLL_SECONDS = 0.2
 _MOST_CHANGES = 60
 
 
-class SettingList(Menu[Setting]):
-    def describe(self, row: Setting, width: int) -> Content:
-        return wording.row_line(row, width)
-
-
-class SettingsScreen(Sheet):
+class SettingsScreen(SettingsSheet[Setting]):
     """A value is checked as it is typed, and shown as the run's only once the run has it."""
 
-    AUTO_FOCUS = "SettingList"
     DEFAULT_CSS = """
     SettingsScreen {
         & #words { height: auto; }
-        & Static.pane { padding: 0 1; }
         & #meaning { height: 6; }
         & #changes { height: 4; text-wrap: nowrap; text-overflow: ellipsis; }
         &.-wide {
-            & Container { layout: horizontal; }
-            & #words { width: 1fr; height: 100%; margin-left: 2; }
             & #meaning { height: 10; }
             & #changes { height: 1fr; text-wrap: wrap; }
         }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "edit", "Change", tooltip="Type another value for this setting"),
         Binding("u", "undo", "Put back", tooltip="Offer the value that the run began with"),
         Binding("slash", "find", "Find", tooltip="A setting, by its key or its meaning"),
@@ -58,16 +48,8 @@ class SettingsScreen(Sheet):
 
     def __init__(self, follower: Follower, *, readonly: bool) -> None:
         super().__init__()
-        self._desk, self._readonly = PendingSettings(follower, readonly=readonly), readonly
-        self._list, self._value, self._finder = (
-            SettingList(),
-            LineInput("value"),
-            LineInput("find"),
-        )
-        self._pane = Vertical(self._list, self._value, self._finder, classes="pane")
-        self._meaning = Static(id="meaning", classes="pane")
+        self._pending, self._readonly = PendingSettings(follower, readonly=readonly), readonly
         self._changes = Static(id="changes", classes="pane")
-        self._editing = ""
         self._unsent: dict[str, str] = {}
         """By key, what was typed and then refused."""
         self._news: Content | None = None
@@ -75,29 +57,27 @@ class SettingsScreen(Sheet):
         self._shown: object = None
 
     def body(self) -> ComposeResult:
-        with Container():
-            yield self._pane
-            yield Vertical(self._meaning, self._changes, id="words")
+        yield self._panes(self._changes)
 
     def on_mount(self) -> None:
         self._changes.border_title = title("Changes")
         self._show()
-        beat(self, _POLL_SECONDS, self._poll)
+        poll_while_open(self, _POLL_SECONDS, self._poll)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action not in ("edit", "undo"):
             return True
-        row = self._list.selected
-        if self._desk.obstacle or row is None or not row.changeable:
+        row = self._menu.selected
+        if self._pending.obstacle or row is None or not row.changeable:
             return False
         return action == "edit" or row.value != row.first
 
     def action_edit(self) -> None:
-        if row := self._list.selected:
+        if row := self._menu.selected:
             self._edit(row.key, self._unsent.get(row.key, row.asked or row.value))
 
     def action_undo(self) -> None:
-        if row := self._list.selected:
+        if row := self._menu.selected:
             self._edit(row.key, row.first)
 
     def action_find(self) -> None:
@@ -111,7 +91,7 @@ class SettingsScreen(Sheet):
         else:
             self.dismiss()
             return
-        self._close_prompts()
+        self._close_fields()
 
     def _edit(self, key: str, text: str) -> None:
         self._editing = key
@@ -124,10 +104,10 @@ class SettingsScreen(Sheet):
         dangers = None
         if self._editing:
             try:
-                dangers = self._desk.dangers_of(self._editing, self._value.value)
-                self._news = wording.caution(dangers)
+                dangers = self._pending.dangers_of(self._editing, self._value.value)
+                self._news = _caution(dangers)
             except ConfigError as error:
-                self._news = wording.problem(str(error))
+                self._news = _problem(str(error))
             self._show_meaning()
         return dangers
 
@@ -141,38 +121,28 @@ class SettingsScreen(Sheet):
 
         if dangers:
             question = one_line(f"Change {key} to {text}?")
-            self.app.push_screen(Question(question, " ".join(dangers)), change_if)
+            self.app.push_screen(StrictConfirm(question, " ".join(dangers)), change_if)
         else:
             change_if(dangers is not None)
 
     def _change(self, key: str, text: str) -> None:
         self._unsent.pop(key, None)
-        self._close_prompts()
+        self._close_fields()
         self._poll()  # The host may have come or gone while a question was open.
         try:
-            outcome = self._desk.change(key, text)
+            outcome = self._pending.change(key, text)
         except (ConfigError, RunError) as error:
             outcome = ChangeStatus(key, text, str(error))
         if outcome:
-            self._hear(outcome)
+            self._report(outcome)
         self._poll()
         self._show()
 
-    @on(Input.Changed, "#find")
-    def _search(self) -> None:
-        self._show(from_top=bool(self._finder.value))
-
     @on(Input.Submitted, "#find")
-    def _close_prompts(self) -> None:
-        self._editing, self._news = "", None
-        self.set_focus(self._list)
-        self._value.display = self._finder.display = False
+    def _close_fields(self) -> None:
+        super()._close_fields()
+        self._news = None
         self._show_meaning()
-
-    @on(Input.Blurred)
-    def _clicked_away(self) -> None:
-        if self.focused is self._list and (self._value.display or self._finder.display):
-            self._close_prompts()
 
     @on(Menu.Moved)
     def _moved(self) -> None:
@@ -180,52 +150,113 @@ class SettingsScreen(Sheet):
         self._show_meaning()
         self.refresh_bindings()
 
-    def _hear(self, outcome: ChangeStatus) -> None:
+    def _report(self, outcome: ChangeStatus) -> None:
         if outcome.refusal:
             self._unsent[outcome.key] = outcome.value
         if not self._editing:
-            self._news = wording.verdict(outcome, live=self._desk.follower.alive)
+            self._news = _verdict(outcome, live=self._pending.follower.alive)
 
     def _poll(self) -> None:
-        desk = self._desk
-        outcomes = desk.catch_up()
+        pending = self._pending
+        outcomes = pending.catch_up()
         for outcome in outcomes:
-            self._hear(outcome)
-        if outcomes or self._shown != (desk.config, desk.follower.state, desk.history):
+            self._report(outcome)
+        if outcomes or self._shown != (pending.config, pending.follower.state, pending.history):
             self._show()
 
     def _show(self, *, from_top: bool = False) -> None:
-        desk, words = self._desk, self._finder.value.casefold().split()
-        self._shown = (desk.config, desk.follower.state, desk.history)
-        rows = desk.settings()
-        if words:
-            told = {row: f"{row.key} {self._meaning_of(row).words}".casefold() for row in rows}
-            rows = [row for row in rows if all(word in told[row] for word in words)]
-            rows.sort(key=lambda row: not all(word in row.key for word in words))
-        key = self._list.selected.key if self._list.selected and not from_top else None
-        self._list.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
+        pending, search = self._pending, one_line(self._finder.value)
+        self._shown = (pending.config, pending.follower.state, pending.history)
+        self._list(pending.settings(), _row_line, from_top)
         notes = (
-            one_line(desk.follower.run.name),
-            desk.follower.state.replace("budget", "out of budget"),
-            "read-only" * self._readonly,
+            one_line(pending.follower.run.name),
+            pending.follower.state.replace("budget", "out of budget"),
+            "read-only" if self._readonly else "",
+            search and f"with {search}",
         )
-        found = f"with {one_line(self._finder.value)}" if words else ""
-        retitle(self._pane, title("Settings", *notes, found))
-        self._changes.update(wording.history(desk.history[:_MOST_CHANGES]), layout=False)
+        retitle(self._pane, title("Settings", *notes))
+        self._changes.update(_history(pending.history[:_MOST_CHANGES]), layout=False)
         self._show_meaning()
         self.refresh_bindings()
 
     def _show_meaning(self) -> None:
-        row = self._list.selected
+        row = self._menu.selected
         # The news comes first, since a short pane may have no room for all.
-        parts = [self._news or wording.effect(self._desk, row)]
+        parts = [self._news or _effect(self._pending, row)]
         if row:
-            parts.append(wording.meaning_lines(self._meaning_of(row)))
+            parts.append(_meaning_lines(self._doc(row.key)))
         elif self._finder.value:
             parts = [Content("No setting matches. Esc shows them all again.")]
         retitle(self._meaning, title(one_line(row.key) if row else "No settings"))
         self._meaning.update(Content("\n").join(parts), layout=False)
 
-    def _meaning_of(self, row: Setting) -> FieldDoc:
-        config = self._desk.config
-        return (meanings_of(config) if config else {}).get(row.key, FieldDoc())
+    def _doc(self, key: str) -> FieldDoc:
+        config = self._pending.config
+        return (field_docs(config) if config else {}).get(key, FieldDoc())
+
+
+def _row_line(row: Setting, width: int) -> Content:
+    changed = row.value != row.first
+    key = Content(f"{'*' if changed else ' '} {one_line(row.key)} ")
+    value = Content.styled(one_line(row.value), "$accent" if changed else "")
+    if row.asked is not None:
+        note = Content.styled(f"  → {one_line(row.asked)}, waiting for the run", "$warning")
+    else:
+        note = Content.styled(f"  began as {one_line(row.first)}" if changed else "", MUTED)
+    key = key.truncate(max(key.cell_length, min(36, width // 2)), pad=True)
+    if row.changeable:
+        return key + value + note
+    fixed = (key + value).truncate(width - 7, ellipsis=True, pad=True)
+    return (fixed + "  fixed").stylize(MUTED)
+
+
+def _meaning_lines(meaning: FieldDoc) -> Content:
+    choices = f"One of: {', '.join(meaning.choices)}." if meaning.choices else ""
+    parts = (Content(meaning.words.replace("`", "")), Content.styled(choices, MUTED))
+    return Content(" ").join(filter(None, parts))
+
+
+def _effect(pending: PendingSettings, row: Setting | None) -> Content:
+    """What changing this setting would take."""
+    if pending.obstacle or row is None:
+        return Content.styled(one_line(pending.obstacle), "$warning")
+    if not row.changeable:
+        words = "Fixed: it shapes what the run has saved. Start a new run to change it."
+    elif not pending.follower.alive:
+        words = "A change is stored now, and holds when the run is resumed."
+    elif pending.follower.state == "queued":
+        words = "A change holds once the run's turn comes."
+    elif row.in_place:
+        words = "A change holds at once, while the run goes on."
+    else:
+        words = "For a change the run saves, loads its trainer anew, and goes on."
+    return Content.styled(words, MUTED)
+
+
+def _problem(text: str) -> Content:
+    return Content.assemble(REFUSED, " ", (one_line(text), "$error"))
+
+
+def _caution(dangers: Sequence[str]) -> Content:
+    if dangers:
+        return Content.styled(f"! {' '.join(dangers)}", "$warning")
+    return Content.assemble(KEPT, " Enter makes the change. Esc leaves it as it is.")
+
+
+def _verdict(outcome: ChangeStatus, *, live: bool) -> Content:
+    if outcome.refusal:
+        return _problem(f"{outcome.key} was not changed: {outcome.refusal}")
+    then = "" if live else " Go back and press r to resume."
+    return Content.assemble(KEPT, " ", one_line(f"{outcome.key} is now {outcome.value}.{then}"))
+
+
+def _history(lines: Sequence[LogLine]) -> Content:
+    if not lines:
+        return Content.styled("None lately. The run's log keeps every change.", MUTED)
+    return Content("\n").join(
+        Content.assemble(
+            (time.strftime("%H:%M:%S  ", time.localtime(line.time)), MUTED),
+            (one_line(line.text), "$warning" if line.level != "info" else ""),
+        )
+        for line in lines
+    )

@@ -1,6 +1,6 @@
 """The team's agents, and what each is worth to it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 
 from textual.content import Content
 
@@ -15,65 +15,51 @@ _FIGURE = 6
 _ROOMY = 30
 
 
-@dataclass(frozen=True)
-class _Row:
-    name: str
-    agents: tuple[Member, ...]
-    attempt: Version | None
-    decimals: int
-    score: float | None = None
-    """On the team's row."""
-    span: tuple[float, float] | None = None
-    """On an agent's row: the team's lowest and highest credit, with zero between them."""
-
-
-class AgentList(Rows[_Row]):
+class AgentList(Rows[int]):
     """A row for the whole team, and then one for each agent. A lone agent has one row."""
 
     def show(self, selection: TeamSelection, score: float | None) -> None:
         team = selection.team
         credits = [agent.credit for agent in team.agents if agent.credit is not None]
-        span = (min([0, *credits]), max([0, *credits]))
         names = _aligned(["team", *(one_line(agent.name) for agent in team.agents)])
-        rows = [
-            _Row(names[0], team.agents, last_attempt(team.versions), team.decimals, score=score)
-        ]
-        rows += [
-            _Row(
-                name, (agent,), last_attempt(team.history_of(agent.name)), team.decimals, span=span
-            )
-            for name, agent in zip(names[1:], team.agents, strict=True)
-        ]
-        if len(team.agents) == 1:
+        alone = len(team.agents) == 1
+
+        def describe(row: int, width: int) -> Content:
+            if row == 0:
+                line = _marks(names[1 if alone else 0], team.agents, team.versions, width)
+                if score is None:
+                    return line
+                words = Content.assemble(("score ", MUTED), f"{score:.{team.decimals}f}")
+                return line + words.right(width - line.cell_length)
+            agent = team.agents[row - 1]
+            line = _marks(names[row], [agent], team.history_of(agent.name), width)
+            if (credit := agent.credit) is None:
+                return line
+            figure = f"{credit:+.{team.decimals}f}" if abs(credit) < 999 else short_count(credit)
+            bar = credit_bar(credit, credits, width - line.cell_length - _FIGURE - 1)
+            return Content.assemble(line, " ", bar, figure.rjust(_FIGURE))
+
+        if alone:
             retitle(self, title("Agent"))
-            self.set_rows([replace(rows[0], name=names[1])], 0)
+            self.set_rows([0], 0, describe)
         else:
             retitle(self, title("Agents", "↑↓", "credit" if credits else ""))
-            self.set_rows(rows, selection.row_index)
+            self.set_rows(range(len(names)), selection.row_index, describe)
 
-    def describe(self, row: _Row, width: int) -> Content:
-        frozen = all(agent.frozen for agent in row.agents)
-        critiqued = any(agent.critiques for agent in row.agents)
-        first = row.agents[0]
-        alike = all(agent.version == first.version for agent in row.agents)
-        version = f"v{first.version}" if alike else ""
-        line = Content.assemble(
-            Content.styled(row.name, MUTED if frozen else ""),
-            (f" {version:<4}" if width >= _ROOMY else "", MUTED),
-            " ",
-            " " if row.attempt is None else KEPT if row.attempt.kept else REFUSED,
-            (" ❄", "$primary") if frozen else (" ✎" if critiqued else "  ", "$accent"),
-        )
-        room = width - line.cell_length
-        if row.score is not None:
-            score = Content.assemble(("score ", MUTED), f"{row.score:.{row.decimals}f}")
-            return line + score.right(room)
-        if row.span is None or first.credit is None:
-            return line
-        credit = first.credit
-        figure = f"{credit:+.{row.decimals}f}" if abs(credit) < 999 else short_count(credit)
-        bar = credit_bar(credit, *row.span, room - _FIGURE - 1)
-        return Content.assemble(line, " ", bar, figure.rjust(_FIGURE))
+
+def _marks(name: str, agents: Sequence[Member], history: Sequence[Version], width: int) -> Content:
+    """A row's name, its version, the fate of its last attempt, and whether it is frozen."""
+    frozen = all(agent.frozen for agent in agents)
+    critiqued = any(agent.critiques for agent in agents)
+    alike = all(agent.version == agents[0].version for agent in agents)
+    version, attempt = f"v{agents[0].version}" if alike else "", last_attempt(history)
+    return Content.assemble(
+        Content.styled(name, MUTED if frozen else ""),
+        (f" {version:<4}" if width >= _ROOMY else "", MUTED),
+        " ",
+        " " if attempt is None else KEPT if attempt.kept else REFUSED,
+        (" ❄", "$primary") if frozen else (" ✎" if critiqued else "  ", "$accent"),
+    )
 
 
 def _aligned(names: list[str]) -> list[str]:
@@ -82,11 +68,11 @@ def _aligned(names: list[str]) -> list[str]:
     return [name.ljust(width) if len(name) <= width else "…" + name[1 - width :] for name in names]
 
 
-def credit_bar(credit: float, low: float, high: float, width: int) -> Content:
+def credit_bar(credit: float, credits: Sequence[float], width: int) -> Content:
     """A bar to the left or the right of an axis, on one scale, to half a cell."""
     if width < 3:
         return Content()
-    cells = width - 1
+    cells, low, high = width - 1, min(0, *credits), max(0, *credits)
     share_left = -low / (high - low) if low < 0 else 0
     left = max(low < 0, min(round(cells * share_left), cells - (high > 0)))
     halves = round(2 * cells * abs(credit) / (high - low)) if credit else 0

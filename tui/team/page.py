@@ -1,34 +1,26 @@
 """The page of a run whose agents have readable policies."""
 
 from dataclasses import replace
-from typing import ClassVar, Literal
+from functools import cached_property, partial
+from typing import Literal
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 
-from coachbox.runlog import RunView
 from coachbox.runlog.records.team import Team
+from coachbox.runlog.steering.commands import Answer, Edit
 from coachbox.runlog.steering.outbox import Writing
 from coachbox.tui.team.agent_list import AgentList
-from coachbox.tui.team.coaching import Coaching
+from coachbox.tui.team.editing import TeamEditor
 from coachbox.tui.team.history import History
 from coachbox.tui.team.policy import PolicyPane
 from coachbox.tui.team.reasons import Reasons
 from coachbox.tui.team.selection import TeamSelection
-from coachbox.tui.widgets.in_view import is_drawn, tell_why_hidden
 from coachbox.tui.widgets.key_bar import KeyBar
-from coachbox.tui.widgets.paned_page import PanedPage, page_bindings
+from coachbox.tui.widgets.page import Page, is_drawn, page_bindings, tell_why_hidden
 from coachbox.tui.widgets.rows import Rows
-from coachbox.tui.widgets.words import one_line
+from coachbox.tui.widgets.words import one_line, tell
 
-_EDITS = {"w": "critique", "e": "rewrite", "f": "freeze", "b": "rollback"}
-_EDIT_WORDS = {
-    "critique": "Write a critique",
-    "rewrite": "Edit the policy",
-    "freeze": "Freeze or unfreeze",
-    "rollback": "Roll back to this version",
-}
 _KEYS = {
     "up,k": ("move_row(-1)", "The agent above"),
     "down,j": ("move_row(1)", "The agent below"),
@@ -45,13 +37,17 @@ _KEYS = {
     "enter": ("swap_room", "Show why, or the policy"),
     "pageup": ("turn_page(-1)", "Scroll up"),
     "pagedown,space": ("turn_page(1)", "Scroll down"),
-    **{key: (f"edit('{edit}')", _EDIT_WORDS[edit]) for key, edit in _EDITS.items()},
+    "w": ("edit('critique')", "Write a critique"),
+    "e": ("edit('rewrite')", "Edit the policy"),
+    "f": ("edit('freeze')", "Freeze or unfreeze"),
+    "b": ("edit('rollback')", "Roll back to this version"),
 }
 
 
-class TeamPage(PanedPage):
+class TeamPage(Page):
     """A team's agents, and for one of them its versions, its policy and the reasons."""
 
+    TITLE = "Team"
     DEFAULT_CSS = """
     TeamPage {
         & #panes {
@@ -67,16 +63,17 @@ class TeamPage(PanedPage):
         &.-reasons.-sidebar #panes { grid-rows: 22% 3fr 10fr; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = page_bindings(_KEYS)
+    BINDINGS = page_bindings(_KEYS)
 
-    def __init__(self, coaching: Coaching, team: Team, view: RunView) -> None:
-        super().__init__()
-        self._coaching = coaching
-        self._team = team
-        self.selection = TeamSelection(team)
-        self._comparing = False
-        self._view = view
-        self._shown: object = None
+    selection: TeamSelection
+    _team: Team
+    """As the run published it, without the edits that are on their way."""
+    _comparing = False
+    _shown: object = None
+
+    @cached_property
+    def _editor(self) -> TeamEditor:
+        return TeamEditor(self)
 
     def compose(self) -> ComposeResult:
         with Container(id="panes"):
@@ -86,33 +83,38 @@ class TeamPage(PanedPage):
             yield Reasons(classes="pane")
         yield KeyBar()
 
-    def on_mount(self) -> None:
-        self.call_later(self.show, None, self._view)
+    def applies(self) -> bool:
+        if (team := self.follower.new_team()) and team.agents:
+            self._team, self.selection = team, TeamSelection(team)
+            return True
+        return False
 
-    def show(self, team: Team | None, view: RunView) -> None:
-        """Call at every poll, with the team if it is new. It draws only what has changed."""
-        self._team, self._view = team or self._team, view
-        if not self.is_mounted:
-            return
-        shown = (self._team, view.plan, view.present_score, *self._coaching.outbox.waiting)
-        if (shown, self.app.theme) != self._shown:
-            self._shown = shown, self.app.theme
-            self._select(self.selection.in_team(self._coaching.anticipate(self._team)))
+    def poll(self) -> None:
+        if (team := self.follower.new_team()) and team.agents:
+            self._team = team
+        view = self.follower.view
+        shown = (self._team, view.plan, view.present_score, self.app.theme, *self.outbox.waiting)
+        if shown != self._shown:
+            self._shown = shown
+            self._select(self.selection.in_team(self._editor.with_waiting_freezes(self._team)))
         self._draw_bar()
-        self._coaching.hand_back(self.selection)
+        self._editor.reopen_refused(self.selection)
+
+    def refused(self, command: Answer | Edit, reason: str) -> None:
+        # A refused text comes back in the editor, so it needs no notice.
+        if isinstance(command, Edit) and command.name in ("freeze", "rollback"):
+            tell(self.screen, f"The {command.name} was refused: {reason}", failed=True)
 
     def on_rows_clicked(self, click: Rows.Clicked) -> None:
-        move = (
-            self.selection.at_row
-            if isinstance(click.rows, AgentList)
-            else self.selection.at_version
-        )
-        self._select(move(click.index))
+        if isinstance(click.rows, AgentList):
+            self._select(self.selection.at_row(click.index))
+        else:
+            self._select(self.selection.at_version(click.index))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action != "edit":
             return True
-        allowed = self._coaching.allows(str(parameters[0]), self.selection)
+        allowed = self._editor.allows(str(parameters[0]), self.selection)
         # Text follows these two, so they open something even while they can't be used.
         return allowed is not False if parameters[0] in ("critique", "rewrite") else allowed
 
@@ -157,18 +159,18 @@ class TeamPage(PanedPage):
         elif edit == "rollback" and not any(map(is_drawn, self.query("PolicyPane Reader"))):
             tell_why_hidden(self, "the policy")
         elif edit == "freeze":
-            self._coaching.toggle_freeze(self.selection)
-            self.show(None, self._view)
+            self._editor.toggle_freeze(self.selection)
+            self.poll()
         elif edit == "rollback":
-            self._coaching.roll_back(self.selection)
-        elif self._coaching.allows(edit, self.selection):
-            await self._coaching.write(edit, self.selection)
+            self._editor.roll_back(self.selection)
+        elif self._editor.allows(edit, self.selection):
+            await self._editor.write(edit, self.selection)
         else:
-            await self._coaching.refuse_writing()
+            await self._editor.refuse_writing()
 
     def _select(self, selection: TeamSelection) -> None:
-        self.selection, comparing = selection, self._comparing
-        unit, present = one_line(self._view.plan.unit), self._view.present_score
+        self.selection, self.agent, comparing = selection, selection.row, self._comparing
+        unit, present = one_line(self.follower.view.plan.unit), self.follower.view.present_score
         self.query_one(AgentList).show(selection, present.score if present else None)
         self.query_one(History).show(selection, unit, comparing=comparing)
         self.query_one(PolicyPane).show(selection, comparing=comparing)
@@ -178,18 +180,15 @@ class TeamPage(PanedPage):
     def _draw_bar(self) -> None:
         selection = self.selection
         frozen = all(agent.frozen for agent in selection.agents)
-        labels = {
-            "w": "Critique",
-            "e": "Edit",
-            "f": "Unfreeze" if frozen else "Freeze",
-            "b": "Roll back",
-        }
+        allows = partial(self._editor.allows, selection=selection)
         keys = [
-            (key, labels[key], self._coaching.allows(edit, selection))
-            for key, edit in _EDITS.items()
+            ("w", "Critique", allows("critique")),
+            ("e", "Edit", allows("rewrite")),
+            ("f", "Unfreeze" if frozen else "Freeze", allows("freeze")),
+            ("b", "Roll back", allows("rollback")),
+            ("d", "Text" if self._comparing else "Diff", True),
+            ("[ ]", "Base", self._comparing),
+            ("enter", "Policy" if self.has_class("-reasons") else "Why", True),
+            ("pgdn", "Scroll", True),
         ]
-        keys.append(("d", "Text" if self._comparing else "Diff", True))
-        keys.append(("[ ]", "Base", self._comparing))
-        keys.append(("enter", "Policy" if self.has_class("-reasons") else "Why", True))
-        keys.append(("pgdn", "Scroll", True))
-        self.query_one(KeyBar).show(keys, self._coaching.status, focused=self.has_focus)
+        self.query_one(KeyBar).show(keys, self._editor.status, focused=self.has_focus)

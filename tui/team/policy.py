@@ -37,7 +37,7 @@ class PolicyPane(Horizontal):
         if comparing:
             standing = f"against v{base.number}" if base else "nothing earlier"
         alone = len(version.agents) == 1 < len(selection.agents)
-        whose = f" of {one_line(version.agents[0])}" * alone
+        whose = f" of {one_line(version.agents[0])}" if alone else ""
         heading = title(f"Policy v{version.number}{whose}", standing)
         if text.display:
             new = prose(version.text)

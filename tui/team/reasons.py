@@ -53,7 +53,7 @@ def _verdict(verdict: Verdict) -> Content:
     word, colour = ("✓ Kept", "$success") if verdict.kept else ("✗ Refused", "$error")
     count = counted(verdict.episodes, one_line(verdict.unit))
     return Content.assemble(
-        (word + " alone" * verdict.alone, f"bold {colour}"),
+        (f"{word} alone" if verdict.alone else word, f"bold {colour}"),
         f"  {verdict.before:z.2f} → {verdict.after:z.2f} on {count}",
         (f"  gain {verdict.after - verdict.before:+.2f}, noise {verdict.noise:.2f}", MUTED),
     )

@@ -24,7 +24,7 @@ def word_diff(old: str, new: str) -> Content:
     parts: list[Content] = []
     position = 0
     for removed, added in changes:
-        parts.append(_unchanged(after[position : added.start], _CONTEXT * bool(parts), _CONTEXT))
+        parts.append(_unchanged(after[position : added.start], _CONTEXT if parts else 0, _CONTEXT))
         parts.append(_marked(before[removed], "[-", "-]", "$error"))
         parts.append(_marked(after[added], "{+", "+}", "bold $success"))
         position = added.stop
@@ -72,11 +72,9 @@ def _unchanged(words: list[str], head: int, tail: int) -> Content:
 def _marked(words: list[str], opening: str, closing: str, style: str) -> Content:
     text = "".join(words)
     body = text.rstrip()
-    return (
-        Content.assemble((opening + body + closing, style), text[len(body) :])
-        if body
-        else Content()
-    )
+    if not body:
+        return Content()
+    return Content.assemble((opening + body + closing, style), text[len(body) :])
 
 
 def _changed_words(line: str, others: Sequence[str]) -> set[int]:

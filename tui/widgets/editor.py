@@ -1,11 +1,10 @@
 """Writing a critique, a policy, a comment or a query."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -36,15 +35,12 @@ class Editor(ModalScreen[None]):
         background: $background 30%;
         & > Vertical {
             width: 100;
-            max-width: 100%;
             height: 1fr;
             max-height: 26;
             margin-top: 3;
             padding: 0 1;
-            border: round $accent;
             border-title-color: $foreground;
             border-title-style: bold;
-            background: $surface;
         }
         &.-critique > Vertical { max-height: 14; }
         &.-brief { align: center bottom; background: transparent; }
@@ -70,7 +66,7 @@ class Editor(ModalScreen[None]):
         & Button:focus { background: $accent; color: $background; text-style: bold; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         # Flow control may swallow ctrl+s, and a laptop its function keys. Tab, Enter always works.
         # None has priority, or it would overtake the letters that came just before it.
         Binding("ctrl+s,f2", "send", "Send"),
@@ -86,7 +82,7 @@ class Editor(ModalScreen[None]):
         *,
         heading: str,
         advice: str,
-        original: str,
+        original: str = "",
     ) -> None:
         """`send` may raise `RunError`. A text equal to `original` is not worth keeping."""
         super().__init__(classes=f"-{draft.kind}")
@@ -104,7 +100,7 @@ class Editor(ModalScreen[None]):
             keys[:2] = [("enter", "Done")]
         elif self._brief:
             keys[0] = ("enter", "Send")
-        with Vertical() as box:
+        with Vertical(classes="dialog") as box:
             resumed = self._draft.text != self._original
             box.border_title = title(self._heading, "your draft" if resumed else "")
             yield Static(Content(self._advice), id="advice")

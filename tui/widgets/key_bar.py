@@ -24,7 +24,7 @@ class KeyBar(Widget):
         return self._shown[0]
 
     def show(
-        self, keys: Sequence[Hint], status: str, *, focused: bool, colour: str = "$warning"
+        self, keys: Sequence[Hint], status: str, *, focused: bool = True, colour: str = "$warning"
     ) -> None:
         if (shown := (keys, status, colour, focused)) != self._shown:
             self._shown = shown

@@ -1,10 +1,15 @@
-"""A list with a cursor that its page moves."""
+"""Lists with a cursor.
 
-from collections.abc import Sequence
+Textual's `DataTable` and `OptionList` repaint every row when one changes. Live lists change every
+second, often over a slow link, so these send only the rows that differ.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -16,7 +21,7 @@ Row = TypeVar("Row")
 
 
 class Rows(ScrollView, Generic[Row], can_focus=False):
-    """Words only the rows in view, and redraws only those that have changed."""
+    """A list whose owner moves the cursor."""
 
     DEFAULT_CSS = "Rows { overflow-x: hidden; overflow-y: auto; text-wrap: nowrap; }"
 
@@ -25,24 +30,31 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
         rows: ScrollView
         index: int
 
-    _rows: Sequence[Row] = ()
-    _cursor = 0
+    rows: Sequence[Row] = ()
+    cursor = 0
+    _describe: Callable[[Row, int], Content]
+    _lines: dict[tuple[int, int], Content]
+    """The rows that have been described, by index and width."""
 
-    def describe(self, row: Row, width: int) -> Content:
-        """A row's line, which may depend on nothing else."""
-        raise NotImplementedError
-
-    def set_rows(self, rows: Sequence[Row], cursor: int) -> None:
-        old, old_cursor = self._rows, self._cursor
-        self._rows, self._cursor = rows, cursor
+    def set_rows(
+        self, rows: Sequence[Row], cursor: int, describe: Callable[[Row, int], Content]
+    ) -> None:
+        """Show these rows. `describe(row, width)` gives a row's line, once it is in view."""
+        old, count = self._lines if self.rows else {}, len(self.rows)
+        self.rows, self._describe, self._lines = rows, describe, {}
         self.virtual_size = Size(0, len(rows))
-        top = self.scroll_offset.y
-        for index in range(top, top + self.size.height):
-            moved = (index == cursor) != (index == old_cursor)
-            if moved or old[index : index + 1] != rows[index : index + 1]:
+        top, width = self.scroll_offset.y, self.scrollable_content_region.width
+        for index in range(top, min(top + self.size.height, max(count, len(rows)))):
+            if (index, width) not in old or not self._line(index, width).is_same(old[index, width]):
                 self.refresh_line(index)
-        if (cursor, len(rows)) != (old_cursor, len(old)):
-            self.call_after_refresh(self._reveal_cursor)
+        if (cursor, len(rows)) != (self.cursor, count):
+            self.move_cursor(cursor)
+
+    def move_cursor(self, index: int) -> None:
+        self.refresh_line(self.cursor)
+        self.refresh_line(index)
+        self.cursor = index
+        self.call_after_refresh(self._reveal_cursor)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._reveal_cursor)
@@ -53,19 +65,75 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
-        if index >= len(self._rows) or width < 3:
+        if index >= len(self.rows) or width < 3:
             return Strip.blank(width, self.rich_style)
-        chosen = index == self._cursor
-        line = self.describe(self._rows[index], width - 2).truncate(width - 2, ellipsis=True)
-        line = Content.assemble(("▸" if chosen else " ", "$accent"), line).truncate(width, pad=True)
+        chosen = index == self.cursor
+        line = Content.assemble(("▸" if chosen else " ", "$accent"), self._line(index, width))
+        line = line.truncate(width, pad=True)
         if chosen:
             line = line.stylize_before("bold on $panel")
         return Visual.to_strips(self, line, width, 1, self.visual_style)[0]
 
+    def _line(self, index: int, width: int) -> Content:
+        if index >= len(self.rows) or width < 3:
+            return Content()
+        if (index, width) not in self._lines:
+            line = self._describe(self.rows[index], width - 2)
+            self._lines[index, width] = line.truncate(width - 2, ellipsis=True)
+        return self._lines[index, width]
+
     def _reveal_cursor(self) -> None:
-        """With its neighbours, so that the user sees what the next key would reach."""
+        """Scroll to the cursor and its neighbours, so that the next key's row is in view too."""
         height = self.size.height
         margin = max(0, min(2, (height - 1) // 2))
-        top = min(self.scroll_offset.y, self._cursor - margin)
-        top = max(top, self._cursor + margin + 1 - height)
+        top = min(self.scroll_offset.y, self.cursor - margin)
+        top = max(top, self.cursor + margin + 1 - height)
         self.scroll_to(y=top, animate=False, immediate=True)
+
+
+class Menu(Rows[Row], can_focus=True, inherit_bindings=False):
+    """Rows whose cursor the keys and the mouse move."""
+
+    DEFAULT_CSS = """
+    Menu {
+        height: 1fr;
+        scrollbar-gutter: stable;  /* So that columns stay put when a scrollbar comes. */
+        scrollbar-size-vertical: 1;
+        scrollbar-color: $border-blurred;
+        scrollbar-background: $background;
+    }
+    """
+    BINDINGS = [
+        Binding("up,k", "step(-1)", "Up a row", show=False),
+        Binding("down,j", "step(1)", "Down a row", show=False),
+        Binding("pageup", "page(-1)", "Up a page", show=False),
+        Binding("pagedown", "page(1)", "Down a page", show=False),
+        Binding("home", "jump(0)", "The first row", show=False),
+        Binding("end", "jump(-1)", "The last row", show=False),
+    ]
+
+    class Moved(Message):
+        """The user has put the cursor on another row."""
+
+    has_moved = False
+    """Whether the user has chosen a row, rather than been given the first."""
+
+    @property
+    def selected(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def action_step(self, rows: int) -> None:
+        self.action_jump(max(0, min(self.cursor + rows, len(self.rows) - 1)))
+
+    def action_page(self, direction: int) -> None:
+        self.action_step(direction * max(1, self.size.height - 1))
+
+    def action_jump(self, index: int) -> None:
+        if self.rows:
+            self.has_moved = True
+            self.move_cursor(index % len(self.rows))
+            self.post_message(self.Moved())
+
+    def on_rows_clicked(self, clicked: Rows.Clicked) -> None:
+        if clicked.index < len(self.rows):
+            self.action_jump(clicked.index)

@@ -1,9 +1,7 @@
 """A screen that opens over another, and gives all its room to one thing."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import Screen
 
 from coachbox.tui.home.strip import RunStrip
@@ -14,7 +12,7 @@ class Sheet(Screen[None]):
     """The strip of runs, then `body`, then the keys."""
 
     DEFAULT_CSS = "Sheet { overflow: hidden; }"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Back")]
+    BINDINGS = [Binding("escape", "dismiss", "Back")]
 
     def body(self) -> ComposeResult:
         """The widgets between the strip and the keys."""

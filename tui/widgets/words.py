@@ -1,13 +1,18 @@
 """Small pieces of wording that several widgets share."""
 
+import json
+from collections.abc import Sequence
+
 from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import printable
 
 MUTED = "$text-muted"
+KEY = "bold $accent"
 KEPT = Content.styled("✓", "$success")
 REFUSED = Content.styled("✗", "$error")
+LEVEL_STYLES = {"info": "", "warning": "$warning", "error": "$error"}
 VERDICT_COLOURS = {"better": "$success", "worse": "$error", "within noise": "$primary"}
 
 
@@ -43,8 +48,31 @@ def tell(widget: Widget, message: str, *, failed: bool = False) -> None:
     )
 
 
+def unreadable(error: OSError) -> str:
+    return f"Can't read {error.filename}: {error.strerror}."
+
+
+def value_words(value: object) -> str:
+    """A setting's value, for a row: text as it is, and anything else as JSON."""
+    return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def bar(filled: int, length: int, colour: str, glyphs: str = "━━") -> Content:
+    """A progress bar. `glyphs` are those of the filled part and of the rest."""
+    rest = (glyphs[1] * (length - filled), "$border-blurred")
+    return Content.assemble((glyphs[0] * filled, colour), rest)
+
+
+def column_chart(heights: Sequence[int], rows: int) -> list[str]:
+    """The rows, from the top, of columns whose heights are in eighths of a row."""
+    return [
+        "".join(" ▁▂▃▄▅▆▇█"[max(0, min(8, height - 8 * row))] for height in heights)
+        for row in reversed(range(rows))
+    ]
+
+
 def key_hint(key: str, action: str = "", *, enabled: bool = True) -> Content:
     """A key and what it does, as the footer would show them."""
     if not enabled:
         return Content.styled(f"{key} {action}".rstrip(), f"dim {MUTED}")
-    return Content.assemble((key, "bold $accent"), f" {action}".rstrip())
+    return Content.assemble((key, KEY), f" {action}".rstrip())

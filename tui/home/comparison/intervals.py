@@ -1,11 +1,9 @@
 """The two lists of a measurement: its table, and a bar for each interval."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from textual.content import Content
 
-from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import short_count
 from coachbox.runlog.records.scoreboard import (
     PolicyScore,
@@ -14,24 +12,16 @@ from coachbox.runlog.records.scoreboard import (
     interval_words,
     seconds_words,
 )
-from coachbox.tui.home.cursor import Menu
 from coachbox.tui.home.wording import short_name
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.rows import Rows
 from coachbox.tui.widgets.words import MUTED, VERDICT_COLOURS
 
 _STATES = {"budget": "out of budget", "skipped": "not measured"}
+_COLOURS = {"finished": "", "measuring": "$primary", "failed": "$error", "budget": "$warning"}
 _COLUMNS = (7, 18, 5, 7, 6, 9)
 _MOST_SPARE = 4
 _GAP_WIDTH = 21
 _LONGEST_NAME = 40
-
-
-class ComparisonRow(NamedTuple):
-    mark: PolicyScore
-    total: int
-    live: bool
-    name_width: int
 
 
 def name_width(board: Scoreboard, width: int) -> int:
@@ -44,101 +34,73 @@ def headings(board: Scoreboard, names: int, width: int) -> Content:
     return Content.styled(" " + "policy".ljust(names) + _cells(titles, width - names), MUTED)
 
 
-class ComparisonTable(Menu[ComparisonRow]):
-    def describe(self, row: ComparisonRow, width: int) -> Content:
-        mark = row.mark
-        if mark.state == "finished":
-            state = interval_words(mark.interval)
-        elif mark.state in ("waiting", "measuring") and not row.live:
-            state = "cancelled"
-        elif mark.state == "measuring":
-            state = f"{mark.done:,} of {row.total:,}"
-        else:
-            state = _STATES.get(mark.state, mark.state)
-        began = mark.state not in ("waiting", "skipped")
-        spent = (seconds_words(mark.seconds), short_count(mark.usage.llm_calls))
-        cells = _cells(
-            (
-                figure_words(mark.mean),
-                state,
-                "-" if mark.won is None else f"{mark.won:.0%}",
-                *((*spent, costs.cost(mark.usage)) if began else "---"),
-            ),
-            width - row.name_width,
-        )
-        colour = {"finished": "", "measuring": "$primary", "failed": "$error", "budget": "$warning"}
-        return _name(mark, row.name_width) + Content.styled(cells, colour.get(mark.state, MUTED))
+def table_row(board: Scoreboard, names: int, live: bool, mark: PolicyScore, width: int) -> Content:
+    """One policy's figures, or its progress. `names` is the width of the first column."""
+    if mark.state == "finished":
+        state = interval_words(mark.interval)
+    elif mark.state in ("waiting", "measuring") and not live:
+        state = "cancelled"
+    elif mark.state == "measuring":
+        state = f"{mark.done:,} of {board.count:,}"
+    else:
+        state = _STATES.get(mark.state, mark.state)
+    spent = [seconds_words(mark.seconds), short_count(mark.usage.llm_calls), costs.cost(mark.usage)]
+    if mark.state in ("waiting", "skipped"):
+        spent = ["-"] * len(spent)
+    won = "-" if mark.won is None else f"{mark.won:.0%}"
+    cells = _cells([figure_words(mark.mean), state, won, *spent], width - names)
+    return _name(mark, names) + Content.styled(cells, _COLOURS.get(mark.state, MUTED))
 
 
-class Bar(NamedTuple):
-    """One policy's interval on the scale of all."""
+class IntervalBars:
+    """Each policy's interval on one scale, or with `paired` its difference from the selected."""
 
-    mark: PolicyScore
-    mean: float | None
-    interval: Interval | None
-    scale: Interval
-    origin: float | None
-    """Where the selected policy's mean lies."""
-    selected: str
-    name_width: int
+    def __init__(self, board: Scoreboard, selected: PolicyScore, names: int, paired: bool) -> None:
+        self._selected, self._names, self._sign = selected.name, names, "+" if paired else ""
+        self._origin = 0.0 if paired and selected.mean is not None else selected.mean
+        self._spans: dict[str, tuple[float, float, float]] = {}
+        """By policy: the interval's low end, the mean, and the high end."""
+        for mark in board.marks:
+            shown = mark.gaps.get(selected.name) if paired else mark
+            if shown and shown.mean is not None:
+                low, high = shown.interval or (shown.mean, shown.mean)
+                self._spans[mark.name] = (low, shown.mean, high)
+            elif mark is selected and self._origin is not None:
+                self._spans[mark.name] = (0, 0, 0)
+        ends = [end for span in self._spans.values() for end in span]
+        self._scale = (min(ends, default=0), max(ends, default=0))
 
+    def axis(self, width: int) -> Content:
+        """The ends of the scale, to go above the bars."""
+        if not self._spans:
+            return Content.styled(" A bar appears as each policy is done.", MUTED)
+        low, high = (figure_words(end, self._sign) for end in self._scale)
+        ends = low + high.rjust(self._length(width) - len(low))
+        return Content.styled(" " * (self._names + 3) + ends + "difference".rjust(12), MUTED)
 
-def bars_of(board: Scoreboard, selected: PolicyScore, names: int, *, paired: bool) -> list[Bar]:
-    """With `paired`, of each one's difference from the selected policy."""
-    origin = 0.0 if paired and selected.mean is not None else selected.mean
-    spans: list[tuple[float | None, Interval | None]] = []
-    for mark in board.marks:
-        if not paired:
-            spans.append((mark.mean, mark.interval))
-        elif gap := mark.gaps.get(selected.name):
-            spans.append((gap.mean, gap.interval))
-        else:
-            spans.append((origin if mark is selected else None, None))
-    ends = [end for mean, span in spans if mean is not None for end in (mean, *(span or ()))]
-    scale = (min(ends, default=0), max(ends, default=0))
-    return [
-        Bar(mark, *span, scale, origin, selected.name, names)
-        for mark, span in zip(board.marks, spans, strict=True)
-    ]
-
-
-def axis(bars: Sequence[Bar], width: int, *, paired: bool) -> Content:
-    """The ends of the scale, above the bars."""
-    if all(bar.mean is None for bar in bars):
-        return Content.styled(" A bar appears as each policy is done.", MUTED)
-    first = bars[0]
-    low, high = (figure_words(end, "+" * paired) for end in first.scale)
-    ends = low + high.rjust(_bar_width(first, width) - len(low))
-    return Content.styled(" " * (first.name_width + 3) + ends + "difference".rjust(12), MUTED)
-
-
-class Bars(Rows[Bar]):
-    DEFAULT_CSS = "Bars { scrollbar-gutter: stable; scrollbar-size-vertical: 0; }"
-
-    def describe(self, row: Bar, width: int) -> Content:
-        name = _name(row.mark, row.name_width).pad_right(2)
-        if row.mean is None:
+    def row(self, mark: PolicyScore, width: int) -> Content:
+        name = _name(mark, self._names).pad_right(2)
+        if mark.name not in self._spans:
             return name
-        length, (low, high) = _bar_width(row, width), row.scale
+        length, (low, high) = self._length(width), self._scale
 
         def place(value: float) -> int:
             return round((value - low) / (high - low) * (length - 1)) if high > low else length // 2
 
         cells = [" "] * length
-        if row.origin is not None:
-            cells[place(row.origin)] = "┊"
-        left, right = map(place, row.interval or (row.mean, row.mean))
+        if self._origin is not None:
+            cells[place(self._origin)] = "┊"
+        left, middle, right = map(place, self._spans[mark.name])
         cells[left : right + 1] = "━" * (right + 1 - left)
-        cells[place(row.mean)] = "●"
-        gap = row.mark.gaps.get(row.selected)
+        cells[middle] = "●"
+        gap = mark.gaps.get(self._selected)
         colour = VERDICT_COLOURS.get(gap.verdict, "$primary") if gap else "$accent"
         bar = Content.styled("".join(cells), MUTED).stylize(colour, left, right + 1)
         words = f"{figure_words(gap.mean, '+'):>8} {gap.verdict}" if gap else ""
         return name + bar + Content.styled(words, colour)
 
-
-def _bar_width(bar: Bar, width: int) -> int:
-    return max(3, width - bar.name_width - 2 - _GAP_WIDTH)
+    def _length(self, width: int) -> int:
+        return max(3, width - self._names - 2 - _GAP_WIDTH)
 
 
 def _name(mark: PolicyScore, width: int) -> Content:

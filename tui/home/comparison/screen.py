@@ -1,11 +1,11 @@
 """Some runs' policies, measured now on the same seeds."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
@@ -14,16 +14,15 @@ from coachbox.runlog import RunDirectory
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.scoreboard import PolicyScore, Scoreboard, figure_words, interval_words
 from coachbox.tui.home.comparison import intervals
-from coachbox.tui.home.comparison.intervals import Bars, ComparisonRow, ComparisonTable
-from coachbox.tui.home.cursor import Menu
 from coachbox.tui.services import Measurement, Services
-from coachbox.tui.shell.timers import beat
+from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets import costs
-from coachbox.tui.widgets.confirm import Question
+from coachbox.tui.widgets.dialogs import StrictConfirm
+from coachbox.tui.widgets.rows import Menu, Rows
 from coachbox.tui.widgets.sheet import Sheet
 from coachbox.tui.widgets.words import MUTED, one_line, prose, retitle, tell, title
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _FACTOR = 4
 _MARGIN = 3
 """The cursor, the gap at a row's end, and the scrollbar."""
@@ -32,16 +31,16 @@ _MARGIN = 3
 class ComparisonScreen(Sheet):
     """The measuring ends with this screen. It changes no run."""
 
-    AUTO_FOCUS = "ComparisonTable"
+    AUTO_FOCUS = "Menu"
     DEFAULT_CSS = """
     ComparisonScreen {
         & #table, & #bars { height: auto; max-height: 36%; margin-bottom: 1; }
         & #table > Static, & #bars > Static { height: 1; text-wrap: nowrap; }
-        & ComparisonTable, & Bars { height: 1fr; }
+        & #bars > Rows { height: 1fr; scrollbar-gutter: stable; scrollbar-size-vertical: 0; }
         & #notes { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("x", "cancel", "Cancel", tooltip="Keep the results so far"),
         Binding("ctrl+c", "cancel", "Cancel", show=False),
         Binding("d", "differences", "Differences", tooltip="Draw them as the bars, or not"),
@@ -54,7 +53,8 @@ class ComparisonScreen(Sheet):
     def __init__(self, runs: Sequence[RunDirectory], services: Services, *, readonly: bool) -> None:
         super().__init__()
         self._runs, self._services, self._readonly = runs, services, readonly
-        self._table, self._bars = ComparisonTable(), Bars()
+        self._table: Menu[PolicyScore] = Menu()
+        self._bars: Rows[PolicyScore] = Rows()
         self._headings, self._axis, self._notes = Static(), Static(), Static()
         self._measurement: Measurement | None = None
         self._episodes: int | None = None
@@ -68,7 +68,7 @@ class ComparisonScreen(Sheet):
 
     def on_mount(self) -> None:
         self._start()
-        beat(self, _LOOK_SECONDS, self._look)
+        poll_while_open(self, _POLL_SECONDS, self._poll)
 
     def on_unmount(self) -> None:
         if self._measurement:
@@ -115,7 +115,7 @@ class ComparisonScreen(Sheet):
             tell(self, f"Can't start a process to measure in: {error.strerror}.", failed=True)
         self._show()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         measurement = self._measurement
         if not (measurement and self.is_active):
             return
@@ -131,7 +131,7 @@ class ComparisonScreen(Sheet):
             detail = "\n".join(
                 [*map(one_line, board.outlay), "", "With n, the free ones still play."]
             )
-            question = Question(f"Spend money on {board.amount}?", detail)
+            question = StrictConfirm(f"Spend money on {board.amount}?", detail)
             self.app.push_screen(question, lambda agreed: measurement.allow_spending(bool(agreed)))
 
     @on(Menu.Moved)
@@ -151,14 +151,14 @@ class ComparisonScreen(Sheet):
         table.styles.height = bars.styles.height = len(board.marks) + 2
         retitle(table, title("Measured alike", one_line(board.subject)))
         self._headings.update(intervals.headings(board, names, width))
-        lines = [ComparisonRow(mark, board.count, self._is_live, names) for mark in board.marks]
-        self._table.set_rows(lines, cursor)
+        row = partial(intervals.table_row, board, names, self._is_live)
+        self._table.set_rows(board.marks, cursor, row)
 
-        drawn = intervals.bars_of(board, selected, names, paired=self._paired)
+        drawn = intervals.IntervalBars(board, selected, names, self._paired)
         name = "Difference" if self._paired else board.figure.capitalize()
         retitle(bars, title(name, "95% intervals", f"against {one_line(selected.name)}"))
-        self._axis.update(intervals.axis(drawn, width + 1, paired=self._paired))
-        self._bars.set_rows(drawn, cursor)
+        self._axis.update(drawn.axis(width + 1))
+        self._bars.set_rows(board.marks, cursor, drawn.row)
         self._notes.update(Content("\n").join(self._remarks(board, selected)))
 
     def _status(self) -> str:
@@ -167,10 +167,11 @@ class ComparisonScreen(Sheet):
             return counted(len(self._runs), "run")
         done = sum(mark.state == "finished" for mark in board.marks)
         state = "measuring" if self._is_live else "cancelled" if self._cancelled else "ended"
+        status = f"{state}, {done} of {len(board.marks)} done"
+        if not board.usage.llm_calls:
+            return status
         # Calls that were under way when it was cancelled may be billed too.
-        spent = f"{'at least ' * self._cancelled}{costs.cost(board.usage)}"
-        total = f", cost {spent}" * bool(board.usage.llm_calls)
-        return f"{state}, {done} of {len(board.marks)} done{total}"
+        return f"{status}, cost {'at least ' if self._cancelled else ''}{costs.cost(board.usage)}"
 
     def _without_a_board(self) -> Content:
         if self._measurement and self._measurement.problem:

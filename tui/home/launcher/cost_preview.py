@@ -11,14 +11,16 @@ from coachbox.tui.services import Review
 from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, prose
 
 
-def outlook(review: Review | None, *, roomy: bool) -> Content:
+def preview(review: Review | None, *, roomy: bool) -> Content:
     if review is None:
         return Content.styled("Checking the settings…", MUTED)
     lines = [REFUSED + Content.styled(f" {_plain(one)}", "$error") for one in review.problems]
     if not lines:
         lines.append(KEPT + " Ready to start. It goes on when you quit or lose the connection.")
     if review.estimate:
-        lines += [Content()] * roomy + _likely(review, review.estimate, roomy=roomy)
+        if roomy:
+            lines.append(Content())
+        lines += _likely(review, review.estimate, roomy=roomy)
     elif not review.problems:
         lines.append(Content.styled("It calls no model, and so costs nothing.", MUTED))
     return Content("\n").join(lines)
@@ -65,7 +67,7 @@ def _about_the_cap(review: Review, estimate: CostEstimate) -> str:
 
 
 def _span(span: tuple[float, float], spell: Callable[[float], str], more: bool) -> str:
-    return " to ".join(dict.fromkeys(map(spell, span))) + " or more" * more
+    return " to ".join(dict.fromkeys(map(spell, span))) + (" or more" if more else "")
 
 
 def _rough(figure: float) -> float:

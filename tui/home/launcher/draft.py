@@ -13,7 +13,7 @@ from coachbox.configs.providers import MOCK, list_available_models
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.tui.services import Review, RunRequest
-from coachbox.tui.steering.field_docs import FieldDoc, meanings_of
+from coachbox.tui.steering.field_docs import FieldDoc, field_docs
 
 NAME = "run name"
 """No setting's key has a space."""
@@ -41,10 +41,10 @@ class RunDraft:
         self._given = flattened(merge(self._layers))
         self._values, self._name = self._given, ""
         self._first = [NAME]
-        self._meanings: dict[str, FieldDoc] = {}
+        self._docs: dict[str, FieldDoc] = {}
 
     @property
-    def order(self) -> RunRequest:
+    def request(self) -> RunRequest:
         typed = {key: text.strip() for key, text in self.changes.items()}
         flags = {key: typed.pop(key) for key in _FLAGS if typed.get(key, "") not in _NONE}
         typed.pop(NAME, None)
@@ -61,11 +61,15 @@ class RunDraft:
     @property
     def command(self) -> str:
         """What starts the same run from a shell."""
-        order, words = self.order, ["coachbox", "train", self.source]
-        flags = (order.name, order.model, order.base_url and _censored("base_url", order.base_url))
+        request, words = self.request, ["coachbox", "train", self.source]
+        flags = (
+            request.name,
+            request.model,
+            request.base_url and _censored("base_url", request.base_url),
+        )
         for flag, value in zip(_FLAGS.values(), flags, strict=True):
             words += [flag, value] if value else []
-        for key, _, text in (assignment.partition("=") for assignment in order.assignments):
+        for key, _, text in (assignment.partition("=") for assignment in request.assignments):
             words += ["--set", f"{key}={_censored(key, text)}"]
         if self._runs_dir != runs_folder().absolute():
             words += ["--runs-dir", str(self._runs_dir)]
@@ -74,18 +78,18 @@ class RunDraft:
     def learn(self, review: Review) -> None:
         if config := review.config:
             self._values, self._name = flattened(config.to_dict()), review.name
-            self._meanings = meanings_of(config)
-            spending = ["model", "budget_usd"] * isinstance(config, LLMRunConfig)
+            self._docs = field_docs(config)
+            spending = ["model", "budget_usd"] if isinstance(config, LLMRunConfig) else []
             self._first = [NAME, *spending, config.length_key, "seed"]
 
-    def meaning(self, key: str) -> FieldDoc:
+    def doc(self, key: str) -> FieldDoc:
         if key == NAME:
             return FieldDoc("The name of the run's folder. Left empty, it is the first free one.")
-        meaning = self._meanings.get(key, FieldDoc())
+        doc = self._docs.get(key, FieldDoc())
         if key == "model":
             models = dict.fromkeys([MOCK, *list_available_models()])
-            return FieldDoc(meaning.words, tuple(models), is_text=True)
-        return meaning
+            return FieldDoc(doc.words, tuple(models), is_text=True)
+        return doc
 
     def settings(self, problems: str) -> list[FormField]:
         """What is changed most often, then what the source sets, then the defaults."""
@@ -94,7 +98,7 @@ class RunDraft:
         return [
             FormField(
                 key,
-                _censored(key, self.changes.get(key) or _spelt(values.get(key))),
+                _censored(key, self.changes.get(key) or _as_text(values.get(key))),
                 key in self.changes,
                 f": {key} " in problems,
             )
@@ -105,12 +109,12 @@ class RunDraft:
     def _as_yaml(self, key: str, text: str) -> str:
         """A prompt may hold a colon or a #. Text in double quotes is taken with its escapes."""
         is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
-        if not self.meaning(key).is_text or text in _NONE or is_quoted or text.isalnum():
+        if not self.doc(key).is_text or text in _NONE or is_quoted or text.isalnum():
             return text
         return json.dumps(text, ensure_ascii=False)
 
 
-def _spelt(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str) and value.isprintable():

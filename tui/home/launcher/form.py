@@ -3,64 +3,46 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
 
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
+from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input, Static
 
 from coachbox.configs import ConfigError
 from coachbox.runlog import RunDirectory, RunError
-from coachbox.tui.home.cursor import LineInput, Menu
 from coachbox.tui.home.launcher import cost_preview
 from coachbox.tui.home.launcher.draft import NAME, FormField, RunDraft
 from coachbox.tui.services import Review, RunRequest, Services
-from coachbox.tui.shell.threads import start_worker, to_the_end
-from coachbox.tui.steering.field_docs import meanings_of
-from coachbox.tui.widgets.confirm import Question
-from coachbox.tui.widgets.sheet import Sheet
+from coachbox.tui.shell.threads import to_the_end
+from coachbox.tui.steering.field_docs import FieldDoc, field_docs
+from coachbox.tui.steering.settings_sheet import SettingsSheet
+from coachbox.tui.widgets.dialogs import StrictConfirm
+from coachbox.tui.widgets.rows import Menu
 from coachbox.tui.widgets.words import MUTED, one_line, retitle, tell, title
 
 _START = FormField("", "")
 _SETTLE_SECONDS = 0.1
 
 
-class FormFields(Menu[FormField]):
-    def describe(self, row: FormField, width: int) -> Content:
-        if row is _START:
-            return Content.assemble("  ", (" Start ", "bold $background on $accent"))
-        style = "$error" if row.wrong else "$accent" if row.changed else ""
-        mark = "✗" if row.wrong else "*" if row.changed else " "
-        key = f"{mark} {one_line(row.key)} ".ljust(min(38, width // 2))
-        value = Content(one_line(row.text)) if row.text else Content.styled("not set", MUTED)
-        return Content.assemble((key, style), value.stylize_before(style))
-
-
-class Form(Sheet):
+class Form(SettingsSheet[FormField]):
     """Enter on a setting only ever edits it, so no slip of typing starts a run."""
 
-    AUTO_FOCUS = "FormFields"
     DEFAULT_CSS = """
     Form {
         & #words { height: 10; }
-        & Static.pane { padding: 0 1; }
         & #meaning { height: 1fr; }
-        & #outlook { height: auto; max-height: 8; }
+        & #preview { height: auto; max-height: 8; }
         & #shell { display: none; }
         &.-wide {
-            & Container { layout: horizontal; }
-            & #words { width: 1fr; height: 100%; margin-left: 2; }
             & #meaning { height: 9; }
-            & #outlook { min-height: 9; max-height: 50%; padding: 0 1 1 1; }
+            & #preview { min-height: 9; max-height: 50%; padding: 0 1 1 1; }
             & #shell { display: block; height: 1fr; }
         }
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "choose", "Change or start"),
         Binding("s", "start", "Start", tooltip="Start the run, from any row"),
         Binding("slash", "find", "Find", tooltip="A setting, by its key or its meaning"),
@@ -75,27 +57,23 @@ class Form(Sheet):
     ) -> None:
         super().__init__()
         self._draft, self._services, self._started = draft, services, started
-        self._menu, self._value = FormFields(), LineInput("value", "not set")
-        self._finder = LineInput("find", "Words of a key or of its meaning")
-        self._meaning, self._outlook, self._shell = (
-            Static(id=name, classes="pane") for name in ("meaning", "outlook", "shell")
-        )
+        self._value.placeholder = "not set"
+        self._finder.placeholder = "Words of a key or of its meaning"
+        self._preview = Static(id="preview", classes="pane")
+        self._shell = Static(id="shell", classes="pane")
         self._review: Review | None = None
         self._reviewed: RunRequest | None = None
         self._reviewing = asyncio.Lock()
-        self._editing = ""
         self._before: dict[str, str] = {}
         """The changes as they were when the editing began."""
         self._starting = False
 
     def body(self) -> ComposeResult:
-        with Container():
-            with Vertical(self._menu, self._value, self._finder, classes="pane") as pane:
-                pane.border_title = title("New run", one_line(self._draft.source))
-            yield Vertical(self._meaning, self._outlook, self._shell, id="words")
+        yield self._panes(self._preview, self._shell)
 
     def on_mount(self) -> None:
-        self._outlook.border_title = title("Outlook")
+        self._pane.border_title = title("New run", one_line(self._draft.source))
+        self._preview.border_title = title("Outlook")
         self._shell.border_title = title("From a shell")
         self._changed()
 
@@ -117,7 +95,7 @@ class Form(Sheet):
             self._value.open(heading, self._draft.changes.get(row.key, row.text))
 
     def action_offer(self, step: int) -> None:
-        if self._editing and (choices := self._draft.meaning(self._editing).choices):
+        if self._editing and (choices := self._doc(self._editing).choices):
             now = self._value.value
             place = choices.index(now) if now in choices else -(step > 0)
             self._value.value = choices[(place + step) % len(choices)]
@@ -138,13 +116,13 @@ class Form(Sheet):
         elif not self._starting:
             self.dismiss()
             return
-        self._leave_prompts()
+        self._close_fields()
         self._changed()
 
     def action_start(self) -> None:
         if not self._starting:
             self._starting = True
-            start_worker(self, self._start)
+            self._start()
 
     @on(Input.Changed, "#value")
     def _typed(self, changed: Input.Changed) -> None:
@@ -152,43 +130,39 @@ class Form(Sheet):
             self._draft.changes[self._editing] = changed.value
             self._changed()
 
-    @on(Input.Changed, "#find")
-    def _searched(self) -> None:
-        self._show(from_top=bool(self._finder.value))
+    def on_input_submitted(self) -> None:
+        self._close_fields()
 
-    @on(Input.Submitted)
-    def _leave_prompts(self) -> None:
-        self._editing = ""
-        self._value.display = self._finder.display = False
-        self.set_focus(self._menu)
-
-    @on(Input.Blurred)
-    def _clicked_away(self) -> None:
-        if self.focused is self._menu:
-            self._leave_prompts()
+    def _doc(self, key: str) -> FieldDoc:
+        return self._draft.doc(key)
 
     def _changed(self) -> None:
         self._show()
-        self.set_timer(_SETTLE_SECONDS, lambda: start_worker(self, self._check))
+        self.set_timer(_SETTLE_SECONDS, self._check_later)
+
+    @work
+    async def _check_later(self) -> None:
+        await self._check()
 
     async def _check(self) -> Review:
         """The review of the draft as it now is. One at a time, however fast the user types."""
         async with self._reviewing:
-            while self._review is None or self._reviewed != self._draft.order:
-                order = self._draft.order
-                review = await asyncio.to_thread(self._reviewed_on_thread, order)
-                if self._review is None or order == self._draft.order:
+            while self._review is None or self._reviewed != self._draft.request:
+                request = self._draft.request
+                review = await asyncio.to_thread(self._reviewed_on_thread, request)
+                if self._review is None or request == self._draft.request:
                     self._draft.learn(review)
-                self._review, self._reviewed = review, order
+                self._review, self._reviewed = review, request
             self._show()
             return self._review
 
-    def _reviewed_on_thread(self, order: RunRequest) -> Review:
-        review = self._services.review(order)
+    def _reviewed_on_thread(self, request: RunRequest) -> Review:
+        review = self._services.review(request)
         if review.config:
-            meanings_of(review.config)  # Their first reading is too slow for the thread of keys.
+            field_docs(review.config)  # Their first reading is too slow for the thread of keys.
         return review
 
+    @work
     async def _start(self) -> None:
         try:
             self._reviewed = None  # Names are taken and files change while a form is open.
@@ -198,8 +172,8 @@ class Form(Sheet):
             if review.problems:
                 tell(self, "It can't start yet. The outlook says why.", failed=True)
             elif await self._agreed(review):
-                self._outlook.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
-                run = await to_the_end(partial(self._services.start, self._draft.order))
+                self._preview.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
+                run = await to_the_end(partial(self._services.start, self._draft.request))
                 self._draft.changes.pop(NAME, None)  # It is taken now.
                 if self.is_active:
                     self._started(run)
@@ -218,23 +192,17 @@ class Form(Sheet):
         detail = (
             f"Its likely cost is {cost_preview.cost_words(review.estimate)}, and nothing caps it."
         )
-        return bool(await self.app.push_screen_wait(Question("Start without a budget?", detail)))
+        return bool(
+            await self.app.push_screen_wait(StrictConfirm("Start without a budget?", detail))
+        )
 
     def _show(self, *, from_top: bool = False) -> None:
-        draft, words = self._draft, self._finder.value.casefold().split()
-        rows = draft.settings("\n".join(self._review.problems) if self._review else "")
-        if words:
-            told = {row: f"{row.key} {draft.meaning(row.key).words}".casefold() for row in rows}
-            rows = [row for row in rows if all(word in told[row] for word in words)]
-            rows.sort(key=lambda row: not all(word in row.key for word in words))
-        else:
-            rows = [_START, *rows]
-        key = self._menu.selected.key if self._menu.selected and not from_top else None
-        self._menu.set_rows(rows, next((n for n, row in enumerate(rows) if row.key == key), 0))
+        rows = self._draft.settings("\n".join(self._review.problems) if self._review else "")
+        self._list(rows if self._finder.value.split() else [_START, *rows], _describe, from_top)
         roomy = self.has_class("-wide")
-        if (ahead := cost_preview.outlook(self._review, roomy=roomy)) != self._outlook.content:
-            self._outlook.update(ahead)
-        self._shell.update(Content.styled(one_line(draft.command), MUTED), layout=False)
+        if (preview := cost_preview.preview(self._review, roomy=roomy)) != self._preview.content:
+            self._preview.update(preview)
+        self._shell.update(Content.styled(one_line(self._draft.command), MUTED), layout=False)
         self._show_meaning()
 
     @on(Menu.Moved)
@@ -245,9 +213,19 @@ class Form(Sheet):
         elif row is _START:
             name, text = "Start", Content("Enter starts the run. Or go down, and change a setting.")
         else:
-            meaning = self._draft.meaning(row.key)
+            meaning = self._doc(row.key)
             choices = f"↑ ↓ while typing: {', '.join(meaning.choices)}" if meaning.choices else ""
             parts = (Content(meaning.words.replace("`", "")), Content.styled(choices, MUTED))
             name, text = one_line(row.key), Content("\n").join(filter(None, parts))
         retitle(self._meaning, title(name))
         self._meaning.update(text, layout=False)
+
+
+def _describe(row: FormField, width: int) -> Content:
+    if row is _START:
+        return Content.assemble("  ", (" Start ", "bold $background on $accent"))
+    style = "$error" if row.wrong else "$accent" if row.changed else ""
+    mark = "✗" if row.wrong else "*" if row.changed else " "
+    key = f"{mark} {one_line(row.key)} ".ljust(min(38, width // 2))
+    value = Content(one_line(row.text)) if row.text else Content.styled("not set", MUTED)
+    return Content.assemble((key, style), value.stylize_before(style))

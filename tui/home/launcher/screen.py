@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
-from textual import on
+from textual import on, work
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Input
@@ -17,16 +16,15 @@ from textual.widgets import Input
 from coachbox.configs import ConfigError
 from coachbox.configs.presets import preset_files
 from coachbox.runlog import RunDirectory
-from coachbox.tui.home.cursor import LineInput, Menu
 from coachbox.tui.home.launcher.draft import RunDraft
 from coachbox.tui.home.launcher.form import Form
 from coachbox.tui.services import Services
-from coachbox.tui.shell.threads import start_worker
+from coachbox.tui.widgets.line_input import LineInput
 from coachbox.tui.widgets.reader import Reader
+from coachbox.tui.widgets.rows import Menu
 from coachbox.tui.widgets.sheet import Sheet
 from coachbox.tui.widgets.words import MUTED, one_line, prose, tell, title
 
-_CONFIG_SUFFIXES = (".yaml", ".yml")
 _MOST_FILES = 20
 _PREVIEW_CHARACTERS = 4000
 
@@ -64,26 +62,24 @@ class ConfigSource(NamedTuple):
     text: str
 
 
-class Sources(Menu[ConfigSource]):
-    def describe(self, row: ConfigSource, width: int) -> Content:
-        heading = row.text.partition("\n")[0]
-        about = one_line(heading.lstrip("# ")) if heading.startswith("#") else ""
-        name = one_line(row.name) or "another file…"
-        return Content.assemble(" ", f"{name:<21} ", (about, MUTED))
+def _describe(source: ConfigSource, width: int) -> Content:
+    heading = source.text.partition("\n")[0]
+    about = one_line(heading.lstrip("# ")) if heading.startswith("#") else ""
+    return Content.assemble(f" {one_line(source.name) or 'another file…':<21} ", (about, MUTED))
 
 
 class Chooser(Sheet):
     """The YAML files in the working folder, the presets, and any other file by its path."""
 
-    AUTO_FOCUS = "Sources"
+    AUTO_FOCUS = "Menu"
     DEFAULT_CSS = """
     Chooser {
         & #sources { height: auto; max-height: 65%; }
-        & Sources { height: auto; max-height: 100%; }
+        & Menu { height: auto; max-height: 100%; }
         & Reader { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "choose", "Set it up"),
         Binding("f", "name_file", "From a file", tooltip="A YAML, JSON or Python config"),
         Binding("right", "read(1)", "Read on in the file", show=False),
@@ -91,10 +87,11 @@ class Chooser(Sheet):
         Binding("escape", "back", "Back"),
     ]
 
-    def __init__(self, launch: Launcher) -> None:
+    def __init__(self, launcher: Launcher) -> None:
         super().__init__()
-        self._launch = launch
-        self._menu, self._preview = Sources(), Reader(classes="pane")
+        self._launcher = launcher
+        self._menu: Menu[ConfigSource] = Menu()
+        self._preview = Reader(classes="pane")
         self._prompt = LineInput("file", "The path of a YAML, JSON or Python config")
 
     def body(self) -> ComposeResult:
@@ -104,20 +101,16 @@ class Chooser(Sheet):
         yield self._prompt
 
     def on_mount(self) -> None:
-        files = sorted(
-            path for suffix in _CONFIG_SUFFIXES for path in Path().glob(f"[!.]*{suffix}")
-        )
+        files = sorted([*Path().glob("[!.]*.yaml"), *Path().glob("[!.]*.yml")])
         paths = {f"./{path}": path for path in files[:_MOST_FILES]} | preset_files()
         sources = [ConfigSource(name, _beginning(path)) for name, path in paths.items()]
-        other = ConfigSource(
-            "", "# A YAML, JSON or Python config. A Python file is run to be read."
-        )
-        self._menu.set_rows([*sources, other], 0)
+        other = "# A YAML, JSON or Python config. A Python file is run to be read."
+        self._menu.set_rows([*sources, ConfigSource("", other)], 0, _describe)
         self._show_preview()
 
     def action_choose(self) -> None:
         if (source := self._menu.selected) and source.name:
-            start_worker(self, partial(self._set_up, source.name), exclusive=True)
+            self._set_up(source.name)
         else:
             self.action_name_file()
 
@@ -130,7 +123,7 @@ class Chooser(Sheet):
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         if path := submitted.value.strip():
             self._close_prompt()  # A Python config may be slow, and q must not be taken for text.
-            start_worker(self, partial(self._set_up, path), exclusive=True)
+            self._set_up(path)
 
     def action_back(self) -> None:
         if self._prompt.display:
@@ -142,10 +135,11 @@ class Chooser(Sheet):
         self.set_focus(self._menu)
         self._prompt.display = False
 
+    @work(exclusive=True)
     async def _set_up(self, source: str) -> None:
         self._preview.show(title(one_line(source)), Content.styled("Reading it…", MUTED), source)
         try:
-            draft = await asyncio.to_thread(RunDraft, source, self._launch.runs_dir)
+            draft = await asyncio.to_thread(RunDraft, source, self._launcher.runs_dir)
         except ConfigError as error:
             tell(self, str(error), failed=True)
             if source == self._prompt.value.strip():
@@ -154,7 +148,7 @@ class Chooser(Sheet):
         finally:
             self._show_preview()
         if self.is_active:
-            self.app.push_screen(self._launch.form(draft))
+            self.app.push_screen(self._launcher.form(draft))
 
     @on(Menu.Moved)
     def _show_preview(self) -> None:

@@ -1,15 +1,52 @@
 """Scrolling through paragraphs, of which only those in view are ever wrapped."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
-from textual import events
-from textual.binding import Binding, BindingType
-
-from coachbox.tui.logs.text.canvas import TextCanvas, TextRow
-from coachbox.tui.logs.text.typeset import Spans
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
 
 _CACHED = 200
+
+
+class TextCanvas(Widget):
+    """A subclass says what its rows are, and calls `redraw` when they may have changed."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "TextCanvas { width: 1fr; height: 1fr; }"
+
+    cells_drawn = 0
+    """The cells repainted so far, which is about the bytes sent to the terminal."""
+    _rows: Sequence[Content] = ()
+
+    def rows(self, width: int, height: int) -> Sequence[Content]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        width, height = self.size
+        if not width or not height:
+            return
+        before, self._rows = self._rows, self.rows(width, height)[:height]
+        for y, (old, new) in enumerate(zip_longest(before, self._rows, fillvalue=Content())):
+            if not old.is_same(new):
+                cells = min(width, max(old.cell_length, new.cell_length))
+                self.cells_drawn += cells
+                self.refresh(Region(0, y, cells, 1))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        row = self._rows[y] if y < len(self._rows) else Content()
+        strip = Strip(row.render_segments(self.visual_style))
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
 
 
 class Pager(TextCanvas, can_focus=True):
@@ -18,7 +55,7 @@ class Pager(TextCanvas, can_focus=True):
     FILLS: ClassVar[bool] = True
     """Whether a `top` that was set further on than that is moved back too."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("up,k", "move(-1)", "Scroll up", show=False),
         Binding("down,j", "move(1)", "Scroll down", show=False),
         Binding("pageup", "turn(-1)", "Page up", show=False),
@@ -34,34 +71,34 @@ class Pager(TextCanvas, can_focus=True):
         self.bottom = 0
         """The last paragraph in view."""
         self.at_end = True
-        self._wrapped: dict[tuple[object, int], list[Spans]] = {}
+        self._wrapped: dict[tuple[object, int], list[Content]] = {}
 
     def identity(self, index: int) -> object:
         """All that a paragraph's rows depend on, besides the width."""
         raise NotImplementedError
 
-    def typeset(self, index: int, width: int) -> list[Spans]:
+    def typeset(self, index: int, width: int) -> list[Content]:
         """A paragraph's rows, at least one."""
         raise NotImplementedError
 
     def scrolled(self) -> None:
         """Called after the user has moved the view."""
 
-    def header(self, width: int) -> list[Spans]:
+    def header(self, width: int) -> list[Content]:
         """Rows that stay above those that scroll."""
         return []
 
-    def rows(self, width: int, height: int) -> Sequence[TextRow]:
+    def rows(self, width: int, height: int) -> Sequence[Content]:
         body = self._in_view(self._room)  # First, since the header may tell of `at_end`.
-        return [TextRow(spans) for spans in self.header(width) + body]
+        return self.header(width) + body
 
     @property
     def _room(self) -> int:
         return max(1, self.size.height - len(self.header(self.size.width)))
 
-    def _in_view(self, height: int) -> list[Spans]:
+    def _in_view(self, height: int) -> list[Content]:
         index, skip = self.top
-        rows: list[Spans] = []
+        rows: list[Content] = []
         while index < self.count and len(rows) <= height:
             paragraph = self._paragraph(index)
             if len(rows) < height:
@@ -97,10 +134,10 @@ class Pager(TextCanvas, can_focus=True):
     def action_last(self) -> None:
         self.go_to((self.count, 0))
 
-    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+    def on_mouse_scroll_up(self) -> None:
         self.action_move(-2)
 
-    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+    def on_mouse_scroll_down(self) -> None:
         self.action_move(2)
 
     def _moved(self, place: tuple[int, int], rows: int) -> tuple[int, int]:
@@ -113,7 +150,7 @@ class Pager(TextCanvas, can_focus=True):
             index += 1
         return index, max(0, row)
 
-    def _paragraph(self, index: int) -> list[Spans]:
+    def _paragraph(self, index: int) -> list[Content]:
         key = (self.identity(index), self.size.width)
         if key not in self._wrapped:
             if len(self._wrapped) > _CACHED:

@@ -1,16 +1,17 @@
 """Text as rows: wrapped, with matches marked."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
+from textual.content import Content, Span
 
 from coachbox.runlog.records.events import Level
-from coachbox.tui.logs.text.canvas import Span
 from coachbox.tui.logs.text.pattern import Pattern
+from coachbox.tui.widgets.words import LEVEL_STYLES, MUTED
 
-Spans = tuple[Span, ...]
-INK_OF = {"info": "", "warning": "warning", "error": "error"}
+MATCH = "bold reverse $accent"
+_SPACE = Content(" ")
 _MARKS = {"info": " ", "warning": "!", "error": "✗"}
 
 
@@ -21,37 +22,34 @@ def clock(moment: float, form: str = "%H:%M:%S") -> str:
         return "??:??:??"
 
 
-def margin(moment: float | None, level: Level) -> Spans:
+def margin(moment: float | None, level: Level) -> Content:
     """The time, and a mark that tells the level without colour."""
-    mark = (f"{_MARKS[level]} ", INK_OF[level])
-    return (mark,) if moment is None else ((f"{clock(moment)} ", "muted"), mark)
+    stamp = "" if moment is None else f"{clock(moment)} "
+    return Content.assemble((stamp, MUTED), (f"{_MARKS[level]} ", LEVEL_STYLES[level]))
 
 
 def fit(text: str, width: int) -> str:
-    """Padded or cut to exactly this many cells."""
-    if cell_len(text) <= width:
-        return set_cell_size(text, width)
-    return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+    """Pad or cut text to exactly this many cells."""
+    return Content(text).truncate(max(0, width), ellipsis=True, pad=True).plain
 
 
-def marked(text: str, ink: str, pattern: Pattern) -> Spans:
-    return _inked(text, 0, len(text), ink, pattern.spans(text))
+def marked(text: str, style: str, pattern: Pattern | None) -> Content:
+    """Printable text in a style, with the pattern's matches highlighted."""
+    matches = [Span(start, end, MATCH) for start, end in pattern.spans(text)] if pattern else []
+    return Content(text, matches).stylize_before(style)
 
 
-def wrapped(text: str, width: int, ink: str = "", pattern: Pattern | None = None) -> list[Spans]:
-    """Printable text in rows. A match is marked also where it runs over a row's end."""
-    text = text.expandtabs(4)
-    matches = pattern.spans(text) if pattern else []
-    return [_inked(text, *row, ink, matches) for row in _breaks(text, max(2, width))]
-
-
-def hanging(head: Spans, body: Sequence[Spans]) -> list[Spans]:
-    """Rows that are indented to clear the head of the first."""
-    indent = ((" " * sum(len(text) for text, _ in head), ""),)
-    return [(indent if number else head) + row for number, row in enumerate(body)]
+def wrapped(
+    text: str, width: int, style: str = "", pattern: Pattern | None = None, head: Content = _SPACE
+) -> list[Content]:
+    """Wrap printable text after `head`, and indent the other rows to clear it."""
+    whole, indent = marked(text.expandtabs(4), style, pattern), Content(" " * len(head))
+    breaks = enumerate(_breaks(whole.plain, max(2, width - len(head))))
+    return [(indent if row else head) + whole[start:end] for row, (start, end) in breaks]
 
 
 def _breaks(text: str, width: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each row. `Content.wrap` takes several times as long."""
     start = 0
     for line in text.split("\n"):
         end = start + len(line)
@@ -68,13 +66,3 @@ def _fitting(text: str, width: int) -> int:
     while not text.isascii() and len(text) > 1 and (over := cell_len(text) - width) > 0:
         text = text[: -((over + 1) // 2)]
     return len(text)
-
-
-def _inked(text: str, start: int, end: int, ink: str, matches: list[tuple[int, int]]) -> Spans:
-    spans = []
-    for first, last in matches:
-        first, last = max(first, start), min(last, end)
-        if first < last:
-            spans += [(text[start:first], ink), (text[first:last], "match")]
-            start = last
-    return (*spans, (text[start:end], ink))

@@ -3,18 +3,17 @@
 from contextlib import suppress
 
 from pydantic import ValidationError
-from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from coachbox.runlog import Follower, RunError
+from coachbox.runlog import RunError
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
-from coachbox.runlog.steering.commands import Answer, Edit
-from coachbox.runlog.steering.outbox import Draft, Outbox, Writing
+from coachbox.runlog.steering.commands import Edit
+from coachbox.runlog.steering.outbox import Draft, Writing
 from coachbox.tui.team.selection import TeamSelection, is_its_rules, whom
-from coachbox.tui.widgets.confirm import Confirm
+from coachbox.tui.widgets.dialogs import Confirm, Notice
 from coachbox.tui.widgets.editor import Editor
-from coachbox.tui.widgets.notice import Notice
+from coachbox.tui.widgets.page import Page
 from coachbox.tui.widgets.words import prose, tell
 
 _WRITING = {
@@ -25,20 +24,15 @@ _FROZEN = "Every agent is frozen. Unfreeze one first."
 _FINISHED = "The run has finished, and takes no more edits."
 
 
-class Coaching:
+class TeamEditor:
     """Opens the dialogs, sends the edits and tells the user what became of them."""
 
-    def __init__(
-        self, screen: Screen[None], follower: Follower, outbox: Outbox, *, readonly: bool
-    ) -> None:
-        self._screen = screen
-        self._follower = follower
-        self._readonly = readonly
-        self.outbox = outbox
+    def __init__(self, page: Page) -> None:
+        self._page, self._follower, self._outbox = page, page.follower, page.outbox
 
     def allows(self, edit: str, selection: TeamSelection) -> bool | None:
         """False if this viewer never can make the edit, and None if it can't just now."""
-        if self._readonly or edit not in selection.team.edits:
+        if self._page.readonly or edit not in selection.team.edits:
             return False
         if self._follower.state == "finished":
             return None
@@ -50,9 +44,9 @@ class Coaching:
     @property
     def status(self) -> str:
         """What is still on its way."""
-        if not self.outbox.waiting:
+        if not self._outbox.waiting:
             return ""
-        edits = counted(len(self.outbox.waiting), "edit")
+        edits = counted(len(self._outbox.waiting), "edit")
         if self._follower.state == "finished":
             return f"{edits} came too late"
         return f"{edits} {'on the way' if self._follower.alive else 'held for resume'}"
@@ -62,7 +56,7 @@ class Coaching:
     ) -> AwaitMount:
         """Open the editor on the row's draft, or else on a new one."""
         original = prose(selection.version.text) if kind == "rewrite" else ""
-        draft = draft or self.outbox.unsent(kind, selection.row)
+        draft = draft or self._outbox.unsent(kind, selection.row)
         draft = draft or Draft(kind=kind, row=selection.row, text=original)
 
         def send(draft: Draft) -> None:
@@ -76,18 +70,18 @@ class Coaching:
             advice = f"One rule a line. {advice}"
         editor = Editor(
             draft,
-            self.outbox,
+            self._outbox,
             send,
             heading=heading.format(whom(selection.targets, selection.team)),
             advice=advice,
             original=original,
         )
-        return self._screen.app.push_screen(editor)
+        return self._page.app.push_screen(editor)
 
     def refuse_writing(self) -> AwaitMount:
         """Say why the editor can't open just now."""
         finished = self._follower.state == "finished"
-        return self._screen.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
+        return self._page.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
 
     def toggle_freeze(self, selection: TeamSelection) -> None:
         thawed = tuple(agent.name for agent in selection.agents if not agent.frozen)
@@ -101,14 +95,14 @@ class Coaching:
         detail = "It is put in force as a new version, without the gate. The history stays."
         if not version.kept:
             detail = f"This version was refused. {detail}"
-        self._screen.app.push_screen(
+        self._page.app.push_screen(
             Confirm(question, detail), lambda confirmed: self._try(edit) if confirmed else None
         )
 
-    def anticipate(self, team: Team) -> Team:
+    def with_waiting_freezes(self, team: Team) -> Team:
         """The team with the waiting freezes made, so that a second `f` undoes the first."""
         frozen: dict[str, bool] = {}
-        for command in self.outbox.waiting.values():
+        for command in self._outbox.waiting.values():
             if isinstance(command, Edit) and command.name == "freeze":
                 with suppress(ValidationError):
                     edit = Freeze.model_validate(command.value)
@@ -118,26 +112,21 @@ class Coaching:
         )
         return team.model_copy(update={"agents": tuple(agents)})
 
-    def hear(self, command: Answer | Edit, refusal: str) -> None:
-        """Of a refusal. A refused text comes back in the editor, so only others need a notice."""
-        if isinstance(command, Edit) and command.name in ("freeze", "rollback"):
-            tell(self._screen, f"The {command.name} was refused: {refusal}", failed=True)
-
-    def hand_back(self, selection: TeamSelection) -> None:
+    def reopen_refused(self, selection: TeamSelection) -> None:
         """Reopen a refused text, once no other dialog is in the way."""
-        if self.outbox.returned and self._screen.is_active:
-            draft, team = self.outbox.returned.popleft(), selection.team
+        if self._outbox.returned and self._page.screen.is_active:
+            draft, team = self._outbox.returned.popleft(), selection.team
             self.write(draft.kind, TeamSelection(team, draft.row).in_team(team), draft)
 
     def _send(self, edit: TeamEdit, draft: Draft | None = None) -> None:
         if self._follower.state == "finished":  # It may have finished behind the dialog.
             raise RunError(_FINISHED)
-        self.outbox.send(edit.as_command(), draft)
+        self._outbox.send(edit.as_command(), draft)
         if not self._follower.alive:
-            tell(self._screen, "Your edit waits on disk until the run is resumed.")
+            tell(self._page.screen, "Your edit waits on disk until the run is resumed.")
 
     def _try(self, edit: TeamEdit) -> None:
         try:
             self._send(edit)
         except RunError as error:
-            tell(self._screen, str(error), failed=True)
+            tell(self._page.screen, str(error), failed=True)

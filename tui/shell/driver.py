@@ -1,4 +1,4 @@
-"""Reading keys: one at a time, and with no wait after Escape."""
+"""The terminal driver: it reads keys one at a time, and counts the bytes that it sends."""
 
 import asyncio
 import os
@@ -17,6 +17,8 @@ from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 from textual.message_pump import MessagePump
 
+from coachbox.tui.shell.link import LINK
+
 _TICK_SECONDS = 0.1
 _SEQUENCE_SECONDS = 0.004
 """How long the rest of an arrow key may lag behind its first byte. SSH sends them together."""
@@ -28,17 +30,21 @@ _WORD_KEYS = ("\x1bb", "\x1bf", "\x1b\x7f")
 """Alt-B, Alt-F and Alt-Backspace, which look just like Escape and then that key."""
 
 
-class KeyboardDriver(LinuxDriver):
-    """Mends two habits of Textual's that show on a slow link.
+class TerminalDriver(LinuxDriver):
+    """Textual's driver with an input loop of our own, since Textual's has four faults.
 
-    It takes a tenth of a second to believe a lone Escape, which closes every screen, and drops one
-    that another key follows sooner. And it hands all keys that arrive together to whatever has the
-    focus, so that the letters of `/stop` would be taken for commands before the slash had opened
-    the filter.
+    It crashes on bytes that are not UTF-8. It waits a tenth of a second after Escape, whatever
+    `ESCDELAY` says. It loses an Escape that another key follows sooner. And it hands all keys that
+    arrive together to one widget, so `/stop` would run as commands before the slash had opened the
+    filter. The first three happen before any public hook, hence the private `XTermParser`.
     """
 
+    def write(self, data: str) -> None:
+        LINK.carry(len(data.encode(errors="replace")))
+        super().write(data)
+
     def run_input_thread(self) -> None:
-        parser, decode = XTermParser(self._debug), getincrementaldecoder("utf-8")("replace").decode
+        parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode
         while not self.exit_event.is_set():
             if self._has_input(_TICK_SECONDS):
                 if not (data := os.read(self.fileno, 4096)):
@@ -57,7 +63,7 @@ class KeyboardDriver(LinuxDriver):
         typing = False
         with suppress(ScreenStackError):
             typing = self._app.focused is not None and self._app.focused.check_consume_key("b", "b")
-        if text.startswith(_SEQUENCES + _WORD_KEYS * typing):
+        if text.startswith(_SEQUENCES) or (typing and text.startswith(_WORD_KEYS)):
             return text
         return text.replace(_ESCAPE.decode(), _ESCAPE_IN_FULL)
 

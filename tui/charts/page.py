@@ -61,7 +61,7 @@ class ChartPage(Tiles):
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset is not None and (index := self.chart_at(offset)) is not None:
-            self._viewer.select(self._page[index])
+            self._viewer.wanted = self._page[index]
             self._viewer.large ^= event.chain == 2
             self.post_message(self.Changed())
 

@@ -1,0 +1,2 @@
+from .app import CoachboxApp as CoachboxApp
+from .services import Services as Services

@@ -1,1 +1,0 @@
-"""Taking text away, by the clipboard or a file."""

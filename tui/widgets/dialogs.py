@@ -1,0 +1,52 @@
+"""Small dialogs: two kinds of question, and a notice."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from coachbox.tui.widgets.words import key_hint
+
+
+class Confirm(ModalScreen[bool]):
+    """Asks before something that one stray key should not do."""
+
+    DEFAULT_CSS = "Confirm { align: center middle; & Static { width: 52; padding: 1 2; } }"
+    BINDINGS = [
+        Binding("y,enter,ctrl+c", "dismiss(True)", "Yes"),
+        Binding("n,escape", "dismiss(False)", "No"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self, question: str, detail: str) -> None:
+        super().__init__()
+        keys = key_hint("y", "Yes") + "    " + key_hint("n", "No")
+        self._text = Content.assemble((question, "bold"), f"\n\n{detail}\n\n", keys)
+
+    def compose(self) -> ComposeResult:
+        yield Static(self._text, classes="dialog")
+
+
+class StrictConfirm(Confirm, inherit_bindings=False):
+    """Asks before what costs money or can't be undone. Only y agrees, as Enter may come twice."""
+
+    BINDINGS = [
+        Binding("y", "dismiss(True)", "Yes"),
+        Binding("n,escape,ctrl+c", "dismiss(False)", "No"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+
+class Notice(ModalScreen[None]):
+    """Says why an editor did not open, and swallows the text that would run as commands."""
+
+    DEFAULT_CSS = "Notice { align: center middle; & Static { width: 52; padding: 0 1; } }"
+    BINDINGS = [Binding("escape,enter,ctrl+c", "dismiss", "Close")]
+
+    def __init__(self, reason: str) -> None:
+        super().__init__()
+        self._text = Content.assemble(reason, "\n\n", key_hint("esc", "Close"))
+
+    def compose(self) -> ComposeResult:
+        yield Static(self._text, classes="dialog")

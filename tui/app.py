@@ -30,11 +30,11 @@ _ONE_KEY_AWAY = (
     "home.launcher.screen",
 )
 _MOST_OPEN = 12
-"""Screens take memory, so beyond this the run that was seen longest ago loses its own."""
+"""The most runs that keep their screens in memory. The one seen longest ago goes first."""
 
 
 class CoachboxApp(Shell[None]):
-    """Quitting it, or losing its terminal, does nothing to any run."""
+    """The app that lists and shows runs. Quitting it, or losing its terminal, stops no run."""
 
     DEFAULT_MODE = "first"
     BINDINGS = [
@@ -55,16 +55,16 @@ class CoachboxApp(Shell[None]):
         runs_dir: Path | None = None,
         upkeep: IdleWork | None = None,
     ) -> None:
-        """It opens on the follower's run, or without one on the list."""
+        """Open on the follower's run, or without one on the list of runs."""
         super().__init__()
         self._services, self._readonly, self._idle_work = services, readonly, upkeep
         beside = follower.run.path.parent if follower else None
         self.catalogue = Catalogue(runs_folder(runs_dir or beside))
         self._mode_names = (f"mode-{number}" for number in count())
         self._place = follower.run.path if follower else None
-        """The run on the screen. None is the list, here and in `_mode_of`."""
+        """The path of the run on the screen, or None for the list of runs."""
         self._mode_of: dict[Path | None, str] = {self._place: self.DEFAULT_MODE}
-        """The open ones, the latest seen last."""
+        """The Textual mode of each open place, with the latest seen last."""
         self._kept: dict[Path, RunEntry] = {}
         self._seen: object = None
         if follower:
@@ -88,7 +88,7 @@ class CoachboxApp(Shell[None]):
         await super().on_event(event)
 
     def delay_update(self, delay: float = 0.05) -> None:
-        """Textual would hold every frame back for 50 ms at each turn to another run."""
+        """Do nothing. Textual would hold frames back for 50 ms at each turn to another run."""
 
     def on_unmount(self) -> None:
         self.catalogue.close()
@@ -127,7 +127,7 @@ class CoachboxApp(Shell[None]):
             await self.open_run(run)
 
     async def action_rate(self) -> None:
-        """The next in turn, so that the key reaches every run that is calling."""
+        """Go to the next run that wants a rating, so that the key reaches each in turn."""
         entries = self.run_tabs.entries
         after = next((n + 1 for n, entry in enumerate(entries) if entry.path == self._place), 0)
         calling = (one.run for one in entries[after:] + entries[:after] if one.state == "rating")
@@ -144,7 +144,7 @@ class CoachboxApp(Shell[None]):
         return any(not screen.is_modal for screen in self.screen_stack[1:])
 
     def _screen_for(self, follower: Follower | None) -> Screen[None]:
-        """Imported late, since the first frame needs only one of the two."""
+        """Make a run's screen, or the list. The first frame imports only the one it needs."""
         if follower:
             from coachbox.tui.run.screen import RunScreen
 

@@ -32,7 +32,7 @@ class RunRequest:
 
 @dataclass(frozen=True)
 class Review:
-    """What can be told of an request without starting anything or calling a model."""
+    """What is known of a request without starting anything or calling a model."""
 
     config: "RunConfig | None"
     """None if the settings are not valid."""
@@ -48,7 +48,7 @@ class Measurement(Protocol):
     """Policies that another process is measuring. Nothing here waits for it."""
 
     board: "Scoreboard | None"
-    """The latest. If it has an `outlay`, nothing is played before `allow_spending`."""
+    """The latest scores. If they have an `outlay`, nothing plays before `allow_spending`."""
     problem: str
     """Why it could not go on."""
     over: bool
@@ -57,7 +57,7 @@ class Measurement(Protocol):
         """Go on with all of the policies, or with those that cost nothing."""
 
     def cancel(self) -> None:
-        """End its process. The end of this one does so too."""
+        """End the measuring process. It also ends when the viewer's process does."""
 
 
 class Services(Protocol):
@@ -67,7 +67,7 @@ class Services(Protocol):
         """Start a detached host on a run that has none, or raise an error that says why not."""
 
     def review(self, request: RunRequest) -> Review:
-        """Check an request, and estimate its cost. It writes nothing."""
+        """Check a request, and estimate its cost. It writes nothing."""
 
     def start(self, request: RunRequest) -> RunDirectory:
         """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""

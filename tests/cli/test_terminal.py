@@ -106,12 +106,14 @@ def test_a_lone_escape_closes_a_screen_and_an_arrow_key_is_no_escape(shell, unti
     terminal.process.wait(timeout=60)
 
 
-def test_keys_that_arrive_together_act_in_turn(shell, until, run):
+def test_keys_that_arrive_together_act_in_turn_even_if_they_are_not_utf_8(shell, until, run):
     terminal = Terminal(shell)
     until(lambda: b"newest first" in terminal.output)
     os.write(terminal.keyboard, b"/quiet\r")
     until(lambda: b'0 with "quiet"' in terminal.output)
     assert terminal.process.poll() is None
+    os.write(terminal.keyboard, b"/\x15no\xffutf\r")
+    until(lambda: '0 with "no\ufffdutf"'.encode() in terminal.output)
     os.write(terminal.keyboard, b"/\x15\r\rg")
     until(lambda: b"At the end" in terminal.output)
     terminal.close()

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from textual.events import Paste
+
 
 class Screen:
     def __init__(self, pilot):
@@ -15,6 +17,13 @@ class Screen:
     def line(self, word):
         """The first line with this in it."""
         return next((line for line in self.text.splitlines() if word in line), "")
+
+    async def fill_in(self, opening, text, closing):
+        """Open a field with one key, paste the text, and press another. Typing is far slower."""
+        await self.press(opening)
+        self.app.post_message(Paste(text))
+        await self.until(lambda: self.app.focused.value == text)
+        await self.press(closing)
 
     async def until(self, condition):
         for _ in range(1200):

@@ -26,6 +26,15 @@ def _leave_as_quitting_does(monkeypatch):
     monkeypatch.setattr(App, "run_test", run_and_exit)
 
 
+@pytest.fixture(autouse=True)
+def _poll_often(monkeypatch):
+    """Spare the tests the seconds that a viewer lets pass between two looks at a run's files."""
+    monkeypatch.setattr("coachbox.tui.home.catalogue.POLL_SECONDS", 0.2)
+    monkeypatch.setattr("coachbox.tui.home.catalogue._SWEEP_SECONDS", 0.2)
+    monkeypatch.setattr("coachbox.tui.charts.screen._POLL_SECONDS", 0.2)
+    monkeypatch.setattr("coachbox.tui.logs.browser._POLL_SECONDS", 0.2)
+
+
 @pytest.fixture
 def drive():
     """Open the app on a run, and hand its screen to an async script."""

@@ -25,11 +25,11 @@ _MOVE_SECONDS = 0.6
 _ENTRY_SECONDS = 0.3
 _MOST_ENTRIES = 5
 _REPLY_SECONDS = 0.1
-"""Every answer takes this long, so that the time an opponent takes to pass does not show."""
+"""The least time for an answer, which hides whether the opponent had a choice to make."""
 
 
 class DuelApp(PacedApp[Passage]):
-    """Shows the opponent's moves one at a time. No key chooses before its question is in view."""
+    """A person's duel. It shows the opponent's moves one by one, and takes no choice early."""
 
     BINDINGS = [Binding("tab", "press('tab')", priority=True)]
 
@@ -150,7 +150,7 @@ class DuelApp(PacedApp[Passage]):
         self._moment = self._coming.popleft()
         table = self._moment["table"]
         kinds = [choice.kind for choice in table.choices]
-        # So that a habit of pressing Enter springs no trap.
+        # Start on Pass, so that pressing Enter out of habit activates no card.
         self._at = kinds.index("pass") if "pass" in kinds else 0
         if self._coming:
             news = max(0, min(_MOST_ENTRIES, len(table.log) - known))

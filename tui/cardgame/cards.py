@@ -25,13 +25,13 @@ _BORDERS = {"": "╭╮╰╯─│", "down": "╭╮╰╯╌╎", "focus": "�
 
 
 def zone_label(spot: Spot) -> str:
-    """As the choices name it."""
+    """A zone's name as the choices give it, such as M1 or S3."""
     letter = {"monster": "M", "spell": "S"}.get(spot.zone)
     return f"{letter}{spot.index + 1}" if letter else "Field" if spot.zone == "field" else ""
 
 
 def fitted(text: Content, width: int) -> Content:
-    """Exactly this wide."""
+    """Cut or pad text to exactly this width."""
     return text.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
 
 
@@ -40,7 +40,7 @@ def pointer(mark: Mark) -> Content:
 
 
 def name_of(face: Face) -> Content:
-    """Shaded if it lies face-down."""
+    """A card's name in its colour, shaded if it lies face-down."""
     name = Content.styled(one_line(face.name), COLOURS[face.category])
     if not face.name:
         return Content.styled("░░░░░░░░░", BACK)
@@ -48,7 +48,7 @@ def name_of(face: Face) -> Content:
 
 
 def slip(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
-    """The first column is the pointer's. A monster's second line is its strength."""
+    """A card in one or two lines: the pointer and the name, then a monster's strength."""
     label, room = zone_label(spot), width - 1
     if face is None:
         lines = [Content.styled(label, FAINT), Content()]
@@ -69,7 +69,7 @@ def slip(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> 
 
 
 def box(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
-    """With room to spare, a card in Defence Position lies on its side."""
+    """A card in a frame. Where there is room, one in Defence Position lies on its side."""
     above, across = 0, width - 1
     if height >= 7 and face and face.sideways:
         above = 1
@@ -125,7 +125,7 @@ def _inside(face: Face, spot: Spot, width: int, height: int) -> list[Content]:
 
 
 def _strength(face: Face, width: int) -> Content:
-    """The name of its position stands beside the number that counts there."""
+    """A monster's attack and defence, with ATK or DEF beside the one that counts."""
     if face.attack is None:
         return _centred(Content.styled("DEF" if face.sideways else "ATK", MUTED), width)
     attack, defence = str(face.attack), str(face.defence)

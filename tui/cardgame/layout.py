@@ -13,18 +13,18 @@ SLIPS_HEIGHT = 11
 BOXES_HEIGHT = 27
 PILES: tuple[ZoneName, ...] = ("deck", "graveyard", "banished")
 SEAT_COLOURS = ("$primary", "$accent")
-"""Of the near player, and of the far one."""
+"""The colours of the near player and of the far one."""
 _BOXES_WIDTH = 96
-"""Narrower boxes hold less of a name than a slip does."""
+"""The least width for framed cards. Narrower frames show less of a name than a line does."""
 _UNDIVIDED_HEIGHT = 6
-"""Here the line in the middle would cost every monster its name."""
+"""The height at which the middle line is left out, to keep the monsters' names."""
 _TALLEST_BOX, _WIDEST_BOX, _WIDEST_SLIP = 7, 23, 26
 
 _Cell = tuple[Spot | None, list[Content]]
 
 
 class TableLayout:
-    """`lines` are the drawing. `regions` say where each spot lies in it, row by row."""
+    """Draws a table as `lines`, and notes in `regions` where each spot lies, row by row."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class TableLayout:
             self.lines.append(fitted(Content().join(parts), self._width).pad_left(left))
 
     def _half(self, seat: int) -> list[list[_Cell]]:
-        """From the middle of the table outward."""
+        """One player's rows, from the middle of the table outward."""
         if self._box_height:
             width, height = self._width // 6, self._box_height
             notes = [Content(f"· {one_line(note)}") for note in self._table.halves[seat].notes]
@@ -190,5 +190,5 @@ class TableLayout:
 
 
 def on_board(spot: Spot) -> Spot:
-    """A pile is drawn as one place."""
+    """The spot as it is drawn: all cards of a pile share one place."""
     return spot.model_copy(update={"index": 0}) if spot.zone in PILES else spot

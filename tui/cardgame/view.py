@@ -25,7 +25,7 @@ _PANES_HEIGHT = 11
 
 
 class TableBoard(Widget):
-    """Both halves, the viewer's at the bottom."""
+    """The table itself, with the viewer's half at the bottom."""
 
     DEFAULT_CSS = "TableBoard { text-wrap: nowrap; text-overflow: clip; }"
     ALLOW_SELECT = False
@@ -43,7 +43,7 @@ class TableBoard(Widget):
             self.refresh()
 
     def beside(self, spot: Spot, key: str) -> Spot:
-        """Where an arrow key leads. Rows wrap around."""
+        """The spot that an arrow key leads to. Rows wrap around."""
         regions = layout.regions if (layout := self._laid_out()) else {}
         if spot not in regions:
             return next(reversed(regions), spot)
@@ -71,7 +71,7 @@ class TableBoard(Widget):
 
 
 class TableView(Container):
-    """The panes are under the table, or on a wide screen beside it."""
+    """The table and its panes, which go under it or, on a wide screen, beside it."""
 
     DEFAULT_CSS = f"""
     TableView {{
@@ -130,7 +130,7 @@ class TableView(Container):
         self._point()
 
     def look(self, key: str) -> bool:
-        """Act on a key, and say whether it was one for looking."""
+        """Handle a key that only looks at the table, and say whether this was one."""
         if (moment := self._moment) is None:
             return False
         cursor = self.cursor
@@ -156,7 +156,7 @@ class TableView(Container):
 
     @property
     def hints(self) -> list[Hint]:
-        """For the bar of keys."""
+        """This view's keys, for the key bar."""
         sheets: list[Hint] = [("g", "Graves", True), ("l", "Log", True)]
         if self.cursor:
             return [("tab", "Back", True), ("←↑↓→", "Look", True), *sheets]

@@ -1,4 +1,7 @@
-"""Lines in braille, which has two dots across a cell and four down."""
+"""Lines in braille, which has two dots across a cell and four down.
+
+Drawn here because Textual has no line chart, and a live chart must be compared row by row.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -6,14 +9,14 @@ from collections.abc import Sequence
 from coachbox.tui.charts.curves import Piece
 
 Row = tuple[tuple[str, str], ...]
-"""Stretches of text, each with its colour: a style in the theme's colours."""
+"""Stretches of text, each with a style in the theme's colours."""
 
 _LEFT_DOTS, _RIGHT_DOTS = (0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80)
 _GLYPHS = [
     chr(0x2800 + sum(dot for bit, dot in enumerate(_LEFT_DOTS + _RIGHT_DOTS) if bits >> bit & 1))
     for bits in range(256)
 ]
-"""By the left column of dots in the low four bits, top first, and the right in the high four."""
+"""Braille by bit pattern: the left dots in the low four bits, top first, then the right."""
 
 
 class Canvas:
@@ -66,7 +69,7 @@ class Canvas:
         )
 
     def _trace(self, xs: Sequence[float], ys: Sequence[float], dots: list[int]) -> None:
-        """The work is per column of dots, from its lowest point to its highest: spikes show."""
+        """Mark each column of dots from its lowest point to its highest, so spikes show."""
         low, high = self._across
         per_dot = (high - low) / (len(dots) - 1)
         index, before = 0, None
@@ -98,7 +101,7 @@ def _stroke(one: int, other: int) -> int:
 
 
 def _join(x0: int, y0: int, x1: int, y1: int, dots: list[int]) -> None:
-    """A straight line between two dots."""
+    """Mark a straight line between two dots."""
     if x0 == x1:
         dots[x0] |= _stroke(y0, y1)
         return

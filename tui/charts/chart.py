@@ -41,7 +41,7 @@ class Chart:
 
     @property
     def reach(self) -> float:
-        """How far beyond its end a line can still be read."""
+        """How far beyond a line's end the cursor still reads its value."""
         return (self.high - self.low) / 50
 
     def curves(self) -> list[Curve]:
@@ -54,7 +54,7 @@ def chart_title(name: str) -> str:
 
 
 def paint(chart: Chart, width: int, height: int) -> list[Row]:
-    """At most `height` rows of at most `width` cells."""
+    """Draw a chart in at most `height` rows of at most `width` cells."""
     curves = chart.curves()
     rows = height - (3 if height >= _ROOMY else 2)
     log = chart.log
@@ -109,7 +109,7 @@ def paint(chart: Chart, width: int, height: int) -> list[Row]:
 
 
 def _title(chart: Chart, curves: Sequence[Curve], note: str, width: int) -> Row:
-    """The name, then a note that changes what the lines mean, then as many values as fit."""
+    """The title row: the name, as many values as fit, and any note on the scale."""
     values = []
     for trace, curve in zip(chart.traces, curves, strict=True):
         value = figure(trace.series.latest)
@@ -135,7 +135,7 @@ def _title(chart: Chart, curves: Sequence[Curve], note: str, width: int) -> Row:
 
 
 def _stamp(canvas: Canvas, trace: Trace, middles: dict[int, int], offset: float) -> None:
-    """Write a run's letter along its line, out of step with the others, which it may cover."""
+    """Write a run's letter along its line, at places that other runs' letters don't use."""
     columns = list(middles)
     count = max(1, len(columns) // _LETTERS_APART) if columns else 0
     for number in range(count):

@@ -10,7 +10,7 @@ from coachbox.runlog import RunView
 from coachbox.runlog.reading.series import Series
 
 _HUGE = 1e300
-"""Larger values are drawn as this, so that the distance between two is a number too."""
+"""The largest value drawn, so that the distance between two values can't overflow."""
 
 Piece = tuple[list[float], list[float]]
 """The xs and the ys of an unbroken line."""
@@ -18,7 +18,7 @@ Piece = tuple[list[float], list[float]]
 
 @dataclass(frozen=True)
 class Clock:
-    """Steps against seconds of training, on straight lines between the pairs that are known."""
+    """Converts between steps and seconds of training, interpolating between known pairs."""
 
     steps: Sequence[float]
     seconds: Sequence[float]
@@ -44,15 +44,15 @@ class Trace:
     series: Series
     colour: str
     letter: str = ""
-    """What tells it from other runs without colour."""
+    """The run's letter, which tells it from other runs without colour."""
     detail: Series | None = None
-    """The stretch in view, less averaged."""
+    """The stretch in view, with less averaging than `series` has."""
     clock: Clock | None = None
     """Given if the x axis is time."""
 
     @property
     def stride(self) -> int:
-        """Reports behind each point in view."""
+        """How many reports each point in view is the mean of."""
         return (self.detail or self.series).stride
 
 
@@ -129,7 +129,7 @@ def _meets(xs: Sequence[float], low: float, high: float) -> bool:
 
 
 def _cut(xs: list[float], ys: list[float], low: float, high: float) -> Piece:
-    """With its outermost points moved along the line to the edges."""
+    """Cut a line at `low` and `high`, interpolating its new ends."""
     if xs[0] < low:
         xs[0], ys[0] = low, _between(xs, ys, low)
     if xs[-1] > high:

@@ -28,7 +28,7 @@ class Charts(Tiles):
         self._redraw()
 
     def show(self, view: RunView) -> None:
-        """Take a new view. It waits for the next beat, as a fast run would flood a slow link."""
+        """Take a new view. The redraw waits a moment, as a fast run would flood a slow link."""
         self._view = view
         if not self._redraw_is_due:
             self._redraw_is_due = True

@@ -17,7 +17,7 @@ from coachbox.tui.widgets.words import MUTED, key_hint, one_line, value_words
 _GAP = Content("  ")
 _LONGEST_NAME, _LONGEST_VALUE, _READING = 32, 24, 10
 _NO_SETTING = {"run_name"}
-"""It differs between any two runs, and is in the legend already."""
+"""Left out of the differences, since the legend names the runs already."""
 
 
 class LegendLines(Lines):
@@ -25,7 +25,7 @@ class LegendLines(Lines):
 
 
 def differing_settings(sources: Sequence[ChartSource]) -> dict[str, list[str]]:
-    """Each run's values, in words. Settings that every run has come first."""
+    """Each run's value of every setting that differs. Those that all runs have come first."""
     found = differences([source.config for source in sources])
     keys = sorted((key for key in found if key not in _NO_SETTING), key=lambda k: None in found[k])
     return {
@@ -83,7 +83,7 @@ def legend(
 
 
 def switches(viewer: Viewer, width: int) -> Content:
-    """How the charts are drawn, each with the key that changes it."""
+    """The line of chart options, each with the key that changes it."""
     chosen = sum(name not in viewer.hidden for name in viewer.all_names)
     hints = [
         key_hint("s", f"smoothed {viewer.smoothing}" if viewer.smoothing else "not smoothed"),
@@ -127,7 +127,7 @@ def remarks(viewer: Viewer, chart: Chart | None) -> Content:
 
 
 def _under_cursor(having: Sequence[ChartSource], chart: Chart, x: float) -> Content:
-    """The point nearest to the cursor, of whichever run."""
+    """Describe the point nearest to the cursor, whichever run it belongs to."""
     curves = chart.curves()
     gaps = [abs(curve.xs[curve.nearest(x)] - x) for curve in curves]
     index = gaps.index(min(gaps))
@@ -159,7 +159,7 @@ def _units(sources: Sequence[ChartSource]) -> str:
 
 
 def _shortened(text: str, width: int) -> str:
-    """Without its middle, since runs tend to differ at the end of their names."""
+    """Cut the middle out of a long text, since names tend to differ at their ends."""
     if cell_len(text) <= width or width < 3:
         return text
     return f"{text[: (width - 1) // 2]}…{text[-(width // 2) :]}"

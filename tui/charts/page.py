@@ -14,7 +14,7 @@ _AXIS_WIDTH = 8
 
 
 class ChartPage(Tiles):
-    """A click selects a chart, a double click enlarges it, and the wheel zooms."""
+    """A page of charts. A click selects one, a double click enlarges it, and the wheel zooms."""
 
     class Changed(Message):
         """Its size has changed, or the mouse has changed the viewer."""
@@ -32,7 +32,7 @@ class ChartPage(Tiles):
 
     @property
     def share_of_a_cell(self) -> float:
-        """Of a chart's x axis, and a little less, so that the cursor skips no cell's points."""
+        """A little less than one cell's share of the x axis, so the cursor skips no cell."""
         return 0.8 / max(1, self.size.width // self._shape[0] - _AXIS_WIDTH)
 
     def redraw(self) -> Chart | None:
@@ -74,7 +74,7 @@ class ChartPage(Tiles):
         self.post_message(self.Changed())
 
     def _shape_for(self, count: int) -> tuple[int, int]:
-        """The fewest columns and rows that hold them all, or as many as fit."""
+        """The fewest columns and rows that hold `count` charts, or as many as fit."""
         most_columns = max(1, min(_MAX_COLUMNS, (self.size.width + 2) // _CHART_WIDTH))
         most_rows = max(1, min(_MAX_ROWS, self.size.height // _CHART_HEIGHT))
         for columns, rows in ((1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (3, 2), (3, 3), (4, 2)):

@@ -18,7 +18,7 @@ _MOST_ROWS = 24
 
 
 class Picker(ModalScreen[list[str] | None]):
-    """Gives the ticked keys in the order of their ticking. Typing narrows the list."""
+    """A list to tick and to narrow by typing. It returns the keys in the order ticked."""
 
     DEFAULT_CSS = """
     Picker {
@@ -65,7 +65,7 @@ class Picker(ModalScreen[list[str] | None]):
         with Vertical(classes="dialog") as box:
             box.border_title = title(self._heading)
             box.styles.height = min(len(self._labels), _MOST_ROWS) + 5
-            yield _Narrowing(placeholder="Type to narrow the list", compact=True)
+            yield _SearchField(placeholder="Type to narrow the list", compact=True)
             yield self._rows
             yield LegendLines()
 
@@ -94,7 +94,7 @@ class Picker(ModalScreen[list[str] | None]):
         self._tick(self._listed)
 
     def action_finish(self) -> None:
-        """If nothing was ticked yet, the row under the cursor is what the user came for."""
+        """Close. If the user has ticked nothing yet, tick the row under the cursor first."""
         if not self._touched and not {*self._listed[self._cursor :][:1]} <= {*self._ticked}:
             self.action_tick()
         self.dismiss(self._ticked)
@@ -123,8 +123,8 @@ class Picker(ModalScreen[list[str] | None]):
         self.query_one(LegendLines).update([Content(), Content("  ").join(hints)])
 
 
-class _Narrowing(Input):
-    """Leaves the space bar to the list."""
+class _SearchField(Input):
+    """The search field, in which the space bar ticks a row and types nothing."""
 
     BINDINGS = [Binding("space", "screen.tick", "Tick or untick", priority=True)]
 

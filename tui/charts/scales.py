@@ -1,4 +1,7 @@
-"""Where an axis starts and ends, and what is written along it."""
+"""Where an axis starts and ends, and what is written along it.
+
+Matplotlib's tick locators would do, but importing it takes longer than the first frame.
+"""
 
 import math
 from collections.abc import Sequence
@@ -43,7 +46,7 @@ def clock_words(seconds: float, decimals: int = 0) -> str:
 
 
 def axis_end(step: int, total: int | None) -> int:
-    """The run's length, halved while that leaves room: the start of a long run stays readable."""
+    """The end of the x axis: the run's length, halved for as long as `step` still fits."""
     end = max(total or math.ceil(room_to_grow(step)), step, 1)
     while end >= 2 * max(step, _FEWEST_STEPS):
         end = -(-end // 2)
@@ -51,7 +54,7 @@ def axis_end(step: int, total: int | None) -> int:
 
 
 def room_to_grow(end: float) -> float:
-    """A round number from `end` on. An axis that seldom changes is seldom sent again."""
+    """Round `end` up, so that a live chart's axis seldom changes and is seldom sent."""
     if end <= 0:
         return 0
     unit = 10.0 ** math.floor(math.log10(end))
@@ -76,7 +79,7 @@ def time_ticks(low: float, high: float, most: int) -> list[Tick]:
 
 
 def linear_scale(low: float, high: float, most: int) -> Scale:
-    """For values from `low` to `high`. It takes in no sign that they don't have."""
+    """A y axis for values from `low` to `high`. It crosses zero only if they do."""
     size = max(abs(low), abs(high))
     if size < _TINY:
         return Scale(0, 1, [(0, "0")])
@@ -91,7 +94,7 @@ def linear_scale(low: float, high: float, most: int) -> Scale:
 
 
 def log_scale(low: float, high: float, most: int) -> Scale:
-    """For values whose logarithms run from `low` to `high`. Its places are logarithms too."""
+    """A logarithmic y axis. `low`, `high` and the ticks' places are all logarithms."""
     if high - low <= 100 * _SAME:
         return Scale(low - 1, high + 1, [(low, figure(10**low))])
     if high - low < 1 and 10**low > _TINY / _SAME:
@@ -126,7 +129,7 @@ def _multiples(low: float, high: float, step: float) -> list[float]:
 
 
 def _labelled(low: float, high: float, step: float) -> list[Tick]:
-    """With as many digits as tell the ticks apart."""
+    """Ticks at the multiples of `step`, with enough digits to tell them apart."""
     size = max(abs(low), abs(high))
     digits = math.floor(math.log10(size)) - math.floor(math.log10(step)) + 2
     return [(tick, figure(tick, min(15, max(3, digits)))) for tick in _multiples(low, high, step)]

@@ -28,7 +28,7 @@ _key = partial(Binding, show=False)
 
 
 class ChartsScreen(Sheet):
-    """Only reads, so it is the same with `--readonly`."""
+    """Charts of one run or several. It only reads, so it is the same with `--readonly`."""
 
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
@@ -66,7 +66,7 @@ class ChartsScreen(Sheet):
     ]
 
     def __init__(self, followers: Sequence[Follower]) -> None:
-        """There must be at least one. They are copied, and so left as they are."""
+        """Chart one or more runs. The followers are copied, and so left as they are."""
         super().__init__()
         self._left_out = len(followers[len(LETTERS) :])
         self._viewer = Viewer([self._source(copy.copy(one)) for one in followers[: len(LETTERS)]])

@@ -20,7 +20,7 @@ MAX_EVENTS_TO_READ = 150_000
 _EVENTS_AT_ONCE = 100
 _YIELD_SECONDS = 0.0005
 _REST = 5
-"""A live stretch is read again after this many times as long as the last reading took."""
+"""A live stretch is read again after this many times the length of its last reading."""
 
 Span = tuple[float, float]
 
@@ -29,7 +29,7 @@ Span = tuple[float, float]
 class _Detail:
     steps: Span
     last_step: int
-    """The run's, when it was read."""
+    """The run's step when this was read."""
     series: dict[str, Series]
 
 
@@ -82,7 +82,7 @@ class ChartSource:
         return Trace(series, colour, letter, finer, self.clock if by_time else None)
 
     def look_at(self, window: Span | None, *, by_time: bool = False) -> None:
-        """Have the detail of this stretch of the x axis read, if there is any to be had."""
+        """Start reading the detail of this stretch of the x axis, if it has more to show."""
         view = self.follower.view
         if window is None or all(series.stride == 1 for series in view.series.values()):
             self._in_view = self._detail = self._reading = None
@@ -105,7 +105,7 @@ class ChartSource:
 
     def _read(self, steps: Span) -> None:
         def go_on() -> bool:
-            time.sleep(_YIELD_SECONDS)  # Or the screen would wait 5 ms each time it wakes.
+            time.sleep(_YIELD_SECONDS)  # Release the GIL, or the screen waits 5 ms for it.
             return self._reading is steps
 
         view, began = self.follower.view, time.monotonic()

@@ -81,7 +81,7 @@ class Tiles(Widget):
         return self._parsed[colour]
 
     def _paint_some(self) -> None:
-        """The selected chart first. Those that would keep a key waiting come a moment later."""
+        """Paint changed charts, the selected first, and put the rest off if that takes long."""
         until = time.perf_counter() + _SECONDS_AT_ONCE
         for index, chart in sorted(enumerate(self._charts), key=lambda pair: not pair[1].selected):
             before, old_rows = self._painted.get(index, (None, []))

@@ -13,7 +13,7 @@ _FEWEST_REPORTS = 4
 
 
 class Viewer:
-    """Zoom and cursor are shared by all charts, and are moved along the selected one."""
+    """The state of the charts screen. All charts share one zoom and one cursor."""
 
     def __init__(self, sources: list[ChartSource]) -> None:
         self.sources = sources
@@ -32,7 +32,7 @@ class Viewer:
 
     @property
     def all_names(self) -> list[str]:
-        """Those that several runs can be compared on come first."""
+        """Every metric's name. Those that several runs have come first."""
         views = [source.follower.view for source in self.sources]
         names = dict.fromkeys(name for view in views for name in view.chart_names)
         if len(views) == 1:
@@ -71,7 +71,7 @@ class Viewer:
         return Chart(name, traces, low, high, self.log, self.smoothing, self.cursor, selected)
 
     def follow_runs(self) -> None:
-        """After any change, also to the runs."""
+        """Keep a following window on the newest point, and ask the runs for its detail."""
         if self.window and self.following:
             low, high = self.window
             end = self._end()
@@ -87,7 +87,7 @@ class Viewer:
         self.smoothing = SMOOTHINGS[place % len(SMOOTHINGS)]
 
     def swap_axis(self) -> None:
-        """Window and cursor stay on the same stretch of the selected chart's first run."""
+        """Swap steps and time on the x axis, keeping the window and the cursor in place."""
         clock = (self.having(self.selected) or self.sources)[0].clock
         convert = clock.step_at if self.by_time else clock.seconds_at
         self.by_time = not self.by_time
@@ -97,7 +97,7 @@ class Viewer:
             self.window = (low, high) if high > low else None
 
     def zoom(self, factor: float) -> None:
-        """About the cursor, or else the end of the run that is in view, or else the middle."""
+        """Zoom about the cursor, or else the end of the run that is in view, or the middle."""
         end = self._end()
         low, high = self.window or (0, end)
         span = (high - low) * factor
@@ -109,7 +109,7 @@ class Viewer:
             self._move(span, (middle if self.cursor is None else self.cursor) - span / 2)
 
     def pan(self, share: float) -> None:
-        """By this share of the window, taking the cursor along if it would be left behind."""
+        """Move the window by this share of itself, keeping the cursor inside it."""
         if self.window:
             low, high = self.window
             self._move(high - low, low + share * (high - low))
@@ -120,7 +120,7 @@ class Viewer:
         self.window = self.cursor = None
 
     def move_cursor(self, share: float) -> None:
-        """To the next point that is at least about this share of the chart away."""
+        """Move the cursor to the next point that is at least this share of the chart away."""
         if (name := self.selected) is None:
             return
         chart = self.chart(name)
@@ -138,7 +138,7 @@ class Viewer:
             self._move(span, self.cursor - span / 2)
 
     def jump(self, *, to_end: bool) -> None:
-        """The window, and the cursor unless there is a window and no cursor."""
+        """Go to the start or the end. When zoomed in, a hidden cursor stays hidden."""
         if self.window:
             self._move(self.window[1] - self.window[0], self._end() if to_end else 0)
         if self.cursor is not None or not self.window:

@@ -16,7 +16,7 @@ from coachbox.tui.widgets.words import unreadable
 POLL_SECONDS = 1.0
 _SWEEP_SECONDS = 2.0
 _YIELD_SECONDS = 0.002
-"""After each run that is read, so that the thread with the keys gets the interpreter."""
+"""The pause after each run that is read, which lets the thread of keys run."""
 
 _Stamp = tuple[int, int, int]
 
@@ -56,7 +56,7 @@ class Catalogue:
         self.rescan()
 
     def want_all(self) -> None:
-        """Include every run. Someone who only watches one need not pay for reading hundreds."""
+        """Include every run, also the ended ones, of which there may be hundreds."""
         self._wants_all = True
         self.rescan()
 

@@ -28,7 +28,7 @@ class RunEntry:
     view: RunView = field(default_factory=RunView)
     metric: str = ""
     curve: tuple[float, ...] = ()
-    """Of `metric`, over the whole run."""
+    """The values of `metric` over the whole run, thinned."""
     config: Mapping[str, Any] = field(default_factory=dict)
     problem: str = ""
 
@@ -89,7 +89,7 @@ def config_of(run: RunDirectory) -> Mapping[str, Any]:
 
 
 def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:
-    """At most so many points, each the mean of its neighbours."""
+    """Reduce values to at most `most` points, each the mean of its neighbours."""
     count = len(values)
     if count <= most:
         return values
@@ -102,6 +102,6 @@ def _lightened(view: RunView) -> RunView:
 
 
 def _leading_metric(view: RunView) -> str:
-    """The plan's most important chart that has a shape, or else the evaluations."""
+    """The plan's first chart if it has two points or more, or else the evaluations."""
     names = [name for name in (*view.plan.charts[:1], SCORE) if name in view.series]
     return max(names, key=lambda name: len(view.series[name].values) > 1, default="")

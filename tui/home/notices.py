@@ -13,7 +13,7 @@ from coachbox.tui.home.wording import STATES, short_name, total_cost
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line
 
 FIRST_PRESET = "pistonball-ppo"
-"""It needs no key and no GPU, and there is something to watch."""
+"""The preset that a newcomer is offered: it needs no key or GPU, and has a scene."""
 
 
 def totals(size: Size, catalogue: Catalogue, readonly: bool) -> list[Content]:

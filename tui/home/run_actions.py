@@ -22,7 +22,7 @@ _NAMED = 6
 
 
 class RunActions:
-    """Each runs as a worker of the screen, with its file work on a thread."""
+    """Pauses, stops, resumes and deletes runs. Call each method in a worker of the screen."""
 
     def __init__(self, screen: Screen[None], catalogue: Catalogue, services: Services) -> None:
         self._screen, self._catalogue, self._services = screen, catalogue, services
@@ -66,7 +66,7 @@ class RunActions:
     async def _each(
         self, runs: Sequence[RunDirectory], act: Callable[[RunDirectory], None], done: str
     ) -> None:
-        """One that fails holds up no other."""
+        """Act on each run on a thread, and report. One that fails holds up no other."""
         reached, problems = [], []
         for run in runs:
             try:

@@ -21,7 +21,7 @@ from coachbox.tui.widgets.words import one_line, retitle, title
 
 
 class RunList(Vertical):
-    """The cursor stays on its run, however the rows move."""
+    """The list of runs, with its filter and marks. The cursor stays on its run as rows move."""
 
     DEFAULT_CSS = """
     RunList {
@@ -43,7 +43,7 @@ class RunList(Vertical):
     ]
 
     class Changed(Message):
-        """The runs, the marks or the filter are not what they were."""
+        """The runs, the marks or the filter have changed."""
 
     def __init__(self, catalogue: Catalogue, *, readonly: bool) -> None:
         super().__init__(classes="pane -empty")
@@ -65,7 +65,7 @@ class RunList(Vertical):
 
     @property
     def marked(self) -> list[RunEntry]:
-        """In the order of marking, with those that the filter hides."""
+        """The marked runs in the order of marking, also those that the filter hides."""
         entries = self._catalogue.entries
         return [entries[path] for path in self._marks if path in entries]
 

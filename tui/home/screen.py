@@ -39,11 +39,11 @@ _RUN_ACTIONS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
     "stop": ("x", lambda entry: entry.alive),
     "delete": ("d", lambda entry: entry.run is not None and not entry.alive),
 }
-"""Each one's key, and the runs that it applies to."""
+"""Each action's key, and which runs it applies to."""
 
 
 class HomeScreen(Screen[None]):
-    """A key acts on the marked runs, or without marks on the selected one."""
+    """The list of runs. A key acts on the marked runs, or without marks on the selected one."""
 
     AUTO_FOCUS = "Menu"
     DEFAULT_CSS = """

@@ -1,4 +1,4 @@
-"""The line above a run's screens: the runs at hand, and what they have spent."""
+"""The line above a run's screens: the live and open runs, and what they have spent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ class RunTabs:
 
     entries: tuple[RunEntry, ...] = ()
     current: Path | None = None
-    """None on the list of runs."""
+    """The path of the run on the screen, or None on the list of runs."""
     callers: tuple[RunEntry, ...] = ()
-    """Those that want a rating, and are not on the screen."""
+    """The runs that want a rating and are not on the screen."""
 
 
 class RunStrip(Lines):
@@ -52,7 +52,7 @@ def _line(size: Size, run_tabs: RunTabs) -> list[Content]:
 
 
 def rating_call(callers: Sequence[RunEntry], width: int) -> Content:
-    """It begins with the key that answers it. A narrow line has no room for a name."""
+    """The notice that runs want a rating, led by the key that goes to them."""
     if len(callers) > 1:
         words = Content(f"{len(callers)} runs want a rating")
     elif width < _WIDTH_TO_NAME:
@@ -63,7 +63,7 @@ def rating_call(callers: Sequence[RunEntry], width: int) -> Content:
 
 
 def _tabs(run_tabs: RunTabs, room: int) -> Content:
-    """All of them with the longest names that fit, or else as many as fit around the current."""
+    """Every run's tab with the longest names that fit, or else those around the current."""
     entries = run_tabs.entries
     if len(entries) < 2:
         return Content()

@@ -23,13 +23,13 @@ ORDERS: dict[str, Callable[[RunEntry], tuple[float | str, ...] | None]] = {
     "score": lambda entry: None if entry.score is None else (-entry.score,),
     "cost": lambda entry: (-entry.view.usage.cost_usd,) if entry.view.usage else None,
 }
-"""Each one's key, or None for a run that has no such value."""
+"""The sort key of each order. It gives None for a run that has no such value."""
 
 
 def arranged(
     entries: Iterable[RunEntry], words: str, order: str, *, reverse: bool
 ) -> list[RunEntry]:
-    """Those that match every word. A run without the order's value comes last either way."""
+    """Filter and sort runs. A run without the order's value comes last, even in reverse."""
     wanted, key = words.casefold().split(), ORDERS[order]
     found = [entry for entry in entries if not wanted or _matches(entry, wanted)]
     found.sort(key=lambda entry: (-entry.created, entry.name))

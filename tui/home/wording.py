@@ -24,7 +24,7 @@ STATES: dict[State, tuple[str, str, str]] = {
     "finished": ("✓", "finished", "$success"),
     "unreadable": ("?", "damaged", "$error"),
 }
-"""Each state's mark, word and style, those that most need a person first."""
+"""Each state's mark, word and style, with the states that most need a person first."""
 
 
 def state_of(entry: RunEntry) -> Content:
@@ -33,7 +33,7 @@ def state_of(entry: RunEntry) -> Content:
 
 
 def short_name(name: str, width: int) -> Content:
-    """Without its middle if need be, since runs differ at both ends."""
+    """A name cut to a width by dropping its middle, since runs differ at both ends."""
     whole = Content(one_line(name))
     if whole.cell_length <= width:
         return whole
@@ -42,14 +42,14 @@ def short_name(name: str, width: int) -> Content:
 
 
 def progress_of(entry: RunEntry) -> str:
-    """A share, or a count where the run has no set length."""
+    """The percentage done, or the step where the run has no set length."""
     if entry.share is not None:
         return f"{int(entry.share * 100)}%"
     return short_count(entry.view.step) if entry.view.step else ""
 
 
 def cost_of(entry: RunEntry) -> str:
-    """Empty for a run that calls no model."""
+    """What a run has cost, or nothing if it calls no model."""
     usage = entry.view.usage or Usage()
     if entry.view.plan.mock and not (usage.cost_usd or usage.unpriced_calls):
         return "mock"
@@ -57,7 +57,7 @@ def cost_of(entry: RunEntry) -> str:
 
 
 def total_cost(entries: Iterable[RunEntry]) -> str:
-    """Empty if none of them calls a model."""
+    """What the runs have cost together, or nothing if none of them calls a model."""
     views = [entry.view for entry in entries if costs.spends(entry.view)]
     usages = [view.usage for view in views if view.usage]
     total = Usage(
@@ -69,7 +69,7 @@ def total_cost(entries: Iterable[RunEntry]) -> str:
 
 
 def levels(values: tuple[float, ...], width: int, top: int) -> list[int]:
-    """The height of each of `width` columns, from 1 to `top`. One point has no shape."""
+    """The height of each of `width` columns, from 1 to `top`. Empty for a single point."""
     points = thinned(values, width)
     if len(points) < 2:
         return []

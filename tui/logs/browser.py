@@ -34,11 +34,11 @@ from coachbox.tui.widgets.words import KEY, MUTED, one_line, retitle, tell, titl
 
 _POLL_SECONDS = 0.5
 _CELLS_PER_POLL = 4000
-"""A busy run is followed less often, so as not to flood a slow connection."""
+"""The cells that a poll may repaint on average, so that a busy run floods no slow link."""
 
 
 class Browser(Sheet):
-    """The reader takes the list's place when an entry is opened, unless it is beside it."""
+    """A list of entries and a reader, which replaces the list or stands beside it."""
 
     DEFAULT_CSS = """
     Browser {
@@ -117,7 +117,7 @@ class Browser(Sheet):
         poll_while_open(self, _POLL_SECONDS, self._tick)
 
     def refilter(self, wanted: Filter, place: Place | None = None) -> None:
-        """List what passes, from where the cursor is."""
+        """Apply a filter, and list what passes it from `place` or from the cursor."""
         self.filter = wanted
         agent = wanted.agent and f"agent {wanted.agent}"
         pattern = wanted.pattern.text and f"/{wanted.pattern.text}/"
@@ -158,7 +158,7 @@ class Browser(Sheet):
         self._status.draw(status_line, self._mode(), self._remark(), self.entries, self.NOUN)
 
     def on_descendant_focus(self) -> None:
-        """Tab and a click move the keys just as Enter and Esc do."""
+        """Follow the focus, so that Tab and a click change panes as Enter and Esc do."""
         if self.focused is not self._input and self.has_class("-finding"):
             self._set_finding(False)
         if (self.focused is self.reader) != self.has_class("-reading") and self.reading:
@@ -302,7 +302,7 @@ class Browser(Sheet):
         drawn = sum(canvas.cells_drawn for canvas in self.query(TextCanvas))
         self._cells_paid = min(drawn, max(self._cells_paid, drawn - 12_000) + _CELLS_PER_POLL)
         if self._cells_paid == drawn:
-            with suppress(OSError):  # The list says so.
+            with suppress(OSError):  # The list reports the error.
                 self.follower.catch_up()
             self.poll()
             self.on_entry_list_changed()

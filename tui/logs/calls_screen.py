@@ -24,7 +24,7 @@ _BESIDE_FROM = 150
 
 
 class CallsScreen(Browser):
-    """During a blind test it lists nothing unasked: even the calls' order tells whose they are."""
+    """Lists model calls. A blind test hides them, as even their order tells whose they are."""
 
     # Not DEFAULT_CSS, which the app's rule for panes would beat.
     CSS = "CallsScreen.-beside .pane:focus { border-top: solid $accent; }"
@@ -88,7 +88,7 @@ class CallsScreen(Browser):
         return call_rows(entry, width, pattern, agents=self.has_agents)
 
     def _blind(self) -> bool:
-        """The board tells first, since a test's calls are made before its items are asked."""
+        """Whether a blind test is on. Its phase shows it before any of its items is asked."""
         if self._revealed:
             return False
         path = self.follower.run.population

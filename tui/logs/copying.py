@@ -28,7 +28,7 @@ _TMUX_SECONDS = 2
 
 class Excerpt(NamedTuple):
     what: str
-    """As a sentence names it."""
+    """What it is, for a message: "the whole call"."""
     label: str
     """A word for a file's name."""
     text: str
@@ -47,14 +47,14 @@ def excerpt_of(document: Document, part: int | None) -> Excerpt:
 
 
 def excerpt_of_list(entries: Sequence[LogEntry]) -> Excerpt:
-    """Lines as they are listed. A call that is chosen alone comes whole."""
+    """The selected lines as they are listed, or a single call in full."""
     if len(entries) == 1 and entries[0].call:
         return excerpt_of(document_of(entries[0]), None)
     return Excerpt(counted(len(entries), "line"), "log", "\n".join(map(as_text, entries)))
 
 
 async def to_clipboard(app: App[object], what: str, text: str) -> tuple[str, bool]:
-    """Send text by OSC 52. Returns what can honestly be said, and whether all of it was sent."""
+    """Send text by OSC 52. Returns a message for the user, and whether all was sent."""
     # A control character in a paste can end the paste, and run what follows it.
     data = printable(text).encode(errors="replace")
     sent = data[:MOST_BYTES].decode(errors="ignore")
@@ -81,7 +81,7 @@ def _through_tmux(text: str) -> bool:
 
 
 class NotWrittenError(Exception):
-    """Says why, and what to do."""
+    """The file was not written. The message says why, and what to do."""
 
 
 def write_new(name: str, text: str) -> Path:

@@ -22,7 +22,7 @@ _BACKLOG = 4 * 2**20
 
 
 class EntryList(TextCanvas, can_focus=True):
-    """While it follows, the cursor is on the newest entry."""
+    """A list of log entries with a cursor, which stays on the newest while it follows."""
 
     BINDINGS = [
         Binding("up,k", "move(-1)", "Older", show=False),
@@ -39,7 +39,7 @@ class EntryList(TextCanvas, can_focus=True):
     ]
 
     class Changed(Message):
-        """The cursor, the entries or the state of the search."""
+        """The cursor, the entries or the state of the search has changed."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class EntryList(TextCanvas, can_focus=True):
         self._describe, self._heading, self._when_empty = describe, heading, when_empty
         self._sources: Sequence[LogSource] = ()
         self._filter = Filter()
-        self.window = Window((), self._filter.sift, "end")
+        self.window = Window((), self._filter.apply, "end")
         self.following = True
         self.searching = False
         self.problem = ""
@@ -96,13 +96,13 @@ class EntryList(TextCanvas, can_focus=True):
         self.following, self._cursor, self.range_from, self.problem = place == "end", 0, None, ""
         self._described.clear()
         try:
-            self.window = Window(sources, wanted.sift, place)
+            self.window = Window(sources, wanted.apply, place)
         except OSError as error:
             self._fail(error)
         self._fill()
 
     def poll(self) -> None:
-        """Take in what has been written since."""
+        """Take in what has been written since the last poll."""
         try:
             grown = None if self.problem else self.window.notice_growth()
         except OSError:
@@ -117,7 +117,7 @@ class EntryList(TextCanvas, can_focus=True):
         self._put(self.cursor)
 
     def restyle(self) -> None:
-        """Describe the entries anew."""
+        """Draw every entry anew."""
         self._described.clear()
         self.redraw()
 
@@ -259,6 +259,6 @@ class EntryList(TextCanvas, can_focus=True):
             self.post_message(self.Changed())
 
     def _fail(self, error: OSError) -> None:
-        self.window, self.searching = Window((), self._filter.sift, "end"), False
+        self.window, self.searching = Window((), self._filter.apply, "end"), False
         self.range_from = None
         self.problem = f"Can't read the run's files: {error.strerror}. Trying again."

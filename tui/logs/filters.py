@@ -25,18 +25,18 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.level != "info" or self.role or self.agent or self.pattern)
 
-    def sift(self, entry: LogEntry) -> LogEntry | None:
-        """The entry as a list keeps it, if it passes."""
+    def apply(self, entry: LogEntry) -> LogEntry | None:
+        """Return the entry if it passes, without a call's long texts."""
         if LEVELS.index(entry.level) < LEVELS.index(self.level):
             return None
         if entry.call:
-            return self._sift_call(entry, entry.call)
+            return self._apply_to_call(entry, entry.call)
         # piston_1 is not named by piston_10.
         if self.agent and not re.search(rf"(?<!\w){re.escape(self.agent)}(?!\w)", entry.text):
             return None
         return None if self.pattern and self.pattern.find(entry.text) is None else entry
 
-    def _sift_call(self, entry: LogEntry, call: Call) -> LogEntry | None:
+    def _apply_to_call(self, entry: LogEntry, call: Call) -> LogEntry | None:
         if self.role not in (None, call.role) or self.agent not in (None, call.agent):
             return None
         gist = self._match_in(call) if self.pattern else call.problem or call.reply

@@ -14,7 +14,7 @@ _LONGEST = 4000
 
 
 class LogPane(Pager):
-    """Follows the newest line, unless the user has scrolled back."""
+    """The end of the log. It follows the newest line unless the user has scrolled back."""
 
     BORDER_TITLE = " Log "
 

@@ -12,7 +12,7 @@ from coachbox.tui.widgets.words import one_line, title
 
 
 class NamePicker(ModalScreen[str]):
-    """Gives a name, an empty one for all, or None if cancelled."""
+    """A list of names. It returns one, an empty one for all, or None if cancelled."""
 
     DEFAULT_CSS = """
     NamePicker {

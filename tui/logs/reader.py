@@ -33,12 +33,12 @@ class EntryReader(Pager):
     _wanted = "Prompt"
     _pattern = Pattern()
     _paragraphs: Sequence[tuple[int, str | None]] = ()
-    """Each with its part. None stands for the heading."""
+    """Each paragraph's part and text. None stands for the part's heading."""
     _headings: Sequence[int] = ()
     _visited = (0, -1)
 
     def show(self, document: Document, pattern: Pattern) -> None:
-        """Opens at the first match, or else at the part that was chosen last."""
+        """Show a document at its first match, or else at the part that was chosen last."""
         self.document, self._pattern = document, pattern
         parts = [
             [None, *(match[match.lastindex or 0] for match in _PARAGRAPH.finditer(text)), ""]
@@ -63,7 +63,7 @@ class EntryReader(Pager):
             self.redraw()
 
     def action_match(self, direction: int) -> None:
-        """To the next row with a match, round the ends."""
+        """Scroll to the next row with a match, wrapping around at the ends."""
         if not self._pattern or not self.count or not self.size.width:
             return
         first, row = self._visited

@@ -17,7 +17,7 @@ _LEVEL_WORDS = {"info": "", "warning": "warnings and errors", "error": "errors"}
 
 
 class LogScreen(Browser):
-    """Each of the two logs keeps its own filter and place."""
+    """Browses the run's log or the host's. Each keeps its own filter and place."""
 
     NOUN = "line"
     BINDINGS = [

@@ -57,7 +57,7 @@ class LogSource:
             return end_of_last_line(file)
 
     def read(self, offset: int, direction: Direction) -> tuple[list[LogEntry], int]:
-        """A block's entries, nearest first, and the offset reached: the same one at the end."""
+        """Read a block. Returns its entries, nearest first, and the offset reached."""
         read_block = lines_after if direction > 0 else lines_before
         try:
             lines = read_block(self.path, offset, ragged=self.ragged)
@@ -105,7 +105,7 @@ class Events(LogSource):
 
 
 class CallSource(LogSource):
-    """`calls.jsonl`."""
+    """`calls.jsonl`, with a model call on each line."""
 
     def entry(self, line: bytes, start: int) -> LogEntry | None:
         if (call := parse_call(line)) is None:

@@ -12,7 +12,7 @@ from coachbox.tui.widgets.words import MUTED
 def status_line(
     size: Size, mode: tuple[str, str], remark: tuple[str, str], entries: EntryList, noun: str
 ) -> list[Content]:
-    """The line. `mode` and `remark` are each a text and a style. The date gives way first."""
+    """The status line. `mode` and `remark` are each a text and a style."""
     (words, style), entry, place = remark, entries.entry, _place(entries, noun)
     date = clock(entry.time, "%Y-%m-%d") if entry and entry.time is not None else ""
     room, right = size.width - len(mode[0]) - 2, f"  {date}  {place}"

@@ -10,7 +10,7 @@ from typing import Literal
 from coachbox.tui.logs.sources import Direction, LogEntry, LogSource
 
 Place = LogEntry | float | Literal["start", "end"]
-"""A number is a share of the first file."""
+"""Where to open a window: at an entry, at a share of the first file, or at an end."""
 
 
 class _Edge:
@@ -31,7 +31,7 @@ class _Edge:
         return len(self._spent) == len(self._sources)
 
     def step(self) -> LogEntry | None:
-        """A small piece of work, which may give the next entry."""
+        """Do a small piece of reading, and return the next entry if it is ready."""
         for source in self._sources:
             path = source.path
             if not self._read[path] and path not in self._spent:
@@ -55,16 +55,16 @@ class _Edge:
 
 
 class Window:
-    """Entries are numbered from the place where it was opened: 0 there, and -1 before it."""
+    """The entries held. They are numbered from where it opened: 0 there, and -1 before it."""
 
     def __init__(
         self,
         sources: Sequence[LogSource],
-        sift: Callable[[LogEntry], LogEntry | None],
+        apply: Callable[[LogEntry], LogEntry | None],
         place: Place,
     ) -> None:
         self._sources = sources
-        self._sift = sift
+        self._filter = apply
         self._entries: deque[LogEntry] = deque()
         self._first = 0
         self._sizes = {source.path: source.size() for source in sources}
@@ -136,7 +136,7 @@ class Window:
 
     def _next(self, edge: _Edge) -> LogEntry | None:
         entry = edge.step()
-        return entry and self._sift(entry)
+        return entry and self._filter(entry)
 
     def _trim(self, first: int, last: int) -> None:
         while self._entries and self.numbers.start < first:
@@ -147,7 +147,7 @@ class Window:
 
 
 def _offsets(sources: Sequence[LogSource], place: Place) -> dict[Path, int]:
-    """The place in one file, and the same moment in the others."""
+    """The offset of a place in its own file, and of the same moment in the others."""
     if isinstance(place, str) or not sources:
         return {source.path: source.end() if place == "end" else 0 for source in sources}
     if isinstance(place, LogEntry):

@@ -30,7 +30,7 @@ class Document(NamedTuple):
 
 
 def log_rows(entry: LogEntry, width: int, pattern: Pattern) -> list[Content]:
-    """A long line is folded, to its first match if that would be hidden."""
+    """An entry's rows in the log. A long line is folded, keeping its first match in view."""
     head, style = margin(entry.time, entry.level), LEVEL_STYLES[entry.level]
     room = width - head.cell_length
     if entry.call:

@@ -11,7 +11,7 @@ NEARLY_FULL = 0.9
 
 
 def size(count: float, *, like: float | None = None) -> str:
-    """Bytes, as `nvidia-smi` and `free -h` count them. With `like`, in its unit and without it."""
+    """Bytes in binary units. With `like`, only the number, in the unit that `like` gets."""
     whole = count if like is None else like
     power = 4 if whole >= 1000 * 2**30 else 3 if whole >= 1000 * 2**20 else 2
     value = count / 1024**power
@@ -24,12 +24,12 @@ def fill(used: int, total: int) -> str:
 
 
 def percent(share: float) -> str:
-    """Nothing that has happened is shown as 0."""
+    """A share as a percentage. Only exactly zero is shown as 0%."""
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def gauge(share: float, width: int, colour: str = "$primary") -> Content:
-    """The filled part and the track differ in shape as well as in colour."""
+    """A bar whose filled part differs from the rest in shape as well as in colour."""
     filled = max(share >= 0.005, round(min(1.0, share) * width))
     return bar(filled, width, colour, "█·")
 

@@ -91,7 +91,7 @@ def meter_lines(
 
 
 def history_seconds(machine: Machine, width: int) -> float:
-    """How far back the history reaches that fits in this width."""
+    """The seconds of history that fit in this width."""
     kept = max(map(len, machine.history.values()), default=0)
     return machine.interval * max(0, min(kept, _widths(width)[1]))
 

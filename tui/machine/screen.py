@@ -24,7 +24,7 @@ _STALE_READINGS = 8
 
 
 class MachineScreen(Sheet):
-    """Shows what the host has published, so the viewer's own machine plays no part."""
+    """The meters that the host has published. The viewer's own machine plays no part."""
 
     DEFAULT_CSS = """
     MachineScreen > #meters { height: 1fr; scrollbar-size-vertical: 1; scrollbar-gutter: stable; }
@@ -37,7 +37,7 @@ class MachineScreen(Sheet):
         super().__init__()
         self._follower = copy.copy(follower)
         self._file = MachineFile(follower.run)
-        self._heard = time.monotonic()
+        self._changed_at = time.monotonic()
         """When the file last changed, by our own clock, since the host's may differ."""
         self._machine: Machine | None = None
         self._shown: object = None
@@ -62,10 +62,10 @@ class MachineScreen(Sheet):
     def _update(self) -> None:
         machine, live = self._file.latest(), self._follower.alive
         if machine is not self._machine:
-            self._machine, self._heard = machine, time.monotonic()
-        silence = time.monotonic() - self._heard
+            self._machine, self._changed_at = machine, time.monotonic()
+        silence = time.monotonic() - self._changed_at
         stale = bool(live and machine and silence > _STALE_READINGS * max(1, machine.interval))
-        shown = (self._heard, live, stale, self._follower.state, self.app.size)
+        shown = (self._changed_at, live, stale, self._follower.state, self.app.size)
         if shown == self._shown:
             return
         self._shown = shown

@@ -21,7 +21,7 @@ from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import one_line
 
 _REPLY_SECONDS = 0.25
-"""Lets a person see their own move before the answer to it."""
+"""The pause that lets a person see their own move before the answer to it."""
 _REST_SECONDS = 1.5
 _KEYS_AHEAD = 16
 
@@ -47,7 +47,7 @@ class PlayApp(PacedApp[Moment]):
         self._steps_wanted = 0
         self._paused = False
         self._member: int | None = None
-        """The one of a team whom the person steers. None is all of them."""
+        """The member of a team whom the person steers, or None for all of them."""
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")

@@ -24,7 +24,7 @@ class ActionInput(Widget):
     BORDER_TITLE = " Actions "
 
     hints: Sequence[Hint] = ()
-    """For the bar of keys."""
+    """Its keys, for the key bar."""
     _legal: Sequence[bool] | None = None
     _due = False
 
@@ -69,7 +69,7 @@ class Keys(ActionInput):
 
 
 class Choices(ActionInput):
-    """The legal ones of many actions. Typing a number goes to it."""
+    """A list of the legal actions, for when there are many. Typing a number goes to it."""
 
     hints = (("↑↓", "Choose", True), ("0-9", "Find", True), ("enter", "Take", True))
 
@@ -114,7 +114,7 @@ class Choices(ActionInput):
 
 
 class Dials(ActionInput):
-    """Each number of an action keeps its setting from step to step."""
+    """A dial for each number of an action, which keeps its setting from step to step."""
 
     hints = (("↑↓", "Dial", True), ("←→", "Set", True), ("enter", "Step", True))
 

@@ -38,7 +38,7 @@ class Stepped(Message, Generic[Outcome]):
 
 
 class Stepper(Generic[Outcome]):
-    """Always the same thread, which some renderers need. It only posts, so it can't be stalled."""
+    """Runs jobs on one thread, as some renderers need. An executor's would delay exit."""
 
     def __init__(self, post: Callable[[Stepped[Outcome]], object]) -> None:
         self._post = post
@@ -109,11 +109,11 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         raise NotImplementedError
 
     def _show(self) -> None:
-        """Show how things stand."""
+        """Update the widgets."""
         raise NotImplementedError
 
     def _continue(self) -> None:
-        """Start or schedule whatever is due, and show how things stand."""
+        """Start or schedule the job that is due, and update the widgets."""
         if self._timer:
             self._timer.stop()
             self._timer = None

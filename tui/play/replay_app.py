@@ -35,7 +35,7 @@ class _Frame:
 
 
 class ReplayApp(PacedApp[_Frame]):
-    """Shows one reel, at rest. Given `next_reel`, it plays one after another instead."""
+    """Shows one episode, paused. Given `next_reel`, it plays one after another instead."""
 
     BINDINGS = [Binding("tab", "press('tab')", priority=True)]
 

@@ -55,7 +55,7 @@ class Reel(Protocol):
     """In a card game, the players by seat. Elsewhere empty."""
     last: int
     turn_starts: Sequence[int]
-    """Frames, in order."""
+    """The frames at which turns begin, in order."""
     frames_per_second: float
     result: str
     went_well: bool | None

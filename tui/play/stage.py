@@ -16,7 +16,7 @@ from coachbox.tui.widgets.words import prose, retitle, title
 
 
 class Stage(HalfBlocks):
-    """Centres what it shows. A board with a column for each digit key gets those beneath it."""
+    """Shows the environment, centred. A board with a column for each digit key is numbered."""
 
     DEFAULT_CSS = "Stage { width: 1fr; height: 100%; }"
 

@@ -3,7 +3,7 @@
 from time import monotonic
 
 GLANCE_SECONDS = 0.25
-"""A key that comes sooner than this after an item was meant for the one before."""
+"""A key that comes this soon after an item appears was meant for the item before."""
 FIRST_REPEAT_SECONDS = 0.7
 """Terminals report no releases. A held key's first repeat comes within this, on usual settings."""
 REPEAT_SECONDS = 0.12
@@ -14,7 +14,7 @@ class ViewTimer:
     """The time that one item has been on the screen."""
 
     def __init__(self, before: float = 0.0) -> None:
-        """`before` is its time before it made way for another. It must be noticed anew."""
+        """`before` is the item's time on earlier showings, which does not make it `seen`."""
         self._before = self._earlier = before
         self._since: float | None = None
 
@@ -32,7 +32,7 @@ class ViewTimer:
 
 
 class Repeats:
-    """Hears of every press, obeyed or not, so that a key stays held for as long as it repeats."""
+    """Tells a held key from a new press. Give it every press, also those that are ignored."""
 
     def __init__(self) -> None:
         self._last = ("", 0.0)

@@ -15,7 +15,7 @@ from coachbox.tui.widgets.words import MUTED, key_hint, one_line, prose, title
 
 
 class ItemPane(Vertical):
-    """Without an item, it says what the run is doing."""
+    """The item to rate, or without one a note on what the run is doing."""
 
     DEFAULT_CSS = """
     ItemPane {
@@ -73,7 +73,7 @@ class ItemPane(Vertical):
             reader.show(title(name), _text(response.text), current)
 
     def turn_page(self, direction: int) -> None:
-        """In reading order: through a long query first, and then the responses together."""
+        """Scroll in reading order: through a long query, then both responses together."""
         query, *responses = self.query(Reader)
         if direction > 0:
             in_query = query.scroll_y < query.max_scroll_y

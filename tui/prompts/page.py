@@ -239,7 +239,7 @@ class PromptsPage(Page):
         return not (needs_item and self._browsing) and self._rater.allows(deed, self._population)
 
     def _may_give(self, verdict: Rating) -> bool | None:
-        """Between items the keys stay in force, so that one held down is known as a repeat."""
+        """Whether a verdict's key is in force. Between items it is, to notice a held key."""
         if self.readonly or not self._has_rating:
             return False
         current = self._rater.queue.current

@@ -14,7 +14,7 @@ _EXAMPLE_STYLES = {"+": "$success", "-": "$error", " ": ""}
 
 
 class PromptPane(Reader):
-    """The diff is by section, and the text is what the model is given."""
+    """A prompt's diff against the start, by section, or its text as the model gets it."""
 
     def explain(self, prompt: Standing, population: PopulationView, *, comparing: bool) -> None:
         start = population.start
@@ -36,7 +36,7 @@ class PromptPane(Reader):
 
 
 def _sections(prompt: Standing, start: Standing) -> Iterator[tuple[bool, Content]]:
-    """Each with whether it has changed."""
+    """Each section's text or diff, with whether it has changed."""
     for name in {**start.sections, **prompt.sections}:
         old, new = prose(start.sections.get(name, "")), prose(prompt.sections.get(name, ""))
         if old or new:

@@ -1,4 +1,4 @@
-"""Rating in the terminal: the dialogs and notices of a rater's seat."""
+"""Rating in the terminal: the dialogs and notices of a rating session."""
 
 from textual.widget import AwaitMount
 

@@ -1,4 +1,4 @@
-"""How an evolution is doing, in one line, and in a second what its test found."""
+"""The top of the prompts page: the population's figures, and what the final test found."""
 
 from collections.abc import Iterator
 

@@ -13,7 +13,7 @@ from coachbox.tui.scenes.pane import ScenePane
 
 
 class ProgressPage(Vertical):
-    """Sized by the screen's breakpoints."""
+    """The progress page's layout. `RunScreen` adjusts it to the terminal's size."""
 
     TITLE = "Progress"
     DEFAULT_CSS = """
@@ -41,7 +41,7 @@ class ProgressPage(Vertical):
             yield LogPane(classes="pane")
 
     def show(self, view: RunView, state: RunState, agent: str | None) -> None:
-        """`agent` is the one selected on the team's page."""
+        """Update every pane. `agent` is the one selected on the team page."""
         scene = self.query_one(ScenePane)
         scene.keep_playing = state in ("starting", "running")
         scene.display = scene.has_clip or state == "starting"

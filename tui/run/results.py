@@ -16,7 +16,7 @@ _LABEL_WIDTH = 12
 
 
 class Results(Lines):
-    """The figures alone when narrow, and what they were measured on when there is room."""
+    """The score and the saved files. A wide pane also says what the score was measured on."""
 
     DEFAULT_CSS = "Results { height: 100%; }"
 

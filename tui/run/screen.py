@@ -31,7 +31,7 @@ _POLL_SECONDS = 0.1
 
 
 class RunScreen(Screen[None]):
-    """Live or finished, a run is shown the same way: from the view that its events fold into."""
+    """Shows a run from its `RunView`, in the same way whether it is live or finished."""
 
     DEFAULT_CSS = """
     RunScreen {
@@ -110,7 +110,7 @@ class RunScreen(Screen[None]):
         self._pages.lay_out()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """Keys that do not apply now are hidden, since the footer has no room to dim them."""
+        """Hide the keys that do not apply, since the footer has no room to dim them."""
         if action == "calls":
             return costs.spends(self._follower.view)
         if action == "tab":
@@ -180,7 +180,7 @@ class RunScreen(Screen[None]):
         self._pages.turn_to(PromptsPage.TITLE)
 
     def _open(self, sheet: str, *arguments: object, **options: object) -> None:
-        """By name, so that the first frame waits for none of them."""
+        """Open a sheet by name, so that the first frame does not wait for its import."""
         self.app.push_screen(resolve_name(f"coachbox.tui.{sheet}")(*arguments, **options))
 
     def _send(self, command: commands.Command, requested: str) -> None:
@@ -223,7 +223,7 @@ class RunScreen(Screen[None]):
         self.query_one(Headline).show(follower, self._requested, self._readonly)
         self.query_one(SpendLine).show(view)
         self.query_one(ProgressPage).show(view, state, agent)
-        if self._keys_shown_for != (state, follower.alive):  # It lays the whole screen out anew.
+        if self._keys_shown_for != (state, follower.alive):  # New bindings cost a whole layout.
             self._keys_shown_for = (state, follower.alive)
             self.refresh_bindings()
             if state == "failed":  # The log says why.

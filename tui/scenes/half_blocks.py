@@ -25,7 +25,7 @@ _THEME_COLOURS: dict[Colour, str] = {
 
 
 class HalfBlocks(Widget):
-    """Shows what it was last given to `paint`."""
+    """Shows the pixels that `paint` was last given."""
 
     _paint: Paint | None = None
 
@@ -56,14 +56,14 @@ class HalfBlocks(Widget):
         return Strip(segments)
 
     def muted_line(self, text: str) -> Strip:
-        """Quiet words across the whole width."""
+        """A line of muted text across the whole width."""
         style = self.rich_style + Style(color=self.app.theme_variables["text-muted"])
         return Strip([Segment(text, style)]).adjust_cell_length(self.size.width, style)
 
 
 @lru_cache(maxsize=4096)
 def _cell(top: str | None, bottom: str | None) -> tuple[str, Style]:
-    """The glyph alone gives the outline, so the picture survives without colour."""
+    """The glyph and style of two pixels. The glyph gives the outline even without colour."""
     if top == bottom:
         return "█" if top else " ", Style(color=top, bgcolor=top)
     return ("▄", Style(color=bottom, bgcolor=top)) if bottom else ("▀", Style(color=top))

@@ -27,7 +27,7 @@ _LAST_PLAYS = 3
 
 
 class ScenePane(HalfBlocks):
-    """Loops the run's newest clip. Once the run is still, it soon is too, and costs nothing."""
+    """Loops the run's newest clip. When the run stops, it plays a few more times and rests."""
 
     DEFAULT_CSS = "ScenePane { width: 1fr; height: 100%; text-wrap: nowrap; }"
     BORDER_TITLE = " Scene "

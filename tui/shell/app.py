@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 
 class Shell(App[Result]):
-    """Themes, help, the palette, and what a poor or a lost terminal needs."""
+    """The base of every app: themes, help, the palette, and support for limited terminals."""
 
     TITLE = "coachbox"
     CSS = """
@@ -54,7 +54,7 @@ class Shell(App[Result]):
 
     def __init__(self) -> None:
         super().__init__(TerminalDriver)
-        self.animation_level = "none"  # Every frame of one would cross the link.
+        self.animation_level = "none"  # Animations cost too much on a slow link.
         self._last_focused: dict[Screen[Any], Widget] = {}
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
@@ -114,7 +114,7 @@ class Shell(App[Result]):
             if types_unseen or not _is_displayed(zoomed):
                 screen.maximized = None
             elif zoomed.focusable and wanted not in zoomed.ancestors:
-                return  # Its screen may take a change of focus for a choice of pane.
+                return  # The screen would take a change of focus as a choice of pane.
         screen.set_focus(wanted, scroll_visible=False)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -122,7 +122,7 @@ class Shell(App[Result]):
         return [*(() if self.no_color else super().get_line_filters()), *self._own_filters]
 
     def get_key_display(self, binding: Binding) -> str:
-        """In words, where Textual has signs that many fonts lack."""
+        """Spell a key in words where Textual uses signs that many fonts lack."""
         if binding.key in ("enter", "backspace", "delete") and not binding.key_display:
             return binding.key
         shown = super().get_key_display(binding)

@@ -22,7 +22,7 @@ from coachbox.tui.shell.link import LINK
 _TICK_SECONDS = 0.1
 _SEQUENCE_SECONDS = 0.004
 """How long the rest of an arrow key may lag behind its first byte. SSH sends them together."""
-_GLANCE_SECONDS, _PATIENCE_SECONDS = 0.05, 2.0
+_WAIT_SECONDS, _PATIENCE_SECONDS = 0.05, 2.0
 _ESCAPE, _ESCAPE_IN_FULL = b"\x1b", "\x1b[27u"
 _BEFORE_ESCAPE = re.compile(r"(?=\x1b)")
 _SEQUENCES = ("\x1b[", "\x1bO", "\x1b\t")
@@ -54,12 +54,12 @@ class TerminalDriver(LinuxDriver):
                         return
                     data += more
                 for text in filter(None, _BEFORE_ESCAPE.split(decode(data))):
-                    self._deliver(parser.feed(self._spelt_out(text)))
+                    self._deliver(parser.feed(self._with_explicit_escape(text)))
             if not self._has_input(0):  # Or a wait for the app would count as a gap in a sequence.
                 self._deliver(parser.tick())
 
-    def _spelt_out(self, text: str) -> str:
-        """With an Escape that is a key of its own in a form that no other key begins with."""
+    def _with_explicit_escape(self, text: str) -> str:
+        """Rewrite a lone Escape in the kitty protocol's form, which begins no other key."""
         typing = False
         with suppress(ScreenStackError):
             typing = self._app.focused is not None and self._app.focused.check_consume_key("b", "b")
@@ -77,12 +77,12 @@ class TerminalDriver(LinuxDriver):
             self.process_message(message)
             if isinstance(message, events.Key):
                 handled = asyncio.run_coroutine_threadsafe(_handled(self._app), self._loop)
-                while not (wait([handled], _GLANCE_SECONDS).done or self.exit_event.is_set()):
+                while not (wait([handled], _WAIT_SECONDS).done or self.exit_event.is_set()):
                     pass
 
 
 async def _handled(app: App[Any]) -> None:
-    """Follow a key from the app to the focus and back, and then whatever it has set going."""
+    """Wait until the app and the focused widget have handled a key and its effects."""
     with suppress(TimeoutError, ScreenStackError):
         async with asyncio.timeout(_PATIENCE_SECONDS):
             await _caught_up(app)
@@ -94,5 +94,5 @@ async def _handled(app: App[Any]) -> None:
 async def _caught_up(node: MessagePump) -> None:
     turn = asyncio.get_running_loop().create_future()
     if node.call_later(turn.set_result, None):
-        while node.is_running and not turn.done():  # One that closes meanwhile never gets to it.
-            await asyncio.wait([turn], timeout=_GLANCE_SECONDS)
+        while node.is_running and not turn.done():  # A node that closes never calls back.
+            await asyncio.wait([turn], timeout=_WAIT_SECONDS)

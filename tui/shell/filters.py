@@ -55,7 +55,7 @@ def ascii_glyph(glyph: str) -> str:
 
 
 class AsciiOnly(LineFilter):
-    """Keeps every column in its place."""
+    """Replaces what is not ASCII, keeping every column in its place."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
@@ -67,7 +67,7 @@ class AsciiOnly(LineFilter):
 
 
 class Colourless(LineFilter):
-    """The terminal's own two colours. What stood out by its background is reversed instead."""
+    """Removes colours. What stood out by its background is shown in reverse video."""
 
     def __init__(self, grounds: Collection[str]) -> None:
         """`grounds` are the plain backgrounds, as `#rrggbb`."""
@@ -82,7 +82,7 @@ class Colourless(LineFilter):
 
 
 def _without_colour(style: Style, grounds: Collection[str]) -> tuple[Style, Style]:
-    """For text, and for blocks, whose picture a reversal would spoil."""
+    """A style without colours: one for text, and one for blocks, which are never reversed."""
     ground = style.bgcolor and style.bgcolor.triplet
     plain = style.without_color
     stands_out = ground is not None and ground.hex not in grounds

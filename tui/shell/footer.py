@@ -10,7 +10,7 @@ _ALWAYS = ("question_mark", "q")
 
 
 class Footer(Widget):
-    """As many keys as fit, and always help. Textual's own lays the screen out at every change."""
+    """Shows the keys that fit, and always help. Textual's lays the screen out at each change."""
 
     DEFAULT_CSS = """
     Footer { dock: bottom; height: 1; padding: 0 1; background: $surface; text-wrap: nowrap; }

@@ -8,13 +8,13 @@ from time import monotonic
 
 _QUIET_SECONDS = 0.15
 _AT_THE_LATEST = 500_000
-"""New objects after which Python collects by itself, as under a key that is held down."""
+"""The new objects after which Python still collects by itself, as under a held key."""
 _WORTH_A_PASS = (5_000, 10, 10)
-"""For each generation, as `gc.set_threshold` counts."""
+"""For each generation, the count from which it is collected, as in `gc.set_threshold`."""
 
 
 class IdleWork:
-    """Takes the garbage collector over, so it is for a process that does nothing but view.
+    """Collects garbage and imports screens between keys. Only for a process that just views.
 
     Left alone, the collector runs in the middle of frames, and takes a third of their time.
     """
@@ -28,7 +28,7 @@ class IdleWork:
         self._last_key = monotonic()
 
     def preload(self, modules: Iterable[str]) -> None:
-        """Import on another thread, once the first frame is out."""
+        """Import modules on another thread. Call it once the first frame is out."""
 
         def load() -> None:
             for module in modules:
@@ -39,7 +39,7 @@ class IdleWork:
         self._loader.start()
 
     def collect(self) -> None:
-        """Collect, if it is due and the keyboard is quiet."""
+        """Collect garbage, if that is due and the keyboard is quiet."""
         if not self._loader or self._loader.is_alive():
             return
         counts = gc.get_count()

@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
     group: str
     keys: tuple[str, ...]
-    """As they are shown."""
+    """The keys as they are shown."""
     meaning: str
     enabled: bool = True
     detail: str = ""
@@ -33,7 +33,7 @@ class Key(NamedTuple):
 
 
 def keys_in_force(screen: Screen[Any]) -> list[Key]:
-    """From the narrowest to the widest. Textual's own scrolling and editing keys are left out."""
+    """List a screen's keys, then the app's, without Textual's scrolling and editing keys."""
     app = screen.app
     active = [
         one
@@ -66,7 +66,7 @@ def _is_ours(node: object, binding: Binding) -> bool:
 
 
 class Help(ModalScreen[None]):
-    """Any key but those that scroll closes it, and does nothing else."""
+    """Lists the keys. Any key but those that scroll closes it, and does nothing else."""
 
     DEFAULT_CSS = """
     Help {
@@ -105,7 +105,7 @@ class Help(ModalScreen[None]):
             self.dismiss()
 
     def _columns(self) -> Content:
-        """As few as show every key at once, or as many as fit."""
+        """Lay the keys out in the fewest columns that show them all, or as many as fit."""
         width, height = self.app.size
         for count in range(-(-len(self._lines) // max(1, min(height - 2, _MOST_ROWS))), 0, -1):
             rows = -(-len(self._lines) // count)

@@ -8,7 +8,7 @@ _BUSY_SECONDS, _LONGEST_SECONDS = 0.1, 1.0
 
 
 class Link:
-    """A link of modest speed, imagined. What only decorates waits while it is busy."""
+    """A model of a slow link to the terminal. Animations skip frames while it is busy."""
 
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
@@ -19,11 +19,11 @@ class Link:
         return self._free_at > self._clock() + _BUSY_SECONDS
 
     def carry(self, size: int) -> None:
-        """A burst, such as a new screen, is forgiven after a second."""
+        """Count bytes as sent. A burst, such as a new screen, counts for a second at most."""
         now = self._clock()
         sent = max(self._free_at, now) + size / BYTES_PER_SECOND
         self._free_at = min(sent, now + _LONGEST_SECONDS)
 
 
 LINK = Link()
-"""To this process's terminal."""
+"""The link to this process's terminal."""

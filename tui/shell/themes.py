@@ -40,7 +40,7 @@ _BY_WORD = {"dark": DARK, "light": LIGHT}
 
 
 def wanted_theme() -> Theme:
-    """By `COACHBOX_THEME`, the user's last choice, or the background that the terminal declares."""
+    """Choose by `COACHBOX_THEME`, the user's last choice, or the terminal's background."""
     word = os.environ.get("COACHBOX_THEME", "")
     with suppress(OSError, ValueError, RuntimeError):
         word = word or _choice_file().read_text()
@@ -49,7 +49,7 @@ def wanted_theme() -> Theme:
 
 
 def remember_theme(theme: Theme) -> None:
-    """For the next time, if the user's home takes files."""
+    """Save the choice for the next time, if the user's home can be written to."""
     with suppress(OSError, RuntimeError):
         _choice_file().parent.mkdir(parents=True, exist_ok=True)
         _choice_file().write_text("dark\n" if theme.dark else "light\n")

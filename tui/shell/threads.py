@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class DaemonExecutor(ThreadPoolExecutor):
-    """Runs each call on a thread that quitting abandons. It is behind `asyncio.to_thread`."""
+    """The executor of `asyncio.to_thread`. Unlike Python's, it doesn't keep quitting waiting."""
 
     def submit(
         self,

@@ -1,4 +1,4 @@
-"""Timers that rest while another run, or the list of runs, is on the screen."""
+"""Timers that pause while another run, or the list of runs, is on the screen."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 
 def poll_while_open(widget: Widget, seconds: float, callback: Callable[[], object]) -> Timer:
-    """`set_interval`, so that a dozen open runs cost no more than one."""
+    """Like `set_interval`, but paused while another run or the list is on the screen."""
     timer = widget.set_interval(seconds, callback)
 
     def follow(_: object) -> None:

@@ -24,7 +24,7 @@ class FieldDoc:
 
 
 def field_docs(config: RunConfig) -> dict[str, FieldDoc]:
-    """By dotted key. An environment's settings stand at the top level, as in a file."""
+    """Each setting's description, by dotted key. The environment's stand at the top level."""
     env: BaseModel | None = getattr(config, "env", None)
     return {**(_docs(type(env)) if env else {}), **_docs(type(config))}
 
@@ -60,7 +60,7 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 @cache
 def _docstrings(schema: type) -> dict[str, str]:
-    """Python keeps no docstring of an attribute, so they are read from the source."""
+    """Read a class's attribute docstrings from its source, since Python keeps none."""
     if not schema.__module__.startswith("coachbox."):
         return {}
     try:

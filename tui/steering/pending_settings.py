@@ -51,7 +51,7 @@ class PendingSettings:
         self._stamp: tuple[int, int] | None = None
         self._trouble = ""
         self.follower.catch_up()
-        self._waiting = {  # Those of an earlier visit, or of another viewer.
+        self._waiting = {  # Changes sent on an earlier visit, or by another viewer.
             command.id: ChangeStatus(key, as_typed(value))
             for _, command in commands.waiting_commands(follower.run)
             if isinstance(command, commands.Change) and self.follower.alive
@@ -78,7 +78,7 @@ class PendingSettings:
         return [line for line in reversed(self.follower.view.log) if line.text.startswith(starts)]
 
     def settings(self) -> list[Setting]:
-        """The trainer's most useful first, then the other changeable ones, then the fixed."""
+        """Every setting: the trainer's most useful, then the other changeable, then the fixed."""
         schema, first = self.config or RunConfig, flattened(self.follower.run.manifest.config)
         asked = {one.key: one.value for one in self._waiting.values()}
         values = flattened(self.config.to_dict() if self.config else self._stored)
@@ -97,7 +97,7 @@ class PendingSettings:
 
         def rank(row: Setting) -> tuple[int, bool, bool]:
             place = useful.index(row.key) if row.key in useful else len(useful)
-            # Those of every run say least about this one.
+            # The settings that every run has come last.
             return place, not row.changeable, row.key in RunConfig.model_fields
 
         return sorted(rows, key=rank)
@@ -118,14 +118,17 @@ class PendingSettings:
         return outcomes
 
     def dangers_of(self, key: str, text: str) -> list[str]:
-        """What a person should agree to first. Raises `ConfigError` for a value that won't do."""
+        """The warnings to confirm before a change. Raises `ConfigError` for a bad value."""
         old, new = self._configs(key, text)
         view = self.follower.view
         used = view.usage or Usage()
         return dangers(old, new, view.step, used.cost_usd, used.input_tokens + used.output_tokens)
 
     def change(self, key: str, text: str) -> ChangeStatus | None:
-        """The outcome, if it is known at once. Raises `ConfigError` and `RunError`."""
+        """Send or store a change. Returns its status if that is known at once.
+
+        Raises `ConfigError` and `RunError`.
+        """
         old, new = self._configs(key, text)
         changes, run = changes_between(old, new), self.follower.run
         values = {key: now for key, (_, now) in changes.items()}

@@ -25,7 +25,7 @@ _MOST_CHANGES = 60
 
 
 class SettingsScreen(SettingsSheet[Setting]):
-    """A value is checked as it is typed, and shown as the run's only once the run has it."""
+    """Edits a run's settings. A value is checked as it is typed, and shown once it is taken."""
 
     DEFAULT_CSS = """
     SettingsScreen {
@@ -53,7 +53,7 @@ class SettingsScreen(SettingsSheet[Setting]):
         self._unsent: dict[str, str] = {}
         """By key, what was typed and then refused."""
         self._news: Content | None = None
-        """About what is being typed, or the last change. It lasts until the cursor moves."""
+        """A remark on what is being typed, or on the last change, until the cursor moves."""
         self._shown: object = None
 
     def body(self) -> ComposeResult:
@@ -100,7 +100,7 @@ class SettingsScreen(SettingsSheet[Setting]):
 
     @on(Input.Changed, "#value")
     def _check(self) -> list[str] | None:
-        """The dangers of what is typed, or None if it won't do."""
+        """Check what is typed. Returns its warnings, or None if it is not valid."""
         dangers = None
         if self._editing:
             try:

@@ -63,7 +63,7 @@ def _marks(name: str, agents: Sequence[Member], history: Sequence[Version], widt
 
 
 def _aligned(names: list[str]) -> list[str]:
-    """A long name keeps its end, which is where agents differ."""
+    """Pad names to one width. A long one keeps its end, which is where agents differ."""
     width = min(max(map(len, names)), _MAX_NAME)
     return [name.ljust(width) if len(name) <= width else "…" + name[1 - width :] for name in names]
 

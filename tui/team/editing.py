@@ -31,7 +31,7 @@ class TeamEditor:
         self._page, self._follower, self._outbox = page, page.follower, page.outbox
 
     def allows(self, edit: str, selection: TeamSelection) -> bool | None:
-        """False if this viewer never can make the edit, and None if it can't just now."""
+        """Whether an edit can be made: False if never in this viewer, None if not just now."""
         if self._page.readonly or edit not in selection.team.edits:
             return False
         if self._follower.state == "finished":
@@ -43,7 +43,7 @@ class TeamEditor:
 
     @property
     def status(self) -> str:
-        """What is still on its way."""
+        """A few words on the edits that the run has yet to take."""
         if not self._outbox.waiting:
             return ""
         edits = counted(len(self._outbox.waiting), "edit")

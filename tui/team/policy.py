@@ -13,7 +13,7 @@ from coachbox.tui.widgets.words import MUTED, one_line, prose, title
 
 
 class PolicyPane(Horizontal):
-    """A text that is its own rules is shown once, and so is one that a model acts on."""
+    """A version's text beside its rules. If they are the same, or it has no rules, only one."""
 
     DEFAULT_CSS = """
     PolicyPane {

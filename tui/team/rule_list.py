@@ -16,7 +16,7 @@ _CLAUSE = re.compile(r" (?=(?:and|then) )")
 
 @dataclass(frozen=True)
 class RuleList:
-    """A rule too long for a line breaks between its clauses, never inside a comparison."""
+    """Renders rules, breaking a long one between its clauses and never inside a comparison."""
 
     old: Sequence[str]
     new: Sequence[str]

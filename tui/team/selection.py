@@ -12,7 +12,7 @@ from coachbox.tui.widgets.words import one_line
 
 @dataclass(frozen=True)
 class TeamSelection:
-    """A place in a team that holds as the team changes."""
+    """The selected row and version, which stay selected as the team changes."""
 
     team: Team
     row: str | None = None
@@ -75,7 +75,7 @@ class TeamSelection:
         return TeamSelection(team)
 
     def at_row(self, index: int) -> "TeamSelection":
-        """The team's row is the first. A lone agent has that one and no other."""
+        """Select a row. The team's row is the first, and a lone agent has only that one."""
         rows = [None, *(agent.name for agent in self.team.agents if self.team.agents[1:])]
         row = rows[max(0, min(index, len(rows) - 1))]
         return self if row == self.row else TeamSelection(self.team, row)
@@ -94,7 +94,7 @@ class TeamSelection:
         return self.history.index(self.version)
 
     def at_next_kept(self, direction: int) -> "TeamSelection":
-        """Skip the refused versions."""
+        """Select the next older or newer version that was kept."""
         end = len(self.history) if direction > 0 else -1
         indices = range(self.version_index + direction, end, direction)
         return next((self.at_version(i) for i in indices if self.history[i].kept), self)

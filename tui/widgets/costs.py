@@ -6,12 +6,12 @@ from coachbox.runlog.records.events import Usage
 
 
 def is_priced(usage: Usage) -> bool:
-    """Whether the cost says anything at all."""
+    """Whether any of the calls has a known price."""
     return not usage.unpriced_calls or usage.cost_usd > 0
 
 
 def cost(usage: Usage) -> str:
-    """≥ if only some of the calls have a price."""
+    """The cost in dollars, marked ≥ if only some of the calls have a price."""
     if not is_priced(usage):
         return "unknown"
     mark = "≥" if usage.unpriced_calls else _about(usage) if usage.cost_usd else ""

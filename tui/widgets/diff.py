@@ -16,7 +16,7 @@ _CONTEXT = 12
 
 
 def word_diff(old: str, new: str) -> Content:
-    """In git's notation, [-removed-] {+added+}, which needs no colour."""
+    """A word diff in git's notation, [-removed-] {+added+}, which needs no colour."""
     before, after = _words(old), _words(new)
     changes = _changes([word.strip() for word in before], [word.strip() for word in after])
     if not changes:
@@ -43,7 +43,7 @@ def line_diff(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Sign, st
 
 
 def _words(text: str) -> list[str]:
-    """Each with the space that follows it."""
+    """Split text into words, each with the space that follows it."""
     return re.findall(r"\S+\s*", text + " ")
 
 
@@ -52,7 +52,7 @@ def _changes(old: list[str], new: list[str]) -> list[tuple[slice, slice]]:
     for tag, i, i_end, j, j_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "equal":
             continue
-        # A stray "the" that two sentences share would chop them into confetti.
+        # Join changes that only a short word such as "the" separates.
         if changes and len("".join(new[changes[-1][1].stop : j])) <= 3:
             removed, added = changes.pop()
             changes.append((slice(removed.start, i_end), slice(added.start, j_end)))
@@ -78,7 +78,7 @@ def _marked(words: list[str], opening: str, closing: str, style: str) -> Content
 
 
 def _changed_words(line: str, others: Sequence[str]) -> set[int]:
-    """Against the most similar of the others. None, if the line is new altogether."""
+    """The indices of the words that differ from the most similar other line, if one is close."""
     words = line.split()
     matchers = (SequenceMatcher(None, words, other.split(), autojunk=False) for other in others)
     nearest = max(matchers, key=SequenceMatcher.ratio, default=None)

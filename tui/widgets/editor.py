@@ -18,7 +18,7 @@ _KEEP_SECONDS = 0.5
 
 
 class _Line(TextArea):
-    """For a few words, which Enter sends."""
+    """A text area for a few words, in which Enter sends."""
 
     async def on_key(self, event: events.Key) -> None:
         if event.key == "enter":
@@ -27,7 +27,7 @@ class _Line(TextArea):
 
 
 class Editor(ModalScreen[None]):
-    """However it is left, its text is sent or kept as a draft."""
+    """A dialog for a text. However it is closed, the text is sent or kept as a draft."""
 
     DEFAULT_CSS = """
     Editor {
@@ -84,7 +84,7 @@ class Editor(ModalScreen[None]):
         advice: str,
         original: str = "",
     ) -> None:
-        """`send` may raise `RunError`. A text equal to `original` is not worth keeping."""
+        """`send` may raise `RunError`. A text equal to `original` is not kept as a draft."""
         super().__init__(classes=f"-{draft.kind}")
         self._draft, self._outbox, self._send = draft, outbox, send
         self._heading, self._advice, self._original = heading, advice, original
@@ -146,7 +146,7 @@ class Editor(ModalScreen[None]):
             self.dismiss()
 
     def action_start_over(self) -> None:
-        """As an edit, so that ctrl+z brings the draft back."""
+        """Put the original text back, as an edit that ctrl+z can undo."""
         self._area.history.checkpoint()
         self._area.replace(self._original, (0, 0), self._area.document.end)
 

@@ -12,7 +12,7 @@ Hint = tuple[str, str, bool | None]
 
 
 class KeyBar(Widget):
-    """As many keys as fit, from the first, beside a status that always does."""
+    """Shows a status, and beside it as many keys as fit, from the first."""
 
     DEFAULT_CSS = "KeyBar { height: 1; background: $surface; text-wrap: nowrap; }"
 

@@ -24,7 +24,7 @@ class LineInput(Input):
         self.cursor_blink = False  # Blinking would redraw twice a second.
 
     def open(self, heading: Content, text: str) -> None:
-        """With the text selected, so that typing replaces it."""
+        """Show the field and focus it, with the text selected so that typing replaces it."""
         self.border_title = heading
         with self.prevent(Input.Changed):
             self.value = text

@@ -73,7 +73,7 @@ def page_bindings(keys: Mapping[str, tuple[str, str]]) -> list[BindingType]:
 
 
 def is_drawn(pane: Widget) -> bool:
-    """Whether the last layout left room on the screen for at least a few of its words."""
+    """Whether a pane has room on the screen for at least a few of its words."""
     try:
         clip = pane.screen.find_widget(pane).clip
     except NoWidget:

@@ -10,7 +10,7 @@ from coachbox.tui.widgets.words import retitle
 
 
 class Reader(VerticalScroll, can_focus=False):
-    """Keeps the user's place for as long as it shows the same thing."""
+    """A scrolling text. It keeps the user's place for as long as it shows the same subject."""
 
     _subject: object = None
 
@@ -18,7 +18,7 @@ class Reader(VerticalScroll, can_focus=False):
         yield Static()
 
     def show(self, title: Content, body: Content | RenderableType, subject: object) -> None:
-        """`subject` is all that `body` was made from."""
+        """Show a text. It is redrawn and scrolled to the top only if `subject` is new."""
         retitle(self, title)
         if subject != self._subject:
             self._subject = subject

@@ -9,7 +9,7 @@ from coachbox.tui.shell.footer import Footer
 
 
 class Sheet(Screen[None]):
-    """The strip of runs, then `body`, then the keys."""
+    """A screen with the strip of runs on top, then `body`, then the footer."""
 
     DEFAULT_CSS = "Sheet { overflow: hidden; }"
     BINDINGS = [Binding("escape", "dismiss", "Back")]

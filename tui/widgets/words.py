@@ -17,12 +17,12 @@ VERDICT_COLOURS = {"better": "$success", "worse": "$error", "within noise": "$pr
 
 
 def one_line(text: str) -> str:
-    """Text from a run, fit for a row or a title."""
+    """Make text from a run safe to show, on one line."""
     return " ".join(printable(text).split())
 
 
 def prose(text: str) -> str:
-    """Text from a run, with its line breaks."""
+    """Make text from a run safe to show, keeping its line breaks."""
     return printable(text).expandtabs(4).strip()
 
 
@@ -33,13 +33,13 @@ def title(name: str, *notes: str | Content) -> Content:
 
 
 def retitle(pane: Widget, text: Content) -> None:
-    """Setting a title redraws its whole pane, even if it is the same one."""
+    """Set a pane's title only if it differs, since setting it repaints the whole pane."""
     if pane.border_title != text.markup:
         pane.border_title = text
 
 
 def tell(widget: Widget, message: str, *, failed: bool = False) -> None:
-    """A notice in the corner, which may quote a run."""
+    """Show a notice in the corner. It is plain text, so it may quote a run."""
     widget.notify(
         one_line(message),
         severity="error" if failed else "information",

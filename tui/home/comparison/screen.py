@@ -25,11 +25,11 @@ from coachbox.tui.widgets.words import MUTED, one_line, prose, retitle, tell, ti
 _POLL_SECONDS = 0.2
 _FACTOR = 4
 _MARGIN = 3
-"""The cursor, the gap at a row's end, and the scrollbar."""
+"""The columns taken by the cursor, the gap at a row's end, and the scrollbar."""
 
 
 class ComparisonScreen(Sheet):
-    """The measuring ends with this screen. It changes no run."""
+    """Measures runs' policies side by side, until it is closed. It changes no run."""
 
     AUTO_FOCUS = "Menu"
     DEFAULT_CSS = """

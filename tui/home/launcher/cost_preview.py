@@ -71,7 +71,7 @@ def _span(span: tuple[float, float], spell: Callable[[float], str], more: bool) 
 
 
 def _rough(figure: float) -> float:
-    """Two digits are more than an estimate knows."""
+    """Round to two digits, which is more than an estimate knows."""
     return float(f"{figure:.2g}")
 
 
@@ -80,7 +80,7 @@ def _count(count: float) -> str:
 
 
 def _plain(problem: str) -> str:
-    """In the form, a value comes from a row and not from a flag."""
+    """Reword a problem for the form, where values come from rows and not from flags."""
     for flag in ("--set: ", "--set ", "--model: ", "--base-url: "):
         problem = problem.removeprefix(flag)
     first, _, rest = prose(problem).partition("\n")

@@ -16,7 +16,7 @@ from coachbox.tui.services import Review, RunRequest
 from coachbox.tui.steering.field_docs import FieldDoc, field_docs
 
 NAME = "run name"
-"""No setting's key has a space."""
+"""The key of the form's row for the run's name. No setting's key has a space."""
 _FLAGS = {NAME: "--run-name", "model": "--model", "base_url": "--base-url"}
 _NOT_OFFERED = ("trainer", "extends")
 _NONE = ("", "null")
@@ -30,14 +30,14 @@ class FormField(NamedTuple):
 
 
 class RunDraft:
-    """It remembers the last valid settings, so that a slip of typing does not empty the form."""
+    """The form's values. It keeps the last valid settings, so a typo does not empty the form."""
 
     def __init__(self, source: str, runs_dir: Path) -> None:
-        """Raises `ConfigError` if the source can't be read."""
+        """Read a preset or a file. Raises `ConfigError` if it can't be read."""
         self.source, self._runs_dir = source, runs_dir
         self._layers = file_layers(source)
         self.changes: dict[str, str] = {}
-        """As typed, by dotted key."""
+        """What the user has typed, by dotted key."""
         self._given = flattened(merge(self._layers))
         self._values, self._name = self._given, ""
         self._first = [NAME]
@@ -60,7 +60,7 @@ class RunDraft:
 
     @property
     def command(self) -> str:
-        """What starts the same run from a shell."""
+        """The shell command that starts the same run."""
         request, words = self.request, ["coachbox", "train", self.source]
         flags = (
             request.name,
@@ -92,7 +92,7 @@ class RunDraft:
         return doc
 
     def settings(self, problems: str) -> list[FormField]:
-        """What is changed most often, then what the source sets, then the defaults."""
+        """The rows: the most used settings, then those of the source, then the defaults."""
         values = {NAME: self._name, **self._values}
         keys = dict.fromkeys([*self._first, *self._given, *values, *self.changes])
         return [
@@ -107,7 +107,7 @@ class RunDraft:
         ]
 
     def _as_yaml(self, key: str, text: str) -> str:
-        """A prompt may hold a colon or a #. Text in double quotes is taken with its escapes."""
+        """Quote text that YAML would misread, such as a colon or a #, unless it is quoted."""
         is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
         if not self.doc(key).is_text or text in _NONE or is_quoted or text.isalnum():
             return text

@@ -27,7 +27,7 @@ _SETTLE_SECONDS = 0.1
 
 
 class Form(SettingsSheet[FormField]):
-    """Enter on a setting only ever edits it, so no slip of typing starts a run."""
+    """The form of a new run. Enter on a setting only edits it, so no typo starts a run."""
 
     DEFAULT_CSS = """
     Form {
@@ -145,7 +145,7 @@ class Form(SettingsSheet[FormField]):
         await self._check()
 
     async def _check(self) -> Review:
-        """The review of the draft as it now is. One at a time, however fast the user types."""
+        """Review the draft as it stands. Reviews run one at a time, however fast it changes."""
         async with self._reviewing:
             while self._review is None or self._reviewed != self._draft.request:
                 request = self._draft.request

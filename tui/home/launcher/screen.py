@@ -31,14 +31,14 @@ _PREVIEW_CHARACTERS = 4000
 
 @dataclass(frozen=True)
 class Launcher:
-    """The way from the list to a new run's screen."""
+    """Opens the chooser and the form, and then the new run's screen."""
 
     app: App[Any]
     services: Services
     runs_dir: Path
     open_run: Callable[[RunDirectory], Awaitable[None]]
     _drafts: dict[str, RunDraft] = field(default_factory=dict)
-    """The last of each source, so that leaving a form, or starting its run, loses no edit."""
+    """The last draft of each source, so that leaving a form or starting its run loses no edit."""
 
     def begin(self, preset: str | None) -> None:
         self.app.push_screen(

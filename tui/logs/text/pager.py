@@ -1,4 +1,4 @@
-"""Scrolling through paragraphs, of which only those in view are ever wrapped."""
+"""Widgets for long texts, which wrap and repaint only what is in view."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -14,7 +14,7 @@ _CACHED = 200
 
 
 class TextCanvas(Widget):
-    """A subclass says what its rows are, and calls `redraw` when they may have changed."""
+    """Repaints only the cells that changed. A subclass gives `rows`, and calls `redraw`."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "TextCanvas { width: 1fr; height: 1fr; }"
@@ -50,10 +50,13 @@ class TextCanvas(Widget):
 
 
 class Pager(TextCanvas, can_focus=True):
-    """`top` is a paragraph and a row of it. Scrolling stops where the text fills the view."""
+    """Scrolls through paragraphs. Textual's own scrolling would wrap all of them first.
+
+    `top` is a paragraph and a row of it. Scrolling stops where the text fills the view.
+    """
 
     FILLS: ClassVar[bool] = True
-    """Whether a `top` that was set further on than that is moved back too."""
+    """Whether a `top` that was set too near the end is moved back until the view is full."""
 
     BINDINGS = [
         Binding("up,k", "move(-1)", "Scroll up", show=False),
@@ -74,7 +77,7 @@ class Pager(TextCanvas, can_focus=True):
         self._wrapped: dict[tuple[object, int], list[Content]] = {}
 
     def identity(self, index: int) -> object:
-        """All that a paragraph's rows depend on, besides the width."""
+        """A cache key: all that a paragraph's rows depend on, besides the width."""
         raise NotImplementedError
 
     def typeset(self, index: int, width: int) -> list[Content]:

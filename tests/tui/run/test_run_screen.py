@@ -1,18 +1,21 @@
 """The run screen, driven by keys, on a run whose host the test plays by hand."""
 
-import asyncio
+import importlib
 import re
+import sys
 
 import pytest
+from textual.widgets import Static
 
 from coachbox.runlog import RunError
 from coachbox.runlog.records import events
-from coachbox.runlog.records.scene import Circle, Clip, Scene
+from coachbox.runlog.records.scene import Clip, Scene
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import Host
-from coachbox.tui.charts.scales import axis_end
+from coachbox.tui.run import pages
+from coachbox.tui.widgets.page import Page
 
 BRAILLE = re.compile("[⠁-⣿]")
 
@@ -61,19 +64,6 @@ def test_the_screen_follows_a_live_run(drive, host):
         host.context.report(500, {"a": 7})
         host.context.log("half way")
         await screen.shows("50%", "A  7", "half way")
-
-    drive(host.run, script)
-
-
-def test_the_scene_moves(drive, host):
-    def ball_at(x):
-        return Scene(width=100, height=10, shapes=[Circle(x=x, y=5, radius=5, colour="object")])
-
-    async def script(screen):
-        host.context.show(Clip(caption="rolling", scenes=[ball_at(x) for x in range(5, 95, 10)]))
-        await screen.shows("Rolling", "█")
-        place = screen.text.index("█")
-        await screen.until(lambda: screen.text.index("█") != place)
 
     drive(host.run, script)
 
@@ -145,15 +135,10 @@ def test_any_size_and_any_numbers_can_be_drawn(drive, host):
     async def script(screen):
         for size in [(200, 50), (20, 6), (1, 1), (45, 14), (80, 24)]:
             await screen.resize(*size)
-            await asyncio.sleep(0.6)
+            await screen.settle()
         await screen.shows("RUNNING", "A  0")
 
     drive(host.run, script)
-
-
-def test_the_start_of_a_long_run_fills_at_least_half_of_the_axis():
-    assert 10**6 <= axis_end(10**6, 10**8) < 2 * 10**6
-    assert [axis_end(step, 10) for step in (0, 3, 10)] == [10, 10, 10]
 
 
 def test_the_score_in_a_game_names_the_opponent(drive, coach):
@@ -164,5 +149,31 @@ def test_the_score_in_a_game_names_the_opponent(drive, coach):
         await screen.shows("tab Progress")
         await screen.press("tab")
         await screen.shows("8 games against greedy")
+
+    drive(coach.run, script)
+
+
+def test_a_page_that_is_added_to_the_table_gets_its_turn(drive, coach, monkeypatch):
+    class StepPage(Page):
+        TITLE = "Step"
+
+        def compose(self):
+            yield Static(classes="pane")
+
+        def poll(self):
+            self.query_one(Static).update(f"The run is at {self.follower.view.step}.")
+
+    importlib.import_module("coachbox.tui.run.screen")
+    monkeypatch.setattr(pages, "PAGES", [*pages.PAGES, StepPage])
+    monkeypatch.delitem(sys.modules, "coachbox.tui.run.screen")  # Its keys come from the table.
+
+    async def script(screen):
+        await screen.shows("Policy v2", "tab Step")
+        await screen.press("tab")
+        coach.host.context.report(3, {"a": 1})
+        await screen.shows("The run is at 3.", "tab Progress")
+        assert "Policy v2" not in screen.text
+        await screen.press("tab")
+        await screen.shows("Log", "tab Team")
 
     drive(coach.run, script)

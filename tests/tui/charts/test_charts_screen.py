@@ -210,7 +210,7 @@ def test_the_progress_page_has_caught_up_when_the_charts_are_left(charts, run, h
         for step in (1, 2):
             host.context.report(step, {"loss": 40 + step})
             await screen.shows(f"Loss  {40 + step}")
-        await asyncio.sleep(1)  # So that the covered page has had its beat.
+        await asyncio.sleep(1)  # So that the covered page has had its turn to redraw.
         await screen.press("escape")
         await screen.shows("c Charts", "Loss  42")
 

@@ -38,8 +38,7 @@ async def enter(screen, text):
     await screen.press("enter", *text, "enter")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
-def test_the_mutation_rate_of_a_live_run_is_changed_and_put_back(drive, shell, until, size):
+def test_the_mutation_rate_of_a_live_run_is_changed_and_put_back(drive, shell, until):
     run = created("prompt-rated", "model=mock")
     shell.start("resume", "r", "--json")
     until(lambda: Follower(run).state == "waiting")
@@ -47,17 +46,19 @@ def test_the_mutation_rate_of_a_live_run_is_changed_and_put_back(drive, shell, u
     async def script(screen):
         await screen.press("comma")
         await screen.shows("budget_usd", "None lately")
-        await screen.press("slash", *"mutation_rate", "enter")
+        await screen.fill_in("slash", "mutation_rate", "enter")
         await enter(screen, "0.8")
         await screen.shows("is now 0.8", "began as 0.3", "Changed evolutionary.mutation_rate")
         assert run.read_config()["evolutionary"]["mutation_rate"] == 0.8
+        await screen.resize(200, 50)
+        await screen.shows("began as 0.3", "Changed evolutionary.mutation_rate")
         await screen.press("u", "enter")
         await screen.shows("is now 0.3")
         await screen.hides("began as")
         await screen.press("escape", "escape")
         await screen.hides("Changes")
 
-    drive(run, script, size)
+    drive(run, script)
 
 
 def test_a_bad_value_is_explained_as_it_is_typed_and_is_never_sent(drive):

@@ -38,7 +38,8 @@ async def choose(screen, name):
 
 async def edit(screen, key, text):
     """Leaves the value open, as it is while being typed."""
-    await screen.press("/", *key, "enter", "enter", *text)
+    await screen.fill_in("/", key, "enter")
+    await screen.press("enter", *text)
 
 
 async def change(screen, key, text):

@@ -28,7 +28,7 @@ def test_a_burst_holds_frames_back_for_a_second_at_most():
     assert not link.is_busy
 
 
-def test_the_scene_stands_still_while_the_link_is_busy(drive, coach, monkeypatch):
+def test_the_scene_moves_but_stands_still_while_the_link_is_busy(drive, coach, monkeypatch):
     balls = [Circle(x=x, y=5, radius=5, colour="object") for x in range(5, 95, 2)]
     scenes = [Scene(width=100, height=10, shapes=[ball]) for ball in balls]
 

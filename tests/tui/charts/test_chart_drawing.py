@@ -98,3 +98,8 @@ def test_ticks_are_round_and_few():
 
 def test_the_axis_of_a_run_of_unknown_length_seldom_moves():
     assert len({axis_end(step, None) for step in range(1000, 10_000)}) < 10
+
+
+def test_the_start_of_a_long_run_fills_at_least_half_of_the_axis():
+    assert 10**6 <= axis_end(10**6, 10**8) < 2 * 10**6
+    assert [axis_end(step, 10) for step in (0, 3, 10)] == [10, 10, 10]

@@ -292,3 +292,13 @@ def test_the_table_keeps_within_any_room(hand):
             assert max(line.cell_length for line in layout.lines) <= width
             if width >= 80:
                 assert all(region.right <= width for region in layout.regions.values())
+
+
+def test_a_click_on_a_card_shows_it():
+    async def script(screen):
+        lines = screen.text.splitlines()
+        row = lines.index(screen.line("Blue-Eyes"))
+        await screen.click(offset=(lines[row].index("Blue-Eyes"), row))
+        await screen.shows("─ Blue-Eyes White Dragon")
+
+    duel(Still(crowded()), script)

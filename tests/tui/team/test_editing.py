@@ -15,16 +15,16 @@ async def write(screen, key, text):
     await screen.press(*text)
 
 
-@pytest.mark.parametrize("send", [("ctrl+s",), ("f2",), ("tab", "enter")])
-def test_a_critique_goes_to_the_unfrozen_team_and_typing_steers_nothing(drive, coach, send):
+def test_a_critique_goes_to_the_unfrozen_team_and_typing_steers_nothing(drive, coach):
     async def script(screen):
-        await write(screen, "w", "prsxcqfb")
-        await screen.press(*send)
-        await screen.shows("1 edit on the way")
-        assert coach.waiting == [("critique", {"agents": ["ann", "bob"], "text": "prsxcqfb"})]
-        coach.answer()
-        await screen.hides("on the way")
-        assert list(coach.run.path.glob("drafts/*")) == []
+        for text, send in [("prsxcqfb", ["ctrl+s"]), ("p", ["f2"]), ("x", ["tab", "enter"])]:
+            await write(screen, "w", text)
+            await screen.press(*send)
+            await screen.shows("1 edit on the way")
+            assert coach.waiting == [("critique", {"agents": ["ann", "bob"], "text": text})]
+            coach.answer()
+            await screen.hides("on the way")
+            assert list(coach.run.path.glob("drafts/*")) == []
 
     drive(coach.run, script)
 

@@ -134,26 +134,23 @@ def test_an_agent_has_the_lines_that_name_it_and_its_calls(drive, coach):
     drive(coach.run, script)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "listed"),
-    [
-        ("loss", {"Loss is 3", "the loss (big"}),
-        ("Loss", {"Loss is 3"}),
-        (r"is \d$", {"Loss is 3"}),
-        ("z?q", {"quiz"}),
-        ("(big", {"the loss (big"}),
-    ],
-)
-def test_a_pattern_lists_only_what_matches(drive, coach, pattern, listed):
+def test_a_pattern_lists_only_what_matches(drive, coach):
     lines = {"Loss is 3", "the loss (big", "quiz"}
     say(coach, *lines)
 
     async def script(screen):
         await open_log(screen)
-        await screen.press("/", *pattern, "enter")
-        await screen.shows(f"/{pattern}/", *listed)
-        await screen.hides(*lines - listed)
-        assert ("Taken as text" in screen.text) == (pattern == "(big")
+        for pattern, listed in [
+            ("loss", {"Loss is 3", "the loss (big"}),
+            ("Loss", {"Loss is 3"}),
+            (r"is \d$", {"Loss is 3"}),
+            ("z?q", {"quiz"}),
+            ("(big", {"the loss (big"}),
+        ]:
+            await screen.press("c", "/", *pattern, "enter")
+            await screen.shows(f"/{pattern}/", *listed)
+            await screen.hides(*lines - listed)
+            assert ("Taken as text" in screen.text) == (pattern == "(big")
 
     drive(coach.run, script)
 
@@ -306,7 +303,7 @@ def test_a_file_is_written_privately_but_never_over_another_or_into_a_run(drive,
             ("runs/empty/x", "inside a run"),
             ("no/x", "No such file"),
         ):
-            await screen.press("w", *name, "enter")
+            await screen.fill_in("w", name, "enter")
             await screen.shows(refusal)
             await screen.press("escape")
         await screen.press("w", "enter")

@@ -20,7 +20,7 @@ class Rater(RatingSession):
         self._page = page
 
     def tell(self, message: str, *, failed: bool = False) -> None:
-        tell(self._page.screen, message, failed=failed)
+        tell(self._page, message, failed=failed)
 
     def catch_up(self) -> None:
         super().catch_up()

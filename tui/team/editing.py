@@ -123,10 +123,10 @@ class TeamEditor:
             raise RunError(_FINISHED)
         self._outbox.send(edit.as_command(), draft)
         if not self._follower.alive:
-            tell(self._page.screen, "Your edit waits on disk until the run is resumed.")
+            tell(self._page, "Your edit waits on disk until the run is resumed.")
 
     def _try(self, edit: TeamEdit) -> None:
         try:
             self._send(edit)
         except RunError as error:
-            tell(self._page.screen, str(error), failed=True)
+            tell(self._page, str(error), failed=True)

@@ -103,7 +103,7 @@ class TeamPage(Page):
     def refused(self, command: Answer | Edit, reason: str) -> None:
         # A refused text comes back in the editor, so it needs no notice.
         if isinstance(command, Edit) and command.name in ("freeze", "rollback"):
-            tell(self.screen, f"The {command.name} was refused: {reason}", failed=True)
+            tell(self, f"The {command.name} was refused: {reason}", failed=True)
 
     def on_rows_clicked(self, click: Rows.Clicked) -> None:
         if isinstance(click.rows, AgentList):

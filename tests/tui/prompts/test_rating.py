@@ -314,7 +314,7 @@ def test_every_acknowledged_rating_outlives_a_killed_host_exactly_once(
     run, given = shell.open("rated"), {}
 
     async def rate(screen, count):
-        queue = screen.app.screen._rater.queue
+        queue = screen.app.screen.query_one(PromptsPage)._rater.queue
         for _ in range(count):
             await screen.until(lambda: queue.current)
             ask_id, item = queue.current

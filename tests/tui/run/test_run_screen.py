@@ -177,3 +177,17 @@ def test_a_page_that_is_added_to_the_table_gets_its_turn(drive, coach, monkeypat
         await screen.shows("Log", "tab Team")
 
     drive(coach.run, script)
+
+
+def test_a_refused_answer_is_told_on_a_run_that_has_no_prompts_page(drive, host):
+    answer = commands.Answer(ask_id="x", value={})
+    commands.send(host.run, answer)
+
+    async def script(screen):
+        await screen.shows("RUNNING")
+        host.context.emit(
+            events.Acknowledged(command_id=answer.id, command="answer", refusal="too late")
+        )
+        await screen.shows("refused: too late")
+
+    drive(host.run, script)

@@ -6,14 +6,13 @@ from time import time
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
-from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
 from coachbox.tui.home.catalogue import Catalogue
 from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import without_rows
-from coachbox.tui.home.table import ORDERS, arranged, headings, run_row
+from coachbox.tui.home.table import ORDERS, RunRow, arranged, headings, run_row
 from coachbox.tui.widgets.line_input import LineInput
 from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.rows import Menu
@@ -48,7 +47,7 @@ class RunList(Vertical):
     def __init__(self, catalogue: Catalogue, *, readonly: bool) -> None:
         super().__init__(classes="pane -empty")
         self._catalogue, self._readonly = catalogue, readonly
-        self._table: Menu[RunEntry] = Menu()
+        self._table: Menu[RunRow] = Menu()
         self._headings, self._notice = Lines(), Static(id="notice")
         self._prompt = LineInput("filter", "Words of a name, a state, a trainer or a model")
         self._words, self._order, self._reverse = "", "newest", False
@@ -61,7 +60,8 @@ class RunList(Vertical):
 
     @property
     def selected(self) -> RunEntry | None:
-        return self._table.selected
+        row = self._table.selected
+        return row.entry if row else None
 
     @property
     def marked(self) -> list[RunEntry]:
@@ -116,7 +116,7 @@ class RunList(Vertical):
         self._table.action_step(1)
 
     def action_mark_all(self) -> None:
-        listed = dict.fromkeys(entry.path for entry in self._table.rows if entry.run)
+        listed = dict.fromkeys(entry.path for entry, _ in self._table.rows if entry.run)
         self._marks = {} if listed.keys() <= self._marks.keys() else self._marks | listed
         self._arrange()
 
@@ -127,9 +127,6 @@ class RunList(Vertical):
         self.on_input_submitted()
         self._arrange()
 
-    def _row(self, entry: RunEntry, width: int) -> Content:
-        return run_row(entry, width, marked=entry.path in self._marks)
-
     def _arrange(self, *, follow: bool = True) -> None:
         catalogue, before = self._catalogue, self.selected
         entries = catalogue.entries
@@ -139,7 +136,8 @@ class RunList(Vertical):
         if follow and before:
             nearest = max(0, min(self._table.cursor, len(listed) - 1))
             cursor = next((n for n, one in enumerate(listed) if one.path == before.path), nearest)
-        self._table.set_rows(listed, cursor, self._row)
+        rows = [RunRow(entry, entry.path in self._marks) for entry in listed]
+        self._table.set_rows(rows, cursor, run_row, context=time() // 60)
         self._headings.draw(headings, self._order)
         if self.has_class("-empty") == bool(listed):
             self.set_class(not listed, "-empty")

@@ -44,6 +44,11 @@ def _matches(entry: RunEntry, words: list[str]) -> bool:
     return all(word in text for word in words)
 
 
+class RunRow(NamedTuple):
+    entry: RunEntry
+    marked: bool
+
+
 class _Column(NamedTuple):
     title: str
     width: int
@@ -114,7 +119,8 @@ def _fitted(cell: Content | str, column: _Column) -> Content:
     return text.pad_left(spare) if column.right else text.pad_right(spare)
 
 
-def run_row(entry: RunEntry, width: int, *, marked: bool) -> Content:
+def run_row(row: RunRow, width: int) -> Content:
+    entry, marked = row
     room, columns, gap = _columns(width)
     name = wording.short_name(entry.name, room - 2).stylize("$accent" if marked else "")
     name = Content.assemble(("* " if marked else "  ", "bold $accent"), name)

@@ -58,7 +58,7 @@ class Browser(Sheet):
     }
     """
     AUTO_FOCUS = "EntryList"
-    ALLOW_IN_MAXIMIZED_VIEW = "#find, #status"
+    ALLOW_IN_MAXIMIZED_VIEW = "#find, #status, Footer"
     BINDINGS = [
         Binding("escape", "back", "Back"),
         # With priority, the letters that are typed ahead reach the pattern and are not commands.

@@ -15,7 +15,6 @@ class Footer(Widget):
     DEFAULT_CSS = """
     Footer { dock: bottom; height: 1; padding: 0 1; background: $surface; text-wrap: nowrap; }
     """
-    DEFAULT_CLASSES = "-textual-system"  # So that it stays under a pane in full screen.
     ALLOW_SELECT = False
 
     _hints: tuple[tuple[str, Content], ...] = ()

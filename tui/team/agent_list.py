@@ -44,7 +44,7 @@ class AgentList(Rows[int]):
             self.set_rows([0], 0, describe)
         else:
             retitle(self, title("Agents", "↑↓", "credit" if credits else ""))
-            self.set_rows(range(len(names)), selection.row_index, describe)
+            self.set_rows(range(len(names)), selection.row_index, describe, (team, score))
 
 
 def _marks(name: str, agents: Sequence[Member], history: Sequence[Version], width: int) -> Content:

@@ -33,15 +33,27 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
     rows: Sequence[Row] = ()
     cursor = 0
     _describe: Callable[[Row, int], Content]
-    _lines: dict[tuple[int, int], Content]
+    _context: object = None
+    _lines: dict[tuple[int, int], Content] = {}
     """The rows that have been described, by index and width."""
 
     def set_rows(
-        self, rows: Sequence[Row], cursor: int, describe: Callable[[Row, int], Content]
+        self,
+        rows: Sequence[Row],
+        cursor: int,
+        describe: Callable[[Row, int], Content],
+        context: object = None,
     ) -> None:
-        """Show these rows. `describe(row, width)` gives a row's line, once it is in view."""
-        old, count = self._lines if self.rows else {}, len(self.rows)
-        self.rows, self._describe, self._lines = rows, describe, {}
+        """Show these rows. `describe(row, width)` gives a row's line, once it is in view.
+
+        A long list may give as `context` all else that its lines depend on. While that stays
+        equal, an unchanged row is not described again.
+        """
+        old, count, self._lines = self._lines, len(self.rows), {}
+        if context is not None and context == self._context:
+            same = {n for n, _ in old if n < len(rows) and rows[n] == self.rows[n]}
+            self._lines = {key: line for key, line in old.items() if key[0] in same}
+        self.rows, self._describe, self._context = rows, describe, context
         self.virtual_size = Size(0, len(rows))
         top, width = self.scroll_offset.y, self.scrollable_content_region.width
         for index in range(top, min(top + self.size.height, max(count, len(rows)))):

@@ -256,7 +256,7 @@ def test_finding_and_reading_work_in_full_screen(drive, coach):
     async def script(screen):
         await open_log(screen)
         await screen.press("z", "/", *"one")
-        await screen.shows("Find one", "1 of 1 line")
+        await screen.shows("Find one", "1 of 1 line", "esc Back")
         await screen.press("enter", "enter")
         await screen.shows("Line of", "One.")
 

@@ -65,7 +65,7 @@ def test_each_pane_in_turn_takes_the_screen_and_escape_gives_it_back(drive, coac
         await screen.shows("Agents", "History", "Push up hard.")
         await screen.press("z")
         await screen.hides("History", "Push up hard.")
-        await screen.shows("Agents", "bob")
+        await screen.shows("Agents", "bob", "q Quit")
         await screen.press("z")
         await screen.shows("History")
         await screen.hides("Agents")

@@ -33,7 +33,7 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
     rows: Sequence[Row] = ()
     cursor = 0
     _describe: Callable[[Row, int], Content]
-    _context: object = None
+    _line_context: object = None
     _lines: dict[tuple[int, int], Content] = {}
     """The rows that have been described, by index and width."""
 
@@ -50,10 +50,10 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
         equal, an unchanged row is not described again.
         """
         old, count, self._lines = self._lines, len(self.rows), {}
-        if context is not None and context == self._context:
+        if context is not None and context == self._line_context:
             same = {n for n, _ in old if n < len(rows) and rows[n] == self.rows[n]}
             self._lines = {key: line for key, line in old.items() if key[0] in same}
-        self.rows, self._describe, self._context = rows, describe, context
+        self.rows, self._describe, self._line_context = rows, describe, context
         self.virtual_size = Size(0, len(rows))
         top, width = self.scroll_offset.y, self.scrollable_content_region.width
         for index in range(top, min(top + self.size.height, max(count, len(rows)))):

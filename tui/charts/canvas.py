@@ -1,4 +1,7 @@
-"""Lines in braille, which has two dots across a cell and four down."""
+"""Lines in braille, which has two dots across a cell and four down.
+
+Drawn here because Textual has no line chart, and a live chart must be compared row by row.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -6,14 +9,14 @@ from collections.abc import Sequence
 from coachbox.tui.charts.curves import Piece
 
 Row = tuple[tuple[str, str], ...]
-"""Stretches of text, each with its ink: a style in the theme's colours."""
+"""Stretches of text, each with a style in the theme's colours."""
 
 _LEFT_DOTS, _RIGHT_DOTS = (0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80)
 _GLYPHS = [
     chr(0x2800 + sum(dot for bit, dot in enumerate(_LEFT_DOTS + _RIGHT_DOTS) if bits >> bit & 1))
     for bits in range(256)
 ]
-"""By the left column of dots in the low four bits, top first, and the right in the high four."""
+"""Braille by bit pattern: the left dots in the low four bits, top first, then the right."""
 
 
 class Canvas:
@@ -31,10 +34,10 @@ class Canvas:
     def row(self, y: float) -> int:
         return self._dot_down(y) // 4
 
-    def put(self, column: int, row: int, character: str, ink: str) -> None:
-        self._cells[row][column] = (character, ink)
+    def put(self, column: int, row: int, character: str, colour: str) -> None:
+        self._cells[row][column] = (character, colour)
 
-    def draw(self, pieces: Sequence[Piece], ink: str) -> dict[int, int]:
+    def draw(self, pieces: Sequence[Piece], colour: str) -> dict[int, int]:
         """Draw a line, and give the row of its middle in each column that it crosses."""
         dots = [0] * (2 * self._width)  # A bit for each dot of a column, from the top down.
         for xs, ys in pieces:
@@ -46,25 +49,27 @@ class Canvas:
                 middles[column] = (top + bottom) // 2
                 for row in range(top, bottom + 1):
                     if bits := (left >> 4 * row & 15) | (right >> 4 * row & 15) << 4:
-                        self._cells[row][column] = (_GLYPHS[bits], ink)
+                        self._cells[row][column] = (_GLYPHS[bits], colour)
         return middles
 
     def rows(self) -> list[Row]:
         return [self._row(cells) for cells in self._cells]
 
     def _row(self, cells: dict[int, tuple[str, str]]) -> Row:
-        """Blanks take the ink before them, as each change of ink is bytes for the terminal."""
+        """One row as stretches of colour. Blanks keep the last one, as each change costs bytes."""
         characters, starts, current = [" "] * self._width, [(0, "")], ""
         for column in sorted(cells):
-            characters[column], ink = cells[column]
-            if ink != current:
-                starts.append((column, current := ink))
+            characters[column], colour = cells[column]
+            if colour != current:
+                starts.append((column, current := colour))
         text = "".join(characters)
         ends = [start for start, _ in starts[1:]] + [self._width]
-        return tuple((text[start:end], ink) for (start, ink), end in zip(starts, ends, strict=True))
+        return tuple(
+            (text[start:end], colour) for (start, colour), end in zip(starts, ends, strict=True)
+        )
 
     def _trace(self, xs: Sequence[float], ys: Sequence[float], dots: list[int]) -> None:
-        """The work is per column of dots, from its lowest point to its highest: spikes show."""
+        """Mark each column of dots from its lowest point to its highest, so spikes show."""
         low, high = self._across
         per_dot = (high - low) / (len(dots) - 1)
         index, before = 0, None
@@ -96,7 +101,7 @@ def _stroke(one: int, other: int) -> int:
 
 
 def _join(x0: int, y0: int, x1: int, y1: int, dots: list[int]) -> None:
-    """A straight line between two dots."""
+    """Mark a straight line between two dots."""
     if x0 == x1:
         dots[x0] |= _stroke(y0, y1)
         return

@@ -6,14 +6,14 @@ from fnmatch import fnmatchcase
 
 from coachbox.tui.charts.chart import Chart, chart_title
 from coachbox.tui.charts.scales import axis_end, room_to_grow
-from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, ink
+from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, colour
 
 SMOOTHINGS = (0, 0.6, 0.9, 0.97, 0.99)
 _FEWEST_REPORTS = 4
 
 
 class Viewer:
-    """Zoom and cursor are shared by all charts, and are moved along the selected one."""
+    """The state of the charts screen. All charts share one zoom and one cursor."""
 
     def __init__(self, sources: list[ChartSource]) -> None:
         self.sources = sources
@@ -27,11 +27,12 @@ class Viewer:
         self.window: Span | None = None
         self.following = False
         """Whether the window keeps to the newest point."""
-        self._selected = ""
+        self.wanted = ""
+        """The metric that the user selected last, which the filter may since have hidden."""
 
     @property
     def all_names(self) -> list[str]:
-        """Those that several runs can be compared on come first."""
+        """Every metric's name. Those that several runs have come first."""
         views = [source.follower.view for source in self.sources]
         names = dict.fromkeys(name for view in views for name in view.chart_names)
         if len(views) == 1:
@@ -47,15 +48,12 @@ class Viewer:
     @property
     def selected(self) -> str | None:
         names = self.names
-        return self._selected if self._selected in names else next(iter(names), None)
-
-    def select(self, name: str) -> None:
-        self._selected = name
+        return self.wanted if self.wanted in names else next(iter(names), None)
 
     def select_by(self, places: int) -> None:
         if (selected := self.selected) is not None:
             names = self.names
-            self._selected = names[max(0, min(names.index(selected) + places, len(names) - 1))]
+            self.wanted = names[max(0, min(names.index(selected) + places, len(names) - 1))]
 
     def having(self, name: str | None) -> list[ChartSource]:
         return [source for source in self.sources if name in source.follower.view.series]
@@ -63,15 +61,17 @@ class Viewer:
     def chart(self, name: str, *, selected: bool = False) -> Chart:
         having, several = self.having(name), len(self.sources) > 1
         traces = [
-            source.trace(name, ink(index), LETTERS[index] if several else "", by_time=self.by_time)
+            source.trace(
+                name, colour(index), LETTERS[index] if several else "", by_time=self.by_time
+            )
             for index, source in enumerate(self.sources)
             if source in having
         ]
         low, high = self.window or (0, max(map(self._axis_end, having), default=0) or 1)
         return Chart(name, traces, low, high, self.log, self.smoothing, self.cursor, selected)
 
-    def settle(self) -> None:
-        """After any change, also to the runs."""
+    def follow_runs(self) -> None:
+        """Keep a following window on the newest point, and ask the runs for its detail."""
         if self.window and self.following:
             low, high = self.window
             end = self._end()
@@ -87,7 +87,7 @@ class Viewer:
         self.smoothing = SMOOTHINGS[place % len(SMOOTHINGS)]
 
     def swap_axis(self) -> None:
-        """Window and cursor stay on the same stretch of the selected chart's first run."""
+        """Swap steps and time on the x axis, keeping the window and the cursor in place."""
         clock = (self.having(self.selected) or self.sources)[0].clock
         convert = clock.step_at if self.by_time else clock.seconds_at
         self.by_time = not self.by_time
@@ -97,7 +97,7 @@ class Viewer:
             self.window = (low, high) if high > low else None
 
     def zoom(self, factor: float) -> None:
-        """About the cursor, or else the end of the run that is in view, or else the middle."""
+        """Zoom about the cursor, or else the end of the run that is in view, or the middle."""
         end = self._end()
         low, high = self.window or (0, end)
         span = (high - low) * factor
@@ -109,7 +109,7 @@ class Viewer:
             self._move(span, (middle if self.cursor is None else self.cursor) - span / 2)
 
     def pan(self, share: float) -> None:
-        """By this share of the window, taking the cursor along if it would be left behind."""
+        """Move the window by this share of itself, keeping the cursor inside it."""
         if self.window:
             low, high = self.window
             self._move(high - low, low + share * (high - low))
@@ -120,7 +120,7 @@ class Viewer:
         self.window = self.cursor = None
 
     def move_cursor(self, share: float) -> None:
-        """To the next point that is at least about this share of the chart away."""
+        """Move the cursor to the next point that is at least this share of the chart away."""
         if (name := self.selected) is None:
             return
         chart = self.chart(name)
@@ -138,7 +138,7 @@ class Viewer:
             self._move(span, self.cursor - span / 2)
 
     def jump(self, *, to_end: bool) -> None:
-        """The window, and the cursor unless there is a window and no cursor."""
+        """Go to the start or the end. When zoomed in, a hidden cursor stays hidden."""
         if self.window:
             self._move(self.window[1] - self.window[0], self._end() if to_end else 0)
         if self.cursor is not None or not self.window:

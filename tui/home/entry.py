@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from coachbox.runlog import Follower, RunDirectory, RunView
+from coachbox.runlog import Follower, RunDirectory, RunError, RunView
 from coachbox.runlog.reading.follow import RunState
 from coachbox.runlog.reading.timeline import Timeline
 from coachbox.runlog.reading.view import SCORE
@@ -28,7 +28,7 @@ class RunEntry:
     view: RunView = field(default_factory=RunView)
     metric: str = ""
     curve: tuple[float, ...] = ()
-    """Of `metric`, over the whole run."""
+    """The values of `metric` over the whole run, thinned."""
     config: Mapping[str, Any] = field(default_factory=dict)
     problem: str = ""
 
@@ -80,8 +80,16 @@ class RunEntry:
         return self.state in ("paused", "stopped", "budget", "failed", "dead")
 
 
+def config_of(run: RunDirectory) -> Mapping[str, Any]:
+    """A run's settings as they are, or as it began if those can't be read."""
+    try:
+        return run.read_config()
+    except RunError:
+        return run.manifest.config
+
+
 def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:
-    """At most so many points, each the mean of its neighbours."""
+    """Reduce values to at most `most` points, each the mean of its neighbours."""
     count = len(values)
     if count <= most:
         return values
@@ -94,6 +102,6 @@ def _lightened(view: RunView) -> RunView:
 
 
 def _leading_metric(view: RunView) -> str:
-    """The plan's most important chart that has a shape, or else the evaluations."""
+    """The plan's first chart if it has two points or more, or else the evaluations."""
     names = [name for name in (*view.plan.charts[:1], SCORE) if name in view.series]
     return max(names, key=lambda name: len(view.series[name].values) > 1, default="")

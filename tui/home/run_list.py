@@ -1,37 +1,38 @@
 """The pane of runs: filtered, ordered and marked."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from time import time
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
 from coachbox.tui.home.catalogue import Catalogue
-from coachbox.tui.home.cursor import LineInput
 from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import without_rows
-from coachbox.tui.home.table import ORDERS, Headings, RunTable, arranged, line_of
+from coachbox.tui.home.table import ORDERS, RunRow, arranged, headings, run_row
+from coachbox.tui.widgets.line_input import LineInput
+from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.rows import Menu
 from coachbox.tui.widgets.words import one_line, retitle, title
 
 
 class RunList(Vertical):
-    """The cursor stays on its run, however the rows move."""
+    """The list of runs, with its filter and marks. The cursor stays on its run as rows move."""
 
     DEFAULT_CSS = """
     RunList {
         & #notice { display: none; width: auto; max-width: 100%; padding: 0 1; }
         &.-empty { align: center middle; }
         &.-empty #notice { display: block; }
-        &.-empty Headings, &.-empty RunTable { height: 0; width: 0; padding: 0; }
+        & Lines { height: 1; padding: 0 2 0 1; color: $text-muted; }
+        &.-empty Lines, &.-empty Menu { height: 0; width: 0; padding: 0; }
         & LineInput { dock: bottom; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("slash", "filter", "Filter", tooltip="By words of the name, state, trainer, model"),
         Binding("o", "order", "Sort", tooltip="By the next column"),
         Binding("O", "reverse", "Reverse the order", show=False),
@@ -40,18 +41,17 @@ class RunList(Vertical):
         Binding("escape", "clear", "Clear the filter, then the marks", show=False),
     ]
 
-    @dataclass
     class Changed(Message):
-        """The runs, the marks or the filter are not what they were."""
+        """The runs, the marks or the filter have changed."""
 
     def __init__(self, catalogue: Catalogue, *, readonly: bool) -> None:
         super().__init__(classes="pane -empty")
         self._catalogue, self._readonly = catalogue, readonly
-        self._table, self._headings, self._notice = RunTable(), Headings(), Static(id="notice")
+        self._table: Menu[RunRow] = Menu()
+        self._headings, self._notice = Lines(), Static(id="notice")
         self._prompt = LineInput("filter", "Words of a name, a state, a trainer or a model")
         self._words, self._order, self._reverse = "", "newest", False
         self._marks: dict[Path, None] = {}
-        self._listed: list[RunEntry] = []
         self._seen: object = None
         self._has_all = False
 
@@ -60,17 +60,17 @@ class RunList(Vertical):
 
     @property
     def selected(self) -> RunEntry | None:
-        line = self._table.selected
-        return line.entry if line else None
+        row = self._table.selected
+        return row.entry if row else None
 
     @property
     def marked(self) -> list[RunEntry]:
-        """In the order of marking, with those that the filter hides."""
+        """The marked runs in the order of marking, also those that the filter hides."""
         entries = self._catalogue.entries
         return [entries[path] for path in self._marks if path in entries]
 
-    def look(self) -> None:
-        """Show what the catalogue has found since the last look."""
+    def poll(self) -> None:
+        """Show what the catalogue has found since the last poll."""
         catalogue = self._catalogue
         seen = (catalogue.entries, catalogue.unread, catalogue.problem, time() // 60)
         if seen != self._seen:
@@ -116,7 +116,7 @@ class RunList(Vertical):
         self._table.action_step(1)
 
     def action_mark_all(self) -> None:
-        listed = dict.fromkeys(entry.path for entry in self._listed if entry.run)
+        listed = dict.fromkeys(entry.path for entry, _ in self._table.rows if entry.run)
         self._marks = {} if listed.keys() <= self._marks.keys() else self._marks | listed
         self._arrange()
 
@@ -131,24 +131,23 @@ class RunList(Vertical):
         catalogue, before = self._catalogue, self.selected
         entries = catalogue.entries
         self._marks = {path: None for path in self._marks if path in entries}
-        self._listed = listed = arranged(
-            entries.values(), self._words, self._order, reverse=self._reverse
-        )
+        listed = arranged(entries.values(), self._words, self._order, reverse=self._reverse)
         cursor = 0
         if follow and before:
             nearest = max(0, min(self._table.cursor, len(listed) - 1))
             cursor = next((n for n, one in enumerate(listed) if one.path == before.path), nearest)
-        lines = [line_of(entry, marked=entry.path in self._marks) for entry in listed]
-        self._table.set_rows(lines, cursor)
-        self._headings.show(self._order)
+        rows = [RunRow(entry, entry.path in self._marks) for entry in listed]
+        self._table.set_rows(rows, cursor, run_row, context=time() // 60)
+        self._headings.draw(headings, self._order)
         if self.has_class("-empty") == bool(listed):
             self.set_class(not listed, "-empty")
             self.refresh_bindings()
         if not listed:
             self._notice.update(without_rows(catalogue, self._words, readonly=self._readonly))
         order = "newest first" if self._order == "newest" else f"by {self._order}"
+        order += ", reversed" if self._reverse else ""
         notes = (
-            order + ", reversed" * self._reverse if entries else "",
+            order if entries else "",
             self._words.strip() and f'{len(listed)} with "{one_line(self._words)}"',
             f"reading {catalogue.unread} more…" if catalogue.unread else "",
         )

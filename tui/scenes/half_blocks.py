@@ -25,7 +25,7 @@ _THEME_COLOURS: dict[Colour, str] = {
 
 
 class HalfBlocks(Widget):
-    """Shows what it was last given to `paint`."""
+    """Shows the pixels that `paint` was last given."""
 
     _paint: Paint | None = None
 
@@ -41,9 +41,7 @@ class HalfBlocks(Widget):
             return
         # Only what moved is sent, since the terminal may be at the far end of a slow link.
         for row, (old, new) in enumerate(zip(before, pixels, strict=True)):
-            if changed := [
-                x for x, (was, now) in enumerate(zip(old, new, strict=True)) if was != now
-            ]:
+            if changed := [x for x in range(len(new)) if old[x] != new[x]]:
                 self.refresh(Region(changed[0], row // 2, changed[-1] - changed[0] + 1, 1))
 
     def render_line(self, y: int) -> Strip:
@@ -58,14 +56,14 @@ class HalfBlocks(Widget):
         return Strip(segments)
 
     def muted_line(self, text: str) -> Strip:
-        """Quiet words across the whole width."""
+        """A line of muted text across the whole width."""
         style = self.rich_style + Style(color=self.app.theme_variables["text-muted"])
         return Strip([Segment(text, style)]).adjust_cell_length(self.size.width, style)
 
 
 @lru_cache(maxsize=4096)
 def _cell(top: str | None, bottom: str | None) -> tuple[str, Style]:
-    """The glyph alone gives the outline, so the picture survives without colour."""
+    """The glyph and style of two pixels. The glyph gives the outline even without colour."""
     if top == bottom:
         return "█" if top else " ", Style(color=top, bgcolor=top)
     return ("▄", Style(color=bottom, bgcolor=top)) if bottom else ("▀", Style(color=top))

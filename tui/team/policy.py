@@ -13,7 +13,7 @@ from coachbox.tui.widgets.words import MUTED, one_line, prose, title
 
 
 class PolicyPane(Horizontal):
-    """A text that is its own rules is shown once, and so is one that a model acts on."""
+    """A version's text beside its rules. If they are the same, or it has no rules, only one."""
 
     DEFAULT_CSS = """
     PolicyPane {
@@ -37,7 +37,7 @@ class PolicyPane(Horizontal):
         if comparing:
             standing = f"against v{base.number}" if base else "nothing earlier"
         alone = len(version.agents) == 1 < len(selection.agents)
-        whose = f" of {one_line(version.agents[0])}" * alone
+        whose = f" of {one_line(version.agents[0])}" if alone else ""
         heading = title(f"Policy v{version.number}{whose}", standing)
         if text.display:
             new = prose(version.text)

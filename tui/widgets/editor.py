@@ -1,11 +1,10 @@
 """Writing a critique, a policy, a comment or a query."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -19,7 +18,7 @@ _KEEP_SECONDS = 0.5
 
 
 class _Line(TextArea):
-    """For a few words, which Enter sends."""
+    """A text area for a few words, in which Enter sends."""
 
     async def on_key(self, event: events.Key) -> None:
         if event.key == "enter":
@@ -28,7 +27,7 @@ class _Line(TextArea):
 
 
 class Editor(ModalScreen[None]):
-    """However it is left, its text is sent or kept as a draft."""
+    """A dialog for a text. However it is closed, the text is sent or kept as a draft."""
 
     DEFAULT_CSS = """
     Editor {
@@ -36,15 +35,12 @@ class Editor(ModalScreen[None]):
         background: $background 30%;
         & > Vertical {
             width: 100;
-            max-width: 100%;
             height: 1fr;
             max-height: 26;
             margin-top: 3;
             padding: 0 1;
-            border: round $accent;
             border-title-color: $foreground;
             border-title-style: bold;
-            background: $surface;
         }
         &.-critique > Vertical { max-height: 14; }
         &.-brief { align: center bottom; background: transparent; }
@@ -70,7 +66,7 @@ class Editor(ModalScreen[None]):
         & Button:focus { background: $accent; color: $background; text-style: bold; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         # Flow control may swallow ctrl+s, and a laptop its function keys. Tab, Enter always works.
         # None has priority, or it would overtake the letters that came just before it.
         Binding("ctrl+s,f2", "send", "Send"),
@@ -86,9 +82,9 @@ class Editor(ModalScreen[None]):
         *,
         heading: str,
         advice: str,
-        original: str,
+        original: str = "",
     ) -> None:
-        """`send` may raise `RunError`. A text equal to `original` is not worth keeping."""
+        """`send` may raise `RunError`. A text equal to `original` is not kept as a draft."""
         super().__init__(classes=f"-{draft.kind}")
         self._draft, self._outbox, self._send = draft, outbox, send
         self._heading, self._advice, self._original = heading, advice, original
@@ -104,7 +100,7 @@ class Editor(ModalScreen[None]):
             keys[:2] = [("enter", "Done")]
         elif self._brief:
             keys[0] = ("enter", "Send")
-        with Vertical() as box:
+        with Vertical(classes="dialog") as box:
             resumed = self._draft.text != self._original
             box.border_title = title(self._heading, "your draft" if resumed else "")
             yield Static(Content(self._advice), id="advice")
@@ -150,7 +146,7 @@ class Editor(ModalScreen[None]):
             self.dismiss()
 
     def action_start_over(self) -> None:
-        """As an edit, so that ctrl+z brings the draft back."""
+        """Put the original text back, as an edit that ctrl+z can undo."""
         self._area.history.checkpoint()
         self._area.replace(self._original, (0, 0), self._area.document.end)
 

@@ -12,7 +12,7 @@ Hint = tuple[str, str, bool | None]
 
 
 class KeyBar(Widget):
-    """As many keys as fit, from the first, beside a status that always does."""
+    """Shows a status, and beside it as many keys as fit, from the first."""
 
     DEFAULT_CSS = "KeyBar { height: 1; background: $surface; text-wrap: nowrap; }"
 
@@ -24,7 +24,7 @@ class KeyBar(Widget):
         return self._shown[0]
 
     def show(
-        self, keys: Sequence[Hint], status: str, *, focused: bool, colour: str = "$warning"
+        self, keys: Sequence[Hint], status: str, *, focused: bool = True, colour: str = "$warning"
     ) -> None:
         if (shown := (keys, status, colour, focused)) != self._shown:
             self._shown = shown

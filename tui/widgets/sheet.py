@@ -1,9 +1,7 @@
 """A screen that opens over another, and gives all its room to one thing."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import Screen
 
 from coachbox.tui.home.strip import RunStrip
@@ -11,10 +9,10 @@ from coachbox.tui.shell.footer import Footer
 
 
 class Sheet(Screen[None]):
-    """The strip of runs, then `body`, then the keys."""
+    """A screen with the strip of runs on top, then `body`, then the footer."""
 
     DEFAULT_CSS = "Sheet { overflow: hidden; }"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Back")]
+    BINDINGS = [Binding("escape", "dismiss", "Back")]
 
     def body(self) -> ComposeResult:
         """The widgets between the strip and the keys."""

@@ -4,13 +4,9 @@ The settings come from the schemas' field docstrings and defaults, and the comma
 Each table stands in its page between two `generated` comments. The rest is written by hand.
 """
 
-import ast
-import inspect
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, get_args, get_origin
@@ -21,6 +17,7 @@ from typer.main import get_command
 
 from coachbox.cli.main import app
 from coachbox.configs.schemas.evolution import EvolutionConfig
+from coachbox.tui.steering.field_docs import description
 
 FOLDER = Path(__file__).parent
 GENERATED = re.compile(r"(<!--generated:(\S+)-->\n).*?(<!--/generated-->)", re.DOTALL)
@@ -99,11 +96,9 @@ def default(field: FieldInfo) -> str:
 def meaning(schema: type[BaseModel], name: str) -> str:
     """A field's docstring, with the choices and the upper limit that it does not mention."""
     field = schema.model_fields[name]
-    inherited = (docstrings(base).get(name) for base in schema.__mro__)
-    text = field.description or next(filter(None, inherited), None)
-    if text is None:
+    if not (text := description(schema, name)):
         raise ValueError(f"{schema.__name__}.{name} needs a docstring.")
-    sentences = [" ".join(text.split())]
+    sentences = [text]
     values = list(choices(field.annotation))
     if not all(str(value) in text for value in values):
         sentences.append(f"One of {', '.join(f'`{value}`' for value in values)}.")
@@ -119,19 +114,6 @@ def choices(annotation: Any) -> Iterator[object]:
             yield part
         else:
             yield from choices(part)
-
-
-@cache
-def docstrings(schema: type) -> dict[str, str]:
-    """The docstrings of a class's own fields. Python drops them, so they come from the source."""
-    if not schema.__module__.startswith("coachbox."):
-        return {}
-    [definition] = ast.parse(inspect.getsource(schema)).body
-    return {
-        field.target.id: after.value.value
-        for field, after in pairwise(definition.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
-    }
 
 
 if __name__ == "__main__":

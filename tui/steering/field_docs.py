@@ -29,18 +29,22 @@ def field_docs(config: RunConfig) -> dict[str, FieldDoc]:
     return {**(_docs(type(env)) if env else {}), **_docs(type(config))}
 
 
+def description(schema: type[BaseModel], name: str) -> str:
+    """A field's docstring on one line. The manual's tables are made from it too."""
+    inherited = (_docstrings(base).get(name) for base in schema.__mro__)
+    text = schema.model_fields[name].description or next(filter(None, inherited), "")
+    return " ".join(text.split())
+
+
 @cache
 def _docs(schema: type[BaseModel]) -> dict[str, FieldDoc]:
     found = {}
     for name, field in schema.model_fields.items():
         key, kinds = field.alias or name, list(_kinds(field.annotation))
-        words = field.description or next(
-            (_docstrings(base)[name] for base in schema.__mro__ if name in _docstrings(base)), ""
-        )
         choices = [str(v) for kind in kinds if get_origin(kind) is Literal for v in get_args(kind)]
         if bool in kinds:
             choices += ["true", "false"]
-        found[key] = FieldDoc(" ".join(words.split()), tuple(choices), kinds == [str])
+        found[key] = FieldDoc(description(schema, name), tuple(choices), kinds == [str])
         for kind in kinds:
             if inspect.isclass(kind) and issubclass(kind, BaseModel):
                 found |= {f"{key}.{inner}": one for inner, one in _docs(kind).items()}
@@ -60,8 +64,8 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 @cache
 def _docstrings(schema: type) -> dict[str, str]:
-    """Read a class's attribute docstrings from its source, since Python keeps none."""
-    if not schema.__module__.startswith("coachbox."):
+    """Read a class's attribute docstrings. Pydantic can too, but at a cost to every start."""
+    if schema is BaseModel:
         return {}
     try:
         [definition] = ast.parse(dedent(inspect.getsource(schema))).body

@@ -33,7 +33,6 @@ class ConnectFourEnv(JaxEnv[Board]):
     frames_per_second = 2.0
 
     def __init__(self, config: ConnectFour) -> None:
-        self.config = config
         self.spec = EnvSpec(
             num_agents=1,
             observation_space=Box(0, 1, (ROWS, COLUMNS, 2), np.uint8),

@@ -77,8 +77,6 @@ _HIDDEN = bytes(list(CARD_COLUMNS).index("own"))
 _UNINVOLVED = bytes(4)
 _UNMARKED = _NO_CARD[list(CARD_COLUMNS).index("arrived") :]
 
-MORE_OPTIONS_ROW = _NO_CARD + _PLAIN_KINDS["more_options"]
-
 
 @lru_cache(maxsize=50_000)
 def _card_columns(facts: CardFacts, figures: tuple[int, int], rivals: tuple[int, int]) -> bytes:
@@ -129,7 +127,7 @@ class Viewpoint:
     def option_row(self, option: Option | None) -> bytes:
         """`OPTION_COLUMNS`. None stands for the way to the next page."""
         if option is None:
-            return MORE_OPTIONS_ROW
+            return _NO_CARD + _PLAIN_KINDS["more_options"]
         kind, facts, place, _, _ = option
         if place is None or place.zone == "deck":
             rivals = self.extremes[1 - self.player]

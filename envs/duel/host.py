@@ -1,6 +1,7 @@
 """The duel as an environment: dealt decks, pages of options, rewards and a limit on steps."""
 
 from collections.abc import Sequence
+from math import tanh
 from random import Random
 from typing import Any
 
@@ -12,12 +13,19 @@ from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.core.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.duel import tabletop
+from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.observations import TABLES, Observer
 from coachbox.envs.duel.rules.engine import Engine
 from coachbox.envs.duel.rules.options import Option
-from coachbox.envs.duel.shaping import lead
-from coachbox.runlog.records.tabletop import Tabletop
+from coachbox.envs.duel.rules.state import Table
+from coachbox.runlog.records.tabletop import TableLogEntry, Tabletop
+
+_CARD_WORTH, _MONSTER_WORTH = 500, 700
+"""In life points, the worth of a card in the hand or back row, and of a monster before its ATK."""
+_LEAD_SCALE = 14_000
+_LEAD_GRAIN = 1024
+"""Leads are multiples of 1 / this, which add up exactly, so shaped rewards sum to the result."""
 
 
 class DuelHost(HostEnv):
@@ -33,14 +41,8 @@ class DuelHost(HostEnv):
     def __init__(self, config: Duel) -> None:
         self._config = config
         self._observer = Observer(config.max_options, config.n_history_actions)
-        self.spec = EnvSpec(
-            1,
-            self._observer.space,
-            Discrete(config.max_options),
-            seats=2,
-            masked=True,
-            tables=TABLES,
-        )
+        actions = Discrete(config.max_options)
+        self.spec = EnvSpec(1, self._observer.space, actions, seats=2, masked=True, tables=TABLES)
         self._masks = np.tri(config.max_options + 1, config.max_options, -1, bool)[:, None]
 
     def reset(self, seed: int) -> Observations:
@@ -67,7 +69,7 @@ class DuelHost(HostEnv):
         won, shaping = engine.winner is not None, self._config.reward_shaping
         cut_off = not won and self._steps >= self._config.max_steps
         result = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
-        due = lead(engine.table, shaping) if shaping and not (won or cut_off) else result
+        due = _lead(engine.table, shaping) if shaping and not (won or cut_off) else result
         self._payment, self._paid = due - self._paid, due
         rewards = np.array([result, 0 - result], np.float32)
         return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
@@ -117,7 +119,10 @@ class DuelHost(HostEnv):
             turn_seat=table.turn_player,
             phase=table.phase,
             chain=tuple(link.card.facts.name for link in table.chain),
-            log=tabletop.log_of(table, seat),
+            log=tuple(
+                TableLogEntry(turn=one.turn, seat=one.player, text=one.words(seat))
+                for one in table.history
+            ),
             to_move=asked.player if asked else None,
             prompt=asked.prompt if asked else "",
             choices=tuple(
@@ -143,3 +148,12 @@ class DuelHost(HostEnv):
         if index < last or count <= last + 1:
             return [index]
         return [last, *self._actions_for(index - last, count - last)]
+
+
+def _lead(table: Table, weight: float) -> float:
+    """How far the first player is ahead, within ±`weight`, to shape rewards (Ng et al., 1999)."""
+    points = [side.life + _CARD_WORTH * len(side.hand + side.back_row) for side in table.sides]
+    for monster in table.monsters:
+        attack, defence = strength(table, monster)
+        points[monster.controller] += _MONSTER_WORTH + max(attack, defence * 2 // 3)
+    return round(_LEAD_GRAIN * weight * tanh((points[0] - points[1]) / _LEAD_SCALE)) / _LEAD_GRAIN

@@ -11,14 +11,7 @@ from numpy.typing import NDArray
 from coachbox.envs.core.spec import Tables
 from coachbox.envs.duel import features
 from coachbox.envs.duel.cards.pool import POOL, CardFacts
-from coachbox.envs.duel.features import (
-    MOST_STRENGTH,
-    STRENGTH_UNIT,
-    Columns,
-    Viewpoint,
-    flags,
-    units,
-)
+from coachbox.envs.duel.features import MOST_STRENGTH, STRENGTH_UNIT, Viewpoint, flags, units
 from coachbox.envs.duel.rules.battle import battle_result, can_attack
 from coachbox.envs.duel.rules.options import Decision, Option
 from coachbox.envs.duel.rules.state import Table, TurnPhase
@@ -115,7 +108,7 @@ class Observer:
         return recent
 
 
-def _box(columns: Columns, *rows: int) -> Box:
+def _box(columns: features.Columns, *rows: int) -> Box:
     high = np.broadcast_to(np.array(list(columns.values()), np.uint8), (*rows, len(columns)))
     return Box(np.zeros_like(high), high.copy(), dtype=np.uint8)
 
@@ -202,10 +195,8 @@ def _attack(view: Viewpoint) -> bytes:
     known = bytes((1, attack.just_declared, attack.target is None))
     if any(one and one not in view.strengths for one in (attack.attacker, attack.target)):
         return known + _NO_ATTACK[3:]
-    result, defends = (
-        battle_result(table, attack.attacker, attack.target),
-        view.player != table.turn_player,
-    )
+    result = battle_result(table, attack.attacker, attack.target)
+    defends = view.player != table.turn_player
     lead = -result.margin if defends else result.margin
     standing = (lead == 0, lead > 0, lead < 0, abs(lead) == 500, abs(lead) < 500)
     return known + bytes((*standing, units(result.damage[defends])))

@@ -15,6 +15,7 @@ _ZONE, _MONSTER, _SPELL = 108, 66, 50
 _GROUND, _EMPTY, _INK, _QUIET, _BACK = "#121212", "#303030", "#dadada", "#949494", "#5f4630"
 _COLOURS = {"monster": "#ffd787", "spell": "#5fd7af", "trap": "#ff87d7", "": _QUIET}
 _LOG_LINES = 3
+_font = cache(ImageFont.load_default)
 
 
 def table_picture(table: Tabletop, names: Sequence[str], near: int) -> NDArray[np.uint8]:
@@ -71,8 +72,3 @@ def _write(
     pen: ImageDraw.ImageDraw, x: int, y: int, text: str, colour: str = _QUIET, size: int = 12
 ) -> None:
     pen.text((x, y), text, fill=colour, font=_font(size))
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)

@@ -8,7 +8,7 @@ from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.rules.options import Option, Place, Zone, label
 from coachbox.envs.duel.rules.state import Card, Table
-from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogEntry
+from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot
 
 
 def half_of(table: Table, player: int, viewer: int | None, deck_name: str) -> Half:
@@ -40,14 +40,6 @@ def half_of(table: Table, player: int, viewer: int | None, deck_name: str) -> Ha
         graveyard=faces(side.graveyard),
         banished=faces(side.banished),
         notes=tuple(note for note, holds in notes.items() if holds),
-    )
-
-
-def log_of(table: Table, viewer: int | None) -> tuple[TableLogEntry, ...]:
-    """The whole history."""
-    return tuple(
-        TableLogEntry(turn=one.turn, seat=one.player, text=one.words(viewer))
-        for one in table.history
     )
 
 

@@ -3,10 +3,14 @@
 Training draws a map for every environment at every step, in case its episode has ended. So a map is
 a few numbers made from a few random words, with no loop, sort or search, and its cells are worked
 out only where the agent looks.
+
+`Walls` and `Maze` are the terrains, on which every free cell can be reached from every other. Their
+`draw` makes a layout from `words` random 32-bit words, and leaves free the cells given as
+[cell, 2]. Their `blocked` gives a layout's walls as booleans of [row, column], with any value off
+the map. Given NumPy arrays, as for a scene, it does not call JAX.
 """
 
 import math
-from typing import Protocol
 
 import jax
 import jax.numpy as jnp
@@ -15,22 +19,6 @@ from jax import Array
 
 from coachbox.configs.schemas.envs.builtin import Navigation, NavigationMaze, NavigationWalls
 from coachbox.envs.grids.moves import crossings
-
-
-class Terrain(Protocol):
-    """A kind of random map, on which every free cell can be reached from every other."""
-
-    words: int
-    """How many random 32-bit words `draw` takes."""
-
-    def draw(self, noise: Array, keep_free: Array) -> Array:
-        """A new layout that leaves free the cells given as [cell, 2]."""
-
-    def blocked(self, layout: Array, rows: Array, columns: Array) -> Array:
-        """The walls as booleans of [row, column]. Cells off the map may have any value.
-
-        Given NumPy arrays, as for a scene, it does not call JAX.
-        """
 
 
 def _below(noise: Array, limit: Array | int) -> Array:
@@ -68,7 +56,7 @@ class Altars:
 
 
 class Walls:
-    """A `Terrain` of square plots with lanes between them, and one wall across each plot.
+    """Square plots with lanes between them, and one wall across each plot.
 
     A layout is [4, wall]: the top row, the left column, and the row and column just past the wall.
     """
@@ -116,7 +104,7 @@ def _next_set_bit(bits: Array, start: Array) -> Array:
 
 
 class Maze:
-    """A `Terrain` of rooms at every second cell, one of which is the centre.
+    """Rooms at every second cell, one of which is the centre.
 
     The top row of rooms is one corridor. Every other row is cut into runs, and each run has one
     door to the row above. A layout is [2, row] with a bit for each room: its doors east and north.

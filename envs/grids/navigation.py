@@ -11,7 +11,7 @@ from jax import Array
 from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
 from coachbox.envs.core.spec import EnvSpec
-from coachbox.envs.grids.maps import Altars, Maze, Terrain, Walls
+from coachbox.envs.grids.maps import Altars, Maze, Walls
 from coachbox.envs.grids.moves import ACTION_NAMES, first_move, marked, moved
 from coachbox.runlog.records.scene import Circle, Rectangle, Scene, Shape
 
@@ -20,7 +20,7 @@ class NavigationState(NamedTuple):
     """One episode of navigation. A cell is (row, column), counted from the top left."""
 
     layout: Array
-    """The walls, as the `Terrain` encodes them."""
+    """The walls, as `Walls` or `Maze` encodes them."""
     altars: Array  # [altar, 2]
     waiting: Array  # [altar], true until collected
     cell: Array
@@ -39,9 +39,7 @@ class NavigationEnv(JaxEnv[NavigationState]):
             has_goal=True,
             action_names=ACTION_NAMES,
         )
-        self._terrain: Terrain = (
-            Maze(config) if isinstance(config, NavigationMaze) else Walls(config)
-        )
+        self._terrain = Maze(config) if isinstance(config, NavigationMaze) else Walls(config)
         self._altars = Altars(config)
 
     def reset(self, key: Array) -> NavigationState:

@@ -1,6 +1,7 @@
 """PettingZoo's own Pistonball, behind the host-environment interface."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,21 @@ from numpy.typing import NDArray
 from coachbox.configs.schemas.envs.builtin import Pistonball
 from coachbox.envs.adapters.drawing import frame_of
 from coachbox.envs.core.host_env import HostEnv, HostStep
-from coachbox.envs.core.spec import EnvSpec, box_of, checked_actions
+from coachbox.envs.core.spec import checked_actions
 from coachbox.envs.pistonball import world
-from coachbox.envs.pistonball.scene import describe
-from coachbox.envs.pistonball.world import World
-from coachbox.runlog.records.scene import Scene
+from coachbox.envs.pistonball.world import BALL_RADIUS, MAX_HEIGHT, PISTON_WIDTH, World
+from coachbox.runlog.records.scene import Circle, Rectangle, Scene
 
 # Where the origin of `World` lies on PettingZoo's screen, whose y points down.
 _LEFT_WALL = 40
 _LOWEST_PISTON = 491
 _LOWEST_BALL = 446
+
+# The measures of a scene.
+_WALL, _GAP = 10, 4
+_STUB = 12
+"""How much of a fully lowered piston shows."""
+_HEIGHT = _STUB + MAX_HEIGHT + 2 * BALL_RADIUS
 
 
 class RealPistonball(HostEnv):
@@ -42,33 +48,26 @@ class RealPistonball(HostEnv):
             # Without a render mode nothing is ever drawn, and pixel observations never change.
             render_mode="rgb_array" if self._pixels else None,
         ).unwrapped
-        fields = () if self._pixels else world.fields(config.num_pistons)
-        seen = box_of(fields) if fields else self._game.observation_space("piston_0")
-        self.spec = EnvSpec(
-            num_agents=config.num_pistons,
-            observation_space=seen,
-            action_space=world.action_space(config),
-            fields=fields,
-            briefing=world.briefing(config) if fields else None,
-            has_goal=True,
-            action_names=("down", "stay", "up") if config.action_mode == "discrete" else (),
-        )
-        self._heights = self._heights_before = np.zeros(config.num_pistons)
+        names = ("down", "stay", "up") if config.action_mode == "discrete" else ()
+        self.spec = replace(world.spec(config), action_names=names)
+        if self._pixels:
+            images = self._game.observation_space("piston_0")
+            self.spec = replace(self.spec, observation_space=images, fields=(), briefing=None)
 
     def reset(self, seed: int) -> NDArray[Any]:
         self._game.reset(seed=seed)
-        self._heights = self._heights_before = self._read_heights()
+        self._before = self._now = self.world()
         return self._observe()
 
     def step(self, actions: NDArray[Any]) -> HostStep:
         game = self._game
         for action in checked_actions(actions, self.spec):
             game.step(action)
-        self._heights_before, self._heights = self._heights, self._read_heights()
+        self._before, self._now = self._now, self.world()
         reward = float(game.rewards["piston_0"])
         return HostStep(self._observe(), reward, game.terminate, game.truncate, game.terminate)
 
-    def world(self) -> World[Any]:
+    def world(self) -> World:
         """The state of the ball and the pistons."""
         ball = self._game.ball
         return World(
@@ -77,15 +76,39 @@ class RealPistonball(HostEnv):
             vx=ball.velocity.x,
             vy=-ball.velocity.y,
             spin=ball.angular_velocity,
-            heights=self._heights,
+            heights=np.array([_LOWEST_PISTON - one.position.y for one in self._game.pistonList]),
         )
 
     def overview(self) -> dict[str, float]:
-        now, cycle = self.world(), self.spec.num_agents * world.DT
+        now, cycle = self._now, self.spec.num_agents * world.DT
         return {"ball_x": now.x, "ball_height": now.y, "ball_vx": now.vx * cycle}
 
     def scene(self) -> Scene:
-        return describe(self.world(), -self._game.ball.angle, self._heights > self._heights_before)
+        """The pistons, lit while they rise, and the ball between the goal wall and the other."""
+        now, width = self._now, self.spec.num_agents * PISTON_WIDTH
+        walls = [
+            Rectangle(x=0, y=0, width=_WALL, height=_HEIGHT, colour="goal"),
+            Rectangle(x=_WALL + width, y=0, width=_WALL, height=_HEIGHT, colour="ground"),
+        ]
+        pistons = [
+            Rectangle(
+                x=_WALL + index * PISTON_WIDTH + _GAP,
+                y=0,
+                width=PISTON_WIDTH - 2 * _GAP,
+                height=round(_STUB + height, 1),
+                colour="active" if height > self._before.heights[index] else "agent",
+            )
+            for index, height in enumerate(now.heights)
+        ]
+        ball = Circle(
+            x=round(_WALL + now.x, 1),
+            y=round(_STUB + now.y + BALL_RADIUS, 1),
+            radius=BALL_RADIUS,
+            angle=round(-self._game.ball.angle, 2),
+            colour="object",
+        )
+        shapes = (*walls, *pistons, ball)
+        return Scene(width=width + 2 * _WALL, height=_HEIGHT, shapes=shapes, tile=PISTON_WIDTH)
 
     def render(self) -> NDArray[np.uint8] | None:
         return frame_of(self._game)
@@ -95,11 +118,8 @@ class RealPistonball(HostEnv):
         # here because pymunk prints errors when it is freed during interpreter shutdown.
         del self._game
 
-    def _read_heights(self) -> NDArray[np.float64]:
-        return np.array([_LOWEST_PISTON - piston.position.y for piston in self._game.pistonList])
-
     def _observe(self) -> NDArray[Any]:
         if self._pixels:
             return np.stack([self._game.observe(agent) for agent in self._game.possible_agents])
-        observations: NDArray[np.float32] = world.observe(self.world())
+        observations: NDArray[np.float32] = world.observe(self._now)
         return observations

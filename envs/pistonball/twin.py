@@ -1,6 +1,7 @@
 """Pistonball's rules in pure JAX, for training. Scores come from the original."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +12,6 @@ from jax import Array
 from coachbox.configs.schemas.envs.builtin import Pistonball
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
 from coachbox.envs.core.one_kernel import run_as_one_kernel
-from coachbox.envs.core.spec import EnvSpec, box_of
 from coachbox.envs.pistonball import physics, world
 from coachbox.envs.pistonball.physics import Ball, Memory
 from coachbox.envs.pistonball.world import BALL_RADIUS, DT, PISTON_STEP, PISTON_WIDTH, World
@@ -35,19 +35,9 @@ class PistonballTwin(JaxEnv[TwinState]):
     """A `JaxEnv` with the starts, rewards and endings of PettingZoo's Pistonball."""
 
     def __init__(self, config: Pistonball) -> None:
-        if config.observation != "state":
-            raise ValueError("the JAX twin of Pistonball draws no pixels; set observation: state")
         self.config = config
-        fields = world.fields(config.num_pistons)
-        self.spec = EnvSpec(
-            num_agents=config.num_pistons,
-            observation_space=box_of(fields),
-            action_space=world.action_space(config),
-            state_space=Box(-np.inf, np.inf, (7 + len(_NEAR_BALL) + config.num_pistons,)),
-            fields=fields,
-            briefing=world.briefing(config),
-            has_goal=True,
-        )
+        state_space = Box(-np.inf, np.inf, (7 + len(_NEAR_BALL) + config.num_pistons,))
+        self.spec = replace(world.spec(config), state_space=state_space)
 
     def reset(self, key: Array) -> TwinState:
         count = self.config.num_pistons
@@ -63,7 +53,7 @@ class PistonballTwin(JaxEnv[TwinState]):
         )
         return self.start_from(start)
 
-    def start_from(self, start: World[Any]) -> TwinState:
+    def start_from(self, start: World) -> TwinState:
         """Begin an episode from a given world, such as one copied out of the original."""
         x, y, vx, vy, spin, heights = (jnp.asarray(value, jnp.float32) for value in start)
         ball = Ball(x, y, vx, vy, spin, push_x=jnp.float32(0), push_y=jnp.float32(0))

@@ -6,12 +6,12 @@ of a fully lowered piston, so a ball that rests on a piston has that piston's he
 
 import math
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from gymnasium.spaces import Box, Discrete
 
 from coachbox.configs.schemas.envs.builtin import Pistonball
-from coachbox.envs.core.spec import Briefing, ObservationField
+from coachbox.envs.core.spec import Briefing, EnvSpec, ObservationField, box_of
 
 PISTON_WIDTH = 40
 PISTON_STEP = 4
@@ -38,26 +38,32 @@ _LABELS = {
     "index": ("my place in the row", ""),
 }
 
-Numbers = TypeVar("Numbers")
 
-
-class World(NamedTuple, Generic[Numbers]):
+class World(NamedTuple):
     """Everything that moves, in NumPy or JAX arrays."""
 
-    x: Numbers
+    x: Any
     """The ball's centre."""
-    y: Numbers
+    y: Any
     """The ball's lowest point."""
-    vx: Numbers
-    vy: Numbers
-    spin: Numbers
+    vx: Any
+    vy: Any
+    spin: Any
     """Radians a second, clockwise."""
-    heights: Numbers  # [piston]
+    heights: Any  # [piston]
 
 
-def action_space(config: Pistonball) -> Box | Discrete:
-    """What one piston may do."""
-    return Discrete(3) if config.action_mode == "discrete" else Box(-1, 1, (1,))
+def spec(config: Pistonball) -> EnvSpec:
+    """The spec with `observation: state`, to which the original and the twin each add their own."""
+    seen = fields(config.num_pistons)
+    return EnvSpec(
+        num_agents=config.num_pistons,
+        observation_space=box_of(seen),
+        action_space=Discrete(3) if config.action_mode == "discrete" else Box(-1, 1, (1,)),
+        fields=seen,
+        briefing=briefing(config),
+        has_goal=True,
+    )
 
 
 def fields(num_pistons: int) -> tuple[ObservationField, ...]:
@@ -115,7 +121,7 @@ def briefing(config: Pistonball) -> Briefing:
     )
 
 
-def observe(world: World[Any]) -> Any:
+def observe(world: World) -> Any:
     """Every piston's `fields`, as [piston, field], in the array library of `world`."""
     heights = world.heights
     xp = heights.__array_namespace__()

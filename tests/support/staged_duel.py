@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unittest.mock import patch
 
 from coachbox.envs.duel import Engine, Kind, Zone
 from coachbox.envs.duel.cards.pool import BY_NAME
@@ -36,15 +37,16 @@ class Staged(Engine):
     def __init__(self, mine=None, theirs=None):
         self._seats = mine, theirs = mine or Seat(), theirs or Seat()
         decks = ([*(mine.hand[-1:] or [FILLER]), *mine.deck], theirs.deck)
-        super().__init__(*([BY_NAME[name].passcode for name in deck] for deck in decks))
+        with patch("coachbox.envs.duel.rules.engine.play_duel", self._play):
+            super().__init__(*([BY_NAME[name].passcode for name in deck] for deck in decks))
         self.settle()
 
-    def _procedure(self):
+    def _play(self, table):
         for player, seat in enumerate(self._seats):
             self._lay_out(player, seat)
-        self.table.turn = 2
+        table.turn = 2
         while True:
-            yield from play_turn(self.table)
+            yield from play_turn(table)
 
     def _lay_out(self, player, seat):
         side = self.table.sides[player]

@@ -16,6 +16,7 @@ from coachbox.configs.suggestions import nearest
 from coachbox.envs.duel.cards import ydk
 from coachbox.envs.duel.cards.pool import BY_ANY_PASSCODE, likely_original
 from coachbox.envs.duel.cards.ydk import DeckList, DeckListError
+from coachbox.runlog.reading.formatting import counted
 
 MIN_CARDS, MAX_CARDS = 40, 60
 MAX_COPIES = 3
@@ -139,11 +140,12 @@ def _read_legal(source: Deck | str | Path) -> Deck:
 
 def _size_problems(listed: DeckList) -> Iterator[str]:
     """Check the number of cards. The Side Deck plays no part in a single duel."""
+    main, extra = counted(len(listed.main), "card"), counted(len(listed.extra), "card")
     if not MIN_CARDS <= len(listed.main) <= MAX_CARDS:
-        yield f"has {_cards(listed.main)} in its Main Deck, which needs {MIN_CARDS} to {MAX_CARDS}."
+        yield f"has {main} in its Main Deck, which needs {MIN_CARDS} to {MAX_CARDS}."
     if listed.extra:
         # Xyz and Link Monsters need no other card, so ignoring them would change the deck.
-        yield f"has {_cards(listed.extra)} in its Extra Deck, which duels here lack. Empty it."
+        yield f"has {extra} in its Extra Deck, which duels here lack. Empty it."
 
 
 def _card_problems(listed: DeckList) -> Iterator[str]:
@@ -156,7 +158,3 @@ def _card_problems(listed: DeckList) -> Iterator[str]:
             yield f"{card} is not a supported card. If it is {near.name}, write {near.passcode}."
         else:
             yield f"{card} is not a supported card."
-
-
-def _cards(passcodes: tuple[int, ...]) -> str:
-    return "1 card" if len(passcodes) == 1 else f"{len(passcodes)} cards"

@@ -38,25 +38,16 @@ class CardFacts:
         return self
 
 
-def _facts(number: int, row: dict[str, str]) -> CardFacts:
-    subtype, category = row["kind"].split()
-    level, attack, defence = (int(row[key] or 0) for key in ("level", "atk", "def"))
+def _facts(number: int, row: list[str]) -> CardFacts:
+    code, name, kind, race, attribute, *figures, text = row
+    subtype, category = kind.split()
+    level, attack, defence = (int(figure or 0) for figure in figures)
     return CardFacts(
-        number=number,
-        passcode=int(row["passcode"]),
-        name=row["name"],
-        category=category,
-        subtype=subtype,
-        race=row["race"],
-        attribute=row["attribute"],
-        level=level,
-        attack=attack,
-        defence=defence,
-        text=row["text"],
+        number, int(code), name, category, subtype, race, attribute, level, attack, defence, text
     )
 
 
-_ROWS = csv.DictReader((files(__package__) / "cards.csv").read_text("utf-8").splitlines())
+_, *_ROWS = csv.reader((files(__package__) / "cards.csv").read_text("utf-8").splitlines())
 
 POOL = tuple(_facts(number, row) for number, row in enumerate(_ROWS, 1))
 BY_PASSCODE = {facts.passcode: facts for facts in POOL}

@@ -6,7 +6,6 @@ Nothing here knows which cards exist, or what makes a deck legal.
 import base64
 import re
 import struct
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -38,11 +37,11 @@ class DeckList:
 
 
 class DeckListError(ConfigError):
-    """A deck that can't be read in full, with a line for each problem. `legible` is the rest."""
+    """A deck that can be read only in part, with a line for each problem. `legible` is the rest."""
 
-    def __init__(self, problems: Sequence[str], legible: DeckList | None = None) -> None:
+    def __init__(self, problems: list[str], legible: DeckList) -> None:
         super().__init__("\n".join(problems))
-        self.legible = legible or DeckList()
+        self.legible = legible
 
 
 def is_link(text: str) -> bool:
@@ -64,11 +63,8 @@ def read_ydk(path: Path) -> DeckList:
 def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
     """The deck in a `.ydk` file, or in a file that holds a link. Errors name `source`."""
     if isinstance(content, bytes):
-        try:
-            # Only comments go beyond ASCII, so a file in a local code page loses nothing.
-            content = as_text(content, source, errors="replace", remedy=_EXPORT)
-        except ConfigError as error:
-            raise DeckListError([str(error)]) from None
+        # Only comments go beyond ASCII, so a file in a local code page loses nothing.
+        content = as_text(content, source, errors="replace", remedy=_EXPORT)
     content = content.replace("\N{BYTE ORDER MARK}", "")
     if is_link(content):
         return parse_ydke(content, source)
@@ -94,11 +90,11 @@ def parse_ydk(content: str | bytes, source: str = "the deck") -> DeckList:
 def parse_ydke(link: str, source: str = "the link") -> DeckList:
     """The deck in `ydke://MAIN!EXTRA!SIDE!NAME`, where the name is optional."""
     if len(link) > MAX_BYTES:
-        raise DeckListError([f"{source}: is over the limit of {MAX_BYTES:,} characters."])
+        raise ConfigError(f"{source}: is over the limit of {MAX_BYTES:,} characters.")
     pieces = unquote(link.strip()[len(SCHEME) :]).split("!", 3)
     if not is_link(link) or len(pieces) < 3:
         form = f"{SCHEME}MAIN!EXTRA!SIDE!"
-        raise DeckListError([f"{source}: should be {form}. Copy all of it, in single quotes."])
+        raise ConfigError(f"{source}: should be {form}. Copy all of it, in single quotes.")
     parts, problems = [], []
     for part, piece in zip(_PARTS, pieces, strict=False):
         try:

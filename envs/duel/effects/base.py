@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from coachbox.envs.duel.cards.pool import BY_NAME, CardFacts
 from coachbox.envs.duel.rules.options import Kind, Procedure, Zone
@@ -73,55 +73,51 @@ class Effect:
 
 EFFECTS: dict[CardFacts, Effect] = {}
 _NO_EFFECT = Effect()
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def effect_of(card: Card) -> Effect:
     return EFFECTS.get(card.facts, _NO_EFFECT)
 
 
-def effect(name: str, timing: Timing, **fields: Any) -> Callable[[_Function], _Function]:
-    """Declare what a card does when it resolves. `fields` are those of `Effect`."""
-    return _declare(name, lambda resolve: Effect(timing, resolve, **fields))
+def effect(name: str, timing: Timing, **fields: Any) -> Callable[[Resolve], Resolve]:
+    """Declare that a function is what a card does when it resolves. `fields` are `Effect`'s."""
 
-
-def rule(name: str, imposed: Restriction, **fields: Any) -> Callable[[_Function], _Function]:
-    """Declare which cards a face-up card imposes a rule on."""
-    return _declare(name, lambda covers: Effect(rule=imposed, covers=covers, **fields))
-
-
-def field_spell(name: str) -> Callable[[_Function], _Function]:
-    """Declare how much ATK and DEF a Field Spell gives a monster with these facts."""
-
-    def build(amount: Callable[[CardFacts], int]) -> Effect:
-        return Effect(Timing.MAIN_PHASE, gains=lambda _, monster: (amount(monster.facts),) * 2)
-
-    return _declare(name, build)
-
-
-def equip_spell(name: str, attack: int, defence: int) -> Callable[[_Function], _Function]:
-    """Declare, by their facts, the monsters that an Equip Spell fits."""
-
-    def build(fits: Callable[[CardFacts], bool]) -> Effect:
-        def equippable(table: Table, _: Card) -> list[Card]:
-            return [card for card in table.monsters if card.face_up and fits(card.facts)]
-
-        def gains(source: Card, monster: Card) -> tuple[int, int]:
-            return (attack, defence) if source.equipped_to is monster else (0, 0)
-
-        return Effect(
-            Timing.MAIN_PHASE, targets=(Targets(Kind.STRENGTHEN, equippable),), gains=gains
-        )
-
-    return _declare(name, build)
-
-
-def _declare(name: str, build: Callable[[Any], Effect]) -> Callable[[_Function], _Function]:
-    def register(function: _Function) -> _Function:
-        EFFECTS[BY_NAME[name]] = build(function)
-        return function
+    def register(resolve: Resolve) -> Resolve:
+        EFFECTS[BY_NAME[name]] = Effect(timing, resolve, **fields)
+        return resolve
 
     return register
+
+
+def rule(name: str, imposed: Restriction, **fields: Any) -> Callable[[Covers], Covers]:
+    """Declare that a function tells which cards a face-up card imposes a rule on."""
+
+    def register(covers: Covers) -> Covers:
+        EFFECTS[BY_NAME[name]] = Effect(rule=imposed, covers=covers, **fields)
+        return covers
+
+    return register
+
+
+def field_spell(name: str, by_race: dict[str, int]) -> None:
+    """Declare a Field Spell by the ATK and DEF that it gives the monsters of each race."""
+    EFFECTS[BY_NAME[name]] = Effect(
+        Timing.MAIN_PHASE, gains=lambda _, monster: (by_race.get(monster.facts.race, 0),) * 2
+    )
+
+
+def equip_spell(name: str, fits: str, attack: int, defence: int) -> None:
+    """Declare an Equip Spell for the monsters whose race or attribute is `fits`."""
+
+    def equippable(table: Table, _: Card) -> list[Card]:
+        face_up = [card for card in table.monsters if card.face_up]
+        return [card for card in face_up if fits in (card.facts.race, card.facts.attribute)]
+
+    EFFECTS[BY_NAME[name]] = Effect(
+        Timing.MAIN_PHASE,
+        targets=[Targets(Kind.STRENGTHEN, equippable)],
+        gains=lambda spell, monster: (attack, defence) if spell.equipped_to is monster else (0, 0),
+    )
 
 
 def is_ruled(table: Table, imposed: Restriction, card: Card) -> bool:

@@ -20,10 +20,6 @@ def face_up_monsters(table: Table, _: Card) -> list[Card]:
     return [monster for monster in table.monsters if monster.face_up]
 
 
-def own_monsters(table: Table, card: Card) -> list[Card]:
-    return own_side(table, card).monsters
-
-
 def opposing_monsters(table: Table, card: Card) -> list[Card]:
     return other_side(table, card).monsters
 

@@ -1,6 +1,5 @@
 """The Spell Cards."""
 
-from coachbox.envs.duel.cards.pool import CardFacts
 from coachbox.envs.duel.effects import groups
 from coachbox.envs.duel.effects.base import (
     Restriction,
@@ -13,42 +12,19 @@ from coachbox.envs.duel.effects.base import (
 )
 from coachbox.envs.duel.effects.groups import other_side, own_side
 from coachbox.envs.duel.rules import moves, summons
-from coachbox.envs.duel.rules.asking import ask, pick, pick_or_pass
+from coachbox.envs.duel.rules.asking import ask, pick
 from coachbox.envs.duel.rules.history import Event
 from coachbox.envs.duel.rules.options import PASS, Kind, Procedure, Zone
 from coachbox.envs.duel.rules.state import Card, ChainLink, Table, TurnPhase
 
 _SLOW = Timing.MAIN_PHASE
 
-
-@equip_spell("Book of Secret Arts", attack=300, defence=300)
-def book_of_secret_arts(monster: CardFacts) -> bool:
-    return monster.race == "Spellcaster"
-
-
-@equip_spell("Dark Energy", attack=300, defence=300)
-def dark_energy(monster: CardFacts) -> bool:
-    return monster.race == "Fiend"
-
-
-@equip_spell("Invigoration", attack=400, defence=-200)
-def invigoration(monster: CardFacts) -> bool:
-    return monster.attribute == "EARTH"
-
-
-@equip_spell("Sword of Dark Destruction", attack=400, defence=-200)
-def sword_of_dark_destruction(monster: CardFacts) -> bool:
-    return monster.attribute == "DARK"
-
-
-@field_spell("Sogen")
-def sogen(monster: CardFacts) -> int:
-    return 200 if monster.race in ("Warrior", "Beast-Warrior") else 0
-
-
-@field_spell("Yami")
-def yami(monster: CardFacts) -> int:
-    return {"Fiend": 200, "Spellcaster": 200, "Fairy": -200}.get(monster.race, 0)
+equip_spell("Book of Secret Arts", "Spellcaster", attack=300, defence=300)
+equip_spell("Dark Energy", "Fiend", attack=300, defence=300)
+equip_spell("Invigoration", "EARTH", attack=400, defence=-200)
+equip_spell("Sword of Dark Destruction", "DARK", attack=400, defence=-200)
+field_spell("Sogen", {"Warrior": 200, "Beast-Warrior": 200})
+field_spell("Yami", {"Fiend": 200, "Spellcaster": 200, "Fairy": -200})
 
 
 @effect("Ancient Telescope", _SLOW, needs=lambda table, card: other_side(table, card).deck)
@@ -143,20 +119,15 @@ def last_will(table: Table, link: ChainLink) -> Procedure[None]:
     table.sides[link.player].turn.last_wills += 1
     if summons.last_will_choices(table, link.player):
         prompt = "Summon now, or pass to keep it for later this turn"
-        if (
-            yield from ask(link.player, [summons.LAST_WILL, PASS], prompt, link.card.facts)
-        ) == summons.LAST_WILL:
+        answer = yield from ask(link.player, [summons.LAST_WILL, PASS], prompt, link.card.facts)
+        if answer.kind is not Kind.PASS:
             yield from summons.summon_by_last_will(table, link.player)
 
 
 def revivable(table: Table, _: Card) -> list[Card]:
     """The monsters in either Graveyard that Monster Reborn can summon."""
-    return [
-        card
-        for side in table.sides
-        for card in side.graveyard
-        if summons.can_be_special_summoned(card)
-    ]
+    cards = table.sides[0].graveyard + table.sides[1].graveyard
+    return [card for card in cards if summons.can_be_special_summoned(card)]
 
 
 @effect(
@@ -211,7 +182,6 @@ def swords_of_revealing_light(table: Table, link: ChainLink) -> None:
     for monster in table.sides[1 - link.player].monsters:
         if not monster.face_up:
             moves.flip(table, monster)
-            table.record(monster.controller, Event.FLIPPED, monster)
 
 
 def _callable_dragons(table: Table, card: Card) -> list[Card]:
@@ -225,11 +195,13 @@ def _callable_dragons(table: Table, card: Card) -> list[Card]:
 
 @effect("The Flute of Summoning Dragon", _SLOW, needs=_callable_dragons)
 def the_flute_of_summoning_dragon(table: Table, link: ChainLink) -> Procedure[None]:
-    for choose in (pick, pick_or_pass):
+    player, flute = link.player, link.card.facts
+    for or_pass in ([], [PASS]):  # The second Dragon is optional.
         if dragons := _callable_dragons(table, link.card):
-            args = (table, link.player, Kind.SPECIAL_SUMMON, dragons, link.card.facts)
-            if dragon := (yield from choose(*args)):
-                yield from summons.special_summon(table, link.player, dragon)
+            options = [table.option(Kind.SPECIAL_SUMMON, dragon, player) for dragon in dragons]
+            answer = yield from ask(player, options + or_pass, f"Choose for {flute.name}", flute)
+            if answer.kind is not Kind.PASS:
+                yield from summons.special_summon(table, player, table.card_at(answer.place))
 
 
 @effect("The Inexperienced Spy", _SLOW, needs=lambda table, card: other_side(table, card).hand)

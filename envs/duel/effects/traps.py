@@ -38,9 +38,8 @@ def castle_walls(_: Table, link: ChainLink) -> None:
 
 
 def _declared_attacker(table: Table, card: Card) -> list[Card]:
-    attack = table.attack
-    against = attack and attack.just_declared and card.controller != table.turn_player
-    return [attack.attacker] if attack and against else []
+    attack, defends = table.attack, card.controller != table.turn_player
+    return [attack.attacker] if attack and attack.just_declared and defends else []
 
 
 @effect("Dimensional Prison", Timing.FAST, targets=[Targets(Kind.BANISH, _declared_attacker)])
@@ -75,9 +74,9 @@ def reverse_trap(table: Table, _: ChainLink) -> None:
 
 def _strong_summoned(table: Table, card: Card) -> list[Card]:
     new = table.summoned
-    return (
-        [new] if new and new.controller != card.controller and attack_of(table, new) >= 1000 else []
-    )
+    if new and new.controller != card.controller and attack_of(table, new) >= 1000:
+        return [new]
+    return []
 
 
 @effect("Trap Hole", Timing.FAST, targets=[Targets(Kind.DESTROY, _strong_summoned)])
@@ -89,7 +88,7 @@ def trap_hole(table: Table, link: ChainLink) -> None:
     "Two-Pronged Attack",
     Timing.FAST,
     targets=[
-        Targets(Kind.DESTROY, groups.own_monsters, number=2),
+        Targets(Kind.DESTROY, lambda table, card: groups.own_side(table, card).monsters, number=2),
         Targets(Kind.DESTROY, groups.opposing_monsters),
     ],
 )

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from coachbox.envs.duel.cards.pool import CardFacts
-from coachbox.envs.duel.effects import spells
 from coachbox.envs.duel.effects.base import effect_of
 from coachbox.envs.duel.effects.groups import is_dragon_in_play
+from coachbox.envs.duel.effects.spells import revivable, strongest_attacking, weakest_opposing
 from coachbox.envs.duel.greedy.estimates import Estimates
 from coachbox.envs.duel.rules.battle import battle_result
 from coachbox.envs.duel.rules.chains import targetable
@@ -19,10 +19,7 @@ _BOOSTS = {"Reinforcements": "attack_gain", "Castle Walls": "defence_gain"}
 
 def activation_gain(view: Estimates, card: Card) -> float:
     """The expected gain of activating a card. One with no estimate is activated whenever legal."""
-    if (
-        any(link.player == view.player for link in view.table.chain)
-        and card.facts.category == "trap"
-    ):
+    if card.facts.category == "trap" and any(one.player == view.player for one in view.table.chain):
         return 0  # It adds no trap to its own chain, as it can't judge the two together.
     estimate = _BY_NAME.get(card.facts.name) or _BY_SUBTYPE.get(card.facts.subtype)
     return estimate(view, card) if estimate else 1
@@ -66,9 +63,7 @@ def _boost(view: Estimates, card: Card) -> float:
 
 def _equip(view: Estimates, card: Card) -> float:
     equippable = targetable(view.table, card, effect_of(card).targets[0])
-    return any(
-        monster.controller == view.player and not monster.flags.borrowed for monster in equippable
-    )
+    return any(monster in view.ours and not monster.flags.borrowed for monster in equippable)
 
 
 def _field(view: Estimates, card: Card) -> float:
@@ -79,16 +74,12 @@ def _field(view: Estimates, card: Card) -> float:
     return ours - sum(gains(card, monster)[0] for monster in view.theirs if monster.face_up)
 
 
-def _signed_best(view: Estimates, victims: list[Card]) -> float:
-    return max(view.worth(m) * (-1 if m.controller == view.player else 1) for m in victims)
+def _best_removal(view: Estimates, victims: list[Card]) -> float:
+    return max(map(view.removal_gain, victims))
 
 
 def _best_target(view: Estimates, card: Card) -> float:
-    return _signed_best(view, targetable(view.table, card, effect_of(card).targets[-1]))
-
-
-def _has_summon_left(view: Estimates) -> bool:
-    return view.side.turn.summons_made < view.side.turn.summon_limit
+    return _best_removal(view, targetable(view.table, card, effect_of(card).targets[-1]))
 
 
 def _would_summon(view: Estimates) -> bool:
@@ -98,14 +89,14 @@ def _would_summon(view: Estimates) -> bool:
 
 
 def _change_of_heart(view: Estimates, card: Card) -> float:
-    tribute = _has_summon_left(view) and any(c.facts.tributes == 1 for c in view.side.hand)
+    tribute = view.side.turn.may_summon and any(c.facts.tributes == 1 for c in view.side.hand)
     return _best_target(view, card) - (0 if tribute else 1500 if view.may_attack else 10_000)
 
 
 def _soul_exchange(view: Estimates, card: Card) -> float:
     usable = any(0 < c.facts.tributes <= 1 + len(view.ours) for c in view.side.hand)
     pending = any(monster.flags.offered for monster in view.theirs)
-    ready = usable and _has_summon_left(view) and view.side.has_room() and not pending
+    ready = usable and view.side.turn.may_summon and view.side.has_room() and not pending
     return _best_target(view, card) - 1000 if ready else 0
 
 
@@ -113,12 +104,12 @@ def _swords(view: Estimates, card: Card) -> float:
     if any(one.facts is card.facts and one.face_up for one in view.side.back_row):
         return 0
     best = max((view.strength(monster)[0] for monster in view.ours), default=0)
-    return view.threat - best if not _has_summon_left(view) or not _would_summon(view) else 0
+    return view.threat - best if not view.side.turn.may_summon or not _would_summon(view) else 0
 
 
 def _card_destruction(view: Estimates, _: Card) -> float:
     decks_them_out = len(view.other.hand) > len(view.other.deck)
-    stuck = _has_summon_left(view) and not summon_options(view.table, view.player)
+    stuck = view.side.turn.may_summon and not summon_options(view.table, view.player)
     return decks_them_out or (stuck and len(view.side.hand) > 2)
 
 
@@ -129,14 +120,13 @@ def _gear_golem(view: Estimates, card: Card) -> float:
 
 def _jar(view: Estimates, _: Card) -> float:
     dragons = [m for m in view.table.monsters if is_dragon_in_play(m) and not m.defending]
-    return sum(view.worth(m) * (-1 if m.controller == view.player else 1) for m in dragons)
+    return sum(map(view.removal_gain, dragons))
 
 
 def _ultimate_offering(view: Estimates, card: Card) -> float:
     moment = view.own_turn and view.table.phase in MAIN_PHASES and not view.table.chain
-    return bool(
-        moment and not _has_summon_left(view) and view.side.life > 2000 and _would_summon(view)
-    )
+    affordable = view.side.life > 2000
+    return moment and affordable and not view.side.turn.may_summon and _would_summon(view)
 
 
 def _just_desserts(view: Estimates, _: Card) -> float:
@@ -144,12 +134,8 @@ def _just_desserts(view: Estimates, _: Card) -> float:
 
 
 def _reverse_trap(view: Estimates, _: Card) -> float:
-    table = view.table
-    return (
-        _battle_balance(view, replace(table, gains_reversed=True))
-        - _battle_balance(view, table)
-        - 600
-    )
+    reversed_table = replace(view.table, gains_reversed=True)
+    return _battle_balance(view, reversed_table) - _battle_balance(view, view.table) - 600
 
 
 def _two_pronged_attack(view: Estimates, card: Card) -> float:
@@ -163,19 +149,17 @@ _BY_NAME: dict[str, _Estimate] = {
     "Card Destruction": _card_destruction,
     "Castle Walls": _boost,
     "Change of Heart": _change_of_heart,
-    "Dark Hole": lambda v, _: v.total_worth(v.theirs) - v.total_worth(v.ours) - 1500,
+    "Dark Hole": lambda v, _: sum(map(v.removal_gain, v.table.monsters)) - 1500,
     "De-Spell": _best_target,
     "Dimensional Prison": lambda v, card: _best_target(v, card) - 1200,
-    "Double Summon": lambda v, _: not _has_summon_left(v) and _would_summon(v),
+    "Double Summon": lambda v, _: not v.side.turn.may_summon and _would_summon(v),
     "Dragon Capture Jar": _jar,
-    "Fissure": lambda v, card: _signed_best(v, spells.weakest_opposing(v.table, card)) - 1000,
+    "Fissure": lambda v, card: _best_removal(v, weakest_opposing(v.table, card)) - 1000,
     "Gear Golem the Moving Fortress": _gear_golem,
-    "Hammer Shot": lambda v, card: (
-        _signed_best(v, spells.strongest_attacking(v.table, card)) - 1000
-    ),
+    "Hammer Shot": lambda v, card: _best_removal(v, strongest_attacking(v.table, card)) - 1000,
     "Just Desserts": _just_desserts,
     "Last Will": lambda v, _: v.side.turn.lost_a_monster and v.side.has_room(),
-    "Monster Reborn": lambda v, card: max(map(v.worth, spells.revivable(v.table, card))) - 1500,
+    "Monster Reborn": lambda v, card: max(map(v.worth, revivable(v.table, card))) - 1500,
     "Reinforcements": _boost,
     "Remove Trap": _best_target,
     "Reverse Trap": _reverse_trap,

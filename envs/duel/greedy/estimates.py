@@ -51,8 +51,9 @@ class Estimates:
         attack, defence = self.strength(card)
         return max(attack, defence * 3 // 4) - 600 * card.facts.tributes * (card.zone is Zone.HAND)
 
-    def total_worth(self, cards: list[Card]) -> int:
-        return sum(map(self.worth, cards))
+    def removal_gain(self, card: Card) -> int:
+        """What this player gains if the card leaves. For one of their own, it is negative."""
+        return -self.worth(card) if card.controller == self.player else self.worth(card)
 
     def tribute_cost(self, monster: Card) -> int:
         """The worth of a monster's cheapest Tributes. An opposing one counts as a gain."""

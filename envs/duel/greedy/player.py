@@ -26,12 +26,6 @@ def greedy_scores(table: Table, decision: Decision) -> list[float]:
     ]
 
 
-def _next_phase(view: Estimates, option: Option) -> float:
-    if option.kind is Kind.BATTLE_PHASE:
-        return 1 if view.attackers else -1
-    return 1 if option.kind is Kind.MAIN_PHASE_2 else 0
-
-
 def _removes_when_flipped(facts: CardFacts) -> bool:
     effect = EFFECTS.get(facts)
     return bool(effect and effect.timing is Timing.FLIPPED and facts.attack < 1000)
@@ -112,8 +106,7 @@ def _attack(view: Estimates, option: Option) -> float:
 
 
 def _remove(view: Estimates, option: Option) -> float:
-    card = view.card(option)
-    return -view.worth(card) if card.controller == view.player else view.worth(card)
+    return view.removal_gain(view.card(option))
 
 
 def _give_up(view: Estimates, option: Option) -> float:
@@ -141,8 +134,8 @@ _SCORERS: dict[Kind, Callable[[Estimates, Option], float]] = {
     Kind.ACTIVATE: _activate,
     Kind.ATTACK: _attack,
     Kind.DIRECT_ATTACK: _attack,
-    Kind.BATTLE_PHASE: _next_phase,
-    Kind.MAIN_PHASE_2: _next_phase,
+    Kind.BATTLE_PHASE: lambda view, _: 1 if view.attackers else -1,
+    Kind.MAIN_PHASE_2: lambda _view, _option: 1,
     Kind.TRIBUTE: _give_up,
     Kind.DISCARD: _give_up,
     Kind.DESTROY: _remove,

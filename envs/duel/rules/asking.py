@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from coachbox.envs.duel.cards.pool import CardFacts
-from coachbox.envs.duel.rules.options import PASS, Decision, Kind, Option, Procedure
+from coachbox.envs.duel.rules.options import Decision, Kind, Option, Procedure
 from coachbox.envs.duel.rules.state import Card, Table
 
 
@@ -21,17 +21,9 @@ def pick(
 ) -> Procedure[Card]:
     """Have a player pick one of these cards."""
     options = [table.option(kind, card, player) for card in cards]
-    answer = yield from ask(player, options, _prompt(source), source)
+    prompt = f"Choose for {source.name}" if source else "Choose a card"
+    answer = yield from ask(player, options, prompt, source)
     return cards[options.index(answer)]
-
-
-def pick_or_pass(
-    table: Table, player: int, kind: Kind, cards: Sequence[Card], source: CardFacts
-) -> Procedure[Card | None]:
-    """Have a player pick one of these cards, or pass."""
-    options = [table.option(kind, card, player) for card in cards]
-    answer = yield from ask(player, [*options, PASS], _prompt(source), source)
-    return None if answer.kind is Kind.PASS else cards[options.index(answer)]
 
 
 def pick_several(
@@ -50,7 +42,3 @@ def pick_several(
         picked.append((yield from pick(table, player, kind, left, source)))
         left.remove(picked[-1])
     return picked
-
-
-def _prompt(source: CardFacts | None) -> str:
-    return f"Choose for {source.name}" if source else "Choose a card"

@@ -37,16 +37,10 @@ def can_attack(table: Table, monster: Card) -> bool:
 def attack_options(table: Table, attacker: Card) -> list[Option]:
     """A monster's possible attacks: on each opposing monster, or directly if there is none."""
     player, place = attacker.controller, table.place_of(attacker)
-    options = [
-        Option(
-            Kind.ATTACK,
-            attacker.facts,
-            place,
-            table.place_of(target),
-            target.facts if target.seen_by(player) else None,
-        )
-        for target in table.sides[1 - player].monsters
-    ]
+    options = []
+    for target in table.sides[1 - player].monsters:
+        seen = target.facts if target.seen_by(player) else None
+        options.append(Option(Kind.ATTACK, attacker.facts, place, table.place_of(target), seen))
     if not options or attacker.flags.attacks_directly:
         options.append(Option(Kind.DIRECT_ATTACK, attacker.facts, place))
     return options
@@ -54,26 +48,18 @@ def attack_options(table: Table, attacker: Card) -> list[Option]:
 
 def battle_result(table: Table, attacker: Card, target: Card | None) -> BattleResult:
     """Calculate a battle's damage without applying it."""
-    margin, fights_back = strength(table, attacker)[0], False
-    ties = False
-    if target:
-        fights_back = not target.defending
-        ties = fights_back and margin > 0  # Two monsters with no ATK can't destroy each other.
-        margin -= strength(table, target)[target.defending]
+    attack = strength(table, attacker)[0]
+    margin = attack - (strength(table, target)[target.defending] if target else 0)
+    fights_back = target is not None and not target.defending
     hurts = not target or fights_back or effect_of(attacker).pierces
-    tied = ties and margin == 0
-    ours, theirs = (
-        not table.sides[player].turn.shielded
-        for player in (attacker.controller, 1 - attacker.controller)
-    )
-    return BattleResult(
-        margin,
-        (max(0, -margin) if ours else 0, max(0, margin) if hurts and theirs else 0),
-        (
-            ours and ((fights_back and margin < 0) or tied),
-            theirs and target is not None and (margin > 0 or tied),
-        ),
-    )
+    tied = fights_back and margin == 0 and attack > 0  # With no ATK, neither is destroyed.
+    ours_exposed = not table.sides[attacker.controller].turn.shielded
+    theirs_exposed = not table.sides[1 - attacker.controller].turn.shielded
+    taken = max(0, -margin) if ours_exposed else 0
+    dealt = max(0, margin) if theirs_exposed and hurts else 0
+    is_destroyed = ours_exposed and fights_back and (margin < 0 or tied)
+    destroys = theirs_exposed and target is not None and (margin > 0 or tied)
+    return BattleResult(margin, (taken, dealt), (is_destroyed, destroys))
 
 
 def conduct_attack(table: Table, option: Option) -> Procedure[None]:
@@ -89,14 +75,13 @@ def conduct_attack(table: Table, option: Option) -> Procedure[None]:
         target = table.card_at(option.target) if option.target else None
         table.attack = Attack(attacker, target, just_declared=not replayed)
         event = Event.ATTACKED if target else Event.ATTACKED_DIRECTLY
-        table.record(
-            player, event, attacker, other=target.facts if target and target.face_up else None
-        )
-        moves_before = table.sides[1 - player].monster_moves
+        seen = target.facts if target and target.face_up else None
+        table.record(player, event, attacker, other=seen)
+        defenders = table.sides[1 - player].monsters
         yield from respond(table)
         if attacker.zone is not Zone.MONSTER or attacker.defending:
             break
-        if moves_before == table.sides[1 - player].monster_moves:
+        if table.sides[1 - player].monsters is defenders:  # None has come or gone.
             yield from _damage_step(table, attacker, target)
             break
         replayed, table.attack.target = True, None
@@ -112,7 +97,6 @@ def _damage_step(table: Table, attacker: Card, target: Card | None) -> Procedure
     table.phase = TurnPhase.BEFORE_CALCULATION
     if target and not target.face_up:
         moves.flip(table, target)
-        table.record(target.controller, Event.FLIPPED, target)
     flip_effects, table.triggered = table.triggered, []
     yield from respond(table)
 

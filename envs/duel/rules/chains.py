@@ -158,9 +158,8 @@ def _resolve_chain(table: Table) -> Procedure[None]:
     while table.chain:
         link, table.summoned = table.chain[-1], None
         card, effect = link.card, EFFECTS[link.card.facts]
-        resolves = effect.resolve and not _only_turns_up(card, link.of_card)
-        if resolves and effect.resolve and (procedure := effect.resolve(table, link)):
-            yield from procedure
+        if effect.resolve and not _only_turns_up(card, link.of_card):
+            yield from effect.resolve(table, link) or ()  # Only one that asks is a generator.
         table.chain.pop()
         if link.of_card and card.zone in (Zone.SPELL, Zone.FIELD) and not _stays(table, link):
             spent.append(card)

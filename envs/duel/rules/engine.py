@@ -6,7 +6,7 @@ from typing import Any
 
 from coachbox.envs.duel.cards.pool import BY_PASSCODE
 from coachbox.envs.duel.effects import monsters, spells, traps  # noqa: F401  They fill `EFFECTS`.
-from coachbox.envs.duel.rules.options import Decision, Option, Procedure, label
+from coachbox.envs.duel.rules.options import Decision, Option, label
 from coachbox.envs.duel.rules.state import DuelOver, Side, Table
 from coachbox.envs.duel.rules.turns import play_duel
 
@@ -35,7 +35,7 @@ class Engine:
         self.winner: int | None = None
         self.ending = ""
         """`life points` or `deck-out`, once there is a winner."""
-        self._rules = self._procedure()
+        self._rules = play_duel(self.table)
         self._send(None)
 
     @property
@@ -64,9 +64,6 @@ class Engine:
         for answer in self.answers:
             copy.play(answer)
         return copy
-
-    def _procedure(self) -> Procedure[Any]:
-        return play_duel(self.table)
 
     def _send(self, answer: Any) -> None:
         try:

@@ -66,9 +66,10 @@ def zone_for(card: Card) -> Zone:
     return Zone.FIELD if card.facts.subtype == "field" else Zone.SPELL
 
 
-def flip(table: Table, monster: Card) -> None:
+def flip(table: Table, monster: Card, event: Event = Event.FLIPPED) -> None:
     """Turn a monster face-up, which sets off a flip effect."""
     monster.face_up = True
+    table.record(monster.controller, event, monster)
     bring_into_force(table, monster)
     trigger(table, Timing.FLIPPED, monster)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from coachbox.envs.duel.cards.pool import CardFacts
 
@@ -30,30 +30,38 @@ class Place(NamedTuple):
 class Kind(StrEnum):
     """What an option does. Networks know a kind by its position, so a new one goes at the end."""
 
-    SUMMON = "summon"
-    SET_MONSTER = "set_monster"
-    SET_SPELL_OR_TRAP = "set_spell_or_trap"
-    FLIP_SUMMON = "flip_summon"
-    TO_ATTACK_POSITION = "to_attack_position"
-    TO_DEFENCE_POSITION = "to_defence_position"
-    ACTIVATE = "activate"
-    ATTACK = "attack"
-    DIRECT_ATTACK = "direct_attack"
-    BATTLE_PHASE = "battle_phase"
-    MAIN_PHASE_2 = "main_phase_2"
-    END_TURN = "end_turn"
-    PASS = "pass"
+    SUMMON = "summon", "Summon {card}"
+    SET_MONSTER = "set_monster", "Set {card}"
+    SET_SPELL_OR_TRAP = "set_spell_or_trap", "Set {card}"
+    FLIP_SUMMON = "flip_summon", "Flip Summon {card}"
+    TO_ATTACK_POSITION = "to_attack_position", "Put {card} in Attack Position"
+    TO_DEFENCE_POSITION = "to_defence_position", "Put {card} in Defence Position"
+    ACTIVATE = "activate", "Activate {card}"
+    ATTACK = "attack", "{card} attacks {target}"
+    DIRECT_ATTACK = "direct_attack", "{card} attacks directly"
+    BATTLE_PHASE = "battle_phase", "Go to the Battle Phase"
+    MAIN_PHASE_2 = "main_phase_2", "Go to Main Phase 2"
+    END_TURN = "end_turn", "End the turn"
+    PASS = "pass", "Pass"
     # These pick a card, for a cost or an effect.
-    TRIBUTE = "tribute"
-    DISCARD = "discard"
-    DESTROY = "destroy"
-    RETURN_TO_HAND = "return_to_hand"
-    BANISH = "banish"
-    TAKE = "take"
-    STRENGTHEN = "strengthen"
-    SPECIAL_SUMMON = "special_summon"
-    LOOK = "look"
-    GIVE_BACK = "give_back"
+    TRIBUTE = "tribute", "Tribute {card}"
+    DISCARD = "discard", "Discard {card}"
+    DESTROY = "destroy", "Destroy {card}"
+    RETURN_TO_HAND = "return_to_hand", "Return {card} to the hand"
+    BANISH = "banish", "Banish {card}"
+    TAKE = "take", "Take {card}"
+    STRENGTHEN = "strengthen", "Strengthen {card}"
+    SPECIAL_SUMMON = "special_summon", "Special Summon {card}"
+    LOOK = "look", "Look at {card}"
+    GIVE_BACK = "give_back", "Give back {card}"
+
+    wording: str
+    """The template of an option's label."""
+
+    def __new__(cls, value: str, wording: str) -> Self:
+        kind = str.__new__(cls, value)
+        kind._value_, kind.wording = value, wording
+        return kind
 
 
 class Option(NamedTuple):
@@ -85,31 +93,6 @@ Procedure = Generator[Decision, Option, Result]
 
 PASS = Option(Kind.PASS)
 
-_LABELS = {
-    Kind.SUMMON: "Summon {card}",
-    Kind.SET_MONSTER: "Set {card}",
-    Kind.SET_SPELL_OR_TRAP: "Set {card}",
-    Kind.FLIP_SUMMON: "Flip Summon {card}",
-    Kind.TO_ATTACK_POSITION: "Put {card} in Attack Position",
-    Kind.TO_DEFENCE_POSITION: "Put {card} in Defence Position",
-    Kind.ACTIVATE: "Activate {card}",
-    Kind.ATTACK: "{card} attacks {target}",
-    Kind.DIRECT_ATTACK: "{card} attacks directly",
-    Kind.BATTLE_PHASE: "Go to the Battle Phase",
-    Kind.MAIN_PHASE_2: "Go to Main Phase 2",
-    Kind.END_TURN: "End the turn",
-    Kind.PASS: "Pass",
-    Kind.TRIBUTE: "Tribute {card}",
-    Kind.DISCARD: "Discard {card}",
-    Kind.DESTROY: "Destroy {card}",
-    Kind.RETURN_TO_HAND: "Return {card} to the hand",
-    Kind.BANISH: "Banish {card}",
-    Kind.TAKE: "Take {card}",
-    Kind.STRENGTHEN: "Strengthen {card}",
-    Kind.SPECIAL_SUMMON: "Special Summon {card}",
-    Kind.LOOK: "Look at {card}",
-    Kind.GIVE_BACK: "Give back {card}",
-}
 _MARKS = {Zone.MONSTER: "M", Zone.SPELL: "S"}
 
 
@@ -117,7 +100,7 @@ def label(option: Option, player: int) -> str:
     """An option in words, for the player who has it. M1 to M5 and S1 to S5 are the zones."""
     if option.card and not option.place:
         return f"Use the effect of {option.card.name}"
-    return _LABELS[option.kind].format(
+    return option.kind.wording.format(
         card=_named(option.card, option.place, player),
         target=_named(option.target_card, option.target, player),
     )

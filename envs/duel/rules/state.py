@@ -86,6 +86,10 @@ class TurnAllowance:
     lost_a_monster: bool = False
     last_wills: int = 0
 
+    @property
+    def may_summon(self) -> bool:
+        return self.summons_made < self.summon_limit
+
 
 class Side:
     """One player's cards. Only `add` and `remove` may change where they are."""
@@ -109,10 +113,9 @@ class Side:
             Zone.FIELD: [None],
         }
         self.monsters: list[Card] = []
-        self.monster_moves = 0
-        """How often a monster has come or gone."""
+        """Replaced by a new list whenever a monster comes or goes, and never changed."""
         self.back_row: list[Card] = []
-        """The spells and traps on the field, a Field Spell too. Both lists are only replaced."""
+        """The spells and traps on the field, a Field Spell too. It is likewise only replaced."""
         self.shown: list[CardFacts] = []
         """The cards that the opponent can be sure are in the hand."""
         self.peeked = 0
@@ -145,7 +148,6 @@ class Side:
         monsters, spells, field = self.rows.values()
         if changed is Zone.MONSTER:
             self.monsters = list(filter(None, monsters))
-            self.monster_moves += 1
         else:
             self.back_row = list(filter(None, spells + field))
 

@@ -74,9 +74,8 @@ def last_will_choices(table: Table, player: int) -> list[Card]:
 
 def summon_by_last_will(table: Table, player: int) -> Procedure[None]:
     """Make the summon that Last Will has granted. It starts no chain."""
-    monster = yield from pick(
-        table, player, Kind.SPECIAL_SUMMON, last_will_choices(table, player), LAST_WILL.card
-    )
+    choices = last_will_choices(table, player)
+    monster = yield from pick(table, player, Kind.SPECIAL_SUMMON, choices, LAST_WILL.card)
     table.sides[player].turn.last_wills -= 1
     yield from special_summon(table, player, monster)
     moves.shuffle_deck(table, player)
@@ -104,8 +103,7 @@ def change_position(table: Table, monster: Card) -> None:
         event = Event.TO_DEFENCE_POSITION if monster.defending else Event.TO_ATTACK_POSITION
         table.record(monster.controller, event, monster)
     else:
-        moves.flip(table, monster)
-        table.record(monster.controller, Event.FLIP_SUMMONED, monster)
+        moves.flip(table, monster, Event.FLIP_SUMMONED)
         _after_summon(table, monster)
 
 

@@ -87,8 +87,7 @@ def _carry_out(table: Table, player: int, option: Option) -> Procedure[None]:
 def _main_phase_options(table: Table) -> list[Option]:
     player = table.turn_player
     side = table.sides[player]
-    may_summon = side.turn.summons_made < side.turn.summon_limit
-    options = summons.summon_options(table, player) if may_summon else []
+    options = summons.summon_options(table, player) if side.turn.may_summon else []
     options += chains.activation_options(table, player, slow=True)
     options += summons.position_options(table, player)
     for index, card in enumerate(side.hand):
@@ -113,12 +112,8 @@ def _battle_phase(table: Table) -> Procedure[Kind]:
 
 def _battle_step_options(table: Table) -> list[Option]:
     player = table.turn_player
-    attacks = [
-        option
-        for monster in table.sides[player].monsters
-        if can_attack(table, monster)
-        for option in attack_options(table, monster)
-    ]
+    ready = [monster for monster in table.sides[player].monsters if can_attack(table, monster)]
+    attacks = [option for monster in ready for option in attack_options(table, monster)]
     return [*attacks, *chains.activation_options(table, player), _TO_MAIN_2, _END_TURN]
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
+from coachbox.configs import ConfigError
 from coachbox.configs.loading.decks import without_links
 from coachbox.envs.duel.cards.ydk import (
     DeckList,
@@ -60,7 +61,7 @@ def test_a_line_that_is_not_one_passcode_is_refused_with_its_number(line):
 
 @pytest.mark.parametrize("content", [b"\x89PNG\0\0\0\r", "Some prose.\n" * 500])
 def test_another_kind_of_file_is_refused_in_a_line_or_two(content):
-    with pytest.raises(DeckListError, match=r"Export the deck as \.ydk") as caught:
+    with pytest.raises(ConfigError, match=r"Export the deck as \.ydk") as caught:
         parse_ydk(content)
     assert len(str(caught.value).splitlines()) <= 2
 
@@ -74,7 +75,7 @@ def test_a_link_holds_little_endian_passcodes():
     "link", ["ydke://AQAAAA==", "ydke://AQAA!!!", "ydke://é!!!", "AQAAAA==!!!"]
 )
 def test_a_damaged_link_is_refused(link):
-    with pytest.raises(DeckListError, match="Copy"):
+    with pytest.raises(ConfigError, match="Copy"):
         parse_ydke(link)
 
 
@@ -93,14 +94,14 @@ def test_any_deck_survives_both_forms_and_a_links_travels(seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_damage_gives_a_deck_or_a_deck_error_and_nothing_else(seed):
+def test_damage_gives_a_deck_or_a_config_error_and_nothing_else(seed):
     rng = random.Random(seed)
     for _ in range(300):
         data = bytearray(rng.choice([write_ydk, write_ydke])(random_deck(rng)).encode())
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(data) + 1)
             data[at : at + rng.randrange(3)] = rng.randbytes(rng.randrange(3))
-        with suppress(DeckListError):
+        with suppress(ConfigError):
             write_ydke(parse_ydk(bytes(data)))
 
 

@@ -1,1 +1,1 @@
-"""The rules of a duel."""
+"""The rules of a duel, as generators: each yields a question and is sent its answer."""

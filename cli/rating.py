@@ -1,7 +1,7 @@
 """Serving a run's pending ratings until Ctrl-C."""
 
 import signal
-import threading
+import time
 from pathlib import Path
 
 from coachbox.cli.output import Output
@@ -31,18 +31,12 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
     page, output = rating_page(backend, run.name, backend.name), Output()
     page.serve(address)
     signals: list[int] = []
-    leave = threading.Event()
-
-    def hear(number: int, _: object) -> None:
-        signals.append(number)
-        leave.set()
-
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, hear)
+        signal.signal(number, lambda received, _: signals.append(received))
     output.line(f"Rating {run.name} as {backend.name}. Ctrl-C closes the page, and not the run.")
     output.line(address.directions)
-    while not leave.wait(0.5):  # A signal that reaches another thread ends no wait.
-        pass
+    while not signals:
+        time.sleep(0.1)
     page.close()
     output.line("\nThe page is closed. Every rating is kept in the run.")
     return 128 + signals[0]

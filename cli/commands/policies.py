@@ -39,9 +39,7 @@ def evaluate(
     """Score policies of any kind on the same seeds, or prompts on the same examples."""
     from coachbox.cli.measure import measuring
     from coachbox.cli.output import print_note
-    from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions
-    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
-    from coachbox.trainers.evaluation.comparison.request import EvalRequest
+    from coachbox.trainers.evaluation.comparison.comparison import EvalOptions
     from coachbox.trainers.policies.model_overrides import ModelOverrides
     from coachbox.trainers.policies.players import PlayerSetup
 
@@ -49,13 +47,14 @@ def evaluate(
     setup = PlayerSetup(
         "evaluate it", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
-    options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
-    request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
+    options = EvalOptions(
+        episodes, seed, opponent, dataset, metric, num_envs, max_steps, record, gif
+    )
     if env_suite is None:
-        return measuring.score(request, json=json)
+        return measuring.score(policies, setup, options, json=json)
     if len(policies) > 1 or dataset or metric:
         raise BadParameter("it takes one policy, and no data.", param_hint="--env-suite")
-    return measuring.score_suite(request, env_suite, json=json)
+    return measuring.score_suite(env_suite, policies[0], setup, options, json=json)
 
 
 @commands.command()
@@ -79,7 +78,7 @@ def battle(
     """Match two policies at a game, from both seats."""
     from coachbox.cli.measure import measuring
     from coachbox.cli.output import print_note
-    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+    from coachbox.trainers.evaluation.comparison.comparison import EvalOptions
     from coachbox.trainers.policies.model_overrides import ModelOverrides
     from coachbox.trainers.policies.players import PlayerSetup
 
@@ -87,7 +86,9 @@ def battle(
     setup = PlayerSetup(
         "battle", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
-    options = EpisodeOptions(episodes, num_envs, seed, max_steps, record, gif)
+    options = EvalOptions(
+        episodes, seed, num_envs=num_envs, max_steps=max_steps, record=record, gif=gif
+    )
     return measuring.battle(first, second, setup, options, json=json)
 
 

@@ -5,46 +5,38 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
-from coachbox.cli.commands.flags import (
-    BaseUrl,
-    CapTokens,
-    CapUsd,
-    Dataset,
-    Env,
-    EnvAssignments,
-    Episodes,
-    Metric,
-    Model,
-    NetworkDevice,
-    Opponent,
-    Policies,
-    Run,
-    Runs,
-    RunsDir,
-    Trust,
-    Yes,
-)
+from coachbox.cli.commands import flags
 
 commands = Typer()
 
 
 @commands.command()
 def export(
-    run: Run,
+    run: flags.Run,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: export/ in the run.")] = None,
     json: Annotated[bool, Option("--json", help="Print the files as one JSON line.")] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Write a run's best policy, its metrics as CSV, and its ratings."""
-    from coachbox.cli.reports import export
+    from coachbox.cli.output import Output, print_note
+    from coachbox.runlog import find_run
+    from coachbox.runlog.hints import short_path
+    from coachbox.trainers.export import export_run
 
-    return export.export(run, runs_dir, out, json=json)
+    found, output = find_run(run, runs_dir), Output(json=json)
+    folder, files, results = export_run(found, out, print_note)
+    if json:
+        line = {"run_dir": str(found.path), "export_dir": str(folder)}
+        output.record(line | {"files": [file.name for file in files]} | results)
+    else:
+        output.table([(short_path(folder / file.name), file.holds) for file in files])
+    return 0
 
 
 @commands.command()
 def runs(
     json: Annotated[bool, Option("--json", help="Print one JSON line for each run.")] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """List the runs, with their cost and disk use."""
     from coachbox.cli.reports import listing
@@ -54,34 +46,35 @@ def runs(
 
 @commands.command()
 def compare(
-    policies: Policies,
+    policies: flags.Policies,
     stored: Annotated[
         bool, Option("--stored", help="Only print what the runs have stored, and measure nothing.")
     ] = False,
-    episodes: Episodes = None,
+    episodes: flags.Episodes = None,
     seed: Annotated[
         int | None, Option(metavar="N", min=0, help="Episode i gets seed N + i. Default: 0.")
     ] = None,
-    env: Env = None,
-    assignments: EnvAssignments = None,
-    opponent: Opponent = None,
-    dataset: Dataset = None,
-    metric: Metric = None,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    budget_usd: CapUsd = None,
-    budget_tokens: CapTokens = None,
-    device: NetworkDevice = "cpu",
-    trust: Trust = False,
+    env: flags.Env = None,
+    assignments: flags.EnvAssignments = None,
+    opponent: flags.Opponent = None,
+    dataset: flags.Dataset = None,
+    metric: flags.Metric = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    budget_usd: flags.CapUsd = None,
+    budget_tokens: flags.CapTokens = None,
+    device: flags.NetworkDevice = "cpu",
+    trust: flags.Trust = False,
     json: Annotated[bool, Option("--json", help="A JSON line for each config or policy.")] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Tabulate runs with seeds grouped, and measure unlike policies on the same seeds.
 
     It measures runs of different trainers, anything that is not a run, and whenever a flag says
     how to measure.
     """
-    from coachbox.cli.reports import comparison
+    from coachbox.cli.output import Output, print_note
+    from coachbox.cli.reports.comparison import print_comparison
     from coachbox.trainers.evaluation.run_groups import are_unlike, runs_among
 
     choices = (episodes, seed, env, assignments or None, opponent, dataset, metric)
@@ -90,39 +83,27 @@ def compare(
     if stored and asked:
         raise BadParameter("it measures nothing, so takes no flag for that.", param_hint="--stored")
     runs = runs_among(policies, runs_dir, only=stored)
-    needed = asked or any(name not in runs for name in policies)
-    if stored or not (needed or are_unlike(runs.values())):
-        return comparison.compare(runs.values(), json=json)
+    if stored or not (asked or runs.keys() != set(policies) or are_unlike(runs.values())):
+        print_comparison(runs.values(), Output(json=json))
+        if len({run.path.resolve() for run in runs.values()}) > 1:
+            print_note("These are stored scores. --episodes N measures all on the same seeds.")
+        return 0
 
     from coachbox.cli.measure import measuring
-    from coachbox.cli.output import print_note
-    from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions
-    from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
-    from coachbox.trainers.evaluation.comparison.request import EvalRequest
+    from coachbox.trainers.evaluation.comparison.comparison import EvalOptions
     from coachbox.trainers.policies.model_overrides import ModelOverrides
     from coachbox.trainers.policies.players import PlayerSetup
 
+    overrides = ModelOverrides(*spending)
     setup = PlayerSetup(
-        "compare it",
-        env,
-        assignments or (),
-        device,
-        trust,
-        runs_dir,
-        ModelOverrides(*spending),
-        print_note,
+        "compare it", env, assignments or (), device, trust, runs_dir, overrides, print_note
     )
-    options = EpisodeOptions(episodes, seed=seed or 0)
-    request = EvalRequest(policies, setup, options, opponent, ExampleOptions(dataset, metric))
-    return measuring.compare(request, runs, asked=asked, needed=needed, json=json)
+    options = EvalOptions(episodes, seed or 0, opponent, dataset, metric)
+    return measuring.compare(policies, runs, setup, options, asked=asked, json=json)
 
 
 @commands.command("rm")
-def remove(
-    runs: Runs,
-    yes: Yes = False,
-    runs_dir: RunsDir = None,
-) -> int:
+def remove(runs: flags.Runs, yes: flags.Yes = False, runs_dir: flags.RunsDir = None) -> int:
     """Delete runs that are not live."""
     from coachbox.cli.reports import removal
 
@@ -134,9 +115,19 @@ def presets(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Print this preset.")] = None,
 ) -> int:
     """List the built-in configs, or print one."""
-    from coachbox.cli.reports import listing
+    from coachbox.cli.output import Output
+    from coachbox.configs import ConfigError
+    from coachbox.configs.presets import describe_preset, preset_files
+    from coachbox.configs.suggestions import one_of
 
-    return listing.presets(name)
+    files, output = preset_files(), Output()
+    if name is None:
+        output.table([(name, describe_preset(path)) for name, path in files.items()])
+    elif name in files:
+        output.line(files[name].read_text(encoding="utf-8").rstrip("\n"))
+    else:
+        raise ConfigError(f"The preset {one_of(name, files)}")
+    return 0
 
 
 @commands.command()
@@ -172,7 +163,7 @@ def doctor(
     base_url: Annotated[str | None, Option(metavar="URL", help="Try only this server.")] = None,
     offline: Annotated[bool, Option("--offline", help="Contact no endpoint.")] = False,
     json: Annotated[bool, Option("--json", help="Print one JSON line for each finding.")] = False,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Check the devices, keys, endpoints, terminal and session."""
     from coachbox.cli.doctor import checkup

@@ -5,21 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from coachbox.cli.commands.flags import (
-    Assignments,
-    BaseUrl,
-    BudgetUsd,
-    Device,
-    Json,
-    MaxTime,
-    Model,
-    NoTui,
-    Run,
-    RunsDir,
-    TotalTimesteps,
-    Trust,
-    Yes,
-)
+from coachbox.cli.commands import flags
 
 Seed = Annotated[str | None, Option(metavar="N", help="Seeds everything random.")]
 
@@ -33,7 +19,7 @@ def train(
         list[str],
         Argument(metavar="CONFIG...", help="Presets' names, or YAML, JSON or Python files."),
     ],
-    assignments: Assignments = None,
+    assignments: flags.Assignments = None,
     seed: Seed = None,
     seeds: Annotated[
         str | None, Option(metavar="1,2,3", help="A run of each config with each seed. Or 1-5.")
@@ -43,58 +29,76 @@ def train(
         str | None,
         Option(metavar="NAME", help="Default: CONFIG-seedN. Of several, how each name starts."),
     ] = None,
-    total_timesteps: TotalTimesteps = None,
-    device: Device = None,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    budget_usd: BudgetUsd = None,
-    max_time: MaxTime = None,
+    total_timesteps: flags.TotalTimesteps = None,
+    device: flags.Device = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    budget_usd: flags.BudgetUsd = None,
+    max_time: flags.MaxTime = None,
     resume_if_exists: Annotated[
         bool, Option("--resume-if-exists", help="Continue the run of this name, if there is one.")
     ] = False,
-    no_tui: NoTui = False,
-    json: Json = False,
-    runs_dir: RunsDir = None,
+    no_tui: flags.NoTui = False,
+    json: flags.Json = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Start a run, or a queue of them, and watch in the TUI."""
     from coachbox.cli.train import sweep, training
+    from coachbox.configs import ConfigError
     from coachbox.configs.loading.overrides import Overrides
+    from coachbox.trainers.sweeps.plan import parse_seeds
 
-    flags = {
+    launch = training.Launch(no_tui, json, max_time, _STARTED)
+    listed = [] if seeds is None else parse_seeds(seeds)
+    if listed and seed is not None:
+        raise ConfigError("Give either --seed or --seeds.")
+    alone = len(configs) == 1 and len(listed) <= 1
+    if alone and listed:  # Named as in a longer list, so that the list may grow.
+        seed = str(listed[0])
+        run_name = run_name and f"{run_name}-seed{seed}"
+    settings = {
         "seed": seed,
         "total_timesteps": total_timesteps,
         "device": device,
         "budget_usd": budget_usd,
     }
-    overrides = Overrides(assignments or (), flags, model, base_url)
-    launch = training.Launch.from_flags(no_tui, json, max_time, _STARTED)
+    overrides = Overrides(assignments or (), settings, model, base_url)
+    if alone:
+        return training.train(configs[0], overrides, run_name, resume_if_exists, runs_dir, launch)
     return sweep.train(
-        configs, seeds, jobs, overrides, run_name, resume_if_exists, runs_dir, launch
+        configs, listed, jobs, overrides, run_name, resume_if_exists, runs_dir, launch
     )
 
 
 @commands.command()
 def distill(
     run: Annotated[str, Argument(metavar="RUN", help="A PPO run, or one of its checkpoints.")],
-    assignments: Assignments = None,
+    assignments: flags.Assignments = None,
     seed: Seed = None,
     run_name: Annotated[
         str | None, Option(metavar="NAME", help="Default: RUN-rules-seedN.")
     ] = None,
-    device: Device = None,
-    max_time: MaxTime = None,
-    trust: Trust = False,
-    no_tui: NoTui = False,
-    json: Json = False,
-    runs_dir: RunsDir = None,
+    device: flags.Device = None,
+    max_time: flags.MaxTime = None,
+    trust: flags.Trust = False,
+    no_tui: flags.NoTui = False,
+    json: flags.Json = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Turn a trained network into a few rules, in plain English."""
-    from coachbox.cli.train import distilling, training
+    from coachbox.cli.output import print_note
+    from coachbox.cli.train import training
     from coachbox.configs.loading.overrides import Overrides
+    from coachbox.runlog.storage.directory import runs_folder
+    from coachbox.trainers.distill.start import create_distill_run
 
     overrides = Overrides(assignments or (), {"seed": seed, "device": device}, None, None)
-    launch = training.Launch.from_flags(no_tui, json, max_time, _STARTED)
-    return distilling.distill(run, overrides, run_name, runs_dir, launch, trust=trust)
+    launch = training.Launch(no_tui, json, max_time, _STARTED)
+    folder = runs_folder(runs_dir)
+    student = create_distill_run(
+        run, overrides, folder, run_name, print_note, trust=trust, trains_here=not launch.tui
+    )
+    return training.host_run(student, None, launch)
 
 
 @commands.command()
@@ -105,8 +109,8 @@ def attach(
     ] = None,
     readonly: Annotated[bool, Option("--readonly", help="Only watch.")] = False,
     no_tui: Annotated[bool, Option("--no-tui", help="Print its history, then follow it.")] = False,
-    json: Json = False,
-    runs_dir: RunsDir = None,
+    json: flags.Json = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Watch a run, live or finished."""
     from coachbox.cli import watching
@@ -115,7 +119,7 @@ def attach(
 
 
 @commands.command()
-def pause(run: Run, runs_dir: RunsDir = None) -> int:
+def pause(run: flags.Run, runs_dir: flags.RunsDir = None) -> int:
     """Save a run, and hold it in memory."""
     from coachbox.cli import steering
 
@@ -124,31 +128,31 @@ def pause(run: Run, runs_dir: RunsDir = None) -> int:
 
 @commands.command()
 def resume(
-    run: Run,
-    assignments: Assignments = None,
-    total_timesteps: TotalTimesteps = None,
-    device: Device = None,
-    model: Model = None,
-    base_url: BaseUrl = None,
-    budget_usd: BudgetUsd = None,
-    max_time: MaxTime = None,
-    trust: Trust = False,
-    no_tui: NoTui = False,
-    json: Json = False,
-    runs_dir: RunsDir = None,
+    run: flags.Run,
+    assignments: flags.Assignments = None,
+    total_timesteps: flags.TotalTimesteps = None,
+    device: flags.Device = None,
+    model: flags.Model = None,
+    base_url: flags.BaseUrl = None,
+    budget_usd: flags.BudgetUsd = None,
+    max_time: flags.MaxTime = None,
+    trust: flags.Trust = False,
+    no_tui: flags.NoTui = False,
+    json: flags.Json = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Continue a paused, stopped or killed run."""
     from coachbox.cli.train import training
     from coachbox.configs.loading.overrides import Overrides
 
-    flags = {"total_timesteps": total_timesteps, "device": device, "budget_usd": budget_usd}
-    overrides = Overrides(assignments or (), flags, model, base_url)
-    launch = training.Launch.from_flags(no_tui, json, max_time, _STARTED)
+    settings = {"total_timesteps": total_timesteps, "device": device, "budget_usd": budget_usd}
+    overrides = Overrides(assignments or (), settings, model, base_url)
+    launch = training.Launch(no_tui, json, max_time, _STARTED)
     return training.resume(run, overrides, runs_dir, launch, trust=trust)
 
 
 @commands.command()
-def stop(run: Run, runs_dir: RunsDir = None) -> int:
+def stop(run: flags.Run, runs_dir: flags.RunsDir = None) -> int:
     """Save a run, and end its process."""
     from coachbox.cli import steering
 
@@ -157,13 +161,13 @@ def stop(run: Run, runs_dir: RunsDir = None) -> int:
 
 @commands.command("set")
 def change(
-    run: Run,
+    run: flags.Run,
     assignments: Annotated[
         list[str],
         Argument(metavar="KEY=VALUE...", help="Such as learning_rate=1e-4 or budget_usd=5."),
     ],
-    yes: Yes = False,
-    runs_dir: RunsDir = None,
+    yes: flags.Yes = False,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Change a run's settings, even as it trains."""
     from coachbox.cli import steering
@@ -172,7 +176,7 @@ def change(
 
 
 @commands.command()
-def save(run: Run, runs_dir: RunsDir = None) -> int:
+def save(run: flags.Run, runs_dir: flags.RunsDir = None) -> int:
     """Have a live run write a checkpoint now."""
     from coachbox.cli import steering
 
@@ -180,7 +184,7 @@ def save(run: Run, runs_dir: RunsDir = None) -> int:
 
 
 @commands.command()
-def score(run: Run, runs_dir: RunsDir = None) -> int:
+def score(run: flags.Run, runs_dir: flags.RunsDir = None) -> int:
     """Have a live run evaluate its policy now."""
     from coachbox.cli import steering
 
@@ -189,7 +193,7 @@ def score(run: Run, runs_dir: RunsDir = None) -> int:
 
 @commands.command()
 def rate(
-    run: Run,
+    run: flags.Run,
     port: Annotated[
         int | None,
         Option(metavar="N", min=0, max=65535, help="On loopback. Default: 7860, or a free one."),
@@ -197,7 +201,7 @@ def rate(
     rater: Annotated[
         str | None, Option(metavar="NAME", help="Who is rating. Default: your user name.")
     ] = None,
-    runs_dir: RunsDir = None,
+    runs_dir: flags.RunsDir = None,
 ) -> int:
     """Rate a run's responses in a browser."""
     from coachbox.cli import rating

@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -19,22 +19,21 @@ from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.records.scoreboard import seconds_words
 from coachbox.trainers.errors import StartError, exit_code_of
-from coachbox.trainers.evaluation.comparison.comparison import Comparison, Progress
-from coachbox.trainers.evaluation.comparison.on_episodes import battle_plan
+from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalOptions, Progress
+from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject, battle_plan
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions, EpisodeSubject
-from coachbox.trainers.evaluation.comparison.request import EvalRequest
-from coachbox.trainers.evaluation.run_groups import distinct_runs, stored_row
+from coachbox.trainers.evaluation.comparison.request import plan_comparison
+from coachbox.trainers.evaluation.run_groups import stored_row
 from coachbox.trainers.policies.players import PlayerSetup
 
 _INTERRUPTED = 130
 
 
-def score(request: EvalRequest, *, json: bool) -> int:
+def score(names: Sequence[str], setup: PlayerSetup, options: EvalOptions, *, json: bool) -> int:
     """Print a table of the policies' scores, or for a single player a fuller report."""
-    output, comparison = Output(json=json), request.comparison()
+    output, comparison = Output(json=json), plan_comparison(names, setup, options)
     code = _measure(comparison)
-    first, *others = comparison.plan.subjects
+    first, *others = comparison.subjects
     if not others and comparison.errors:
         raise comparison.errors[0]
     if not (others or json) and isinstance(first, EpisodeSubject) and first.evaluation:
@@ -45,9 +44,7 @@ def score(request: EvalRequest, *, json: bool) -> int:
     return code
 
 
-def battle(
-    first: str, second: str, setup: PlayerSetup, options: EpisodeOptions, *, json: bool
-) -> int:
+def battle(first: str, second: str, setup: PlayerSetup, options: EvalOptions, *, json: bool) -> int:
     """Play two policies against each other, and print the results of both by seat."""
     output, subject = Output(json=json), battle_plan(first, second, setup, options)
     with _progress_line(len(subject.seeds), subject.unit) as progress:
@@ -61,41 +58,48 @@ def battle(
     return 0
 
 
-def score_suite(request: EvalRequest, name: str, *, json: bool) -> int:
+def score_suite(
+    name: str, policy: str, setup: PlayerSetup, options: EvalOptions, *, json: bool
+) -> int:
     """Print a policy's score on each variant of a suite, as soon as it is known."""
     output = Output(json=json)
-    suite = SuiteEvaluation(request, name)
+    suite = SuiteEvaluation(name, policy, setup, options)
     _print_remarks(suite.cost_preview)
     first, *_ = suite.variants.values()
-    for number, record in enumerate(
-        suite.records(partial(_progress_line, len(first.seeds), first.unit))
-    ):
+    showing = partial(_progress_line, len(first.seeds), first.unit)
+    for number, record in enumerate(suite.records(showing)):
         if json:
             output.record(record | scores.spending(first) if "suite" in record else record)
         else:
             scores.print_suite_row(output, suite, record, header=number == 0)
     if not json:
-        scores.print_facts(output, {}, first, request.options)
+        scores.print_facts(output, {}, first, options)
     for warning in suite.warnings:
         print_note(f"Warning: {warning}")
     return 0
 
 
 def compare(
-    request: EvalRequest, runs: Mapping[str, RunDirectory], *, asked: bool, needed: bool, json: bool
+    names: Sequence[str],
+    runs: Mapping[str, RunDirectory],
+    setup: PlayerSetup,
+    options: EvalOptions,
+    *,
+    asked: bool,
+    json: bool,
 ) -> int:
     """Print the runs' stored scores, and then measure all the policies alike.
 
-    Money is spent only if a flag `asked` for a measurement. If none is possible and none is
-    `needed`, only the stored scores are printed.
+    Money is spent only if a flag `asked` for a measurement. If none did, and all the policies are
+    runs, then a measurement that is not possible is left out.
     """
     output = Output(json=json)
     try:
-        comparison = request.comparison()
+        comparison = plan_comparison(names, setup, options)
     except (ConfigError, RunError, ModelError, StartError) as error:
-        if needed:
+        if asked or runs.keys() != set(names):
             raise
-        stored_scores.print_comparison(distinct_runs(runs.values()), output)
+        stored_scores.print_comparison(runs.values(), output)
         _print_remarks([f"These are stored scores, and nothing was measured now. {error}"])
         return 0
     if runs and not json:

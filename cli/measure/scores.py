@@ -8,9 +8,9 @@ from coachbox.cli.output import Output
 from coachbox.runlog.hints import short_path
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, usage_words
-from coachbox.trainers.evaluation.comparison.comparison import spending_record
+from coachbox.trainers.evaluation.comparison.comparison import EvalOptions, spending_record
+from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions, EpisodeSubject
 from coachbox.trainers.evaluation.episode_stats import GameCounts
 
 
@@ -46,7 +46,7 @@ def print_score(
 
 
 def print_facts(
-    output: Output, facts: dict[str, str], subject: EpisodeSubject, options: EpisodeOptions
+    output: Output, facts: dict[str, str], subject: EpisodeSubject, options: EvalOptions
 ) -> None:
     """Print a line for each fact, and for the files that were read and written and the cost."""
     rows: dict[str, object] = dict(facts)

@@ -1,13 +1,15 @@
 """Running `play`, in the TUI or in plain lines."""
 
+import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from shlex import quote
+from typing import TYPE_CHECKING, Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.play.duel_lines import read_choices
-from coachbox.cli.play.screen import run_screen
 from coachbox.cli.play.table_text import log_lines
 from coachbox.runlog.reading.formatting import short_number
 from coachbox.runlog.records.play import Moment
@@ -16,6 +18,9 @@ from coachbox.trainers.play.actions import action_form, typed_action
 from coachbox.trainers.play.card_game import CardGame
 from coachbox.trainers.play.match import Match
 from coachbox.trainers.play.session import Session
+
+if TYPE_CHECKING:
+    from coachbox.tui.play.paced_app import PacedApp
 
 _PRINTED_EPISODES = 5
 
@@ -45,6 +50,19 @@ def _open_tui(match: CardGame | Session) -> None:
         run_screen(DuelApp(match), before_exit)
     else:
         run_screen(ReplayApp(match.next_playback(), match.next_playback), before_exit)
+
+
+def run_screen(app: "PacedApp[Any]", before_exit: Callable[[], None] = lambda: None) -> None:
+    """Run the app. If its environment hangs in a step, call `before_exit` and end the process."""
+    failure = app.run()
+    if not app.stepper.finish():
+        # The step can't be interrupted, and its environment can't be closed while it runs.
+        before_exit()
+        os._exit(app.return_code or 0)
+    if failure:
+        raise failure
+    if app.return_code:
+        sys.exit(3)
 
 
 def _print_episode(match: CardGame | Session) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from coachbox.cli.output import Output, has_terminal, print_error
-from coachbox.cli.play.screen import run_screen
+from coachbox.cli.play.playing import run_screen
 from coachbox.cli.play.table_text import log_lines
 from coachbox.runlog.reading.formatting import short_number
 from coachbox.trainers.play.playback import EpisodePlayback

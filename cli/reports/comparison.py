@@ -2,7 +2,7 @@
 
 import json as jsonlib
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
@@ -15,7 +15,6 @@ from coachbox.trainers.evaluation.run_groups import (
     are_unlike,
     caveats,
     differing_settings,
-    distinct_runs,
     group_record,
     group_runs,
 )
@@ -24,31 +23,18 @@ _MOST_SETTING_COLUMNS = 4
 _LONGEST_VALUE = 32
 
 
-def compare(runs: Iterable[RunDirectory], *, json: bool) -> int:
-    """Print the runs, with seeds grouped, and the settings in which the groups differ."""
-    distinct = distinct_runs(runs)
-    print_comparison(distinct, Output(json=json))
-    if len(distinct) > 1:
-        print_note("These are stored scores. --episodes N measures all on the same seeds.")
-    return 0
-
-
-def print_training(runs: Iterable[RunDirectory], output: Output) -> None:
-    """The run table, as what comes before a measurement."""
-    distinct = distinct_runs(runs)
-    groups = group_runs(distinct)
+def print_training(runs: Collection[RunDirectory], output: Output) -> None:
+    """Print the run table that comes before a measurement."""
+    groups = group_runs(runs)
     output.line("Training, with the scores that each run stored")
-    settings = (
-        {} if are_unlike(distinct) else differing_settings([group.config for group in groups])
-    )
-    _print_tables(groups, settings, output)
+    _print_tables(groups, {} if are_unlike(runs) else differing_settings(groups), output)
     output.line("")
 
 
-def print_comparison(runs: Sequence[RunDirectory], output: Output) -> None:
-    """The run table, or a JSON line for each group, and then what to bear in mind."""
+def print_comparison(runs: Collection[RunDirectory], output: Output) -> None:
+    """Print the run table, or a JSON line for each group, and then what to bear in mind."""
     groups = group_runs(runs)
-    settings = differing_settings([group.config for group in groups])
+    settings = differing_settings(groups)
     if output.json:
         for index, group in enumerate(groups):
             output.record(group_record(group, {key: row[index] for key, row in settings.items()}))
@@ -89,10 +75,11 @@ def _run_table(groups: Sequence[RunGroup], settings: dict[str, list[str]]) -> li
 
 def _title(group: RunGroup) -> str:
     """What the runs' names share, if they are named by their seeds."""
+    first: str = group.rows[0]["name"]
     if len(group.rows) == 1:
-        return group.name
+        return first
     stems = {row["name"].replace(f"-seed{row['seed']}", "") for row in group.rows}
-    return f"{stems.pop() if len(stems) == 1 else f'{group.name}...'} ({len(group.rows)} seeds)"
+    return f"{stems.pop() if len(stems) == 1 else f'{first}...'} ({len(group.rows)} seeds)"
 
 
 def _group_cells(group: RunGroup) -> list[str]:

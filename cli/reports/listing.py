@@ -1,4 +1,4 @@
-"""`runs` and `presets`."""
+"""The table of `runs`."""
 
 import time
 from collections.abc import Sequence
@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
-from coachbox.configs import ConfigError
-from coachbox.configs.presets import describe_preset, preset_files
-from coachbox.configs.suggestions import one_of
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, short_count, short_duration
@@ -39,18 +36,6 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
             print_note(f"\n{len(rows)} runs take {size}. `coachbox rm RUN...` frees it.")
     else:
         output.line(f"There are no runs in {folder}. Start one: coachbox train pistonball-ppo")
-    return 0
-
-
-def presets(name: str | None) -> int:
-    """List the presets, or print one as a starting point for a file."""
-    files, output = preset_files(), Output()
-    if name is None:
-        output.table([(name, describe_preset(path)) for name, path in files.items()])
-    elif name in files:
-        output.line(files[name].read_text(encoding="utf-8").rstrip("\n"))
-    else:
-        raise ConfigError(f"The preset {one_of(name, files)}")
     return 0
 
 

@@ -1,8 +1,10 @@
 """A run's events and summary, for a log file or a script."""
 
 import shutil
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from coachbox.cli.output import Output, print_error
 from coachbox.cli.train.progress import live_lines, log_line
@@ -24,31 +26,31 @@ class Printer:
     def __init__(self, follower: Follower, output: Output, label: str = "") -> None:
         """A `label` starts every line, to tell several runs apart."""
         self.follower = follower
-        self._output = output
+        self.output = output
         self._label = label and f"{label}  "
         self._next_progress = 0.0
         self._last_line = time.monotonic()
 
     def follow(self, is_over: Callable[[], bool]) -> None:
         """Print events as they come, up to the last one before `is_over` turns true."""
-        follow_together([self], self._output, is_over)
+        _follow_together([self], is_over)
 
     def print_news(self) -> None:
         """Print the events since the last call."""
         for event in self.follower.new_events():
             self._print(event)
         silent = time.monotonic() - self._last_line > _LONGEST_SILENCE_SECONDS
-        is_a_log = not (self._output.live or self._output.json)
+        is_a_log = not (self.output.live or self.output.json)
         if silent and is_a_log and self.follower.state in ("starting", "running"):
             # One step may take an hour, and a log that stands still looks like a dead job's.
             view = self.follower.view
             self._print_line(time.time(), f"Still {view.detail or view.state}  {log_line(view)}")
 
     def _print(self, event: events.Event) -> None:
-        run, view, live = self.follower.run, self.follower.view, self._output.live
-        if self._output.json:
+        run, view, live = self.follower.run, self.follower.view, self.output.live
+        if self.output.json:
             whose = {"run": run.name} if self._label else {}
-            self._output.record(whose | event.model_dump(mode="json", exclude_none=True))
+            self.output.record(whose | event.model_dump(mode="json", exclude_none=True))
         elif isinstance(event, events.Metrics):
             if event.time >= self._next_progress and not live:
                 # Often at first, and then seldom enough for a log that covers days.
@@ -70,14 +72,23 @@ class Printer:
     def _print_line(self, when: float, text: str) -> None:
         self._last_line = time.monotonic()
         clock = time.strftime("%H:%M:%S", time.localtime(when))
-        self._output.line(f"{clock}  {self._label}{text}")
+        self.output.line(f"{clock}  {self._label}{text}")
 
 
-def follow_together(
-    printers: Sequence[Printer], output: Output, is_over: Callable[[], bool]
-) -> None:
+@contextmanager
+def printing_meanwhile(printers: Sequence[Printer]) -> Iterator[None]:
+    """Print on another thread while the block trains, up to the last event that it writes."""
+    over = threading.Event()
+    thread = threading.Thread(target=_follow_together, args=[printers, over.is_set], daemon=True)
+    thread.start()
+    yield
+    over.set()
+    thread.join()
+
+
+def _follow_together(printers: Sequence[Printer], is_over: Callable[[], bool]) -> None:
     """Print the runs' events as they come, and on a terminal their progress below."""
-    followers, redraw = [printer.follower for printer in printers], 0.0
+    followers, output, redraw = [one.follower for one in printers], printers[0].output, 0.0
     try:
         while True:
             over = is_over()

@@ -1,29 +1,24 @@
 """`train` with several configs or seeds."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from coachbox.cli import watching
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.train import training
-from coachbox.cli.train.printer import Printer, follow_together
+from coachbox.cli.train.printer import Printer, printing_meanwhile
 from coachbox.cli.train.training import Launch
-from coachbox.configs import ConfigError
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.sweeps import queue
-from coachbox.trainers.sweeps.plan import PlannedRun, parse_seeds, plan_sweep
-from coachbox.trainers.sweeps.start import enqueue_all
+from coachbox.trainers.sweeps.plan import PlannedRun, enqueue_all, plan_sweep
 
 
 def train(
     sources: Sequence[str],
-    seeds_text: str | None,
+    seeds: Sequence[int],
     at_once: int,
     overrides: Overrides,
     run_name: str | None,
@@ -32,24 +27,9 @@ def train(
     launch: Launch,
 ) -> int:
     """Make a run of each config with each seed, and return the worst of their exit codes."""
-    seeds = [] if seeds_text is None else parse_seeds(seeds_text)
-    if seeds and overrides.flags.get("seed") is not None:
-        raise ConfigError("Give either --seed or --seeds.")
-    if len(sources) == 1 and len(seeds) <= 1:
-        for seed in seeds:  # Named as in a longer list, so that the list may grow.
-            overrides = replace(overrides, flags={**overrides.flags, "seed": str(seed)})
-            run_name = run_name and f"{run_name}-seed{seed}"
-        return training.train(sources[0], overrides, run_name, resume_if_exists, runs_dir, launch)
-
     folder = runs_folder(runs_dir)
     entries = plan_sweep(
-        sources,
-        seeds,
-        overrides,
-        run_name,
-        folder,
-        resume_if_exists=resume_if_exists,
-        warn=print_note,
+        sources, seeds, overrides, run_name, folder, resume=resume_if_exists, warn=print_note
     )
     runs, jobs = enqueue_all(entries, folder)
     if jobs:
@@ -64,8 +44,12 @@ def train(
     for entry, run in zip(entries, runs, strict=True):
         follower = outcomes.get(run.path) or Follower(run)
         exit_code = max(exit_code, watching.conclude(follower, launch.output, new=not entry.run))
-    if not (launch.output.json or interrupted):
-        _compare(runs, launch.output)
+    remaining = [run for run in runs if run.config.exists()]
+    if remaining and not (launch.output.json or interrupted):
+        from coachbox.cli.reports.comparison import print_comparison  # It loads NumPy.
+
+        launch.output.line("")
+        print_comparison(remaining, launch.output)
     return exit_code
 
 
@@ -79,25 +63,11 @@ def _announce(entries: Sequence[PlannedRun], at_once: int) -> None:
 
 
 def _work_in_the_foreground(jobs: Sequence[queue.Job], at_once: int, launch: Launch) -> int:
-    runs, over = [job.lock.run for job in jobs], threading.Event()
+    runs = [job.lock.run for job in jobs]
     width = max(len(run.name) for run in runs)
     printers = [Printer(Follower(run), launch.output, run.name.ljust(width)) for run in runs]
-    printing = threading.Thread(
-        target=follow_together, args=[printers, launch.output, over.is_set], daemon=True
-    )
-    printing.start()
-    interrupted = queue.work_through(jobs, at_once, launch.deadline)
-    over.set()
-    printing.join()
-    return interrupted
-
-
-def _compare(runs: Sequence[RunDirectory], output: Output) -> None:
-    from coachbox.cli.reports.comparison import print_comparison  # It loads NumPy.
-
-    if remaining := [run for run in runs if run.config.exists()]:
-        output.line("")
-        print_comparison(remaining, output)
+    with printing_meanwhile(printers):
+        return queue.work_through(jobs, at_once, launch.deadline)
 
 
 def _report_ended(runs: Sequence[RunDirectory]) -> int:

@@ -1,12 +1,11 @@
 """`train` and `resume`."""
 
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 
 from coachbox.cli import watching
 from coachbox.cli.output import Output, has_terminal, print_note
-from coachbox.cli.train.printer import Printer, print_summary
+from coachbox.cli.train.printer import Printer, print_summary, printing_meanwhile
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.loading.layers import Layer
@@ -19,46 +18,26 @@ from coachbox.runlog.hints import command_for
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.directory import is_run, runs_folder
-from coachbox.runlog.storage.lock import HostLock
 from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.launch.checks import (
-    has_work_left,
-    is_changed,
-    named,
-    requeued,
-    require_models,
-)
+from coachbox.trainers.host.launch import checks, serving
 from coachbox.trainers.host.launch.following import follow, is_follower
-from coachbox.trainers.host.launch.serving import (
-    create_run,
-    default_name,
-    drop_if_unstarted,
-    serve,
-    serve_detached,
-    take_run,
-)
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.registry import trainer_spec
 from coachbox.trainers.trust import require_trust_to_train
 
 
-@dataclass(frozen=True)
 class Launch:
     """How this command hosts a run and shows it. None of it is stored in the run."""
 
-    tui: bool
-    output: Output
-    deadline: float | None
-
-    @classmethod
-    def from_flags(cls, no_tui: bool, json: bool, max_time: str | None, started: float) -> "Launch":
+    def __init__(self, no_tui: bool, json: bool, max_time: str | None, started: float) -> None:
         try:
-            deadline = None if max_time is None else started + parse_duration(max_time)
+            self.deadline = None if max_time is None else started + parse_duration(max_time)
         except ConfigError as error:
             raise ConfigError(f"--max-time: {error}") from None
-        return cls(has_terminal() and not (no_tui or json), Output(json=json), deadline)
+        self.tui = has_terminal() and not (no_tui or json)
+        self.output = Output(json=json)
 
 
 def train(
@@ -71,21 +50,27 @@ def train(
 ) -> int:
     """Start a new run, or with `resume_if_exists` continue the one that this command started."""
     files = file_layers(name_or_path)
-    config = named(overrides.over(files), name_or_path)
+    config = checks.named(overrides.over(files), name_or_path)
     overrides.warn_if_unused(config, print_note)
     if is_follower(config):
         return _follow(config)
     folder = runs_folder(runs_dir)
     if resume_if_exists:
-        run_name = default_name(config) if run_name is None else run_name
+        run_name = serving.default_name(config) if run_name is None else run_name
         if is_run(folder / run_name) and not is_failed_start(folder / run_name):
             run = RunDirectory.open(folder / run_name)
             trust_named(needs_of(config))
-            return _continue(run, requeued(run, config), launch)
-    require_models(config)
-    _tell_likely_cost(config)
-    run = create_run(config, folder, run_name, [layer.path for layer in files if layer.path])
-    return host_run(take_run(run), None, launch)
+            return _continue(run, checks.requeued(run, config), launch)
+    checks.require_models(config)
+    if isinstance(config, LLMRunConfig):
+        from coachbox.trainers.cost_estimate import forecast
+
+        if likely_cost := forecast(config, trainer_spec(config).estimate(config)):
+            print_note(likely_cost)
+    run = serving.create_run(
+        config, folder, run_name, [layer.path for layer in files if layer.path]
+    )
+    return host_run(run, None, launch)
 
 
 def resume(
@@ -108,7 +93,7 @@ def resume(
                 "A paused run takes its settings from a file, where no key may go. First run: "
                 + command_for("stop", run)
             )
-        return _unpause(follower, config if is_changed(follower, config) else None, launch)
+        return _unpause(follower, config if checks.is_changed(follower, config) else None, launch)
     if is_follower(config):
         require_trust_to_train(run, config)
         return 0 if follower.state == "finished" and not overrides else _follow(config)
@@ -121,40 +106,28 @@ def _follow(config: RunConfig) -> int:
     return 0
 
 
-def _tell_likely_cost(config: RunConfig) -> None:
-    if isinstance(config, LLMRunConfig):
-        from coachbox.trainers.cost_estimate import forecast
-
-        if line := forecast(config, trainer_spec(config).estimate(config)):
-            print_note(line)
-
-
 def _continue(run: RunDirectory, config: RunConfig, launch: Launch) -> int:
     follower = Follower(run)
-    if not has_work_left(follower, config, print_note):
+    if not checks.has_work_left(follower, config, print_note):
         return watching.conclude(follower, launch.output)
-    return host_run(take_run(run), config, launch)
+    return host_run(run, config, launch)
 
 
-def host_run(lock: HostLock, config: RunConfig | None, launch: Launch) -> int:
+def host_run(run: RunDirectory, config: RunConfig | None, launch: Launch) -> int:
     """Train behind the TUI or in the foreground, and return the exit code.
 
     Without a `config` the run is new, and is deleted if it fails to start.
     """
+    lock = serving.take_run(run)
     if launch.tui:
-        serve_detached(lock, config, launch.deadline)
+        serving.serve_detached(lock, config, launch.deadline)
         return watching.open_tui(lock.run, new=config is None)
 
-    follower, over = Follower(lock.run), threading.Event()
-    printing = threading.Thread(
-        target=Printer(follower, launch.output).follow, args=[over.is_set], daemon=True
-    )
-    printing.start()
-    ended = serve(lock, config, launch.deadline)
-    over.set()
-    printing.join()
+    follower = Follower(lock.run)
+    with printing_meanwhile([Printer(follower, launch.output)]):
+        ended = serving.serve(lock, config, launch.deadline)
     if config is None:
-        drop_if_unstarted(lock.run)
+        serving.drop_if_unstarted(lock.run)
     print_summary(lock.run, ended, follower.view, launch.output)
     return ended.exit_code
 

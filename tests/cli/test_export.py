@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from coachbox.cli.reports.export import export
+from coachbox.cli.commands.reports import export
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records import events
 from coachbox.runlog.records.population import PopulationView, Standing
@@ -32,7 +32,7 @@ def append(path, *records):
 
 
 def exported(run, out=None):
-    assert export(str(run.path), None, out, json=False) == 0
+    assert export(str(run.path), out) == 0
     return out or run.path / "export"
 
 

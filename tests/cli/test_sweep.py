@@ -6,7 +6,6 @@ import signal
 
 import pytest
 
-from coachbox.cli.train import sweep
 from coachbox.configs import ConfigError
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
@@ -14,7 +13,7 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock, has_host
 from coachbox.trainers.host.launch.serving import create_run, start_host
 from coachbox.trainers.sweeps import queue as queueing
-from coachbox.trainers.sweeps.plan import parse_seeds, plan_sweep
+from coachbox.trainers.sweeps.plan import enqueue_all, parse_seeds, plan_sweep
 from support.terminal import Terminal
 
 QUICK = """\
@@ -52,7 +51,7 @@ def summaries(shell):
 
 def plan(shell, *sources, seeds=(), name=None, overrides=NO_FLAGS, resume=False):
     folder = shell.folder / "runs"
-    return plan_sweep(sources, seeds, overrides, name, folder, resume_if_exists=resume, warn=print)
+    return plan_sweep(sources, seeds, overrides, name, folder, resume=resume, warn=print)
 
 
 def test_seeds_train_two_at_a_time_and_the_same_command_finds_them_finished(shell):
@@ -171,7 +170,7 @@ def test_a_busy_run_leaves_no_other_made_or_queued(shell):
     create_run(idle.config, folder)
     lock = HostLock.acquire(create_run(busy.config, folder))
     with pytest.raises(RunError, match="already running"):
-        sweep._enqueue(plan(shell, "quick.yaml", seeds=[1, 2, 3], resume=True), folder)
+        enqueue_all(plan(shell, "quick.yaml", seeds=[1, 2, 3], resume=True), folder)
     lock.release()
     assert [path.name for path in list_runs(folder)] == ["quick-seed1", "quick-seed3"]
     assert not has_host(shell.open("quick-seed1"))

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Literal
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.runlog.intervals import Outcome
 from coachbox.runlog.reading.formatting import short_count
 from coachbox.runlog.records import events
 from coachbox.runlog.stopwatch import EVALUATING, SCENES, spent_on
@@ -156,13 +155,6 @@ class Monitor:
         check = self._context.check
         return play_episodes(create_policy, self._env, seeds, opponent=create, check=check)
 
-    def _verdict(self) -> Outcome | None:
-        """Compare the final returns with the starting policy's, seed by seed."""
-        start = self._context.view.start_score
-        if start is None or start.role not in self._returns:
-            return None
-        return verdict(self._returns[start.role], self._returns["final"])
-
     @spent_on(EVALUATING)
     def _score(
         self, role: Role, step: int, create_policy: PolicyFactory, count: int
@@ -192,6 +184,9 @@ class Monitor:
                 f"{MAX_STEPS:,} steps, and were cut off. Set a time limit with max_steps.",
                 "warning",
             )
+        start, outcome = self._context.view.start_score, None
+        if role == "final" and not aside and start and start.role in self._returns:
+            outcome = verdict(self._returns[start.role], result.returns)
         self._context.emit(
             events.Evaluated(
                 role=role,
@@ -199,7 +194,7 @@ class Monitor:
                 score=result.mean_return,
                 std=result.std_return,
                 interval=result.return_interval,
-                verdict=self._verdict() if role == "final" and not aside else None,
+                verdict=outcome,
                 count=result.episodes,
                 success_rate=result.success_rate,
                 backend=result.backend,

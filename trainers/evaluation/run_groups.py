@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +26,7 @@ class RunGroup:
     """Runs of one config, each with a seed of its own."""
 
     config: dict[str, Any]
-    rows: list[Row] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return str(self.rows[0]["name"])
+    rows: list[Row]
 
     @property
     def scored(self) -> list[Row]:
@@ -59,26 +55,28 @@ def are_unlike(runs: Iterable[RunDirectory]) -> bool:
     return len({run.manifest.trainer for run in runs}) > 1
 
 
-def stored_row(run: RunDirectory) -> Row:
+def stored_row(run: RunDirectory, *, by_path: bool = False) -> Row:
     """Describe a run as one of the `runs` in a JSON line."""
-    return _row(run, run.read_config().get("seed"), False)
+    follower = Follower(run)
+    final = follower.view.scores.get("final")
+    against = f" against {final.opponent}" if final and final.opponent else ""
+    return run_record(follower) | {
+        "name": str(run.path) if by_path else run.name,
+        "seed": run.read_config().get("seed"),
+        **results_of(follower.view, final),
+        "scored_on": final and final.backend + against,
+    }
 
 
-def distinct_runs(runs: Iterable[RunDirectory]) -> list[RunDirectory]:
-    return list({run.path.resolve(): run for run in runs}.values())
-
-
-def group_runs(runs: Sequence[RunDirectory]) -> list[RunGroup]:
+def group_runs(runs: Iterable[RunDirectory]) -> list[RunGroup]:
     """Group the runs that differ only in seed. A second run of a seed starts another group."""
+    runs = {run.path.resolve(): run for run in runs}.values()
     names = [run.name for run in runs]
-    stored = [(run.read_config(), run) for run in runs]
-    rows = [_row(run, config.get("seed"), names.count(run.name) > 1) for config, run in stored]
+    rows = [stored_row(run, by_path=names.count(run.name) > 1) for run in runs]
     groups: list[RunGroup] = []
     # Where a failed seed was run again, it is the finished run that joins the others.
-    for row, (config, run) in sorted(
-        zip(rows, stored, strict=True), key=lambda p: p[0]["score"] is None
-    ):
-        shared = _shared_settings(run, config)
+    for row, run in sorted(zip(rows, runs, strict=True), key=lambda pair: pair[0]["score"] is None):
+        shared = _shared_settings(run)
         for group in groups:
             if group.config == shared and all(row["seed"] != one["seed"] for one in group.rows):
                 group.rows.append(row)
@@ -90,16 +88,17 @@ def group_runs(runs: Sequence[RunDirectory]) -> list[RunGroup]:
     return sorted(groups, key=lambda group: rows.index(group.rows[0]))
 
 
-def _shared_settings(run: RunDirectory, config: dict[str, Any]) -> dict[str, Any]:
+def _shared_settings(run: RunDirectory) -> dict[str, Any]:
     """The settings that a group's runs share, with the first values of any that were changed."""
+    config, first = run.read_config(), flattened(run.manifest.config)
     shared = {key: value for key, value in config.items() if key not in _IGNORED_SETTINGS}
-    first = flattened(run.manifest.config)
     was = {key: first[key] for key, now in flattened(shared).items() if first.get(key, now) != now}
     return {"trainer": run.manifest.trainer} | shared | ({"at_first": was} if was else {})
 
 
-def differing_settings(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    """The settings in which configs differ, comparing only trainers that have the setting."""
+def differing_settings(groups: Sequence[RunGroup]) -> dict[str, list[Any]]:
+    """The settings in which groups differ, comparing only trainers that have the setting."""
+    configs = [group.config for group in groups]
     flats = [flattened(config) for config in configs]
 
     def is_a_choice(key: str) -> bool:
@@ -108,19 +107,6 @@ def differing_settings(configs: Sequence[dict[str, Any]]) -> dict[str, list[Any]
         return any(value != values[0] for value in values)
 
     return {key: row for key, row in differences(configs).items() if is_a_choice(key)}
-
-
-def _row(run: RunDirectory, seed: object, by_path: bool) -> Row:
-    follower = Follower(run)
-    final = follower.view.scores.get("final")
-    against = f" against {final.opponent}" if final and final.opponent else ""
-    row = run_record(follower)
-    return row | {
-        "name": str(run.path) if by_path else run.name,
-        "seed": seed,
-        **results_of(follower.view, final),
-        "scored_on": final and final.backend + against,
-    }
 
 
 def group_record(group: RunGroup, settings: dict[str, Any]) -> dict[str, Any]:

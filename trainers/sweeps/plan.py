@@ -1,9 +1,9 @@
-"""Which runs `train` makes of several configs or seeds. Nothing here makes or starts one."""
+"""Planning the runs that `train` makes of several configs or seeds, and queueing them."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.storage.directory import checked_name, is_run
-from coachbox.runlog.storage.removal import is_taken
+from coachbox.runlog.storage.removal import is_taken, remove_run
 from coachbox.trainers.host.launch.checks import has_work_left, named, requeued, require_models
-from coachbox.trainers.host.launch.serving import default_name
+from coachbox.trainers.host.launch.serving import create_run, default_name
 from coachbox.trainers.registry import trainer_spec
+from coachbox.trainers.sweeps import queue
 
 _MOST_SEEDS = 1000
 
@@ -60,10 +61,10 @@ def plan_sweep(
     run_name: str | None,
     folder: Path,
     *,
-    resume_if_exists: bool,
+    resume: bool,
     warn: Callable[[str], object],
 ) -> list[PlannedRun]:
-    """Each config with each seed, in order. Raises if any of them could not start."""
+    """Plan each config with each seed, and make nothing. Raises if any run could not start."""
     layers = [file_layers(source) for source in sources]
     entries, names = [], set[str]()
     for source, files, own in zip(
@@ -75,12 +76,40 @@ def plan_sweep(
             own.warn_if_unused(configs[0], warn)
             for config in configs:
                 entry = PlannedRun(config, [layer.path for layer in files if layer.path])
-                if run_name is not None or resume_if_exists:
+                if run_name is not None or resume:
                     name = _name(config, run_name, by_config=len(sources) > 1, by_seed=bool(seeds))
                     entry = replace(entry, name=checked_name(_unique(names, name)))
-                entries.append(_checked(entry, folder, warn, resume_if_exists=resume_if_exists))
+                entries.append(_checked(entry, folder, warn, resume=resume))
     _require_independence([entry.config for entry in entries])
     return entries
+
+
+def enqueue_all(
+    entries: Sequence[PlannedRun], folder: Path
+) -> tuple[list[RunDirectory], list[queue.Job]]:
+    """Every run, and a job for each that has work left. On an error nothing has changed."""
+    queue.make_room_for(len(entries))
+    runs, jobs = [], []
+    with ExitStack() as undo:
+        for entry in entries:
+            run = entry.run
+            if run is None:
+                run = create_run(entry.config, folder, entry.name, entry.inputs)
+                undo.callback(_discard, run)
+            runs.append(run)
+            if not entry.finished:
+                jobs.append(queue.enqueue(run, entry.config if entry.run else None))
+                undo.callback(queue.withdraw, jobs[-1])
+                runs[-1] = jobs[-1].lock.run  # This one follows a rename.
+            for job in jobs:
+                job.lock.beat()
+        undo.pop_all()
+    return runs, jobs
+
+
+def _discard(run: RunDirectory) -> None:
+    with suppress(RunError):
+        remove_run(run)
 
 
 def _overrides_for_each(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
@@ -126,10 +155,10 @@ def _unique(taken: set[str], name: str) -> str:
 
 
 def _checked(
-    entry: PlannedRun, folder: Path, warn: Callable[[str], object], *, resume_if_exists: bool
+    entry: PlannedRun, folder: Path, warn: Callable[[str], object], *, resume: bool
 ) -> PlannedRun:
     path = folder / entry.name if entry.name and is_taken(folder / entry.name) else None
-    if path and resume_if_exists and is_run(path):
+    if path and resume and is_run(path):
         run = RunDirectory.open(path)
         trust_named(needs_of(entry.config))
         config = requeued(run, entry.config)

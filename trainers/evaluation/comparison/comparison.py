@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Protocol
 
@@ -24,11 +25,26 @@ Progress = Callable[[int], None]
 
 
 @dataclass(frozen=True)
+class EvalOptions:
+    """The flags that say what to measure on. None takes the default, which differs for a game."""
+
+    episodes: int | None = None
+    seed: int = 0
+    opponent: str | None = None
+    dataset: str | None = None
+    metric: str | None = None
+    num_envs: int | None = None
+    max_steps: int | None = None
+    record: Path | None = None
+    gif: Path | None = None
+
+
+@dataclass(frozen=True)
 class SubjectResult:
     """What one policy achieved."""
 
     values: Sequence[float]
-    """For each seed or example, in the plan's order. NaN is a missing grade."""
+    """For each seed or example, in order. NaN is a missing grade."""
     interval: Interval | None
     summary: dict[str, Any]
     """Its keys of a JSON line."""
@@ -52,33 +68,30 @@ class Subject(Protocol):
         """Play or answer, within what is left of the budget after others have `spent` some."""
 
 
-@dataclass(frozen=True)
-class EvalPlan:
-    """Some policies, and the episodes or examples on which all are to be measured."""
-
-    heading: str
-    unit: str
-    count: int
-    subjects: Sequence[Subject]
-    notes: Sequence[str] = ()
-
-
 class Comparison:
-    """Carries out a plan, and keeps its scoreboard. If one policy fails, the others go on."""
+    """Measures subjects on `count` episodes or examples. If one fails, the others go on."""
 
-    def __init__(self, plan: EvalPlan, overrides: ModelOverrides) -> None:
-        self.plan = plan
+    def __init__(
+        self,
+        subjects: Sequence[Subject],
+        heading: str,
+        count: int,
+        unit: str,
+        overrides: ModelOverrides,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.subjects = subjects
         self.results: dict[str, SubjectResult] = {}
         self.errors: list[Exception] = []
-        calls = [calls for one in plan.subjects for calls in one.calls]
-        notes = list(plan.notes)
+        calls = [calls for one in subjects for calls in one.calls]
         if overrides.redirects and not calls:
-            notes.append("No policy here calls a model, so --model and --base-url change nothing.")
+            unused = "No policy here calls a model, so --model and --base-url change nothing."
+            notes = [*notes, unused]
         self.board = Scoreboard(
-            subject=plan.heading,
-            unit=plan.unit,
-            count=plan.count,
-            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in plan.subjects),
+            subject=heading,
+            unit=unit,
+            count=count,
+            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in subjects),
             notes=tuple(notes),
             outlay=overrides.cost_preview(calls),
         )
@@ -87,7 +100,7 @@ class Comparison:
         self, show: Callable[[Scoreboard], None] = lambda _: None, *, refusal: str | None = None
     ) -> None:
         """Measure each policy. Given a `refusal`, skip those that cost money, for that reason."""
-        for subject in self.plan.subjects:
+        for subject in self.subjects:
             if refusal and not all(is_free(one.model) for one in subject.calls):
                 self._update(subject.name, state="skipped", problem=refusal)
             else:
@@ -138,10 +151,10 @@ class Comparison:
         self.results[name] = result
         mean = fmean(grades.filled(result.values))
         figures = {"mean": mean, "interval": result.interval, "won": result.won}
-        self._update(name, state="finished", done=self.plan.count, **figures)
+        self._update(name, state="finished", done=self.board.count, **figures)
         for one, own in self.results.items():
             gaps = {
-                other: gap(theirs.values, own.values, graded=self.plan.unit == "example")
+                other: gap(theirs.values, own.values, graded=self.board.unit == "example")
                 for other, theirs in self.results.items()
                 if other != one
             }

@@ -22,8 +22,12 @@ from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.cost_estimate import Calls, mean_tokens
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.comparison.comparison import EvalPlan, Progress, SubjectResult
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+from coachbox.trainers.evaluation.comparison.comparison import (
+    Comparison,
+    EvalOptions,
+    Progress,
+    SubjectResult,
+)
 from coachbox.trainers.evaluation.examples import Answer, evaluated, score_examples
 from coachbox.trainers.policies.loading import saved_by
 from coachbox.trainers.policies.model_overrides import ModelOverrides
@@ -35,14 +39,6 @@ from coachbox.trainers.tasks.datasets.loading import read_rows
 from coachbox.trainers.tasks.datasets.stored import reads_outside
 from coachbox.trainers.tasks.metrics.create import check_task
 from coachbox.trainers.tasks.metrics.matching import folded
-
-
-@dataclass(frozen=True)
-class ExampleOptions:
-    """`--dataset` and `--metric`."""
-
-    dataset: str | None = None
-    metric: str | None = None
 
 
 @dataclass
@@ -111,16 +107,13 @@ class _ExampleSubject:
         return SubjectResult(values, result.interval, summary, warnings=warnings)
 
 
-def example_plan(
-    saved: Mapping[str, Checkpoint],
-    task: ExampleOptions,
-    setup: PlayerSetup,
-    options: EpisodeOptions,
-) -> EvalPlan:
+def compare_on_examples(
+    saved: Mapping[str, Checkpoint], setup: PlayerSetup, options: EvalOptions
+) -> Comparison:
     """Plan the same examples for every prompt, leaving out those that any was trained on."""
     # A run's server needs trust if it is to see data that the run did not bring: the user's own,
     # or another run's examples and responses.
-    sends_other_data = task.dataset or setup.assignments or len(saved) > 1
+    sends_other_data = options.dataset or setup.assignments or len(saved) > 1
     configs = {name: setup.overrides.config_of(checkpoint) for name, checkpoint in saved.items()}
     for name, config in configs.items():
         if isinstance(config, LLMRunConfig):
@@ -133,11 +126,11 @@ def example_plan(
         if (load := saved_by(checkpoint).load_answerer)
     }
     first, *_ = answerers.values()
-    settings = _settings(answerers, task, setup.assignments)
+    settings = _settings(answerers, options, setup.assignments)
     metric = settings.metric
     assert metric
     for name, answerer in answerers.items():
-        if metric.code and metric.code in answerer.config.needs_trust and not task.metric:
+        if metric.code and metric.code in answerer.config.needs_trust and not options.metric:
             setup.require_trust([metric.code], name)
     examples, notes = _unseen(answerers, settings, metric)
     if options.episodes and options.episodes < len(examples):
@@ -153,24 +146,25 @@ def example_plan(
         notes.append(f"{first.judge.name} judges all. Its calls count in each row.")
     data = Path(settings.dataset or first.config.dataset or "").name
     heading = f"{counted(len(examples), 'held-out example')} of {data}, scored by {_named(metric)}"
-    return EvalPlan(heading, "example", len(examples), subjects, notes)
+    return Comparison(subjects, heading, len(examples), "example", setup.overrides, notes)
 
 
 def _settings(
-    answerers: Mapping[str, Answerer], task: ExampleOptions, assignments: Sequence[str]
+    answerers: Mapping[str, Answerer], options: EvalOptions, assignments: Sequence[str]
 ) -> TaskSettings:
     """Choose one metric for all, and the user's own data set if there is one."""
     (first_name, first), *others = answerers.items()
-    layers = [Layer(f"--{key}", {key: value}) for key, value in vars(task).items() if value]
+    flags = {"dataset": options.dataset, "metric": options.metric}
+    layers = [Layer(f"--{key}", {key: value}) for key, value in flags.items() if value]
     for name, other in others:
         ours, theirs = first.config.dataset, other.config.dataset
-        if not task.dataset and ours != theirs and other.splits.train != first.splits.train:
+        if not options.dataset and ours != theirs and other.splits.train != first.splits.train:
             raise ConfigError(
                 f"{first_name} was made on {ours}, and {name} on {theirs}. "
                 "Choose one for all with --dataset."
             )
     metrics = {name: one.config.metric for name, one in answerers.items() if one.config.metric}
-    if not task.metric:
+    if not options.metric:
         if not metrics:
             raise ConfigError(
                 f"{first_name} was rated by a person, and has no metric. Add one, such as "
@@ -185,7 +179,7 @@ def _settings(
                 )
         layers.insert(0, Layer(owner, {"metric": own.to_dict()}))
     elif any(one.startswith("metric.") for one in assignments):
-        layers.append(Layer("--metric", {"metric": {"kind": task.metric}}))
+        layers.append(Layer("--metric", {"metric": {"kind": options.metric}}))
     layers += map(assignment_layer, assignments)
     try:
         settings = TaskSettings.model_validate(merge(layers))

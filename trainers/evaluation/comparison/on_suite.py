@@ -7,23 +7,21 @@ from statistics import fmean
 from typing import Any
 
 from coachbox.configs import ConfigError
-from coachbox.trainers.evaluation.comparison.comparison import Progress
-from coachbox.trainers.evaluation.comparison.playing import EpisodeSubject
-from coachbox.trainers.evaluation.comparison.request import EvalRequest
+from coachbox.trainers.evaluation.comparison.comparison import EvalOptions, Progress
+from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject
 from coachbox.trainers.evaluation.episode_stats import Evaluation, evaluate
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies.builtin import NoSuchPlayerError
-from coachbox.trainers.policies.players import Player
+from coachbox.trainers.policies.players import Player, PlayerSetup
 
 
 class SuiteEvaluation:
     """What `eval --env-suite` measures. The constructor checks everything, and spends nothing."""
 
-    def __init__(self, request: EvalRequest, suite: str) -> None:
-        setup, options = request.setup, request.options
-        players = setup.players(*request.names)
-        if request.opponent or options.gif:
-            flag = "--opponent" if request.opponent else "--gif"
+    def __init__(self, suite: str, policy: str, setup: PlayerSetup, options: EvalOptions) -> None:
+        players = setup.players(policy)
+        if options.opponent or options.gif:
+            flag = "--opponent" if options.opponent else "--gif"
             raise ConfigError(f"{flag} does not apply to a suite. Use it with --env.")
         self.name = suite
         self.variants: dict[str, EpisodeSubject] = {}
@@ -48,9 +46,8 @@ class SuiteEvaluation:
                 episodes, rule = list(subject.play(progress)), _rule_return(subject, progress)
             played += episodes
             rule_returns.append(rule)
-            yield {"variant": variant, "env": subject.env.env_id} | _scores(
-                evaluate(episodes), rule
-            )
+            scores = _scores(evaluate(episodes), rule)
+            yield {"variant": variant, "env": subject.env.env_id} | scores
         known = [rule for rule in rule_returns if rule is not None]
         total, rule = evaluate(played), fmean(known) if known == rule_returns else None
         self.warnings = subject.warnings(total)

@@ -1,58 +1,50 @@
 """From the names of policies to their comparison."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from coachbox.configs import ConfigError
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalPlan
-from coachbox.trainers.evaluation.comparison.on_episodes import episode_plan
-from coachbox.trainers.evaluation.comparison.on_examples import ExampleOptions, example_plan
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
+from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalOptions
+from coachbox.trainers.evaluation.comparison.on_episodes import compare_on_episodes
+from coachbox.trainers.evaluation.comparison.on_examples import compare_on_examples
 from coachbox.trainers.policies.loading import saved_by
 from coachbox.trainers.policies.model_overrides import ModelOverrides
 from coachbox.trainers.policies.players import PlayerSetup
 
+_FOR_PROMPTS = ("dataset", "metric")
+_FOR_ENVIRONMENTS = ("env", "opponent", "num_envs", "max_steps", "record", "gif")
 
-@dataclass(frozen=True)
-class EvalRequest:
-    """What the user has asked to be measured, and how."""
 
-    names: Sequence[str]
-    setup: PlayerSetup
-    options: EpisodeOptions = field(default_factory=EpisodeOptions)
-    opponent: str | None = None
-    task: ExampleOptions = field(default_factory=ExampleOptions)
+def plan_comparison(names: Sequence[str], setup: PlayerSetup, options: EvalOptions) -> Comparison:
+    """Load the policies, and check all that can be checked without spending."""
 
-    def comparison(self) -> Comparison:
-        """Load the policies and check all that can be checked without spending."""
-        return Comparison(self._plan(), self.setup.overrides)
+    def refuse(keys: Sequence[str], reason: str) -> None:
+        flags = vars(options) | {"env": setup.env_id}
+        for key in keys:
+            if flags[key] is not None:
+                raise ConfigError(f"--{key.replace('_', '-')} {reason}. Leave it out.")
 
-    def _plan(self) -> EvalPlan:
-        setup, options = self.setup, self.options
-        found = {name: setup.find(name) for name in self.names}
-        prompts = {
-            name: one
-            for name, one in found.items()
-            if isinstance(one, Checkpoint) and saved_by(one).load_answerer
-        }
-        if not prompts:
-            players = [setup.player(name, one) for name, one in found.items()]
-            _refuse(vars(self.task), f"is for prompts, and {self.names[0]} plays an environment")
-            return episode_plan(players, self.opponent, setup, options)
-        prompt = next(iter(prompts))
-        if player := next((name for name in found if name not in prompts), None):
-            raise ConfigError(
-                f"{prompt} answers queries, and {player} plays an environment, so no measure "
-                "suits both. Evaluate each kind apart."
-            )
-        flags = {"env": setup.env_id, "opponent": self.opponent, **vars(options)}
-        del flags["episodes"], flags["seed"]
-        _refuse(flags, f"is for environments, and {prompt} answers queries")
-        return example_plan(prompts, self.task, setup, options)
+    found = {name: setup.find(name) for name in names}
+    prompts = {
+        name: one
+        for name, one in found.items()
+        if isinstance(one, Checkpoint) and saved_by(one).load_answerer
+    }
+    if not prompts:
+        players = [setup.player(name, one) for name, one in found.items()]
+        refuse(_FOR_PROMPTS, f"is for prompts, and {names[0]} plays an environment")
+        return compare_on_episodes(players, setup, options)
+    prompt = next(iter(prompts))
+    if player := next((name for name in found if name not in prompts), None):
+        raise ConfigError(
+            f"{prompt} answers queries, and {player} plays an environment, so no measure "
+            "suits both. Evaluate each kind apart."
+        )
+    refuse(_FOR_ENVIRONMENTS, f"is for environments, and {prompt} answers queries")
+    return compare_on_examples(prompts, setup, options)
 
 
 def compare_policies(
@@ -80,15 +72,9 @@ def compare_policies(
     overrides = ModelOverrides(model, base_url, budget_usd, budget_tokens)
     verb, folder = "use trust=True, or evaluate it", runs_folder(runs_dir)
     setup = PlayerSetup(verb, env, assignments, "cpu", trust, folder, overrides)
-    options, task = EpisodeOptions(episodes, seed=seed), ExampleOptions(dataset, metric)
-    comparison = EvalRequest(list(map(str, policies)), setup, options, opponent, task).comparison()
+    options = EvalOptions(episodes, seed, opponent, dataset, metric)
+    comparison = plan_comparison(list(map(str, policies)), setup, options)
     comparison.run()
     if comparison.errors:
         raise comparison.errors[0]
     return list(comparison.records())
-
-
-def _refuse(flags: Mapping[str, object], reason: str) -> None:
-    for key, value in flags.items():
-        if value is not None:
-            raise ConfigError(f"--{key.replace('_', '-')} {reason}. Leave it out.")

@@ -11,8 +11,8 @@ from queue import SimpleQueue
 from typing import Any
 
 from coachbox.trainers.errors import explain
-from coachbox.trainers.evaluation.comparison.playing import EpisodeOptions
-from coachbox.trainers.evaluation.comparison.request import EvalRequest
+from coachbox.trainers.evaluation.comparison.comparison import EvalOptions
+from coachbox.trainers.evaluation.comparison.request import plan_comparison
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.players import PlayerSetup
 
@@ -27,7 +27,11 @@ def main() -> None:
     received: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_read_until_closed, args=[received], daemon=True).start()
     try:
-        comparison = _request(**received.get()).comparison()
+        request = received.get()
+        runs = [Path(run) for run in request["runs"]]
+        names = [str(run) if run.name in BUILTIN_POLICIES else run.name for run in runs]
+        setup = PlayerSetup("use `coachbox eval`", runs_dir=runs[0].parent)
+        comparison = plan_comparison(names, setup, EvalOptions(request["episodes"]))
         send(comparison.board.model_dump())
         refused = comparison.board.outlay and received.get() is not True
         refusal = "Not measured, since it may cost money." if refused else None
@@ -35,12 +39,6 @@ def main() -> None:
     except Exception as error:
         send({"problem": explain(error)})
     os._exit(0)  # The other thread is still in a read, and JAX is slow to shut down.
-
-
-def _request(runs: list[str], episodes: int | None) -> EvalRequest:
-    names = [str(run) if run.name in BUILTIN_POLICIES else run.name for run in map(Path, runs)]
-    setup = PlayerSetup("use `coachbox eval`", runs_dir=Path(runs[0]).parent)
-    return EvalRequest(names, setup, EpisodeOptions(episodes))
 
 
 def _read_until_closed(received: SimpleQueue[Any]) -> None:

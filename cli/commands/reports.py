@@ -83,7 +83,8 @@ def compare(
     if stored and asked:
         raise BadParameter("it measures nothing, so takes no flag for that.", param_hint="--stored")
     runs = runs_among(policies, runs_dir, only=stored)
-    if stored or not (asked or runs.keys() != set(policies) or are_unlike(runs.values())):
+    alike_runs = runs.keys() == set(policies) and not are_unlike(runs.values())
+    if stored or (alike_runs and not asked):
         print_comparison(runs.values(), Output(json=json))
         if len({run.path.resolve() for run in runs.values()}) > 1:
             print_note("These are stored scores. --episodes N measures all on the same seeds.")

@@ -67,10 +67,8 @@ def train(
 
         if likely_cost := forecast(config, trainer_spec(config).estimate(config)):
             print_note(likely_cost)
-    run = serving.create_run(
-        config, folder, run_name, [layer.path for layer in files if layer.path]
-    )
-    return host_run(run, None, launch)
+    inputs = [layer.path for layer in files if layer.path]
+    return host_run(serving.create_run(config, folder, run_name, inputs), None, launch)
 
 
 def resume(

@@ -25,7 +25,7 @@ class Canvas:
     def __init__(
         self, width: int, height: int, across: tuple[float, float], up: tuple[float, float]
     ) -> None:
-        self._width, self._height, self._across, self._up = width, height, across, up
+        self.width, self.height, self._across, self._up = width, height, across, up
         self._cells: list[dict[int, tuple[str, str]]] = [{} for _ in range(height)]
 
     def column(self, x: float) -> int:
@@ -39,7 +39,7 @@ class Canvas:
 
     def draw(self, pieces: Sequence[Piece], colour: str) -> dict[int, int]:
         """Draw a line, and give the row of its middle in each column that it crosses."""
-        dots = [0] * (2 * self._width)  # A bit for each dot of a column, from the top down.
+        dots = [0] * (2 * self.width)  # A bit for each dot of a column, from the top down.
         for xs, ys in pieces:
             self._trace(xs, ys, dots)
         middles = {}
@@ -57,13 +57,13 @@ class Canvas:
 
     def _row(self, cells: dict[int, tuple[str, str]]) -> Row:
         """One row as stretches of colour. Blanks keep the last one, as each change costs bytes."""
-        characters, starts, current = [" "] * self._width, [(0, "")], ""
+        characters, starts, current = [" "] * self.width, [(0, "")], ""
         for column in sorted(cells):
             characters[column], colour = cells[column]
             if colour != current:
                 starts.append((column, current := colour))
         text = "".join(characters)
-        ends = [start for start, _ in starts[1:]] + [self._width]
+        ends = [start for start, _ in starts[1:]] + [self.width]
         return tuple(
             (text[start:end], colour) for (start, colour), end in zip(starts, ends, strict=True)
         )
@@ -84,11 +84,11 @@ class Canvas:
 
     def _dot_across(self, x: float) -> int:
         low, high = self._across
-        return _dot((x - low) / (high - low), 2 * self._width - 1)
+        return _dot((x - low) / (high - low), 2 * self.width - 1)
 
     def _dot_down(self, y: float) -> int:
         low, high = self._up
-        return _dot((high - y) / (high - low), 4 * self._height - 1)
+        return _dot((high - y) / (high - low), 4 * self.height - 1)
 
 
 def _dot(share: float, last: int) -> int:

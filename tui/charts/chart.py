@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from coachbox.runlog.reading.formatting import metric_label
 from coachbox.tui.charts.canvas import Canvas, Row
-from coachbox.tui.charts.curves import Curve, Trace
+from coachbox.tui.charts.curves import Piece, Trace
 from coachbox.tui.charts.scales import (
     Scale,
     Tick,
@@ -35,17 +35,22 @@ class Chart:
     low: float
     high: float
     log: bool = False
-    smoothing: float = 0
     cursor: float | None = None
     selected: bool = False
 
-    @property
-    def reach(self) -> float:
-        """How far beyond a line's end the cursor still reads its value."""
-        return (self.high - self.low) / 50
+    def point_at_cursor(self, trace: Trace) -> int | None:
+        """The index of a line's nearest point, unless the cursor is well beyond its ends."""
+        reach = (self.high - self.low) / 50
+        if self.cursor is None or not trace.xs[0] - reach <= self.cursor <= trace.xs[-1] + reach:
+            return None
+        return trace.nearest(self.cursor)
 
-    def curves(self) -> list[Curve]:
-        return [Curve.of(trace, self.smoothing) for trace in self.traces]
+    def reading(self, trace: Trace, digits: int = 4) -> str:
+        """A line's value at the cursor, or without a cursor its latest."""
+        if self.cursor is None:
+            return figure(trace.series.latest, digits)
+        point = self.point_at_cursor(trace)
+        return "-" if point is None else figure(trace.ys[point], digits)
 
 
 def chart_title(name: str) -> str:
@@ -55,69 +60,67 @@ def chart_title(name: str) -> str:
 
 def paint(chart: Chart, width: int, height: int) -> list[Row]:
     """Draw a chart in at most `height` rows of at most `width` cells."""
-    curves = chart.curves()
-    rows = height - (3 if height >= _ROOMY else 2)
-    log = chart.log
-    lines = [curve.pieces(chart.low, chart.high, log=log) for curve in curves]
+    traces, log, roomy = chart.traces, chart.log, height >= _ROOMY
+    rows = height - (3 if roomy else 2)
+    lines = [trace.pieces(chart.low, chart.high, log=log) for trace in traces]
     note = ""
     if log:
-        left_out = sum(curve.not_positive(chart.low, chart.high) for curve in curves)
+        left_out = sum(trace.not_positive(chart.low, chart.high) for trace in traces)
         note = f"log, {left_out} left out" if left_out else "log"
         if left_out and not any(lines):
             log, note = False, "linear: none above 0"
-            lines = [curve.pieces(chart.low, chart.high, log=False) for curve in curves]
+            lines = [trace.pieces(chart.low, chart.high, log=False) for trace in traces]
     scale = Scale(0, 1, [])
     if heights := [end(ys) for pieces in lines for _, ys in pieces for end in (min, max)]:
         most = max(3, min((rows + 1) // 2, 3 + rows // 5))
         scale = (log_scale if log else linear_scale)(min(heights), max(heights), most)
-    elif curves:
+    elif traces:
         note = "none in this range"
     margin = max([_MARGIN, *(len(label) for _, label in scale.ticks)])
-    title = _title(chart, curves, note, width)
+    title = _title(chart, note, width)
     if rows < 1 or (columns := width - margin - 1) < 2:
         return [title]
 
     canvas = Canvas(columns, rows, (chart.low, chart.high), (scale.low, scale.high))
-    cursor = chart.cursor if chart.low <= (chart.cursor or 0) <= chart.high else None
-    if cursor is not None and curves:
-        for row in range(rows):
-            canvas.put(canvas.column(cursor), row, "│", MUTED)
-    # The first run is drawn last, and so is on top.
-    drawn = list(zip(chart.traces, curves, lines, strict=True))[::-1]
-    middles = [canvas.draw(pieces, trace.colour) for trace, _, pieces in drawn]
-    for index, (trace, curve, pieces) in enumerate(drawn):
-        if len(pieces) == 1 and len(pieces[0][0]) == 1:
-            canvas.put(
-                canvas.column(pieces[0][0][0]), canvas.row(pieces[0][1][0]), "●", trace.colour
-            )
-        if trace.letter:
-            _stamp(canvas, trace, middles[index], (index + 0.5) / len(drawn))
-        if cursor is not None and (point := curve.read_at(cursor, chart.reach)) is not None:
-            x = curve.xs[point]
-            for xs, ys in pieces:
-                if x in xs:
-                    canvas.put(canvas.column(x), canvas.row(ys[xs.index(x)]), "◆", trace.colour)
+    _draw(canvas, chart, lines)
 
     labels = {canvas.row(place): label for place, label in scale.ticks}
     body = [
         ((labels.get(row, "").rjust(margin), MUTED), ("┤" if row in labels else "│", _FRAME), *line)
         for row, line in enumerate(canvas.rows())
     ]
-    place_ticks = time_ticks if any(trace.clock for trace in chart.traces) else step_ticks
-    ticks = place_ticks(chart.low, chart.high, max(3, min(10, columns // 9))) if curves else []
-    return [title, *body, *_x_axis(canvas, ticks, margin, columns, roomy=height >= _ROOMY)]
+    place_ticks = time_ticks if any(trace.clock for trace in traces) else step_ticks
+    ticks = place_ticks(chart.low, chart.high, max(3, min(10, columns // 9))) if traces else []
+    return [title, *body, *_x_axis(canvas, ticks, margin, roomy=roomy)]
 
 
-def _title(chart: Chart, curves: Sequence[Curve], note: str, width: int) -> Row:
+def _draw(canvas: Canvas, chart: Chart, lines: Sequence[list[Piece]]) -> None:
+    """Draw the cursor, then the lines with the first run's on top, and then their marks."""
+    cursor = chart.cursor if chart.low <= (chart.cursor or 0) <= chart.high else None
+    if cursor is not None and chart.traces:
+        for row in range(canvas.height):
+            canvas.put(canvas.column(cursor), row, "│", MUTED)
+    drawn = list(zip(chart.traces, lines, strict=True))[::-1]
+    middles = [canvas.draw(pieces, trace.colour) for trace, pieces in drawn]
+    for index, (trace, pieces) in enumerate(drawn):
+        if len(pieces) == 1 and len(pieces[0][0]) == 1:
+            [([x], [y])] = pieces
+            canvas.put(canvas.column(x), canvas.row(y), "●", trace.colour)
+        if trace.letter:
+            _stamp(canvas, trace, middles[index], (index + 0.5) / len(drawn))
+        if cursor is not None and (point := chart.point_at_cursor(trace)) is not None:
+            x = trace.xs[point]
+            for xs, ys in pieces:
+                if x in xs:
+                    canvas.put(canvas.column(x), canvas.row(ys[xs.index(x)]), "◆", trace.colour)
+
+
+def _title(chart: Chart, note: str, width: int) -> Row:
     """The title row: the name, as many values as fit, and any note on the scale."""
-    values = []
-    for trace, curve in zip(chart.traces, curves, strict=True):
-        value = figure(trace.series.latest)
-        if chart.cursor is not None:
-            point = curve.read_at(chart.cursor, chart.reach)
-            value = "-" if point is None else figure(curve.smoothed[point])
-        values.append((f"  {trace.letter} {value}" if trace.letter else f"  {value}", trace.colour))
-    parts = [(text, f"bold {colour}") for text, colour in values] or [("  no data yet", MUTED)]
+    parts = [
+        ("  " + f"{trace.letter} {chart.reading(trace)}".lstrip(), f"bold {trace.colour}")
+        for trace in chart.traces
+    ] or [("  no data yet", MUTED)]
     notes = [(f"  {note}", MUTED)] if note else []
     name = chart_title(chart.name)
     room = width - 2 - sum(len(text) for text, _ in notes)
@@ -143,9 +146,8 @@ def _stamp(canvas: Canvas, trace: Trace, middles: dict[int, int], offset: float)
         canvas.put(column, middles[column], trace.letter, f"bold {trace.colour}")
 
 
-def _x_axis(
-    canvas: Canvas, ticks: Sequence[Tick], margin: int, columns: int, *, roomy: bool
-) -> list[Row]:
+def _x_axis(canvas: Canvas, ticks: Sequence[Tick], margin: int, *, roomy: bool) -> list[Row]:
+    columns = canvas.width
     line, labels, free = ["─"] * columns, [], 0
     for place, label in ticks:
         column = canvas.column(place)

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from coachbox.runlog import RunView
@@ -39,7 +40,7 @@ class Clock:
 
 @dataclass(frozen=True)
 class Trace:
-    """One metric of one run."""
+    """One metric of one run, and the points of its line."""
 
     series: Series
     colour: str
@@ -49,45 +50,44 @@ class Trace:
     """The stretch in view, with less averaging than `series` has."""
     clock: Clock | None = None
     """Given if the x axis is time."""
+    smoothing: float = 0
 
     @property
     def stride(self) -> int:
         """How many reports each point in view is the mean of."""
         return (self.detail or self.series).stride
 
-
-@dataclass(frozen=True)
-class Curve:
-    steps: Sequence[int]
-    xs: Sequence[float]
-    values: Sequence[float]
-    smoothed: Sequence[float]
-
-    @classmethod
-    def of(cls, trace: Trace, smoothing: float = 0) -> "Curve":
-        steps, values = trace.series.steps, trace.series.values
-        if detail := trace.detail:
-            finer = detail.steps
+    @cached_property
+    def points(self) -> tuple[Sequence[int], Sequence[float]]:
+        """The steps and the values of the series, with the detail in place of its stretch."""
+        steps, values = self.series.steps, self.series.values
+        if self.detail:
+            finer = self.detail.steps
             start, end = bisect_left(steps, finer[0]), bisect_right(steps, finer[-1])
             steps = (*steps[:start], *finer, *steps[end:])
-            values = (*values[:start], *detail.values, *values[end:])
-        xs = list(map(trace.clock.seconds_at, steps)) if trace.clock else steps
-        return cls(steps, xs, values, smooth(values, smoothing))
+            values = (*values[:start], *self.detail.values, *values[end:])
+        return steps, values
+
+    @cached_property
+    def xs(self) -> Sequence[float]:
+        steps, _ = self.points
+        return list(map(self.clock.seconds_at, steps)) if self.clock else steps
+
+    @cached_property
+    def ys(self) -> Sequence[float]:
+        _, values = self.points
+        return smooth(values, self.smoothing)
 
     def nearest(self, x: float) -> int:
         """The index of the point closest to `x`."""
         after = min(bisect_left(self.xs, x), len(self.xs) - 1)
         return after - 1 if after and x - self.xs[after - 1] <= self.xs[after] - x else after
 
-    def read_at(self, x: float, reach: float) -> int | None:
-        """The nearest point, unless the curve starts or ends more than `reach` away."""
-        return self.nearest(x) if self.xs[0] - reach <= x <= self.xs[-1] + reach else None
-
     def pieces(self, low: float, high: float, *, log: bool) -> list[Piece]:
         """The line from `low` to `high`. On a log scale it breaks at values of 0 or less."""
         start = max(0, bisect_left(self.xs, low) - 1)
         end = bisect_right(self.xs, high) + 1
-        xs, ys = list(self.xs[start:end]), list(self.smoothed[start:end])
+        xs, ys = list(self.xs[start:end]), list(self.ys[start:end])
         if max(ys) > _HUGE or min(ys) < -_HUGE:
             ys = [max(-_HUGE, min(y, _HUGE)) for y in ys]
         whole = [(xs, ys)]
@@ -95,11 +95,11 @@ class Curve:
             groups = groupby(range(len(ys)), lambda index: ys[index] > 0)
             kept = [list(indices) for positive, indices in groups if positive]
             whole = [([xs[i] for i in run], [math.log10(ys[i]) for i in run]) for run in kept]
-        return [_cut(*piece, low, high) for piece in whole if _meets(piece[0], low, high)]
+        return [_cut(xs, ys, low, high) for xs, ys in whole if xs[0] <= high and xs[-1] >= low]
 
     def not_positive(self, low: float, high: float) -> int:
         """How many points from `low` to `high` a log scale has no place for."""
-        shown = self.smoothed[bisect_left(self.xs, low) : bisect_right(self.xs, high)]
+        shown = self.ys[bisect_left(self.xs, low) : bisect_right(self.xs, high)]
         return sum(value <= 0 for value in shown)
 
 
@@ -122,10 +122,6 @@ def _between(xs: Sequence[float], ys: Sequence[float], x: float) -> float:
         return ys[-1 if after else 0]
     share = (x - xs[after - 1]) / (xs[after] - xs[after - 1])
     return ys[after - 1] + share * (ys[after] - ys[after - 1])
-
-
-def _meets(xs: Sequence[float], low: float, high: float) -> bool:
-    return xs[0] <= high and xs[-1] >= low
 
 
 def _cut(xs: list[float], ys: list[float], low: float, high: float) -> Piece:

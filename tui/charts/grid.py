@@ -19,7 +19,7 @@ class Charts(Tiles):
     _redraw_is_due = False
 
     def on_mount(self) -> None:
-        self.app.screen_change_signal.subscribe(self, self._redraw_if_uncovered)
+        self.app.screen_change_signal.subscribe(self, lambda _: self._redraw())
 
     def on_resize(self) -> None:
         self._redraw()
@@ -32,19 +32,14 @@ class Charts(Tiles):
         self._view = view
         if not self._redraw_is_due:
             self._redraw_is_due = True
-            self.set_timer(_REDRAW_SECONDS, self._redraw_if_current)
+            self.set_timer(_REDRAW_SECONDS, self._redraw_late)
 
-    def _redraw_if_current(self) -> None:
+    def _redraw_late(self) -> None:
         self._redraw_is_due = False
-        if self.screen.is_current:
-            self._redraw()
-
-    def _redraw_if_uncovered(self, screen: object) -> None:
-        if screen is self.screen:
-            self._redraw()
+        self._redraw()
 
     def _redraw(self) -> None:
-        if not self.size:  # Another page is showing.
+        if not (self.size and self.screen.is_current):  # Another page or screen is showing.
             return
         view = self._view
         names = view.chart_names or ["metrics"]

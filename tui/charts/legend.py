@@ -8,7 +8,7 @@ from textual.content import Content
 from coachbox.configs.differences import differences
 from coachbox.runlog.reading.formatting import plural, short_count
 from coachbox.tui.charts.chart import Chart
-from coachbox.tui.charts.scales import clock_words, figure
+from coachbox.tui.charts.scales import clock_words
 from coachbox.tui.charts.sources import LETTERS, ChartSource, colour
 from coachbox.tui.charts.viewer import Viewer
 from coachbox.tui.widgets.lines import Lines
@@ -52,7 +52,7 @@ def legend(
         return [_GAP.join([name, states[0], Content.styled(reached, MUTED)])]
 
     longest = min(_LONGEST_NAME, width // 3)
-    readings = _readings(chart) if chart else {}
+    readings = {trace.letter: chart.reading(trace, 5) for trace in chart.traces} if chart else {}
     columns = [
         [badge(n) + Content(f" {_shortened(name, longest)}") for n, name in enumerate(names)],
         states,
@@ -85,10 +85,12 @@ def legend(
 def switches(viewer: Viewer, width: int) -> Content:
     """The line of chart options, each with the key that changes it."""
     chosen = sum(name not in viewer.hidden for name in viewer.all_names)
+    units = {source.follower.view.plan.unit for source in viewer.sources}
+    steps = plural(one_line(units.pop())) if len(units) == 1 else "steps"
     hints = [
         key_hint("s", f"smoothed {viewer.smoothing}" if viewer.smoothing else "not smoothed"),
         key_hint("l", "log scale" if viewer.log else "linear"),
-        key_hint("t", "by training time" if viewer.by_time else f"by {_units(viewer.sources)}"),
+        key_hint("t", "by training time" if viewer.by_time else f"by {steps}"),
         *([key_hint("H L", "pan"), key_hint("0", "whole run")] if viewer.window else []),
         key_hint("m", f"{chosen} of {len(viewer.all_names)} metrics"),
         key_hint("←→", "cursor"),
@@ -120,42 +122,26 @@ def remarks(viewer: Viewer, chart: Chart | None) -> Content:
         parts.append(Content.styled(words, MUTED))
     elif viewer.window:
         parts.append(Content.styled("Every report is drawn", MUTED))
-    if not viewer.by_time and len({source.follower.view.plan.unit for source in having}) > 1:
-        words = "Steps differ in kind; t compares by time"
-        parts = [*parts, Content.styled(words, "$warning")] if chart.cursor is None else parts
+    units = {source.follower.view.plan.unit for source in having}
+    if len(units) > 1 and not viewer.by_time and chart.cursor is None:
+        parts.append(Content.styled("Steps differ in kind; t compares by time", "$warning"))
     return Content(".  ").stylize(MUTED).join(parts)
 
 
 def _under_cursor(having: Sequence[ChartSource], chart: Chart, x: float) -> Content:
     """Describe the point nearest to the cursor, whichever run it belongs to."""
-    curves = chart.curves()
-    gaps = [abs(curve.xs[curve.nearest(x)] - x) for curve in curves]
+    gaps = [abs(trace.xs[trace.nearest(x)] - x) for trace in chart.traces]
     index = gaps.index(min(gaps))
-    source, curve, trace = having[index], curves[index], chart.traces[index]
-    point = curve.nearest(x)
-    seconds = source.clock.seconds_at(step := curve.steps[point])
+    source, trace = having[index], chart.traces[index]
+    step, value = (column[trace.nearest(x)] for column in trace.points)
+    seconds = source.clock.seconds_at(step)
     return Content.assemble(
         (f"{trace.letter} " if trace.letter else "", f"bold {trace.colour}"),
-        (f"{curve.values[point]:.7g}", f"bold {trace.colour}"),
-        (" unsmoothed" if chart.smoothing else "", MUTED),
+        (f"{value:.7g}", f"bold {trace.colour}"),
+        (" unsmoothed" if trace.smoothing else "", MUTED),
         f" at {one_line(source.follower.view.plan.unit)} {step:,}",
         f", {clock_words(seconds, int(seconds < 600))}",
     )
-
-
-def _readings(chart: Chart) -> dict[str, str]:
-    if (x := chart.cursor) is None:
-        return {trace.letter: figure(trace.series.latest, 5) for trace in chart.traces}
-    return {
-        trace.letter: figure(curve.smoothed[point], 5)
-        for trace, curve in zip(chart.traces, chart.curves(), strict=True)
-        if (point := curve.read_at(x, chart.reach)) is not None
-    }
-
-
-def _units(sources: Sequence[ChartSource]) -> str:
-    units = {source.follower.view.plan.unit for source in sources}
-    return plural(one_line(units.pop())) if len(units) == 1 else "steps"
 
 
 def _shortened(text: str, width: int) -> str:

@@ -95,7 +95,7 @@ class Picker(ModalScreen[list[str] | None]):
 
     def action_finish(self) -> None:
         """Close. If the user has ticked nothing yet, tick the row under the cursor first."""
-        if not self._touched and not {*self._listed[self._cursor :][:1]} <= {*self._ticked}:
+        if not self._touched and self._listed and self._listed[self._cursor] not in self._ticked:
             self.action_tick()
         self.dismiss(self._ticked)
 

@@ -5,7 +5,7 @@ Matplotlib's tick locators would do, but importing it takes longer than the firs
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from coachbox.runlog.reading.formatting import short_duration
 
@@ -19,8 +19,7 @@ _ROUND_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
 _DAY = 86400
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     low: float
     high: float
     ticks: Sequence[Tick]

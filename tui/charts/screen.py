@@ -40,38 +40,37 @@ class ChartsScreen(Sheet):
     BINDINGS = [
         Binding("escape", "back", "Back"),
         Binding("enter", "enlarge", "Large or grid", tooltip="The selected chart alone, or all"),
-        Binding("plus,equals_sign", "zoom(0.5)", "Zoom", tooltip="In, about the cursor"),
-        _key("minus", "zoom(2)", "Zoom out"),
+        Binding("plus,equals_sign", "view('zoom', 0.5)", "Zoom", tooltip="In, about the cursor"),
+        _key("minus", "view('zoom', 2)", "Zoom out"),
         Binding("slash", "filter", "Filter", tooltip="Metrics whose names have any of some words"),
         Binding("o", "overlay", "Overlay", tooltip="Choose runs to draw together"),
         _key("d", "differences", "All settings that differ"),
         _key("m", "choose", "Choose metrics"),
-        _key("s", "smooth(1)", "Smooth more"),
-        _key("S", "smooth(-1)", "Smooth less"),
+        _key("s", "view('smooth', 1)", "Smooth more"),
+        _key("S", "view('smooth', -1)", "Smooth less"),
         _key("l", "log", "Log or linear scale"),
-        _key("t", "time", "Steps or training time on the x axis"),
-        _key("up,k,shift+tab", "select(-1)", "Previous chart"),
-        _key("down,j,tab", "select(1)", "Next chart"),
+        _key("t", "view('swap_axis')", "Steps or training time on the x axis"),
+        _key("up,k,shift+tab", "view('select_by', -1)", "Previous chart"),
+        _key("down,j,tab", "view('select_by', 1)", "Next chart"),
         _key("pageup", "turn(-1)", "Previous page"),
         _key("pagedown", "turn(1)", "Next page"),
         _key("left", "cursor(-1)", "Cursor left"),
         _key("right", "cursor(1)", "Cursor right"),
         _key("shift+left,left_square_bracket", "cursor(-10)", "Cursor far left"),
         _key("shift+right,right_square_bracket", "cursor(10)", "Cursor far right"),
-        _key("H", "pan(-0.25)", "Pan left"),
-        _key("L", "pan(0.25)", "Pan right"),
-        _key("home", "jump(False)", "To the start"),
-        _key("end", "jump(True)", "To the newest point"),
-        _key("0", "reset", "The whole run, without the cursor"),
+        _key("H", "view('pan', -0.25)", "Pan left"),
+        _key("L", "view('pan', 0.25)", "Pan right"),
+        _key("home", "view('jump', False)", "To the start"),
+        _key("end", "view('jump', True)", "To the newest point"),
+        _key("0", "view('reset')", "The whole run, without the cursor"),
     ]
 
     def __init__(self, followers: Sequence[Follower]) -> None:
-        """Chart one or more runs. The followers are copied, and so left as they are."""
+        """Chart up to eight runs. The followers are copied, and so left as they are."""
         super().__init__()
-        self._left_out = len(followers[len(LETTERS) :])
-        self._viewer = Viewer([self._source(copy.copy(one)) for one in followers[: len(LETTERS)]])
+        self._viewer = Viewer([self._source(copy.copy(one)) for one in followers])
         self._folder = followers[0].run.path.parent
-        self._settings: tuple[object, dict[str, list[str]]] = (None, {})
+        self._settings = differing_settings(self._viewer.sources)
         self._seen: object = None
         self._page = ChartPage(self._viewer, classes="pane")
         self._legend, self._remarks, self._switches = LegendLines(), LegendLines(), LegendLines()
@@ -83,8 +82,6 @@ class ChartsScreen(Sheet):
 
     def on_mount(self) -> None:
         poll_while_open(self, _POLL_SECONDS, self._follow)
-        if self._left_out:
-            tell(self, f"Only the first {len(LETTERS)} runs are drawn. Press o to choose others.")
 
     def on_screen_resume(self) -> None:
         self._follow()
@@ -131,39 +128,17 @@ class ChartsScreen(Sheet):
         self._viewer.log = not self._viewer.log
         self._show()
 
-    def action_time(self) -> None:
-        self._viewer.swap_axis()
-        self._show()
-
-    def action_smooth(self, direction: int) -> None:
-        self._viewer.smooth(direction)
-        self._show()
-
-    def action_select(self, places: int) -> None:
-        self._viewer.select_by(places)
+    def action_view(self, method: str, *arguments: float) -> None:
+        """Call a method of the `Viewer`, and show the result."""
+        getattr(self._viewer, method)(*arguments)
         self._show()
 
     def action_turn(self, pages: int) -> None:
-        self.action_select(pages * self._page.per_page)
+        self._viewer.select_by(pages * self._page.per_page)
+        self._show()
 
     def action_cursor(self, cells: int) -> None:
         self._viewer.move_cursor(cells * self._page.share_of_a_cell)
-        self._show()
-
-    def action_zoom(self, factor: float) -> None:
-        self._viewer.zoom(factor)
-        self._show()
-
-    def action_pan(self, share: float) -> None:
-        self._viewer.pan(share)
-        self._show()
-
-    def action_jump(self, to_end: bool) -> None:
-        self._viewer.jump(to_end=to_end)
-        self._show()
-
-    def action_reset(self) -> None:
-        self._viewer.reset()
         self._show()
 
     def action_choose(self) -> None:
@@ -198,8 +173,8 @@ class ChartsScreen(Sheet):
 
     def action_differences(self) -> None:
         names = [source.follower.run.name for source in self._viewer.sources]
-        if settings := self._differences():
-            self.app.push_screen(DifferencesScreen(names, settings))
+        if self._settings:
+            self.app.push_screen(DifferencesScreen(names, self._settings))
         else:
             tell(self, "These runs have the same settings.")
 
@@ -217,6 +192,7 @@ class ChartsScreen(Sheet):
                 tell(self, str(error), failed=True)
         self._page.waiting_for_runs = False
         self._viewer.sources = sources or self._viewer.sources
+        self._settings = differing_settings(self._viewer.sources)
         self._viewer.reset()
         self._show()
 
@@ -230,22 +206,16 @@ class ChartsScreen(Sheet):
         if not all(source.catch_up() for source in sources):
             self.set_timer(0.005, self._follow)  # Keys get their turn in between.
         elif (seen := [(s.follower.view.seq, s.follower.state) for s in sources]) != self._seen:
-            self._seen = seen
+            self._seen, self._settings = seen, differing_settings(sources)
             self._show()
         else:
             self._viewer.follow_runs()
-
-    def _differences(self) -> dict[str, list[str]]:
-        sources = self._viewer.sources
-        if (configs := [source.config for source in sources]) != self._settings[0]:
-            self._settings = (configs, differing_settings(sources))
-        return self._settings[1]
 
     def _show(self) -> None:
         viewer, width = self._viewer, self.size.width - 2
         viewer.follow_runs()
         chart = self._page.redraw()
-        self._legend.update(legend(viewer, chart, self._differences(), width))
+        self._legend.update(legend(viewer, chart, self._settings, width))
         self._remarks.update([remarks(viewer, chart)])
         self._switches.update([switches(viewer, width)])
 

@@ -3,14 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from coachbox.runlog import Follower
 from coachbox.runlog.reading.detail import events_to_read, read_detail
 from coachbox.runlog.reading.series import Series
 from coachbox.runlog.records.events import Acknowledged, Rewound
-from coachbox.tui.charts.curves import Clock, Trace
+from coachbox.tui.charts.curves import Clock
 from coachbox.tui.home.entry import config_of
 
 LETTERS = "ABCDEFGH"
@@ -25,8 +25,7 @@ _REST = 5
 Span = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class _Detail:
+class _Detail(NamedTuple):
     steps: Span
     last_step: int
     """The run's step when this was read."""
@@ -39,19 +38,12 @@ class ChartSource:
     def __init__(self, follower: Follower, changed: Callable[[], object]) -> None:
         self.follower = follower
         self.config = self._read_config()
+        self.clock = Clock.of(follower.view)
         self._changed = changed
-        self._clock: tuple[object, Clock | None] = (None, None)
         self._in_view: Span | None = None
         self._detail: _Detail | None = None
         self._reading: Span | None = None
         self._rested_at = 0.0
-
-    @property
-    def clock(self) -> Clock:
-        made_from, clock = self._clock
-        if clock is None or made_from is not self.follower.view:
-            self._clock = (self.follower.view, clock := Clock.of(self.follower.view))
-        return clock
 
     @property
     def reading(self) -> bool:
@@ -59,14 +51,14 @@ class ChartSource:
 
     def catch_up(self) -> bool:
         """Read some new events, and say whether that was all of them."""
-        for count, event in enumerate(self.follower.new_events(), 1):
-            if isinstance(event, Rewound):
-                self._detail = self._reading = None
-            elif isinstance(event, Acknowledged):  # A setting may have been changed.
-                self.config = self._read_config()
-            if count == _EVENTS_AT_ONCE:
-                return False
-        return True
+        events = list(islice(self.follower.new_events(), _EVENTS_AT_ONCE))
+        if events:
+            self.clock = Clock.of(self.follower.view)
+        if any(isinstance(event, Rewound) for event in events):
+            self._detail = self._reading = None
+        if any(isinstance(event, Acknowledged) for event in events):  # A setting may have changed.
+            self.config = self._read_config()
+        return len(events) < _EVENTS_AT_ONCE
 
     def end(self, *, by_time: bool) -> float:
         """The x that the run has reached."""
@@ -74,12 +66,12 @@ class ChartSource:
         step = max([view.step, *(series.last_step for series in view.series.values())])
         return self.clock.seconds_at(step) if by_time else step
 
-    def trace(self, name: str, colour: str, letter: str, *, by_time: bool) -> Trace:
-        series, detail = self.follower.view.series[name], None
-        if self._detail and self._in_view and _covers(self._detail.steps, self._in_view):
-            detail = self._detail.series.get(name)
-        finer = detail if detail and detail.stride < series.stride else None
-        return Trace(series, colour, letter, finer, self.clock if by_time else None)
+    def detail(self, name: str) -> Series | None:
+        """A metric's stretch in view, if it has been read with less averaging than the whole."""
+        if not (self._detail and self._in_view and _covers(self._detail.steps, self._in_view)):
+            return None
+        detail = self._detail.series.get(name)
+        return detail if detail and detail.stride < self.follower.view.series[name].stride else None
 
     def look_at(self, window: Span | None, *, by_time: bool = False) -> None:
         """Start reading the detail of this stretch of the x axis, if it has more to show."""

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from fnmatch import fnmatchcase
 
 from coachbox.tui.charts.chart import Chart, chart_title
+from coachbox.tui.charts.curves import Trace
 from coachbox.tui.charts.scales import axis_end, room_to_grow
 from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, colour
 
@@ -59,16 +60,10 @@ class Viewer:
         return [source for source in self.sources if name in source.follower.view.series]
 
     def chart(self, name: str, *, selected: bool = False) -> Chart:
-        having, several = self.having(name), len(self.sources) > 1
-        traces = [
-            source.trace(
-                name, colour(index), LETTERS[index] if several else "", by_time=self.by_time
-            )
-            for index, source in enumerate(self.sources)
-            if source in having
-        ]
+        having = self.having(name)
+        traces = [self._trace(source, name) for source in having]
         low, high = self.window or (0, max(map(self._axis_end, having), default=0) or 1)
-        return Chart(name, traces, low, high, self.log, self.smoothing, self.cursor, selected)
+        return Chart(name, traces, low, high, self.log, self.cursor, selected)
 
     def follow_runs(self) -> None:
         """Keep a following window on the newest point, and ask the runs for its detail."""
@@ -124,26 +119,30 @@ class Viewer:
         if (name := self.selected) is None:
             return
         chart = self.chart(name)
-        xs = sorted(x for curve in chart.curves() for x in curve.xs)
+        xs = sorted(x for trace in chart.traces for x in trace.xs)
         if not xs:
             return
-        if self.cursor is None:
-            index = bisect_right(xs, chart.high) - 1 if share < 0 else bisect_left(xs, chart.low)
-        else:
-            aim = self.cursor + share * (chart.high - chart.low)
-            index = bisect_right(xs, aim) - 1 if share < 0 else bisect_left(xs, aim)
+        span = chart.high - chart.low
+        edge = chart.high if share < 0 else chart.low
+        aim = edge if self.cursor is None else self.cursor + share * span
+        index = bisect_right(xs, aim) - 1 if share < 0 else bisect_left(xs, aim)
         self.cursor = xs[max(0, min(index, len(xs) - 1))]
         if self.window and not chart.low <= self.cursor <= chart.high:
-            span = chart.high - chart.low
             self._move(span, self.cursor - span / 2)
 
-    def jump(self, *, to_end: bool) -> None:
+    def jump(self, to_end: bool) -> None:
         """Go to the start or the end. When zoomed in, a hidden cursor stays hidden."""
         if self.window:
             self._move(self.window[1] - self.window[0], self._end() if to_end else 0)
         if self.cursor is not None or not self.window:
             self.cursor = None
             self.move_cursor(-1 if to_end else 1)
+
+    def _trace(self, source: ChartSource, name: str) -> Trace:
+        index, series = self.sources.index(source), source.follower.view.series[name]
+        letter = LETTERS[index] if len(self.sources) > 1 else ""
+        clock = source.clock if self.by_time else None
+        return Trace(series, colour(index), letter, source.detail(name), clock, self.smoothing)
 
     def _move(self, span: float, low: float) -> None:
         last_low = max(0, self._end() - span)

@@ -53,7 +53,8 @@ def _lines(size: Size, entry: RunEntry, peers: Sequence[RunEntry], situation: st
     lines = (wording.state_of(entry) + "  " + situation).wrap(width)[: max(2, height // 2)]
     if height > 12:
         lines.append(Content())
-    lines += _facts(entry)
+    if entry.run:
+        lines += _facts(entry)
     for section in (_chart(entry, width), _settings(entry, peers)):
         if section and len(lines) + len(section) < height:
             lines += [Content(), *section]
@@ -84,8 +85,6 @@ def _situation(entry: RunEntry, *, readonly: bool) -> str:
 
 def _facts(entry: RunEntry) -> list[Content]:
     view, facts = entry.view, {}
-    if entry.run is None:
-        return []
     unit, total = view.plan.unit, view.plan.total_steps
     progress = [f"{unit} {short_count(view.step)}" + (f" of {short_count(total)}" if total else "")]
     if entry.state == "running" and view.pace.recent:

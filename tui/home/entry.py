@@ -36,13 +36,13 @@ class RunEntry:
     def of(cls, follower: Follower, config: Mapping[str, Any]) -> "RunEntry":
         view = follower.view
         asking = follower.state in ("running", "waiting") and view.asks
-        metric = _leading_metric(view)
+        metric, log = _leading_metric(view), view.log[-_LOG_LINES:]
         return cls(
             follower.run.path,
             "rating" if asking else follower.state,
             follower.run,
             follower.alive,
-            _lightened(view),
+            replace(view, series={}, timeline=Timeline(), log=log, usage_by_agent={}),
             metric,
             thinned(view.series[metric].values, _CURVE_POINTS) if metric else (),
             config,
@@ -71,14 +71,6 @@ class RunEntry:
         latest = self.view.present_score
         return latest.score if latest else None
 
-    @property
-    def can_pause(self) -> bool:
-        return self.alive and self.state not in ("paused", "queued")
-
-    @property
-    def can_resume(self) -> bool:
-        return self.state in ("paused", "stopped", "budget", "failed", "dead")
-
 
 def config_of(run: RunDirectory) -> Mapping[str, Any]:
     """A run's settings as they are, or as it began if those can't be read."""
@@ -94,11 +86,6 @@ def thinned(values: tuple[float, ...], most: int) -> tuple[float, ...]:
     if count <= most:
         return values
     return tuple(fmean(values[n * count // most : (n + 1) * count // most]) for n in range(most))
-
-
-def _lightened(view: RunView) -> RunView:
-    log = view.log[-_LOG_LINES:]
-    return replace(view, series={}, timeline=Timeline(), log=log, usage_by_agent={})
 
 
 def _leading_metric(view: RunView) -> str:

@@ -34,8 +34,8 @@ _POLL_SECONDS = 0.2
 _MOST_OVERLAID = 8
 _MOST_PEERS = 8
 _RUN_ACTIONS: dict[str, tuple[str, Callable[[RunEntry], bool]]] = {
-    "pause": ("p", lambda entry: entry.can_pause),
-    "resume": ("r", lambda entry: entry.can_resume),
+    "pause": ("p", lambda entry: entry.alive and entry.state not in ("paused", "queued")),
+    "resume": ("r", lambda entry: entry.state in ("paused", "stopped", "budget", "failed", "dead")),
     "stop": ("x", lambda entry: entry.alive),
     "delete": ("d", lambda entry: entry.run is not None and not entry.alive),
 }
@@ -84,11 +84,8 @@ class HomeScreen(Screen[None]):
         self._readonly = readonly
         self._actions = RunActions(self, catalogue, services)
         self._list = RunList(catalogue, readonly=readonly)
-        self._totals, self._detail, self._keys = (
-            Lines(id="totals"),
-            Detail(classes="pane"),
-            KeyBar(),
-        )
+        self._totals, self._keys = Lines(id="totals"), KeyBar()
+        self._detail = Detail(classes="pane")
         catalogue.want_all()
 
     def compose(self) -> ComposeResult:

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +14,7 @@ from textual.widgets import Input, Label
 
 from coachbox.runlog import Follower
 from coachbox.runlog.reading.formatting import counted
+from coachbox.runlog.records.events import Level
 from coachbox.runlog.records.team import Team
 from coachbox.tui.logs.copying import Excerpt, SaveAs, excerpt_of, excerpt_of_list, to_clipboard
 from coachbox.tui.logs.entries import EntryList
@@ -74,6 +74,8 @@ class Browser(Sheet):
         Binding("W", "write(True)", "Write all its parts to a file", show=False),
     ]
     NOUN: ClassVar[str]
+    LEVEL_WORDS: ClassVar[dict[Level, str]]
+    """The levels that `l` turns through, each with its words in the title."""
 
     def __init__(self, follower: Follower, entries: EntryList) -> None:
         super().__init__()
@@ -86,15 +88,13 @@ class Browser(Sheet):
         self._input.cursor_blink = False
         self._before_finding: tuple[Filter, Place] = (self.filter, "end")
         self._in_reader: object = None
-        self._has_parts = False
         self._cells_paid = 0
         self.has_agents = self._names_agents()
 
     def sources(self) -> Sequence[LogSource]:
         raise NotImplementedError
 
-    def heading(self) -> Sequence[str]:
-        """The list's name, and words for the filters that only this screen has."""
+    def heading(self) -> str:
         raise NotImplementedError
 
     def note(self) -> str:
@@ -119,10 +119,14 @@ class Browser(Sheet):
     def refilter(self, wanted: Filter, place: Place | None = None) -> None:
         """Apply a filter, and list what passes it from `place` or from the cursor."""
         self.filter = wanted
-        agent = wanted.agent and f"agent {wanted.agent}"
-        pattern = wanted.pattern.text and f"/{wanted.pattern.text}/"
-        notes = (*self.heading(), agent, pattern, "(c clears)" if wanted else "")
-        retitle(self.entries, title(*(one_line(note or "") for note in notes)))
+        notes = (
+            self.LEVEL_WORDS[wanted.level],
+            wanted.role and f"role {wanted.role}",
+            wanted.agent and f"agent {wanted.agent}",
+            wanted.pattern.text and f"/{wanted.pattern.text}/",
+            "(c clears)" if wanted else "",
+        )
+        retitle(self.entries, title(self.heading(), *(one_line(note or "") for note in notes)))
         self.entries.open(self.sources(), wanted, place or self.entries.place)
 
     def poll(self) -> None:
@@ -151,9 +155,9 @@ class Browser(Sheet):
         entry, pattern = self.entries.entry, self.filter.pattern
         if self.reading and (entry, pattern) != self._in_reader:
             self._in_reader = (entry, pattern)
+            had_parts = self.check_action("part", ())
             self.reader.show(document_of(entry) if entry else Document("Call", (), ()), pattern)
-            if self._has_parts != (len(self.reader.document.parts) > 1):
-                self._has_parts = not self._has_parts
+            if self.check_action("part", ()) != had_parts:
                 self.refresh_bindings()
         self._status.draw(status_line, self._mode(), self._remark(), self.entries, self.NOUN)
 
@@ -209,6 +213,11 @@ class Browser(Sheet):
     def action_clear(self) -> None:
         self.refilter(Filter())
 
+    def action_level(self) -> None:
+        levels = list(self.LEVEL_WORDS)
+        level = levels[(levels.index(self.filter.level) + 1) % len(levels)]
+        self.refilter(replace(self.filter, level=level))
+
     def action_agent(self) -> None:
         names = list(self.follower.view.usage_by_agent)
         with suppress(OSError, ValueError):
@@ -236,19 +245,12 @@ class Browser(Sheet):
         self.entries.action_move(step)
 
     def action_copy(self, whole: bool = False) -> None:
-        async def send(excerpt: Excerpt) -> None:
-            said, complete = await to_clipboard(self.app, excerpt.what, excerpt.text)
-            key = "W" if whole else "w"
-            advice = f"If it won't paste, {key} writes" if complete else f"{key} writes all of"
-            tell(self, f"{said} {advice} it to a file.", failed=not complete)
-
         if chosen := self._chosen(whole):
-            self.run_worker(send(chosen))
+            self.run_worker(to_clipboard(self, chosen, "W" if whole else "w"))
 
     def action_write(self, whole: bool = False) -> None:
         if chosen := self._chosen(whole):
-            stem = re.sub(r"[^\w.-]+", "-", f"{self.follower.run.name} {chosen.label}")
-            self.app.push_screen(SaveAs(chosen.what, chosen.text.rstrip("\n") + "\n", stem))
+            self.app.push_screen(SaveAs(chosen, self.follower.run.name))
 
     def _chosen(self, whole: bool) -> Excerpt | None:
         entries = self.entries

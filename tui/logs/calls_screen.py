@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
 
 from coachbox.runlog import Follower
-from coachbox.runlog.records.events import Level
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import open_items
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
 from coachbox.tui.logs.sources import CallSource, LogEntry, LogSource
 from coachbox.tui.logs.text.pattern import Pattern
-from coachbox.tui.logs.wording import call_heading, call_rows
+from coachbox.tui.logs.text.typeset import fit, margin, marked
+from coachbox.tui.logs.wording import latency
 from coachbox.tui.widgets import costs
 from coachbox.tui.widgets.dialogs import Confirm
+from coachbox.tui.widgets.words import LEVEL_STYLES, MUTED, one_line
 
 _BESIDE_FROM = 150
 
@@ -29,6 +29,7 @@ class CallsScreen(Browser):
     # Not DEFAULT_CSS, which the app's rule for panes would beat.
     CSS = "CallsScreen.-beside .pane:focus { border-top: solid $accent; }"
     NOUN = "call"
+    LEVEL_WORDS = {"info": "", "warning": "failed"}
     BINDINGS = [
         Binding("enter", "open", "Open", tooltip="Read the call's texts"),
         Binding("r", "role", "Role", tooltip="Only the calls of one role"),
@@ -46,9 +47,8 @@ class CallsScreen(Browser):
     def sources(self) -> Sequence[LogSource]:
         return [] if self._withheld else [CallSource(self.follower.run.calls)]
 
-    def heading(self) -> Sequence[str]:
-        role = f"role {self.filter.role}" if self.filter.role else ""
-        return ["Model calls", "" if self.filter.level == "info" else "failed", role]
+    def heading(self) -> str:
+        return "Model calls"
 
     def poll(self) -> None:
         if self._withheld != self._blind():
@@ -76,16 +76,33 @@ class CallsScreen(Browser):
     def action_role(self) -> None:
         self.pick("role", sorted(self.follower.view.usage_by_role))
 
-    def action_level(self) -> None:
-        level: Level = "warning" if self.filter.level == "info" else "info"
-        self.refilter(replace(self.filter, level=level))
-
     def _heading(self, width: int) -> Content:
+        cells = self._cells(width, "Role", "Agent", "In", "Out", "Cost", "Latency")
         last = "Match" if self.filter.pattern else "Reply"
-        return call_heading(width, last, agents=self.has_agents)
+        return Content.styled(f"{'Time':11}{cells}{last}", MUTED)
 
     def _rows(self, entry: LogEntry, width: int, pattern: Pattern) -> list[Content]:
-        return call_rows(entry, width, pattern, agents=self.has_agents)
+        call, style = entry.call, LEVEL_STYLES[entry.level]
+        assert call
+        cells = self._cells(
+            width,
+            one_line(call.role[:50]),
+            one_line((call.agent or "")[:50]),
+            costs.tokens(call.usage, call.usage.input_tokens),
+            costs.tokens(call.usage, call.usage.output_tokens),
+            costs.cost(call.usage),
+            latency(call.seconds),
+        )
+        row = margin(entry.time, entry.level) + Content.styled(cells, style)
+        gist = fit(entry.text, width - row.cell_length).rstrip()
+        return [row + marked(gist, style or MUTED, pattern)]
+
+    def _cells(self, width: int, role: str, agent: str, *figures: str) -> str:
+        names = fit(role, 9)
+        if self.has_agents:
+            names += f" {fit(agent, 9 if width < 110 else 14)}"
+        sizes = zip(figures, (6, 7, 9, 8), strict=True)
+        return f"{names} {''.join(text.rjust(n) for text, n in sizes)}  "
 
     def _blind(self) -> bool:
         """Whether a blind test is on. Its phase shows it before any of its items is asked."""

@@ -2,19 +2,22 @@
 
 import asyncio
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from coachbox.runlog import RunError
 from coachbox.runlog.reading.formatting import counted, printable
 from coachbox.runlog.storage.directory import is_run
 from coachbox.tui.logs.sources import LogEntry
@@ -53,19 +56,24 @@ def excerpt_of_list(entries: Sequence[LogEntry]) -> Excerpt:
     return Excerpt(counted(len(entries), "line"), "log", "\n".join(map(as_text, entries)))
 
 
-async def to_clipboard(app: App[object], what: str, text: str) -> tuple[str, bool]:
-    """Send text by OSC 52. Returns a message for the user, and whether all was sent."""
+async def to_clipboard(screen: Widget, excerpt: Excerpt, write_key: str) -> None:
+    """Send text by OSC 52, and tell the user how much went and which key writes it instead."""
     # A control character in a paste can end the paste, and run what follows it.
-    data = printable(text).encode(errors="replace")
-    sent = data[:MOST_BYTES].decode(errors="ignore")
-    whole, size = len(data) <= MOST_BYTES, len(sent.encode())
-    amount = f"{what} ({size:,} bytes)"
-    if not whole:
-        amount = f"only the first {size:,} of {len(data):,} bytes of {what}"
+    data = printable(excerpt.text).encode(errors="replace")
+    sent, cut = data[:MOST_BYTES].decode(errors="ignore"), len(data) > MOST_BYTES
+    amount, advice = (
+        f"{excerpt.what} ({len(data):,} bytes)",
+        f"If it won't paste, {write_key} writes",
+    )
+    if cut:
+        amount = f"only the first {len(sent.encode()):,} of {len(data):,} bytes of {excerpt.what}"
+        advice = f"{write_key} writes all of"
     if "TMUX" in os.environ and await asyncio.to_thread(_through_tmux, sent):
-        return f"Sent {amount} to tmux, which passes it on to your terminal.", whole
-    app.copy_to_clipboard(sent)
-    return f"Sent {amount} to your terminal's clipboard.", whole
+        place = "tmux, which passes it on to your terminal"
+    else:
+        screen.app.copy_to_clipboard(sent)
+        place = "your terminal's clipboard"
+    tell(screen, f"Sent {amount} to {place}. {advice} it to a file.", failed=cut)
 
 
 def _through_tmux(text: str) -> bool:
@@ -80,17 +88,13 @@ def _through_tmux(text: str) -> bool:
     return done.returncode == 0
 
 
-class NotWrittenError(Exception):
-    """The file was not written. The message says why, and what to do."""
-
-
 def write_new(name: str, text: str) -> Path:
-    """Write a file that only its owner can read, never over another and never inside a run."""
+    """Write a private file, or raise `RunError`. It is never over another, nor inside a run."""
     try:
         path = Path(name).expanduser().absolute()
         folder = path.parent.resolve()
         if any(is_run(parent) for parent in (folder, *folder.parents)):
-            raise NotWrittenError("That is inside a run, or can't be read. Choose another folder.")
+            raise RunError("That is inside a run, or can't be read. Choose another folder.")
         file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
         try:
             with file:
@@ -99,10 +103,10 @@ def write_new(name: str, text: str) -> Path:
             path.unlink()
             raise
     except FileExistsError:
-        raise NotWrittenError("That exists already. Choose another name.") from None
+        raise RunError("That exists already. Choose another name.") from None
     except (OSError, RuntimeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise NotWrittenError(f"Can't write there: {reason}. Choose another place.") from None
+        raise RunError(f"Can't write there: {reason}. Choose another place.") from None
     return path
 
 
@@ -122,9 +126,10 @@ class SaveAs(ModalScreen[None]):
     """
     BINDINGS = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, what: str, text: str, stem: str) -> None:
+    def __init__(self, excerpt: Excerpt, run_name: str) -> None:
         super().__init__()
-        self._what, self._text = what, text
+        self._what, self._text = excerpt.what, excerpt.text.rstrip("\n") + "\n"
+        stem = re.sub(r"[^\w.-]+", "-", f"{run_name} {excerpt.label}")
         names = (f"{stem}{f'-{n}' if n > 1 else ''}.txt" for n in count(1))
         self._suggestion = next(name for name in names if not os.path.lexists(name))
 
@@ -140,7 +145,7 @@ class SaveAs(ModalScreen[None]):
             return
         try:
             path = write_new(event.value.strip(), self._text)
-        except NotWrittenError as error:
+        except RunError as error:
             self.query(Static).last().update(Content.styled(one_line(str(error)), "$error"))
         else:
             tell(self, f"Wrote {self._what} to {path}")

@@ -1,6 +1,7 @@
 """A list with a cursor over a window, which it fills between keys."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from textual import events
 from textual.binding import Binding
@@ -61,7 +62,7 @@ class EntryList(TextCanvas, can_focus=True):
         self._y = 0
         """The row at which the cursor's entry starts."""
         self._numbers_shown: list[int | None] = []
-        self._described: dict[tuple[int, int], list[Content]] = {}
+        self._described = lru_cache(2 * REACH)(self._describe_entry)
         self._reported: object = None
 
     @property
@@ -94,7 +95,7 @@ class EntryList(TextCanvas, can_focus=True):
     def open(self, sources: Sequence[LogSource], wanted: Filter, place: Place) -> None:
         self._sources, self._filter, self._opened_at = sources, wanted, place
         self.following, self._cursor, self.range_from, self.problem = place == "end", 0, None, ""
-        self._described.clear()
+        self._described.cache_clear()
         try:
             self.window = Window(sources, wanted.apply, place)
         except OSError as error:
@@ -118,7 +119,7 @@ class EntryList(TextCanvas, can_focus=True):
 
     def restyle(self) -> None:
         """Draw every entry anew."""
-        self._described.clear()
+        self._described.cache_clear()
         self.redraw()
 
     def toggle_range(self) -> None:
@@ -219,13 +220,10 @@ class EntryList(TextCanvas, can_focus=True):
         return gathered
 
     def _rows_of(self, number: int) -> list[Content]:
-        key = (number, self.size.width)
-        if key not in self._described:
-            if len(self._described) > 2 * REACH:
-                self._described.clear()
-            width, pattern = self.size.width - 1, self._filter.pattern
-            self._described[key] = self._describe(self.window[number], width, pattern)
-        return self._described[key]
+        return self._described(number, self.size.width - 1)
+
+    def _describe_entry(self, number: int, width: int) -> list[Content]:
+        return self._describe(self.window[number], width, self._filter.pattern)
 
     def _put(self, number: int) -> None:
         if self.range_from is not None:

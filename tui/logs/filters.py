@@ -9,7 +9,7 @@ from coachbox.tui.logs.sources import LogEntry
 from coachbox.tui.logs.text.pattern import Pattern
 from coachbox.tui.widgets.words import one_line
 
-LEVELS: tuple[Level, ...] = ("info", "warning", "error")
+_LEVELS: tuple[Level, ...] = ("info", "warning", "error")
 _GIST = 240
 
 
@@ -27,7 +27,7 @@ class Filter:
 
     def apply(self, entry: LogEntry) -> LogEntry | None:
         """Return the entry if it passes, without a call's long texts."""
-        if LEVELS.index(entry.level) < LEVELS.index(self.level):
+        if _LEVELS.index(entry.level) < _LEVELS.index(self.level):
             return None
         if entry.call:
             return self._apply_to_call(entry, entry.call)

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from textual.content import Content
 
 from coachbox.runlog.reading.formatting import LogLine, printable
-from coachbox.tui.logs.text.pager import Pager
+from coachbox.tui.logs.text.pager import CACHED_PARAGRAPHS, Pager
 from coachbox.tui.logs.text.typeset import margin, wrapped
 from coachbox.tui.widgets.words import LEVEL_STYLES, MUTED, retitle, title
 
@@ -30,13 +31,8 @@ class LogPane(Pager):
         self._lines, self.count = log, len(log)
         self.redraw()
 
-    def identity(self, index: int) -> object:
-        return self._lines[index]
-
-    def typeset(self, index: int, width: int) -> list[Content]:
-        line = self._lines[index]
-        text = printable(line.text[:_LONGEST]) + ("…" if len(line.text) > _LONGEST else "")
-        return wrapped(text, width, LEVEL_STYLES[line.level], head=margin(line.time, line.level))
+    def paragraph(self, index: int) -> Sequence[Content]:
+        return _wrapped(self._lines[index], self.size.width)
 
     def rows(self, width: int, height: int) -> Sequence[Content]:
         if self._following:
@@ -49,3 +45,9 @@ class LogPane(Pager):
         self._following = self.at_end
         note = "" if self.at_end else "scrolled back; End follows, g has it all"
         retitle(self, title("Log", note))
+
+
+@lru_cache(CACHED_PARAGRAPHS)
+def _wrapped(line: LogLine, width: int) -> list[Content]:
+    text = printable(line.text[:_LONGEST]) + ("…" if len(line.text) > _LONGEST else "")
+    return wrapped(text, width, LEVEL_STYLES[line.level], head=margin(line.time, line.level))

@@ -36,14 +36,13 @@ class NamePicker(ModalScreen[str]):
 
     def __init__(self, noun: str, names: Sequence[str], current: str | None) -> None:
         super().__init__()
-        self._noun, self._names, self._current = noun, ["", *names], current
+        self._noun, self._names = noun, ["", *names]
+        self._current = self._names.index(current) if current and current in names else 0
 
     def compose(self) -> ComposeResult:
         options = OptionList(*(Content(one_line(n) or f"Every {self._noun}") for n in self._names))
         options.border_title = title(self._noun.capitalize())
-        options.highlighted = self._names.index(
-            self._current if self._current in self._names else ""
-        )
+        options.highlighted = self._current
         yield options
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

@@ -1,15 +1,14 @@
 """One model call, or one long line, in full."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import lru_cache
 
 from textual.binding import Binding
 from textual.content import Content
 
 from coachbox.runlog.reading.formatting import printable
-from coachbox.tui.logs.text.pager import Pager
+from coachbox.tui.logs.text.pager import CACHED_PARAGRAPHS, Pager
 from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
 from coachbox.tui.logs.text.typeset import MATCH, wrapped
 from coachbox.tui.logs.wording import Document
@@ -34,22 +33,20 @@ class EntryReader(Pager):
     _pattern = Pattern()
     _paragraphs: Sequence[tuple[int, str | None]] = ()
     """Each paragraph's part and text. None stands for the part's heading."""
-    _headings: Sequence[int] = ()
     _visited = (0, -1)
 
     def show(self, document: Document, pattern: Pattern) -> None:
         """Show a document at its first match, or else at the part that was chosen last."""
         self.document, self._pattern = document, pattern
-        parts = [
-            [None, *(match[match.lastindex or 0] for match in _PARAGRAPH.finditer(text)), ""]
-            for _, text in document.parts
+        self._paragraphs = [
+            (part, paragraph)
+            for part, (_, text) in enumerate(document.parts)
+            for paragraph in (None, *map("".join, _PARAGRAPH.findall(text)), "")
         ]
-        self._paragraphs = [(number, text) for number, part in enumerate(parts) for text in part]
-        self._headings = [0, *accumulate(map(len, parts))][:-1]
         self.count = max(0, len(self._paragraphs) - 1)
         names = [name for name, _ in document.parts]
         self.part = names.index(self._wanted) if self._wanted in names else 0
-        self.top = (self._headings[self.part] if parts else 0, 0)
+        self.top = (self._paragraphs.index((self.part, None)) if names else 0, 0)
         self._visited = (0, -1)
         retitle(self, title(document.title))
         self.action_match(1)
@@ -59,7 +56,7 @@ class EntryReader(Pager):
         if parts := self.document.parts:
             self.part = (self.part + step) % len(parts)
             self._wanted = parts[self.part][0]
-            self.top = (self._headings[self.part], 0)
+            self.top = (self._paragraphs.index((self.part, None)), 0)
             self.redraw()
 
     def action_match(self, direction: int) -> None:
@@ -80,15 +77,14 @@ class EntryReader(Pager):
         if self._visited == (0, -1):  # Rows have no places until there is a width.
             self.action_match(1)
 
-    def identity(self, index: int) -> object:
+    def paragraph(self, index: int) -> Sequence[Content]:
         part, text = self._paragraphs[index]
-        return (text, self._pattern) if text is not None else self._heading(part).plain
-
-    def typeset(self, index: int, width: int) -> list[Content]:
-        part, text = self._paragraphs[index]
-        if text is None:
-            return [self._heading(part)]
-        return wrapped(printable(text), width, pattern=self._pattern)
+        if text is not None:
+            return _wrapped(text, self.size.width, self._pattern)
+        name, text = self.document.parts[part]
+        size = f"  {len(text):,} characters" if text else "  empty"
+        head = (f"▸{name}", KEY) if part == self.part else (f" {name}", "bold")
+        return [Content.assemble(head, (size, MUTED))]
 
     def header(self, width: int) -> list[Content]:
         parts, facts = self.document.parts, self.document.facts
@@ -104,16 +100,9 @@ class EntryReader(Pager):
         return rows
 
     def scrolled(self) -> None:
-        if self._headings:
-            first = bisect_right(self._headings, self.top[0]) - 1
-            last = bisect_right(self._headings, self.bottom) - 1
+        if self._paragraphs:
+            first, last = self._paragraphs[self.top[0]][0], self._paragraphs[self.bottom][0]
             self.part = min(max(self.part, first), last)
-
-    def _heading(self, part: int) -> Content:
-        name, text = self.document.parts[part]
-        size = f"  {len(text):,} characters" if text else "  empty"
-        head = (f"▸{name}", KEY) if part == self.part else (f" {name}", "bold")
-        return Content.assemble(head, (size, MUTED))
 
     def _matching_rows(self, index: int) -> list[int]:
         try:
@@ -121,5 +110,10 @@ class EntryReader(Pager):
                 return []
         except SlowPatternError:
             return []
-        rows = enumerate(self._paragraph(index))
+        rows = enumerate(self.paragraph(index))
         return [number for number, row in rows if any(span.style == MATCH for span in row.spans)]
+
+
+@lru_cache(CACHED_PARAGRAPHS)
+def _wrapped(text: str, width: int, pattern: Pattern) -> list[Content]:
+    return wrapped(printable(text), width, pattern=pattern)

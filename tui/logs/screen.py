@@ -1,25 +1,23 @@
 """The whole log of a run, and its host's own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from textual.binding import Binding
 
 from coachbox.runlog import Follower
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
-from coachbox.tui.logs.filters import LEVELS, Filter
+from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.sources import CallSource, Events, HostLog, LogSource
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import log_rows
-
-_LEVEL_WORDS = {"info": "", "warning": "warnings and errors", "error": "errors"}
 
 
 class LogScreen(Browser):
     """Browses the run's log or the host's. Each keeps its own filter and place."""
 
     NOUN = "line"
+    LEVEL_WORDS = {"info": "", "warning": "warnings and errors", "error": "errors"}
     BINDINGS = [
         Binding("l", "level", "Level", tooltip="Everything, warnings and errors, or only errors"),
         Binding("a", "agent", "Agent", tooltip="Lines that name an agent, and its model calls"),
@@ -42,8 +40,8 @@ class LogScreen(Browser):
         events = Events(run.events, self._unit)
         return [events, CallSource(run.calls)] if self.filter.agent else [events]
 
-    def heading(self) -> Sequence[str]:
-        return ["Host log"] if self._of_host else ["Log", _LEVEL_WORDS[self.filter.level]]
+    def heading(self) -> str:
+        return "Host log" if self._of_host else "Log"
 
     def note(self) -> str:
         if self._of_host or self.follower.state not in ("failed", "dead"):
@@ -59,10 +57,6 @@ class LogScreen(Browser):
         if self._of_host and action in ("level", "agent"):
             return False
         return super().check_action(action, parameters)
-
-    def action_level(self) -> None:
-        level = LEVELS[(LEVELS.index(self.filter.level) + 1) % len(LEVELS)]
-        self.refilter(replace(self.filter, level=level))
 
     def action_host_log(self) -> None:
         self._of_host = not self._of_host

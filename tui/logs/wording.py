@@ -47,29 +47,6 @@ def log_rows(entry: LogEntry, width: int, pattern: Pattern) -> list[Content]:
     return rows
 
 
-def call_heading(width: int, last: str, *, agents: bool) -> Content:
-    cells = _cells(width, "Role", "Agent" if agents else None, "In", "Out", "Cost", "Latency")
-    return Content.styled(f"{'Time':11}{cells}{last}", MUTED)
-
-
-def call_rows(entry: LogEntry, width: int, pattern: Pattern, *, agents: bool) -> list[Content]:
-    call = entry.call
-    assert call
-    usage, head = call.usage, margin(entry.time, entry.level)
-    cells = _cells(
-        width,
-        one_line(call.role[:50]),
-        one_line((call.agent or "")[:50]) if agents else None,
-        costs.tokens(usage, usage.input_tokens),
-        costs.tokens(usage, usage.output_tokens),
-        costs.cost(usage),
-        _latency(call.seconds),
-    )
-    row = head + Content.styled(cells, LEVEL_STYLES[entry.level])
-    gist = fit(entry.text, width - row.cell_length).rstrip()
-    return [row + marked(gist, LEVEL_STYLES[entry.level] or MUTED, pattern)]
-
-
 def as_text(entry: LogEntry) -> str:
     """A line as it is copied."""
     text = f"{_call_words(entry.call)}: {entry.text}" if entry.call else entry.text
@@ -91,7 +68,7 @@ def document_of(entry: LogEntry) -> Document:
         _who(call),
         f"{about}{usage.input_tokens:,} tokens in, {about}{usage.output_tokens:,} out",
         costs.cost(usage) if costs.is_priced(usage) else "price unknown",
-        _latency(call.seconds),
+        latency(call.seconds),
         *([f"{counted(call.images, 'image')}, not kept"] if call.images else []),
     ]
     turns = "\n\n".join(f"User: {asked}\n\nModel: {said}" for asked, said in call.turns)
@@ -105,23 +82,15 @@ def document_of(entry: LogEntry) -> Document:
     )
 
 
-def _cells(width: int, role: str, agent: str | None, *figures: str) -> str:
-    names = fit(role, 9)
-    if agent is not None:
-        names += f" {fit(agent, 9 if width < 110 else 14)}"
-    sizes = zip(figures, (6, 7, 9, 8), strict=True)
-    return f"{names} {''.join(text.rjust(n) for text, n in sizes)}  "
-
-
 def _who(call: Call) -> str:
     return one_line(call.role[:50] + (f" for {call.agent[:50]}" if call.agent else ""))
 
 
 def _call_words(call: Call) -> str:
-    return f"{_who(call)}, {costs.tokens(call.usage)} tokens, {_latency(call.seconds)}"
+    return f"{_who(call)}, {costs.tokens(call.usage)} tokens, {latency(call.seconds)}"
 
 
-def _latency(seconds: float) -> str:
+def latency(seconds: float) -> str:
     if seconds < 0.9995:
         return f"{seconds * 1000:.0f}ms"
     return f"{seconds:.1f}s" if seconds < 60 else short_duration(seconds)

@@ -10,9 +10,9 @@ from textual.content import Content
 
 from coachbox.runlog import Follower
 from coachbox.runlog.reading.formatting import counted, short_duration
-from coachbox.runlog.records.machine import Machine, MachineFile
-from coachbox.tui.machine import panes
+from coachbox.runlog.records.machine import Machine, MachineFile, Reading
 from coachbox.tui.machine.figures import size, work_shares
+from coachbox.tui.machine.panes import Meters, time_lines
 from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.sheet import Sheet
@@ -20,6 +20,7 @@ from coachbox.tui.widgets.words import MUTED, one_line, retitle, title
 
 _POLL_SECONDS = 0.5
 _TALLEST = 6
+_SYSTEM_METERS = 4
 _STALE_READINGS = 8
 
 
@@ -40,12 +41,11 @@ class MachineScreen(Sheet):
         self._changed_at = time.monotonic()
         """When the file last changed, by our own clock, since the host's may differ."""
         self._machine: Machine | None = None
-        self._shown: object = None
+        self._system, self._gpus = Lines(classes="pane"), Lines(classes="pane")
+        self._time = Lines(id="time", classes="pane")
 
     def body(self) -> ComposeResult:
-        with VerticalScroll(id="meters"):
-            for name in ("system", "gpus", "time"):
-                yield Lines(id=name, classes="pane")
+        yield VerticalScroll(self._system, self._gpus, self._time, id="meters")
 
     def on_mount(self) -> None:
         self._update()
@@ -63,49 +63,37 @@ class MachineScreen(Sheet):
         machine, live = self._file.latest(), self._follower.alive
         if machine is not self._machine:
             self._machine, self._changed_at = machine, time.monotonic()
-        silence = time.monotonic() - self._changed_at
-        stale = bool(live and machine and silence > _STALE_READINGS * max(1, machine.interval))
-        shown = (self._changed_at, live, stale, self._follower.state, self.app.size)
-        if shown == self._shown:
-            return
-        self._shown = shown
-        system, gpus, clock = self.query(".pane").results(Lines)
-        gpus.display = bool(machine and machine.reading)
-        clock.display = machine is not None
+        self._gpus.display = bool(machine and machine.reading)
+        self._time.display = machine is not None
         if machine is None or machine.reading is None:
-            retitle(system, title("Machine", one_line(machine.host) if machine else ""))
-            system.update([Content.styled(line, MUTED) for line in self._why_no_reading()])
+            retitle(self._system, title("Machine", one_line(machine.host) if machine else ""))
+            self._system.update([Content.styled(line, MUTED) for line in self._why_no_reading()])
         if machine is None:
             return
-        width = self.app.size.width - 3
-        spent = list(panes.time_lines(machine, width, live=live))
-        worked = sum(machine.seconds[name] for name in work_shares(machine.seconds))
-        retitle(clock, title(f"Where time {'goes' if live else 'went'}", short_duration(worked)))
-        clock.update(spent)
+        width, height = self.app.size.width - 3, self.app.size.height
+        spent = list(time_lines(machine, width, live=live))
+        worked = short_duration(sum(machine.seconds[name] for name in work_shares(machine.seconds)))
+        retitle(self._time, title(f"Where time {'goes' if live else 'went'}", worked))
+        self._time.update(spent)
         if machine.reading:
-            self._show_meters(machine, width, len(spent), stale=stale)
+            self._show_meters(machine, machine.reading, width, height - len(spent))
 
-    def _show_meters(self, machine: Machine, width: int, taken: int, *, stale: bool) -> None:
-        reading, follower = machine.reading, self._follower
-        assert reading
-        system, gpus, _ = self.query(".pane").results(Lines)
-        meters = panes.system_meters(reading)
-        spare = self.app.size.height - taken - max(1, len(reading.gpus)) - 8
-        height = max(1, min(_TALLEST, spare // (len(meters) + 2 * len(reading.gpus))))
-        if stale:
-            when = Content.styled("readings have stopped", "$warning")
-        elif follower.alive:
-            when = Content(f"last {short_duration(panes.history_seconds(machine, width))}")
-        else:
+    def _show_meters(self, machine: Machine, reading: Reading, width: int, height: int) -> None:
+        gpus = len(reading.gpus)
+        each = (height - max(1, gpus) - 8) // (_SYSTEM_METERS + 2 * gpus)
+        meters = Meters(machine, reading, width, max(1, min(_TALLEST, each)))
+        if not self._follower.alive:
             when = Content.styled("as the run left it", "$warning")
+        elif time.monotonic() - self._changed_at > _STALE_READINGS * max(1, machine.interval):
+            when = Content.styled("readings have stopped", "$warning")
+        else:
+            when = Content(f"last {short_duration(meters.history_seconds)}")
         processes = "1 process" if reading.processes == 1 else f"{reading.processes} processes"
         peak = f"peak {size(machine.peak_memory)}"
-        retitle(system, title("Machine", one_line(machine.host), when, processes, peak))
-        system.update(
-            [row for one in meters for row in panes.meter_lines(machine, one, width, height)]
-        )
-        retitle(gpus, title("GPUs", counted(len(reading.gpus), "device") if reading.gpus else ""))
-        gpus.update(list(panes.gpu_lines(machine, width, height)))
+        retitle(self._system, title("Machine", one_line(machine.host), when, processes, peak))
+        self._system.update(meters.system())
+        retitle(self._gpus, title("GPUs", counted(gpus, "device") if gpus else ""))
+        self._gpus.update(list(meters.gpus()))
 
     def _why_no_reading(self) -> list[str]:
         if self._follower.alive or self._follower.state == "queued":

@@ -12,12 +12,13 @@ from coachbox.tui.charts.scales import axis_end, step_ticks, time_ticks
 BIGGEST = sys.float_info.max
 
 
-def picture(*runs, width=60, height=14, **options):
+def picture(*runs, width=60, height=14, smoothing=0, **options):
     traces = [
         Trace(
             Series().extended_by((step, value, 1) for step, value in enumerate(values, 1)),
             "red",
             "ABCDEFGH"[index] if len(runs) > 1 else "",
+            smoothing=smoothing,
         )
         for index, values in enumerate(runs)
     ]

@@ -172,7 +172,7 @@ def test_a_live_run_is_paused_resumed_and_after_a_question_stopped():
     live = Played("live")
 
     async def script(screen):
-        await screen.shows("running")
+        await screen.shows("running", "p Pause")
         await screen.press("p")
         await screen.until(lambda: live.waiting == ["pause"])
         live.emit(events.Status(state="paused"))

@@ -17,7 +17,8 @@ from coachbox.tui.steering.field_docs import FieldDoc, field_docs
 
 NAME = "run name"
 """The key of the form's row for the run's name. No setting's key has a space."""
-_FLAGS = {NAME: "--run-name", "model": "--model", "base_url": "--base-url"}
+_FLAGS = (NAME, "model", "base_url")
+"""The rows that have a flag of their own, in place of `--set`."""
 _NOT_OFFERED = ("trainer", "extends")
 _NONE = ("", "null")
 
@@ -62,12 +63,9 @@ class RunDraft:
     def command(self) -> str:
         """The shell command that starts the same run."""
         request, words = self.request, ["coachbox", "train", self.source]
-        flags = (
-            request.name,
-            request.model,
-            request.base_url and _censored("base_url", request.base_url),
-        )
-        for flag, value in zip(_FLAGS.values(), flags, strict=True):
+        url = request.base_url and _censored("base_url", request.base_url)
+        flags = {"--run-name": request.name, "--model": request.model, "--base-url": url}
+        for flag, value in flags.items():
             words += [flag, value] if value else []
         for key, _, text in (assignment.partition("=") for assignment in request.assignments):
             words += ["--set", f"{key}={_censored(key, text)}"]

@@ -138,11 +138,7 @@ class Form(SettingsSheet[FormField]):
 
     def _changed(self) -> None:
         self._show()
-        self.set_timer(_SETTLE_SECONDS, self._check_later)
-
-    @work
-    async def _check_later(self) -> None:
-        await self._check()
+        self.set_timer(_SETTLE_SECONDS, lambda: self.run_worker(self._check()))
 
     async def _check(self) -> Review:
         """Review the draft as it stands. Reviews run one at a time, however fast it changes."""

@@ -10,7 +10,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-_CACHED = 200
+CACHED_PARAGRAPHS = 200
 
 
 class TextCanvas(Widget):
@@ -67,21 +67,14 @@ class Pager(TextCanvas, can_focus=True):
         Binding("end", "last", "To the end", show=False),
     ]
 
-    def __init__(self, classes: str) -> None:
-        super().__init__(classes=classes)
-        self.count = 0
-        self.top = (0, 0)
-        self.bottom = 0
-        """The last paragraph in view."""
-        self.at_end = True
-        self._wrapped: dict[tuple[object, int], list[Content]] = {}
+    count = 0
+    top = (0, 0)
+    bottom = 0
+    """The last paragraph in view."""
+    at_end = True
 
-    def identity(self, index: int) -> object:
-        """A cache key: all that a paragraph's rows depend on, besides the width."""
-        raise NotImplementedError
-
-    def typeset(self, index: int, width: int) -> list[Content]:
-        """A paragraph's rows, at least one."""
+    def paragraph(self, index: int) -> Sequence[Content]:
+        """A paragraph's rows, at least one. It is asked for often, so cache them."""
         raise NotImplementedError
 
     def scrolled(self) -> None:
@@ -103,7 +96,7 @@ class Pager(TextCanvas, can_focus=True):
         index, skip = self.top
         rows: list[Content] = []
         while index < self.count and len(rows) <= height:
-            paragraph = self._paragraph(index)
+            paragraph = self.paragraph(index)
             if len(rows) < height:
                 self.bottom = index
             rows += paragraph[min(skip, len(paragraph) - 1) :]
@@ -147,16 +140,8 @@ class Pager(TextCanvas, can_focus=True):
         index, row = place[0], place[1] + rows
         while row < 0 and index > 0:
             index -= 1
-            row += len(self._paragraph(index))
-        while index < self.count and row >= len(self._paragraph(index)):
-            row -= len(self._paragraph(index))
+            row += len(self.paragraph(index))
+        while index < self.count and row >= len(self.paragraph(index)):
+            row -= len(self.paragraph(index))
             index += 1
         return index, max(0, row)
-
-    def _paragraph(self, index: int) -> list[Content]:
-        key = (self.identity(index), self.size.width)
-        if key not in self._wrapped:
-            if len(self._wrapped) > _CACHED:
-                self._wrapped.clear()
-            self._wrapped[key] = self.typeset(index, self.size.width)
-        return self._wrapped[key]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol, runtime_checkable
 
+from coachbox.llm.batches import Job
+from coachbox.llm.messages import Reply
 from coachbox.runlog.records.calls import Call
 from coachbox.runlog.records.events import Level, Usage
 from coachbox.runlog.storage.ledger import PaidReply
@@ -21,6 +23,8 @@ class Account:
     def __init__(self, budget: Budget | None = None, spending: Spending | None = None) -> None:
         self.budget = budget or Budget()
         self._spending = spending or Spending()
+        self.purchases: dict[str, Job[Reply]] = {}
+        """The replies that its clients are buying, by key, so that each is paid for once."""
 
     @property
     def total(self) -> Usage:
@@ -59,6 +63,10 @@ class Account:
     def paid_reply(self, key: str) -> PaidReply | None:
         """The reply that was settled under this key."""
         return self._spending.replies.get(key)
+
+    def is_repeat(self, key: str) -> bool:
+        """Whether this reply was bought by interrupted work that is being repeated."""
+        return False
 
     def record_call(self, call: Call) -> None:
         """Keep a call for a person to read."""

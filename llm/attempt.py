@@ -67,7 +67,7 @@ class Attempt:
         margin: Margin,
     ) -> None:
         """`margin` is the most by which this server has ever passed our bounds."""
-        self._request, self.key, self._model = request, key, model
+        self._request, self._key, self._model = request, key, model
         self._body = dialect.body(request, model, model_string)
         self._limit = dialect.limit(request, model)
         self._dialect = dialect
@@ -96,21 +96,27 @@ class Attempt:
         """Whether it finishes within this time. It fails once the model's timeout has passed."""
         wait([self.outcome], seconds)
         if time.monotonic() - self._started > self._model.timeout + 1:
-            self._finish(
+            self.finish(
                 CallFailure(FailureKind.LOST, f"did not answer in {self._model.timeout:g} s")
             )
         return self.outcome.done()
 
-    def abandon(self) -> None:
-        """Stop waiting. If unfinished, it counts at its worst case."""
-        self._finish(CallFailure(FailureKind.CLOSED, "had not answered when the call was given up"))
+    def finish(self, arrived: Completion | CallFailure) -> None:
+        """Settle it with this outcome, unless it has one already."""
+        with self._finishing:
+            if self.outcome.done():
+                return
+            try:
+                self.outcome.set_result(self._settle(arrived))
+            except Exception as error:  # Such as a full disk, which the caller must hear of.
+                self.outcome.set_exception(error)
 
     def _send(self, post: Post) -> None:
         try:
-            self._finish(self._read(post(self._body)))
+            self.finish(self._read(post(self._body)))
         except Exception as error:
             # Only the name, because a library's message may quote the request's headers.
-            self._finish(
+            self.finish(
                 CallFailure(FailureKind.CLOSED, f"could not be called: {type(error).__name__}")
             )
 
@@ -121,15 +127,6 @@ class Attempt:
             text = encodable(self._request.mock_reply)
             return Completion(text, text, None if text else EMPTY)
         return read_completion(sent, self._limit, wants_json=self._request.schema is not None)
-
-    def _finish(self, arrived: Completion | CallFailure) -> None:
-        with self._finishing:
-            if self.outcome.done():
-                return
-            try:
-                self.outcome.set_result(self._settle(arrived))
-            except Exception as error:  # Such as a full disk, which the caller must hear of.
-                self.outcome.set_exception(error)
 
     def _settle(self, arrived: Completion | CallFailure) -> Outcome:
         outcome: Outcome = arrived
@@ -146,7 +143,7 @@ class Attempt:
             outcome = self._failure_in(arrived) or self._needs_longer_limit(arrived) or arrived
         paid, self.usage = None, usage
         if isinstance(outcome, Completion):
-            paid = PaidReply(key=self.key, text=outcome.text, problem=outcome.problem)
+            paid = PaidReply(key=self._key, text=outcome.text, problem=outcome.problem)
         self._account.settle(self._reservation, usage, paid)
         self._tracker.add(usage)
         self._account.record_call(self._call(arrived, outcome, usage))

@@ -1,11 +1,12 @@
-"""Mapping a function over threads, with cancellation."""
+"""Running functions on threads, with cancellation."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from coachbox.runlog.stopwatch import MODEL, spent_on
 
@@ -26,6 +27,29 @@ class Cancelled(BaseException):
 
 class Interrupted(BaseException):
     """Unwinds work that will be repeated. Its calls in flight go on, and serve the repetition."""
+
+
+class Job(Generic[Result]):
+    """A function on a thread of its own. Once cancelled, its next `check_batch` raises."""
+
+    def __init__(self, function: Callable[[], Result]) -> None:
+        self.outcome: Future[Result] = Future()
+        self.endings: list[type[BaseException]] = []
+        threading.Thread(target=self._run, args=[function], name="job", daemon=True).start()
+
+    def _run(self, function: Callable[[], Result]) -> None:
+        _endings.set(self.endings)
+        try:
+            self.outcome.set_result(function())
+        except BaseException as failure:
+            self.outcome.set_exception(failure)
+
+
+def cancel_jobs(jobs: Sequence[Job[Result]]) -> None:
+    """Cancel jobs, and give their calls the time to land or be given up."""
+    for job in jobs:
+        job.endings.append(Cancelled)
+    wait([job.outcome for job in jobs], 2 * GRACE_SECONDS)
 
 
 def in_batch() -> bool:

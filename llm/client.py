@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
+from functools import partial
 from typing import Self
-from weakref import WeakValueDictionary
+from weakref import WeakSet
 
 from coachbox.configs.schemas.llm import USUAL_MAX_TOKENS, LLMConfig
 from coachbox.llm.account import Account, Payer
@@ -20,14 +22,17 @@ from coachbox.llm.api.answers import (
     Completion,
 )
 from coachbox.llm.api.dialect import Dialect
-from coachbox.llm.api.failures import CallFailure, FailureKind
+from coachbox.llm.api.failures import GIVEN_UP, CallFailure, FailureKind
 from coachbox.llm.attempt import Attempt, Margin, NeedsLongerLimit, Outcome
 from coachbox.llm.batches import (
     GRACE_SECONDS,
     POLL_SECONDS,
+    Cancelled,
     Interrupted,
     Item,
+    Job,
     Result,
+    cancel_jobs,
     check_batch,
     in_batch,
     map_on_threads,
@@ -39,7 +44,6 @@ from coachbox.llm.readiness import require_price, shutdown_notice
 from coachbox.llm.retries import Retrier
 from coachbox.llm.tracker import TokenTracker
 from coachbox.runlog.records.events import Usage
-from coachbox.runlog.storage.ledger import PaidReply
 from coachbox.runlog.storage.spending import OverBudgetError
 
 _NOTE_SECONDS = 60
@@ -57,13 +61,16 @@ _NOTES = {
 
 _answered: set[tuple[str, str]] = set()
 """The models that are known to have replied, through any client."""
-_asking: WeakValueDictionary[tuple[int, str], threading.Semaphore] = WeakValueDictionary()
-"""A lock for each account and request, so that equal requests are paid for once."""
-_asking_lock = threading.Lock()
+_purchasing = threading.Lock()
+"""Guards every account's `purchases`."""
 
 
 class LLMClient:
-    """Safe across threads. It starts nothing before its first call."""
+    """Safe across threads. It starts nothing before its first call.
+
+    Each reply is bought, retries and all, by a job that outlasts an interruption of its caller.
+    Whoever makes the same request meanwhile waits for that job.
+    """
 
     def __init__(self, config: LLMConfig, account: Account | Payer | None = None) -> None:
         self.config = config
@@ -74,11 +81,12 @@ class LLMClient:
         self._connection: Connection | None = None
         self._connecting = threading.Semaphore()
         self._slots = threading.Semaphore(config.max_concurrency)
-        self._launched: list[Attempt] = []
+        self._purchases: WeakSet[Job[Reply]] = WeakSet()
+        self._in_flight: set[Attempt] = set()
         self._retrier = Retrier(
             config,
             self.account,
-            wait_until=self._wait_until,
+            idle=self._idle,
             note=self._note,
             has_answered=self._has_answered,
             why_down=lambda: self._connect().why_down(),
@@ -96,17 +104,28 @@ class LLMClient:
         check_batch()
         served = self.config.model_string or self._find_model()
         key = self._key(request, served, self.config.max_tokens)
-        with _asking_lock:
-            turn = _asking.setdefault((id(self.account), key), threading.Semaphore())
-        with self._holding(turn):
-            self._wait_until(lambda: all(one.key != key for one in self._in_flight()))
-            paid = self.account.paid_reply(key) or self._whole_answer(request, served)
-            # After a server's fault, ask again: it may have been fixed.
-            if paid and paid.problem not in (*SERVER_FAULTS, EMPTY):
-                return Reply(paid.text, paid.problem, remembered=True)
-            with self._holding(self._slots):
-                completion = self._buy(request, key, served)
-        return Reply(completion.text, completion.problem)
+        while True:
+            with _purchasing:
+                if not (purchase := self.account.purchases.get(key)):
+                    if reply := self._remembered(request, key, served):
+                        return reply
+                    purchase = Job(partial(self._purchase, request, key, served))
+                    self.account.purchases[key] = purchase
+                    self._purchases.add(purchase)
+                    break
+            self._wait_for(purchase)
+            with suppress(Cancelled, OverBudgetError):  # These concern only the other caller.
+                return replace(purchase.outcome.result(), remembered=True)
+        try:
+            self._wait_for(purchase)
+        except Interrupted:
+            raise
+        except BaseException:
+            cancel_jobs([purchase])
+            raise
+        if isinstance(purchase.outcome.exception(), Cancelled):  # By `close`.
+            raise self._error(GIVEN_UP)
+        return purchase.outcome.result()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`function` of each item, on as many threads as calls may be in flight, in order.
@@ -117,10 +136,9 @@ class LLMClient:
 
     def close(self) -> None:
         """Give up the calls in flight, and stop a server that was started. A call reopens it."""
-        give_up = time.monotonic() + GRACE_SECONDS
-        for attempt in self._in_flight():
-            attempt.wait(max(0, give_up - time.monotonic()))
-            attempt.abandon()
+        with _purchasing:
+            purchases = list(self._purchases)
+        cancel_jobs(purchases)
         with self._changing:
             connection, self._connection = self._connection, None
         if connection:
@@ -135,12 +153,16 @@ class LLMClient:
     def _key(self, request: Request, served: str, max_tokens: int) -> str:
         return request.key([self.config.address, served, max_tokens, self.config.extra_body])
 
-    def _whole_answer(self, request: Request, served: str) -> PaidReply | None:
-        """An answer that was finished within the usual limit, and so serves for a higher one."""
-        if self.config.max_tokens <= USUAL_MAX_TOKENS:
-            return None
-        paid = self.account.paid_reply(self._key(request, served, USUAL_MAX_TOKENS))
-        return paid if paid and not paid.problem else None
+    def _remembered(self, request: Request, key: str, served: str) -> Reply | None:
+        paid = self.account.paid_reply(key)
+        if not paid and self.config.max_tokens > USUAL_MAX_TOKENS:
+            # An answer that was finished within the usual limit serves for a higher one.
+            usual = self.account.paid_reply(self._key(request, served, USUAL_MAX_TOKENS))
+            paid = usual if usual and not usual.problem else None
+        # After a server's fault, ask again: it may have been fixed.
+        if paid and (paid.problem not in (*SERVER_FAULTS, EMPTY) or self.account.is_repeat(key)):
+            return Reply(paid.text, paid.problem, remembered=True)
+        return None
 
     def _find_model(self) -> str:
         found = self._retrier.persist(lambda: (self._connect().find_model(), Usage()))
@@ -148,7 +170,16 @@ class LLMClient:
             raise self._error(found)
         return found
 
-    def _buy(self, request: Request, key: str, served: str) -> Completion:
+    def _purchase(self, request: Request, key: str, served: str) -> Reply:
+        try:
+            with self._holding(self._slots):
+                completion = self._complete_in_any_dialect(request, key, served)
+            return Reply(completion.text, completion.problem)
+        finally:
+            with _purchasing:
+                del self.account.purchases[key]
+
+    def _complete_in_any_dialect(self, request: Request, key: str, served: str) -> Completion:
         dialect, was_too_long = self._dialect, False
 
         def try_once() -> tuple[Outcome | Dialect, Usage]:
@@ -170,7 +201,11 @@ class LLMClient:
                 case Completion():
                     # One long prompt must not shorten every later reply.
                     lasting = replace(dialect, halvings=0) if was_too_long else dialect
-                    self._learn(self._dialect_shown_by(outcome, lasting))
+                    not_json = outcome.problem == NOT_JSON
+                    shown = Dialect(reasons=outcome.reasoned, spell_out_schema=not_json)
+                    if outcome.problem in _NOTES:
+                        self._note(_NOTES[outcome.problem])
+                    self._learn(lasting.joined(shown))
                     return outcome
                 case CallFailure():
                     raise self._error(outcome)
@@ -187,37 +222,18 @@ class LLMClient:
     def _make(self, attempt: Attempt, request: Request) -> Outcome:
         post = (lambda _: {}) if self.config.is_mock else self._connect().post
         attempt.launch(post, self.account, self._reserve(attempt, request), self.tracker)
-        with self._changing:
-            self._launched.append(attempt)
+        self._in_flight.add(attempt)
         try:
             while not attempt.wait(POLL_SECONDS):
                 self._check()
-        except Interrupted:
-            raise
         except BaseException:
             attempt.wait(GRACE_SECONDS)
-            attempt.abandon()
+            attempt.finish(GIVEN_UP)
             raise
+        finally:
+            self._in_flight.remove(attempt)
         self._widen_margin(attempt.excess)
         return attempt.outcome.result()
-
-    def _in_flight(self) -> list[Attempt]:
-        """The unfinished attempts, including those whose caller was interrupted."""
-        with self._changing:
-            launched = list(self._launched)
-        for attempt in launched:
-            if attempt.wait(0):
-                self._learn_from(attempt)
-                with self._changing, suppress(ValueError):
-                    self._launched.remove(attempt)
-        return [attempt for attempt in launched if not attempt.outcome.done()]
-
-    def _learn_from(self, attempt: Attempt) -> None:
-        """Learn from a finished attempt, in case its caller was interrupted before it could."""
-        self._widen_margin(attempt.excess)
-        outcome = attempt.outcome.exception() or attempt.outcome.result()
-        if isinstance(outcome, Completion):
-            self._learn(self._dialect_shown_by(outcome, self._dialect))
 
     def _reserve(self, attempt: Attempt, request: Request) -> str:
         worst_case = attempt.worst_case
@@ -229,7 +245,8 @@ class LLMClient:
                 reservation = self.account.try_reserve(worst_case, request.role, request.agent)
             except OverBudgetError:
                 # The calls in flight are paid for, however long they take.
-                self._wait_until(lambda: not self._in_flight())
+                while self._in_flight:
+                    self._idle()
                 raise
             if reservation:
                 return reservation
@@ -249,12 +266,6 @@ class LLMClient:
             if notice := shutdown_notice(self.config):
                 self.account.log(notice.replace("\n", " "), "warning")
             return connection
-
-    def _dialect_shown_by(self, completion: Completion, dialect: Dialect) -> Dialect:
-        if completion.problem in _NOTES:
-            self._note(_NOTES[completion.problem])
-        ignores_schema = completion.problem == NOT_JSON
-        return dialect.joined(Dialect(reasons=completion.reasoned, spell_out_schema=ignores_schema))
 
     def _learn(self, dialect: Dialect) -> None:
         """Keep a dialect that has worked, and warn once of what it gives up."""
@@ -292,10 +303,13 @@ class LLMClient:
         check_batch()
         self.account.check()
 
-    def _wait_until(self, happened: Callable[[], bool]) -> None:
-        while not happened():
+    def _wait_for(self, purchase: Job[Reply]) -> None:
+        while not wait([purchase.outcome], POLL_SECONDS).done:
             self._check()
-            time.sleep(POLL_SECONDS)
+
+    def _idle(self) -> None:
+        self._check()
+        time.sleep(POLL_SECONDS)
 
     @contextmanager
     def _holding(self, semaphore: threading.Semaphore) -> Iterator[None]:

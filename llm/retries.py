@@ -58,7 +58,8 @@ class Retrier:
 
     model: LLMConfig
     account: Account
-    wait_until: Callable[[Callable[[], bool]], None]
+    idle: Callable[[], None]
+    """Lets a moment pass, and may raise to end the work."""
     note: Callable[[str, str], None]
     has_answered: Callable[[], bool]
     why_down: Callable[[], CallFailure | None]
@@ -74,7 +75,8 @@ class Retrier:
 
         `attempt` returns its outcome and what that counted as.
         """
-        self.wait_until(lambda: time.monotonic() >= self._quiet_until)
+        while time.monotonic() < self._quiet_until:
+            self.idle()
         started = time.monotonic()
         outcome, spent = attempt()
         if isinstance(outcome, CallFailure) and outcome.may_pass:
@@ -127,20 +129,12 @@ class Retrier:
 
     def _take_turn(self, own: _Backoff, deadline: float) -> _Backoff:
         """Wait until this call may try. Returns the outage whose turn it then holds."""
-        held: list[_Backoff] = []
-
-        def is_due(outage: _Backoff) -> bool:
-            due = min(max(own.until, outage.until, self._quiet_until), deadline)
-            return time.monotonic() >= due
-
-        def taken() -> bool:
+        while True:
             outage = self._outage
-            if is_due(outage) and outage.turn.acquire(blocking=False):
-                held.append(outage)
-            return bool(held)
-
-        self.wait_until(taken)
-        return held[0]
+            due = min(max(own.until, outage.until, self._quiet_until), deadline)
+            if time.monotonic() >= due and outage.turn.acquire(blocking=False):
+                return outage
+            self.idle()
 
     def _reason_to_give_up(
         self, failure: CallFailure, own: _Backoff, deadline: float

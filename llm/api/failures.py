@@ -157,6 +157,9 @@ class CallFailure:
         return ""
 
 
+GIVEN_UP = CallFailure(FailureKind.CLOSED, "had not answered when the call was given up")
+
+
 def how_to_switch(model: LLMConfig, key: str | None = None) -> str:
     """The way to go on with another model of the same provider. `key` is a role's own setting."""
     other = preset_at(model.address)

@@ -40,11 +40,43 @@ class Manifest(Record):
 
 
 @dataclass(frozen=True)
+class _Entry:
+    """The path of a file or folder in a run, as an attribute. On the class, it is relative."""
+
+    name: str
+
+    def __get__(self, run: "RunDirectory | None", owner: type) -> Path:
+        return run.path / self.name if run else Path(self.name)
+
+
+@dataclass(frozen=True)
 class RunDirectory:
     """One run on disk. Its name is its folder's, so it may be moved, renamed or copied."""
 
     path: Path
     manifest: Manifest
+
+    manifest_file = _Entry(_MANIFEST)
+    config = _Entry("config.json")
+    events = _Entry("events.jsonl")
+    ledger = _Entry("ledger.jsonl")
+    snapshot = _Entry("snapshot.json")
+    scene = _Entry("scene.json")
+    team = _Entry("team.json")
+    policies = _Entry("policies.json")
+    drafts = _Entry("drafts")
+    population = _Entry("population.json")
+    data = _Entry("data.json")
+    calls = _Entry("calls.jsonl")
+    commands = _Entry("commands")
+    checkpoints = _Entry("checkpoints")
+    media = _Entry("media")
+    tensorboard = _Entry("tensorboard")
+    host_log = _Entry("host.log")
+    lock = _Entry("host.lock")
+    heartbeat = _Entry("heartbeat.json")
+    queued = _Entry("queued")
+    """An empty file that exists while the run waits in a queue."""
 
     @classmethod
     def create(
@@ -114,87 +146,6 @@ class RunDirectory:
     @property
     def name(self) -> str:
         return self.path.name
-
-    @property
-    def manifest_file(self) -> Path:
-        return self.path / _MANIFEST
-
-    @property
-    def config(self) -> Path:
-        return self.path / "config.json"
-
-    @property
-    def events(self) -> Path:
-        return self.path / "events.jsonl"
-
-    @property
-    def ledger(self) -> Path:
-        return self.path / "ledger.jsonl"
-
-    @property
-    def snapshot(self) -> Path:
-        return self.path / "snapshot.json"
-
-    @property
-    def scene(self) -> Path:
-        return self.path / "scene.json"
-
-    @property
-    def team(self) -> Path:
-        return self.path / "team.json"
-
-    @property
-    def policies(self) -> Path:
-        return self.path / "policies.json"
-
-    @property
-    def drafts(self) -> Path:
-        return self.path / "drafts"
-
-    @property
-    def population(self) -> Path:
-        return self.path / "population.json"
-
-    @property
-    def data(self) -> Path:
-        return self.path / "data.json"
-
-    @property
-    def calls(self) -> Path:
-        return self.path / "calls.jsonl"
-
-    @property
-    def commands(self) -> Path:
-        return self.path / "commands"
-
-    @property
-    def checkpoints(self) -> Path:
-        return self.path / "checkpoints"
-
-    @property
-    def media(self) -> Path:
-        return self.path / "media"
-
-    @property
-    def tensorboard(self) -> Path:
-        return self.path / "tensorboard"
-
-    @property
-    def host_log(self) -> Path:
-        return self.path / "host.log"
-
-    @property
-    def lock(self) -> Path:
-        return self.path / "host.lock"
-
-    @property
-    def heartbeat(self) -> Path:
-        return self.path / "heartbeat.json"
-
-    @property
-    def queued(self) -> Path:
-        """An empty file that exists while the run waits in a queue."""
-        return self.path / "queued"
 
 
 def runs_folder(chosen: Path | str | None = None) -> Path:

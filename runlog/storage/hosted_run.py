@@ -28,7 +28,7 @@ class HostedRun(RunDirectory):
 
     def _is_at(self, folder: Path) -> bool:
         try:
-            return os.path.samestat(RunDirectory(folder, self.manifest).lock.stat(), self._lock)
+            return os.path.samestat((folder / RunDirectory.lock).stat(), self._lock)
         except OSError:
             return False
 

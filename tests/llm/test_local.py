@@ -4,20 +4,25 @@ import json
 import socket
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.llm import (
     LLMClient,
     LLMConfig,
+    MemoryAccount,
     ModelError,
     PromptTooLongError,
     Request,
     get_llm_config,
     require_ready,
 )
+from coachbox.llm.batches import Interrupted
 from coachbox.llm.local import llama
 
 CAPITAL = Request(
@@ -104,3 +109,24 @@ def test_the_server_dies_with_a_killed_host(small_model, launches, until):
         assert listening(launches()[0])
         host.kill()
     until(lambda: not listening(launches()[0]))
+
+
+def test_an_interruption_lets_the_server_go_on_loading(monkeypatch, tmp_path, until):
+    noted, program = tmp_path / "launches", tmp_path / "llama-server"
+    program.write_text(f'#!/bin/sh\necho $$ >>"{noted}"\nexec sleep 120\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("COACHBOX_LLAMA_SERVER", str(program))
+    caller = threading.current_thread()
+
+    class Interrupting(MemoryAccount):
+        def check(self):
+            if threading.current_thread() is caller and noted.exists() and noted.read_text():
+                raise Interrupted
+
+    with LLMClient(get_llm_config("local:a/b:Q8_0"), Interrupting()) as client:
+        with pytest.raises(Interrupted):
+            client.complete(CAPITAL)
+        pid = int(noted.read_text())
+        time.sleep(0.5)
+        assert psutil.pid_exists(pid)
+    until(lambda: not psutil.pid_exists(pid))

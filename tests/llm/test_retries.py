@@ -146,7 +146,7 @@ def test_twelve_hours_of_lost_calls_are_paid_for_only_a_few_times(
             return self.now
 
         def tick(self):
-            self.now += 0 if client._in_flight() else 600
+            self.now += 0 if client._in_flight else 600
 
     clock = Clock()
     monkeypatch.setattr("coachbox.llm.retries.time", clock)

@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,18 @@ from typing import Any
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.runlog.storage.lock import HostLock
-from coachbox.trainers.host.launch.serving import serve, signals_let_in
+from coachbox.trainers.host.controls import Controls
+from coachbox.trainers.host.launch.serving import HOST_SIGNALS, serve
+from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.sweeps.queue import Job, work_through
 
 
 def main() -> int:
     faulthandler.enable()
     order = json.load(sys.stdin)
-    with signals_let_in() as controls:
+    controls = Controls()
+    with stop_on_signals(controls):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, HOST_SIGNALS)
         if "queue" in order:
             jobs = list(map(_job, order["queue"]))
             return work_through(jobs, order["at_once"], order["deadline"], controls)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from coachbox.llm.account import Account
+from coachbox.llm.batches import Interrupted
 from coachbox.runlog.records import events
 from coachbox.runlog.records.calls import Call, CallLog, read_calls
 from coachbox.runlog.records.events import Level, Usage
@@ -14,6 +15,12 @@ from coachbox.runlog.storage.spending import Budget, OverBudgetError, Spending, 
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.reporting.recorder import Recorder
 from coachbox.trainers.host.reporting.status import StatusStack
+
+_SHARED = (
+    *("budget", "_spending", "purchases", "check", "log", "waiting_for_server"),
+    *("is_repeat", "record_call", "has_had_an_answer"),
+)
+"""What a sub-account takes from its parent."""
 
 
 class RunAccount(Account):
@@ -33,12 +40,23 @@ class RunAccount(Account):
         self._status, self._controls = status, controls
         self._changing = threading.Lock()
         self._outage, self._calls_waiting = ExitStack(), 0
+        self._bought_at_step: dict[str, int] = {}
+        self._interrupted_at_step = -1
         if self.total != (recorder.view.usage or Usage()):  # A crash came in between.
             totals = {"total": self.total, "by_role": self.by_role, "by_agent": self.by_agent}
             recorder.emit(events.Spent.model_validate(totals))
 
     def check(self) -> None:
-        self._controls.check_in_model_call()
+        try:
+            self._controls.check_in_model_call()
+        except Interrupted:
+            self._interrupted_at_step = self._recorder.view.step
+            raise
+
+    def is_repeat(self, key: str) -> bool:
+        step = self._recorder.view.step
+        same_step = self._bought_at_step.get(key) == step == self._interrupted_at_step
+        return same_step and not self._controls.is_evaluating
 
     def log(self, message: str, level: Level = "info") -> None:
         self._recorder.emit(events.Log(message=message, level=level))
@@ -61,6 +79,8 @@ class RunAccount(Account):
 
     def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:
         with self._changing:
+            if reply and reply.problem:
+                self._bought_at_step[reply.key] = self._recorder.view.step
             self._recorder.emit(self._spending.settle(reservation, actual, reply))
 
     def record_call(self, call: Call) -> None:
@@ -76,8 +96,7 @@ class _SubAccount(Account):
 
     def __init__(self, parent: Account) -> None:
         self._parent, self._changing = parent, threading.Lock()
-        self.budget, self._spending = parent.budget, parent._spending
-        for name in ("check", "log", "waiting_for_server", "record_call", "has_had_an_answer"):
+        for name in _SHARED:
             setattr(self, name, getattr(parent, name))
 
     def settle(self, reservation: str, actual: Usage, reply: PaidReply | None = None) -> None:

@@ -29,8 +29,8 @@ class Rebuild(BaseException):
     """Unwinds a trainer, and any thread of its own, so that it can be built from another config."""
 
 
-class _PausedDuringEvaluation(BaseException):
-    pass
+class _PausedDuringEvaluation(Interrupted):
+    """Ends an evaluation. Its calls in flight go on for as long as their client is open."""
 
 
 class Controls:
@@ -52,6 +52,10 @@ class Controls:
         self._pauses_before_evaluation: int | None = None
         self._shown_pause: ExitStack | None = None
         self._holding = self._repeatable = False
+
+    @property
+    def is_evaluating(self) -> bool:
+        return self._pauses_before_evaluation is not None
 
     def request_stop(self, reason: str, exit_code: int = 0) -> None:
         """Ask for the run to end. Takes no lock, so a signal handler may call it."""
@@ -92,7 +96,7 @@ class Controls:
     @contextmanager
     def evaluating(self) -> Iterator[None]:
         """Let the block run although the run is paused. A new pause ends it with `RefusedError`."""
-        if self._pauses_before_evaluation is not None:
+        if self.is_evaluating:
             raise RefusedError("an evaluation is under way")
         self._pauses_before_evaluation = self._pauses
         try:
@@ -121,7 +125,7 @@ class Controls:
             check_batch()
             if self.stop:
                 raise Stopped(*self.stop)
-            if self._pauses_before_evaluation is not None:
+            if self.is_evaluating:
                 if is_trainer and self.paused and self._pauses_before_evaluation != self._pauses:
                     raise _PausedDuringEvaluation
                 return
@@ -154,5 +158,6 @@ class Controls:
                 self._requests.popleft()()
 
     def _interrupt_for_requests(self) -> None:
-        if self._repeatable and (self._requests or (self.save_wanted and self.has_unsaved_steps())):
+        is_needed = self._requests or (self.save_wanted and self.has_unsaved_steps())
+        if is_needed and self._repeatable and not self._holding:
             raise Interrupted

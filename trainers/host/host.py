@@ -35,7 +35,7 @@ class Host:
         """`deadline` is the `time.time()` at which to save and stop. `end` releases the lock."""
         self.run = lock.run
         self.controls = controls
-        self._lock = lock
+        self.lock = lock
         self._deadline = deadline
         self._trouble: OSError | RunLostError | None = None
         self._synced_at = self._save_asked_at = time.monotonic()
@@ -65,7 +65,7 @@ class Host:
         if self._deadline is not None and time.time() >= self._deadline:
             self.controls.request_stop("--max-time is up")
         try:
-            self._lock.beat()
+            self.lock.beat()
             inbox.take_commands()
             self._save_by_the_clock()
             self._sync()
@@ -76,16 +76,12 @@ class Host:
             if isinstance(error, RunLostError):
                 self.recorder.mute()
 
-    def require_run(self) -> None:
-        """Raise `RunLostError` if the run is no longer this host's to write."""
-        self._lock.require_held()
-
     def end(self, cause: BaseException | None) -> events.Ended:
         """Record why work ended, which is None if it finished, and let go of the run."""
         if isinstance(cause, Stopped):
             cause = self._trouble or cause
         try:
-            self.require_run()
+            self.lock.require_held()
         except RunLostError as error:  # Whatever else went wrong followed from this.
             cause = error
             self.recorder.mute()

@@ -68,7 +68,7 @@ class Worker:
 
     def save(self) -> None:
         """Write a checkpoint, and drop the oldest."""
-        self._host.require_run()
+        self._host.lock.require_held()
         run, trainer = self._host.run, self._trainer
         path = checkpoint_path(run.checkpoints, trainer.steps, trainer.checkpoint_suffix)
         with stopwatch.spent_on(stopwatch.SAVING):
@@ -92,6 +92,8 @@ class Worker:
         context, refusal = self._context, None
         if self._finishing:
             raise RefusedError("training is over, and the final score is on its way")
+        if context.view.plan.models and self._host.controls.has_unsaved_steps():
+            self.save()  # No save can interrupt its model calls, which may take minutes.
         # As an activity, it is left out of the steps per second.
         busy = context.view.state == "running"
         with context.activity(stopwatch.EVALUATING) if busy else nullcontext():
@@ -125,7 +127,8 @@ class Worker:
             changes = changes_between(self._config, config)
             if changes and isinstance(config, LLMRunConfig):
                 require_ready(config)
-            require_trust(_added_needs(self._config, config), self._host.run.name)
+            added = [need for need in needs_of(config) if need not in needs_of(self._config)]
+            require_trust(added, self._host.run.name)
         except (ConfigError, ModelError, RunError) as error:
             raise RefusedError(str(error)) from error
         if not is_in_place(config, changes):
@@ -249,21 +252,13 @@ class Worker:
         gc.freeze()  # Or each full collection would walk every loaded library again.
         context.emit(events.Status(state="running"))
         with stopwatch.spent_on(stopwatch.OTHER):
-            self._take_steps()
+            while not trainer.done:
+                context.check()
+                interval = trainer.steps_between_saves
+                due = (trainer.steps // interval + 1) * interval
+                context.interruptible(trainer.step)
+                if trainer.steps >= due or trainer.done:
+                    self.save()
         self._finishing = True
         with stopwatch.spent_on(stopwatch.EVALUATING):
             context.interruptible(trainer.finish)
-
-    def _take_steps(self) -> None:
-        trainer = self._trainer
-        while not trainer.done:
-            self._context.check()
-            interval = trainer.steps_between_saves
-            due = (trainer.steps // interval + 1) * interval
-            self._context.interruptible(trainer.step)
-            if trainer.steps >= due or trainer.done:
-                self.save()
-
-
-def _added_needs(old: RunConfig, new: RunConfig) -> list[str]:
-    return [need for need in needs_of(new) if need not in needs_of(old)]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.registry import TrainerFactory, create_trainer, trainer_spec
 
-_HOST_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1}
+HOST_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1}
 
 
 def default_name(config: RunConfig) -> str:
@@ -159,9 +159,9 @@ def order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
 def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subprocess.Popen[bytes]:
     """Start `__main__` detached, and hand it the order and the held locks.
 
-    Signals are blocked in the new process until it calls `signals_let_in`, so none kills it early.
+    Signals are blocked in the new process until it can handle them, so none kills it early.
     """
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, _HOST_SIGNALS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, HOST_SIGNALS)
     try:
         with locks[0].run.host_log.open("ab") as log:
             process = subprocess.Popen(
@@ -183,12 +183,3 @@ def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subproces
         pipe.write(json.dumps(order).encode())
     threading.Thread(target=process.wait, daemon=True).start()  # So that it leaves no zombie.
     return process
-
-
-@contextmanager
-def signals_let_in() -> Iterator[Controls]:
-    """Take the signals that `start_process` has held back, and those to come."""
-    controls = Controls()
-    with stop_on_signals(controls):
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _HOST_SIGNALS)
-        yield controls

@@ -17,34 +17,37 @@ class StatusStack:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._changing = threading.Lock()
-        self._beneath: dict[object, events.Status] = {}
-        """For each activity under way, oldest first, the status to go back to."""
-
-    @property
-    def current(self) -> events.Status:
-        view = self._recorder.view
-        return events.Status(state=cast(Activity, view.state), detail=view.detail)
+        self._activities: dict[object, tuple[str, Activity | None]] = {}
+        self._shown: events.Status | None = None
+        self._beneath = events.Status(state="starting")
+        """The status to go back to when no activity is left."""
 
     @contextmanager
     def showing(self, detail: str, state: Activity | None = None) -> Iterator[None]:
         """Show a status during the block. It stays if the block fails, as the run then ends."""
-        key = object()
+        key, goes_on = object(), False
         with self._changing:
-            before = self._beneath[key] = self.current
-            self._recorder.emit(events.Status(state=state or before.state, detail=detail))
+            self._activities[key] = (detail, state)
+            self._show()
         try:
             yield
-        except BaseException as error:
-            self._end(key, restore=isinstance(error, Interrupted))
+            goes_on = True
+        except Interrupted:
+            goes_on = True
             raise
-        self._end(key, restore=True)
+        finally:
+            with self._changing:
+                del self._activities[key]
+                if goes_on:
+                    self._show()
 
-    def _end(self, key: object, *, restore: bool) -> None:
-        """End an activity. If a later one is still shown, that one inherits its fallback."""
-        with self._changing:
-            keys = list(self._beneath)
-            before = self._beneath.pop(key)
-            if key is not keys[-1]:
-                self._beneath[keys[keys.index(key) + 1]] = before
-            elif restore:
-                self._recorder.emit(before)
+    def _show(self) -> None:
+        view = self._recorder.view
+        current = events.Status(state=cast(Activity, view.state), detail=view.detail)
+        if current != self._shown:  # It was emitted directly.
+            self._beneath = current
+        self._shown = self._beneath
+        for detail, state in self._activities.values():
+            self._shown = events.Status(state=state or self._shown.state, detail=detail)
+        if self._shown != current:
+            self._recorder.emit(self._shown)

@@ -1,7 +1,7 @@
 """The host's requests to the training thread: pause, stop, save, evaluate and edit.
 
 The host saves, evaluates and edits only in `check`, which a trainer calls where its state is
-consistent. A model call that is in the way raises `Interrupted`, and is repeated afterwards.
+consistent. A model call that is in the way raises `Interrupted`, and is rejoined afterwards.
 """
 
 import threading

@@ -5,14 +5,16 @@ import threading
 import time
 import traceback
 import zlib
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from coachbox.configs import load_config
 from coachbox.llm import LLMClient, LLMConfig, Request
-from coachbox.runlog import find_run
-from coachbox.runlog.records.events import Planned
+from coachbox.llm.batches import GRACE_SECONDS
+from coachbox.runlog import Follower, find_run
+from coachbox.runlog.records.events import Planned, Status
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.checkpoints import (
@@ -24,6 +26,8 @@ from coachbox.runlog.storage.checkpoints import (
 from coachbox.trainers.host import train
 from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.launch.serving import create_run, serve, take_run
+from coachbox.trainers.host.reporting.recorder import Recorder
+from coachbox.trainers.host.reporting.status import StatusStack
 from coachbox.trainers.host.worker import Worker
 from coachbox.trainers.registry import Trainer
 
@@ -206,3 +210,36 @@ def test_steps_are_saved_before_an_evaluation_that_calls_a_model(host, run, chat
     chat_server.reply = lambda body: saved.append(len(list_checkpoints(run.checkpoints))) or "ok"
     assert host("a", trainer=Announced).status == "finished"
     assert saved == [1]
+
+
+def test_a_pause_ends_an_evaluation_and_keeps_its_slow_reply(host, run, chat_server, until):
+    class Evaluated(Asker):
+        def prepare(self):
+            commands.send(run, commands.Evaluate())
+            self.context.wait_until(lambda: chat_server.requests, "for the evaluation")
+
+        def evaluate(self):
+            self.ask(self.client)
+
+    def reply(body):
+        deliver(run, commands.Pause())
+        time.sleep(GRACE_SECONDS + 0.5)
+        until(lambda: Follower(run).state == "paused")
+        deliver(run, commands.Resume())
+        return "ok"
+
+    chat_server.reply = reply
+    summary = host("a", trainer=Evaluated)
+    assert (summary.status, summary.llm_calls, summary.estimated_calls) == ("finished", 1, None)
+    assert b"the run was paused meanwhile" in run.events.read_bytes()
+
+
+def test_an_activity_that_began_during_an_outage_does_not_show_it_afterwards(run):
+    with closing(Recorder(run)) as recorder, ExitStack() as outage:
+        recorder.emit(Status(state="running"))
+        status = StatusStack(recorder)
+        outage.enter_context(status.showing("for the server", "waiting"))
+        with status.showing("testing"):
+            outage.close()
+            assert (recorder.view.state, recorder.view.detail) == ("running", "testing")
+        assert (recorder.view.state, recorder.view.detail) == ("running", "")

@@ -1,15 +1,16 @@
 """TextGrad on a team of language agents, as a hosted trainer."""
 
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
 from coachbox.llm import LLMClient, ModelError, require_ready
+from coachbox.llm.batches import POLL_SECONDS
 from coachbox.runlog.records.events import Phase, Usage
 from coachbox.runlog.records.team import Version
 from coachbox.runlog.stopwatch import ENVIRONMENT, LEARNING, spent_on
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from coachbox.trainers.textgrad.team.critic import TeamCritic
 
 _CREDIT, _GATE = range(2)
+Result = TypeVar("Result")
 
 
 class MonteCarloTrainer(TeamTrainer):
@@ -92,7 +94,8 @@ class MonteCarloTrainer(TeamTrainer):
         if self._config.gate and any(version.kept for version in rewrites):
             seed, singles = self._seed(_GATE), self._config.singles_for_gate
             measure = partial(self._evaluator.returns, seed=seed)
-            rewrites = self._phase("gating", partial(gated, team, rewrites, measure, seed, singles))
+            gate = partial(gated, team, rewrites, measure, seed, singles)
+            rewrites = self._phase("gating", self._counted_once(gate))
         self._conclude(evidence, rewrites)
         if self._only_iteration is not None and not self.done:
             raise Stopped("one iteration was asked for")
@@ -225,14 +228,15 @@ class MonteCarloTrainer(TeamTrainer):
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
             credited = partial(self._evaluator.with_credit, team, self._seed(_CREDIT))
             # JAX runs without the GIL. Other environments may not be safe on a second thread.
-            credit = pool.submit(credited).result if is_jax_env(config.env) else credited
+            credit = pool.submit(credited) if is_jax_env(config.env) else None
+            most_lost = 2 * config.trajectories_per_iteration
             episodes = self._context.interruptible(
-                lambda: until_lost(
-                    generator.episodes(texts, seeds), 2 * config.trajectories_per_iteration
-                )
+                self._counted_once(lambda: until_lost(generator.episodes(texts, seeds), most_lost))
             )
             self._monitor.show(episodes[0], self.steps)
-            team = credit()
+            while credit and wait([credit], POLL_SECONDS).not_done:
+                self._context.check()
+            team = credit.result() if credit else credited()
         self._set_team(team_changes.with_credit(self.team, [agent.credit for agent in team.agents]))
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
@@ -244,6 +248,18 @@ class MonteCarloTrainer(TeamTrainer):
         evidence = Evidence(briefing_of(generator.spec), team, episodes, worst)
         self._files.keep_episodes(evidence, iteration)
         return evidence
+
+    def _counted_once(self, play: Callable[[], Result]) -> Callable[[], Result]:
+        """Wrap work that plays episodes, so that repeating it counts no decision twice."""
+        counts = self._generator.actor.counts
+        before = counts["decisions"]
+
+        def attempt() -> Result:
+            if counts["decisions"] > before:
+                counts["decisions"] = before
+            return play()
+
+        return attempt
 
     def _conclude(self, evidence: Evidence, rewrites: Sequence[Version]) -> None:
         """Put the iteration into the state, all at once, so that a stop never saves half of it."""

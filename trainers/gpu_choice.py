@@ -2,8 +2,8 @@
 
 import fcntl
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -52,7 +52,10 @@ def take_gpus(numbers: tuple[int, ...], folder: Path) -> Sequence[int]:
     cards = visible_gpus()
     if not cards or max(numbers, default=0) >= len(cards) or not (by_address or _order_is_moot()):
         return numbers or [0]
-    with _one_at_a_time(folder):
+    with ExitStack() as held:
+        with suppress(OSError):  # One process chooses at a time, where the folder allows locks.
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context((folder / "choosing").open("a")), fcntl.LOCK_EX)
         numbers = numbers or (min(range(len(cards)), key=lambda n: _use(cards[n], folder)),)
         for number in numbers:
             _claim(cards[number], folder)
@@ -88,16 +91,6 @@ def _use(card: GpuSlot, folder: Path) -> tuple[bool, int, int]:
     claims = sum(map(_is_held, folder.glob(f"{_stem(card)}.*")))
     users = max(card.processes, claims, looks_busy)
     return not card.has_room or free < _LITTLE_MEMORY, users, -round(free / 2**30)
-
-
-@contextmanager
-def _one_at_a_time(folder: Path) -> Iterator[None]:
-    """Let one process choose at a time, where the folder allows locks."""
-    with ExitStack() as held:
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            fcntl.flock(held.enter_context((folder / "choosing").open("a")), fcntl.LOCK_EX)
-        yield
 
 
 def _claim(card: GpuSlot, folder: Path) -> None:

@@ -68,7 +68,9 @@ class ModelOverrides:
         if not (isinstance(config, LLMRunConfig) and config.acting_model):
             return checkpoint
         budget = self.budget_left(spent, [config.acting_model], config)
-        return with_config(checkpoint, config, budget)
+        caps = {"budget_usd": budget.usd, "budget_tokens": budget.tokens}
+        header = checkpoint.header.model_copy(update={"config": config.to_private_dict() | caps})
+        return checkpoint._replace(header=header)
 
     def cost_preview(self, calls: Sequence[Calls]) -> tuple[str, ...]:
         """Describe the likely cost and its cap. Refuses if even the low end is over the cap."""
@@ -98,13 +100,6 @@ class ModelOverrides:
         elif likely.cost_usd is None:
             lines.append("Only --budget-tokens can cap such calls.")
         return tuple(lines)
-
-
-def with_config(checkpoint: Checkpoint, config: RunConfig, budget: Budget) -> Checkpoint:
-    """A copy of a checkpoint, in memory only, whose header has this config and these caps."""
-    caps = {"budget_usd": budget.usd, "budget_tokens": budget.tokens}
-    header = checkpoint.header.model_copy(update={"config": config.to_private_dict() | caps})
-    return checkpoint._replace(header=header)
 
 
 def is_free(model: LLMConfig) -> bool:

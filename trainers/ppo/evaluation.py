@@ -14,19 +14,13 @@ from coachbox.trainers.evaluation.episodes import play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicyFactory, Turn
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
-from coachbox.trainers.ppo.networks.distributions import Distribution
 from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.state import TrainState
 
 _BATCH = 16
 """Batches are padded to this size, so they compile once and round alike for any `num_envs`."""
 
-
-@partial(jax.jit, static_argnums=0)
-def _forward(
-    agent: Agent, params: Params, stats: BatchStats, sight: Sight, memory: Memory
-) -> tuple[Distribution, Memory]:
-    return agent.policy(params, agent.inputs(sight, stats), memory)
+_policy = jax.jit(Agent.policy, static_argnums=0)
 
 
 class NetworkPolicy:
@@ -35,9 +29,8 @@ class NetworkPolicy:
     def __init__(
         self, agent: Agent, params: Params, batch_stats: BatchStats, temperature: float
     ) -> None:
-        self._forward = partial(
-            _forward, agent, *jax.device_put(jax.device_get((params, batch_stats)))
-        )
+        weights = jax.device_put(jax.device_get((params, batch_stats)))
+        self._forward = partial(_policy, agent, *weights)
         self._blank = _row(jax.device_get(agent.blank_memory(1)), 0)
         self._takes_turns = agent.spec.seats > 1
         self._temperature = temperature
@@ -46,7 +39,7 @@ class NetworkPolicy:
         actions = []
         for start in range(0, len(turns), _BATCH):
             some = turns[start : start + _BATCH]
-            inputs = [(self._sight(turn), self._memory(turn)) for turn in some]
+            inputs = [self._inputs(turn) for turn in some]
             inputs += inputs[:1] * (_BATCH - len(some))
             stacked = jax.tree.map(lambda *rows: np.array(rows), *inputs)
             policy, memory = jax.tree.map(np.asarray, self._forward(*stacked))
@@ -56,12 +49,10 @@ class NetworkPolicy:
                 actions.append(own.draw(turn.generator, self._temperature))
         return np.stack(actions)
 
-    def _sight(self, turn: Turn) -> Sight:
+    def _inputs(self, turn: Turn) -> tuple[Sight, Memory]:
         seat = turn.env.seat() if self._takes_turns else None
-        return Sight(turn.observations, turn.env.legal_actions(), seat)
-
-    def _memory(self, turn: Turn) -> Memory:
-        return self._blank if turn.memory is None else turn.memory
+        sight = Sight(turn.observations, turn.env.legal_actions(), seat)
+        return sight, self._blank if turn.memory is None else turn.memory
 
 
 def _row(tree: Any, index: int) -> Any:

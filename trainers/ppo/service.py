@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from flax import serialization
 from flax.traverse_util import flatten_dict
@@ -27,16 +27,13 @@ from coachbox.trainers.ppo.networks.agent import Agent
 from coachbox.trainers.ppo.state import TrainState, agent_for
 from coachbox.trainers.registry import trainer_spec
 
+if TYPE_CHECKING:
+    from tensorboardX import SummaryWriter
+
 Arguments = PPOConfig | Mapping[str, Any]
 Folder = Path | str | None
 
 _HEADER_KEYS = ("step", "timestamp", "metrics", "config")
-
-
-class ScalarWriter(Protocol):
-    """Anything that logs numbers as tensorboardX's `SummaryWriter` does."""
-
-    def add_scalar(self, tag: str, value: float, step: int, /) -> object: ...
 
 
 class TrainingService:
@@ -148,7 +145,7 @@ class TrainingService:
         return {**arrays, **{key: getattr(checkpoint.header, key) for key in _HEADER_KEYS}}
 
     @staticmethod
-    def log_metrics(writer: ScalarWriter, metrics: Mapping[str, Any], step: int) -> None:
+    def log_metrics(writer: "SummaryWriter", metrics: Mapping[str, Any], step: int) -> None:
         """Write each number, and skip other values. Nested names are joined with `/`."""
         for tag, value in flatten_dict(dict(metrics), sep="/").items():
             if isinstance(value, int | float) or getattr(value, "shape", None) == ():

@@ -12,10 +12,11 @@ from contextlib import (
 )
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
-from coachbox.envs import EnvError, ExternalEnv, is_jax_env
+from coachbox.envs import EnvError, EnvSpec, ExternalEnv, is_jax_env
 from coachbox.envs.vector.subprocess_env import contained
 from coachbox.runlog import stopwatch
 from coachbox.runlog.errors import RunError
@@ -32,9 +33,8 @@ from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
 from coachbox.trainers.ppo.first_state import starting_state
 from coachbox.trainers.ppo.imitation.dagger import Imitation
 from coachbox.trainers.ppo.loops.base import learning_rate_at
-from coachbox.trainers.ppo.loops.charts import chart_points, first_charts
 from coachbox.trainers.ppo.loops.startup import idle_settings, open_loop, start_devices
-from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.state import TrainState, random_state
 from coachbox.trainers.registry import Trainer
 
 _CALL_SECONDS = 0.5
@@ -70,7 +70,7 @@ class PPOTrainer(Trainer):
             opened.enter_context(self._containing())
             for key, reason in idle_settings(config, self._loop).items():
                 warn(f"{key} has no effect {reason}.")
-            self._state = starting_state(self._loop.fresh_state(), context.run, warn)
+            self._state = starting_state(random_state(config, self._loop.env), context.run, warn)
             self._imitation = opened.enter_context(closing(Imitation(config, context)))
             self._opened = opened.pop_all()
         self._untrained = player_of(self._state)
@@ -143,7 +143,7 @@ class PPOTrainer(Trainer):
         return nullcontext()
 
     def _announce(self) -> None:
-        config, spec = self._config, self._loop.spec
+        config, spec = self._config, self._loop.env.spec
         name = Path(config.env_id).name if config.env.code else config.env_id
         details = f"{self._loop.name}, {self._devices}"
         if spec.seats > 1:
@@ -154,7 +154,7 @@ class PPOTrainer(Trainer):
             events.Planned(
                 total_steps=max(self.steps, config.num_updates * config.batch_size),
                 subject=f"PPO on {name} ({details})",
-                charts=first_charts(spec),
+                charts=_first_charts(spec),
                 **self._imitation.model_plan(self._state),
             )
         )
@@ -167,14 +167,20 @@ class PPOTrainer(Trainer):
                 state, figures = self._loop.advance(self._state, updates, config)
             self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
             self._state = state
-            self._chart(figures, updates, config)
+            self._uncharted += figures
+            points = {}
+            if updates.stop % config.log_interval == 0 or self.done:
+                points = _chart_points(self._uncharted, self._loop.env.spec)
+                points["charts/learning_rate"] = learning_rate_at(config, updates[-1])
+                self._points, self._uncharted = points, []
+            self._context.report(self.steps, points)
             self._monitor.show_if_due(player_of(state), self.steps)
             if updates.stop % config.eval_interval == 0 and not self.done:
                 self._score_periodically()
 
     def _imitate(self) -> None:
         self._state, figures = self._imitation.update(self._state)
-        self._points = chart_points([figures], self._loop.spec)
+        self._points = _chart_points([figures], self._loop.env.spec)
         self._context.report(self.steps, self._points)
         self._monitor.show_if_due(player_of(self._state), self.steps)
         on_interval = int(self._state.updates) % self._config.eval_interval == 0
@@ -194,16 +200,6 @@ class PPOTrainer(Trainer):
         intervals = [config.log_interval, config.eval_interval, config.save_interval]
         stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
         return range(first, min(config.num_updates, first + self._at_once, *stops))
-
-    def _chart(self, figures: list[dict[str, float]], updates: range, config: PPOConfig) -> None:
-        self._uncharted += figures
-        if updates.stop % config.log_interval and not self.done:
-            self._context.report(self.steps, {})
-            return
-        self._points = chart_points(self._uncharted, self._loop.spec)
-        self._points["charts/learning_rate"] = learning_rate_at(config, updates[-1])
-        self._uncharted = []
-        self._context.report(self.steps, self._points)
 
     def _score_baseline(self) -> None:
         config = self._config
@@ -240,3 +236,26 @@ def _saving_if_the_env_fails() -> Iterator[None]:
         yield
     except EnvError as error:
         raise OutsideError(str(error)) from error
+
+
+def _first_charts(spec: EnvSpec) -> tuple[str, ...]:
+    """The metrics that tell the most about this sort of environment."""
+    if spec.seats > 1:  # Against itself a policy wins half its games, however good it is.
+        results = ["charts/win_rate", "charts/episodic_length", SCORE, "losses/explained_variance"]
+    else:
+        fourth = "charts/success_rate" if spec.has_goal else "losses/explained_variance"
+        results = ["charts/episodic_return", "charts/episodic_length", SCORE, fourth]
+    return (*results, "losses/entropy", "losses/value_loss")
+
+
+def _chart_points(updates: list[dict[str, float]], spec: EnvSpec) -> dict[str, float]:
+    """Losses as means over the updates, and results as means over the episodes that ended."""
+    losses = [name for name in updates[0] if name.startswith("losses/")]
+    points = {name: fmean(update[name] for update in updates) for name in losses}
+    if updates[0].get("taught"):
+        points["charts/agreement"] = updates[0]["agreed"] / updates[0]["taught"]
+    results = ["episodic_return", "episodic_length"]
+    results += ["success_rate"] if spec.has_goal and spec.seats == 1 else []
+    if ended := sum(update["episodes"] for update in updates):
+        points |= {f"charts/{name}": sum(one[name] for one in updates) / ended for name in results}
+    return points

@@ -48,7 +48,7 @@ class Mutator:
             case "narrow" if 0 < len(when) < MAX_CONDITIONS:
                 rules[place] = Rule((*when, self._new_condition()), action)
             case "widen" if len(when) > 1:
-                rules[place] = Rule(_without(when, random.randrange(len(when))), action)
+                rules[place] = rules[place].without(random.randrange(len(when)))
             case "shift" if when:
                 which = random.randrange(len(when))
                 shifted = (self._shifted(c) if i == which else c for i, c in enumerate(when))
@@ -75,10 +75,6 @@ class Mutator:
         spread = (field.high - field.low) * 10 ** self._random.uniform(-2, 0)
         value = min(max(self._random.gauss(condition.value, spread), field.low), field.high)
         return condition._replace(value=_rounded(value, field))
-
-
-def _without(when: tuple[Condition, ...], which: int) -> tuple[Condition, ...]:
-    return (*when[:which], *when[which + 1 :])
 
 
 def _rounded(value: float, field: ObservationField) -> float:

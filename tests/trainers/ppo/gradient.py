@@ -10,13 +10,16 @@ from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
 from coachbox.trainers.ppo.distributed.cluster import join
 from coachbox.trainers.ppo.loops.startup import open_loop, start_devices
+from coachbox.trainers.ppo.state import random_state
 
 config = PPOConfig(**json.loads(sys.argv[1]))
 if config.num_processes > 1:
     join(membership(config.num_processes))
 start_devices(config, print)
 with closing(open_loop(config, lambda: None)) as loop:
-    state, _ = loop.advance(loop.start(loop.fresh_state(), lambda: None), range(1))
+    state, _ = loop.advance(
+        loop.start(random_state(config, loop.env), lambda: None), range(1), config
+    )
     # Adam's step would hide a wrong scale, but its first moment is a tenth of the gradient itself.
     moment = state.opt_state[1].mu
     np.savez(

@@ -9,7 +9,6 @@ import pytest
 from coachbox.envs import Sight
 from coachbox.trainers import ppo
 from coachbox.trainers.ppo.batches import to_batch
-from coachbox.trainers.ppo.rollouts.acting import forward
 
 SAMPLES = Path(__file__).parents[2] / "envs" / "adapters" / "samples.py"
 RECURRENT = {"shared_layers": [8], "rnn": "gru", "rnn_size": 8}
@@ -19,7 +18,7 @@ def value_after(state, sights):
     """The first player's value at the last of these sights of one environment."""
     memory = state.agent.blank_memory(1)
     for sight in sights:
-        (_, values), memory = forward(state.agent, state.params, {}, sight, memory)
+        (_, values), memory = state.agent.forward(state.params, {}, sight, memory)
     return float(values[0, 0])
 
 

@@ -14,7 +14,7 @@ from coachbox.envs import Sight
 from coachbox.runlog import RunError
 from coachbox.trainers import ppo
 from coachbox.trainers.ppo.loops.base import learning_rate_at
-from coachbox.trainers.ppo.networks.running_stats import RunningStats
+from coachbox.trainers.ppo.networks.inputs import RunningStats
 
 
 def test_a_rollout_keeps_each_episodes_totals_across_its_end(lab):
@@ -31,7 +31,8 @@ def batch_of(state, log_ratios, present=None):
     """Two steps of two agents: a good one and a bad one."""
     sight = Sight(jnp.ones((2, 2, 1)), state=jnp.zeros((2, 2)), present=present)
     actions = jnp.array([[0, 0], [1, 1]])
-    log_probs = state.agent.policy(state.params, sight)[0].log_prob(actions) - np.array(log_ratios)
+    (policy, _), _ = state.agent.predict(state.params, sight)
+    log_probs = policy.log_prob(actions) - np.array(log_ratios)
     return ppo.Batch(sight, actions, log_probs, jnp.array([[1.0], [-1.0]]), jnp.zeros((2, 1)))
 
 

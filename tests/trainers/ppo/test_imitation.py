@@ -26,7 +26,6 @@ from coachbox.trainers.ppo.imitation import dagger as imitation
 from coachbox.trainers.ppo.imitation.cloning import clone, cloning_loss
 from coachbox.trainers.ppo.imitation.demonstrations import Twin, demonstrate_on_host
 from coachbox.trainers.ppo.networks.distributions import Categorical
-from coachbox.trainers.ppo.rollouts.acting import forward
 
 BALANCE = "if angular_velocity > 0 then right\notherwise left\n"
 SMALL = (
@@ -130,7 +129,7 @@ def learned(lab, probe, choose, *arguments, **changes):
     state, lesson = demonstrate_on_host(state, twin, ask_teacher, 0.7, 16, lambda: None)
     state, _ = clone(state, lesson, 192, lambda: None)
     sights = [jax.tree.map(lambda x, t=t: x[t], lesson.experience.steps.sight) for t in range(3)]
-    return state, sights, jax.jit(partial(forward, state.agent, state.params, state.batch_stats))
+    return state, sights, jax.jit(partial(state.agent.forward, state.params, state.batch_stats))
 
 
 def test_a_recurrent_agent_learns_what_its_teacher_remembers(lab):

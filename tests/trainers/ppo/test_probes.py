@@ -8,7 +8,6 @@ import pytest
 from coachbox.envs import Sight
 from coachbox.trainers import ppo
 from coachbox.trainers.ppo.batches import to_batch
-from coachbox.trainers.ppo.rollouts.acting import final_values
 
 SIGNS = np.float32([[[-1], [1]]])
 LSTM = {"shared_layers": [16], "rnn": "lstm", "rnn_size": 16, "actor_layers": [16]}
@@ -105,7 +104,7 @@ def test_self_play_credits_a_player_who_moves_twice_in_a_row(lab):
     policy, values = predict(state, sight.observations, seat=sight.seat)
     assert policy.logits.argmax(-1)[np.array([0, 1, 3]), 0].tolist() == [1, 0, 1]
     np.testing.assert_allclose(values[:3, 0], [1, 1, -1], atol=0.1)
-    at_a_cut = final_values(state.agent, state.params, {}, sight, None)
+    at_a_cut = state.agent.final_values(state.params, {}, sight, None)
     np.testing.assert_allclose(at_a_cut[:3], [[1, -1]] * 3, atol=0.1)
 
 

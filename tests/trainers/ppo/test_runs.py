@@ -17,7 +17,6 @@ from coachbox.configs import ConfigError, load_config
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from coachbox.trainers import ppo
 from coachbox.trainers.host import train
-from coachbox.trainers.ppo.distributed.placement import Placement
 from coachbox.trainers.ppo.loops.actor_learner import ActorLearnerLoop
 
 SHORT = {"total_timesteps": 6 * 256, "log_interval": 2, "eval_episodes": 4, "score_episodes": 4}
@@ -56,9 +55,9 @@ def test_the_actor_learner_loop_gives_one_result_however_slow_its_environments(w
 
 def test_each_rollout_is_played_by_the_weights_of_one_update_before(lab):
     config = ppo.TrainingConfig(**lab.values("HostClimb", num_env_workers=0, total_timesteps=1024))
-    loop, states, rollouts = ActorLearnerLoop(config, Placement(config), lambda: None), [], []
+    loop, states, rollouts = ActorLearnerLoop(config, lambda: None), [], []
     try:
-        state = loop.start(loop.fresh_state(), lambda: None)
+        state = loop.start(ppo.create_state(config, loop.env), lambda: None)
         program = loop._program
         loop._program = lambda state, played: rollouts.append(played) or program(state, played)
         for _ in range(4):

@@ -34,6 +34,7 @@ class RuleEvaluator(ABC):
     """Measures the returns of teams of rules."""
 
     spec: EnvSpec
+    episodes: int
 
     @abstractmethod
     def returns(self, teams: Sequence[Sequence[Rules]], seed: int) -> NDArray[np.float64]:

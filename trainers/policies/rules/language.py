@@ -51,6 +51,10 @@ class Rule(NamedTuple):
     when: tuple[Condition, ...]
     action: str | float
 
+    def without(self, which: int) -> "Rule":
+        """The rule less one of its conditions."""
+        return Rule((*self.when[:which], *self.when[which + 1 :]), self.action)
+
     def __str__(self) -> str:
         action = self.action if isinstance(self.action, str) else _number_text(self.action)
         if not self.when:

@@ -1,7 +1,7 @@
 """Training rules in rounds: propose candidates, measure them, and keep the best."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -28,7 +28,6 @@ from coachbox.trainers.policies.rules.evaluators import (
     RuleEvaluator,
 )
 from coachbox.trainers.policies.rules.language import (
-    Rule,
     RuleError,
     Rules,
     as_lines,
@@ -39,6 +38,7 @@ from coachbox.trainers.policies.rules.language import (
 from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer, rules_of
+from coachbox.trainers.registry import Trainer
 
 _JAX_BATCH, _HOST_BATCH = 128, 16
 """Episodes that are played at once."""
@@ -46,7 +46,7 @@ _PROPOSAL, _SCREEN, _FINAL, _CREDIT, _GATE = range(5)
 """The purposes for which a round draws a seed."""
 
 
-class RuleTrainer(TeamTrainer, ABC):
+class RuleTrainer(TeamTrainer, Trainer):
     """Screens what `_propose` gives, and keeps the best if it passes the gate."""
 
     _subject: str
@@ -57,7 +57,16 @@ class RuleTrainer(TeamTrainer, ABC):
     def __init__(self, config: RoundsConfig, context: RunContext, spec: EnvSpec) -> None:
         self._config = config
         self._spec = spec
-        self._screen, self._evaluator, self._batch_size = _evaluators(config, spec, context.check)
+        self._screen: RuleEvaluator
+        self._evaluator: RuleEvaluator
+        few, check = config.screen_episodes, context.check
+        if is_jax_env(config.env):
+            env = create_env(config.env)
+            self._screen = JaxRuleEvaluator(env, few, max(1, _JAX_BATCH // few), check)
+            self._evaluator = JaxRuleEvaluator(env, _JAX_BATCH, check=check)
+        else:
+            self._screen = HostRuleEvaluator(config.env, spec, few, check)
+            self._evaluator = HostRuleEvaluator(config.env, spec, _HOST_BATCH, check)
         self._monitor = Monitor(context, config.env)
         idle = idle_rules(spec)
         texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(idle))
@@ -117,9 +126,6 @@ class RuleTrainer(TeamTrainer, ABC):
     def finish(self) -> None:
         self._monitor.conclude(self._player(), self.steps, self._config.score_episodes)
 
-    def close(self) -> None:
-        """There is nothing to release."""
-
     def _improve(self, group: tuple[str, ...]) -> dict[str, float]:
         """One round for the agents that share one list of rules."""
         agents, team = self.team.agents, rules_of(self.team, self._spec)
@@ -142,7 +148,7 @@ class RuleTrainer(TeamTrainer, ABC):
         best = _best_and_simplest(
             finalists, partial(returns, self._evaluator, purpose=_FINAL), price
         )
-        batches = range(math.ceil(self._config.gate_episodes / self._batch_size))
+        batches = range(math.ceil(self._config.gate_episodes / self._evaluator.episodes))
         before, after = np.hstack(
             [returns(self._evaluator, [current, best], _GATE + n) for n in batches]
         )
@@ -196,18 +202,6 @@ class RuleTrainer(TeamTrainer, ABC):
         return parse_rules(text.splitlines(), self._spec)
 
 
-def _evaluators(
-    config: RoundsConfig, spec: EnvSpec, check: Callable[[], None]
-) -> tuple[RuleEvaluator, RuleEvaluator, int]:
-    """An evaluator for screening candidates, one for the finalists, and its batch size."""
-    if not is_jax_env(config.env):
-        host = partial(HostRuleEvaluator, config.env, spec, check=check)
-        return host(config.screen_episodes), host(_HOST_BATCH), _HOST_BATCH
-    env, at_once = create_env(config.env), max(1, _JAX_BATCH // config.screen_episodes)
-    screen = JaxRuleEvaluator(env, config.screen_episodes, at_once, check)
-    return screen, JaxRuleEvaluator(env, _JAX_BATCH, check=check), _JAX_BATCH
-
-
 def _size(rules: Rules) -> int:
     return sum(len(rule.when) for rule in rules)
 
@@ -245,10 +239,9 @@ def simplifications(rules: Rules) -> Iterator[Rules]:
     """Every way to drop one rule, and then every way to drop one condition."""
     for place in range(len(rules) - 1):
         yield (*rules[:place], *rules[place + 1 :])
-    for place, (when, action) in enumerate(rules):
-        for which in range(len(when) if len(when) > 1 else 0):
-            fewer = Rule((*when[:which], *when[which + 1 :]), action)
-            yield (*rules[:place], fewer, *rules[place + 1 :])
+    for place, rule in enumerate(rules):
+        for which in range(len(rule.when) if len(rule.when) > 1 else 0):
+            yield (*rules[:place], rule.without(which), *rules[place + 1 :])
 
 
 def _judge_at_a_price(before: NDArray[Any], after: NDArray[Any], cost: float) -> Verdict:

@@ -112,9 +112,8 @@ def groups_of(team: Team) -> list[tuple[str, ...]]:
     groups: dict[object, list[str]] = {}
     for agent in team.agents:
         if not agent.frozen:
-            groups.setdefault(team.policy_of(agent).text if team.shared else agent.name, []).append(
-                agent.name
-            )
+            key = team.policy_of(agent).text if team.shared else agent.name
+            groups.setdefault(key, []).append(agent.name)
     return [tuple(names) for names in groups.values()]
 
 

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 
 import jax
 import numpy as np
@@ -26,7 +27,7 @@ from coachbox.trainers.errors import OutsideError, exit_code_of, is_out_of_memor
 from coachbox.trainers.host import RunContext, Stopped
 from coachbox.trainers.ppo.distributed import heartbeats
 from coachbox.trainers.ppo.loops.startup import open_loop, start_devices
-from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.state import TrainState, random_state
 
 _COLLECTIVES = re.compile("gloo|nccl", re.IGNORECASE)
 _PEER_IS_GONE = re.compile(
@@ -116,13 +117,11 @@ class Leader:
 
 def patient_check(context: RunContext) -> Callable[[], None]:
     """A `check` that delays a stop, so that the processes can finish their update together."""
-    asked: list[float] = []
+    first_asked = cache(time.monotonic)
 
     def check() -> None:
-        if context.stopping:
-            asked[:] = asked or [time.monotonic()]
-            if time.monotonic() > asked[0] + _STOP_SECONDS:
-                context.check()
+        if context.stopping and time.monotonic() > first_asked() + _STOP_SECONDS:
+            context.check()
 
     return check
 
@@ -137,7 +136,7 @@ def follow(own: PPOConfig, warn: Callable[[str], None]) -> int:
         if config.needs_trust != own.needs_trust:
             raise ConfigError("Process 0 runs other Python code. Give every process one command.")
         with closing(open_loop(config, check=lambda: None)) as loop:
-            fresh, orders = loop.fresh_state(), _orders()
+            fresh, orders = random_state(config, loop.env), _orders()
             if next(orders, None) is None:
                 return 0
             sent = serialization.from_bytes(fresh.replace(episodes=None), _share())
@@ -178,18 +177,17 @@ def failing_alone() -> Iterator[None]:
         atexit.register(_exit_now, stop.exit_code)
         raise
     except Exception as cause:
-        in_collective = not is_out_of_memory(cause) and _COLLECTIVES.search(str(cause))
-        error = OutsideError(_collective_failure(cause)) if in_collective else cause
         # JAX's own handler would wait minutes for the others, and then abort.
+        if is_out_of_memory(cause) or not _COLLECTIVES.search(str(cause)):
+            atexit.register(_exit_now, exit_code_of(cause))
+            raise
+        said = " ".join(str(cause).split())
+        if _PEER_IS_GONE.search(said):
+            error = OutsideError(f"{heartbeats.LOST} The error was: {said}")
+        else:
+            error = OutsideError(f"The processes of this run could not exchange data: {said}")
         atexit.register(_exit_now, exit_code_of(error))
-        raise error from (cause if in_collective else cause.__cause__)
-
-
-def _collective_failure(error: Exception) -> str:
-    said = " ".join(str(error).split())
-    if _PEER_IS_GONE.search(said):
-        return f"{heartbeats.LOST} The error was: {said}"
-    return f"The processes of this run could not exchange data: {said}"
+        raise error from cause
 
 
 def _exit_now(code: int) -> None:

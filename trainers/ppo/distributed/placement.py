@@ -4,6 +4,7 @@ Only the data is placed. XLA derives the rest, so the loss is written once, as i
 and its means are over the whole minibatch.
 """
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -49,30 +50,18 @@ class Placement:
         episodes = jax.tree.map(lambda _: self._split_at(0), state.episodes)
         return places.replace(episodes=episodes), whole
 
-    def deal(self, experiences: list[Experience]) -> Experience:
-        """Join this process's rollouts, and shard them by environment over the learner devices."""
+    def deal(self, experience: Experience) -> Experience:
+        """Shard this process's rollout by environment over the learner devices."""
 
-        def join(trees: list[Any], axis: int) -> Any:
-            return jax.tree.map(
-                lambda *parts: jax.make_array_from_process_local_data(
-                    self._split_at(axis), np.concatenate(parts, axis) if parts[1:] else parts[0]
-                ),
-                *trees,
-            )
+        def split(tree: Any, axis: int) -> Any:
+            place = partial(jax.make_array_from_process_local_data, self._split_at(axis))
+            return jax.tree.map(place, tree)
 
-        return Experience(
-            join([one.steps for one in experiences], 1),
-            join([one.memory for one in experiences], 0),
-        )
+        return Experience(split(experience.steps, 1), split(experience.memory, 0))
 
     def _split_at(self, axis: int | None) -> NamedSharding:
         axes = () if axis is None else (*[None] * axis, _AXIS)
         return NamedSharding(self._mesh, PartitionSpec(*axes))
-
-
-def on_device(tree: Any, device: Any) -> Any:
-    """This process's copy of what every learner holds, on one device."""
-    return jax.device_put(jax.tree.map(lambda leaf: leaf.addressable_data(0), tree), device)
 
 
 def _in_every_process(own: list[Any]) -> list[Any]:

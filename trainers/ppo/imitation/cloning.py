@@ -13,7 +13,6 @@ from coachbox.trainers.ppo.loss import Stats, predict_batch
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.networks.distributions import Distribution, Gaussian
 from coachbox.trainers.ppo.networks.inputs import BatchStats, including_sights
-from coachbox.trainers.ppo.rollouts.acting import final_values, forward
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.state import TrainState, optimizer
 from coachbox.trainers.ppo.update import descend
@@ -99,12 +98,14 @@ def _with_returns(state: TrainState, demos: Demonstrations) -> Batch:
 
     Where an episode was cut off, its last observation stands in for the next, which is not kept.
     """
-    networks, (steps, memory) = (state.agent, state.params, state.batch_stats), demos.experience
+    agent, weights = state.agent, (state.params, state.batch_stats)
+    steps, memory = demos.experience
 
     def values_at(memory: Memory, step: Transition) -> tuple[Memory, Array]:
-        after = forward(*networks, step.sight, memory)[1]
-        after = state.agent.forget(after, step.next_dones)
-        return after, final_values(*networks, step.sight, memory)
+        _, after = agent.forward(*weights, step.sight, memory)
+        return agent.forget(after, step.next_dones), agent.final_values(
+            *weights, step.sight, memory
+        )
 
     steps = steps._replace(
         final_values=jax.lax.scan(values_at, memory, steps)[1],

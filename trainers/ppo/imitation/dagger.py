@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError, PPOConfig
 from coachbox.envs import create_env
-from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog import stopwatch
 from coachbox.runlog.storage.checkpoints import read_checkpoint
 from coachbox.trainers.errors import TrainingError
@@ -46,6 +45,7 @@ class Imitation:
     def __init__(self, config: PPOConfig, context: RunContext) -> None:
         self._config = config
         self._context = context
+        self._copy = context.run.checkpoints / f"imitated{SUFFIX}"
         self._out_of_calls = False
 
     def is_due(self, state: TrainState) -> bool:
@@ -109,10 +109,6 @@ class Imitation:
         if teacher and teacher.client:
             teacher.client.close()
 
-    @property
-    def _copy(self) -> Path:
-        return self._context.run.checkpoints / f"imitated{SUFFIX}"
-
     @cached_property
     def _teacher(self) -> PolicySource:
         config, context = self._config, self._context
@@ -122,12 +118,8 @@ class Imitation:
         return teacher
 
     @cached_property
-    def _jax_env(self) -> JaxEnv[Any]:
-        return create_env(self._config.env)
-
-    @cached_property
     def _twin(self) -> Twin:
-        return Twin(self._jax_env)
+        return Twin(create_env(self._config.env))
 
     def _log_start(self) -> None:
         config, client = self._config, self._teacher.client
@@ -144,7 +136,7 @@ class Imitation:
     ) -> tuple[TrainState, Demonstrations]:
         policy = self._teacher.create(state.agent.spec)
         if isinstance(policy, RulePolicy) and isinstance(state.episodes, Episodes):
-            state, demos = demonstrate_in_jax(state, self._jax_env, policy.table, teacher_share)
+            state, demos = demonstrate_in_jax(state, self._twin.env, policy.table, teacher_share)
             return state, demos
         twin = self._twin if state.agent.spec.state_space else None
         envs = _ENVS_OF_A_MODEL if self._teacher.client else _ENVS

@@ -67,20 +67,16 @@ def demonstrate_on_host(
 
     `twin` stands in for the original where the critic needs its global state.
     """
-    config, parts = state.config, []
+    config, rollouts, answers = state.config, [], []
     count = max(n for n in range(1, most_envs + 1) if config.num_envs % n == 0)
     with closing(_EnvsWithTeacher(config.env, count, twin, ask_teacher, teacher_share)) as envs:
         playing = state.replace(episodes=None)
         for _ in range(config.num_envs // count):
             playing, experience = rollout_on_host(playing, envs, check)
-            parts.append(_labelled(experience, *envs.take_labels()))
-
-    def joined(trees: list[Any], axis: int) -> Any:
-        return jax.tree.map(lambda *leaves: np.concatenate(leaves, axis), *trees)
-
-    steps, taught = joined([(part.experience.steps, part.taught) for part in parts], 1)
-    memory = joined([part.experience.memory for part in parts], 0)
-    return state.replace(key=playing.key), Demonstrations(Experience(steps, memory), taught)
+            rollouts.append(experience)
+            answers.append(envs.take_labels())
+    labels, taught = (np.concatenate(parts, axis=1) for parts in zip(*answers, strict=True))
+    return state.replace(key=playing.key), _labelled(Experience.joined(rollouts), labels, taught)
 
 
 def _labelled(experience: Experience, labels: Any, taught: Any) -> Demonstrations:

@@ -2,8 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -12,9 +11,10 @@ import numpy as np
 from jax import Array
 
 from coachbox.configs.schemas.ppo import PPOConfig
-from coachbox.envs.core.spec import EnvSpec
+from coachbox.envs import JaxEnv, VectorEnv
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.ppo.distributed.heartbeats import while_all_live
+from coachbox.trainers.ppo.distributed.placement import Placement
 from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.state import TrainState
 from coachbox.trainers.ppo.update import update_policy
@@ -22,7 +22,7 @@ from coachbox.trainers.ppo.update import update_policy
 Report = dict[tuple[str, ...], Array]
 """An update's figures as one vector under their names, so that one transfer fetches them all."""
 
-_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
+XLA_OPTIONS: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
 """XLA uses half of AVX-512's width unless it is told."""
 
 
@@ -30,15 +30,16 @@ class Loop(ABC):
     """A way to collect a rollout and learn from it."""
 
     name: str
-    spec: EnvSpec
+    env: JaxEnv[Any] | VectorEnv
     work: str
     """The stopwatch's category for the time of an update."""
     runs_ahead: bool
     """Whether `update` returns before its work is done, so that several can be queued."""
 
-    @abstractmethod
-    def fresh_state(self) -> TrainState:
-        """A state drawn from the seed."""
+    def __init__(self, config: PPOConfig) -> None:
+        self._config = config
+        self._placement = Placement(config)
+        self._program: Callable[..., tuple[TrainState, Report]]
 
     @abstractmethod
     def start(self, state: TrainState, meanwhile: Callable[[], None]) -> TrainState:
@@ -48,18 +49,15 @@ class Loop(ABC):
     def update(self, state: TrainState) -> tuple[TrainState, Report]:
         """One rollout and one update, at the state's learning rate."""
 
-    @abstractmethod
     def close(self) -> None:
         """Release threads, processes and compiled programs."""
+        vars(self).pop("_program", None)
 
     def advance(
-        self, state: TrainState, updates: range, schedule: PPOConfig | None = None
+        self, state: TrainState, updates: range, schedule: PPOConfig
     ) -> tuple[TrainState, list[dict[str, float]]]:
-        """Make these updates, and return the figures of each.
-
-        The learning rate follows the config `schedule`, by default the state's own.
-        """
-        return while_all_live(lambda: self._advance(state, updates, schedule or state.config))
+        """Make these updates at the learning rates of `schedule`. Returns the figures of each."""
+        return while_all_live(lambda: self._advance(state, updates, schedule))
 
     def _advance(
         self, state: TrainState, updates: range, schedule: PPOConfig
@@ -96,18 +94,7 @@ def learn(state: TrainState, experience: Experience) -> tuple[TrainState, Report
     given = jax.tree.leaves((experience.steps.sight, experience.steps.rewards))
     # An infinity or a NaN anywhere survives a sum, which is far cheaper than a test of each.
     figures["from_env"] = jnp.sum(jnp.array([x.sum() for x in given if x.dtype == jnp.float32]))
-    values: Sequence[Array] = [jnp.float32(value) for value in figures.values()]
-    return state, {tuple(figures): jnp.stack(values)}
-
-
-def compile_beside(
-    lowered: jax.stages.Lowered, meanwhile: Callable[[], None]
-) -> jax.stages.Compiled:
-    """Compile on another thread while `meanwhile` runs. XLA does not hold the GIL."""
-    with ThreadPoolExecutor(1) as pool:
-        compiling = pool.submit(lowered.compile, _OPTIONS)
-        meanwhile()
-        return compiling.result()
+    return state, {tuple(figures): jnp.stack([jnp.float32(one) for one in figures.values()])}
 
 
 def _require_finite(figures: dict[str, float], step: int, env_id: str) -> None:

@@ -6,7 +6,6 @@ from coachbox.configs import ConfigError, PPOConfig
 from coachbox.configs.idle import IdleCase, idle_among
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
-from coachbox.trainers.ppo.distributed.placement import Placement
 from coachbox.trainers.ppo.loops.actor_learner import ActorLearnerLoop
 from coachbox.trainers.ppo.loops.base import Loop
 from coachbox.trainers.ppo.loops.fused import FusedLoop
@@ -30,20 +29,20 @@ def start_devices(config: PPOConfig, warn: Callable[[str], None]) -> str:
 def open_loop(config: PPOConfig, check: Callable[[], None]) -> Loop:
     """The loop that the config names, or else the one that suits its environment."""
     if config.loop != "actor_learner" and is_jax_env(config.env):
-        return FusedLoop(config, Placement(config))
+        return FusedLoop(config)
     if config.loop == "fused":
         raise ConfigError(f"loop: {config.env_id} is not written in JAX, so it can't be fused.")
-    return ActorLearnerLoop(config, Placement(config), check)
+    return ActorLearnerLoop(config, check)
 
 
 def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     """The settings that were given and that nothing will read, each with the reason."""
     agent, in_jax = config.agent, isinstance(loop, FusedLoop)
-    reads_tables = Agent(agent, loop.spec).reads_tables
+    reads_tables = Agent(agent, loop.env.spec).reads_tables
     cases: list[IdleCase] = [
         (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
         (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
-        (loop.spec.seats == 1, "outside a game", ("eval_opponents",)),
+        (loop.env.spec.seats == 1, "outside a game", ("eval_opponents",)),
         (config.checkpoint, "beside checkpoint, which has its own", ("embedding_file",)),
         (not config.init_from, "without init_from", _IMITATION_SETTINGS),
         (not reads_tables, "where no cards are read", _CARD_SETTINGS),

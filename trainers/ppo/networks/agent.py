@@ -1,7 +1,7 @@
 """The agent: its networks as pure functions, fitted to one environment's spaces."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -56,11 +56,10 @@ class Agent:
             CardEncoder(config, spec) if self.reads_tables else modules.encoder_of(config)
         )
         self._core = modules.core_of(config)
-        self._actor = modules.actor_of(
-            config, config.option_size if self.reads_tables else _output_count(spec)
-        )
+        outputs = config.option_size if self.reads_tables else _output_count(spec)
+        self._actor = modules.head_of(config, "actor", outputs)
         central = spec.state_space is not None and spec.own_rewards
-        self._critic = modules.critic_of(config, spec.num_agents if central else 1)
+        self._critic = modules.head_of(config, "critic", spec.num_agents if central else 1)
 
     def init(self, key: Array) -> Params:
         """Random parameters."""
@@ -84,7 +83,7 @@ class Agent:
             ) from error
 
     def inputs(self, sight: Sight, batch_stats: BatchStats) -> Sight:
-        """Scale or normalise the observations. Every other method expects that to be done."""
+        """Scale or normalise the observations. Methods that take no `stats` expect that done."""
         if "observations" in batch_stats:
             return standardised(sight, batch_stats)
         if self.reads_tables or not self.config.scale_inputs:
@@ -110,12 +109,35 @@ class Agent:
         features, memory = self._features(params, sight, memory)
         return self._heads(params, features, sight), memory
 
+    def forward(
+        self, params: Params, stats: BatchStats, sight: Sight, memory: Memory
+    ) -> tuple[Prediction, Memory]:
+        """`predict` for unscaled observations, as a rollout has them."""
+        return self.predict(params, self.inputs(sight, stats), memory)
+
     def policy(
-        self, params: Params, sight: Sight, memory: Memory = None
+        self, params: Params, stats: BatchStats, sight: Sight, memory: Memory
     ) -> tuple[Distribution, Memory]:
-        """`predict` without the critic, and so without need of a global state."""
+        """`forward` without the critic, and so without need of a global state."""
+        sight = self.inputs(sight, stats)
         features, memory = self._features(params, sight, memory)
         return self._distribution(params, features, sight), memory
+
+    def final_values(
+        self, params: Params, stats: BatchStats, sight: Sight, memory: Memory
+    ) -> Array:
+        """The values to bootstrap from where a rollout cuts a trajectory off, as [env, player].
+
+        Only the seat to move has an observation. The others who are still in share the opposite of
+        its value, or in a game that is not zero-sum each get the same.
+        """
+        (_, values), _ = self.forward(params, stats, sight, memory)
+        if sight.seat is not None:
+            moving = sight.seat[:, None] == jnp.arange(self.spec.seats)
+            waiting = ~moving if sight.seats_out is None else ~moving & ~sight.seats_out
+            share = -1 / waiting.sum(axis=1, keepdims=True).clip(1) if self.spec.zero_sum else 1
+            return values * jnp.where(moving, 1, waiting * share)
+        return values if sight.present is None else values * sight.present
 
     def predict_sequences(
         self, params: Params, sights: Sight, memory: Memory, ended: Array
@@ -127,7 +149,7 @@ class Agent:
             memory, recalled = self._step_core(params, memory, features, seat)
             return self.forget(memory, ended), recalled
 
-        features = self._encode(params, sights, axes=3)
+        features = _apply(self._encoder, params["encoder"], sights.observations, axes=3)
         by_time = jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), (features, sights.seat, ended))
         _, recalled = jax.lax.scan(step, memory, by_time)
         features = jnp.concatenate([features, recalled.swapaxes(0, 1)], axis=-1)
@@ -146,23 +168,21 @@ class Agent:
         return jax.eval_shape(first_carry, jax.random.key(0))
 
     def _init(self, key: Array) -> Params:
-        keys = dict(
-            zip(("encoder", "core", "actor", "critic"), jax.random.split(key, 4), strict=True)
-        )
+        encoder_key, core_key, actor_key, critic_key = jax.random.split(key, 4)
         sight = self.inputs(blank_sight(self.spec), {})
-        features, encoder = self._encoder.init_with_output(keys["encoder"], sight.observations)
+        features, encoder = self._encoder.init_with_output(encoder_key, sight.observations)
         modules.require_vectors(features, "encoder")
         variables = {"encoder": encoder}
         if self._core:
             carry = self._core.initialize_carry(key, features.shape)
             (_, recalled), variables["core"] = self._core.init_with_output(
-                keys["core"], carry, features
+                core_key, carry, features
             )
             features = jnp.concatenate([features, recalled], axis=-1)
-        outputs, variables["actor"] = self._actor.init_with_output(keys["actor"], features)
+        outputs, variables["actor"] = self._actor.init_with_output(actor_key, features)
         modules.require_vectors(outputs, "actor")
         critic_input = features if sight.state is None else sight.state[None]
-        values, variables["critic"] = self._critic.init_with_output(keys["critic"], critic_input)
+        values, variables["critic"] = self._critic.init_with_output(critic_key, critic_input)
         modules.require_vectors(values, "critic")
         params = {part: modules.parameters_in(own, part) for part, own in variables.items()}
         if isinstance(self.spec.action_space, Box):
@@ -170,30 +190,25 @@ class Agent:
         return params
 
     def _features(self, params: Params, sight: Sight, memory: Memory) -> tuple[Array, Memory]:
-        features = self._encode(params, sight, axes=2)
+        features = _apply(self._encoder, params["encoder"], sight.observations, axes=2)
         if self._core is None:
             return features, None
         memory, recalled = self._step_core(params, memory, features, sight.seat)
         return jnp.concatenate([features, recalled], axis=-1), memory
 
-    def _encode(self, params: Params, sight: Sight, axes: int) -> Array:
-        features: Array = _apply(self._encoder, params["encoder"], sight.observations, axes=axes)
-        return features
-
     def _step_core(
         self, params: Params, memory: Memory, features: Array, seat: Array | None
     ) -> tuple[Memory, Array]:
         """Step the memory of whoever acts. The other seats' stay as they are."""
+        core = partial(_apply, self._core, params["core"], axes=2)
         if seat is None:
-            stepped: tuple[Memory, Array] = _apply(
-                self._core, params["core"], memory, features, axes=2
-            )
+            stepped: tuple[Memory, Array] = core(memory, features)
             return stepped
         moving = seat[:, None] == jnp.arange(self.spec.seats)  # [env, seat]
         own = jax.tree.map(
             lambda leaf: jnp.where(_expanded(moving, leaf), leaf, 0).sum(1, keepdims=True), memory
         )
-        own, recalled = _apply(self._core, params["core"], own, features, axes=2)
+        own, recalled = core(own, features)
         return jax.tree.map(
             lambda new, old: jnp.where(_expanded(moving, old), new, old), own, memory
         ), recalled

@@ -1,7 +1,7 @@
-"""Scaling and normalising observations for the networks."""
+"""Scaling and normalising observations and rewards for the networks."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,13 +10,45 @@ from gymnasium.spaces import Box, Dict
 from jax import Array
 
 from coachbox.envs.core.spec import EnvSpec, Sight
-from coachbox.trainers.ppo.networks.running_stats import RunningStats
 
 BatchStats = Mapping[str, Any]
 """`RunningStats` of whichever of `observations`, `state` and `returns` a run normalises."""
 
 _LARGEST_BOUND = 1e6
 """Environments write the largest float, or some such number, where they mean no bound."""
+_CLIP = 10.0
+
+
+class RunningStats(NamedTuple):
+    """The mean and variance of all samples so far. They change only between rollouts."""
+
+    mean: Array
+    variance: Array
+    seen: Array
+
+    @classmethod
+    def fresh(cls, shape: tuple[int, ...] = ()) -> "RunningStats":
+        """Statistics that leave values unscaled, until the first samples replace them."""
+        return cls(jnp.zeros(shape), jnp.ones(shape), jnp.zeros(()))
+
+    def including(self, samples: Array, real: Array | None = None) -> "RunningStats":
+        """Add samples of [..., *shape], of which only the `real` ones count."""
+        axes = tuple(range(samples.ndim - self.mean.ndim))
+        real = jnp.ones(samples.shape[: len(axes)], bool) if real is None else real
+        where = real.reshape(*real.shape, *(1,) * self.mean.ndim)
+        samples, added = samples.astype(jnp.float32), real.sum(dtype=jnp.float32)
+        shift, share = samples.mean(axes, where=where) - self.mean, added / (self.seen + added)
+        variance = (1 - share) * (self.variance + share * shift**2)
+        variance += share * samples.var(axes, where=where)
+        return RunningStats(self.mean + share * shift, variance, self.seen + added)
+
+    def scaled(self, values: Array) -> Array:
+        """Divide by the standard deviation, and clip outliers."""
+        return jnp.clip(values / jnp.sqrt(self.variance + 1e-8), -_CLIP, _CLIP)
+
+    def standardised(self, values: Array) -> Array:
+        """Subtract the mean, and then scale."""
+        return self.scaled(values - self.mean)
 
 
 def boxes_of(spec: EnvSpec) -> Any:

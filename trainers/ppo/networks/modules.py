@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import flax.linen as nn
 import jax
@@ -88,16 +88,13 @@ def core_of(config: AgentConfig) -> Any:
     return cell(config.rnn_size, kernel_init=_weights(1), recurrent_kernel_init=_weights(1))
 
 
-def actor_of(config: AgentConfig, outputs: int) -> nn.Module:
-    """What turns features into logits or means, which all start near 0."""
-    hidden = MLP(config.actor_layers, config.activation)
-    return Head(_own(config.actor, "actor") if config.actor else hidden, outputs, gain=0.01)
-
-
-def critic_of(config: AgentConfig, outputs: int) -> nn.Module:
-    """What turns features, or the global state, into values."""
-    hidden = MLP(config.critic_layers, config.activation)
-    return Head(_own(config.critic, "critic") if config.critic else hidden, outputs, gain=1.0)
+def head_of(config: AgentConfig, part: Literal["actor", "critic"], outputs: int) -> nn.Module:
+    """What turns features into the critic's values, or into the actor's logits or means."""
+    if part == "actor":  # Its outputs all start near 0.
+        own, layers, gain = config.actor, config.actor_layers, 0.01
+    else:
+        own, layers, gain = config.critic, config.critic_layers, 1.0
+    return Head(_own(own, part) if own else MLP(layers, config.activation), outputs, gain)
 
 
 def parameters_in(variables: Mapping[str, Any], part: str) -> Any:

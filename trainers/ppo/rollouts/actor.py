@@ -1,33 +1,37 @@
-"""One actor of the actor-learner loop: a thread that collects rollouts.
+"""One actor of the actor-learner loop, which collects rollouts on a thread or in its workers."""
 
-It is a daemon thread. Python would wait at exit for an executor's, even if its environment hung.
-"""
-
+import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import CancelledError, Future
 from functools import partial
-from queue import Empty, Queue
-from typing import Any
+from queue import Queue
+from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 
 from coachbox.configs.schemas.ppo import PPOConfig
-from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.envs import VectorEnv, create_vector_env
 from coachbox.envs.vector.worker_pool import WorkerPool
-from coachbox.trainers.ppo.distributed.placement import on_device
+from coachbox.trainers.devices import start_jax
+from coachbox.trainers.ppo.networks.agent import Params
+from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.rollouts.experience import Experience
-from coachbox.trainers.ppo.rollouts.player import RolloutOrder, RolloutPlayer, in_worker
-from coachbox.trainers.ppo.state import TrainState
+from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
+from coachbox.trainers.ppo.state import TrainState, agent_for
 
-LAG = 1
-"""How many updates the actors' weights lag behind the learner's."""
-
-_POLL_SECONDS = 0.05
+PendingRollout = Future[list[Experience]]
+"""A rollout, in one part for each process that plays it."""
 
 
-class _Closed(BaseException):
-    """Unwinds the thread."""
+class _Order(NamedTuple):
+    """The weights for one rollout."""
+
+    params: Params
+    batch_stats: BatchStats
+    trial: bool
+    """Play a single step and forget it. That compiles everything, and shows the shapes."""
 
 
 class RolloutActor:
@@ -37,60 +41,104 @@ class RolloutActor:
     for themselves: waiting for another process at every step can cost as much as the step.
     """
 
-    def __init__(self, config: PPOConfig, env: VectorEnv, device: Any) -> None:
-        self.env = env
-        self.failure: BaseException | None = None
+    def __init__(self, config: PPOConfig, device: Any) -> None:
+        self.env = create_vector_env(
+            config.env,
+            config.local_num_envs,
+            workers=config.num_env_workers,
+            timeout=config.env_timeout,
+        )
         self._config = config
         self._device = device
-        self._delegates = config.act_in_workers
-        if self._delegates is None:
-            self._delegates = device.platform == "cpu" and not config.actor_device_ids
-        self._orders: Queue[RolloutOrder | None] = Queue()
-        self._rollouts: Queue[list[Experience]] = Queue()
-        self._closed = threading.Event()
+        self._orders: Queue[tuple[_Order, PendingRollout] | None] = Queue()
+        self._closed = False
         self._thread: threading.Thread | None = None
 
     def start(self, entropy: list[int]) -> None:
         """Start the thread. All its random numbers follow from `entropy`."""
+        # Not an executor's thread, which Python would wait for at exit even if an environment hung.
         self._thread = threading.Thread(target=self._run, args=[entropy], name="actor", daemon=True)
         self._thread.start()
 
-    def send(self, state: TrainState, *, trial: bool = False) -> None:
-        """Order a rollout with this state's weights."""
-        params, batch_stats = on_device((state.params, state.batch_stats), self._device)
-        self._orders.put(RolloutOrder(params, batch_stats, trial))
-
-    def receive(self) -> list[Experience] | None:
-        """The parts of the next rollout, or None if it is not ready within a short wait."""
-        with suppress(Empty):
-            return self._rollouts.get(timeout=_POLL_SECONDS)
-        return None
+    def submit(self, state: TrainState, *, trial: bool = False) -> PendingRollout:
+        """Order a rollout with this process's copy of the state's weights."""
+        own = jax.tree.map(lambda leaf: leaf.addressable_data(0), (state.params, state.batch_stats))
+        params, batch_stats = jax.device_put(own, self._device)
+        rollout = PendingRollout()
+        self._orders.put((_Order(params, batch_stats, trial), rollout))
+        return rollout
 
     def close(self) -> None:
         """End the thread and the environments, even if one hangs."""
-        self._closed.set()
+        self._closed = True
         self._orders.put(None)
         self.env.close()
         if self._thread:
             self._thread.join(timeout=5)
 
     def _run(self, entropy: list[int]) -> None:
-        try:
-            with jax.default_device(self._device):
-                play = self._player(entropy)
-                while order := self._orders.get():
-                    self._rollouts.put(play(order))
-        except BaseException as error:
-            self.failure = error
+        play = None
+        for order, rollout in iter(self._orders.get, None):
+            try:
+                with jax.default_device(self._device):
+                    play = play or self._create_player(entropy)
+                    rollout.set_result(play(order))
+            except BaseException as error:
+                rollout.set_exception(error)
+                return
 
-    def _player(self, entropy: list[int]) -> Callable[[RolloutOrder], list[Experience]]:
+    def _create_player(self, entropy: list[int]) -> Callable[[_Order], list[Experience]]:
         env, config = self.env, self._config
-        if self._delegates and isinstance(env, WorkerPool):
-            env.hire(lambda number: partial(in_worker, config, [*entropy, number]))
+        in_workers = config.act_in_workers
+        if in_workers is None:
+            in_workers = self._device.platform == "cpu" and not config.actor_device_ids
+        if in_workers and isinstance(env, WorkerPool):
+            env.hire(lambda number: partial(_player_in_worker, config, [*entropy, number]))
             return lambda order: env.delegate(jax.device_get(order))
-        player = RolloutPlayer(config, [*entropy, 0], env, self._check)
-        return lambda order: [player(order)]
+        play = _player(config, [*entropy, 0], env, self._check)
+        return lambda order: [play(order)]
 
     def _check(self) -> None:
-        if self._closed.is_set():
-            raise _Closed
+        if self._closed:
+            raise CancelledError
+
+
+def _player(
+    config: PPOConfig, entropy: list[int], env: VectorEnv, check: Callable[[], None]
+) -> Callable[[_Order], Experience]:
+    """A function that plays rollouts, and carries the episodes from each to the next."""
+    unused: Any = None
+    carried = TrainState(
+        params={},
+        batch_stats={},
+        opt_state=unused,
+        learning_rate=unused,
+        updates=unused,
+        key=np.random.SeedSequence(entropy).generate_state(2),  # type: ignore[arg-type]
+        episodes=None,
+        agent=agent_for(config, env),
+        config=config,
+    )
+
+    def play(order: _Order) -> Experience:
+        nonlocal carried
+        params, batch_stats = jax.device_put((order.params, order.batch_stats))
+        state = carried.replace(params=params, batch_stats=batch_stats)
+        if order.trial:
+            one_step = config.model_copy(update={"num_steps": 1})
+            return rollout_on_host(state.replace(config=one_step), env, check)[1]
+        carried, experience = rollout_on_host(state, env, check)
+        return experience
+
+    return play
+
+
+def _player_in_worker(
+    config: PPOConfig, entropy: list[int], env: VectorEnv, check: Callable[[], None]
+) -> Callable[[_Order], Experience]:
+    """A player in a worker process, on that worker's share of the cores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    players = config.num_actors * config.num_env_workers
+    os.environ.setdefault("PJRT_NPROC", str(max(1, (cores or 1) // (players + 1))))
+    start_jax("cpu", warn=lambda _: None)
+    return _player(config, entropy, env, check)

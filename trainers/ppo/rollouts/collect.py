@@ -13,7 +13,6 @@ from coachbox.envs.core.jax_env import JaxEnv, restart_if_done
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.trainers.ppo.networks.distributions import logits_of
-from coachbox.trainers.ppo.rollouts.acting import final_values, forward
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
 from coachbox.trainers.ppo.state import Episodes, TrainState
@@ -55,9 +54,9 @@ def _step(
 ) -> tuple[Episodes, Transition]:
     keys, is_last = given
     step_keys, reset_keys = keys[1:].reshape(2, -1)
-    networks = (state.agent, state.params, state.batch_stats)
+    agent, weights = state.agent, (state.params, state.batch_stats)
     sight = jax.vmap(env.sight)(episodes.env_states)
-    (policy, values), memory = forward(*networks, sight, episodes.memory)
+    (policy, values), memory = agent.forward(*weights, sight, episodes.memory)
     actions, space = policy.sample(keys[0]), env.spec.action_space
     if steer:
         actions = steer(sight, actions, jax.random.fold_in(keys[0], 1))
@@ -79,7 +78,7 @@ def _step(
         final_values=_only_if(
             # Asking several devices whether any of them needs it would cost more than it saves.
             is_last | outcome.truncated.any() if state.shards == 1 else None,
-            lambda: final_values(*networks, jax.vmap(env.sight)(reached), memory),
+            lambda: agent.final_values(*weights, jax.vmap(env.sight)(reached), memory),
             (len(actions), max(env.spec.seats, values.shape[1])),
         ),
         totals=totals,
@@ -87,7 +86,7 @@ def _step(
     )
     episodes = Episodes(
         jax.vmap(partial(restart_if_done, env))(reached, outcome, reset_keys),
-        state.agent.forget(memory, ended),
+        agent.forget(memory, ended),
         totals.restarted(ended),
     )
     return episodes, step

@@ -1,5 +1,6 @@
 """The data of a rollout, in NumPy or JAX arrays."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -80,6 +81,17 @@ class Experience(NamedTuple):
 
     steps: Transition  # each leaf [time, env, ...]
     memory: Any  # each leaf [env, player, ...], before the first step
+
+    @classmethod
+    def joined(cls, parts: Sequence["Experience"]) -> "Experience":
+        """Rollouts of different environments as one, on the host."""
+        if len(parts) == 1:
+            return parts[0]
+        steps, memories = zip(*parts, strict=True)
+        return cls(
+            jax.tree.map(lambda *leaves: np.concatenate(leaves, axis=1), *steps),
+            jax.tree.map(lambda *leaves: np.concatenate(leaves, axis=0), *memories),
+        )
 
     def episode_totals(self) -> dict[str, Array]:
         """The number of episodes that ended here, and the sums of their results."""

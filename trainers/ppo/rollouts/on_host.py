@@ -12,8 +12,7 @@ from jax import Array
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.trainers.ppo.networks.agent import Agent, Memory
-from coachbox.trainers.ppo.networks.distributions import Distribution, logits_of
-from coachbox.trainers.ppo.rollouts.acting import final_values, forward
+from coachbox.trainers.ppo.networks.distributions import logits_of
 from coachbox.trainers.ppo.rollouts.experience import (
     EpisodeTotals,
     Experience,
@@ -22,14 +21,10 @@ from coachbox.trainers.ppo.rollouts.experience import (
 )
 from coachbox.trainers.ppo.state import HostEpisodes, TrainState
 
-_forward = jax.jit(forward, static_argnums=0)
-_final_values = jax.jit(final_values, static_argnums=0)
+_forward = jax.jit(Agent.forward, static_argnums=0)
+_final_values = jax.jit(Agent.final_values, static_argnums=0)
 _forget = jax.jit(Agent.forget, static_argnums=0)
-
-
-@jax.jit
-def _log_probs(policy: Distribution, actions: Array) -> Array:
-    return policy.log_prob(actions)
+_log_probs = jax.jit(lambda policy, actions: policy.log_prob(actions))
 
 
 def rollout_on_host(

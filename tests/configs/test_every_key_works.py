@@ -25,7 +25,7 @@ ROOT = Path(__file__).parents[2]
 HOST = (
     "trainers/trust.py",
     "trainers/host/worker.py",
-    "trainers/host/serving.py",
+    "trainers/host/launch/serving.py",
     "trainers/registry.py",
 )
 ROUNDS = (*HOST, "trainers/policies/rules/trainer.py", "trainers/policies/teams/trainer.py")
@@ -40,7 +40,7 @@ READERS = {
     TRAINER_CONFIGS["search"]: (*ROUNDS, "trainers/search/*.py"),
     TRAINER_CONFIGS["distill"]: (*ROUNDS, "trainers/distill/*.py"),
     TRAINER_CONFIGS["evolution"]: (*TASKS, "trainers/evolution/**/*.py"),
-    ChainConfig: (*TASKS, "trainers/textgrad/chain/*.py"),
+    ChainConfig: (*TASKS, "trainers/textgrad/*.py", "trainers/textgrad/chain/*.py"),
     LLMConfig: ("llm/**/*.py", "trainers/textgrad/team/critic.py"),
     BUILTIN_ENVS["pistonball"]: ("envs/registry.py", "envs/pistonball/*.py"),
     BUILTIN_ENVS["cartpole"]: ("envs/registry.py", "envs/classic/cartpole.py"),
@@ -62,7 +62,7 @@ READ_BY_NAME = {
     "trainers/evolution/refinement/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
     "envs/adapters/naming.py": r"observation_fields|action_names",
     "envs/adapters/ygopro/engine.py": r"card_database|code_list_file|script_dir",
-    "envs/adapters/ygopro/pool.py": r"max_options|n_history_actions",
+    "envs/adapters/ygopro/env.py": r"max_options|n_history_actions",
 }
 """Files that fetch these keys with `getattr`."""
 

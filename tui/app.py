@@ -36,7 +36,7 @@ _MOST_OPEN = 12
 class CoachboxApp(Shell[None]):
     """The app that lists and shows runs. Quitting it, or losing its terminal, stops no run."""
 
-    DEFAULT_MODE = "first"
+    DEFAULT_MODE = "mode-0"
     BINDINGS = [
         Binding("backspace", "home", "Runs", key_display="bksp", tooltip="The list of all runs"),
         Binding("less_than_sign", "turn(-1)", "Previous run", key_display="<", show=False),
@@ -63,13 +63,11 @@ class CoachboxApp(Shell[None]):
         self._mode_names = (f"mode-{number}" for number in count())
         self._place = follower.run.path if follower else None
         """The path of the run on the screen, or None for the list of runs."""
-        self._mode_of: dict[Path | None, str] = {self._place: self.DEFAULT_MODE}
+        self._mode_of: dict[Path | None, str] = {}
         """The Textual mode of each open place, with the latest seen last."""
         self._kept: dict[Path, RunEntry] = {}
         self._seen: object = None
-        if follower:
-            self._keep(follower)
-        self.add_mode(self.DEFAULT_MODE, partial(self._screen_for, follower))
+        self._open(follower)
 
     def on_mount(self) -> None:
         self.catalogue.start()
@@ -102,17 +100,15 @@ class CoachboxApp(Shell[None]):
         """Go to a run's screen, as it was left."""
         if run.path not in self._mode_of:
             try:
-                follower = Follower(run)
+                self._open(Follower(run))
             except OSError as error:
                 tell(self.screen, unreadable(error), failed=True)
                 return
-            self._keep(follower)
-            self._open(run.path, follower)
         await self._go(run.path)
 
     async def action_home(self) -> None:
         if None not in self._mode_of:
-            self._open(None, None)
+            self._open(None)
         await self._go(None)
         await self._uncover()
 
@@ -153,13 +149,14 @@ class CoachboxApp(Shell[None]):
 
         return HomeScreen(self.catalogue, self._services, self.open_run, readonly=self._readonly)
 
-    def _keep(self, follower: Follower) -> None:
-        self._kept[follower.run.path] = RunEntry.of(follower, {})
-        self.catalogue.want(follower.run.path)
-
-    def _open(self, place: Path | None, follower: Follower | None) -> None:
-        self._mode_of[place] = next(self._mode_names)
-        self.add_mode(self._mode_of[place], partial(self._screen_for, follower))
+    def _open(self, follower: Follower | None) -> None:
+        """Add a mode for the follower's run, or for the list of runs."""
+        mode = next(self._mode_names)
+        self._mode_of[follower.run.path if follower else None] = mode
+        self.add_mode(mode, partial(self._screen_for, follower))
+        if follower:
+            self._kept[follower.run.path] = RunEntry.of(follower, {})
+            self.catalogue.want(follower.run.path)
 
     def _close(self, path: Path) -> None:
         if mode := self._mode_of.pop(path, None):

@@ -8,8 +8,9 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from coachbox.runlog import RunDirectory
+from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.errors import RunError
+from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.events import Acknowledged, Record, parse_event
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.commands import Answer, Edit
@@ -61,6 +62,15 @@ class Outbox:
         for draft in list(self._drafts.values()):
             if draft.command_id and draft.command_id not in self.waiting:  # It never left.
                 self.keep(draft.model_copy(update={"command_id": None}))
+
+    def status(self, follower: Follower, noun: str) -> str:
+        """The commands that the host has yet to take, in a few words."""
+        if not self.waiting:
+            return ""
+        what = counted(len(self.waiting), noun)
+        if follower.state == "finished":
+            return f"{what} came too late"
+        return f"{what} {'on the way' if follower.alive else 'held for resume'}"
 
     def unsent(self, kind: Writing, row: str | None) -> Draft | None:
         """What was begun for this row and put aside, or refused."""

@@ -1,6 +1,6 @@
 """The items that wait for a person's rating."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -79,7 +79,8 @@ class RatingQueue:
         for command in self._outbox.waiting.values():
             if isinstance(command, Answer):
                 if command.by == me and command.ask_id not in answered:
-                    mine.update(_as_rating(command))
+                    with suppress(ValidationError):
+                        mine[command.ask_id] = Rating.model_validate(command.value)
             elif ask_id := undone_by(command):
                 mine.pop(ask_id, None)
         return mine.popitem() if mine else None
@@ -98,10 +99,3 @@ def undone_by(edit: Edit) -> str | None:
     """The ask whose rating an edit takes back, if it is an undo."""
     is_undo = edit.name == "undo"
     return str(edit.value.get("ask_id")) if is_undo and isinstance(edit.value, dict) else None
-
-
-def _as_rating(answer: Answer) -> Iterable[tuple[str, Rating]]:
-    try:
-        return [(answer.ask_id, Rating.model_validate(answer.value))]
-    except ValidationError:
-        return []

@@ -1,12 +1,10 @@
 """One person rating a run, in a terminal or a browser."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from typing import Literal
 
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.reading.follow import Follower
-from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import Finish, OwnQuery, Rating, Undo, within_limit
 from coachbox.runlog.steering.commands import Answer, Edit, waiting_commands
@@ -51,14 +49,8 @@ class RatingSession(ABC):
     @property
     def status(self) -> str:
         """The commands that the host has not yet taken, in words."""
-        waiting = self._on_the_way()
-        if not waiting:
-            return ""
-        noun, count = next(iter(waiting)) if len(waiting) == 1 else "command", waiting.total()
-        what = counted(count, noun)
-        if self._follower.state == "finished":
-            return f"{what} came too late"
-        return f"{what} {'on the way' if self._follower.alive else 'held for resume'}"
+        kinds = self._on_the_way()
+        return self._outbox.status(self._follower, kinds.pop() if len(kinds) == 1 else "command")
 
     @property
     def comment(self) -> str:
@@ -135,9 +127,9 @@ class RatingSession(ABC):
         unsent = self._outbox.unsent
         return unsent("comment", one.ask_id) or unsent("comment", one.item.redo_of)
 
-    def _on_the_way(self) -> Counter[str]:
+    def _on_the_way(self) -> set[str]:
         waiting = self._outbox.waiting.values()
-        return Counter("rating" if isinstance(one, Answer) else one.name for one in waiting)
+        return {"rating" if isinstance(one, Answer) else one.name for one in waiting}
 
     def _refuse_second_answer(self, ask_id: str) -> None:
         """Refuse a second answer to an item while there is no host to do so."""

@@ -64,12 +64,10 @@ class DuelApp(PacedApp[Passage]):
         typed, self._typed = self._typed, ""
         if key == "n" and self._settled:
             if self._choices:
-                self.push_screen(
-                    Confirm("Start the next duel?", "This one is not over, and won't count."),
-                    self._start_next,
-                )
+                detail = "This one is not over, and won't count."
+                Confirm("Start the next duel?", detail).ask(self._start_next)
             else:
-                self._start_next(True)
+                self._start_next()
         elif self._view.look(key):
             pass
         elif self._choices:
@@ -86,10 +84,9 @@ class DuelApp(PacedApp[Passage]):
     def _choices(self) -> tuple[Choice, ...]:
         return self._moment["table"].choices if self._moment and self._settled else ()
 
-    def _start_next(self, agreed: bool | None) -> None:
-        if agreed:
-            self._job, self._read, self._view.cursor = self._session.start, 0, None
-            self._continue()
+    def _start_next(self) -> None:
+        self._job, self._read, self._view.cursor = self._session.start, 0, None
+        self._continue()
 
     def _steer(self, key: str, typed: str) -> None:
         choices, view = self._choices, self._view
@@ -125,9 +122,13 @@ class DuelApp(PacedApp[Passage]):
     def _choose(self, choice: Choice, *, skipping: bool = False) -> None:
         assert self._moment
         self._read, self._view.cursor = len(self._moment["table"].log), None
-        self._job = partial(
-            _in_constant_time, partial(self._session.choose, choice, skipping=skipping)
-        )
+        self._job = partial(self._reply_to, choice, skipping)
+
+    def _reply_to(self, choice: Choice, skipping: bool) -> Passage:
+        due = time.monotonic() + _REPLY_SECONDS
+        passage = self._session.choose(choice, skipping=skipping)
+        time.sleep(max(0.0, due - time.monotonic()))
+        return passage
 
     def _due(self) -> tuple[Callable[[], Passage], float] | None:
         job, self._job = self._job, None
@@ -194,10 +195,3 @@ class DuelApp(PacedApp[Passage]):
             ("+/-", f"{self._speed:g}x", True),
             ("n", "Next", not over),
         ]
-
-
-def _in_constant_time(job: Callable[[], Passage]) -> Passage:
-    due = time.monotonic() + _REPLY_SECONDS
-    passage = job()
-    time.sleep(max(0.0, due - time.monotonic()))
-    return passage

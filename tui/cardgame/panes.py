@@ -12,6 +12,7 @@ from coachbox.runlog.records.play import TableMoment
 from coachbox.runlog.records.tabletop import Choice, Face, Spot
 from coachbox.tui.cardgame.cards import COLOURS, FAINT, ROLES, zone_label
 from coachbox.tui.cardgame.layout import SEAT_COLOURS
+from coachbox.tui.widgets.lines import around
 from coachbox.tui.widgets.words import KEY, MUTED, one_line, prose, retitle
 
 SHORTCUTS = {"pass": "p", "battle_phase": "b", "main_phase_2": "m", "end_turn": "e"}
@@ -38,9 +39,7 @@ def choice_lines(
     room = height - len(head)
     if len(rows) <= room:
         return [*head, *(line for _, line in rows)]
-    room = max(1, room - 1)
-    first = max(0, min(middle - room // 2, len(rows) - room))
-    shown = rows[first : first + room]
+    shown = around(rows, middle, max(1, room - 1))
     unseen = (("↑", shown[0][0]), ("↓", len(choices) - 1 - shown[-1][0]))
     more = "  ".join(f"{arrow} {count} more" for arrow, count in unseen if count)
     foot = Content.styled(f" {more}", MUTED)
@@ -60,15 +59,10 @@ class CardPane(Widget):
     _text = Content()
 
     def show(
-        self,
-        moment: TableMoment,
-        spot: Spot | None,
-        face: Face | None = None,
-        *,
-        pile: bool = False,
+        self, moment: TableMoment, spot: Spot | None, face: Face | None = None, pile: bool = False
     ) -> None:
         """`face` is for a card that the table does not show. `pile` takes the spot's whole pile."""
-        name, lines = _described(moment, spot, face, pile=pile) if spot else (Content("Card"), [])
+        name, lines = _described(moment, spot, face, pile) if spot else (Content("Card"), [])
         retitle(self, Content.assemble(" ", name, " "))
         if not (text := Content("\n").join(line for line in lines if line)).is_same(self._text):
             self._text = text
@@ -105,7 +99,7 @@ def wrapped(text: Content, width: int) -> list[Content]:
 
 
 def _described(
-    moment: TableMoment, spot: Spot, face: Face | None, *, pile: bool
+    moment: TableMoment, spot: Spot, face: Face | None, pile: bool
 ) -> tuple[Content, list[Content]]:
     table = moment["table"]
     half, face = table.halves[spot.seat], face or table.at(spot)

@@ -1,13 +1,12 @@
 """A card game's table with its panes, and the keys that look at it without changing it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.events import Click, Resize
-from textual.message import Message
+from textual.geometry import Region
 from textual.widget import Widget
 
 from coachbox.runlog.records.play import TableMoment
@@ -30,12 +29,12 @@ class TableBoard(Widget):
     DEFAULT_CSS = "TableBoard { text-wrap: nowrap; text-overflow: clip; }"
     ALLOW_SELECT = False
 
-    @dataclass
-    class Pointed(Message):
-        spot: Spot
-
     _moment: TableMoment | None = None
     _marks: Mapping[Spot, Mark] = {}
+
+    @property
+    def regions(self) -> dict[Spot, Region]:
+        return layout.regions if (layout := self._laid_out()) else {}
 
     def show(self, moment: TableMoment, marks: Mapping[Spot, Mark]) -> None:
         if moment is not self._moment or marks != self._marks:
@@ -44,7 +43,7 @@ class TableBoard(Widget):
 
     def beside(self, spot: Spot, key: str) -> Spot:
         """The spot that an arrow key leads to. Rows wrap around."""
-        regions = layout.regions if (layout := self._laid_out()) else {}
+        regions = self.regions
         if spot not in regions:
             return next(reversed(regions), spot)
         here = regions[spot]
@@ -55,11 +54,6 @@ class TableBoard(Widget):
         top = tops[(tops.index(here.y) + (1 if key == "down" else -1)) % len(tops)]
         row = [one for one, region in regions.items() if region.y == top]
         return min(row, key=lambda one: abs(regions[one].center[0] - here.center[0]))
-
-    def on_click(self, event: Click) -> None:
-        for spot, region in layout.regions.items() if (layout := self._laid_out()) else ():
-            if region.contains(event.x, event.y):
-                self.post_message(self.Pointed(spot))
 
     def render(self) -> Content:
         return Content("\n").join(layout.lines if (layout := self._laid_out()) else [])
@@ -162,9 +156,13 @@ class TableView(Container):
             return [("tab", "Back", True), ("←↑↓→", "Look", True), *sheets]
         return [("tab", "Cards", True), *sheets]
 
-    def on_table_board_pointed(self, message: TableBoard.Pointed) -> None:
-        self.cursor = message.spot
-        self._point()
+    def on_click(self, event: Click) -> None:
+        if (point := event.get_content_offset(self._board)) is None:
+            return
+        for spot, region in self._board.regions.items():
+            if region.contains_point(point):
+                self.cursor = spot
+                self._point()
 
     def _point(self) -> None:
         if (moment := self._moment) is None:
@@ -175,11 +173,9 @@ class TableView(Container):
         if focus := self.cursor or (choice.spot if choice else None):
             marks[focus] = "focus"
         self._board.show(moment, marks)
-        if choice and choice.card and not self.cursor:
-            self._card.show(moment, focus, choice.card)
-        else:
-            pile = self.cursor is not None and self.cursor.zone in PILES
-            self._card.show(moment, focus or _in_action(moment), pile=pile)
+        face = choice.card if choice and not self.cursor else None
+        pile = self.cursor is not None and self.cursor.zone in PILES
+        self._card.show(moment, focus if focus or face else _in_action(moment), face, pile)
 
 
 def _in_action(moment: TableMoment) -> Spot | None:

@@ -7,16 +7,14 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
 from textual.events import Key
 from textual.widgets import Static
 
 from coachbox.runlog.records.play import Moment
 from coachbox.tui.play.controls import controls_for
-from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import PlaySession
-from coachbox.tui.play.stage import Stage
+from coachbox.tui.play.stage import EpisodeView
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import one_line
 
@@ -38,7 +36,6 @@ class PlayApp(PacedApp[Moment]):
     def __init__(self, session: PlaySession) -> None:
         super().__init__()
         self._session = session
-        self._stage = Stage([option["label"] for option in session.options if session.human])
         self._controls = controls_for(session)
         self._moment: Moment | None = None
         self._pressed: deque[str] = deque()
@@ -52,12 +49,8 @@ class PlayApp(PacedApp[Moment]):
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
         yield Static(id="status")
-        with Horizontal(id="body"):
-            yield self._stage
-            with Vertical(id="side", classes="-steered" if self._session.human else ""):
-                yield Facts()
-                if self._session.human:
-                    yield self._controls
+        labels = [option["label"] for option in self._session.options]
+        yield EpisodeView(labels, self._controls) if self._session.human else EpisodeView()
         yield KeyBar()
 
     def on_key(self, event: Key) -> None:
@@ -88,7 +81,7 @@ class PlayApp(PacedApp[Moment]):
         self._moment = outcome
         if outcome["waiting_for"] is None:
             self._pressed.clear()
-        self._stage.show(outcome)
+        self.query_one(EpisodeView).show(outcome, game=self._session.game)
 
     def _due(self) -> tuple[Callable[[], Moment], float] | None:
         session, moment = self._session, self._moment
@@ -127,8 +120,6 @@ class PlayApp(PacedApp[Moment]):
         self._set_line("#heading", heading(session.env_name, moment["seating"] if moment else ""))
         self._set_line("#status", badge(word, colour) + f"  {one_line(remark)}")
         self._show_keys(self._hints(), moment["tally"] if moment else "")
-        if moment:
-            self.query_one(Facts).show(moment, game=session.game)
 
     def _state(self) -> tuple[str, str, str]:
         """A badge's word and colour, and a remark."""

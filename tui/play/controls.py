@@ -6,7 +6,6 @@ from textual.content import Content
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.runlog.records.play import ActionOption, Dial
 from coachbox.tui.play.session import PlaySession
 from coachbox.tui.widgets.key_bar import Hint
 from coachbox.tui.widgets.lines import around
@@ -25,8 +24,12 @@ class ActionInput(Widget):
 
     hints: Sequence[Hint] = ()
     """Its keys, for the key bar."""
-    _legal: Sequence[bool] | None = None
-    _due = False
+
+    def __init__(self, session: PlaySession) -> None:
+        super().__init__(classes="pane")
+        self._options, self._dials = session.options, session.dials
+        self._legal: Sequence[bool] | None = None
+        self._due = False
 
     def show(self, legal: Sequence[bool] | None, *, due: bool) -> None:
         """`due` is whether the person is to move."""
@@ -44,10 +47,6 @@ class ActionInput(Widget):
 
 class Keys(ActionInput):
     """A key for each action."""
-
-    def __init__(self, options: Sequence[ActionOption]) -> None:
-        super().__init__(classes="pane")
-        self._options = options
 
     def action_for(self, key: str) -> list[float] | None:
         for index, option in enumerate(self._options):
@@ -73,11 +72,8 @@ class Choices(ActionInput):
 
     hints = (("↑↓", "Choose", True), ("0-9", "Find", True), ("enter", "Take", True))
 
-    def __init__(self, options: Sequence[ActionOption]) -> None:
-        super().__init__(classes="pane")
-        self._options = options
-        self._chosen = 0
-        self._typed = ""
+    _chosen = 0
+    _typed = ""
 
     def action_for(self, key: str) -> list[float] | None:
         listed, cursor = self._listed()
@@ -118,10 +114,9 @@ class Dials(ActionInput):
 
     hints = (("↑↓", "Dial", True), ("←→", "Set", True), ("enter", "Step", True))
 
-    def __init__(self, dials: Sequence[Dial]) -> None:
-        super().__init__(classes="pane")
-        self._dials = dials
-        self._settings = [dial["rest"] for dial in dials]
+    def __init__(self, session: PlaySession) -> None:
+        super().__init__(session)
+        self._settings = [dial["rest"] for dial in session.dials]
         self._cursor = 0
 
     def action_for(self, key: str) -> list[float] | None:
@@ -156,5 +151,5 @@ class Dials(ActionInput):
 
 def controls_for(session: PlaySession) -> ActionInput:
     if session.dials:
-        return Dials(session.dials)
-    return Keys(session.options) if session.options[0]["keys"] else Choices(session.options)
+        return Dials(session)
+    return Keys(session) if session.options[0]["keys"] else Choices(session)

@@ -4,65 +4,44 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Static
 
-from coachbox.tui.play.facts import SIDE
 from coachbox.tui.shell.app import Shell
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line
 
-_MOST_FRAMES_PER_SECOND = 25
 RESULT_COLOURS = {True: "$success", False: "$error", None: "$warning"}
+_MOST_FRAMES_PER_SECOND = 25
 _SLOWEST, _FASTEST = 0.125, 16.0
-
-
 _PARTING_SECONDS = 2.0
 
 Outcome = TypeVar("Outcome")
 
 
-@dataclass
-class Stepped(Message, Generic[Outcome]):
-    """What came of a job."""
-
-    outcome: Outcome | Exception
-
-
-class Stepper(Generic[Outcome]):
+class Stepper(threading.Thread):
     """Runs jobs on one thread, as some renderers need. An executor's would delay exit."""
 
-    def __init__(self, post: Callable[[Stepped[Outcome]], object]) -> None:
-        self._post = post
-        self._jobs: SimpleQueue[Callable[[], Outcome] | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._work, name="play", daemon=True)
-        self._thread.start()
+    def __init__(self) -> None:
+        super().__init__(name="play", daemon=True)
+        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.start()
 
-    def do(self, job: Callable[[], Outcome]) -> None:
-        self._jobs.put(job)
+    def run(self) -> None:
+        while job := self.jobs.get():
+            job()
 
     def finish(self) -> bool:
         """End the thread, and say whether it has ended."""
-        self._jobs.put(None)
-        self._thread.join(_PARTING_SECONDS)
-        return not self._thread.is_alive()
-
-    def _work(self) -> None:
-        while job := self._jobs.get():
-            try:
-                self._post(Stepped(job()))
-            except Exception as error:
-                self._post(Stepped(error))
-            except SystemExit as error:
-                self._post(Stepped(RuntimeError(f"the environment called exit({error.code})")))
+        self.jobs.put(None)
+        self.join(_PARTING_SECONDS)
+        return not self.is_alive()
 
 
 class PacedApp(Shell[Exception | None], Generic[Outcome]):
@@ -72,32 +51,19 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
     CSS = f"""{Shell.CSS}
     Screen {{ overflow: hidden; }}
     Static {{ text-wrap: nowrap; text-overflow: ellipsis; }}
-    #heading, #status {{ height: 1; padding: 0 1; }}
-    #body {{ height: 1fr; margin: 0 1; }}
-    #side {{ width: {SIDE}; margin-left: 2; }}
-    Facts {{ height: auto; max-height: 100%; margin-bottom: 1; }}
-    #side.-steered Facts {{ max-height: 45%; }}
-    KeyBar {{ padding: 0 1; }}
+    #heading, #status, KeyBar {{ height: 1; padding: 0 1; }}
     """
     BINDINGS = [Binding("q,ctrl+c", "quit", "Quit", priority=True)]
 
     def __init__(self) -> None:
         super().__init__()
-        self.stepper: Stepper[Outcome] = Stepper(self.post_message)
+        self.stepper = Stepper()
         self._busy = False
         self._began = 0.0
         self._timer: Timer | None = None
         self._speed = 1.0
 
     def on_mount(self) -> None:
-        self._continue()
-
-    def on_stepped(self, message: Stepped[Outcome]) -> None:
-        if isinstance(message.outcome, Exception):
-            self.exit(message.outcome)
-            return
-        self._busy = False
-        self._take(message.outcome)
         self._continue()
 
     def _due(self) -> tuple[Callable[[], Outcome], float] | None:
@@ -116,15 +82,27 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         """Start or schedule the job that is due, and update the widgets."""
         if self._timer:
             self._timer.stop()
-            self._timer = None
         if not self._busy and (due := self._due()):
             job, interval = due
             if (wait := self._began + interval - time.monotonic()) > 0:
                 self._timer = self.set_timer(wait, partial(self.call_later, self._continue))
             else:
                 self._busy, self._began = True, time.monotonic()
-                self.stepper.do(job)
+                self.stepper.jobs.put(partial(self._do_on_thread, job))
         self._show()
+
+    def _do_on_thread(self, job: Callable[[], Outcome]) -> None:
+        try:
+            self.call_later(self._job_done, job())
+        except Exception as error:
+            self.call_later(self.exit, error)
+        except SystemExit as error:
+            self.call_later(self.exit, RuntimeError(f"the environment called exit({error.code})"))
+
+    def _job_done(self, outcome: Outcome) -> None:
+        self._busy = False
+        self._take(outcome)
+        self._continue()
 
     def _change_speed(self, typed: str | None) -> None:
         if typed in ("+", "=", "-"):

@@ -7,17 +7,15 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.events import Key
 from textual.widgets import Static
 
 from coachbox.runlog.records.play import Moment, TableMoment
 from coachbox.tui.cardgame.view import TableView
-from coachbox.tui.play.facts import Facts
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import Reel
-from coachbox.tui.play.stage import Stage
+from coachbox.tui.play.stage import EpisodeView
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import MUTED, one_line
 
@@ -54,10 +52,7 @@ class ReplayApp(PacedApp[_Frame]):
         yield Static(id="heading")
         if self._reel.fault or not self._reel.viewers:
             yield Static(id="status")
-        if self._reel.viewers:
-            yield self._view
-        else:
-            yield Horizontal(Stage(()), Vertical(Facts(), id="side"), id="body")
+        yield self._view if self._reel.viewers else EpisodeView()
         yield KeyBar()
 
     def on_key(self, event: Key) -> None:
@@ -124,8 +119,7 @@ class ReplayApp(PacedApp[_Frame]):
         elif self._playing and before and before.index == self._index:
             self._index = outcome.index
         if outcome.moment:
-            self.query_one(Stage).show(outcome.moment)
-            self.query_one(Facts).show(outcome.moment, game=outcome.reel.game)
+            self.query_one(EpisodeView).show(outcome.moment, game=outcome.reel.game)
         if outcome.table:
             earlier = before and before.index < outcome.index and before.table
             self._read = len((earlier or outcome.table)["table"].log)

@@ -1,18 +1,62 @@
-"""The environment as `play` shows it: its scene, else its picture, else its numbers."""
+"""The environment as `play` shows it: its scene, picture or numbers, and a few facts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from PIL import Image
 from rich.cells import cell_len
 from rich.segment import Segment
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Static
 
+from coachbox.runlog.reading.formatting import short_number
 from coachbox.runlog.records.play import Moment, Picture
 from coachbox.runlog.records.scene import Scene
 from coachbox.tui.scenes.half_blocks import HalfBlocks, Paint
 from coachbox.tui.scenes.raster import placement, rasterise
-from coachbox.tui.widgets.words import prose, retitle, title
+from coachbox.tui.widgets.words import MUTED, one_line, prose, retitle, title
+
+_SIDE = 24
+
+
+class EpisodeView(Horizontal):
+    """The stage, and beside it the step, the reward, the overview and a person's controls."""
+
+    DEFAULT_CSS = f"""
+    EpisodeView {{
+        margin: 0 1;
+        & > Vertical {{ width: {_SIDE}; margin-left: 2; }}
+        & #facts {{ max-height: 100%; margin-bottom: 1; }}
+        &.-steered #facts {{ max-height: 45%; }}
+    }}
+    """
+
+    def __init__(self, labels: Sequence[str] = (), *controls: Widget) -> None:
+        self._stage, self._facts = Stage(labels), Static(id="facts", classes="pane")
+        side = Vertical(self._facts, *controls)
+        super().__init__(self._stage, side, classes="-steered" if controls else "")
+
+    def show(self, moment: Moment, *, game: bool) -> None:
+        self._stage.show(moment)
+        retitle(self._facts, title("Game" if game else "Episode", f"seed {moment['seed']}"))
+        self._facts.update(Content("\n").join(_fact_lines(moment, game)))
+
+
+def _fact_lines(moment: Moment, game: bool) -> Iterator[Content]:
+    rows = [
+        ("step", f"{moment['step']:,}"),
+        *([] if game else [("action", moment["last_move"])]),
+        ("reward", short_number(moment["reward"])),
+        ("return", short_number(moment["total_return"])),
+        *((name.replace("_", " "), short_number(at)) for name, at in moment["overview"].items()),
+    ]
+    for name, value in rows:
+        figure = Content(one_line(value)).truncate(_SIDE - 8, ellipsis=True)
+        label = Content.styled(one_line(name), MUTED)
+        yield label.truncate(_SIDE - 1 - figure.cell_length, ellipsis=True, pad=True) + " " + figure
 
 
 class Stage(HalfBlocks):

@@ -13,11 +13,9 @@ from coachbox.runlog.steering.outbox import Outbox
 from coachbox.runlog.steering.rating_session import Deed
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, ViewTimer
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
-from coachbox.tui.prompts.lineage import CreditPane, Lineage
+from coachbox.tui.prompts.population import CreditPane, Lineage, Ranking, Summary
 from coachbox.tui.prompts.prompt_pane import PromptPane
-from coachbox.tui.prompts.ranking import Ranking
 from coachbox.tui.prompts.rater import Rater
-from coachbox.tui.prompts.summary import Summary
 from coachbox.tui.widgets.dialogs import Notice
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.page import Page, page_bindings, tell_why_hidden
@@ -25,26 +23,16 @@ from coachbox.tui.widgets.rows import Rows
 from coachbox.tui.widgets.words import MUTED
 
 _VERDICTS = {
-    **{str(stars): Rating(stars=stars) for stars in range(1, 6)},
-    "plus,equals_sign": Rating(thumb="up"),
-    "minus": Rating(thumb="down"),
-    "a,A": Rating(prefer="a"),
-    "b,B": Rating(prefer="b"),
-    "t,T": Rating(prefer="tie"),
-    "n": Rating(),
+    **{str(stars): (Rating(stars=stars), "Stars, and 5 is best") for stars in range(1, 6)},
+    "plus,equals_sign": (Rating(thumb="up"), "Thumb up"),
+    "minus": (Rating(thumb="down"), "Thumb down"),
+    "a,A": (Rating(prefer="a"), "A is better"),
+    "b,B": (Rating(prefer="b"), "B is better"),
+    "t,T": (Rating(prefer="tie"), "A tie"),
+    "n": (Rating(), "Skip the item"),
 }
-
-
-def _in_words(verdict: Rating) -> str:
-    if verdict.prefer:
-        return "A tie" if verdict.prefer == "tie" else f"{verdict.prefer.upper()} is better"
-    if verdict.thumb:
-        return f"Thumb {verdict.thumb}"
-    return "Stars, and 5 is best" if verdict.stars else "Skip the item"
-
-
 _KEYS = {
-    **{keys: (f"rate('{keys}')", _in_words(verdict)) for keys, verdict in _VERDICTS.items()},
+    **{keys: (f"rate('{keys}')", words) for keys, (_, words) in _VERDICTS.items()},
     "w": ("comment", "Write a comment"),
     "u": ("undo", "Undo the last rating"),
     "o": ("query", "Ask a query of your own"),
@@ -147,15 +135,14 @@ class PromptsPage(Page):
         if action in ("undo", "finish"):
             return self._allows(cast(Deed, action))
         if action == "rate":
-            return self._may_give(_VERDICTS[str(parameters[0])])
+            verdict, _ = _VERDICTS[str(parameters[0])]
+            return self._may_give(verdict)
         return action != "swap_room" or self._has_rating
 
     def action_rate(self, keys: str) -> None:
         held = self._repeats.is_repeat(keys, FIRST_REPEAT_SECONDS)
-        verdict, current = _VERDICTS[keys], self._rater.queue.current
-        if not (current and self._allows("rate")):
-            return
-        if not verdict.suits(len(current.item.responses)):
+        verdict, _ = _VERDICTS[keys]
+        if not (self._allows("rate") and self._may_give(verdict)):
             return
         if self._item_is_hidden:
             if not held:
@@ -211,10 +198,8 @@ class PromptsPage(Page):
         self._draw_rating()
 
     def action_turn_page(self, direction: int) -> None:
-        if self._item_has_room:
-            self.query_one(ItemPane).turn_page(direction)
-        else:
-            self.query_one(PromptPane).turn_page(direction)
+        pane = self.query_one(ItemPane) if self._item_has_room else self.query_one(PromptPane)
+        pane.turn_page(direction)
 
     @property
     def _has_rating(self) -> bool:
@@ -230,9 +215,8 @@ class PromptsPage(Page):
 
     @property
     def _cursor(self) -> int:
-        return next(
-            (i for i, one in enumerate(self._population.ranking) if one.id == self._chosen), 0
-        )
+        ids = [one.id for one in self._population.ranking]
+        return ids.index(self._chosen) if self._chosen in ids else 0
 
     def _allows(self, deed: Deed) -> bool | None:
         needs_item = deed in ("rate", "comment", "undo")
@@ -257,10 +241,9 @@ class PromptsPage(Page):
         rater, queue = self._rater, self._rater.queue
         self.set_class(not self._item_has_room, "-population")
         # The test sets the champion against the start, so their diff would tell which is which.
-        testing = queue.current.item.purpose == "test" if queue.current else False
-        self.set_class(
-            self._item_has_room and (testing or self._population.phase == "test"), "-blind"
-        )
+        purpose = queue.current.item.purpose if queue.current else None
+        testing = "test" in (purpose, self._population.phase)
+        self.set_class(self._item_has_room and testing, "-blind")
         idle = why_idle(self.follower, self._population, queue, readonly=rater.readonly)
         self.query_one(ItemPane).show(queue, rater.comment, idle)
         if (ask_id := queue.current.ask_id if queue.current else None) != self._timed:

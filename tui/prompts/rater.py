@@ -50,9 +50,5 @@ class Rater(RatingSession):
         return self._page.app.push_screen(editor)
 
     def finish(self) -> None:
-        def finish_if(confirmed: bool | None) -> None:
-            if confirmed:
-                self.end_training()
-
         detail = "A few blind comparisons then test the champion against the starting prompt."
-        self._page.app.push_screen(Confirm("End training here?", detail), finish_if)
+        Confirm("End training here?", detail).ask(self.end_training)

@@ -1,5 +1,6 @@
 """The screen of one run, and the keys that steer it."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 
 from textual.app import ComposeResult
@@ -28,6 +29,7 @@ from coachbox.tui.widgets.dialogs import Confirm
 from coachbox.tui.widgets.words import tell
 
 _POLL_SECONDS = 0.1
+_CALLS = "logs.calls_screen:CallsScreen"
 
 
 class RunScreen(Screen[None]):
@@ -67,7 +69,7 @@ class RunScreen(Screen[None]):
         Binding("comma", "settings", "Settings", tooltip="Budget, learning rate, mutation rate"),
         Binding("c", "charts", "Charts"),
         Binding("g", "open('logs.screen:LogScreen')", "Log"),
-        Binding("i", "calls", "Model calls", show=False),
+        Binding("i", f"open({_CALLS!r})", "Model calls", show=False),
         Binding("m", "open('machine.screen:MachineScreen')", "Machine and time", show=False),
         *(
             Binding("tab,shift+tab", f"tab({title!r})", title, key_display="tab", priority=True)
@@ -111,18 +113,15 @@ class RunScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Hide the keys that do not apply, since the footer has no room to dim them."""
-        if action == "calls":
+        if (action, parameters) == ("open", (_CALLS,)):
             return costs.spends(self._follower.view)
         if action == "tab":
             return parameters[0] == self._pages.next_title
-        follower = self._follower
+        alive, state = self._follower.alive, self._follower.state
         allowed = {
-            "pause": follower.alive and follower.state != "paused",
-            "resume": follower.state == "paused"
-            or (not follower.alive and follower.state != "finished"),
-            "save": follower.alive,
-            "evaluate": follower.alive,
-            "stop": follower.alive,
+            "pause": alive and state != "paused",
+            "resume": state == "paused" or (not alive and state != "finished"),
+            **dict.fromkeys(("save", "evaluate", "stop"), alive),
         }
         return action not in allowed or (allowed[action] and not self._readonly)
 
@@ -132,14 +131,8 @@ class RunScreen(Screen[None]):
     def action_resume(self) -> None:
         if self._follower.alive:
             self._send(commands.Resume(), "")
-            return
-        try:
-            self._services.resume(self._follower.run)
-        except (RunError, ConfigError, OSError) as error:
-            tell(self, str(error), failed=True)
         else:
-            self._requested = "resuming"
-            self._update()
+            self._request(lambda: self._services.resume(self._follower.run), "resuming")
 
     def action_save(self) -> None:
         self._send(commands.Save(), self._requested)
@@ -148,12 +141,12 @@ class RunScreen(Screen[None]):
         self._send(commands.Evaluate(), self._requested)
 
     def action_stop(self) -> None:
-        def stop_if(confirmed: bool | None) -> None:
-            if confirmed and self._follower.alive:
+        def stop() -> None:
+            if self._follower.alive:
                 self._send(commands.Stop(), "stopping")
 
         detail = "It saves first, and can be resumed. Quitting with q leaves it training."
-        self.app.push_screen(Confirm("Stop this run?", detail), stop_if)
+        Confirm("Stop this run?", detail).ask(stop)
 
     def action_interrupt(self) -> None:
         if self.check_action("stop", ()):
@@ -166,9 +159,6 @@ class RunScreen(Screen[None]):
 
     def action_settings(self) -> None:
         self._open("steering.screen:SettingsScreen", self._follower, readonly=self._readonly)
-
-    def action_calls(self) -> None:
-        self.action_open("logs.calls_screen:CallsScreen")
 
     def action_open(self, sheet: str) -> None:
         self._open(sheet, self._follower)
@@ -184,9 +174,12 @@ class RunScreen(Screen[None]):
         self.app.push_screen(resolve_name(f"coachbox.tui.{sheet}")(*arguments, **options))
 
     def _send(self, command: commands.Command, requested: str) -> None:
+        self._request(lambda: commands.send(self._follower.run, command), requested)
+
+    def _request(self, send: Callable[[], None], requested: str) -> None:
         try:
-            commands.send(self._follower.run, command)
-        except RunError as error:
+            send()
+        except (RunError, ConfigError, OSError) as error:
             tell(self, str(error), failed=True)
         else:
             self._requested = requested

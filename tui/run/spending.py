@@ -1,5 +1,7 @@
 """Calls, tokens and cost, by role."""
 
+from collections.abc import Iterator
+
 from textual.content import Content
 from textual.geometry import Size
 
@@ -26,7 +28,7 @@ class SpendLine(Lines):
     def show(self, view: RunView) -> None:
         self.display = costs.spends(view)
         if self.display:
-            self.draw(_fitted, *filter(None, _parts(view)))
+            self.draw(_fitted, *_parts(view))
 
 
 def _fitted(size: Size, line: Content, *extras: Content) -> list[Content]:
@@ -36,12 +38,12 @@ def _fitted(size: Size, line: Content, *extras: Content) -> list[Content]:
     return [line]
 
 
-def _parts(view: RunView) -> list[Content | None]:
+def _parts(view: RunView) -> Iterator[Content]:
     plan, usage = view.plan, view.usage or Usage()
     mock = ("MOCK".center(_BADGE_WIDTH), "bold $background on $accent")
     # Before the first call nothing says whether the model has a price.
     cost = costs.cost(usage) if usage.llm_calls or plan.budget_usd is not None else ""
-    essentials = Content.assemble(
+    yield Content.assemble(
         Content.assemble(mock, " ") if plan.mock else "",
         (cost, "bold") if costs.is_priced(usage) else ("price unknown", "$warning"),
         ("" if plan.budget_usd is None else f" of {dollars(plan.budget_usd)}", MUTED),
@@ -51,33 +53,27 @@ def _parts(view: RunView) -> list[Content | None]:
         (" tokens", MUTED),
     )
     share = costs.budget_share(usage, view)
-    rates = costs.burn_rates(view) if view.ended is None else []
-    return [
-        essentials,
-        Content.styled("no cap", MUTED) if share is None else None,
-        _projection(view),
-        Content.styled(rates[0], MUTED) if rates else None,
-        None if share is None else _bar(share),
-        Content.styled(counted(usage.llm_calls, "call"), MUTED),
-        Content.styled(one_line(", ".join(plan.models)), MUTED),
-    ]
+    if share is None:
+        yield Content.styled("no cap", MUTED)
+    if view.projected_usage and view.state != "finished":
+        yield _projection(view.projected_usage, view)
+    if view.ended is None and (rates := costs.burn_rates(view)):
+        yield Content.styled(rates[0], MUTED)
+    if share is not None:
+        colour = "$warning" if share >= 0.8 else "$success"
+        percent = Content.styled(f" {int(share * 100)}%", MUTED)
+        yield bar(round(min(1, share) * _BAR_WIDTH), _BAR_WIDTH, colour) + percent
+    yield Content.styled(counted(usage.llm_calls, "call"), MUTED)
+    if plan.models:
+        yield Content.styled(one_line(", ".join(plan.models)), MUTED)
 
 
-def _projection(view: RunView) -> Content | None:
-    usage = view.projected_usage
-    if usage is None or view.state == "finished":
-        return None
+def _projection(usage: Usage, view: RunView) -> Content:
     in_dollars = usage.cost_usd and (view.plan.budget_usd or not view.plan.budget_tokens)
     total = costs.cost(usage) if in_dollars else f"{costs.tokens(usage)} tokens"
     if (costs.budget_share(usage, view) or 0) > 1:
         return Content.styled(f"projected {total}, over the cap", "$warning")
     return Content.styled(f"projected {total}", MUTED)
-
-
-def _bar(share: float) -> Content:
-    colour = "$warning" if share >= 0.8 else "$success"
-    percent = Content.styled(f" {int(share * 100)}%", MUTED)
-    return bar(round(min(1, share) * _BAR_WIDTH), _BAR_WIDTH, colour) + percent
 
 
 class SpendingPane(Lines):

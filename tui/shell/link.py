@@ -1,6 +1,5 @@
 """Keeping count of what is sent to the terminal, which may be at the far end of a slow link."""
 
-from collections.abc import Callable
 from time import monotonic
 
 BYTES_PER_SECOND = 24_000
@@ -10,17 +9,15 @@ _BUSY_SECONDS, _LONGEST_SECONDS = 0.1, 1.0
 class Link:
     """A model of a slow link to the terminal. Animations skip frames while it is busy."""
 
-    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
-        self._clock = clock
-        self._free_at = clock()
+    _free_at = 0.0
 
     @property
     def is_busy(self) -> bool:
-        return self._free_at > self._clock() + _BUSY_SECONDS
+        return self._free_at > monotonic() + _BUSY_SECONDS
 
     def carry(self, size: int) -> None:
         """Count bytes as sent. A burst, such as a new screen, counts for a second at most."""
-        now = self._clock()
+        now = monotonic()
         sent = max(self._free_at, now) + size / BYTES_PER_SECOND
         self._free_at = min(sent, now + _LONGEST_SECONDS)
 

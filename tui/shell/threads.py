@@ -4,22 +4,15 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import Any, TypeVar
 
-Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
 class DaemonExecutor(ThreadPoolExecutor):
     """The executor of `asyncio.to_thread`. Unlike Python's, it doesn't keep quitting waiting."""
 
-    def submit(
-        self,
-        work: Callable[Arguments, Result],
-        /,
-        *args: Arguments.args,
-        **kwargs: Arguments.kwargs,
-    ) -> Future[Result]:
+    def submit(self, work: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return _started(lambda: work(*args, **kwargs), daemon=True)
 
 

@@ -1,8 +1,7 @@
 """A run's settings, and a person's changes on their way to it."""
 
 import copy
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, dangers
@@ -17,8 +16,7 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.edit_config import amend
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """One dotted key. Values are as they would be typed."""
 
     key: str
@@ -31,8 +29,7 @@ class Setting:
     """A value that the host has yet to take."""
 
 
-@dataclass(frozen=True)
-class ChangeStatus:
+class ChangeStatus(NamedTuple):
     """What has become of a change."""
 
     key: str
@@ -106,13 +103,11 @@ class PendingSettings:
         """Follow the run, and tell which changes have been taken or lost since the last call."""
         outcomes = []
         for event in self.follower.new_events():
-            if isinstance(event, Acknowledged) and (
-                one := self._waiting.pop(event.command_id, None)
-            ):
-                outcomes.append(ChangeStatus(one.key, one.value, event.refusal))
+            if isinstance(event, Acknowledged) and event.command_id in self._waiting:
+                outcomes.append(self._waiting.pop(event.command_id)._replace(refusal=event.refusal))
         if not self.follower.alive:
             why = "the run ended before it could answer"
-            outcomes += [ChangeStatus(one.key, one.value, why) for one in self._waiting.values()]
+            outcomes += [one._replace(refusal=why) for one in self._waiting.values()]
             self._waiting = {}
         self._read()
         return outcomes

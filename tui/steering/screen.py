@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
@@ -114,16 +115,11 @@ class SettingsScreen(SettingsSheet[Setting]):
     @on(Input.Submitted, "#value")
     def _submit(self) -> None:
         key, text, dangers = self._editing, self._value.value, self._check()
-
-        def change_if(agreed: bool | None) -> None:
-            if agreed:
-                self._change(key, text)
-
         if dangers:
             question = one_line(f"Change {key} to {text}?")
-            self.app.push_screen(StrictConfirm(question, " ".join(dangers)), change_if)
-        else:
-            change_if(dangers is not None)
+            StrictConfirm(question, " ".join(dangers)).ask(partial(self._change, key, text))
+        elif dangers is not None:
+            self._change(key, text)
 
     def _change(self, key: str, text: str) -> None:
         self._unsent.pop(key, None)

@@ -1,12 +1,12 @@
 """Changing a team from the keyboard: what may be changed now, and how each change is made."""
 
 from contextlib import suppress
+from functools import partial
 
 from pydantic import ValidationError
 from textual.widget import AwaitMount
 
 from coachbox.runlog import RunError
-from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback, Team, TeamEdit
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.steering.outbox import Draft, Writing
@@ -41,20 +41,13 @@ class TeamEditor:
             return any(agent.version != selection.version.number for agent in agents) or None
         return edit == "freeze" or bool(selection.targets) or None
 
-    @property
-    def status(self) -> str:
-        """A few words on the edits that the run has yet to take."""
-        if not self._outbox.waiting:
-            return ""
-        edits = counted(len(self._outbox.waiting), "edit")
-        if self._follower.state == "finished":
-            return f"{edits} came too late"
-        return f"{edits} {'on the way' if self._follower.alive else 'held for resume'}"
-
     def write(
         self, kind: Writing, selection: TeamSelection, draft: Draft | None = None
     ) -> AwaitMount:
-        """Open the editor on the row's draft, or else on a new one."""
+        """Open the editor on the row's draft or on a new one, or say why it can't open."""
+        if draft is None and not self.allows(kind, selection):
+            finished = self._follower.state == "finished"
+            return self._page.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
         original = prose(selection.version.text) if kind == "rewrite" else ""
         draft = draft or self._outbox.unsent(kind, selection.row)
         draft = draft or Draft(kind=kind, row=selection.row, text=original)
@@ -78,11 +71,6 @@ class TeamEditor:
         )
         return self._page.app.push_screen(editor)
 
-    def refuse_writing(self) -> AwaitMount:
-        """Say why the editor can't open just now."""
-        finished = self._follower.state == "finished"
-        return self._page.app.push_screen(Notice(_FINISHED if finished else _FROZEN))
-
     def toggle_freeze(self, selection: TeamSelection) -> None:
         thawed = tuple(agent.name for agent in selection.agents if not agent.frozen)
         everyone = tuple(agent.name for agent in selection.agents)
@@ -95,9 +83,7 @@ class TeamEditor:
         detail = "It is put in force as a new version, without the gate. The history stays."
         if not version.kept:
             detail = f"This version was refused. {detail}"
-        self._page.app.push_screen(
-            Confirm(question, detail), lambda confirmed: self._try(edit) if confirmed else None
-        )
+        Confirm(question, detail).ask(partial(self._try, edit))
 
     def with_waiting_freezes(self, team: Team) -> Team:
         """The team with the waiting freezes made, so that a second `f` undoes the first."""

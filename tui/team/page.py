@@ -148,10 +148,8 @@ class TeamPage(Page):
         self._draw_bar()
 
     def action_turn_page(self, direction: int) -> None:
-        if self.has_class("-reasons"):
-            self.query_one(Reasons).turn_page(direction)
-        else:
-            self.query_one(PolicyPane).turn_page(direction)
+        pane = self.query_one(Reasons) if self.has_class("-reasons") else self.query_one(PolicyPane)
+        pane.turn_page(direction)
 
     async def action_edit(self, edit: Writing | Literal["freeze", "rollback"]) -> None:
         if edit == "freeze" and not is_drawn(self.query_one(AgentList)):
@@ -163,10 +161,8 @@ class TeamPage(Page):
             self.poll()
         elif edit == "rollback":
             self._editor.roll_back(self.selection)
-        elif self._editor.allows(edit, self.selection):
-            await self._editor.write(edit, self.selection)
         else:
-            await self._editor.refuse_writing()
+            await self._editor.write(edit, self.selection)
 
     def _select(self, selection: TeamSelection) -> None:
         self.selection, self.agent, comparing = selection, selection.row, self._comparing
@@ -191,4 +187,5 @@ class TeamPage(Page):
             ("enter", "Policy" if self.has_class("-reasons") else "Why", True),
             ("pgdn", "Scroll", True),
         ]
-        self.query_one(KeyBar).show(keys, self._editor.status, focused=self.has_focus)
+        status = self.outbox.status(self.follower, "edit")
+        self.query_one(KeyBar).show(keys, status, focused=self.has_focus)

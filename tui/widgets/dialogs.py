@@ -1,5 +1,7 @@
 """Small dialogs: two kinds of question, and a notice."""
 
+from collections.abc import Callable
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
@@ -26,6 +28,10 @@ class Confirm(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         yield Static(self._text, classes="dialog")
+
+    def ask(self, if_yes: Callable[[], None]) -> None:
+        """Open the question, and call `if_yes` once the user has agreed."""
+        self.app.push_screen(self, lambda agreed: if_yes() if agreed else None)
 
 
 class StrictConfirm(Confirm, inherit_bindings=False):

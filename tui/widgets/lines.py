@@ -1,13 +1,14 @@
 """A widget of text lines that depend on its size."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec, TypeVar
 
 from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
 Arguments = ParamSpec("Arguments")
+Line = TypeVar("Line")
 
 
 class Lines(Widget):
@@ -40,7 +41,7 @@ class Lines(Widget):
         return self._text
 
 
-def around(lines: Sequence[Content], cursor: int, height: int) -> Sequence[Content]:
+def around(lines: Sequence[Line], cursor: int, height: int) -> Sequence[Line]:
     """As many lines as fit the height, with the cursor's as near to the middle as it can be."""
     first = max(0, min(cursor - height // 2, len(lines) - height))
     return lines[first : first + height]

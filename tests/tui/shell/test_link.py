@@ -7,9 +7,10 @@ from coachbox.tui.logs.pane import LogPane
 from coachbox.tui.shell.link import BYTES_PER_SECOND, Link
 
 
-def test_frames_that_wait_their_turn_fill_the_link_and_no_more():
+def test_frames_that_wait_their_turn_fill_the_link_and_no_more(monkeypatch):
     now, sent = 0.0, 0
-    link = Link(lambda: now)
+    monkeypatch.setattr("coachbox.tui.shell.link.monotonic", lambda: now)
+    link = Link()
     for tick in range(1600):
         now = tick / 16
         if not link.is_busy:
@@ -18,9 +19,10 @@ def test_frames_that_wait_their_turn_fill_the_link_and_no_more():
     assert 0.99 < sent / now / BYTES_PER_SECOND < 1.01
 
 
-def test_a_burst_holds_frames_back_for_a_second_at_most():
+def test_a_burst_holds_frames_back_for_a_second_at_most(monkeypatch):
     now = 0.0
-    link = Link(lambda: now)
+    monkeypatch.setattr("coachbox.tui.shell.link.monotonic", lambda: now)
+    link = Link()
     link.carry(100 * BYTES_PER_SECOND)
     now = 0.5
     assert link.is_busy

@@ -97,7 +97,7 @@ def test_a_new_run_under_a_deleted_ones_name_does_not_get_its_screen():
     old = Played("again").end(RuntimeError("the old trouble"))
 
     async def script(screen):
-        await screen.shows("failed")
+        await screen.shows("again", "the old trouble")
         await screen.press("enter")
         await screen.shows("FAILED")
         await screen.press("backspace")

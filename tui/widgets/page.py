@@ -58,8 +58,10 @@ class Page(Container, can_focus=True, can_focus_children=False):
 
     def on_mount(self) -> None:
         self.call_later(self.poll)
+        # Not `on_resize`: Textual does not always send a Resize for a page's first layout.
+        self.screen.screen_layout_refresh_signal.subscribe(self, self._fit)
 
-    def on_resize(self) -> None:
+    def _fit(self, _: object) -> None:
         self.set_class(self.outer_size.width >= _SIDEBAR_FROM, "-sidebar")
 
 

@@ -20,6 +20,8 @@ def test_the_item_is_blind_and_beside_the_population_with_its_keys(drive, breede
         )
         await screen.shows("★ p2", "0.50 sd 0.10", "Champion p2", "[-at length.-]", "{+briefly.+}")
         assert "SECRET" not in screen.text
+        if size != SIZES[0]:
+            await screen.shows("Lineage", "Credit")  # There is room for the sidebar.
         breeder.ask("y", "Left one", "Right one")
         breeder.emit(events.Withdrawn(ask_id="x"))
         await screen.shows("a A wins", "b B wins", "t Tie", "Left one")

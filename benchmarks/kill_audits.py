@@ -28,7 +28,7 @@ class Witness:
     def look(self) -> None:
         if team := self._follower.new_team():
             self._versions |= set(map(_identity, team.versions))
-        board = self._follower.new_board()
+        board = self._follower.new_population()
         if board and board.generation and board.phase in ("bootstrap", "main"):
             self._generations.append((board.generation, frozenset(p.id for p in board.ranking)))
 

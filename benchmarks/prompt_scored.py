@@ -105,7 +105,7 @@ def main() -> None:
     run = RunDirectory.open(Path(end["run_dir"]))
     held_out = {example.query for example in load_splits(config, config.seed).test}
     calls = sum(call.prompt not in held_out for call in read_calls(run.calls))
-    champion = Follower(run).new_board().ranking[0]
+    champion = Follower(run).new_population().ranking[0]
     print(f"Exact match on {len(held_out)} test items of {config.dataset}, with {options.model}")
     print(f"the bare prompt    {end['baseline_score']:.0%}")
     print(f"prompt-scored      {end['score']:.0%}  in {calls} calls")

@@ -9,11 +9,11 @@ from coachbox.configs.changes import assigned, change_lines, changes_between, da
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
 from coachbox.runlog.hints import command_for, short_path
-from coachbox.runlog.reading.formatting import narrate
+from coachbox.runlog.reading.formatting import log_line_of
 from coachbox.runlog.records import events
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver, wait_until
-from coachbox.runlog.steering.edit_config import amend
+from coachbox.runlog.steering.edit_config import replace_config
 from coachbox.runlog.stopwatch import EVALUATING
 from coachbox.runlog.storage.directory import OWN_LOOP
 from coachbox.trainers.host.settings import stored_config
@@ -60,7 +60,7 @@ def evaluate(name: str, runs_dir: Path | None) -> int:
     start = max((one.seq for one in statuses if one.detail == EVALUATING), default=0)
     for event in heard:
         is_result = isinstance(event, events.Evaluated | events.Log) and event.seq > start
-        if is_result and (line := narrate(event)):
+        if is_result and (line := log_line_of(event)):
             Output().line(line.text)
     return 0
 
@@ -87,7 +87,7 @@ def change(
     if follower.alive:
         deliver(run, command, print_note)
     else:
-        amend(run, seen, new.to_dict(), change_lines(changes, command.by))
+        replace_config(run, seen, new.to_dict(), change_lines(changes, command.by))
     for line in change_lines(changes, None):
         output.line(line)
     if not follower.alive:

@@ -51,12 +51,12 @@ def open_tui(run: RunDirectory, *, readonly: bool = False, new: bool = False) ->
 
 
 def _show(follower: Follower | None, folder: Path, *, readonly: bool) -> None:
-    upkeep = IdleWork()  # First, as it also speeds the imports up.
+    idle_work = IdleWork()  # First, as it also speeds the imports up.
     from coachbox.cli.services import LocalServices
     from coachbox.tui import CoachboxApp
 
     services = LocalServices()
-    CoachboxApp(follower, services, readonly=readonly, runs_dir=folder, upkeep=upkeep).run()
+    CoachboxApp(follower, services, readonly=readonly, runs_dir=folder, idle_work=idle_work).run()
     for path, run in services.started.items():
         if is_failed_start(path):
             conclude(Follower(run), Output(), new=True)

@@ -73,7 +73,7 @@ def trust_changes(old: RunConfig, new: RunConfig, base_url: str | None = None) -
         trust_named([f"@{public_url(checked_url(base_url))}"])
 
 
-def deeds(needs: Sequence[str]) -> str:
+def describe_needs(needs: Sequence[str]) -> str:
     """Describe these needs in words that follow "would"."""
     code = ", ".join(filter(is_code, needs))
     others = (_WORDS[need[0]] + need[1:] for need in needs if not is_code(need))

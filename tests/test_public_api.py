@@ -43,7 +43,7 @@ SHARED = {
 """The keys of these base classes are listed once, and not for each subclass."""
 ROOT = Path(__file__).parents[1]
 LISTING = Path(__file__).with_name("public_api.txt")
-PACKAGES = ("cli", "configs", "envs", "llm", "runlog", "trainers", "tui")
+PACKAGES = ("configs", "envs", "llm", "runlog", "trainers")
 INTERNAL_KEYWORDS = ("briefing", "data", "ledger_position", "prompts")
 """Through these a run hands its own parts to a public class or function."""
 REQUIRED = " (required)"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from coachbox.configs import RunConfig
-from coachbox.configs.trust import deeds, is_code, needs_of, trust_content, untrusted
+from coachbox.configs.trust import describe_needs, is_code, needs_of, trust_content, untrusted
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import list_checkpoints
 from coachbox.runlog.storage.directory import RunDirectory, users_path
@@ -21,7 +21,7 @@ def require_trust(
     if unknown := untrusted(needs):
         what = "it as it is now" if any(map(is_code, unknown)) else "it"
         raise RunError(
-            f"{holder} would {deeds(unknown)}. If you trust {what}, {verb} with --trust."
+            f"{holder} would {describe_needs(unknown)}. If you trust {what}, {verb} with --trust."
         )
 
 

@@ -53,11 +53,11 @@ class CoachboxApp(Shell[None]):
         *,
         readonly: bool = False,
         runs_dir: Path | None = None,
-        upkeep: IdleWork | None = None,
+        idle_work: IdleWork | None = None,
     ) -> None:
         """Open on the follower's run, or without one on the list of runs."""
         super().__init__()
-        self._services, self._readonly, self._idle_work = services, readonly, upkeep
+        self._services, self._readonly, self._idle_work = services, readonly, idle_work
         beside = follower.run.path.parent if follower else None
         self.catalogue = Catalogue(runs_folder(runs_dir or beside))
         self._mode_names = (f"mode-{number}" for number in count())

@@ -10,7 +10,7 @@ from coachbox.cli.output import Output, print_error
 from coachbox.cli.train.progress import live_lines, log_line
 from coachbox.runlog import Follower, RunDirectory, RunView
 from coachbox.runlog.hints import command_for, short_path
-from coachbox.runlog.reading.formatting import narrate, pace_words, score_words, usage_words
+from coachbox.runlog.reading.formatting import log_line_of, pace_words, score_words, usage_words
 from coachbox.runlog.reading.results import results_of, verdict_words
 from coachbox.runlog.records import events
 from coachbox.runlog.storage.directory import is_run
@@ -65,7 +65,7 @@ class Printer:
                 self._print_line(event.time, f"{event.detail.capitalize()}...")
         elif isinstance(event, events.Ended) and not self._label:
             return  # The summary comes next.
-        elif line := narrate(event, view.plan.unit):
+        elif line := log_line_of(event, view.plan.unit):
             level = "" if line.level == "info" else f"{line.level.capitalize()}: "
             self._print_line(event.time, level + line.text)
 

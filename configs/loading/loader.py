@@ -31,7 +31,7 @@ from coachbox.configs.schemas.chain_agents import texts_by_name
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.lookup import env_schema
 from coachbox.configs.suggestions import nearest
-from coachbox.configs.trust import deeds, needs_of, untrusted
+from coachbox.configs.trust import describe_needs, needs_of, untrusted
 
 MAX_FILES = 32
 """The longest chain of files that extend one another."""
@@ -96,7 +96,7 @@ def _refuse_untrusted_needs_of_runs(config: RunConfig, layers: Sequence[Layer]) 
             unknown = [need for need in unknown if need in theirs]
         if unknown:
             raise ConfigError(
-                f"{layer.source} is a run's, and would {deeds(unknown)}. "
+                f"{layer.source} is a run's, and would {describe_needs(unknown)}. "
                 "If you trust it, copy the file out of the run and train from the copy."
             )
 

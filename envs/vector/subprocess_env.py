@@ -24,7 +24,7 @@ _ASKED_AT_EVERY_STEP = ("legal_actions", "seat", "present")
 
 
 @contextmanager
-def contained(config: EnvConfig, timeout: float, check: Callable[[], None]) -> Iterator[None]:
+def in_subprocess(config: EnvConfig, timeout: float, check: Callable[[], None]) -> Iterator[None]:
     """Within the block, this thread's `create_host_env(config)` makes environments in a worker.
 
     `check` is called while one is slow, and may raise to give up.
@@ -36,7 +36,7 @@ def contained(config: EnvConfig, timeout: float, check: Callable[[], None]) -> I
         nonlocal pool
         if pool is None or pool.closed:  # A failure ends the worker.
             pool = WorkerPool(config, [range(1)], timeout, check)
-            pool.hire(lambda _: partial(_EnvServer, config))
+            pool.start_worker(lambda _: partial(_EnvServer, config))
         return _RemoteEnv(pool, next(numbers))
 
     token = stand_in.set((config, create))

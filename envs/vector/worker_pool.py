@@ -73,7 +73,7 @@ class WorkerPool(VectorEnv):
         joined: VectorStep = leafwise(np.concatenate, steps)
         return joined._replace(departures=departures)
 
-    def hire(self, maker_for: Callable[[int], DelegateMaker]) -> None:
+    def start_worker(self, maker_for: Callable[[int], DelegateMaker]) -> None:
         """Install a delegate in each worker: a function that steps its environments on the spot.
 
         That saves a message for each step. `maker_for(number)` must be picklable.

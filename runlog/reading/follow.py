@@ -76,7 +76,7 @@ class Follower:
         """The run's agents and their policies, if they have changed since the last call."""
         return self._if_changed(self.run.team, Team)
 
-    def new_board(self) -> PopulationView | None:
+    def new_population(self) -> PopulationView | None:
         """The run's population of prompts, if it has changed since the last call."""
         return self._if_changed(self.run.population, PopulationView)
 

@@ -9,7 +9,7 @@ from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Event, Level, Usage
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NEVER_NARRATED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
+_NEVER_LOGGED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
 _ROLES = {
     "baseline": "Before training",
     "teacher": "The teacher",
@@ -110,16 +110,16 @@ def metric_label(name: str) -> str:
     return printable(label.replace("_", " ").replace("/", " "))
 
 
-def narrate(event: Event, unit: str = "step") -> LogLine | None:
+def log_line_of(event: Event, unit: str = "step") -> LogLine | None:
     """The event as a line of the log, if it is worth one. `unit` is the plan's."""
     text = _words(event, unit)
     return LogLine(event.seq, event.time, _level(event), printable(text)) if text else None
 
 
-def narrate_stored(line: bytes, unit: str = "step") -> LogLine | None:
-    """`narrate` for a line of `events.jsonl`. Most lines say nothing, and are not even parsed."""
-    event = None if _NEVER_NARRATED.match(line) else events.parse_event(line)
-    return narrate(event, unit) if event else None
+def stored_log_line(line: bytes, unit: str = "step") -> LogLine | None:
+    """The log line for a line of `events.jsonl`. Most give none, and are not even parsed."""
+    event = None if _NEVER_LOGGED.match(line) else events.parse_event(line)
+    return log_line_of(event, unit) if event else None
 
 
 def _level(event: Event) -> Level:

@@ -48,7 +48,7 @@ class Pace:
 
 
 @dataclass(frozen=True, slots=True)
-class Burn:
+class TrainingSpend:
     """What training itself has spent, apart from what came before its first step."""
 
     usage: Usage = field(default_factory=Usage)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
-from coachbox.runlog.reading.formatting import narrate_stored
+from coachbox.runlog.reading.formatting import stored_log_line
 from coachbox.runlog.reading.view import MAX_LOG_LINES, RunView, Sampled, fold_all
 from coachbox.runlog.records.events import Event, Metrics, parse_event
 
@@ -50,7 +50,7 @@ def fold_sampled(path: Path, view: RunView, offset: int) -> tuple[RunView, int]:
             yield from _sample_block(lines, shapes, messages)
 
     view = fold_all(view, sample(offset))
-    told = filter(None, map(narrate_stored, messages))
+    told = filter(None, map(stored_log_line, messages))
     log = sorted((*view.log, *told), key=lambda line: line.seq)[-MAX_LOG_LINES:]
     if last := parse_event(last_line):
         view = replace(view, seq=last.seq, updated=last.time)

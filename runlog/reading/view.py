@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from coachbox.runlog.intervals import Outcome, outcome_of
-from coachbox.runlog.reading.formatting import LogLine, narrate
-from coachbox.runlog.reading.pace import Burn, Pace
+from coachbox.runlog.reading.formatting import LogLine, log_line_of
+from coachbox.runlog.reading.pace import Pace, TrainingSpend
 from coachbox.runlog.reading.series import Report, Series
 from coachbox.runlog.reading.timeline import Mark, Timeline
 from coachbox.runlog.records import events
@@ -58,7 +58,7 @@ class RunView:
     usage: events.Usage | None = None
     usage_by_role: dict[str, events.Usage] = field(default_factory=dict)
     usage_by_agent: dict[str, events.Usage] = field(default_factory=dict)
-    spending: Burn = field(default_factory=Burn)
+    spending: TrainingSpend = field(default_factory=TrainingSpend)
     log: tuple[LogLine, ...] = ()
     ended: events.Ended | None = None
 
@@ -115,9 +115,9 @@ class RunView:
         """What the whole run will have cost, if the steps to come cost as much as those so far."""
         if self.usage is None or self.plan.total_steps is None or not self.pace.steps:
             return None
-        burn, remaining = self.spending, max(0, self.plan.total_steps - self.step)
-        in_this_step = less(burn.usage, burn.of_whole_steps)
-        to_come = scaled(burn.of_whole_steps, remaining / self.pace.steps)
+        spend, remaining = self.spending, max(0, self.plan.total_steps - self.step)
+        in_this_step = less(spend.usage, spend.of_whole_steps)
+        to_come = scaled(spend.of_whole_steps, remaining / self.pace.steps)
         rest = less(to_come, in_this_step)
         return added(self.usage, rest) if rest.llm_calls > 0 else self.usage
 
@@ -170,7 +170,7 @@ def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
             if isinstance(event, events.Rewound | events.Planned):
                 view = _charted(view, reports, marks)
                 reports, marks = defaultdict(list), []
-            if line := narrate(event, view.plan.unit):
+            if line := log_line_of(event, view.plan.unit):
                 lines.append(line)
             view = _apply(view, event)
             step, pace, spending = view.step, view.pace, view.spending
@@ -240,12 +240,12 @@ def _spend(view: RunView, event: events.Spent) -> RunView:
     if view.state == "running":
         pace = view.pace.ticked(event.time)
         more = less(event.total, view.usage or events.Usage())
-        burn = replace(
+        spend = replace(
             view.spending,
             usage=added(view.spending.usage, more),
             seconds=pace.seconds + pace.pending,
         )
-        view = replace(view, pace=pace, spending=burn)
+        view = replace(view, pace=pace, spending=spend)
     return replace(
         view,
         usage=event.total,

@@ -13,7 +13,7 @@ from coachbox.runlog.storage.journal import Journal
 from coachbox.runlog.storage.lock import HostLock
 
 
-def amend(
+def replace_config(
     run: RunDirectory, seen: dict[str, Any], config: dict[str, Any], lines: Sequence[str]
 ) -> None:
     """Replace the stored config that was `seen`, and add these lines to the run's log.

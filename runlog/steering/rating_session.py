@@ -12,7 +12,7 @@ from coachbox.runlog.steering.outbox import Draft, Outbox
 from coachbox.runlog.steering.rating_queue import Open, RatingQueue, undone_by
 from coachbox.runlog.storage.provenance import user_name
 
-Deed = Literal["rate", "comment", "undo", "query", "finish"]
+RaterAction = Literal["rate", "comment", "undo", "query", "finish"]
 
 
 class RatingSession(ABC):
@@ -33,14 +33,14 @@ class RatingSession(ABC):
     def tell(self, message: str, *, failed: bool = False) -> None:
         """Show something that the rater should not miss."""
 
-    def allows(self, deed: Deed, board: PopulationView) -> bool | None:
+    def allows(self, action: RaterAction, board: PopulationView) -> bool | None:
         """False if this viewer never can do it, and None if it can't just now."""
         if self.readonly or not board.rated or self._follower.state == "finished":
             return False
         current = self.queue.current
-        if deed in ("rate", "comment"):
+        if action in ("rate", "comment"):
             return current is not None or None
-        if deed == "undo":
+        if action == "undo":
             return True
         if board.phase in ("test", "done") or (current and current.item.purpose == "test"):
             return False

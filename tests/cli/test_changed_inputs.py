@@ -39,7 +39,7 @@ def test_prompts_are_scored_anew_when_the_metric_or_what_it_imports_is_edited(sh
     end = shell.lines("resume", "r", "--set", "max_queries_per_phase=3")[-1]
     assert (end["baseline_score"], end["score"], end["verdict"]) == (0.25, 0.25, "within noise")
     follower = Follower(shell.open("r"))
-    assert {one.validation for one in follower.new_board().ranking} == {0.25}
+    assert {one.validation for one in follower.new_population().ranking} == {0.25}
     assert "metric.py:score has changed" in str(follower.view.log)
 
 

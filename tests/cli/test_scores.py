@@ -113,7 +113,7 @@ def test_a_judge_that_grades_only_right_responses_inflates_no_score(shell, chat_
     assert (end["score_interval"][1], end["verdict"]) == (1, "within noise")
     measured = shell.lines("eval", "r")[-1]
     assert (measured["score"], measured["unscored"]) == (end["score"], 60 - right)
-    if board := Follower(shell.open("r")).new_board():
+    if board := Follower(shell.open("r")).new_population():
         assert board.ranking[0].validation < 0.6
 
 

@@ -23,7 +23,7 @@ def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
 
 def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(workspace, monkeypatch):
     run, crash, show = workspace.copy("evolution"), {}, RunContext.publish
-    bred = Follower(run).new_board().generation + 1
+    bred = Follower(run).new_population().generation + 1
     shown = set()
 
     def show_and_remember(context, board):

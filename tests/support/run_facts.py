@@ -37,7 +37,7 @@ def facts_of(name, coachbox):
         facts["policies"] = [[one.text, one.rules, one.kept] for one in team.versions]
     if clip := replayed.new_clip():
         facts["scene"] = clip.caption
-    if board := replayed.new_board():
+    if board := replayed.new_population():
         facts["prompts"] = [[one.id, one.system, one.trials] for one in board.ranking]
     if "env_id" in run.read_config():
         facts["return"] = coachbox("eval", name, "--episodes", 2)[-1]["mean_return"]

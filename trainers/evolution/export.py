@@ -9,7 +9,7 @@ from coachbox.trainers.registry import Export, ExportedFile
 
 def export_prompt(run: RunDirectory, warn: Warn) -> Export:
     follower = Follower(run)
-    view = follower.new_board()
+    view = follower.new_population()
     if view is None and run.population.exists():
         raise unreadable(run.population)
     if not (view and view.ranking):

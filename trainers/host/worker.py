@@ -9,7 +9,7 @@ from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import changes_between, is_in_place, require_possible, with_values
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.llm import LLMRunConfig
-from coachbox.configs.trust import deeds, needs_of, untrusted
+from coachbox.configs.trust import describe_needs, needs_of, untrusted
 from coachbox.llm.errors import ModelError
 from coachbox.llm.readiness import require_ready
 from coachbox.runlog import stopwatch
@@ -82,9 +82,8 @@ class Worker:
         """Pass a person's edit to the trainer."""
         holds_text = isinstance(edit.value, dict) and "text" in edit.value
         if holds_text and (unknown := untrusted(needs_of(self._config))):
-            raise RefusedError(
-                f"the run would {deeds(unknown)}. If you trust it, pause, and resume with --trust"
-            )
+            advice = "If you trust it, pause, and resume with --trust"
+            raise RefusedError(f"the run would {describe_needs(unknown)}. {advice}")
         self._trainer.apply(edit)
 
     def evaluate(self) -> None:

@@ -17,7 +17,7 @@ from statistics import fmean
 from coachbox.configs import PPOConfig
 from coachbox.configs.cluster import membership
 from coachbox.envs import EnvError, EnvSpec, ExternalEnv, is_jax_env
-from coachbox.envs.vector.subprocess_env import contained
+from coachbox.envs.vector.subprocess_env import in_subprocess
 from coachbox.runlog import stopwatch
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.reading.view import SCORE
@@ -139,7 +139,7 @@ class PPOTrainer(Trainer):
         """Within this block, another library's environment is evaluated in a worker process."""
         config, env = self._config, self._config.env
         if config.num_env_workers and isinstance(env, ExternalEnv) and not is_jax_env(env):
-            return contained(env, config.env_timeout, self._context.check)
+            return in_subprocess(env, config.env_timeout, self._context.check)
         return nullcontext()
 
     def _announce(self) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from coachbox.runlog.reading.formatting import narrate_stored, printable
+from coachbox.runlog.reading.formatting import printable, stored_log_line
 from coachbox.runlog.records.calls import Call, parse_call
 from coachbox.runlog.records.events import Level
 from coachbox.runlog.storage.journal import end_of_last_line, lines_after, lines_before
@@ -99,7 +99,7 @@ class Events(LogSource):
     unit: str
 
     def entry(self, line: bytes, start: int) -> LogEntry | None:
-        if (said := narrate_stored(line, self.unit)) is None:
+        if (said := stored_log_line(line, self.unit)) is None:
             return None
         return LogEntry(self.path, start, start + len(line), said.time, said.level, said.text)
 

@@ -10,7 +10,7 @@ from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import Rating
 from coachbox.runlog.steering.commands import Answer, Edit
 from coachbox.runlog.steering.outbox import Outbox
-from coachbox.runlog.steering.rating_session import Deed
+from coachbox.runlog.steering.rating_session import RaterAction
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, ViewTimer
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
 from coachbox.tui.prompts.population import CreditPane, Lineage, Ranking, Summary
@@ -110,12 +110,12 @@ class PromptsPage(Page):
         yield KeyBar(id="keys")
 
     def applies(self) -> bool:
-        if population := self.follower.new_board():
+        if population := self.follower.new_population():
             self._population = population
         return population is not None
 
     def poll(self) -> None:
-        population, scores = self.follower.new_board(), self.follower.view.scores
+        population, scores = self.follower.new_population(), self.follower.view.scores
         if population or scores != self._scores:
             self._population, self._scores = population or self._population, scores
             self.query_one(Summary).show(self._population, self.follower.view)
@@ -133,7 +133,7 @@ class PromptsPage(Page):
         if action in ("comment", "query"):  # Text follows these, so they always open something.
             return self._population.rated and not self.readonly
         if action in ("undo", "finish"):
-            return self._allows(cast(Deed, action))
+            return self._allows(cast(RaterAction, action))
         if action == "rate":
             verdict, _ = _VERDICTS[str(parameters[0])]
             return self._may_give(verdict)
@@ -218,9 +218,9 @@ class PromptsPage(Page):
         ids = [one.id for one in self._population.ranking]
         return ids.index(self._chosen) if self._chosen in ids else 0
 
-    def _allows(self, deed: Deed) -> bool | None:
-        needs_item = deed in ("rate", "comment", "undo")
-        return not (needs_item and self._browsing) and self._rater.allows(deed, self._population)
+    def _allows(self, action: RaterAction) -> bool | None:
+        needs_item = action in ("rate", "comment", "undo")
+        return not (needs_item and self._browsing) and self._rater.allows(action, self._population)
 
     def _may_give(self, verdict: Rating) -> bool | None:
         """Whether a verdict's key is in force. Between items it is, to notice a held key."""

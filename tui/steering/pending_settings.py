@@ -13,7 +13,7 @@ from coachbox.runlog import Follower, RunError
 from coachbox.runlog.reading.formatting import LogLine
 from coachbox.runlog.records.events import Acknowledged, Usage
 from coachbox.runlog.steering import commands
-from coachbox.runlog.steering.edit_config import amend
+from coachbox.runlog.steering.edit_config import replace_config
 
 
 class Setting(NamedTuple):
@@ -135,7 +135,7 @@ class PendingSettings:
         command = commands.Change(values=values)
         outcome = ChangeStatus(key, as_typed(values[key]) if key in values else text)
         if not self.follower.alive:
-            amend(run, self._stored, new.to_dict(), change_lines(changes, command.by))
+            replace_config(run, self._stored, new.to_dict(), change_lines(changes, command.by))
             return outcome
         commands.send(run, command)
         self._waiting[command.id] = outcome

@@ -25,12 +25,12 @@ def tokens(usage: Usage, count: float | None = None) -> str:
 
 def burn_rates(view: RunView) -> list[str]:
     """Dollars a minute, if there are any, and then tokens a minute."""
-    usage, burn = view.usage or Usage(), view.spending
+    usage, spend = view.usage or Usage(), view.spending
     rates = []
-    if burn.usd_per_minute:
-        rates.append(cost(usage.model_copy(update={"cost_usd": burn.usd_per_minute})) + "/min")
-    if burn.tokens_per_minute:
-        rates.append(f"{tokens(usage, burn.tokens_per_minute)} tokens/min")
+    if spend.usd_per_minute:
+        rates.append(cost(usage.model_copy(update={"cost_usd": spend.usd_per_minute})) + "/min")
+    if spend.tokens_per_minute:
+        rates.append(f"{tokens(usage, spend.tokens_per_minute)} tokens/min")
     return rates
 
 

@@ -63,7 +63,7 @@ def test_a_scored_run_improves_on_a_test_part_that_selection_never_sees(
     end = shell.lines(*train("prompt-scored", evolutionary={"mutations": [mutation]}))[-1]
     assert (end["baseline_score"], end["score"], end["llm_calls"]) == (0, 1, chat_server.calls)
     run = shell.open("r")
-    board = Follower(run).new_board()
+    board = Follower(run).new_population()
     champion = board.ranking[0]
     assert mutation in champion.origin
     assert (board.lineage[0], board.lineage[-1]) == (board.start, champion)
@@ -188,7 +188,7 @@ def test_an_undo_a_skip_and_an_own_query_each_count_once_across_a_kill(shell, tr
     ratings = standing_ratings(read_ledger(rater.run.ledger))
     assert [one.rating.skipped for one in ratings] == [False, False, True]
     assert (follower.view.step, follower.view.asks) == (2, {})
-    assert sum(one.trials for one in follower.new_board().ranking) == 2
+    assert sum(one.trials for one in follower.new_population().ranking) == 2
 
 
 def test_a_scored_run_completes_on_a_real_model(shell, small_model):
@@ -210,7 +210,7 @@ def test_ratings_left_for_a_stopped_run_count_even_if_finish_follows(shell, trai
         commands.send(rater.run, Rating(stars=5).as_command(ask_id))
     commands.send(rater.run, Finish().as_command())
     assert shell.lines("resume", "r")[-1]["steps"] == 3
-    assert sum(one.trials for one in Follower(rater.run).new_board().ranking) == 3
+    assert sum(one.trials for one in Follower(rater.run).new_population().ranking) == 3
 
 
 def test_a_changed_limit_is_not_credited_to_the_prompt(shell, train, chat_server):
@@ -223,7 +223,7 @@ def test_a_changed_limit_is_not_credited_to_the_prompt(shell, train, chat_server
     end = shell.lines("resume", "r", "--set", "max_response_tokens=100")[-1]
     follower = Follower(shell.open("r"))
     assert (end["baseline_score"], end["score"]) == (1, 1)
-    assert {one.validation for one in follower.new_board().ranking} == {1}
+    assert {one.validation for one in follower.new_population().ranking} == {1}
     assert "within chance" in follower.view.log[-2].text
 
 

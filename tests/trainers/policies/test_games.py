@@ -7,7 +7,7 @@ import pytest
 
 from coachbox.configs import ConfigError
 from coachbox.envs import EnvError, create_host_env
-from coachbox.envs.vector.subprocess_env import contained
+from coachbox.envs.vector.subprocess_env import in_subprocess
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.intervals import mean_interval, rate_interval
 from coachbox.trainers.evaluation.episode_stats import GameCounts
@@ -92,7 +92,7 @@ def test_the_payoff_has_each_sides_win_rate_in_each_seat(toy):
 
 def test_how_a_game_ended_reaches_its_record_through_a_worker_and_a_time_limit(toy):
     config = toy("ToldNim", stones=5).model_copy(update={"max_steps": 99})
-    with contained(config, 60, lambda: None):
+    with in_subprocess(config, 60, lambda: None):
         [game] = play_episodes(lambda _: TakesOne(), config, [0], opponent=lambda _: TakesOne())
         assert create_host_env(config).tabletop(1) == "the table of seat 1"
     again = from_record(as_record(game), trust=True)

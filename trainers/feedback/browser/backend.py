@@ -4,13 +4,13 @@ from typing import Literal, Protocol, Self
 
 from coachbox.runlog.records.events import Record
 from coachbox.runlog.records.ratings import Rating
-from coachbox.runlog.steering.rating_session import Deed
+from coachbox.runlog.steering.rating_session import RaterAction
 
 
 class PageRequest(Record):
     """What the rater did. A rating or a comment names its item, so it can't reach another."""
 
-    action: Deed | Literal["look", "others"] = "look"
+    action: RaterAction | Literal["look", "others"] = "look"
     ask_id: str = ""
     rating: Rating = Rating()
     text: str = ""

@@ -11,7 +11,7 @@ from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import problem_with
 from coachbox.runlog.steering.outbox import Draft, Outbox
 from coachbox.runlog.steering.rating_queue import HALTS, Open
-from coachbox.runlog.steering.rating_session import Deed, RatingSession
+from coachbox.runlog.steering.rating_session import RaterAction, RatingSession
 from coachbox.trainers.feedback.browser.backend import PageItem, PageRequest, PageState
 
 
@@ -51,7 +51,7 @@ class RunBackend(RatingSession):
                 command = self._outbox.settle(event)
                 if command and event.refusal is not None:
                     self.hear(command, event.refusal)
-        self._population = self._follower.new_board() or self._population
+        self._population = self._follower.new_population() or self._population
         super().catch_up()
         if shown and shown != self.queue.current and shown.ask_id in self._raters:
             self.receipt = f"{self._raters[shown.ask_id]} rated the last item elsewhere"
@@ -108,7 +108,9 @@ class RunBackend(RatingSession):
         view, population, queue = self._follower.view, self._population, self.queue
         total, unit = view.plan.total_steps, plural(view.plan.unit)
         progress = f"{view.step:,} of {total:,} {unit}" if total else ""
-        actions = [one for one in get_args(Deed) if population and self.allows(one, population)]
+        actions = [
+            one for one in get_args(RaterAction) if population and self.allows(one, population)
+        ]
         query = self._outbox.unsent("query", None)
         headline, advice = self._headline_and_advice()
         return PageState(

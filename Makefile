@@ -12,7 +12,7 @@ EXTRAS ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo cuda)
 # `make test` adds these where they have wheels, and skips the tests of the others.
 ADAPTED ?= envpool gradio mettagrid pgx
 
-.PHONY: run test check format install clean
+.PHONY: run test test-fast check format install clean
 
 run: install
 	$(BIN)/coachbox train pistonball-ppo $(ARGS)
@@ -23,6 +23,9 @@ install: $(VENV)/.installed $(EXTRAS:%=$(VENV)/.extra-%)
 test: $(VENV)/.dev $(ADAPTED:%=$(VENV)/.tried-%)
 	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+test-fast: $(VENV)/.dev
+	$(BIN)/pytest --numprocesses 3 --dist worksteal -m 'not slow' $(ARGS)
 
 check: $(VENV)/.dev $(PACKAGES:%=build/src/coachbox/%)
 	$(BIN)/ruff check .

@@ -51,6 +51,13 @@ if version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it no lon
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"forks", "small_model", "chromium"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection would walk all that the test files have imported.
 
@@ -87,6 +94,20 @@ def _cache_outside_home(tmp_path_factory):
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+
+
+@pytest.fixture(autouse=True)
+def _only_slow_tests_start_python(request, monkeypatch):
+    """Keep `make test-fast` to its promise."""
+    start = subprocess.Popen.__init__
+
+    def refuse_python(process, args, *more, **options):
+        if str(args[0]).startswith(sys.prefix):
+            pytest.fail("This test starts a process, so mark it with `pytest.mark.slow`.")
+        start(process, args, *more, **options)
+
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr(subprocess.Popen, "__init__", refuse_python)
 
 
 class Shell:

@@ -28,7 +28,7 @@ def rate(name: str, runs_dir: Path | None, *, port: int | None, rater: str | Non
 
     from coachbox.trainers.feedback.browser.page import rating_page
 
-    page, output = rating_page(backend, run.name, backend.name), Output()
+    page, output = rating_page(backend.act, run.name, backend.name), Output()
     page.serve(address)
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -5,8 +5,8 @@ from typing import Literal
 from coachbox.runlog.records.events import Record
 
 
-class Standing(Record):
-    """One prompt."""
+class PromptStats(Record):
+    """One prompt, with its fitness and its origin."""
 
     id: str
     sections: dict[str, str]
@@ -47,10 +47,10 @@ class PopulationView(Record):
     rated: bool
     """Whether a person rates in this run."""
     generation: int
-    ranking: tuple[Standing, ...]
+    ranking: tuple[PromptStats, ...]
     """By fitness, the champion first. Those that are yet to be tried come last."""
-    start: Standing
-    lineage: tuple[Standing, ...] = ()
+    start: PromptStats
+    lineage: tuple[PromptStats, ...] = ()
     """The champion's line of first parents, oldest first, ending with the champion."""
     credit: dict[str, SectionCredit]
     diversity: float

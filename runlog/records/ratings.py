@@ -5,14 +5,17 @@ keeps the two together, so a rating is tied to the exact text that was shown.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.records.events import Asked, Record
-from coachbox.runlog.steering.commands import Answer, Edit
-from coachbox.runlog.storage.ledger import Entry
+from coachbox.runlog.records.events import Asked, Record, parse_event
+from coachbox.runlog.steering.commands import Answer, Edit, waiting_commands
+from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.journal import read_lines
+from coachbox.runlog.storage.ledger import Entry, read_ledger
 
 MAX_TEXT = 20_000
 
@@ -114,11 +117,11 @@ class OwnQuery(Record):
         return Edit(name="query", value=self.model_dump())
 
 
-class Finish(Record):
-    """End training here, and go on to the test."""
+class OpenItem(NamedTuple):
+    """An item that waits for its rating."""
 
-    def as_command(self) -> Edit:
-        return Edit(name="finish")
+    ask_id: str
+    item: Item
 
 
 class Rated(NamedTuple):
@@ -156,18 +159,47 @@ def rated(answer: Answer) -> Rated | None:
     return Rated(answer.ask_id, answer.by, item, Rating.model_validate(answer.value))
 
 
+def undone_by(entry: Entry) -> str | None:
+    """The ask whose rating an entry takes back, if it is an undo."""
+    if isinstance(entry, Edit) and entry.name == "undo":
+        with suppress(ValidationError):
+            return Undo.model_validate(entry.value).ask_id
+    return None
+
+
 def standing_ratings(entries: Iterable[Entry]) -> list[Rated]:
     """A ledger's ratings in order, skips included, without those that were undone."""
     ratings: dict[str, Rated] = {}
     for entry in entries:
         if isinstance(entry, Answer) and (one := rated(entry)):
             ratings[one.ask_id] = one
-        elif isinstance(entry, Edit) and entry.name == "undo":
-            ratings.pop(Undo.model_validate(entry.value).ask_id, None)
+        elif ask_id := undone_by(entry):
+            ratings.pop(ask_id, None)
     return list(ratings.values())
 
 
-def open_items(asks: Iterable[Asked]) -> list[tuple[str, Item]]:
-    """Asks for ratings with their ids, in the order in which to show them."""
-    items = [(asked.ask_id, item) for asked in asks if (item := Item.of(asked.data))]
-    return sorted(items, key=lambda pair: (pair[1].redo_of is None, not pair[1].own_query))
+def read_ratings(run: RunDirectory) -> list[Rated]:
+    """A run's standing ratings, with those waiting in `commands/` that a host would accept."""
+    # Read first, since a host moves each from here to the ledger.
+    waiting = [command for _, command in waiting_commands(run)]
+    entries = read_ledger(run.ledger)
+    lines = read_lines(run.events) if waiting else ()
+    asks = (parse_event(line) for line in lines if b'"asked"' in line)
+    unanswered = {ask.ask_id: ask.data for ask in asks if isinstance(ask, Asked)}
+    for entry in entries:
+        if isinstance(entry, Answer):
+            unanswered.pop(entry.ask_id, None)
+    for command in waiting:
+        if isinstance(command, Answer):
+            item = Item.of(unanswered.get(command.ask_id))
+            if item and not problem_with(command.value, item):
+                entries.append(command.model_copy(update={"about": unanswered.pop(command.ask_id)}))
+        elif isinstance(command, Edit):  # It does no harm if it is in the ledger already.
+            entries.append(command)
+    return standing_ratings(entries)
+
+
+def open_items(asks: Iterable[Asked]) -> list[OpenItem]:
+    """The asks that are for ratings, in the order in which to show them."""
+    items = [OpenItem(asked.ask_id, item) for asked in asks if (item := Item.of(asked.data))]
+    return sorted(items, key=lambda one: (one.item.redo_of is None, not one.item.own_query))

@@ -77,6 +77,10 @@ class Outbox:
         drafts = (draft for draft in self._drafts.values() if draft.command_id is None)
         return next((draft for draft in drafts if (draft.kind, draft.row) == (kind, row)), None)
 
+    def draft_for(self, kind: Writing, row: str | None) -> Draft:
+        """This row's unsent draft, or an empty one."""
+        return self.unsent(kind, row) or Draft(kind=kind, row=row, text="")
+
     def keep(self, draft: Draft) -> None:
         """Remember a draft. If the disk won't have it, it lasts as long as this viewer."""
         self._drafts[draft.id] = draft

@@ -5,18 +5,28 @@ from typing import Literal
 
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.reading.follow import Follower
+from coachbox.runlog.reading.formatting import plural
+from coachbox.runlog.records import ratings
 from coachbox.runlog.records.population import PopulationView
-from coachbox.runlog.records.ratings import Finish, OwnQuery, Rating, Undo, within_limit
+from coachbox.runlog.records.ratings import OpenItem, OwnQuery, Rating, Undo, within_limit
 from coachbox.runlog.steering.commands import Answer, Edit, waiting_commands
 from coachbox.runlog.steering.outbox import Draft, Outbox
-from coachbox.runlog.steering.rating_queue import Open, RatingQueue, undone_by
 from coachbox.runlog.storage.provenance import user_name
 
 RaterAction = Literal["rate", "comment", "undo", "query", "finish"]
 
+HALTS = {
+    "paused": "The run is paused.",
+    "stopped": "The run is stopped.",
+    "budget": "The run is out of budget.",
+    "failed": "The run has failed.",
+    "dead": "The run's process is gone.",
+}
+"""The states that a resume ends, in words."""
+
 
 class RatingSession(ABC):
-    """Sends a rater's commands to the run, and reports what became of them."""
+    """Chooses the item to show, sends the rater's commands, and reports what became of them."""
 
     def __init__(
         self, follower: Follower, outbox: Outbox, *, readonly: bool = False, name: str | None = None
@@ -24,25 +34,31 @@ class RatingSession(ABC):
         self._follower, self._outbox = follower, outbox
         self.readonly = readonly
         self.name = name or user_name()
-        self.queue = RatingQueue(follower, outbox)
+        self.current: OpenItem | None = None
+        """The item to show. It stays until it is answered or withdrawn, whatever else arrives."""
+        self.ready = 0
+        """How many more there are."""
+        self.recalled: str | None = None
+        """The ask whose rating was undone. No other item is shown until it comes back."""
         self.receipt = ""
         """The result of the rater's last action, in a few words."""
         self._finishing = False
+        self._parsed: tuple[object, list[OpenItem]] = (None, [])
 
     @abstractmethod
     def tell(self, message: str, *, failed: bool = False) -> None:
         """Show something that the rater should not miss."""
 
-    def allows(self, action: RaterAction, board: PopulationView) -> bool | None:
+    def allows(self, action: RaterAction, population: PopulationView) -> bool | None:
         """False if this viewer never can do it, and None if it can't just now."""
-        if self.readonly or not board.rated or self._follower.state == "finished":
+        if self.readonly or not population.rated or self._follower.state == "finished":
             return False
-        current = self.queue.current
+        current = self.current
         if action in ("rate", "comment"):
             return current is not None or None
         if action == "undo":
             return True
-        if board.phase in ("test", "done") or (current and current.item.purpose == "test"):
+        if population.phase in ("test", "done") or (current and current.item.purpose == "test"):
             return False
         return "finish" not in self._on_the_way() or None
 
@@ -55,23 +71,34 @@ class RatingSession(ABC):
     @property
     def comment(self) -> str:
         """The comment that will be sent with the current item's rating."""
-        draft = self.queue.current and self._comment_on(self.queue.current)
-        return draft.text.strip() if draft else ""
+        return self._comment_on(self.current).text.strip() if self.current else ""
+
+    def why_empty(self, population: PopulationView | None) -> str:
+        """What is happening while there is nothing to rate. It may quote the run."""
+        state, view = self._follower.state, self._follower.view
+        if state in HALTS:
+            return HALTS[state]
+        if self.recalled:
+            return "Bringing that item back…"
+        if state == "waiting" or not view.detail:
+            what = "comparison" if population and population.phase == "test" else view.plan.unit
+            return "Starting…" if state == "starting" else f"Preparing more {plural(what)}…"
+        return f"{view.detail[:1].upper()}{view.detail[1:]}…"
 
     def catch_up(self) -> None:
         """Call at every poll, once the run's events are read."""
-        before, comment = self.queue.current, self.comment
-        self.queue.advance()
-        if before and before != self.queue.current and not self.readonly:
+        before, comment = self.current, self.comment
+        self._advance()
+        if before and before != self.current and not self.readonly:
             self.receipt = "" if self._finishing else "The last item was closed"
             if comment:
                 self.tell("That item is closed. Your comment stays in the run's drafts/.")
 
     def rate(self, verdict: Rating, seconds: float) -> None:
         """Give the current item a verdict, and move on only once that is on the disk."""
-        if (current := self.queue.current) is None:
+        if (current := self.current) is None:
             return
-        draft = self._comment_on(current)
+        draft = self._comment_on(current) if self.comment else None
         try:
             self._refuse_second_answer(current.ask_id)
             more = {"comment": within_limit(self.comment), "seconds": round(seconds, 2)}
@@ -80,17 +107,18 @@ class RatingSession(ABC):
             self.receipt = "Not saved"
             self.tell(f"Not saved. {error}", failed=True)
         else:
-            idle = not self._follower.alive or self._follower.state == "paused"
-            self.receipt = f"Saved {verdict.in_words}{', counts on resume' if idle else ''}"
-        self.queue.advance()
+            self.receipt = (
+                f"Saved {verdict.in_words}{', counts on resume' if self._host_is_idle else ''}"
+            )
+        self._advance()
 
     def undo(self) -> None:
         try:
-            latest = self.queue.latest_rating(self.name)
-            if latest is None:
+            mine = [one for one in ratings.read_ratings(self._follower.run) if one.by == self.name]
+            if not mine:
                 self.receipt = "Nothing to undo"
                 return
-            ask_id, rating = latest
+            ask_id, rating = mine[-1].ask_id, mine[-1].rating
             self._send(Undo(ask_id=ask_id).as_command())
         except (RunError, OSError) as error:
             self.tell(f"Not undone. {error}", failed=True)
@@ -98,8 +126,8 @@ class RatingSession(ABC):
         if rating.comment:  # It comes back with its item.
             self._outbox.keep(Draft(kind="comment", row=ask_id, text=rating.comment))
         self.receipt = f"Undid {rating.in_words}"
-        self.queue.recalled = ask_id
-        self.queue.advance()
+        self.recalled = ask_id
+        self._advance()
 
     def send_query(self, draft: Draft) -> None:
         """Have a query of the rater's own answered. Raises `RunError`."""
@@ -108,24 +136,56 @@ class RatingSession(ABC):
 
     def end_training(self) -> None:
         try:
-            self._send(Finish().as_command())
+            self._send(Edit(name="finish"))
             self._finishing = True
         except RunError as error:
             self.tell(str(error), failed=True)
 
-    def hear(self, command: Answer | Edit, refusal: str) -> None:
+    def report_refusal(self, command: Answer | Edit, refusal: str) -> None:
         """Report that the host refused a command. A refused query comes back as a draft instead."""
         self.receipt = ""
         if isinstance(command, Answer):
             self.tell(f"Your rating was refused: {refusal}", failed=True)
         elif command.name in ("undo", "finish"):
             self.tell(f"The {command.name} was refused: {refusal}", failed=True)
-            if undone_by(command) == self.queue.recalled:
-                self.queue.recalled = None
+            if ratings.undone_by(command) == self.recalled:
+                self.recalled = None
 
-    def _comment_on(self, one: Open) -> Draft | None:
+    @property
+    def _host_is_idle(self) -> bool:
+        return not self._follower.alive or self._follower.state == "paused"
+
+    def _advance(self) -> None:
+        """Bring `current` and `ready` up to date."""
+        items = self._unanswered()
+        if self.recalled:
+            redo = next((one for one in items if one.item.redo_of == self.recalled), None)
+            if redo or self._host_is_idle:
+                self.current, self.recalled = redo or self.current, None
+        if self.recalled:
+            self.current = None
+        elif self.current not in items:
+            self.current = items[0] if items else None
+        self.ready = len(items) - bool(self.current)
+
+    def _unanswered(self) -> list[OpenItem]:
+        asks = self._follower.view.asks
+        if asks is not self._parsed[0]:
+            self._parsed = (asks, ratings.open_items(asks.values()))
+        if self._follower.state == "finished":
+            return []
+        return [one for one in self._parsed[1] if one.ask_id not in self._waiting_raters()]
+
+    def _waiting_raters(self) -> dict[str, str]:
+        """Who gave each rating that the host has yet to take, by ask."""
+        waiting = self._outbox.waiting.values()
+        return {one.ask_id: one.by for one in waiting if isinstance(one, Answer)}
+
+    def _comment_on(self, one: OpenItem) -> Draft:
+        """An item's comment, which may date from before an undo, or an empty draft."""
         unsent = self._outbox.unsent
-        return unsent("comment", one.ask_id) or unsent("comment", one.item.redo_of)
+        found = unsent("comment", one.ask_id) or unsent("comment", one.item.redo_of)
+        return found or Draft(kind="comment", row=one.ask_id, text="")
 
     def _on_the_way(self) -> set[str]:
         waiting = self._outbox.waiting.values()

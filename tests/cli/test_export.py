@@ -7,7 +7,7 @@ import pytest
 from coachbox.cli.commands.reports import export
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records import events
-from coachbox.runlog.records.population import PopulationView, Standing
+from coachbox.runlog.records.population import PopulationView, PromptStats
 from coachbox.runlog.records.ratings import Item, Rating, Shown, Undo
 from coachbox.runlog.records.team import Member, Team, Version
 from coachbox.runlog.steering.commands import send
@@ -42,8 +42,8 @@ def rows(path):
 
 def publish(run, system):
     common = {"fitness": 0.5, "uncertainty": 0.1, "trials": 3}
-    start = Standing(id="p0", sections={}, system="", **common)
-    best = Standing(
+    start = PromptStats(id="p0", sections={}, system="", **common)
+    best = PromptStats(
         id="p1", sections={"task": system}, system=system, examples=[("Peru", "Lima")], **common
     )
     board = PopulationView(

@@ -2,7 +2,7 @@
 
 from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records import events
-from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
+from coachbox.runlog.records.population import PopulationView, PromptStats, SectionCredit
 from coachbox.runlog.records.ratings import Item, Shown
 from coachbox.runlog.records.team import Member, Team, Verdict, Version
 from coachbox.runlog.steering import commands
@@ -92,7 +92,7 @@ class Coach:
 
 def standing(name, fitness, parents=(), examples=(), origin="guided", **changed):
     sections = {"role": "You are a helper.", "style": "Write at length.", **changed}
-    return Standing(
+    return PromptStats(
         id=name,
         sections=sections,
         examples=examples,

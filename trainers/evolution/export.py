@@ -22,7 +22,7 @@ def export_prompt(run: RunDirectory, warn: Warn) -> Export:
     whole = {
         **best.model_dump(mode="json"),
         "messages": messages,
-        "lineage": [standing.model_dump(mode="json") for standing in view.lineage],
+        "lineage": [ancestor.model_dump(mode="json") for ancestor in view.lineage],
     }
     # The examples often bring most of the gain, and the text alone would lose it unnoticed.
     lacks = f", without its {counted(len(best.examples), 'example')}" if best.examples else ""

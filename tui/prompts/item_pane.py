@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from coachbox.runlog import Follower
 from coachbox.runlog.records.population import PopulationView
-from coachbox.runlog.steering.rating_queue import HALTS, RatingQueue
+from coachbox.runlog.steering.rating_session import HALTS, RatingSession
 from coachbox.tui.widgets.key_bar import KeyBar
 from coachbox.tui.widgets.page import is_drawn
 from coachbox.tui.widgets.reader import Reader
@@ -50,9 +50,9 @@ class ItemPane(Vertical):
             return is_drawn(self.query_one("#idle"))
         return all(is_drawn(reader) for reader in self.query(Reader) if reader.display)
 
-    def show(self, queue: RatingQueue, comment: str, idle: Content) -> None:
-        current = queue.current
-        if (shown := (current, queue.ready, comment, None if current else idle)) == self._shown:
+    def show(self, session: RatingSession, idle: Content) -> None:
+        current, comment = session.current, session.comment
+        if (shown := (current, session.ready, comment, None if current else idle)) == self._shown:
             return
         self._shown = shown
         self.set_class(current is None, "-idle")
@@ -64,7 +64,7 @@ class ItemPane(Vertical):
             return
         query, *readers = self.query(Reader)
         item = current.item
-        ready = f"{queue.ready} more ready" if queue.ready else ""
+        ready = f"{session.ready} more ready" if session.ready else ""
         notes = [Content.styled(note, "$accent") for note in item.notes]
         query.show(title("Query", *notes, ready), _text(item.query), current)
         readers[1].display = pair = len(item.responses) == 2
@@ -83,17 +83,15 @@ class ItemPane(Vertical):
             reader.turn_page(direction)
 
 
-def why_idle(
-    follower: Follower, population: PopulationView, queue: RatingQueue, *, readonly: bool
-) -> Content:
+def why_idle(follower: Follower, population: PopulationView, session: RatingSession) -> Content:
     """What is happening while there is nothing to rate."""
     advice = Content.styled("The next item comes up by itself.", MUTED)
     if follower.state in HALTS:
         advice = Content.assemble(("Every rating is kept.  ", MUTED))
-        advice += Content() if readonly else key_hint("r", "Resume")
-    elif queue.recalled:
+        advice += Content() if session.readonly else key_hint("r", "Resume")
+    elif session.recalled:
         advice = key_hint("esc", "Rate others meanwhile")
-    return Content.assemble((one_line(queue.why_empty(population)), "bold"), "\n", advice)
+    return Content.assemble((one_line(session.why_empty(population)), "bold"), "\n", advice)
 
 
 def _text(text: str) -> Content:

@@ -15,7 +15,7 @@ from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS,
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
 from coachbox.tui.prompts.population import CreditPane, Lineage, Ranking, Summary
 from coachbox.tui.prompts.prompt_pane import PromptPane
-from coachbox.tui.prompts.rater import Rater
+from coachbox.tui.prompts.rater import TerminalRater
 from coachbox.tui.widgets.dialogs import Notice
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.page import Page, page_bindings, tell_why_hidden
@@ -84,7 +84,7 @@ class PromptsPage(Page):
 
     def __init__(self, follower: Follower, outbox: Outbox, readonly: bool) -> None:
         super().__init__(follower, outbox, readonly)
-        self._rater = Rater(self)
+        self._rater = TerminalRater(self)
         self._scores: object = None
         self._chosen: str | None = None
         """The selected prompt's id, or None to follow the champion."""
@@ -124,7 +124,7 @@ class PromptsPage(Page):
         self._draw_rating()
 
     def refused(self, command: Answer | Edit, reason: str) -> None:
-        self._rater.hear(command, reason)
+        self._rater.report_refusal(command, reason)
 
     def on_rows_clicked(self, click: Rows.Clicked) -> None:
         self.action_move_row(click.index - self._cursor)
@@ -163,7 +163,7 @@ class PromptsPage(Page):
             self._draw_rating()
 
     async def action_comment(self) -> None:
-        if self._allows("comment") and (current := self._rater.queue.current):
+        if self._allows("comment") and (current := self._rater.current):
             await self._rater.write_comment(current)
         else:
             await self.app.push_screen(Notice("No item is shown, so there is none to comment on."))
@@ -189,7 +189,7 @@ class PromptsPage(Page):
 
     def action_reset(self) -> None:
         self._chosen, self._comparing, self._browsing = None, True, False
-        self._rater.queue.recalled = None
+        self._rater.recalled = None
         self._draw_population()
         self.poll()
 
@@ -226,7 +226,7 @@ class PromptsPage(Page):
         """Whether a verdict's key is in force. Between items it is, to notice a held key."""
         if self.readonly or not self._has_rating:
             return False
-        current = self._rater.queue.current
+        current = self._rater.current
         return current is None or verdict.suits(len(current.item.responses)) or None
 
     def _draw_population(self) -> None:
@@ -238,15 +238,14 @@ class PromptsPage(Page):
         self.query_one(PromptPane).explain(prompt, population, comparing=self._comparing)
 
     def _draw_rating(self) -> None:
-        rater, queue = self._rater, self._rater.queue
+        rater, current = self._rater, self._rater.current
         self.set_class(not self._item_has_room, "-population")
         # The test sets the champion against the start, so their diff would tell which is which.
-        purpose = queue.current.item.purpose if queue.current else None
+        purpose = current.item.purpose if current else None
         testing = "test" in (purpose, self._population.phase)
         self.set_class(self._item_has_room and testing, "-blind")
-        idle = why_idle(self.follower, self._population, queue, readonly=rater.readonly)
-        self.query_one(ItemPane).show(queue, rater.comment, idle)
-        if (ask_id := queue.current.ask_id if queue.current else None) != self._timed:
+        self.query_one(ItemPane).show(rater, why_idle(self.follower, self._population, rater))
+        if (ask_id := current.ask_id if current else None) != self._timed:
             self._seconds[self._timed] = self._view_timer.seconds
             self._timed, self._view_timer = ask_id, ViewTimer(self._seconds.get(ask_id, 0))
         self.call_after_refresh(self._time, self._view_timer)
@@ -262,7 +261,7 @@ class PromptsPage(Page):
         view_timer.set_running(drawn)
 
     def _verdict_keys(self) -> list[Hint]:
-        current, allowed = self._rater.queue.current, self._allows("rate")
+        current, allowed = self._rater.current, self._allows("rate")
         if current and len(current.item.responses) == 2:
             keys = [("a", "A wins"), ("b", "B wins"), ("t", "Tie")]
         else:

@@ -10,7 +10,7 @@ from coachbox.runlog.reading.formatting import counted, margin_words
 from coachbox.runlog.reading.results import verdict_words
 from coachbox.runlog.reading.view import RunView
 from coachbox.runlog.records.events import Evaluated
-from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
+from coachbox.runlog.records.population import PopulationView, PromptStats, SectionCredit
 from coachbox.tui.team.agent_list import credit_bar
 from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.rows import Rows
@@ -67,7 +67,7 @@ def _figures(population: PopulationView, *, roomy: bool) -> Content:
     )
 
 
-class Ranking(Rows[Standing]):
+class Ranking(Rows[PromptStats]):
     """A row for each prompt. Where two rows' bars overlap, their order is in doubt."""
 
     def show(self, population: PopulationView, cursor: int) -> None:
@@ -75,7 +75,7 @@ class Ranking(Rows[Standing]):
         self.set_rows(population.ranking, cursor, partial(_describe, population))
 
 
-def _describe(population: PopulationView, prompt: Standing, width: int) -> Content:
+def _describe(population: PopulationView, prompt: PromptStats, width: int) -> Content:
     pad = min(_MAX_ID, max(len(one_line(one.id)) for one in population.ranking))
     star = "★" if prompt is population.ranking[0] else " "
     head = Content.assemble((star, "$warning"), f" {one_line(prompt.id)[:pad]:{pad}} ")
@@ -87,7 +87,7 @@ def _describe(population: PopulationView, prompt: Standing, width: int) -> Conte
     return line if prompt.trials else Content.styled(line.plain.replace("●", "○"), MUTED)
 
 
-def _columns(one: Standing, population: PopulationView) -> Iterator[str]:
+def _columns(one: PromptStats, population: PopulationView) -> Iterator[str]:
     yield f"  n {one.trials:<3}"
     if any(other.validation is not None for other in population.ranking):
         yield " " * 9 if one.validation is None else f" val {one.validation:4.2f}"
@@ -95,7 +95,7 @@ def _columns(one: Standing, population: PopulationView) -> Iterator[str]:
         yield f"  best on {one.best_on:<3}" if one.best_on else " " * 13
 
 
-def _interval(row: Standing, population: PopulationView, width: int) -> Content:
+def _interval(row: PromptStats, population: PopulationView, width: int) -> Content:
     """A dot at the fitness and a line one standard deviation to each side, on one scale."""
     if width < 3:
         return Content()
@@ -117,7 +117,7 @@ def _interval(row: Standing, population: PopulationView, width: int) -> Content:
 class Lineage(Lines):
     """A prompt's line of first parents, oldest first. A long one is folded after the oldest."""
 
-    def show(self, prompt: Standing, population: PopulationView) -> None:
+    def show(self, prompt: PromptStats, population: PopulationView) -> None:
         known = {
             one.id: one for one in (population.start, *population.lineage, *population.ranking)
         }
@@ -129,7 +129,7 @@ class Lineage(Lines):
         self.draw(_ancestors, chain)
 
 
-def _ancestors(size: Size, chain: list[Standing]) -> list[Content]:
+def _ancestors(size: Size, chain: list[PromptStats]) -> list[Content]:
     pad = max(len(one_line(one.id)) for one in chain)
     lines = [_step(one, pad) for one in chain]
     if chain[0].parents:  # Its parent was culled, and is no ancestor of the champion.
@@ -139,7 +139,7 @@ def _ancestors(size: Size, chain: list[Standing]) -> list[Content]:
     return lines
 
 
-def _step(one: Standing, pad: int) -> Content:
+def _step(one: PromptStats, pad: int) -> Content:
     origin = " × ".join([one.origin, *one.parents[1:]])  # noqa: RUF001
     changed = ", ".join(one.changed)
     return Content.assemble(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from coachbox.runlog.records.population import PopulationView, Standing
+from coachbox.runlog.records.population import PopulationView, PromptStats
 from coachbox.tui.widgets.diff import word_diff
 from coachbox.tui.widgets.reader import Reader
 from coachbox.tui.widgets.words import MUTED, one_line, prose, title
@@ -16,7 +16,7 @@ _EXAMPLE_STYLES = {"+": "$success", "-": "$error", " ": ""}
 class PromptPane(Reader):
     """A prompt's diff against the start, by section, or its text as the model gets it."""
 
-    def explain(self, prompt: Standing, population: PopulationView, *, comparing: bool) -> None:
+    def explain(self, prompt: PromptStats, population: PopulationView, *, comparing: bool) -> None:
         start = population.start
         name = "Champion" if prompt in population.ranking[:1] else "Prompt"
         note = "against the start" if comparing else "as the model gets it"
@@ -35,7 +35,7 @@ class PromptPane(Reader):
         self.show(heading, body or Content.styled("(empty)", f"italic {MUTED}"), subject)
 
 
-def _sections(prompt: Standing, start: Standing) -> Iterator[tuple[bool, Content]]:
+def _sections(prompt: PromptStats, start: PromptStats) -> Iterator[tuple[bool, Content]]:
     """Each section's text or diff, with whether it has changed."""
     for name in {**start.sections, **prompt.sections}:
         old, new = prose(start.sections.get(name, "")), prose(prompt.sections.get(name, ""))
@@ -45,7 +45,7 @@ def _sections(prompt: Standing, start: Standing) -> Iterator[tuple[bool, Content
             yield changed, Content.assemble((one_line(name), _HEADING), "  ", body)
 
 
-def _examples(prompt: Standing, base: Standing) -> Iterator[Content]:
+def _examples(prompt: PromptStats, base: PromptStats) -> Iterator[Content]:
     signed = [(" " if pair in base.examples else "+", pair) for pair in prompt.examples]
     signed += [("-", pair) for pair in base.examples if pair not in prompt.examples]
     if signed:

@@ -2,9 +2,8 @@
 
 from textual.widget import AwaitMount
 
-from coachbox.runlog.records.ratings import within_limit
+from coachbox.runlog.records.ratings import OpenItem, within_limit
 from coachbox.runlog.steering.outbox import Draft
-from coachbox.runlog.steering.rating_queue import Open
 from coachbox.runlog.steering.rating_session import RatingSession
 from coachbox.tui.widgets.dialogs import Confirm
 from coachbox.tui.widgets.editor import Editor
@@ -12,7 +11,7 @@ from coachbox.tui.widgets.page import Page
 from coachbox.tui.widgets.words import tell
 
 
-class Rater(RatingSession):
+class TerminalRater(RatingSession):
     """A rating session whose dialogs and notices open over the prompts page."""
 
     def __init__(self, page: Page) -> None:
@@ -29,9 +28,9 @@ class Rater(RatingSession):
             if draft.kind == "query":
                 self.write_query(draft)
 
-    def write_comment(self, current: Open) -> AwaitMount:
+    def write_comment(self, current: OpenItem) -> AwaitMount:
         editor = Editor(
-            self._comment_on(current) or Draft(kind="comment", row=current.ask_id, text=""),
+            self._comment_on(current),
             self._outbox,
             lambda draft: within_limit(draft.text),
             heading="Comment",
@@ -41,7 +40,7 @@ class Rater(RatingSession):
 
     def write_query(self, draft: Draft | None = None) -> AwaitMount:
         editor = Editor(
-            draft or self._outbox.unsent("query", None) or Draft(kind="query", row=None, text=""),
+            draft or self._outbox.draft_for("query", None),
             self._outbox,
             self.send_query,
             heading="A query of your own",

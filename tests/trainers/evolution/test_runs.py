@@ -8,7 +8,6 @@ import pytest
 
 from coachbox.runlog import Follower
 from coachbox.runlog.records.ratings import (
-    Finish,
     OwnQuery,
     Rating,
     Undo,
@@ -63,10 +62,10 @@ def test_a_scored_run_improves_on_a_test_part_that_selection_never_sees(
     end = shell.lines(*train("prompt-scored", evolutionary={"mutations": [mutation]}))[-1]
     assert (end["baseline_score"], end["score"], end["llm_calls"]) == (0, 1, chat_server.calls)
     run = shell.open("r")
-    board = Follower(run).new_population()
-    champion = board.ranking[0]
+    population = Follower(run).new_population()
+    champion = population.ranking[0]
     assert mutation in champion.origin
-    assert (board.lineage[0], board.lineage[-1]) == (board.start, champion)
+    assert (population.lineage[0], population.lineage[-1]) == (population.start, champion)
 
     test = {query for query, _ in json.loads(run.data.read_text())["test"]}
     saw = [
@@ -181,7 +180,7 @@ def test_an_undo_a_skip_and_an_own_query_each_count_once_across_a_kill(shell, tr
     rater.given.append(skipped := rater.next()[0])
     rater.send(Rating(seconds=1).as_command(skipped))
     until(lambda: Follower(rater.run).view.step == 2)
-    rater.send(Finish().as_command())
+    rater.send(commands.Edit(name="finish"))
     assert host.wait(timeout=120) == 0
 
     follower = Follower(rater.run)
@@ -208,7 +207,7 @@ def test_ratings_left_for_a_stopped_run_count_even_if_finish_follows(shell, trai
     host.wait()
     for ask_id in Follower(rater.run).view.asks:
         commands.send(rater.run, Rating(stars=5).as_command(ask_id))
-    commands.send(rater.run, Finish().as_command())
+    commands.send(rater.run, commands.Edit(name="finish"))
     assert shell.lines("resume", "r")[-1]["steps"] == 3
     assert sum(one.trials for one in Follower(rater.run).new_population().ranking) == 3
 

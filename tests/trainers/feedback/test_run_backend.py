@@ -82,7 +82,7 @@ def test_a_verdict_goes_to_the_item_that_it_names_and_only_once(breeder, act):
 
 
 def test_a_dead_run_holds_ratings_for_its_next_host_and_takes_none_twice(breeder, act):
-    breeder.host._lock.release()
+    breeder.host.lock.release()
     kim_rates(breeder, "x")
     assert act("rate", "x", stars=5).notices == ("Not saved. kim has rated that item already.",)
     state = act("rate", "y", stars=4)

@@ -314,10 +314,10 @@ def test_every_acknowledged_rating_outlives_a_killed_host_exactly_once(
     run, given = shell.open("rated"), {}
 
     async def rate(screen, count):
-        queue = screen.app.screen.query_one(PromptsPage)._rater.queue
+        rater = screen.app.screen.query_one(PromptsPage)._rater
         for _ in range(count):
-            await screen.until(lambda: queue.current)
-            ask_id, item = queue.current
+            await screen.until(lambda: rater.current)
+            ask_id, item = rater.current
             await clock.read(screen, *(response.text for response in item.responses))
             stars = len(given) % 5 + 1
             pair = len(item.responses) == 2

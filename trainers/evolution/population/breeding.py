@@ -71,7 +71,7 @@ class Breeder:
 
     params: EvolutionaryParams
     flow: HybridOptimizationFlow
-    heritage: BreedingHistory
+    history: BreedingHistory
     variants: Mapping[str, Sequence[str]]
     queries: Sequence[Example]
     validation: Sequence[Example]
@@ -106,18 +106,18 @@ class Breeder:
                 excess = max(0, len(population) - params.population_size)
                 for one in population.expendable(protected)[:excess]:
                     population.remove(one)
-                    self.heritage.retire(one)
+                    self.history.retire(one)
             else:
-                self.heritage.retire(child)
-            self.heritage.give_credit(child, gain, kept)
+                self.history.retire(child)
+            self.history.give_credit(child, gain, kept)
         return [child for child in joined if child in population]
 
     def _child(self, generation: int) -> tuple[Individual, Individual] | None:
         """Make a new prompt within the length cap. Returns it with its first parent, or None."""
-        known = {one.id for one in (*self.flow.population, *self.heritage.retired)}
+        known = {one.id for one in (*self.flow.population, *self.history.retired)}
         kinds = self._kinds()
         while kinds:
-            kind = self._choose(kinds, self.heritage.by_kind)
+            kind = self._choose(kinds, self.history.by_kind)
             kinds.remove(kind)
             count = 1 if kind == "guided" else _DRAFTS
             drafts = [
@@ -174,13 +174,13 @@ class Breeder:
         if kind == "examples":
             pool = self._example_pool(parent)
             return mutate_examples(genome, pool, self.params.max_examples, self.random)
-        section = self._choose(list(genome.sections) or ["system_role"], self.heritage.by_section)
+        section = self._choose(list(genome.sections) or ["system_role"], self.history.by_section)
         failed = _failures_of(parent)
         shown = self.random.sample(failed, min(len(failed), _FAILURES))
         return guided_mutation(
             genome,
             self.flow.reflection_llm or self.flow.llm,
-            [comment for _, comment in self.heritage.comments[-_COMMENTS:]],
+            [comment for _, comment in self.history.comments[-_COMMENTS:]],
             section=section,
             failures=list(map(_as_failure, shown)),
             queries=[example.query for example in self.queries[:3]],
@@ -255,5 +255,5 @@ def _failures_of(individual: Individual) -> list[Trial]:
 
 
 def _as_failure(trial: Trial) -> Failure:
-    notes = [trial.note, *(f"The rater: {mark.comment}" for mark in trial.marks if mark.comment)]
+    notes = [trial.note, *(f"The rater: {one.comment}" for one in trial.marks if one.comment)]
     return Failure(trial.query, trial.response, trial.value or 0, " ".join(filter(None, notes)))

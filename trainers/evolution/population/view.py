@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coachbox.runlog.records.population import PopulationView, SectionCredit, Standing
+from coachbox.runlog.records.population import PopulationView, PromptStats, SectionCredit
 from coachbox.trainers.evolution.loop import TrainingLoop
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.population.population import Individual
@@ -14,8 +14,8 @@ def population_view(loop: TrainingLoop, start: PromptGenome, phase: Any) -> Popu
     everyone = {one.id: one for one in (*heritage.retired, *population)}
     wins, metrics = population.specialists(), loop.metrics_collector.get_metrics()
 
-    def standing(one: Individual) -> Standing:
-        return Standing(
+    def stats(one: Individual) -> PromptStats:
+        return PromptStats(
             id=one.id,
             sections=one.genome.sections,
             examples=one.genome.examples,
@@ -38,9 +38,9 @@ def population_view(loop: TrainingLoop, start: PromptGenome, phase: Any) -> Popu
         phase=phase,
         rated=loop.config.is_rated,
         generation=loop.state.generation,
-        ranking=tuple(map(standing, population.top_k(len(population)))),
-        start=standing(everyone[start.id]),
-        lineage=tuple(map(standing, reversed(line))),
+        ranking=tuple(map(stats, population.top_k(len(population)))),
+        start=stats(everyone[start.id]),
+        lineage=tuple(map(stats, reversed(line))),
         credit={
             name: SectionCredit(tries=one.tries, kept=one.kept, gain=one.total_gain / one.tries)
             for name, one in heritage.by_section.items()

@@ -49,7 +49,7 @@ class HumanFeedbackCollector:
 
         with self._starting:
             if self._page is None:
-                page = rating_page(self, "Human Feedback")
+                page = rating_page(self.act, "Human Feedback")
                 _, self.link, _ = page.launch(server_port=self._port, prevent_thread_lock=True)
                 self._page = page
 

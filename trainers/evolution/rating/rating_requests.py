@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from coachbox.runlog.records import events
-from coachbox.runlog.records.ratings import Item, Rated, Rating, Shown, open_items, rated
+from coachbox.runlog.records.ratings import Item, OpenItem, Rated, Rating, Shown, open_items, rated
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.feedback import HumanFeedback
 from coachbox.trainers.host import RunContext
@@ -18,7 +18,7 @@ class RatingRequests:
         self._ratings: list[Rated] = []
 
     @property
-    def open(self) -> list[tuple[str, Item]]:
+    def open(self) -> list[OpenItem]:
         return open_items(self.context.view.asks.values())
 
     @property

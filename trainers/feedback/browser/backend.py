@@ -1,6 +1,6 @@
 """The messages between the rating page and its backend."""
 
-from typing import Literal, Protocol, Self
+from typing import Literal, Self
 
 from coachbox.runlog.records.events import Record
 from coachbox.runlog.records.ratings import Rating
@@ -54,10 +54,3 @@ class PageState(Record):
         """Add the notices that the page has not received yet."""
         new = () if request.notices_seen is None else tuple(notices[request.notices_seen :])
         return self.model_copy(update={"notices": new, "notices_seen": len(notices)})
-
-
-class PageBackend(Protocol):
-    """Where the page's items come from, and where its ratings go."""
-
-    def act(self, request: PageRequest) -> PageState:
-        """Carry out a request, and return what the page should show. Any thread may call it."""

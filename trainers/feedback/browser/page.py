@@ -1,5 +1,6 @@
 """The rating page: one Gradio component, whose script takes the keys and calls a backend."""
 
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
@@ -7,16 +8,20 @@ import gradio
 from pydantic import ValidationError
 
 from coachbox.trainers.feedback.browser.app import PrivateApp
-from coachbox.trainers.feedback.browser.backend import PageBackend, PageRequest
+from coachbox.trainers.feedback.browser.backend import PageRequest, PageState
 
 
-def rating_page(backend: PageBackend, title: str, rater: str = "") -> PrivateApp:
+def rating_page(
+    backend: Callable[[PageRequest], PageState], title: str, rater: str = ""
+) -> PrivateApp:
+    """`backend` carries out a request, on any thread, and returns what the page should show."""
+
     def act(request: Any) -> dict[str, Any]:
         try:
-            state = backend.act(PageRequest.model_validate(request))
+            state = backend(PageRequest.model_validate(request))
         except ValidationError as error:
             problem = f"Not saved. {error.errors()[0]['msg']}."
-            state = backend.act(PageRequest()).model_copy(update={"notices": (problem,)})
+            state = backend(PageRequest()).model_copy(update={"notices": (problem,)})
         return {"title": title, "rater": rater, **state.model_dump(mode="json")}
 
     # The title is sent with the state, so that a run's name never passes through a template.

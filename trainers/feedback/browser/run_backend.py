@@ -8,10 +8,9 @@ from coachbox.runlog.reading.formatting import plural, printable
 from coachbox.runlog.reading.results import result_words
 from coachbox.runlog.records.events import Acknowledged, Answered
 from coachbox.runlog.records.population import PopulationView
-from coachbox.runlog.records.ratings import problem_with
+from coachbox.runlog.records.ratings import OpenItem, problem_with
 from coachbox.runlog.steering.outbox import Draft, Outbox
-from coachbox.runlog.steering.rating_queue import HALTS, Open
-from coachbox.runlog.steering.rating_session import RaterAction, RatingSession
+from coachbox.runlog.steering.rating_session import HALTS, RaterAction, RatingSession
 from coachbox.trainers.feedback.browser.backend import PageItem, PageRequest, PageState
 
 
@@ -43,17 +42,17 @@ class RunBackend(RatingSession):
             return self._page_state().with_new_notices(self._notices, request)
 
     def catch_up(self) -> None:
-        shown = self.queue.current
+        shown = self.current
         for event in self._follower.new_events():
             if isinstance(event, Answered):
                 self._raters[event.ask_id] = event.by
             elif isinstance(event, Acknowledged):
                 command = self._outbox.settle(event)
                 if command and event.refusal is not None:
-                    self.hear(command, event.refusal)
+                    self.report_refusal(command, event.refusal)
         self._population = self._follower.new_population() or self._population
         super().catch_up()
-        if shown and shown != self.queue.current and shown.ask_id in self._raters:
+        if shown and shown != self.current and shown.ask_id in self._raters:
             self.receipt = f"{self._raters[shown.ask_id]} rated the last item elsewhere"
         while self._outbox.returned:
             if (draft := self._outbox.returned.popleft()).kind == "query":
@@ -65,69 +64,64 @@ class RunBackend(RatingSession):
                 self._keep_comment(request)
             case "rate":
                 self._keep_comment(request)
-                item = self._still_open(request.ask_id).item
-                if problem := problem_with(request.rating, item):
+                self.current = self._still_open(request.ask_id)
+                if problem := problem_with(request.rating, self.current.item):
                     raise RunError(f"{problem.capitalize()}.")
                 self.rate(request.rating, request.rating.seconds or 0)
             case "undo":
                 self.undo()
             case "others":
-                self.queue.recalled = None
-                self.queue.advance()
+                self.recalled = None
+                self._advance()
             case "query" if request.text.strip():
-                self.send_query(self._keep(self._outbox.unsent("query", None), request.text))
+                self.send_query(self._keep(self._outbox.draft_for("query", None), request.text))
             case "finish":
                 self.end_training()
 
-    def _still_open(self, ask_id: str) -> Open:
-        if found := self.queue.turn_to(ask_id):
-            return found
-        for command in self._outbox.waiting.values():
-            if command.kind == "answer" and command.ask_id == ask_id:
-                raise RunError(f"{command.by} has rated that item already.")
-        if by := self._raters.get(ask_id):
+    def _still_open(self, ask_id: str) -> OpenItem:
+        for one in self._unanswered():
+            if one.ask_id == ask_id:
+                return one
+        if by := (self._raters | self._waiting_raters()).get(ask_id):
             raise RunError(f"{by} has rated that item already.")
         raise RunError("The run no longer asks for that item.")
 
     def _keep_comment(self, request: PageRequest) -> None:
-        draft = self._outbox.unsent("comment", request.ask_id)
-        current = self.queue.current
-        if current and current.ask_id == request.ask_id:
-            draft = self._comment_on(current)
+        draft = self._outbox.draft_for("comment", request.ask_id)
+        if self.current and self.current.ask_id == request.ask_id:
+            draft = self._comment_on(self.current)
         if request.text.strip():
-            self._keep(draft, request.text, request.ask_id)
-        elif draft:
+            self._keep(draft, request.text)
+        else:
             self._outbox.drop(draft)
 
-    def _keep(self, draft: Draft | None, text: str, ask_id: str | None = None) -> Draft:
-        draft = draft or Draft(kind="query" if ask_id is None else "comment", row=ask_id, text="")
+    def _keep(self, draft: Draft, text: str) -> Draft:
         self._outbox.keep(draft := draft.model_copy(update={"text": text}))
         return draft
 
     def _page_state(self) -> PageState:
-        view, population, queue = self._follower.view, self._population, self.queue
+        view, population = self._follower.view, self._population
         total, unit = view.plan.total_steps, plural(view.plan.unit)
         progress = f"{view.step:,} of {total:,} {unit}" if total else ""
         actions = [
             one for one in get_args(RaterAction) if population and self.allows(one, population)
         ]
-        query = self._outbox.unsent("query", None)
         headline, advice = self._headline_and_advice()
         return PageState(
             state=self._follower.state,
             progress="blind test" if population and population.phase == "test" else progress,
             fraction=min(1, view.step / total) if total else None,
-            card=queue.current and self._page_item(queue.current),
-            ready=queue.ready,
+            card=self.current and self._page_item(self.current),
+            ready=self.ready,
             headline=headline,
             advice=advice,
             receipt=self.receipt,
             status=self.status,
             actions=tuple(actions),
-            unsent_query=query.text if query else "",
+            unsent_query=self._outbox.draft_for("query", None).text,
         )
 
-    def _page_item(self, one: Open) -> PageItem:
+    def _page_item(self, one: OpenItem) -> PageItem:
         return PageItem(
             ask_id=one.ask_id,
             query=printable(one.item.query).strip(),
@@ -144,8 +138,8 @@ class RunBackend(RatingSession):
             return "The run has finished.", f"{result}You can close this page."
         if state in HALTS:
             return HALTS[state], f"Every rating is kept, and counts after: {self._resume}"
-        if self.queue.current:
+        if self.current:
             return "", ""
-        if self.queue.recalled:
-            return self.queue.why_empty(self._population), "Press Esc to rate others meanwhile."
-        return self.queue.why_empty(self._population), "The next item comes up by itself."
+        if self.recalled:
+            return self.why_empty(self._population), "Press Esc to rate others meanwhile."
+        return self.why_empty(self._population), "The next item comes up by itself."

@@ -3,11 +3,11 @@
 import fcntl
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
-from coachbox.trainers.host.meters.gpus import NO_DRIVER, Gpus, GpuSlot
+from coachbox.trainers.host.meters.gpus import NO_DRIVER, GpuSlot, driver, gpu_slots
 
 _LITTLE_MEMORY = 2**30
 """Less free memory than this is too little for a run. Less used memory counts as idle."""
@@ -20,8 +20,7 @@ _claims = ExitStack()
 
 def visible_gpus() -> list[GpuSlot]:
     """The GPUs and MIG slices that `CUDA_VISIBLE_DEVICES` leaves to this process, in its order."""
-    with closing(Gpus()) as gpus:
-        cards = gpus.cards()
+    cards = gpu_slots()
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if listed is None:
         return cards
@@ -36,9 +35,9 @@ def visible_gpus() -> list[GpuSlot]:
 
 def driver_trouble() -> str | None:
     """What is wrong with a driver that is installed, unless the user has hidden its GPUs."""
-    with closing(Gpus()) as gpus:
+    with driver() as trouble:
         hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-        return None if hidden or gpus.note in ("", NO_DRIVER) else gpus.note
+        return None if hidden or trouble in ("", NO_DRIVER) else trouble
 
 
 @cache
@@ -76,8 +75,7 @@ def _is_named(card: GpuSlot, name: str) -> bool:
 def _order_is_moot() -> bool:
     """Whether the GPUs are named by UUID or are all alike, so that speed can't reorder them."""
     names = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")
-    with closing(Gpus()) as gpus:
-        alike = len({card.reading.name for card in gpus.cards()}) == 1
+    alike = len({card.reading.name for card in gpu_slots()}) == 1
     return alike or not any(name.strip().isdecimal() for name in names)
 
 

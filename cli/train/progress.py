@@ -22,8 +22,9 @@ def log_line(view: RunView) -> str:
     """A line of progress for a log file, with exact numbers."""
     total, unit = view.plan.total_steps, view.plan.unit
     share = f" of {total:,} ({view.step / total:.0%})" if total else ""
-    parts = [f"{unit} {view.step:,}{share}", *_pace(view), *_eta(view)]
-    return _GAP.join([*parts, *_metrics(view), *_spent(view)])
+    pace, eta, spent = _figures(view)
+    parts = [f"{unit} {view.step:,}{share}", pace, eta, *_metrics(view), spent]
+    return _GAP.join(filter(None, parts))
 
 
 def live_lines(followers: Sequence[Follower], columns: int, rows: int) -> list[str]:
@@ -42,8 +43,8 @@ def live_lines(followers: Sequence[Follower], columns: int, rows: int) -> list[s
     usages = [one.view.usage for one in followers if one.view.usage]
     cost = sum(usage.cost_usd for usage in usages)
     at_least = "at least " if any(usage.unpriced_calls for usage in usages) else ""
-    spent = [f"{at_least}${cost:.4f} in all"] if cost else []
-    return [*lines, _fitted([f"{len(followers)} runs: {count}", *spent], columns)]
+    spent = f"{at_least}${cost:.4f} in all" if cost else ""
+    return [*lines, _fitted([f"{len(followers)} runs: {count}", spent], columns)]
 
 
 def _live_parts(follower: Follower, columns: int) -> list[str]:
@@ -55,21 +56,21 @@ def _live_parts(follower: Follower, columns: int) -> list[str]:
         parts.append(f"[{'#' * int(share * length):-<{length}}] {int(share * 100):>3}%")
     steps = f"{view.plan.unit} {short_count(view.step)}"
     steps += f" of {short_count(total)}" if total else ""
+    pace, eta, spent = _figures(view)
     if state == "running":
-        doing = [view.detail] if view.detail else []
-        return [*parts, *_eta(view), steps, *doing, *_pace(view), *_spent(view), *_metrics(view)]
+        return [*parts, eta, steps, view.detail, pace, spent, *_metrics(view)]
     # An ETA would be a guess here, and a clock shows that the wait is being watched.
     waited = time.time() - (view.updated or follower.run.manifest.created)
     doing_what = f"waiting {view.detail}" if state == "waiting" else view.detail or state
-    return [*parts, f"{doing_what} ({short_duration(max(0, waited))})", steps, *_spent(view)]
+    return [*parts, f"{doing_what} ({short_duration(max(0, waited))})", steps, spent]
 
 
-def _pace(view: RunView) -> list[str]:
-    return [pace_words(view.pace.recent, view.plan.unit)] if view.pace.recent else []
-
-
-def _eta(view: RunView) -> list[str]:
-    return [] if view.eta_seconds is None else [f"ETA {short_duration(view.eta_seconds)}"]
+def _figures(view: RunView) -> tuple[str, str, str]:
+    """The pace, the time left and the spending. Each is empty while it is not known."""
+    pace = pace_words(view.pace.recent, view.plan.unit) if view.pace.recent else ""
+    eta = "" if view.eta_seconds is None else f"ETA {short_duration(view.eta_seconds)}"
+    spent = usage_words(view.usage, mock=view.plan.mock) if view.usage else ""
+    return pace, eta, spent
 
 
 def _metrics(view: RunView) -> list[str]:
@@ -77,14 +78,11 @@ def _metrics(view: RunView) -> list[str]:
     return [f"{metric_label(name)} {short_number(view.series[name].latest)}" for name in names]
 
 
-def _spent(view: RunView) -> list[str]:
-    return [usage_words(view.usage, mock=view.plan.mock)] if view.usage else []
-
-
 def _fitted(parts: Sequence[str], columns: int) -> str:
     """Those of the parts that fit whole, since half a number would mislead."""
-    line = parts[0][:columns]
-    for part in parts[1:]:
+    first, *others = filter(None, parts)
+    line = first[:columns]
+    for part in others:
         if len(line) + len(_GAP) + len(part) <= columns:
             line += _GAP + part
     return " ".join(line.replace("\t", " ").splitlines())

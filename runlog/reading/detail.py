@@ -12,10 +12,12 @@ _NEAR_BYTES = 16384
 _LINES_BETWEEN_CHECKS = 64
 
 
-def events_to_read(view: RunView, first_step: float, last_step: float) -> int:
-    """How many events `read_detail` would read."""
-    first, last = view.timeline.events_around(first_step, last_step)
-    return (view.seq if last is None else last) - first
+def events_around(view: RunView, first_step: float, last_step: float) -> range:
+    """The numbers of the events among which these steps are reported."""
+    points = view.timeline.points
+    first = max((seq for step, _, seq in points if step < first_step), default=0)
+    last = next((seq for step, _, seq in points if step > last_step), view.seq)
+    return range(first, last + 1)
 
 
 def read_detail(
@@ -29,15 +31,15 @@ def read_detail(
 
     `go_on` is asked often. It may sleep to let other threads work, and may end the reading early.
     """
-    first, last = view.timeline.events_around(first_step, last_step)
+    around = events_around(view, first_step, last_step)
 
     def wanted() -> Iterator[Event]:
-        for count, line in enumerate(read_lines(path, _offset_before(path, first))):
+        for count, line in enumerate(read_lines(path, _offset_before(path, around.start))):
             if count % _LINES_BETWEEN_CHECKS == 0 and not go_on():
                 return
             if (event := parse_event(line)) is None:
                 continue
-            if event.seq > (view.seq if last is None else last):
+            if event.seq >= around.stop:
                 return
             measured = measurements(event)
             if first_step <= measured[0] <= last_step if measured else isinstance(event, Rewound):

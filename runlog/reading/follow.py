@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from coachbox.runlog.reading.snapshot import Snapshot, read_snapshot
 from coachbox.runlog.reading.view import fold
 from coachbox.runlog.records.events import Activity, Ending, Event, parse_event
+from coachbox.runlog.records.machine import Machine, machine_path
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.scene import Clip
 from coachbox.runlog.records.team import Team
@@ -38,9 +39,9 @@ class Follower:
             self.catch_up()
 
     def __copy__(self) -> "Follower":
-        """An independent follower at the same position. It shares the immutable view."""
+        """An independent follower at the same event, to which every other file is still new."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _stamps=dict(self._stamps))
+        vars(twin).update(vars(self), _stamps={})
         return twin
 
     @property
@@ -80,13 +81,18 @@ class Follower:
         """The run's population of prompts, if it has changed since the last call."""
         return self._if_changed(self.run.population, PopulationView)
 
+    def new_machine(self) -> Machine | None:
+        """The meters of the run's host, if they have changed since the last call."""
+        return self._if_changed(machine_path(self.run), Machine)
+
     def _if_changed(self, path: Path, form: type[Document]) -> Document | None:
         try:
             status = path.stat()
             stamp = (status.st_ino, status.st_mtime_ns)
             if stamp == self._stamps.get(path):
                 return None
+            stored = path.read_bytes()
             self._stamps[path] = stamp
-            return form.model_validate_json(path.read_bytes())
+            return form.model_validate_json(stored)
         except (OSError, ValidationError):
             return None

@@ -82,7 +82,7 @@ def pace_words(per_second: float, unit: str) -> str:
 def usage_words(usage: events.Usage, *, mock: bool = False) -> str:
     """Calls, tokens and cost. An estimate and an unknown price are said to be so."""
     about = "about " if usage.estimated_calls else ""
-    tokens = f"{about}{short_count(usage.input_tokens + usage.output_tokens)} tokens"
+    tokens = f"{about}{short_count(total_tokens(usage))} tokens"
     cost = f"{about}${usage.cost_usd:.4f}" if usage.cost_usd else "$0"
     if usage.unpriced_calls:
         cost = f"{cost} and calls of unknown price" if usage.cost_usd else "price unknown"

@@ -55,15 +55,3 @@ class TrainingSpend:
     seconds: float = 0.0
     of_whole_steps: Usage = field(default_factory=Usage)
     """`usage` at the end of the last step."""
-
-    @property
-    def usd_per_minute(self) -> float | None:
-        """None until there has been a call with a price."""
-        priced = self.usage.llm_calls > self.usage.unpriced_calls
-        return 60 * self.usage.cost_usd / self.seconds if priced and self.seconds else None
-
-    @property
-    def tokens_per_minute(self) -> float | None:
-        """Input and output together."""
-        tokens = self.usage.input_tokens + self.usage.output_tokens
-        return 60 * tokens / self.seconds if self.seconds else None

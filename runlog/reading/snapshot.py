@@ -16,7 +16,7 @@ from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.runlog.storage.journal import read_lines
 
-_LAYOUT = 4
+_LAYOUT = 5
 """Raise this when `RunView` or `fold` changes, so that older snapshots are worked out again."""
 
 

@@ -9,7 +9,7 @@ from coachbox.runlog.intervals import Outcome, outcome_of
 from coachbox.runlog.reading.formatting import LogLine, log_line_of
 from coachbox.runlog.reading.pace import Pace, TrainingSpend
 from coachbox.runlog.reading.series import Report, Series
-from coachbox.runlog.reading.timeline import Mark, Timeline
+from coachbox.runlog.reading.timeline import Timeline, TimePoint
 from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Activity, Ending, Event
 from coachbox.runlog.storage.spending import added, less, scaled
@@ -154,22 +154,22 @@ def measurements(event: Event) -> tuple[int, dict[str, float]] | None:
 def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
     """Fold several events. `Metrics`, by far the most common, are applied together for speed."""
     reports: defaultdict[str, list[Report]] = defaultdict(list)
-    marks: list[tuple[Mark, int]] = []
+    points: list[tuple[TimePoint, int]] = []
     lines: list[LogLine] = []
     step, pace, spending = view.step, view.pace, view.spending
     for event in batch:
         count = event.stands_for if type(event) is Sampled else 1
         if isinstance(event, events.Metrics):
             step, pace = event.step, pace.advanced(event.step - step, event.time)
-            marks.append(((step, round(pace.clock, 4), event.seq), count))
+            points.append(((step, round(pace.clock, 4), event.seq), count))
             if spending.of_whole_steps is not spending.usage:
                 spending = replace(spending, of_whole_steps=spending.usage)
         else:
             if pace is not view.pace:
                 view = replace(view, step=step, pace=pace, spending=spending)
             if isinstance(event, events.Rewound | events.Planned):
-                view = _charted(view, reports, marks)
-                reports, marks = defaultdict(list), []
+                view = _charted(view, reports, points)
+                reports, points = defaultdict(list), []
             if line := log_line_of(event, view.plan.unit):
                 lines.append(line)
             view = _apply(view, event)
@@ -178,7 +178,7 @@ def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
             for name, value in measured[1].items():
                 reports[name].append((measured[0], value, count))
     return replace(
-        _charted(view, reports, marks),
+        _charted(view, reports, points),
         seq=batch[-1].seq,
         updated=batch[-1].time,
         step=step,
@@ -189,17 +189,17 @@ def _fold_batch(view: RunView, batch: Sequence[Event]) -> RunView:
 
 
 def _charted(
-    view: RunView, reports: dict[str, list[Report]], marks: list[tuple[Mark, int]]
+    view: RunView, reports: dict[str, list[Report]], points: list[tuple[TimePoint, int]]
 ) -> RunView:
-    if not reports and not marks:
+    if not reports and not points:
         return view
     series = dict(view.series)
-    for name, points in reports.items():
+    for name, reported in reports.items():
         if name in series:
-            series[name] = series[name].extended_by(points)
+            series[name] = series[name].extended_by(reported)
         elif len(series) < MAX_SERIES or name in (SCORE, WIN_RATE, *view.plan.charts):
-            series[name] = Series().extended_by(points)
-    return replace(view, series=series, timeline=view.timeline.extended_by(marks))
+            series[name] = Series().extended_by(reported)
+    return replace(view, series=series, timeline=view.timeline.extended_by(points))
 
 
 def _apply(view: RunView, event: Event) -> RunView:
@@ -240,11 +240,7 @@ def _spend(view: RunView, event: events.Spent) -> RunView:
     if view.state == "running":
         pace = view.pace.ticked(event.time)
         more = less(event.total, view.usage or events.Usage())
-        spend = replace(
-            view.spending,
-            usage=added(view.spending.usage, more),
-            seconds=pace.seconds + pace.pending,
-        )
+        spend = replace(view.spending, usage=added(view.spending.usage, more), seconds=pace.clock)
         view = replace(view, pace=pace, spending=spend)
     return replace(
         view,

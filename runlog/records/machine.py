@@ -88,24 +88,5 @@ def read_machine(run: RunDirectory) -> Machine | None:
         return None
 
 
-class MachineFile:
-    """Reads a run's file again only once it has been replaced."""
-
-    def __init__(self, run: RunDirectory) -> None:
-        self.run = run
-        self._stamp: tuple[int, int] | None = None
-        self._machine: Machine | None = None
-
-    def latest(self) -> Machine | None:
-        """The same object for as long as the file is the same."""
-        try:
-            status = machine_path(self.run).stat()
-        except OSError:
-            return self._machine
-        if (stamp := (status.st_ino, status.st_mtime_ns)) != self._stamp:
-            self._stamp, self._machine = stamp, read_machine(self.run) or self._machine
-        return self._machine
-
-
 def _share(part: float | None, whole: float | None) -> float | None:
     return None if part is None or not whole else min(1.0, part / whole)

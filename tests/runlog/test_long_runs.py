@@ -82,7 +82,7 @@ def test_a_line_that_is_half_written_is_read_once_it_is_whole(long_run):
 def test_later_reports_do_not_crowd_out_a_sampled_history(long_run):
     later = (events.Metrics(step=STEPS + n, values={"rise": 0}) for n in range(1, STEPS))
     view = fold_all(Follower(long_run).view, later)
-    for steps in (view.series["rise"].steps, [mark[0] for mark in view.timeline.marks]):
+    for steps in (view.series["rise"].steps, [point[0] for point in view.timeline.points]):
         assert sum(step <= STEPS for step in steps) > len(steps) / 3
 
 

@@ -26,7 +26,7 @@ class Clock:
 
     @classmethod
     def of(cls, view: RunView) -> "Clock":
-        pairs = [(0, 0.0), *(mark[:2] for mark in view.timeline.marks if mark[0] > 0)]
+        pairs = [(0, 0.0), *((step, time) for step, time, _ in view.timeline.points if step > 0)]
         if view.step > pairs[-1][0]:
             pairs.append((view.step, max(view.pace.clock, pairs[-1][1])))
         return cls(*zip(*pairs, strict=True))

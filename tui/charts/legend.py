@@ -12,7 +12,7 @@ from coachbox.tui.charts.scales import clock_words
 from coachbox.tui.charts.sources import LETTERS, ChartSource, colour
 from coachbox.tui.charts.viewer import Viewer
 from coachbox.tui.widgets.lines import Lines
-from coachbox.tui.widgets.words import MUTED, key_hint, one_line, value_words
+from coachbox.tui.widgets.words import MUTED, joined_to_fit, key_hint, one_line, value_words
 
 _GAP = Content("  ")
 _LONGEST_NAME, _LONGEST_VALUE, _READING = 32, 24, 10
@@ -96,9 +96,7 @@ def switches(viewer: Viewer, width: int) -> Content:
         key_hint("←→", "cursor"),
         key_hint("↑↓", "select"),
     ]
-    while len(hints) > 1 and _GAP.join(hints).cell_length > width:
-        hints.pop()
-    return _GAP.join(hints)
+    return joined_to_fit(hints, _GAP, width)
 
 
 def remarks(viewer: Viewer, chart: Chart | None) -> Content:

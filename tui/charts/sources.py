@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from coachbox.runlog import Follower
-from coachbox.runlog.reading.detail import events_to_read, read_detail
+from coachbox.runlog.reading.detail import events_around, read_detail
 from coachbox.runlog.reading.series import Series
 from coachbox.runlog.records.events import Acknowledged, Rewound
 from coachbox.tui.charts.curves import Clock
@@ -39,15 +39,12 @@ class ChartSource:
         self.follower = follower
         self.config = self._read_config()
         self.clock = Clock.of(follower.view)
+        self.reading: Span | None = None
+        """The steps whose detail is being read."""
         self._changed = changed
         self._in_view: Span | None = None
         self._detail: _Detail | None = None
-        self._reading: Span | None = None
         self._rested_at = 0.0
-
-    @property
-    def reading(self) -> bool:
-        return self._reading is not None
 
     def catch_up(self) -> bool:
         """Read some new events, and say whether that was all of them."""
@@ -55,7 +52,7 @@ class ChartSource:
         if events:
             self.clock = Clock.of(self.follower.view)
         if any(isinstance(event, Rewound) for event in events):
-            self._detail = self._reading = None
+            self._detail = self.reading = None
         if any(isinstance(event, Acknowledged) for event in events):  # A setting may have changed.
             self.config = self._read_config()
         return len(events) < _EVENTS_AT_ONCE
@@ -77,7 +74,7 @@ class ChartSource:
         """Start reading the detail of this stretch of the x axis, if it has more to show."""
         view = self.follower.view
         if window is None or all(series.stride == 1 for series in view.series.values()):
-            self._in_view = self._detail = self._reading = None
+            self._in_view = self._detail = self.reading = None
             return
         low, high = map(self.clock.step_at, window) if by_time else window
         # A live run's newest steps are not read yet, and are no reason to drop the rest.
@@ -85,29 +82,29 @@ class ChartSource:
         self._in_view = (low, min(high, max(low, read_until)))
         room = (high - low) / 2  # To pan into.
         wanted = (low - room, high + room)
-        if (self._reading and _serves(self._reading, wanted)) or low > view.step:
+        if (self.reading and _serves(self.reading, wanted)) or low > view.step:
             return
         if (detail := self._detail) and _serves(detail.steps, wanted):
             grown = detail.last_step < min(high, view.step)
             if not grown or time.monotonic() < self._rested_at:
                 return
-        if events_to_read(view, *wanted) <= MAX_EVENTS_TO_READ:
-            self._reading = wanted
+        if len(events_around(view, *wanted)) <= MAX_EVENTS_TO_READ:
+            self.reading = wanted
             threading.Thread(target=self._read, args=(wanted,), daemon=True).start()
 
     def _read(self, steps: Span) -> None:
         def go_on() -> bool:
             time.sleep(_YIELD_SECONDS)  # Release the GIL, or the screen waits 5 ms for it.
-            return self._reading is steps
+            return self.reading is steps
 
         view, began = self.follower.view, time.monotonic()
         try:
             series = read_detail(self.follower.run.events, view, *steps, go_on)
         except OSError:  # The run has been removed. The screen goes on saying that it averages.
             series = {}
-        if self._reading is steps:
+        if self.reading is steps:
             self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
-            self._detail, self._reading = _Detail(steps, view.step, series), None
+            self._detail, self.reading = _Detail(steps, view.step, series), None
             self._changed()
 
     def _read_config(self) -> dict[str, Any]:

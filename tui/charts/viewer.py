@@ -148,10 +148,8 @@ class Viewer:
         last_low = max(0, self._end() - span)
         low = max(0, min(low, last_low))
         self.window = (low, low + span)
-        self.following = low == last_low and self.cursor is None and self._live()
-
-    def _live(self) -> bool:
-        return any(source.follower.alive for source in self.having(self.selected))
+        live = any(source.follower.alive for source in self.having(self.selected))
+        self.following = live and low == last_low and self.cursor is None
 
     def _end(self) -> float:
         sources = self.having(self.selected) or self.sources

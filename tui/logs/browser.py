@@ -17,12 +17,11 @@ from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records.events import Level
 from coachbox.runlog.records.team import Team
 from coachbox.tui.logs.copying import Excerpt, SaveAs, excerpt_of, excerpt_of_list, to_clipboard
-from coachbox.tui.logs.entries import EntryList
+from coachbox.tui.logs.entries import EntryList, status_line
 from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.picker import NamePicker
 from coachbox.tui.logs.reader import EntryReader
 from coachbox.tui.logs.sources import LogSource
-from coachbox.tui.logs.status import status_line
 from coachbox.tui.logs.text.pager import TextCanvas
 from coachbox.tui.logs.text.pattern import MAX_LENGTH, Pattern
 from coachbox.tui.logs.window import Place
@@ -89,6 +88,7 @@ class Browser(Sheet):
         self._before_finding: tuple[Filter, Place] = (self.filter, "end")
         self._in_reader: object = None
         self._cells_paid = 0
+        self._team: Team | None = None
         self.has_agents = self._names_agents()
 
     def sources(self) -> Sequence[LogSource]:
@@ -219,11 +219,9 @@ class Browser(Sheet):
         self.refilter(replace(self.filter, level=level))
 
     def action_agent(self) -> None:
-        names = list(self.follower.view.usage_by_agent)
-        with suppress(OSError, ValueError):
-            team = Team.model_validate_json(self.follower.run.team.read_bytes())
-            names = [agent.name for agent in team.agents] + names
-        self.pick("agent", list(dict.fromkeys(names)))
+        self._team = self.follower.new_team() or self._team
+        names = [agent.name for agent in self._team.agents] if self._team else []
+        self.pick("agent", list(dict.fromkeys([*names, *self.follower.view.usage_by_agent])))
 
     def pick(self, noun: str, names: Sequence[str]) -> None:
         """Let the user set the filter's `agent` or `role`."""

@@ -1,14 +1,12 @@
 """Every call that a run has made to a model."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
 
 from coachbox.runlog import Follower
-from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.ratings import open_items
 from coachbox.tui.logs.browser import Browser
 from coachbox.tui.logs.entries import EntryList
@@ -39,7 +37,6 @@ class CallsScreen(Browser):
 
     def __init__(self, follower: Follower) -> None:
         super().__init__(follower, EntryList(self._rows, self._heading, self._when_empty))
-        self._population_stamp: int | None = None
         self._in_test = False
         self._revealed = False
         self._withheld = self._blind()
@@ -63,13 +60,13 @@ class CallsScreen(Browser):
         self.refresh_bindings()
 
     def action_open(self) -> None:
-        def reveal(confirmed: bool | None) -> None:
-            self._revealed = bool(confirmed)
+        def reveal() -> None:
+            self._revealed = True
             self.poll()
 
         if self._withheld:
             detail = "If you are the one who rates, the test will no longer be blind."
-            self.app.push_screen(Confirm("Show the calls?", detail), reveal)
+            Confirm("Show the calls?", detail).ask(reveal)
         else:
             super().action_open()
 
@@ -108,12 +105,8 @@ class CallsScreen(Browser):
         """Whether a blind test is on. Its phase shows it before any of its items is asked."""
         if self._revealed:
             return False
-        path = self.follower.run.population
-        with suppress(OSError, ValueError):
-            if (stamp := path.stat().st_mtime_ns) != self._population_stamp:
-                population = PopulationView.model_validate_json(path.read_bytes())
-                self._population_stamp = stamp
-                self._in_test = population.rated and population.phase == "test"
+        if population := self.follower.new_population():
+            self._in_test = population.rated and population.phase == "test"
         items = open_items(self.follower.view.asks.values())
         return self._in_test or any(item.purpose == "test" for _, item in items)
 

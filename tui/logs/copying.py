@@ -61,10 +61,8 @@ async def to_clipboard(screen: Widget, excerpt: Excerpt, write_key: str) -> None
     # A control character in a paste can end the paste, and run what follows it.
     data = printable(excerpt.text).encode(errors="replace")
     sent, cut = data[:MOST_BYTES].decode(errors="ignore"), len(data) > MOST_BYTES
-    amount, advice = (
-        f"{excerpt.what} ({len(data):,} bytes)",
-        f"If it won't paste, {write_key} writes",
-    )
+    amount = f"{excerpt.what} ({len(data):,} bytes)"
+    advice = f"If it won't paste, {write_key} writes"
     if cut:
         amount = f"only the first {len(sent.encode()):,} of {len(data):,} bytes of {excerpt.what}"
         advice = f"{write_key} writes all of"

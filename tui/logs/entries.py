@@ -1,4 +1,4 @@
-"""A list with a cursor over a window, which it fills between keys."""
+"""A list with a cursor over a window, which it fills between keys, and its status line."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -6,13 +6,15 @@ from functools import lru_cache
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
+from textual.geometry import Size
 from textual.message import Message
 
+from coachbox.runlog.reading.formatting import counted
 from coachbox.tui.logs.filters import Filter
 from coachbox.tui.logs.sources import LogEntry, LogSource
 from coachbox.tui.logs.text.pager import TextCanvas
 from coachbox.tui.logs.text.pattern import Pattern, SlowPatternError
-from coachbox.tui.logs.text.typeset import wrapped
+from coachbox.tui.logs.text.typeset import clock, fit, wrapped
 from coachbox.tui.logs.window import Place, Window
 from coachbox.tui.widgets.words import KEY, MUTED
 
@@ -260,3 +262,27 @@ class EntryList(TextCanvas, can_focus=True):
         self.window, self.searching = Window((), self._filter.apply, "end"), False
         self.range_from = None
         self.problem = f"Can't read the run's files: {error.strerror}. Trying again."
+
+
+def status_line(
+    size: Size, mode: tuple[str, str], remark: tuple[str, str], entries: EntryList, noun: str
+) -> list[Content]:
+    """The line under the list. `mode` and `remark` are each a text and a style."""
+    (words, style), entry, place = remark, entries.entry, _place(entries, noun)
+    date = clock(entry.time, "%Y-%m-%d") if entry and entry.time is not None else ""
+    room, right = size.width - len(mode[0]) - 2, f"  {date}  {place}"
+    if len(words) + len(right) > room:
+        right = f"  {place}"
+    return [Content.assemble(mode, "  ", (fit(words, room - len(right)), style), (right, MUTED))]
+
+
+def _place(entries: EntryList, noun: str) -> str:
+    window, entry = entries.window, entries.entry
+    if entries.searching:
+        return f"searched {window.searched:.0%}"
+    if not entry:
+        return ""
+    if window.holds_all:
+        number = window.numbers.index(entries.cursor) + 1
+        return f"{number:,} of {counted(len(window.numbers), noun)}"
+    return f"{window.share_before(entry):.0%} through"

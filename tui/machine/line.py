@@ -1,14 +1,13 @@
 """The machine's meters, in one row."""
 
 from textual.content import Content
-from textual.geometry import Size
 
 from coachbox.runlog import Follower
-from coachbox.runlog.records.machine import Gpu, Machine, MachineFile, Reading
+from coachbox.runlog.records.machine import Gpu, Machine, Reading
 from coachbox.runlog.stopwatch import PAUSED
 from coachbox.tui.machine.figures import NEARLY_FULL, percent, size, work_shares
 from coachbox.tui.widgets.lines import Lines
-from coachbox.tui.widgets.words import MUTED, one_line
+from coachbox.tui.widgets.words import MUTED, joined_to_fit, one_line
 
 _GAP = Content("   ")
 
@@ -20,22 +19,18 @@ class MachineLine(Lines):
 
     def __init__(self, follower: Follower) -> None:
         super().__init__()
-        self._follower, self._file = follower, MachineFile(follower.run)
+        self._follower = follower
+        self._machine: Machine | None = None
         self._shown: object = None
 
     def poll(self) -> None:
-        machine, live = self._file.latest(), self._follower.alive
+        self._machine = self._follower.new_machine() or self._machine
+        machine, live = self._machine, self._follower.alive
         if (machine, live) != self._shown:
             self._shown = (machine, live)
             parts = _parts(machine, live=live) if machine else []
             self.display = bool(parts)
-            self.draw(_fitted, parts)
-
-
-def _fitted(room: Size, parts: list[Content]) -> list[Content]:
-    while len(parts) > 1 and _GAP.join(parts).cell_length > room.width:
-        parts = parts[:-1]
-    return [_GAP.join(parts)]
+            self.draw(lambda room: [joined_to_fit(parts, _GAP, room.width)])
 
 
 def _parts(machine: Machine, *, live: bool) -> list[Content]:

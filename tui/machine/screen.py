@@ -10,7 +10,7 @@ from textual.content import Content
 
 from coachbox.runlog import Follower
 from coachbox.runlog.reading.formatting import counted, short_duration
-from coachbox.runlog.records.machine import Machine, MachineFile, Reading
+from coachbox.runlog.records.machine import Machine, Reading
 from coachbox.tui.machine.figures import size, work_shares
 from coachbox.tui.machine.panes import Meters, time_lines
 from coachbox.tui.shell.timers import poll_while_open
@@ -37,7 +37,6 @@ class MachineScreen(Sheet):
     def __init__(self, follower: Follower) -> None:
         super().__init__()
         self._follower = copy.copy(follower)
-        self._file = MachineFile(follower.run)
         self._changed_at = time.monotonic()
         """When the file last changed, by our own clock, since the host's may differ."""
         self._machine: Machine | None = None
@@ -60,9 +59,9 @@ class MachineScreen(Sheet):
             self._update()
 
     def _update(self) -> None:
-        machine, live = self._file.latest(), self._follower.alive
-        if machine is not self._machine:
-            self._machine, self._changed_at = machine, time.monotonic()
+        if changed := self._follower.new_machine():
+            self._machine, self._changed_at = changed, time.monotonic()
+        machine, live = self._machine, self._follower.alive
         self._gpus.display = bool(machine and machine.reading)
         self._time.display = machine is not None
         if machine is None or machine.reading is None:

@@ -26,11 +26,13 @@ def tokens(usage: Usage, count: float | None = None) -> str:
 def burn_rates(view: RunView) -> list[str]:
     """Dollars a minute, if there are any, and then tokens a minute."""
     usage, spend = view.usage or Usage(), view.spending
+    if not spend.seconds:
+        return []
     rates = []
-    if spend.usd_per_minute:
-        rates.append(cost(usage.model_copy(update={"cost_usd": spend.usd_per_minute})) + "/min")
-    if spend.tokens_per_minute:
-        rates.append(f"{tokens(usage, spend.tokens_per_minute)} tokens/min")
+    if usd := 60 * spend.usage.cost_usd / spend.seconds:
+        rates.append(cost(usage.model_copy(update={"cost_usd": usd})) + "/min")
+    if count := 60 * total_tokens(spend.usage) / spend.seconds:
+        rates.append(f"{tokens(usage, count)} tokens/min")
     return rates
 
 

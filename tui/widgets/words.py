@@ -32,6 +32,13 @@ def title(name: str, *notes: str | Content) -> Content:
     return Content.assemble(" ", Content("  ").join([Content(name), *quiet]), " ")
 
 
+def joined_to_fit(parts: Sequence[Content], gap: Content, width: int) -> Content:
+    """Join the parts, leaving out the last ones until the rest fit. The first always stays."""
+    while len(parts) > 1 and gap.join(parts).cell_length > width:
+        parts = parts[:-1]
+    return gap.join(parts)
+
+
 def retitle(pane: Widget, text: Content) -> None:
     """Set a pane's title only if it differs, since setting it repaints the whole pane."""
     if pane.border_title != text.markup:

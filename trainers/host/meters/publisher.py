@@ -12,12 +12,11 @@ from coachbox.runlog.stopwatch import Stopwatch
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.context import RunContext
-from coachbox.trainers.host.meters.gpus import Gpus
 
 SAMPLE_SECONDS = 2.0
 _FIRST_SECONDS = 0.5
 _KEPT = 150
-_RECENT_SECONDS = 60
+_RECENT_READINGS = round(60 / SAMPLE_SECONDS)
 
 
 @contextmanager
@@ -40,24 +39,23 @@ class Meters:
         self._peak_memory = earlier.peak_memory if earlier else 0
         self._reading: Reading | None = None
         self._gpu_note = ""
-        self._history: dict[str, deque[int | None]] = {}
-        self._laps: deque[dict[str, float]] = deque(
-            [{}], maxlen=round(_RECENT_SECONDS / SAMPLE_SECONDS)
-        )
+        self._history: dict[str, tuple[int | None, ...]] = {}
+        self._recent_totals: deque[dict[str, float]] = deque([{}], maxlen=_RECENT_READINGS)
         self._closed = threading.Event()
         self._publishing = threading.Lock()
 
     def sample_until_closed(self) -> None:
         """Take readings until closed. A failure ends the readings, and never the run."""
         try:
+            from coachbox.trainers.host.meters.gpus import driver, read_gpus
             from coachbox.trainers.host.meters.processes import ProcessTree
 
             tree, wait = ProcessTree(), _FIRST_SECONDS
-            with closing(Gpus()) as gpus:
-                self._gpu_note = gpus.note
+            with driver() as self._gpu_note:
                 while not self._closed.wait(wait):
                     reading = tree.read()
-                    self.record(reading.model_copy(update={"gpus": gpus.read(tree.pids)}))
+                    gpus = () if self._gpu_note else tuple(read_gpus(tree.pids))
+                    self.record(reading.model_copy(update={"gpus": gpus}))
                     wait = SAMPLE_SECONDS
         except Exception as error:
             with self._publishing, suppress(OSError):
@@ -71,10 +69,10 @@ class Meters:
                 return
             self._reading = reading
             self._peak_memory = max(self._peak_memory, reading.run_memory)
-            shares = reading.shares()
-            self._history = {key: self._history.get(key, deque(maxlen=_KEPT)) for key in shares}
-            for key, share in shares.items():
-                self._history[key].append(None if share is None else round(100 * share))
+            before, self._history = self._history, {}
+            for key, share in reading.shares().items():
+                percent = None if share is None else round(100 * share)
+                self._history[key] = (*before.get(key, ()), percent)[-_KEPT:]
             self._publish()
 
     def close(self) -> None:
@@ -86,14 +84,14 @@ class Meters:
     def _publish(self) -> None:
         seconds = self.stopwatch.seconds()
         recent, total = Counter(seconds), Counter(seconds)
-        recent.subtract(self._laps[0])
+        recent.subtract(self._recent_totals[0])
         total.update(self._earlier)
-        self._laps.append(seconds)
+        self._recent_totals.append(seconds)
         machine = Machine(
             host=socket.gethostname(),
             time=time.time(),
             reading=self._reading,
-            history={key: tuple(percents) for key, percents in self._history.items()},
+            history=self._history,
             interval=SAMPLE_SECONDS,
             peak_memory=self._peak_memory,
             gpu_note=self._gpu_note,

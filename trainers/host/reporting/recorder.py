@@ -21,7 +21,7 @@ class Recorder:
     def __init__(self, run: RunDirectory) -> None:
         self._run = run
         self._journal = Journal(run.events, synced=False)
-        self._boards: dict[Path, TensorBoardLog] = {}
+        self._tensorboards: dict[Path, TensorBoardLog] = {}
         self._writing = threading.Lock()
         self._muted = False
         self.view = read_snapshot(run, exact=True).view
@@ -30,11 +30,11 @@ class Recorder:
 
     def add_tensorboard(self, folder: Path, settings: Mapping[str, object] | None = None) -> None:
         """From now on, also write TensorBoard logs to this folder, first of all the settings."""
-        board = self._boards.get(folder) or TensorBoardLog(folder)
+        log = self._tensorboards.get(folder) or TensorBoardLog(folder)
         with self._writing:
-            self._boards[folder] = board
+            self._tensorboards[folder] = log
             if settings:
-                board.describe(settings)
+                log.describe(settings)
 
     def emit(self, event: Event) -> None:
         """Append an event."""
@@ -44,8 +44,8 @@ class Recorder:
             event = event.model_copy(update={"seq": self.view.seq + 1, "time": time.time()})
             self._journal.append(event.model_dump_json())
             self.view = fold(self.view, event)
-            for board in self._boards.values():
-                board.record(event, self.view)
+            for log in self._tensorboards.values():
+                log.record(event, self.view)
             if event.seq % _EVENTS_BETWEEN_SNAPSHOTS == 0:
                 self._write_snapshot()
 
@@ -63,8 +63,8 @@ class Recorder:
                 self._write_snapshot()
             finally:
                 self._journal.close()
-                for board in self._boards.values():
-                    board.close()
+                for log in self._tensorboards.values():
+                    log.close()
 
     def _write_snapshot(self) -> None:
         if not self._muted:

@@ -26,7 +26,6 @@ class TensorBoardLog:
     def describe(self, settings: Mapping[str, object]) -> None:
         """Write a run's settings as a table of text, and for the hyperparameters tab."""
         from tensorboardX import summary
-        from tensorboardX.proto.event_pb2 import Event
 
         flat = {
             key: value if isinstance(value, int | float | str) else str(value)
@@ -37,33 +36,29 @@ class TensorBoardLog:
         table = summary.text("hyperparameters", "\n".join(["|param|value|", "|-|-|", *rows]))
         # Without its list of settings, TensorBoard makes one from all the runs that it shows.
         _, start, _ = summary.hparams(flat, {})
-        for one in (table, start):
-            self._writer.write_event(Event(wall_time=time.time(), summary=one))
-        self._writer.flush()
+        self._write(time.time(), summary=table)
+        self._write(time.time(), summary=start)
 
     def record(self, event: events.Event, view: RunView) -> None:
         """Write whatever of an event TensorBoard can show."""
-        from tensorboardX.proto.event_pb2 import Event
-
         if isinstance(event, events.Rewound):
             self._forget_from(event.step + 1)
         elif measured := measurements(event):
             step, values = measured
-            record = Event(wall_time=event.time, step=step)
             if isinstance(event, events.Metrics) and view.pace.recent:
                 values = {**values, "charts/SPS": view.pace.recent}
-            for tag, value in values.items():
-                record.summary.value.add(tag=tag, simple_value=value)
-            self._writer.write_event(record)
-            self._writer.flush()
+            scalars = [{"tag": tag, "simple_value": value} for tag, value in values.items()]
+            self._write(event.time, step=step, summary={"value": scalars} if scalars else None)
 
     def close(self) -> None:
         self._writer.close()
 
     def _forget_from(self, step: int) -> None:
         """Tell TensorBoard to drop what it has from a step on."""
-        from tensorboardX.proto.event_pb2 import Event, SessionLog
+        self._write(time.time(), step=step, session_log={"status": "START"})
 
-        restart = SessionLog(status=SessionLog.START)
-        self._writer.write_event(Event(wall_time=time.time(), step=step, session_log=restart))
+    def _write(self, wall_time: float, **fields: object) -> None:
+        from tensorboardX.proto.event_pb2 import Event
+
+        self._writer.write_event(Event(wall_time=wall_time, **fields))
         self._writer.flush()

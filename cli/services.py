@@ -1,6 +1,5 @@
 """What the TUI needs beyond a run's files. Imports are late, to keep its first frame quick."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
@@ -8,7 +7,7 @@ from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.storage.directory import checked_name
 from coachbox.runlog.storage.removal import is_taken
-from coachbox.tui.services import Measurement, Review, RunRequest
+from coachbox.tui.services import Review, RunRequest
 
 
 class LocalServices:
@@ -57,11 +56,6 @@ class LocalServices:
         serve_detached(take_run(run))
         self.started[run.path] = run
         return run
-
-    def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
-        from coachbox.trainers.evaluation.comparison.process import MeasuringProcess
-
-        return MeasuringProcess(runs, episodes)
 
 
 def _config_of(request: RunRequest) -> RunConfig:

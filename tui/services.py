@@ -11,7 +11,6 @@ from coachbox.runlog.records.cost_estimate import CostEstimate
 if TYPE_CHECKING:
     from coachbox.configs import RunConfig
     from coachbox.configs.loading.layers import Layer
-    from coachbox.runlog.records.scoreboard import Scoreboard
 
 
 @dataclass(frozen=True)
@@ -44,22 +43,6 @@ class Review:
     """None if no model is called, or the problems leave it unknown."""
 
 
-class Measurement(Protocol):
-    """Policies that another process is measuring. Nothing here waits for it."""
-
-    board: "Scoreboard | None"
-    """The latest scores. If they have an `outlay`, nothing plays before `allow_spending`."""
-    problem: str
-    """Why it could not go on."""
-    over: bool
-
-    def allow_spending(self, agreed: bool) -> None:
-        """Go on with all of the policies, or with those that cost nothing."""
-
-    def cancel(self) -> None:
-        """End the measuring process. It also ends when the viewer's process does."""
-
-
 class Services(Protocol):
     """Handed to the TUI by the command line. Each call may take a second or more."""
 
@@ -71,6 +54,3 @@ class Services(Protocol):
 
     def start(self, request: RunRequest) -> RunDirectory:
         """Make a run and start a detached host on it, or raise `RunError` or `ConfigError`."""
-
-    def measure(self, runs: Sequence[RunDirectory], episodes: int | None) -> Measurement:
-        """Begin to measure runs of one folder on the same seeds. It returns at once."""

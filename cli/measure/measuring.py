@@ -1,30 +1,27 @@
 """Running `eval`, `battle` and the measuring half of `compare`, and printing their results."""
 
 import os
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from tqdm import tqdm
 
 from coachbox.cli.measure import scores
-from coachbox.cli.measure.table import WIDTH, table_lines
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports import comparison as stored_scores
+from coachbox.cli.reports.run_groups import stored_row
 from coachbox.configs import ConfigError
 from coachbox.llm import ModelError
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records.events import Usage
-from coachbox.runlog.records.scoreboard import seconds_words
 from coachbox.trainers.errors import StartError, exit_code_of
 from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalOptions, Progress
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject, battle_plan
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
 from coachbox.trainers.evaluation.comparison.request import plan_comparison
-from coachbox.trainers.evaluation.run_groups import stored_row
 from coachbox.trainers.policies.players import PlayerSetup
+from coachbox.tui.home.comparison.wording import remarks, seconds_words
 
 _INTERRUPTED = 130
 
@@ -32,13 +29,13 @@ _INTERRUPTED = 130
 def score(names: Sequence[str], setup: PlayerSetup, options: EvalOptions, *, json: bool) -> int:
     """Print a table of the policies' scores, or for a single player a fuller report."""
     output, comparison = Output(json=json), plan_comparison(names, setup, options)
-    code = _measure(comparison)
+    code, scoreboard = _measure(comparison), comparison.scoreboard
     first, *others = comparison.subjects
     if not others and comparison.errors:
         raise comparison.errors[0]
     if not (others or json) and isinstance(first, EpisodeSubject) and first.evaluation:
-        scores.print_score(output, first, time=seconds_words(comparison.board.marks[0].seconds))
-        _print_remarks(comparison.board.notes)
+        scores.print_score(output, first, time=seconds_words(scoreboard.scores[0].seconds))
+        _print_remarks(scoreboard.notes)
     else:
         _report(comparison, output, {})
     return code
@@ -106,38 +103,42 @@ def compare(
         stored_scores.print_training(runs.values(), output)
         output.line("Measured now, alike for all")
     code = _measure(comparison, None if asked else "It may cost money.")
-    _report(comparison, output, {name: {"stored": stored_row(run)} for name, run in runs.items()})
-    if not asked and (cost := " ".join(comparison.board.outlay)):
-        _print_remarks([f"To measure all, add --episodes {comparison.board.count}. {cost}"])
+    _report(comparison, output, runs)
+    scoreboard = comparison.scoreboard
+    if not asked and (cost := " ".join(scoreboard.cost_preview)):
+        _print_remarks([f"To measure all, add --episodes {scoreboard.count}. {cost}"])
     return code
 
 
 def _measure(comparison: Comparison, refusal: str | None = None) -> int:
     """Print the likely cost, measure, and return the exit code. Ctrl-C keeps the results so far."""
-    board = comparison.board
+    scoreboard = comparison.scoreboard
+    rows = scoreboard.scores
     if not refusal:
-        _print_remarks(board.outlay)
+        _print_remarks(scoreboard.cost_preview)
     try:
-        with _progress_line(board.count * len(board.marks), board.unit) as progress:
-            comparison.run(lambda now: progress(sum(s.done for s in now.marks)), refusal=refusal)
+        with _progress_line(scoreboard.count * len(rows), scoreboard.unit) as progress:
+            comparison.run(lambda: progress(sum(one.done for one in rows)), refusal=refusal)
     except KeyboardInterrupt:
         return _INTERRUPTED
     return max(map(exit_code_of, comparison.errors), default=0)
 
 
-def _report(comparison: Comparison, output: Output, more_keys: Mapping[str, Any]) -> None:
-    """Print the table and its remarks. As JSON, a policy's line gets its `more_keys`."""
+def _report(comparison: Comparison, output: Output, runs: Mapping[str, RunDirectory]) -> None:
+    """Print the table and its remarks. As JSON, the lines of `runs` hold what they stored too."""
     if output.json:
         for line in comparison.records():
-            output.record(line | more_keys.get(line["policy"], {}))
+            if run := runs.get(line["policy"]):
+                line["stored"] = stored_row(run)
+            output.record(line)
     else:
-        output.line("\n".join(table_lines(comparison.board)))
-    _print_remarks(comparison.board.remarks)
+        scores.print_scoreboard(output, comparison.scoreboard)
+    _print_remarks(remarks(comparison.scoreboard))
 
 
-def _print_remarks(remarks: Iterable[str]) -> None:
-    for remark in remarks:
-        print_note(textwrap.fill(remark, WIDTH, break_long_words=False, break_on_hyphens=False))
+def _print_remarks(texts: Iterable[str]) -> None:
+    for text in texts:
+        print_note(scores.wrapped(text))
 
 
 @contextmanager

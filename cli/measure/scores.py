@@ -1,17 +1,47 @@
-"""Printing one policy's results in full."""
+"""Printing results in plain columns. Rich's tables would wrap or shorten a long name."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
-from coachbox.cli.measure.table import aligned
 from coachbox.cli.output import Output
 from coachbox.runlog.hints import short_path
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, usage_words
+from coachbox.runlog.records.scoreboard import Scoreboard
 from coachbox.trainers.evaluation.comparison.comparison import EvalOptions, spending_record
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
 from coachbox.trainers.evaluation.episode_stats import GameCounts
+from coachbox.tui.home.comparison import wording
+
+_WIDTH = 80
+_STATES = {"waiting": "not measured", "measuring": "interrupted"}
+
+
+def print_scoreboard(output: Output, scoreboard: Scoreboard) -> None:
+    """Print a row for each policy, and under the same columns how each differs from the first."""
+    scores, first = scoreboard.scores, scoreboard.reference
+    rows = [["POLICY", *map(str.upper, wording.titles(scoreboard))]]
+    rows += [[score.name, *wording.cells(score, _STATES)] for score in scores]
+    if all(score.won is None for score in scores):
+        rows = [row[:3] + row[4:] for row in rows]
+    gaps = {score.name: score.gaps[first] for score in scores if first in score.gaps}
+    paired = [
+        [name, wording.figure_words(gap.mean, "+"), wording.interval_words(gap.interval, "+")]
+        for name, gap in gaps.items()
+    ]
+    widths = _widths(rows + paired)
+    room = max(0, _WIDTH - sum(width + 2 for width in widths[1:]))
+    widths[0] = min(widths[0], room)
+    output.line(textwrap.fill(scoreboard.heading, _WIDTH, break_long_words=False))
+    for row in rows:
+        output.line(_aligned(row, widths))
+    if paired:
+        output.line("\n" + wrapped(f"Difference from {first}, {wording.pairing(scoreboard)}"))
+    for row in paired:
+        output.line(f"{_aligned(row, widths)}  {gaps[row[0]].verdict}")
 
 
 def print_score(
@@ -72,7 +102,7 @@ def print_suite_row(
         subject = suite.variants[record["variant"]]
         output.line(subject.heading(record["backend"], f"each variant of {suite.name}"))
         titles = ["variant", "return", "95% interval", "won", "length", "rule", "of rule"]
-        output.line(f"  {aligned(titles, widths)}")
+        output.line(f"  {_aligned(titles, widths)}")
     cells = [
         record.get("variant", "all"),
         figure("mean_return", ".2f"),
@@ -82,7 +112,7 @@ def print_suite_row(
         figure("rule_return", ".2f"),
         figure("share_of_rule", ".0%"),
     ]
-    output.line(f"  {aligned(cells, widths)}")
+    output.line(f"  {_aligned(cells, widths)}")
 
 
 def spending(subject: EpisodeSubject) -> dict[str, Any]:
@@ -90,6 +120,11 @@ def spending(subject: EpisodeSubject) -> dict[str, Any]:
     if any(player.source.usage for player in subject.players):
         return spending_record(subject.usage, mock=subject.mock)
     return {}
+
+
+def wrapped(text: str) -> str:
+    """Break a text into lines, but not within a name or a flag."""
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _seat_row(name: str, seat: object, counts: GameCounts) -> list[str]:
@@ -102,9 +137,24 @@ def _count_cells(counts: GameCounts) -> list[str]:
 
 
 def _print_table(output: Output, rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = _widths(rows)
     for row in rows:
-        output.line(f"  {aligned(row, widths)}")
+        output.line(f"  {_aligned(row, widths)}")
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+
+
+def _aligned(row: Sequence[str], widths: Sequence[int]) -> str:
+    """A name on the left, and figures on the right of their columns.
+
+    A name that is too long gets a line of its own, as in `df`, so that none is shortened.
+    """
+    name, *cells = row
+    if len(name) > widths[0]:
+        return f"{name}\n{_aligned(['', *cells], widths)}"
+    return "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
 
 
 def _span(interval: Interval | None, form: str) -> str:

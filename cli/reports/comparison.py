@@ -2,22 +2,14 @@
 
 import json as jsonlib
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports.listing import cost_cell, score_cell, steps_cell
+from coachbox.cli.reports.run_groups import Row, are_unlike, group_runs
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.reading.formatting import printable
-from coachbox.trainers.evaluation.run_groups import (
-    Row,
-    RunGroup,
-    are_unlike,
-    caveats,
-    differing_settings,
-    group_record,
-    group_runs,
-)
 
 _MOST_SETTING_COLUMNS = 4
 _LONGEST_VALUE = 32
@@ -27,28 +19,34 @@ def print_training(runs: Collection[RunDirectory], output: Output) -> None:
     """Print the run table that comes before a measurement."""
     groups = group_runs(runs)
     output.line("Training, with the scores that each run stored")
-    _print_tables(groups, {} if are_unlike(runs) else differing_settings(groups), output)
+    _print_tables(groups, () if are_unlike(runs) else groups[0]["settings"], output)
     output.line("")
 
 
 def print_comparison(runs: Collection[RunDirectory], output: Output) -> None:
     """Print the run table, or a JSON line for each group, and then what to bear in mind."""
     groups = group_runs(runs)
-    settings = differing_settings(groups)
     if output.json:
-        for index, group in enumerate(groups):
-            output.record(group_record(group, {key: row[index] for key, row in settings.items()}))
+        for group in groups:
+            output.record(group)
     else:
-        _print_tables(groups, settings, output)
-    for note in caveats(groups):
-        print_note(note)
+        _print_tables(groups, groups[0]["settings"], output)
+    rows = [row for group in groups for row in group["runs"]]
+    if any(group["scored"] > 1 for group in groups):
+        print_note(
+            "A group's score is the mean of its seeds, with Student's 95% interval over them."
+        )
+    if any(row["score"] is None for row in rows):
+        print_note("Only a finished run has a score, or counts toward a mean.")
+    if len(backends := sorted({row["scored_on"] for row in rows} - {None})) > 1:
+        print_note(f"The scores were not all measured alike: {'; '.join(backends)}.")
+    if any(row["mock"] for row in rows):
+        print_note("A run on the mock model learns nothing, so its score means nothing.")
 
 
-def _print_tables(
-    groups: Sequence[RunGroup], settings: dict[str, list[Any]], output: Output
-) -> None:
+def _print_tables(groups: Sequence[Row], settings: Iterable[str], output: Output) -> None:
     """The settings are columns of the run table if they fit, and else get a table of their own."""
-    texts = {key: _value_cells(values) for key, values in settings.items()}
+    texts = {key: _value_cells([group["settings"][key] for group in groups]) for key in settings}
     table = _run_table(groups, texts)
     width = sum(2 + max(map(len, column)) for column in zip(*table, strict=True))
     too_wide = output.live and width > shutil.get_terminal_size().columns
@@ -61,42 +59,38 @@ def _print_tables(
     output.table([header, *([key, *column] for key, column in texts.items())])
 
 
-def _run_table(groups: Sequence[RunGroup], settings: dict[str, list[str]]) -> list[list[str]]:
+def _run_table(groups: Sequence[Row], settings: dict[str, list[str]]) -> list[list[str]]:
     table = [["RUN", "STATE", "STEPS", "BASELINE", "SCORE", "VERDICT", "COST", *settings]]
     for index, group in enumerate(groups):
-        values = [column[index] for column in settings.values()]
-        if len(group.rows) == 1:
-            table.append([*_run_cells(group.rows[0]), *values])
+        rows, values = group["runs"], [column[index] for column in settings.values()]
+        if len(rows) == 1:
+            table.append([*_run_cells(rows[0]), *values])
             continue
-        table.append([*_group_cells(group), *values])
-        table += [[*_run_cells(row, "  "), *[""] * len(values)] for row in group.rows]
+        state = f"{group['scored']} of {len(rows)} scored"
+        table.append([_title(group), state, "", *_scores(group), "", cost_cell(*rows), *values])
+        table += [[*_run_cells(row, "  "), *[""] * len(values)] for row in rows]
     return table
 
 
-def _title(group: RunGroup) -> str:
+def _title(group: Row) -> str:
     """What the runs' names share, if they are named by their seeds."""
-    first: str = group.rows[0]["name"]
-    if len(group.rows) == 1:
+    rows = group["runs"]
+    first: str = rows[0]["name"]
+    if len(rows) == 1:
         return first
-    stems = {row["name"].replace(f"-seed{row['seed']}", "") for row in group.rows}
-    return f"{stems.pop() if len(stems) == 1 else f'{first}...'} ({len(group.rows)} seeds)"
-
-
-def _group_cells(group: RunGroup) -> list[str]:
-    score = score_cell(*group.figures("score"))
-    baseline = _figure(group.figures("baseline_score")[0])
-    state = f"{len(group.scored)} of {len(group.rows)} scored"
-    return [_title(group), state, "", baseline, score, "", cost_cell(*group.rows)]
+    stems = {row["name"].replace(f"-seed{row['seed']}", "") for row in rows}
+    return f"{stems.pop() if len(stems) == 1 else f'{first}...'} ({len(rows)} seeds)"
 
 
 def _run_cells(row: Row, indent: str = "") -> list[str]:
-    score = score_cell(row["score"], row["score_interval"])
-    results = (_figure(row["baseline_score"]), score, row["verdict"] or "-")
+    results = (*_scores(row), row["verdict"] or "-")
     return [indent + row["name"], row["status"], steps_cell(row), *results, cost_cell(row)]
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:z.2f}"
+def _scores(row: Row) -> tuple[str, str]:
+    """The baseline and the score of a run or a group."""
+    baseline = row["baseline_score"]
+    return "-" if baseline is None else f"{baseline:z.2f}", score_cell(row)
 
 
 def _value_cells(values: Sequence[Any]) -> list[str]:

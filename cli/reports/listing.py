@@ -7,11 +7,11 @@ from typing import Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
-from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, short_count, short_duration
-from coachbox.runlog.reading.results import run_record
+from coachbox.runlog.reading.results import results_of
+from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.runlog.storage.removal import short_size
+from coachbox.runlog.storage.removal import disk_use, short_size
 
 _HEADER = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "VERDICT", "COST", "DISK", "UPDATED")
 
@@ -39,14 +39,35 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
     return 0
 
 
+def run_record(follower: Follower) -> dict[str, Any]:
+    """A run as one line of `runs --json`."""
+    run, view = follower.run, follower.view
+    usage = view.usage or Usage()
+    return {
+        "name": run.name,
+        "run_dir": str(run.path),
+        "trainer": run.manifest.trainer,
+        "mock": view.plan.mock,
+        "status": follower.state,
+        "steps": view.step,
+        "total_steps": view.plan.total_steps,
+        **results_of(view, view.present_score),
+        "llm_calls": usage.llm_calls,
+        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
+        "disk_bytes": disk_use(run),
+        "created": run.manifest.created,
+        "updated": view.updated or run.manifest.created,
+    }
+
+
 def steps_cell(row: dict[str, Any]) -> str:
     """How far a described run has come."""
     total = f" of {short_count(row['total_steps'])}" if row["total_steps"] else ""
     return short_count(row["steps"]) + total
 
 
-def score_cell(score: float | None, interval: Interval | None) -> str:
-    return "-" if score is None else score_words(score, interval)
+def score_cell(row: dict[str, Any]) -> str:
+    return "-" if row["score"] is None else score_words(row["score"], row["score_interval"])
 
 
 def cost_cell(*rows: dict[str, Any]) -> str:
@@ -65,7 +86,7 @@ def _cells(row: dict[str, Any]) -> Sequence[str]:
         f"{row['trainer']}/mock" if row["mock"] else row["trainer"],
         row["status"],
         steps_cell(row),
-        score_cell(row["score"], row["score_interval"]),
+        score_cell(row),
         row["verdict"] or "-",
         cost_cell(row),
         short_size(row["disk_bytes"]),

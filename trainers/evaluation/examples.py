@@ -6,10 +6,9 @@ from typing import Literal, Protocol, TypeVar
 
 from coachbox.llm.api.answers import EMPTY, SERVER_FAULTS
 from coachbox.llm.batches import map_on_threads
-from coachbox.runlog.intervals import mean_and_std
+from coachbox.runlog.intervals import grade_interval, mean_and_std
 from coachbox.runlog.records.events import Evaluated
-from coachbox.trainers.evaluation import grades
-from coachbox.trainers.evaluation.verdicts import verdict
+from coachbox.trainers.evaluation.verdicts import filled, verdict
 from coachbox.trainers.tasks.datasets.examples import Example
 from coachbox.trainers.tasks.metrics.scores import Metric, Score, UnscorableError
 
@@ -66,13 +65,15 @@ def evaluated(
     start: Sequence[float] | None = None,
 ) -> Evaluated:
     """Build the event that reports these scores, with a verdict if the `start`'s are given."""
-    mean, std = mean_and_std(grades.filled(scores))
+    mean, std = mean_and_std(filled(scores))
+    # The interval holds whatever the missing grades would have been.
+    low, high = (grade_interval(*mean_and_std(filled(scores, x)), len(scores)) for x in (0, 1))
     return Evaluated(
         role=role,
         step=step,
         score=mean,
         std=std,
-        interval=grades.interval_of(scores),
+        interval=low and high and (low[0], high[1]),
         verdict=None if start is None else verdict(start, scores, graded=True),
         count=len(scores),
         unscored=sum(map(math.isnan, scores)),

@@ -1,7 +1,8 @@
 """Whether one policy is better than another, from their results on the same seeds or examples.
 
-Pairing takes out the luck that the two share, such as a hard start. NaN is a missing grade, which
-always counts against the claim that is being tested.
+Pairing takes out the luck that the two share, such as a hard start. NaN is a missing grade. It is
+never left out, since a judge that fails on bad responses would then flatter them. It counts as
+whatever is least in favour of the claim that is being tested.
 """
 
 import math
@@ -16,7 +17,6 @@ from scipy.special import bdtr, stdtrit
 from coachbox.runlog.intervals import Outcome, mean_interval, outcome_of
 from coachbox.runlog.records.scoreboard import Gap
 from coachbox.runlog.records.team import Verdict
-from coachbox.trainers.evaluation.grades import filled
 
 RISK = 0.05
 """The significance level: how often luck alone may pass for a difference."""
@@ -41,11 +41,13 @@ def verdict(before: Sequence[float], after: Sequence[float], *, graded: bool = F
     return "worse" if is_gain(least_gains(after, before)) else "within noise"
 
 
-def gap(before: Sequence[float], after: Sequence[float], *, graded: bool = False) -> Gap:
+def gap(before: Sequence[float], after: Sequence[float], *, graded: bool) -> Gap:
     """The mean difference, with its interval and its `verdict`."""
     gains = [new - old for old, new in zip(filled(before), filled(after), strict=True)]
-    outcome = verdict(before, after, graded=graded)
-    return Gap(mean=fmean(gains), interval=mean_interval(gains), pairs=len(gains), outcome=outcome)
+    mean, interval = fmean(gains), mean_interval(gains)
+    if interval in (None, (0, 0)):
+        return Gap(mean=mean, interval=interval, verdict="the same" if interval else "one pair")
+    return Gap(mean=mean, interval=interval, verdict=verdict(before, after, graded=graded))
 
 
 def judge(before: NDArray[Any], after: NDArray[Any], tries: int = 1) -> Verdict:
@@ -79,6 +81,11 @@ def least_gains(before: Iterable[float], after: Iterable[float]) -> list[float]:
         0.0 if math.isnan(old) and math.isnan(new) else filled([new])[0] - filled([old], 1)[0]
         for old, new in zip(before, after, strict=True)
     ]
+
+
+def filled(grades: Iterable[float], missing: float = 0.0) -> list[float]:
+    """Replace each missing grade with a number."""
+    return [missing if math.isnan(grade) else float(grade) for grade in grades]
 
 
 def sign_test(gains: Sequence[float]) -> float:

@@ -11,8 +11,7 @@ from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.ratings import Item
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evaluation.examples import evaluated
-from coachbox.trainers.evaluation.grades import filled
-from coachbox.trainers.evaluation.verdicts import against_the_start
+from coachbox.trainers.evaluation.verdicts import against_the_start, filled
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown

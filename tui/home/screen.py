@@ -133,7 +133,7 @@ class HomeScreen(Screen[None]):
         from coachbox.tui.home.comparison.screen import ComparisonScreen
 
         if runs := [entry.run for entry in self._chosen() if entry.run]:
-            self.app.push_screen(ComparisonScreen(runs, self._services, readonly=self._readonly))
+            self.app.push_screen(ComparisonScreen(runs, readonly=self._readonly))
 
     def action_apply(self, name: str) -> None:
         chosen, applies = self._chosen(), _RUN_ACTIONS[name][1]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from coachbox.trainers.evaluation import grades
+from coachbox.trainers.evaluation.examples import evaluated
 from coachbox.trainers.evaluation.verdicts import judge, sign_test, verdict
 
 NAN = math.nan
@@ -27,7 +27,7 @@ def test_missing_grades_carry_no_change_through_the_gate_or_to_a_verdict():
 
 
 def test_a_few_equal_grades_are_not_certain():
-    low, high = grades.interval_of([0.75] * 6)
+    low, high = evaluated("final", 0, [0.75] * 6).interval
     assert low < 0.4 < 0.9 < high
 
 

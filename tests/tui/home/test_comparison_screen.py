@@ -2,16 +2,16 @@
 
 import pytest
 
-from coachbox.cli.services import LocalServices
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.records.scoreboard import Gap, PolicyScore, Scoreboard
+from coachbox.tui.home.comparison.measurement import Measurement
 from support import saved_policies
 from support.home_runs import Played, at_home
 
-BEHIND = Gap(mean=-60, interval=(-70, -50), pairs=100)
-AHEAD = Gap(mean=60, interval=(50, 70), pairs=100)
+BEHIND = Gap(mean=-60, interval=(-70, -50), verdict="worse")
+AHEAD = Gap(mean=60, interval=(50, 70), verdict="better")
 DONE = {"state": "finished", "seconds": 2.5}
-MARKS = (
+SCORES = (
     PolicyScore(name="net", mean=90, interval=(80, 100), gaps={"[b]text": AHEAD}, **DONE),
     PolicyScore(
         name="[b]text",
@@ -24,27 +24,21 @@ MARKS = (
 )
 
 
-class Scripted:
-    """The services and their one measurement, which the test moves on by hand."""
+class Scripted(Measurement):
+    """Stands in for each measurement of a screen. The test moves it on by hand."""
 
-    def __init__(self, **board):
-        self.board = Scoreboard(subject="seeds 0 to 99", unit="episode", count=100, **board)
-        self.problem, self.over = "", False
-        self.orders, self.answers, self.cancels = [], [], 0
+    def __init__(self, monkeypatch, **fields):
+        self.scoreboard = Scoreboard(heading="seeds 0 to 99", unit="episode", count=100, **fields)
+        self.orders, self.answers = [], []
         self.allow_spending = self.answers.append
+        monkeypatch.setattr("coachbox.tui.home.comparison.screen.Measurement", lambda: self)
 
-    def measure(self, runs, episodes):
+    def start(self, runs, episodes):
         self.orders.append((sorted(run.name for run in runs), episodes))
-        return self
+        self.running = True
 
     def cancel(self):
-        self.cancels += 1
-
-
-class Watched(LocalServices):
-    def measure(self, runs, episodes):
-        self.latest = super().measure(runs, 2)
-        return self.latest
+        pass
 
 
 async def measure_all(screen, *names):
@@ -53,17 +47,19 @@ async def measure_all(screen, *names):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
-def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size):
+def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size, monkeypatch):
     Played("one").end()
     Played("two").end()
-    services = Scripted(
-        marks=(PolicyScore(name="net", state="measuring", done=48), PolicyScore(name="[b]text"))
+    measurement = Scripted(
+        monkeypatch,
+        scores=(PolicyScore(name="net", state="measuring", done=48), PolicyScore(name="[b]text")),
     )
 
     async def script(screen):
         await measure_all(screen, "one", "two")
         await screen.shows("48 of 100", "waiting")
-        services.board, services.over = services.board.model_copy(update={"marks": MARKS}), True
+        measurement.scoreboard = measurement.scoreboard.model_copy(update={"scores": SCORES})
+        measurement.running = False
         await screen.shows("-60.00 worse")
         assert " ".join(screen.line("312").split()[1:]) == "30.00 0.00 to 60.00 - 2.5s 312 $0.25"
         net, text = (line for line in screen.text.splitlines() if "●" in line)
@@ -72,29 +68,39 @@ def test_progress_and_then_the_table_with_bars_against_the_selected_policy(size)
         await screen.shows("+60.00 better", "against [b]text")
         await screen.press("plus")
 
-    at_home(script, services, size)
-    assert services.orders == [(["one", "two"], None), (["one", "two"], 400)]
+    at_home(script, size=size)
+    assert measurement.orders == [(["one", "two"], None), (["one", "two"], 400)]
 
 
 @pytest.mark.parametrize(("key", "readonly"), [("y", False), ("n", False), ("y", True)])
-def test_spending_needs_a_yes_and_is_impossible_when_readonly(key, readonly):
+def test_spending_needs_a_yes_and_is_impossible_when_readonly(key, readonly, monkeypatch):
     Played("one").end()
-    services = Scripted(marks=(PolicyScore(name="one"),), outlay=("Likely $0.25.",))
+    measurement = Scripted(
+        monkeypatch, scores=(PolicyScore(name="one"),), cost_preview=("Likely $0.25.",)
+    )
 
     async def script(screen):
         await measure_all(screen, "one")
         await screen.shows("nothing is spent" if readonly else "Likely $0.25.")
         await screen.press("enter", key)
-        await screen.until(lambda: services.answers)
+        await screen.until(lambda: measurement.answers)
 
-    at_home(script, services, readonly=readonly)
-    assert services.answers == [key == "y" and not readonly]
+    at_home(script, readonly=readonly)
+    assert measurement.answers == [key == "y" and not readonly]
 
 
-def test_a_real_measurement_keeps_its_results_when_cancelled_and_leaves_no_process(chat_server):
+def test_a_real_measurement_keeps_its_results_when_cancelled_and_leaves_no_process(
+    chat_server, monkeypatch
+):
     saved_policies.talker("text", chat_server)
     saved_policies.pistons("rules")
-    chat_server.reply, services = lambda _: chat_server.HANG, Watched()
+    chat_server.reply, started, start = lambda _: chat_server.HANG, [], Measurement.start
+
+    def start_two_episodes(measurement, runs, _):
+        started.append(measurement)
+        start(measurement, runs, 2)
+
+    monkeypatch.setattr(Measurement, "start", start_two_episodes)
 
     async def script(screen):
         await measure_all(screen, "text", "rules")
@@ -103,21 +109,22 @@ def test_a_real_measurement_keeps_its_results_when_cancelled_and_leaves_no_proce
         await screen.press("y")
         await screen.until(lambda: chat_server.requests)
         await screen.press("x")
-        await screen.until(lambda: services.latest.process.returncode is not None)
+        await screen.until(lambda: started[-1].process.returncode is not None)
         await screen.shows("cancelled, 1 of 2 done")
         assert " to " in screen.line("▸rules")
         await screen.press("r", "escape")
-        await screen.until(lambda: services.latest.over)
-        assert services.latest.process.returncode < 0
+        await screen.until(lambda: not started[-1].running)
+        assert started[-1].process.returncode < 0
 
-    at_home(script, services)
+    at_home(script)
 
 
 def test_the_measuring_process_ends_when_its_viewer_is_gone(chat_server, until):
     run = saved_policies.talker("text", chat_server)
     chat_server.reply = lambda _: chat_server.HANG
-    measurement = LocalServices().measure([run], 2)
+    measurement = Measurement()
+    measurement.start([run], 2)
     measurement.allow_spending(True)
     until(lambda: chat_server.requests)
     measurement.process.stdin.close()
-    until(lambda: measurement.over)
+    until(lambda: not measurement.running)

@@ -13,8 +13,7 @@ from coachbox.runlog.records.scoreboard import PolicyScore, Scoreboard
 from coachbox.runlog.storage.spending import OverBudgetError
 from coachbox.trainers.cost_estimate import Calls
 from coachbox.trainers.errors import explain
-from coachbox.trainers.evaluation import grades
-from coachbox.trainers.evaluation.verdicts import gap
+from coachbox.trainers.evaluation.verdicts import filled, gap
 from coachbox.trainers.policies.model_overrides import ModelOverrides, is_free
 
 _SHOW_SECONDS = 0.2
@@ -87,30 +86,31 @@ class Comparison:
         if overrides.redirects and not calls:
             unused = "No policy here calls a model, so --model and --base-url change nothing."
             notes = [*notes, unused]
-        self.board = Scoreboard(
-            subject=heading,
+        self.scoreboard = Scoreboard(
+            heading=heading,
             unit=unit,
             count=count,
-            marks=tuple(PolicyScore(name=one.name, mock=one.mock) for one in subjects),
-            notes=tuple(notes),
-            outlay=overrides.cost_preview(calls),
+            scores=[PolicyScore(name=one.name, mock=one.mock) for one in subjects],
+            notes=list(notes),
+            cost_preview=overrides.cost_preview(calls),
         )
 
-    def run(
-        self, show: Callable[[Scoreboard], None] = lambda _: None, *, refusal: str | None = None
-    ) -> None:
-        """Measure each policy. Given a `refusal`, skip those that cost money, for that reason."""
-        for subject in self.subjects:
+    def run(self, show: Callable[[], None] = lambda: None, *, refusal: str | None = None) -> None:
+        """Measure each policy, and call `show` as the scoreboard changes.
+
+        Given a `refusal`, skip those that cost money, for that reason.
+        """
+        for subject, score in zip(self.subjects, self.scoreboard.scores, strict=True):
             if refusal and not all(is_free(one.model) for one in subject.calls):
-                self._update(subject.name, state="skipped", problem=refusal)
+                score.state, score.problem = "skipped", refusal
             else:
-                self._measure(subject, show)
-            show(self.board)
+                self._measure(subject, score, show)
+            show()
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The line of `eval --json` for each policy, in the order given."""
-        first = reference_of(self.board)
-        for score in self.board.marks:
+        first = self.scoreboard.reference
+        for score in self.scoreboard.scores:
             status = _STATUS_OF_UNFINISHED.get(score.state, score.state)
             line: dict[str, Any] = {"policy": score.name, "status": status}
             if score.problem:
@@ -123,56 +123,40 @@ class Comparison:
             line["seconds"] = round(score.seconds, 3)
             yield line | spending_record(score.usage, mock=score.mock)
 
-    def _measure(self, subject: Subject, show: Callable[[Scoreboard], None]) -> None:
-        name, started, shown = subject.name, time.monotonic(), -_SHOW_SECONDS
+    def _measure(self, subject: Subject, score: PolicyScore, show: Callable[[], None]) -> None:
+        started = time.monotonic()
 
         def progress(done: int) -> None:
-            nonlocal shown
-            if (seconds := time.monotonic() - started) - shown >= _SHOW_SECONDS:
-                shown = seconds
-                self._update(name, done=done, seconds=seconds, usage=subject.usage)
-                show(self.board)
+            seconds = time.monotonic() - started
+            if not score.seconds or seconds - score.seconds >= _SHOW_SECONDS:
+                score.done, score.seconds, score.usage = done, seconds, subject.usage
+                show()
 
-        self._update(name, state="measuring")
+        score.state = "measuring"
         try:
-            result = subject.measure(self.board.usage, progress)
+            result = subject.measure(self.scoreboard.usage, progress)
         except OverBudgetError:
-            problem = "The budget ran out. Raise --budget-usd or --budget-tokens."
-            self._update(name, state="budget", problem=problem)
+            score.state = "budget"
+            score.problem = "The budget ran out. Raise --budget-usd or --budget-tokens."
         except Exception as error:
             self.errors.append(error)
-            self._update(name, state="failed", problem=explain(error))
+            score.state, score.problem = "failed", explain(error)
         else:
-            self._add_result(name, result)
+            self._add_result(score, result)
         finally:
-            self._update(name, seconds=time.monotonic() - started, usage=subject.usage)
+            score.seconds, score.usage = time.monotonic() - started, subject.usage
 
-    def _add_result(self, name: str, result: SubjectResult) -> None:
-        self.results[name] = result
-        mean = fmean(grades.filled(result.values))
-        figures = {"mean": mean, "interval": result.interval, "won": result.won}
-        self._update(name, state="finished", done=self.board.count, **figures)
-        for one, own in self.results.items():
-            gaps = {
-                other: gap(theirs.values, own.values, graded=self.board.unit == "example")
-                for other, theirs in self.results.items()
-                if other != one
-            }
-            self._update(one, gaps=gaps)
-        warnings = (f"{name}: {warning}" for warning in result.warnings)
-        self.board = self.board.model_copy(update={"notes": (*self.board.notes, *warnings)})
-
-    def _update(self, name: str, **changes: object) -> None:
-        scores = (s.model_copy(update=changes) if s.name == name else s for s in self.board.marks)
-        self.board = self.board.model_copy(update={"marks": tuple(scores)})
-
-
-def reference_of(board: Scoreboard) -> str:
-    """Name the policy that differences are from: the first with a result.
-
-    It is not the best one, since luck helps to choose that, and all others would look worse.
-    """
-    return next((score.name for score in board.marks if score.mean is not None), "")
+    def _add_result(self, score: PolicyScore, result: SubjectResult) -> None:
+        scoreboard, graded = self.scoreboard, self.scoreboard.unit == "example"
+        for other in scoreboard.scores:
+            if theirs := self.results.get(other.name):
+                score.gaps[other.name] = gap(theirs.values, result.values, graded=graded)
+                other.gaps[score.name] = gap(result.values, theirs.values, graded=graded)
+        self.results[score.name] = result
+        score.state, score.done = "finished", scoreboard.count
+        score.mean = fmean(filled(result.values))
+        score.interval, score.won = result.interval, result.won
+        scoreboard.notes += [f"{score.name}: {warning}" for warning in result.warnings]
 
 
 def spending_record(usage: Usage, *, mock: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The process behind `MeasuringProcess`. It reads JSON lines, and prints scoreboards.
+"""The process behind the TUI's `Measurement`. It reads JSON lines, and prints scoreboards.
 
 The first line names the runs. A second says whether money may be spent.
 """
@@ -32,10 +32,10 @@ def main() -> None:
         names = [str(run) if run.name in BUILTIN_POLICIES else run.name for run in runs]
         setup = PlayerSetup("use `coachbox eval`", runs_dir=runs[0].parent)
         comparison = plan_comparison(names, setup, EvalOptions(request["episodes"]))
-        send(comparison.board.model_dump())
-        refused = comparison.board.outlay and received.get() is not True
+        send(comparison.scoreboard.model_dump())
+        refused = comparison.scoreboard.cost_preview and received.get() is not True
         refusal = "Not measured, since it may cost money." if refused else None
-        comparison.run(lambda board: send(board.model_dump()), refusal=refusal)
+        comparison.run(lambda: send(comparison.scoreboard.model_dump()), refusal=refusal)
     except Exception as error:
         send({"problem": explain(error)})
     os._exit(0)  # The other thread is still in a read, and JAX is slow to shut down.

@@ -14,8 +14,7 @@ from coachbox.llm import Reply
 from coachbox.llm.api.answers import CUT_OFF
 from coachbox.trainers.errors import TrainingError
 from coachbox.trainers.evaluation.examples import evaluated, score_examples
-from coachbox.trainers.evaluation.grades import filled
-from coachbox.trainers.evaluation.verdicts import against_the_start
+from coachbox.trainers.evaluation.verdicts import against_the_start, filled
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example
 from coachbox.trainers.tasks.datasets.splits import Splits

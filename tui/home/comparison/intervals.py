@@ -4,19 +4,11 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from coachbox.runlog.reading.formatting import short_count
-from coachbox.runlog.records.scoreboard import (
-    PolicyScore,
-    Scoreboard,
-    figure_words,
-    interval_words,
-    seconds_words,
-)
+from coachbox.runlog.records.scoreboard import PolicyScore, Scoreboard
+from coachbox.tui.home.comparison.wording import cells, figure_words, titles
 from coachbox.tui.home.wording import short_name
-from coachbox.tui.widgets import costs
 from coachbox.tui.widgets.words import MUTED, VERDICT_COLOURS
 
-_STATES = {"budget": "out of budget", "skipped": "not measured"}
 _COLOURS = {"finished": "", "measuring": "$primary", "failed": "$error", "budget": "$warning"}
 _COLUMNS = (7, 18, 5, 7, 6, 9)
 _MOST_SPARE = 4
@@ -24,49 +16,43 @@ _GAP_WIDTH = 21
 _LONGEST_NAME = 40
 
 
-def name_width(board: Scoreboard, width: int) -> int:
-    longest = max(len("policy"), *(Content(mark.name).cell_length for mark in board.marks))
+def name_width(scoreboard: Scoreboard, width: int) -> int:
+    longest = max(len("policy"), *(Content(score.name).cell_length for score in scoreboard.scores))
     return max(6, min(longest, _LONGEST_NAME, width - sum(_COLUMNS)))
 
 
-def headings(board: Scoreboard, names: int, width: int) -> Content:
-    titles = (board.figure, "95% interval", "won", "time", "calls", "cost")
-    return Content.styled(" " + "policy".ljust(names) + _cells(titles, width - names), MUTED)
+def headings(scoreboard: Scoreboard, names: int, width: int) -> Content:
+    columns = _columns(titles(scoreboard), width - names)
+    return Content.styled(" " + "policy".ljust(names) + columns, MUTED)
 
 
-def table_row(board: Scoreboard, names: int, live: bool, mark: PolicyScore, width: int) -> Content:
-    """One policy's figures, or its progress. `names` is the width of the first column."""
-    if mark.state == "finished":
-        state = interval_words(mark.interval)
-    elif mark.state in ("waiting", "measuring") and not live:
-        state = "cancelled"
-    elif mark.state == "measuring":
-        state = f"{mark.done:,} of {board.count:,}"
-    else:
-        state = _STATES.get(mark.state, mark.state)
-    spent = [seconds_words(mark.seconds), short_count(mark.usage.llm_calls), costs.cost(mark.usage)]
-    if mark.state in ("waiting", "skipped"):
-        spent = ["-"] * len(spent)
-    won = "-" if mark.won is None else f"{mark.won:.0%}"
-    cells = _cells([figure_words(mark.mean), state, won, *spent], width - names)
-    return _name(mark, names) + Content.styled(cells, _COLOURS.get(mark.state, MUTED))
+def table_row(count: int, names: int, live: bool, score: PolicyScore, width: int) -> Content:
+    """One policy's figures, or how much of `count` it has done. `names` is their column's width."""
+    cancelled = {"waiting": "cancelled", "measuring": "cancelled"}
+    texts = cells(score, {"measuring": f"{score.done:,} of {count:,}"} if live else cancelled)
+    if score.state in ("waiting", "skipped"):
+        texts[-2:] = "-", "-"  # Its calls and their cost.
+    colour = _COLOURS.get(score.state, MUTED)
+    return _name(score, names) + Content.styled(_columns(texts, width - names), colour)
 
 
 class IntervalBars:
     """Each policy's interval on one scale, or with `paired` its difference from the selected."""
 
-    def __init__(self, board: Scoreboard, selected: PolicyScore, names: int, paired: bool) -> None:
+    def __init__(
+        self, scores: list[PolicyScore], selected: PolicyScore, names: int, paired: bool
+    ) -> None:
         self._selected, self._names, self._sign = selected.name, names, "+" if paired else ""
         self._origin = 0.0 if paired and selected.mean is not None else selected.mean
         self._spans: dict[str, tuple[float, float, float]] = {}
         """By policy: the interval's low end, the mean, and the high end."""
-        for mark in board.marks:
-            shown = mark.gaps.get(selected.name) if paired else mark
+        for score in scores:
+            shown = score.gaps.get(selected.name) if paired else score
             if shown and shown.mean is not None:
                 low, high = shown.interval or (shown.mean, shown.mean)
-                self._spans[mark.name] = (low, shown.mean, high)
-            elif mark is selected and self._origin is not None:
-                self._spans[mark.name] = (0, 0, 0)
+                self._spans[score.name] = (low, shown.mean, high)
+            elif score is selected and self._origin is not None:
+                self._spans[score.name] = (0, 0, 0)
         ends = [end for span in self._spans.values() for end in span]
         self._scale = (min(ends, default=0), max(ends, default=0))
 
@@ -78,24 +64,24 @@ class IntervalBars:
         ends = low + high.rjust(self._length(width) - len(low))
         return Content.styled(" " * (self._names + 3) + ends + "difference".rjust(12), MUTED)
 
-    def row(self, mark: PolicyScore, width: int) -> Content:
-        name = _name(mark, self._names).pad_right(2)
-        if mark.name not in self._spans:
+    def row(self, score: PolicyScore, width: int) -> Content:
+        name = _name(score, self._names).pad_right(2)
+        if score.name not in self._spans:
             return name
         length, (low, high) = self._length(width), self._scale
 
         def place(value: float) -> int:
             return round((value - low) / (high - low) * (length - 1)) if high > low else length // 2
 
-        cells = [" "] * length
+        glyphs = [" "] * length
         if self._origin is not None:
-            cells[place(self._origin)] = "┊"
-        left, middle, right = map(place, self._spans[mark.name])
-        cells[left : right + 1] = "━" * (right + 1 - left)
-        cells[middle] = "●"
-        gap = mark.gaps.get(self._selected)
+            glyphs[place(self._origin)] = "┊"
+        left, middle, right = map(place, self._spans[score.name])
+        glyphs[left : right + 1] = "━" * (right + 1 - left)
+        glyphs[middle] = "●"
+        gap = score.gaps.get(self._selected)
         colour = VERDICT_COLOURS.get(gap.verdict, "$primary") if gap else "$accent"
-        bar = Content.styled("".join(cells), MUTED).stylize(colour, left, right + 1)
+        bar = Content.styled("".join(glyphs), MUTED).stylize(colour, left, right + 1)
         words = f"{figure_words(gap.mean, '+'):>8} {gap.verdict}" if gap else ""
         return name + bar + Content.styled(words, colour)
 
@@ -103,10 +89,10 @@ class IntervalBars:
         return max(3, width - self._names - 2 - _GAP_WIDTH)
 
 
-def _name(mark: PolicyScore, width: int) -> Content:
-    return short_name(mark.name, width).truncate(width, pad=True)
+def _name(score: PolicyScore, width: int) -> Content:
+    return short_name(score.name, width).truncate(width, pad=True)
 
 
-def _cells(texts: Sequence[str], room: int) -> str:
+def _columns(texts: Sequence[str], room: int) -> str:
     spare = min(_MOST_SPARE, max(0, room - sum(_COLUMNS)) // len(_COLUMNS))
     return "".join(f" {text}".rjust(own + spare) for text, own in zip(texts, _COLUMNS, strict=True))

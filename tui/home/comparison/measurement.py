@@ -1,4 +1,4 @@
-"""Running a comparison in a process of its own, for the TUI."""
+"""Measuring runs in another process, so that the viewer loads no trainer and never waits."""
 
 import json
 import subprocess
@@ -11,17 +11,27 @@ from coachbox.runlog import RunDirectory
 from coachbox.runlog.records.scoreboard import Scoreboard
 
 
-class MeasuringProcess:
-    """Starts `worker`, and keeps its latest scoreboard.
+class Measurement:
+    """Starts the measuring process, and keeps its latest scoreboard.
 
-    The worker exits when its input closes, even after a `kill -9` of this process. A child of
+    That process exits when its input closes, even after a `kill -9` of this one. A child of
     `multiprocessing` would go on spending.
     """
 
-    def __init__(self, runs: Sequence[RunDirectory], episodes: int | None) -> None:
-        self.board: Scoreboard | None = None
-        self.problem = ""
-        self.over = self._cancelled = False
+    process: subprocess.Popen[bytes]
+    scoreboard: Scoreboard | None = None
+    """If it has a `cost_preview`, nothing plays before `allow_spending`."""
+    problem = ""
+    """Why it could not go on."""
+    running = False
+    cancelled = False
+
+    @property
+    def is_live(self) -> bool:
+        return self.running and not self.cancelled
+
+    def start(self, runs: Sequence[RunDirectory], episodes: int | None) -> None:
+        """Begin to measure runs of one folder on the same seeds."""
         self.process = subprocess.Popen(
             # -P keeps the working folder's modules from hiding installed ones.
             [sys.executable, "-P", "-m", "coachbox.trainers.evaluation.comparison.worker"],
@@ -30,15 +40,18 @@ class MeasuringProcess:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        self.running = True
         self._send({"runs": [str(run.path.absolute()) for run in runs], "episodes": episodes})
         threading.Thread(target=self._listen, name="measurement", daemon=True).start()
 
     def allow_spending(self, agreed: bool) -> None:
+        """Go on with all of the policies, or with those that cost nothing."""
         self._send(agreed)
 
     def cancel(self) -> None:
-        self._cancelled = True
-        self.process.kill()
+        self.cancelled = True
+        if self.running:
+            self.process.kill()
 
     def _send(self, value: object) -> None:
         assert self.process.stdin
@@ -56,10 +69,10 @@ class MeasuringProcess:
                     if "problem" in message:
                         self.problem = message["problem"]
                     else:
-                        self.board = Scoreboard.model_validate(message)
+                        self.scoreboard = Scoreboard.model_validate(message)
             process.wait()
-        if (code := process.returncode) and not (self._cancelled or self.problem):
+        if (code := process.returncode) and not (self.cancelled or self.problem):
             self.problem = (
                 f"The measuring process died with code {code}. `coachbox eval` says more."
             )
-        self.over = True
+        self.running = False

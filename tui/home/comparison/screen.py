@@ -119,13 +119,10 @@ class ComparisonScreen(Sheet):
             if self._readonly:
                 measurement.allow_spending(False)
                 return
-            lines = [
-                *map(one_line, scoreboard.cost_preview),
-                "",
-                "With n, the free ones still play.",
-            ]
+            cost = "\n".join(map(one_line, scoreboard.cost_preview))
+            detail = f"{cost}\n\nWith n, the free ones still play."
             amount = counted(scoreboard.count, scoreboard.unit)
-            question = StrictConfirm(f"Spend money on {amount}?", "\n".join(lines))
+            question = StrictConfirm(f"Spend money on {amount}?", detail)
             self.app.push_screen(question, lambda agreed: measurement.allow_spending(bool(agreed)))
 
     @on(Menu.Moved)
@@ -160,13 +157,8 @@ class ComparisonScreen(Sheet):
         if scoreboard is None:
             return counted(len(self._runs), "run")
         done = sum(score.state == "finished" for score in scoreboard.scores)
-        state = (
-            "cancelled"
-            if measurement.cancelled
-            else "measuring"
-            if measurement.running
-            else "ended"
-        )
+        ending = "cancelled" if measurement.cancelled else "ended"
+        state = "measuring" if measurement.is_live else ending
         status = f"{state}, {done} of {len(scoreboard.scores)} done"
         if not scoreboard.usage.llm_calls:
             return status

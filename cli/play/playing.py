@@ -9,10 +9,9 @@ from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from coachbox.cli.output import Output, print_note
-from coachbox.cli.play.duel_lines import read_choices
-from coachbox.cli.play.table_text import log_lines
+from coachbox.cli.play.duel_lines import log_lines, read_choices
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.runlog.records.play import Moment
+from coachbox.runlog.records.play import Frame
 from coachbox.trainers.evaluation.episodes import MAX_STEPS
 from coachbox.trainers.play.actions import action_form, typed_action
 from coachbox.trainers.play.card_game import CardGame
@@ -71,7 +70,7 @@ def _print_episode(match: CardGame | Session) -> None:
         _print_ending(match.advance(MAX_STEPS))
         return
     playback = match.next_playback()
-    table = playback.table(playback.last, None)["table"]
+    table = playback.table(playback.last, None).table
     ending = f"seed {playback.seed}  {table.outcome(playback.names) or playback.result}"
     Output().line("\n".join([*log_lines(table, playback.names), ending]))
 
@@ -81,39 +80,31 @@ def _read_moves(session: Session, episodes: int | None) -> None:
     if len(session.team) > 1:
         output.line(f"Each action is taken by all {len(session.team)} agents.")
     for _ in range(episodes) if episodes else count():
-        moment = session.start()
-        output.line(f"seed {moment['seed']}  {moment['seating']}".rstrip())
-        while moment["waiting_for"]:
-            if moment["waiting_for"] == "agent":
-                moment = session.advance()
-            elif (action := _ask(session, moment)) is not None:
-                moment = session.move(action)
+        frame = session.start()
+        output.line(f"seed {frame.seed}  {frame.seating}".rstrip())
+        while frame.waiting_for:
+            if frame.waiting_for == "agent":
+                frame = session.advance()
+            elif (action := _ask(session, frame)) is not None:
+                frame = session.move(action)
             else:
                 return
-            output.line(
-                f"step {moment['step']}  {moment['last_move']}  reward "
-                f"{short_number(moment['reward'])}  return {short_number(moment['total_return'])}"
-            )
-        _print_ending(moment)
+            output.line(step_line(frame))
+        _print_ending(frame)
 
 
-def _ask(session: Session, moment: Moment) -> list[float] | None:
+def _ask(session: Session, frame: Frame) -> list[float] | None:
     """The next legal action on standard input. None at its end, or on `quit`."""
-    masks = moment["legal"]
-    legal = [
-        option
-        for index, option in enumerate(session.options)
-        if masks is None or any(row[index] for row in masks)
-    ]
+    legal = [session.options[index] for index in frame.legal_options(len(session.options))]
     discrete = session.spec.action_space.shape == ()
     choices = ", ".join(one["label"] for one in legal) if discrete else action_form(session.spec)
-    Output().line("\n".join([*(f"  {line}" for line in moment["numbers"]), f"Action ({choices}):"]))
+    Output().line("\n".join([*(f"  {line}" for line in frame.numbers), f"Action ({choices}):"]))
     for line in sys.stdin:
         if line.strip() == "quit":
             break
         try:
             action = typed_action(line, session.spec)
-            if masks and action not in [option["action"] for option in legal]:
+            if frame.legal and action not in [option["action"] for option in legal]:
                 raise ValueError(f"{line.strip()!r} is not legal now")
             return action
         except ValueError as error:
@@ -121,10 +112,16 @@ def _ask(session: Session, moment: Moment) -> list[float] | None:
     return None
 
 
-def _print_ending(moment: Moment) -> None:
+def step_line(frame: Frame) -> str:
+    """The step that led to this frame, with its reward and the return so far."""
+    reward, total = short_number(frame.reward), short_number(frame.total_return)
+    parts = (f"step {frame.step}", frame.last_move, f"reward {reward}", f"return {total}")
+    return "  ".join(filter(None, parts))
+
+
+def _print_ending(frame: Frame) -> None:
     Output().line(
-        f"seed {moment['seed']}  {moment['step']} steps  "
-        f"return {moment['total_return']:z.2f}  {moment['result']}"
+        f"seed {frame.seed}  {frame.step} steps  return {frame.total_return:z.2f}  {frame.result}"
     )
 
 

@@ -127,6 +127,11 @@ class Tabletop(_Seen):
         cards = self.halves[spot.seat].cards(spot.zone)
         return cards[spot.index] if spot.index < len(cards) else None
 
+    def spots(self, seat: int, zone: ZoneName) -> list[Spot]:
+        """Every place in a player's zone."""
+        count = len(self.halves[seat].cards(zone))
+        return [Spot(seat=seat, zone=zone, index=index) for index in range(count)]
+
     def choice_begun_by(self, actions: Sequence[int]) -> Choice | None:
         """The choice that these actions, from the first of them on, make."""
         made = (one for one in self.choices if tuple(actions[: len(one.actions)]) == one.actions)

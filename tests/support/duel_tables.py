@@ -1,6 +1,7 @@
 """A crowded table, with the longest names and text that the cards have."""
 
 from coachbox.envs.duel.cards.pool import BY_NAME
+from coachbox.runlog.records.play import DuelUpdate, TableFrame
 from coachbox.runlog.records.tabletop import Choice, Face, Half, Spot, TableLogEntry, Tabletop
 
 LA_JINN = "La Jinn the Mystical Genie of the Lamp"
@@ -82,13 +83,12 @@ class Still:
 
     def __init__(self, table, names=("you", "greedy")):
         self.chosen = []
-        moment = {"table": table, "names": names, "near": 0, "made": None}
-        quiet = {"seating": "you go first", "result": "", "went_well": None, "tally": ""}
-        self._passage = {"seed": 0, "moments": [moment], **quiet}
+        frames = [TableFrame(table, names, 0)]
+        self._update = DuelUpdate(seed=0, seating="you go first", frames=frames)
 
     def start(self):
-        return self._passage
+        return self._update
 
     def choose(self, choice, skipping=False):
         self.chosen.append((choice.actions, skipping))
-        return self._passage
+        return self._update

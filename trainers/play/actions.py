@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 from coachbox.envs import EnvSpec
-from coachbox.runlog.records.play import ActionOption, Dial
+from coachbox.runlog.records.play import ActionOption
 
 _ARROWS = ("up", "down", "left", "right")
 _IDLE = ("stay", "wait", "noop", "none", "pass")
@@ -31,19 +31,14 @@ def options_of(spec: EnvSpec) -> list[ActionOption]:
     return options
 
 
-def dials_of(spec: EnvSpec) -> list[Dial]:
-    """A dial for each number of an action that has no options."""
+def dials_of(spec: EnvSpec) -> list[list[float]]:
+    """For an action that has no options, the values that each of its numbers can be set to."""
     space = spec.action_space
     if isinstance(space, Discrete) or options_of(spec):
         return []
     if isinstance(space, MultiDiscrete):
-        ranges = [[float(value) for value in range(count)] for count in space.nvec]
-    else:
-        ranges = _notches(space)
-    return [
-        {"label": f"a{index}", "values": values, "rest": int(np.abs(values).argmin())}
-        for index, values in enumerate(ranges)
-    ]
+        return [[float(value) for value in range(count)] for count in space.nvec]
+    return _notches(space)
 
 
 def typed_action(text: str, spec: EnvSpec) -> list[float]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coachbox.runlog.records.play import Passage, TableMoment
+from coachbox.runlog.records.play import DuelUpdate, TableFrame
 from coachbox.runlog.records.tabletop import Choice, Tabletop
 from coachbox.trainers.play.frames import result_of, table_names, table_of
 from coachbox.trainers.play.match import Match
@@ -28,24 +28,24 @@ hidden card: a set trap, a card in the hand that could be played, or a second ta
 class CardGame(Match):
     """A match at a card game. It returns the table only as the person may see it."""
 
-    def start(self) -> Passage:
+    def start(self) -> DuelUpdate:
         self._begin()
-        return self._passage(self._opponents_moves())
+        return self._update(self._opponents_moves())
 
-    def choose(self, choice: Choice, *, skipping: bool = False) -> Passage:
+    def choose(self, choice: Choice, *, skipping: bool = False) -> DuelUpdate:
         chain = self._seen().chain
         self._make(choice)
         moves = self._opponents_moves()
         while skipping and not moves and (idle := _idle_pass(self._seen(), chain)):
             self._make(idle)
             moves = self._opponents_moves()
-        return self._passage(moves)
+        return self._update(moves)
 
     def _make(self, choice: Choice) -> None:
         for action in choice.actions:
             self._take(np.array([action]))
 
-    def _opponents_moves(self) -> list[TableMoment]:
+    def _opponents_moves(self) -> list[TableFrame]:
         live, moves = self._live, []
         while not (live.over or self._person_moves()):
             before, theirs = self._seen().unasked(), table_of(live, live.seat_to_move)
@@ -57,29 +57,25 @@ class CardGame(Match):
                 aim = Choice(
                     kind=made.kind, label="", spot=made.spot, target=made.target, actions=()
                 )
-                moves.append(self._moment(before, aim if made.kind in _ATTACKS else None))
+                moves.append(self._frame(before, aim if made.kind in _ATTACKS else None))
         return moves
 
     def _seen(self) -> Tabletop:
         table = table_of(self._live, self._live.episode.seat)
         return table if self._person_moves() else table.unasked()
 
-    def _moment(self, table: Tabletop, made: Choice | None = None) -> TableMoment:
+    def _frame(self, table: Tabletop, made: Choice | None = None) -> TableFrame:
         names = table_names(self._players())
-        return {"table": table, "names": names, "near": self._live.episode.seat, "made": made}
+        return TableFrame(table, names, self._live.episode.seat, made)
 
-    def _passage(self, moves: list[TableMoment]) -> Passage:
+    def _update(self, moves: list[TableFrame]) -> DuelUpdate:
         live = self._live
-        result, went_well = result_of(live.episode, "you") if live.over else ("", None)
-        return {
-            "seed": live.episode.seed,
-            "seating": f"you go {'second' if live.episode.seat else 'first'} "
-            f"against {self.rival.name}",
-            "moments": [*moves, self._moment(self._seen())],
-            "result": result,
-            "went_well": went_well,
-            "tally": self.summary,
-        }
+        order = "second" if live.episode.seat else "first"
+        update = DuelUpdate(seed=live.episode.seed, frames=[*moves, self._frame(self._seen())])
+        update.seating, update.summary = f"you go {order} against {self.rival.name}", self.summary
+        if live.over:
+            update.result, update.went_well = result_of(live.episode, "you")
+        return update
 
 
 def _idle_pass(table: Tabletop, known_chain: tuple[str, ...]) -> Choice | None:

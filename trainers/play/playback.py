@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from coachbox.envs import HostEnv
 from coachbox.runlog.errors import RunError
-from coachbox.runlog.records.play import Moment, TableMoment
+from coachbox.runlog.records.play import Frame, TableFrame
 from coachbox.runlog.records.tabletop import Choice, Tabletop
 from coachbox.trainers.evaluation.episodes import Episode, LiveEpisode, as_taken
 from coachbox.trainers.play.actions import options_of
-from coachbox.trainers.play.frames import action_words, moment_of, result_of, table_names, table_of
+from coachbox.trainers.play.frames import action_words, frame_of, result_of, table_names, table_of
 
 _CHOICES_PER_SECOND = 1.0
 _JUMPS = 10
@@ -27,18 +27,12 @@ class EpisodePlayback:
     """A finished episode as frames. A frame is a step, or in a card game a whole choice."""
 
     def __init__(
-        self,
-        env: HostEnv,
-        recorded: Episode,
-        players: Sequence[str],
-        name: str,
-        *,
-        drawn: bool,
+        self, env: HostEnv, recorded: Episode, players: Sequence[str], name: str, *, drawn: bool
     ) -> None:
         """Play it through once. An illegal action raises a `RunError` that starts with `name`."""
         self._env, self._recorded, self._name, self._drawn = env, recorded, name, drawn
         self._options = options_of(env.spec)
-        self._kept: dict[int, Moment] = {}
+        self._kept: dict[int, Frame] = {}
         self.env_name, self.seed, self.game = recorded.env.env_id, recorded.seed, env.spec.seats > 1
         self._rewind()
         self.names = table_names(players)
@@ -48,7 +42,7 @@ class EpisodePlayback:
         self._steps, self._made, turns = self._index_frames()
         self.last = len(self._steps) - 1
         self.turn_starts: Sequence[int] = (
-            [frame for frame in range(1, len(turns)) if turns[frame] != turns[frame - 1]]
+            [index for index in range(1, len(turns)) if turns[index] != turns[index - 1]]
             if self.viewers
             else range(0, self.last, math.ceil(self.last / _JUMPS) or 1)
         )
@@ -68,30 +62,28 @@ class EpisodePlayback:
         else:
             self.remark = "The replay ends as recorded."
 
-    def moment(self, frame: int) -> Moment:
-        if frame not in self._kept:
-            back = frame < len(self._live.episode.actions) and self._drawn
-            first = max(0, frame - _FRAMES_KEPT) if back else frame
-            self._kept = {one: self._moment(one) for one in range(first, frame + 1)}
-        return self._kept[frame]
+    def frame(self, index: int) -> Frame:
+        if index not in self._kept:
+            back = index < len(self._live.episode.actions) and self._drawn
+            first = max(0, index - _FRAMES_KEPT) if back else index
+            self._kept = {one: self._frame(one) for one in range(first, index + 1)}
+        return self._kept[index]
 
-    def table(self, frame: int, viewer: int | None) -> TableMoment:
-        table = table_of(self._at(frame), viewer)
-        made = self._made[frame] if frame < self.last else None
+    def table(self, index: int, viewer: int | None) -> TableFrame:
+        table = table_of(self._at(index), viewer)
+        made = self._made[index] if index < self.last else None
         own = (choice for choice in table.choices if made and choice.actions == made.actions)
         near = self._recorded.seat if viewer is None else viewer
-        return {"table": table, "names": self.names, "near": near, "made": next(own, None)}
+        return TableFrame(table, self.names, near, next(own, None))
 
-    def _moment(self, frame: int) -> Moment:
-        live = self._at(frame)
-        moment = moment_of(live, live.turn.observations, drawn=self._drawn)
-        moment["reward"] = self._reward
-        if frame and len(taken := live.episode.actions[-1]) == 1:
+    def _frame(self, index: int) -> Frame:
+        live = self._at(index)
+        frame = frame_of(live, live.turn.observations, drawn=self._drawn)
+        frame.reward = self._reward
+        if index and len(taken := live.episode.actions[-1]) == 1:
             words = action_words(taken[0], self._options)
-            moment["last_move"] = (
-                f"{self.names[self._mover]} played {words}" if self.game else words
-            )
-        return moment
+            frame.last_move = f"{self.names[self._mover]} played {words}" if self.game else words
+        return frame
 
     def _index_frames(self) -> tuple[list[int], list[Choice | None], list[int]]:
         """For each frame: the steps before it, the choice made in it, and its turn."""
@@ -122,10 +114,10 @@ class EpisodePlayback:
         self._mover = live.seat_to_move
         self._reward = live.step(self._recorded.actions[len(live.episode.actions)])
 
-    def _at(self, frame: int) -> LiveEpisode:
-        if len(self._live.episode.actions) > self._steps[frame]:
+    def _at(self, index: int) -> LiveEpisode:
+        if len(self._live.episode.actions) > self._steps[index]:
             self._rewind()
-        while len(self._live.episode.actions) < self._steps[frame]:
+        while len(self._live.episode.actions) < self._steps[index]:
             self._step()
         return self._live
 

@@ -11,9 +11,9 @@ from textual.events import Key
 from textual.timer import Timer
 from textual.widgets import Static
 
-from coachbox.runlog.records.play import Passage, TableMoment
+from coachbox.runlog.records.play import DuelUpdate, TableFrame
 from coachbox.runlog.records.tabletop import Choice
-from coachbox.tui.cardgame.layout import on_board
+from coachbox.tui.cardgame.layout import drawn_spot
 from coachbox.tui.cardgame.panes import SHORTCUTS
 from coachbox.tui.cardgame.view import TableView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
@@ -28,7 +28,7 @@ _REPLY_SECONDS = 0.1
 """The least time for an answer, which hides whether the opponent had a choice to make."""
 
 
-class DuelApp(PacedApp[Passage]):
+class DuelApp(PacedApp[DuelUpdate]):
     """A person's duel. It shows the opponent's moves one by one, and takes no choice early."""
 
     BINDINGS = [Binding("tab", "press('tab')", priority=True)]
@@ -37,11 +37,11 @@ class DuelApp(PacedApp[Passage]):
         super().__init__()
         self._session = session
         self._view = TableView()
-        self._passage: Passage | None = None
-        self._moment: TableMoment | None = None
-        self._coming: deque[TableMoment] = deque()
+        self._update: DuelUpdate | None = None
+        self._frame: TableFrame | None = None
+        self._coming: deque[TableFrame] = deque()
         self._pause: Timer | None = None
-        self._job: Callable[[], Passage] | None = session.start
+        self._job: Callable[[], DuelUpdate] | None = session.start
         self._at, self._typed = 0, ""
         self._read = 0
         """How long the log was at the person's last choice."""
@@ -73,7 +73,7 @@ class DuelApp(PacedApp[Passage]):
         elif self._choices:
             self._steer(key, typed)
         elif key == "right" and self._coming:
-            self._next_moment()
+            self._next_frame()
         self._continue()
 
     @property
@@ -82,7 +82,7 @@ class DuelApp(PacedApp[Passage]):
 
     @property
     def _choices(self) -> tuple[Choice, ...]:
-        return self._moment["table"].choices if self._moment and self._settled else ()
+        return self._frame.table.choices if self._frame and self._settled else ()
 
     def _start_next(self) -> None:
         self._job, self._read, self._view.cursor = self._session.start, 0, None
@@ -102,7 +102,9 @@ class DuelApp(PacedApp[Passage]):
         }
         if key == "enter" and view.cursor:
             for index, choice in enumerate(choices):
-                if view.cursor in [on_board(spot) for spot in (choice.spot, choice.target) if spot]:
+                if view.cursor in [
+                    drawn_spot(spot) for spot in (choice.spot, choice.target) if spot
+                ]:
                     self._at, view.cursor = index, None
                     break
         elif key == "enter":
@@ -120,68 +122,68 @@ class DuelApp(PacedApp[Passage]):
                     break
 
     def _choose(self, choice: Choice, *, skipping: bool = False) -> None:
-        assert self._moment
-        self._read, self._view.cursor = len(self._moment["table"].log), None
+        assert self._frame
+        self._read, self._view.cursor = len(self._frame.table.log), None
         self._job = partial(self._reply_to, choice, skipping)
 
-    def _reply_to(self, choice: Choice, skipping: bool) -> Passage:
+    def _reply_to(self, choice: Choice, skipping: bool) -> DuelUpdate:
         due = time.monotonic() + _REPLY_SECONDS
-        passage = self._session.choose(choice, skipping=skipping)
+        update = self._session.choose(choice, skipping=skipping)
         time.sleep(max(0.0, due - time.monotonic()))
-        return passage
+        return update
 
-    def _due(self) -> tuple[Callable[[], Passage], float] | None:
+    def _due(self) -> tuple[Callable[[], DuelUpdate], float] | None:
         job, self._job = self._job, None
         return (job, 0) if job else None
 
-    def _take(self, outcome: Passage) -> None:
-        self._passage = outcome
-        self._coming.extend(outcome["moments"])
-        self._next_moment()
+    def _take(self, outcome: DuelUpdate) -> None:
+        self._update = outcome
+        self._coming.extend(outcome.frames)
+        self._next_frame()
 
-    def _next_moment(self) -> None:
+    def _next_frame(self) -> None:
         if self._pause:
             self._pause.stop()
         if not self._coming:
             return
-        if len(self.screen_stack) > 1 and self._moment:
-            self._pause = self.set_timer(_MOVE_SECONDS, self._next_moment)
+        if len(self.screen_stack) > 1 and self._frame:
+            self._pause = self.set_timer(_MOVE_SECONDS, self._next_frame)
             return
-        known = len(self._moment["table"].log) if self._moment else 0
-        self._moment = self._coming.popleft()
-        table = self._moment["table"]
+        known = len(self._frame.table.log) if self._frame else 0
+        self._frame = self._coming.popleft()
+        table = self._frame.table
         kinds = [choice.kind for choice in table.choices]
         # Start on Pass, so that pressing Enter out of habit activates no card.
         self._at = kinds.index("pass") if "pass" in kinds else 0
         if self._coming:
             news = max(0, min(_MOST_ENTRIES, len(table.log) - known))
             seconds = (_MOVE_SECONDS + news * _ENTRY_SECONDS) / self._speed
-            self._pause = self.set_timer(seconds, self._next_moment)
+            self._pause = self.set_timer(seconds, self._next_frame)
         self._show()
 
     def _show(self) -> None:
-        passage, moment, name = self._passage, self._moment, self._session.env_name
-        if passage is None or moment is None:
+        update, frame, name = self._update, self._frame, self._session.env_name
+        if update is None or frame is None:
             self._set_line("#heading", badge("starting", "$secondary") + "  " + heading(name, ""))
             return
-        table = moment["table"]
-        over = bool(passage["result"]) and not self._coming
+        table = frame.table
+        over = bool(update.result) and not self._coming
         if over:
-            state = badge(passage["result"], RESULT_COLOURS[passage["went_well"]])
+            state = badge(update.result, RESULT_COLOURS[update.went_well])
         elif table.choices:
             state = badge("your move", "$accent")
         else:
             state = badge("their move", "$secondary")
-        seating = f"seed {passage['seed']}, {passage['seating']}"
+        seating = f"seed {update.seed}, {update.seating}"
         self._set_line("#heading", state + "  " + heading(name, seating))
-        choice = table.choices[self._at] if table.choices else moment["made"]
-        idle = f"{table.outcome(moment['names'])} Press n to play again." if over else ""
-        self._view.show(moment, choice, self._read, keyed=True, idle=idle)
-        tally = passage["tally"] if over or (not self._coming and self.size.width >= 120) else ""
-        self._show_keys(self._hints(moment, over=over), tally)
+        choice = table.choices[self._at] if table.choices else frame.made
+        idle = f"{table.outcome(frame.names)} Press n to play again." if over else ""
+        self._view.show(frame, choice, self._read, keyed=True, idle=idle)
+        summary = update.summary if over or (not self._coming and self.size.width >= 120) else ""
+        self._show_keys(self._hints(frame, over=over), summary)
 
-    def _hints(self, moment: TableMoment, *, over: bool) -> list[Hint]:
-        choices, looking = moment["table"].choices, self._view.cursor is not None
+    def _hints(self, frame: TableFrame, *, over: bool) -> list[Hint]:
+        choices, looking = frame.table.choices, self._view.cursor is not None
         may_pass = any(choice.kind == "pass" for choice in choices)
         return [
             ("q", "Quit", True),

@@ -1,4 +1,4 @@
-"""One card, or one empty zone, as lines of text: a slip of a line or two, or a box."""
+"""One card, or one empty zone, as lines of text: compact in a line or two, or in a box."""
 
 import textwrap
 from typing import Literal
@@ -8,13 +8,13 @@ from textual.content import Content
 from coachbox.runlog.records.tabletop import Face, Spot
 from coachbox.tui.widgets.words import MUTED, one_line
 
-Mark = Literal["", "focus", "target"]
+Highlight = Literal["", "focus", "target"]
 
 FAINT = "#585858"
 BACK = "#af875f"
 COLOURS = {"monster": "#ffd787", "spell": "#5fd7af", "trap": "#ff87d7", "": BACK}
-POINTERS: dict[Mark, str] = {"": " ", "focus": "▸", "target": "◎"}
-MARK_COLOURS: dict[Mark, str] = {"": "", "focus": "$accent", "target": "$error"}
+POINTERS: dict[Highlight, str] = {"": " ", "focus": "▸", "target": "◎"}
+HIGHLIGHT_COLOURS: dict[Highlight, str] = {"": "", "focus": "$accent", "target": "$error"}
 ROLES = {
     "attacker": ("»", "attacking", "$warning"),
     "attacked": ("«", "attacked", "$error"),
@@ -35,8 +35,8 @@ def fitted(text: Content, width: int) -> Content:
     return text.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
 
 
-def pointer(mark: Mark) -> Content:
-    return Content.styled(POINTERS[mark], f"bold {MARK_COLOURS[mark]}")
+def pointer(highlight: Highlight) -> Content:
+    return Content.styled(POINTERS[highlight], f"bold {HIGHLIGHT_COLOURS[highlight]}")
 
 
 def name_of(face: Face) -> Content:
@@ -47,7 +47,9 @@ def name_of(face: Face) -> Content:
     return Content.styled("░", BACK) + name.stylize("italic") if face.face_down else name
 
 
-def slip(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
+def compact(
+    face: Face | None, spot: Spot, highlight: Highlight, width: int, height: int
+) -> list[Content]:
     """A card in one or two lines: the pointer and the name, then a monster's strength."""
     label, room = zone_label(spot), width - 1
     if face is None:
@@ -61,14 +63,16 @@ def slip(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> 
                 f"{'D' if face.sideways else 'A'}{'' if value is None else value} ", "bold"
             )
         lines = [head + name_of(face), _strength(face, room)]
-    ground = "on #444444" if mark else "on $panel" if face else "on $surface"
+    ground = "on #444444" if highlight else "on $panel" if face else "on $surface"
     return [
-        pointer("" if row else mark) + fitted(line, room).stylize_before(ground)
+        pointer("" if row else highlight) + fitted(line, room).stylize_before(ground)
         for row, line in enumerate(lines[:height])
     ]
 
 
-def box(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
+def box(
+    face: Face | None, spot: Spot, highlight: Highlight, width: int, height: int
+) -> list[Content]:
     """A card in a frame. Where there is room, one in Defence Position lies on its side."""
     above, across = 0, width - 1
     if height >= 7 and face and face.sideways:
@@ -76,17 +80,20 @@ def box(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> l
     elif height >= 7 and spot.zone != "hand" and across >= 19:
         across -= 4
     left = (width - across) // 2
-    lines = _framed(face, spot, mark, across, height - 2 * above)
+    lines = _framed(face, spot, highlight, across, height - 2 * above)
     rows = [Content()] * above + lines + [Content()] * above
     return [fitted(row.pad_left(left), width) for row in rows]
 
 
-def _framed(face: Face | None, spot: Spot, mark: Mark, width: int, height: int) -> list[Content]:
+def _framed(
+    face: Face | None, spot: Spot, highlight: Highlight, width: int, height: int
+) -> list[Content]:
     down = face is not None and (face.face_down or not face.name)
-    border = _BORDERS[mark or ("down" if down else "")]
+    border = _BORDERS[highlight or ("down" if down else "")]
     top_left, top_right, low_left, low_right, level, upright = list(border)
     glyph, role, role_colour = ROLES.get(face.role if face else "", ("", "", ""))
-    colour = MARK_COLOURS[mark] or role_colour or (COLOURS[face.category] if face else "#3a3a3a")
+    plain = COLOURS[face.category] if face else "#3a3a3a"
+    colour = HIGHLIGHT_COLOURS[highlight] or role_colour or plain
     inner = max(1, width - 2)
 
     def edge(left: str, words: str, style: str, right: str) -> Content:

@@ -1,15 +1,16 @@
 """A whole table as lines of text, in as much detail as there is room for."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from textual.content import Content
 from textual.geometry import Region
 
 from coachbox.runlog.records.tabletop import FULL_LIFE, Spot, Tabletop, ZoneName
-from coachbox.tui.cardgame.cards import FAINT, Mark, box, fitted, name_of, pointer, slip
+from coachbox.tui.cardgame.cards import FAINT, Highlight, box, compact, fitted, name_of, pointer
 from coachbox.tui.widgets.words import MUTED, one_line
 
-SLIPS_HEIGHT = 11
+COMPACT_HEIGHT = 11
 BOXES_HEIGHT = 27
 PILES: tuple[ZoneName, ...] = ("deck", "graveyard", "banished")
 SEAT_COLOURS = ("$primary", "$accent")
@@ -18,7 +19,7 @@ _BOXES_WIDTH = 96
 """The least width for framed cards. Narrower frames show less of a name than a line does."""
 _UNDIVIDED_HEIGHT = 6
 """The height at which the middle line is left out, to keep the monsters' names."""
-_TALLEST_BOX, _WIDEST_BOX, _WIDEST_SLIP = 7, 23, 26
+_TALLEST_BOX, _WIDEST_BOX, _WIDEST_COMPACT = 7, 23, 26
 
 _Cell = tuple[Spot | None, list[Content]]
 
@@ -32,14 +33,15 @@ class TableLayout:
         names: Sequence[str],
         near: int,
         size: tuple[int, int],
-        marks: Mapping[Spot, Mark],
+        highlights: Mapping[Spot, Highlight],
     ) -> None:
         self._table, self._names, self._near = table, names, near
-        self._marks = {on_board(spot): mark for spot, mark in marks.items()}
+        self._highlights = defaultdict[Spot | None, Highlight](lambda: "")
+        self._highlights |= {drawn_spot(spot): kind for spot, kind in highlights.items()}
         width, height = size
         boxed = height >= BOXES_HEIGHT and width >= _BOXES_WIDTH
         self._box_height = min(_TALLEST_BOX, (height - 3) // 6) if boxed else 0
-        self._width = min(width, 6 * _WIDEST_BOX if boxed else 5 * _WIDEST_SLIP)
+        self._width = min(width, 6 * _WIDEST_BOX if boxed else 5 * _WIDEST_COMPACT)
         self._height = height
         middle = [] if height == _UNDIVIDED_HEIGHT else [self._divider()]
         rows = [*self._half(1 - near)[::-1], *middle, *self._half(near)]
@@ -75,31 +77,25 @@ class TableLayout:
                 self._hand_of_boxes(seat, width),
                 self._player(seat),
             ]
-        rows = [self._slips(seat, "monster", 2 if self._height >= _UNDIVIDED_HEIGHT else 1)]
+        rows = [self._compact_row(seat, "monster", 2 if self._height >= _UNDIVIDED_HEIGHT else 1)]
         if self._height >= 9:
-            rows.append(self._slips(seat, "spell", 1))
-        if self._height >= SLIPS_HEIGHT:
-            rows.append(self._hand_of_slips(seat))
+            rows.append(self._compact_row(seat, "spell", 1))
+        if self._height >= COMPACT_HEIGHT:
+            rows.append(self._compact_hand(seat))
         return [*rows, self._player(seat)]
 
-    def _spots(self, seat: int, zone: ZoneName) -> list[Spot]:
-        count = len(self._table.halves[seat].cards(zone))
-        return [Spot(seat=seat, zone=zone, index=index) for index in range(count)]
-
-    def _mark(self, spot: Spot) -> Mark:
-        return self._marks.get(spot, "")
-
     def _boxes(self, seat: int, zone: ZoneName, width: int) -> list[_Cell]:
+        table, highlights = self._table, self._highlights
         return [
-            (spot, box(self._table.at(spot), spot, self._mark(spot), width, self._box_height))
-            for spot in self._spots(seat, zone)
+            (spot, box(table.at(spot), spot, highlights[spot], width, self._box_height))
+            for spot in table.spots(seat, zone)
         ]
 
-    def _slips(self, seat: int, zone: ZoneName, height: int) -> list[_Cell]:
-        spots = self._spots(seat, zone)
+    def _compact_row(self, seat: int, zone: ZoneName, height: int) -> list[_Cell]:
+        spots = self._table.spots(seat, zone)
         width = self._width // max(1, len(spots))
         cells: list[_Cell] = [
-            (spot, slip(self._table.at(spot), spot, self._mark(spot), width, height))
+            (spot, compact(self._table.at(spot), spot, self._highlights[spot], width, height))
             for spot in spots
         ]
         return cells or [(None, [Content()] * height)]
@@ -110,18 +106,19 @@ class TableLayout:
         margin = Content(" " * ((self._width - count * width) // 2))
         return [(None, [margin] * self._box_height), *self._boxes(seat, "hand", width)]
 
-    def _hand_of_slips(self, seat: int) -> list[_Cell]:
+    def _compact_hand(self, seat: int) -> list[_Cell]:
         hand = self._table.halves[seat].hand
         names = [name_of(face) if face.name else name_of(face)[:3] for face in hand]
         longest, room = max((name.cell_length for name in names), default=1), self._width - 6
         while longest > 1 and sum(min(longest, name.cell_length) + 1 for name in names) > room:
             longest -= 1
         cells: list[_Cell] = [(None, [Content.styled(" hand", MUTED)])]
-        for spot, name in zip(self._spots(seat, "hand"), names, strict=True):
-            mark = self._mark(spot)
+        for spot, name in zip(self._table.spots(seat, "hand"), names, strict=True):
+            highlight = self._highlights[spot]
             chip = name.truncate(longest, ellipsis=True)
-            between = pointer(mark) if mark or not spot.index else Content.styled("│", FAINT)
-            cells.append((spot, [between + chip.stylize_before("on #444444" if mark else "")]))
+            divided = spot.index and not highlight
+            between = Content.styled("│", FAINT) if divided else pointer(highlight)
+            cells.append((spot, [between + chip.stylize_before("on #444444" if highlight else "")]))
         return cells
 
     def _player(self, seat: int) -> list[_Cell]:
@@ -143,25 +140,26 @@ class TableLayout:
         def count(word: str, number: int, zone: ZoneName | None = None) -> None:
             spot = zone and Spot(seat=seat, zone=zone, index=0)
             text = Content.assemble((word, MUTED), f" {number} " if roomy else f" {number}")
-            cells.append((spot, [pointer(self._mark(spot) if spot else "") + text]))
+            cells.append((spot, [pointer(self._highlights[spot]) + text]))
 
         count("deck", half.deck, "deck")
-        if self._height < SLIPS_HEIGHT:
+        if self._height < COMPACT_HEIGHT:
             count("hand", len(half.hand))
         if self._height < 9:
             count("spells", sum(face is not None for face in half.spells))
         count("graveyard" if roomy else "grave", len(half.graveyard), "graveyard")
-        if self._height >= SLIPS_HEIGHT:
+        if self._height >= COMPACT_HEIGHT:
             count("banished", len(half.banished), "banished")
         if self._height == _UNDIVIDED_HEIGHT and seat == self._table.turn_seat:
             turn = Content.styled(f" Turn {self._table.turn}", self._colour(seat))
             cells.append((None, [turn]))
         elif self._box_height:
             cells.append((None, [Content.styled(f" {one_line(half.deck_name)}", MUTED)]))
-        elif self._height >= SLIPS_HEIGHT:
+        elif self._height >= COMPACT_HEIGHT:
             field = Spot(seat=seat, zone="field", index=0)
             room = self._width - sum(lines[0].cell_length for _, lines in cells)
-            cells.append((field, slip(half.field, field, self._mark(field), min(room, 24), 1)))
+            card = compact(half.field, field, self._highlights[field], min(room, 24), 1)
+            cells.append((field, card))
         return cells
 
     def _divider(self) -> list[_Cell]:
@@ -189,6 +187,6 @@ class TableLayout:
         return SEAT_COLOURS[seat != self._near]
 
 
-def on_board(spot: Spot) -> Spot:
+def drawn_spot(spot: Spot) -> Spot:
     """The spot as it is drawn: all cards of a pile share one place."""
     return spot.model_copy(update={"index": 0}) if spot.zone in PILES else spot

@@ -8,7 +8,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import counted
-from coachbox.runlog.records.play import TableMoment
+from coachbox.runlog.records.play import TableFrame
 from coachbox.runlog.records.tabletop import Choice, Face, Spot
 from coachbox.tui.cardgame.cards import COLOURS, FAINT, ROLES, zone_label
 from coachbox.tui.cardgame.layout import SEAT_COLOURS
@@ -59,10 +59,10 @@ class CardPane(Widget):
     _text = Content()
 
     def show(
-        self, moment: TableMoment, spot: Spot | None, face: Face | None = None, pile: bool = False
+        self, frame: TableFrame, spot: Spot | None, face: Face | None = None, pile: bool = False
     ) -> None:
         """`face` is for a card that the table does not show. `pile` takes the spot's whole pile."""
-        name, lines = _described(moment, spot, face, pile) if spot else (Content("Card"), [])
+        name, lines = _described(frame, spot, face, pile) if spot else (Content("Card"), [])
         retitle(self, Content.assemble(" ", name, " "))
         if not (text := Content("\n").join(line for line in lines if line)).is_same(self._text):
             self._text = text
@@ -72,21 +72,21 @@ class CardPane(Widget):
         return self._text
 
 
-def latest_log(size: Size, moment: TableMoment, read: int) -> list[Content]:
+def latest_log(size: Size, frame: TableFrame, read: int) -> list[Content]:
     """The end of the log. Its first `read` entries are dimmed, since the viewer has seen them."""
-    first = max(0, len(moment["table"].log) - size.height)
-    lines = log_lines(moment, size.width, first, read)[-size.height :]
+    first = max(0, len(frame.table.log) - size.height)
+    lines = log_lines(frame, size.width, first, read)[-size.height :]
     # The indented tail of an entry says nothing without its start.
     return list(dropwhile(lambda line: line.plain.startswith(" "), lines)) or lines
 
 
-def log_lines(moment: TableMoment, width: int, first: int = 0, read: int = 0) -> list[Content]:
+def log_lines(frame: TableFrame, width: int, first: int = 0, read: int = 0) -> list[Content]:
     """The log from its `first` entry on, with a rule where each turn begins."""
-    table, lines = moment["table"], []
+    table, lines = frame.table, []
     for index, entry in enumerate(table.log[first:], first):
         text = Content.assemble(
             ("── " if table.opens_turn(index) else "", FAINT),
-            (one_line(moment["names"][entry.seat]), SEAT_COLOURS[entry.seat != moment["near"]]),
+            (one_line(frame.names[entry.seat]), SEAT_COLOURS[entry.seat != frame.near]),
             (f" {one_line(entry.text)}", MUTED if index < read else ""),
         )
         head, *rest = wrapped(text, width - 1)
@@ -99,11 +99,11 @@ def wrapped(text: Content, width: int) -> list[Content]:
 
 
 def _described(
-    moment: TableMoment, spot: Spot, face: Face | None, pile: bool
+    frame: TableFrame, spot: Spot, face: Face | None, pile: bool
 ) -> tuple[Content, list[Content]]:
-    table = moment["table"]
+    table = frame.table
     half, face = table.halves[spot.seat], face or table.at(spot)
-    place = f"{one_line(moment['names'][spot.seat])}: {zone_label(spot) or spot.zone}"
+    place = f"{one_line(frame.names[spot.seat])}: {zone_label(spot) or spot.zone}"
     if spot.zone == "deck" and face is None:
         facts = [counted(half.deck, "card"), half.deck_name, *half.notes]
         return Content(place), [Content(one_line(fact)) for fact in facts]

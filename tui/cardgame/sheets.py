@@ -11,7 +11,7 @@ from textual.geometry import Size
 from textual.screen import ModalScreen
 
 from coachbox.runlog.reading.formatting import counted
-from coachbox.runlog.records.play import TableMoment
+from coachbox.runlog.records.play import TableFrame
 from coachbox.runlog.records.tabletop import Spot, ZoneName
 from coachbox.tui.cardgame.cards import name_of, pointer
 from coachbox.tui.cardgame.panes import CardPane, log_lines
@@ -55,15 +55,11 @@ class Graveyards(_Sheet):
 
     KEYS = [("↑↓", "Card", True), ("←→", "Player", True)]
 
-    def __init__(self, moment: TableMoment, opened: Spot | None = None) -> None:
+    def __init__(self, frame: TableFrame, opened: Spot | None = None) -> None:
         super().__init__()
-        self._moment, self._seats = moment, (moment["near"], 1 - moment["near"])
+        self._frame, self._seats = frame, (frame.near, 1 - frame.near)
         self._piles = [
-            [
-                Spot(seat=seat, zone=zone, index=index)
-                for zone in _ZONES
-                for index in reversed(range(len(moment["table"].halves[seat].cards(zone))))
-            ]
+            [spot for zone in _ZONES for spot in reversed(frame.table.spots(seat, zone))]
             for seat in self._seats
         ]
         self._side = self._seats.index(opened.seat) if opened else int(not self._piles[0])
@@ -75,8 +71,8 @@ class Graveyards(_Sheet):
     def compose(self) -> ComposeResult:
         with Horizontal():
             for seat in self._seats:
-                name = f"Graveyard: {one_line(self._moment['names'][seat])}"
-                count = counted(len(self._moment["table"].halves[seat].graveyard), "card")
+                name = f"Graveyard: {one_line(self._frame.names[seat])}"
+                count = counted(len(self._frame.table.halves[seat].graveyard), "card")
                 yield (pane := Lines(classes="pane"))
                 pane.border_title = title(name, count)
         yield CardPane()
@@ -88,12 +84,12 @@ class Graveyards(_Sheet):
         at = self._cursors[self._side] = max(0, min(len(pile) - 1, self._cursors[self._side] + by))
         for side, pane in enumerate(self.query(Lines)):
             pane.draw(self._cards, side)
-        self.query_one(CardPane).show(self._moment, pile[at] if pile else None)
+        self.query_one(CardPane).show(self._frame, pile[at] if pile else None)
 
     def _cards(self, size: Size, side: int) -> Sequence[Content]:
         lines, at = [], self._cursors[side]
         for index, spot in enumerate(self._piles[side]):
-            face, here = self._moment["table"].at(spot), side == self._side and index == at
+            face, here = self._frame.table.at(spot), side == self._side and index == at
             name = name_of(face).stylize("bold" if here else "") if face else Content()
             aside = Content.styled("banished: " if spot.zone == "banished" else "", MUTED)
             lines.append(pointer("focus" if here else "") + aside + name)
@@ -105,9 +101,9 @@ class WholeLog(_Sheet):
 
     KEYS = [("↑↓ PgUp PgDn Home End", "Scroll", True)]
 
-    def __init__(self, moment: TableMoment) -> None:
+    def __init__(self, frame: TableFrame) -> None:
         super().__init__()
-        self._moment, self._rows_back = moment, 0
+        self._frame, self._rows_back = frame, 0
 
     def compose(self) -> ComposeResult:
         yield (pane := Lines(classes="pane"))
@@ -119,6 +115,6 @@ class WholeLog(_Sheet):
         self.query_one(Lines).draw(self._in_view)
 
     def _in_view(self, size: Size) -> list[Content]:
-        lines = log_lines(self._moment, size.width)
+        lines = log_lines(self._frame, size.width)
         self._rows_back = max(0, min(self._rows_back, len(lines) - size.height))
         return lines[: len(lines) - self._rows_back][-size.height :]

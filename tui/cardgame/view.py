@@ -1,18 +1,23 @@
 """A card game's table with its panes, and the keys that look at it without changing it."""
 
-from collections.abc import Mapping
-
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.events import Click, Resize
 from textual.geometry import Region
+from textual.reactive import reactive
 from textual.widget import Widget
 
-from coachbox.runlog.records.play import TableMoment
-from coachbox.runlog.records.tabletop import Choice, Spot
-from coachbox.tui.cardgame.cards import Mark
-from coachbox.tui.cardgame.layout import BOXES_HEIGHT, PILES, SLIPS_HEIGHT, TableLayout, on_board
+from coachbox.runlog.records.play import TableFrame
+from coachbox.runlog.records.tabletop import Choice, Spot, ZoneName
+from coachbox.tui.cardgame.cards import Highlight
+from coachbox.tui.cardgame.layout import (
+    BOXES_HEIGHT,
+    COMPACT_HEIGHT,
+    PILES,
+    TableLayout,
+    drawn_spot,
+)
 from coachbox.tui.cardgame.panes import CardPane, choice_lines, latest_log
 from coachbox.tui.cardgame.sheets import Graveyards, WholeLog
 from coachbox.tui.widgets.key_bar import Hint
@@ -23,23 +28,18 @@ _WIDE = 120
 _PANES_HEIGHT = 11
 
 
-class TableBoard(Widget):
+class TableWidget(Widget):
     """The table itself, with the viewer's half at the bottom."""
 
-    DEFAULT_CSS = "TableBoard { text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "TableWidget { text-wrap: nowrap; text-overflow: clip; }"
     ALLOW_SELECT = False
 
-    _moment: TableMoment | None = None
-    _marks: Mapping[Spot, Mark] = {}
+    frame: reactive[TableFrame | None] = reactive(None)
+    highlights: reactive[dict[Spot, Highlight]] = reactive(dict)
 
     @property
     def regions(self) -> dict[Spot, Region]:
         return layout.regions if (layout := self._laid_out()) else {}
-
-    def show(self, moment: TableMoment, marks: Mapping[Spot, Mark]) -> None:
-        if moment is not self._moment or marks != self._marks:
-            self._moment, self._marks = moment, marks
-            self.refresh()
 
     def beside(self, spot: Spot, key: str) -> Spot:
         """The spot that an arrow key leads to. Rows wrap around."""
@@ -59,9 +59,9 @@ class TableBoard(Widget):
         return Content("\n").join(layout.lines if (layout := self._laid_out()) else [])
 
     def _laid_out(self) -> TableLayout | None:
-        if (moment := self._moment) is None or not self.size:
+        if (frame := self.frame) is None or not self.size:
             return None
-        return TableLayout(moment["table"], moment["names"], moment["near"], self.size, self._marks)
+        return TableLayout(frame.table, frame.names, frame.near, self.size, self.highlights)
 
 
 class TableView(Container):
@@ -70,16 +70,16 @@ class TableView(Container):
     DEFAULT_CSS = f"""
     TableView {{
         height: 1fr;
-        & TableBoard {{ height: {SLIPS_HEIGHT}; }}
+        & TableWidget {{ height: {COMPACT_HEIGHT}; }}
         & #panes {{ height: 1fr; layout: horizontal; padding: 0 1; }}
         & #choices {{ width: 1fr; height: 100%; }}
         & #reading {{ width: 1fr; margin-left: 2; }}
         & #log {{ height: 1fr; }}
-        &.-tall TableBoard {{ height: 1fr; }}
+        &.-tall TableWidget {{ height: 1fr; }}
         &.-tall #panes {{ height: 28%; min-height: {_PANES_HEIGHT}; }}
         &.-wide {{
             layout: horizontal;
-            & TableBoard {{ width: 1fr; height: 100%; }}
+            & TableWidget {{ width: 1fr; height: 100%; }}
             & #panes {{ width: 30%; min-width: 38; height: 100%; layout: vertical; }}
             & #choices {{ height: 40%; }}
             & #reading {{ height: 1fr; margin-left: 0; }}
@@ -93,14 +93,13 @@ class TableView(Container):
         super().__init__()
         self.cursor: Spot | None = None
         """Where the person is looking, if not at a choice."""
-        self._board, self._choices = TableBoard(), Lines(id="choices", classes="pane")
+        self._table, self._choices = TableWidget(), Lines(id="choices", classes="pane")
         self._card, self._log = CardPane(), Lines(id="log", classes="pane")
         self._log.border_title = title("Log")
-        self._moment: TableMoment | None = None
         self._choice: Choice | None = None
 
     def compose(self) -> ComposeResult:
-        yield self._board
+        yield self._table
         with Container(id="panes"):
             yield self._choices
             yield Vertical(self._card, self._log, id="reading")
@@ -110,39 +109,39 @@ class TableView(Container):
         self.set_class(event.size.height >= BOXES_HEIGHT + _PANES_HEIGHT, "-tall")
 
     def show(
-        self, moment: TableMoment, choice: Choice | None, read: int, *, keyed: bool, idle: str = ""
+        self, frame: TableFrame, choice: Choice | None, read: int, *, keyed: bool, idle: str = ""
     ) -> None:
         """`read` log entries are old. `idle` stands in for the choices when there are none."""
-        self._moment, self._choice, table = moment, choice, moment["table"]
+        self._table.frame, self._choice, table = frame, choice, frame.table
         at = table.choices.index(choice) if choice in table.choices else None
         prompt = table.prompt if table.choices else idle
         self._choices.draw(choice_lines, prompt, table.choices, at, keyed)
         asked = None if keyed or not table.choices else table.to_move
-        whose = "" if asked is None else one_line(moment["names"][asked])
+        whose = "" if asked is None else one_line(frame.names[asked])
         retitle(self._choices, title("Result" if table.ending else "Choices", whose))
-        self._log.draw(latest_log, moment, read)
+        self._log.draw(latest_log, frame, read)
         self._point()
 
     def look(self, key: str) -> bool:
         """Handle a key that only looks at the table, and say whether this was one."""
-        if (moment := self._moment) is None:
+        if (frame := self._table.frame) is None:
             return False
         cursor = self.cursor
         if key == "g":
-            self.app.push_screen(Graveyards(moment))
+            self.app.push_screen(Graveyards(frame))
         elif key == "l":
-            self.app.push_screen(WholeLog(moment))
+            self.app.push_screen(WholeLog(frame))
         elif key in ("tab", "i") and cursor is None:
-            home = Spot(seat=moment["near"], zone="monster", index=0)
-            self.cursor = on_board((self._choice and self._choice.spot) or home)
+            home = Spot(seat=frame.near, zone="monster", index=0)
+            self.cursor = drawn_spot((self._choice and self._choice.spot) or home)
         elif cursor is None:
             return False
         elif key in ("tab", "i", "escape"):
             self.cursor = None
         elif key in ("up", "down", "left", "right"):
-            self.cursor = self._board.beside(cursor, key)
+            self.cursor = self._table.beside(cursor, key)
         elif key == "enter" and cursor.zone in ("graveyard", "banished"):
-            self.app.push_screen(Graveyards(moment, cursor))
+            self.app.push_screen(Graveyards(frame, cursor))
         else:
             return False
         self._point()
@@ -157,37 +156,33 @@ class TableView(Container):
         return [("tab", "Cards", True), *sheets]
 
     def on_click(self, event: Click) -> None:
-        if (point := event.get_content_offset(self._board)) is None:
+        if (point := event.get_content_offset(self._table)) is None:
             return
-        for spot, region in self._board.regions.items():
+        for spot, region in self._table.regions.items():
             if region.contains_point(point):
                 self.cursor = spot
                 self._point()
 
     def _point(self) -> None:
-        if (moment := self._moment) is None:
+        if (frame := self._table.frame) is None:
             return
-        choice, marks = self._choice, dict[Spot, Mark]()
+        choice, highlights = self._choice, dict[Spot, Highlight]()
         if choice and choice.target:
-            marks[choice.target] = "target"
+            highlights[choice.target] = "target"
         if focus := self.cursor or (choice.spot if choice else None):
-            marks[focus] = "focus"
-        self._board.show(moment, marks)
+            highlights[focus] = "focus"
+        self._table.highlights = highlights
         face = choice.card if choice and not self.cursor else None
         pile = self.cursor is not None and self.cursor.zone in PILES
-        self._card.show(moment, focus if focus or face else _in_action(moment), face, pile)
+        self._card.show(frame, focus if focus or face else _in_action(frame), face, pile)
 
 
-def _in_action(moment: TableMoment) -> Spot | None:
+def _in_action(frame: TableFrame) -> Spot | None:
     """The card that is most worth reading when nothing is in focus."""
-    table = moment["table"]
-    faces = {
-        Spot(seat=seat, zone=zone, index=index): face
-        for seat, half in enumerate(table.halves)
-        for zone in ("monster", "spell", "field", "graveyard")
-        for index, face in enumerate(half.cards(zone))
-        if face and face.name
-    }
+    table = frame.table
+    zones: tuple[ZoneName, ...] = ("monster", "spell", "field", "graveyard")
+    spots = (spot for seat in (0, 1) for zone in zones for spot in table.spots(seat, zone))
+    names = {spot: face.name for spot in spots if (face := table.at(spot)) and face.name}
     latest = [*table.chain[-1:], *(entry.text for entry in table.log[:-4:-1])]
-    named = (spot for words in latest for spot, face in faces.items() if face.name in words)
+    named = (spot for words in latest for spot, name in names.items() if name in words)
     return next(named, None)

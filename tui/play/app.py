@@ -10,11 +10,11 @@ from textual.binding import Binding
 from textual.events import Key
 from textual.widgets import Static
 
-from coachbox.runlog.records.play import Moment
+from coachbox.runlog.records.play import Frame
 from coachbox.tui.play.controls import controls_for
+from coachbox.tui.play.episode_view import EpisodeView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import PlaySession
-from coachbox.tui.play.stage import EpisodeView
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.words import one_line
 
@@ -24,7 +24,7 @@ _REST_SECONDS = 1.5
 _KEYS_AHEAD = 16
 
 
-class PlayApp(PacedApp[Moment]):
+class PlayApp(PacedApp[Frame]):
     """Steers or watches any environment."""
 
     BINDINGS = [
@@ -37,7 +37,7 @@ class PlayApp(PacedApp[Moment]):
         super().__init__()
         self._session = session
         self._controls = controls_for(session)
-        self._moment: Moment | None = None
+        self._frame: Frame | None = None
         self._pressed: deque[str] = deque()
         """Keys that came while a step was under way."""
         self._wants_next = True
@@ -77,65 +77,58 @@ class PlayApp(PacedApp[Moment]):
             self._member = members[(members.index(self._member) + by) % len(members)]
             self._continue()
 
-    def _take(self, outcome: Moment) -> None:
-        self._moment = outcome
-        if outcome["waiting_for"] is None:
+    def _take(self, outcome: Frame) -> None:
+        self._frame = outcome
+        if outcome.waiting_for is None:
             self._pressed.clear()
         self.query_one(EpisodeView).show(outcome, game=self._session.game)
 
-    def _due(self) -> tuple[Callable[[], Moment], float] | None:
-        session, moment = self._session, self._moment
-        if self._wants_next or moment is None:
+    def _due(self) -> tuple[Callable[[], Frame], float] | None:
+        session, frame = self._session, self._frame
+        if self._wants_next or frame is None:
             self._wants_next = False
             return session.start, 0
         if session.human:
-            self._controls.show(self._legal(moment), due=moment["waiting_for"] == "person")
-            if moment["waiting_for"] == "agent":
+            self._controls.legal = frame.legal_options(len(session.options), self._member)
+            if frame.waiting_for == "agent":
                 return session.advance, _REPLY_SECONDS
             while self._pressed:
                 action = self._controls.action_for(self._pressed.popleft())
-                if action is not None and moment["waiting_for"]:
+                if action is not None and frame.waiting_for:
                     return partial(session.move, action, self._member), 0
             return None
         if self._steps_wanted:
             self._steps_wanted -= 1
-            return session.advance if moment["waiting_for"] else session.start, 0
+            return session.advance if frame.waiting_for else session.start, 0
         if self._paused:
             return None
-        if moment["waiting_for"] is None:
+        if frame.waiting_for is None:
             return session.start, _REST_SECONDS / math.sqrt(max(1, self._speed))
         steps, seconds = self._paced(session.steps_per_second)
         return partial(session.advance, steps), seconds
 
-    def _legal(self, moment: Moment) -> list[bool] | None:
-        if (legal := moment["legal"]) is None:
-            return None
-        if self._member is None:
-            return [any(column) for column in zip(*legal, strict=True)]
-        return legal[self._member]
-
     def _show(self) -> None:
-        session, moment = self._session, self._moment
+        session, frame = self._session, self._frame
         word, colour, remark = self._state()
-        self._set_line("#heading", heading(session.env_name, moment["seating"] if moment else ""))
+        self._set_line("#heading", heading(session.env_name, frame.seating if frame else ""))
         self._set_line("#status", badge(word, colour) + f"  {one_line(remark)}")
-        self._show_keys(self._hints(), moment["tally"] if moment else "")
+        self._show_keys(self._hints(), frame.summary if frame else "")
 
     def _state(self) -> tuple[str, str, str]:
         """A badge's word and colour, and a remark."""
-        session, moment = self._session, self._moment
-        if moment is None:
+        session, frame = self._session, self._frame
+        if frame is None:
             return "starting", "$secondary", ""
-        if moment["waiting_for"] is None:
-            colour = RESULT_COLOURS[moment["went_well"]]
+        if frame.waiting_for is None:
+            colour = RESULT_COLOURS[frame.went_well]
             again = "Press n to play again." if session.human else ""
-            return one_line(moment["result"]), colour, again
-        remark = moment["last_move"] if session.game else ""
+            return frame.result, colour, again
+        remark = frame.last_move if session.game else ""
         if self._paused:
             return "paused", "$warning", remark
         if not session.human:
             return "playing", "$primary", remark
-        if moment["waiting_for"] == "agent":
+        if frame.waiting_for == "agent":
             return "their move", "$secondary", remark
         if self._member is not None:
             remark = f"You steer {session.team[self._member]}. {session.agent_name} plays the rest."

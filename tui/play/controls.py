@@ -1,8 +1,10 @@
 """The three ways in which a person gives an action: keys, a list, and dials."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from textual.content import Content
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from coachbox.runlog.reading.formatting import short_number
@@ -24,45 +26,34 @@ class ActionInput(Widget):
 
     hints: Sequence[Hint] = ()
     """Its keys, for the key bar."""
+    legal: reactive[Sequence[int]] = reactive(())
+    """The indices of the options that the person may take at present."""
 
     def __init__(self, session: PlaySession) -> None:
         super().__init__(classes="pane")
         self._options, self._dials = session.options, session.dials
-        self._legal: Sequence[bool] | None = None
-        self._due = False
-
-    def show(self, legal: Sequence[bool] | None, *, due: bool) -> None:
-        """`due` is whether the person is to move."""
-        if (legal, due) != (self._legal, self._due):
-            self._legal, self._due = legal, due
-            self.refresh()
 
     def action_for(self, key: str) -> list[float] | None:
         """The legal action that this key takes now, if it takes one."""
         raise NotImplementedError
-
-    def _allows(self, index: int) -> bool:
-        return self._due and (self._legal is None or self._legal[index])
 
 
 class Keys(ActionInput):
     """A key for each action."""
 
     def action_for(self, key: str) -> list[float] | None:
-        for index, option in enumerate(self._options):
-            if key in option["keys"] and self._allows(index):
-                return option["action"]
-        return None
+        options = (self._options[index] for index in self.legal)
+        return next((option["action"] for option in options if key in option["keys"]), None)
 
     def render(self) -> Content:
         keys = [" ".join(_GLYPHS.get(key, key) for key in one["keys"]) for one in self._options]
         labels = [one_line(option["label"]) for option in self._options]
         if keys == labels:
-            row = (key_hint(key, enabled=self._allows(index)) for index, key in enumerate(keys))
+            row = (key_hint(key, enabled=index in self.legal) for index, key in enumerate(keys))
             return Content(" ").join(row)
         width = max(map(len, keys)) + 1
         return Content("\n").join(
-            key_hint(key.ljust(width), label, enabled=self._allows(index))
+            key_hint(key.ljust(width), label, enabled=index in self.legal)
             for index, (key, label) in enumerate(zip(keys, labels, strict=True))
         )
 
@@ -76,7 +67,7 @@ class Choices(ActionInput):
     _typed = ""
 
     def action_for(self, key: str) -> list[float] | None:
-        listed, cursor = self._listed()
+        listed, cursor = self.legal, self._cursor()
         typed, self._typed, page = self._typed, "", self.size.height
         moves = {"up": -1, "down": 1, "pageup": -page, "pagedown": page}
         if not listed:
@@ -94,7 +85,7 @@ class Choices(ActionInput):
         return None
 
     def render(self) -> Content:
-        listed, cursor = self._listed()
+        listed, cursor = self.legal, self._cursor()
         width, lines = len(str(len(self._options) - 1)), []
         for place, index in enumerate(listed):
             label = one_line(self._options[index]["label"])
@@ -103,10 +94,9 @@ class Choices(ActionInput):
             lines.append(Content.styled(f"{'▸' if here else ' '} {text}", KEY if here else ""))
         return Content("\n").join(around(lines, cursor, self.size.height))
 
-    def _listed(self) -> tuple[list[int], int]:
-        """The legal options, and the place among them of the nearest to the chosen one."""
-        listed = [index for index in range(len(self._options)) if self._allows(index)]
-        return listed, min(sum(index < self._chosen for index in listed), len(listed) - 1)
+    def _cursor(self) -> int:
+        """The place, among the legal options, of the nearest to the chosen one."""
+        return min(bisect_left(self.legal, self._chosen), len(self.legal) - 1)
 
 
 class Dials(ActionInput):
@@ -116,18 +106,18 @@ class Dials(ActionInput):
 
     def __init__(self, session: PlaySession) -> None:
         super().__init__(session)
-        self._settings = [dial["rest"] for dial in session.dials]
+        self._settings = [dial.index(min(dial, key=abs)) for dial in session.dials]
         self._cursor = 0
 
     def action_for(self, key: str) -> list[float] | None:
         if key in _TAKE:
             settings = zip(self._dials, self._settings, strict=True)
-            return [dial["values"][at] for dial, at in settings]
+            return [dial[at] for dial, at in settings]
         if key in ("up", "down"):
             self._cursor = (self._cursor + (1 if key == "down" else -1)) % len(self._dials)
         elif key in ("left", "right"):
             setting = self._settings[self._cursor] + (1 if key == "right" else -1)
-            if 0 <= setting < len(self._dials[self._cursor]["values"]):
+            if 0 <= setting < len(self._dials[self._cursor]):
                 self._settings[self._cursor] = setting
         self.refresh()
         return None
@@ -135,15 +125,15 @@ class Dials(ActionInput):
     def render(self) -> Content:
         lines = []
         for index, (dial, at) in enumerate(zip(self._dials, self._settings, strict=True)):
-            place = round(at / max(1, len(dial["values"]) - 1) * (_TRACK - 1))
+            place = round(at / max(1, len(dial) - 1) * (_TRACK - 1))
             style = "bold $accent" if index == self._cursor else ""
             lines.append(
                 Content.assemble(
-                    (f"{'▸' if style else ' '} {dial['label']:<4}", style),
+                    (f"{'▸' if style else ' '} a{index:<3}", style),
                     ("─" * place, MUTED),
                     ("●", style or "$primary"),
                     ("─" * (_TRACK - 1 - place), MUTED),
-                    f" {short_number(dial['values'][at]):>6}",
+                    f" {short_number(dial[at]):>6}",
                 )
             )
         return Content("\n").join(around(lines, self._cursor, self.size.height))

@@ -108,8 +108,8 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         if typed in ("+", "=", "-"):
             self._speed = max(_SLOWEST, min(_FASTEST, self._speed * (0.5 if typed == "-" else 2)))
 
-    def _show_keys(self, hints: list[Hint], tally: str = "") -> None:
-        self.query_one(KeyBar).show(hints, tally, colour=MUTED)
+    def _show_keys(self, hints: list[Hint], summary: str = "") -> None:
+        self.query_one(KeyBar).show(hints, summary, colour=MUTED)
 
     def _paced(self, per_second: float) -> tuple[int, float]:
         """The steps to take for the next frame at the chosen speed, and the seconds they last."""

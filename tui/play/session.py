@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from coachbox.runlog.records.play import ActionOption, Dial, Moment, Passage, TableMoment
+from coachbox.runlog.records.play import ActionOption, DuelUpdate, Frame, TableFrame
 from coachbox.runlog.records.tabletop import Choice
 
 
@@ -19,16 +19,16 @@ class PlaySession(Protocol):
     team: Sequence[str]
     """The names of the agents who act at once."""
     options: Sequence[ActionOption]
-    dials: Sequence[Dial]
-    """An action is chosen from the options, or else set on the dials."""
+    dials: Sequence[list[float]]
+    """An action is chosen from the options, or else each of its numbers from a dial's values."""
 
-    def start(self) -> Moment:
+    def start(self) -> Frame:
         """Begin the next episode."""
 
-    def move(self, action: Sequence[float], member: int | None = None) -> Moment:
+    def move(self, action: Sequence[float], member: int | None = None) -> Frame:
         """Take the person's action, for one member of the team or for all."""
 
-    def advance(self, steps: int = 1) -> Moment:
+    def advance(self, steps: int = 1) -> Frame:
         """Let the agent move, up to this many times."""
 
 
@@ -37,14 +37,14 @@ class DuelSession(Protocol):
 
     env_name: str
 
-    def start(self) -> Passage:
+    def start(self) -> DuelUpdate:
         """Begin the next duel."""
 
-    def choose(self, choice: Choice, *, skipping: bool = False) -> Passage:
+    def choose(self, choice: Choice, *, skipping: bool = False) -> DuelUpdate:
         """Make a choice. `skipping` also passes each chance to respond, until there is news."""
 
 
-class Reel(Protocol):
+class Playback(Protocol):
     """An episode that is over, to be looked at in any order. Its frames count from 0 to `last`."""
 
     env_name: str
@@ -64,8 +64,8 @@ class Reel(Protocol):
     fault: str
     """How it differs from its record, if it does."""
 
-    def moment(self, frame: int) -> Moment:
+    def frame(self, index: int) -> Frame:
         """A frame of what is not a card game."""
 
-    def table(self, frame: int, viewer: int | None) -> TableMoment:
+    def table(self, index: int, viewer: int | None) -> TableFrame:
         """A frame of a card game, for a seat or for one who sees all."""

@@ -1,6 +1,7 @@
 """A person's duel, from the session to the keys."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +74,8 @@ class Hider(Setter):
 SETTER = Player("setter", PolicySource(None, Setter))
 
 
-def choice_of(passage, *kinds):
-    choices = passage["moments"][-1]["table"].choices
+def choice_of(update, *kinds):
+    choices = update.frames[-1].table.choices
     return next(choice for kind in kinds for choice in choices if choice.kind == kind)
 
 
@@ -82,12 +83,12 @@ def test_nothing_tells_whether_the_opponent_could_have_responded():
     def seen(their_card):
         config = Duel(deck1=stacked("Battle Ox"), deck2=stacked(their_card), shuffle=False)
         env, session = session_of(config, SETTER)
-        passages, asked = [session.start()], []
+        updates, asked = [session.start()], []
         env.step = lambda actions, step=env.step: asked.append(env.seat()) or step(actions)
-        while not passages[-1]["result"]:
+        while not updates[-1].result:
             kinds = ("summon", "direct_attack", "battle_phase", "end_turn")
-            passages.append(session.choose(choice_of(passages[-1], *kinds)))
-        return passages, sum(asked)
+            updates.append(session.choose(choice_of(updates[-1], *kinds)))
+        return updates, sum(asked)
 
     (with_trap, often), (with_bluff, seldom) = seen("Just Desserts"), seen("Remove Trap")
     assert often > seldom + 10
@@ -98,14 +99,14 @@ def test_what_the_person_is_given_does_not_depend_on_hidden_cards():
     def seen(*their_cards):
         config = Duel(deck1=stacked("Battle Ox"), deck2=stacked(*their_cards), shuffle=False)
         _, session = session_of(config, Player("hider", PolicySource(None, Hider)))
-        passages = [session.start()]
-        while passages[-1]["moments"][-1]["table"].turn < 5:
-            passages.append(session.choose(choice_of(passages[-1], "end_turn", "discard")))
-        return passages
+        updates = [session.start()]
+        while updates[-1].frames[-1].table.turn < 5:
+            updates.append(session.choose(choice_of(updates[-1], "end_turn", "discard")))
+        return updates
 
     one = seen("Man-Eater Bug", "Trap Hole", "Hane-Hane", "Summoned Skull", "Curse of Dragon")
     other = seen("Uraby", "Fissure", "Mystical Elf", "Blue-Eyes White Dragon", "Dark Magician")
-    theirs = one[-1]["moments"][-1]["table"].halves[1]
+    theirs = one[-1].frames[-1].table.halves[1]
     assert all((theirs.hand, theirs.monsters[1], theirs.spells[0]))
     assert one == other
 
@@ -114,11 +115,11 @@ def test_skipping_passes_idle_windows_but_stops_when_the_opponent_acts():
     def prompts(skipping):
         config = Duel(deck1=stacked("Just Desserts"), deck2=stacked("Battle Ox"), shuffle=False)
         _, session = session_of(config)
-        passage, asked = session.choose(choice_of(session.start(), "set_spell_or_trap")), []
-        while (table := passage["moments"][-1]["table"]).turn < 5:
+        update, asked = session.choose(choice_of(session.start(), "set_spell_or_trap")), []
+        while (table := update.frames[-1].table).turn < 5:
             asked.append(table.prompt)
-            choice = choice_of(passage, "pass", "end_turn", "discard")
-            passage = session.choose(choice, skipping=skipping)
+            choice = choice_of(update, "pass", "end_turn", "discard")
+            update = session.choose(choice, skipping=skipping)
         return asked
 
     skipped, every = prompts(True), prompts(False)
@@ -131,7 +132,7 @@ def test_a_choice_on_a_later_page_is_one_choice():
     _, session = session_of(Duel(max_options=4))
     choice = choice_of(session.start(), "end_turn")
     assert len(choice.actions) > 1
-    assert session.choose(choice)["moments"][-1]["table"].turn > 1
+    assert session.choose(choice).frames[-1].table.turn > 1
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
@@ -222,11 +223,11 @@ def test_the_key_of_a_choice_out_of_view_is_shown_and_the_log_starts_with_a_whol
 
 def test_the_opponents_moves_can_be_hurried_and_take_no_choice():
     session = Still(crowded())
-    passage = session.start()
-    [last] = passage["moments"]
-    earlier = [last | {"table": crowded(turn=turn).unasked()} for turn in (10, 11)]
+    update = session.start()
+    [last] = update.frames
+    earlier = [last._replace(table=crowded(turn=turn).unasked()) for turn in (10, 11)]
     session.choose = lambda choice, skipping: (
-        session.chosen.append(choice) or passage | {"moments": [*earlier, last]}
+        session.chosen.append(choice) or replace(update, frames=[*earlier, last])
     )
 
     async def script(screen):

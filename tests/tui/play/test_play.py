@@ -28,7 +28,7 @@ def play(env, script, agent="random", human=True, size=(80, 24)):
     return app.return_value
 
 
-def test_a_person_takes_only_legal_actions_and_swaps_seats_with_a_running_tally():
+def test_a_person_takes_only_legal_actions_and_swaps_seats_with_a_running_summary():
     async def script(screen):
         await screen.shows("you in seat 0 against greedy", "[/b]")
         await screen.press("1", "3")

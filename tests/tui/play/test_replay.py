@@ -24,10 +24,12 @@ def played(config):
     return episode
 
 
-def reel_of(episode):
-    reel = EpisodePlayback(create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True)
-    reel.compare(None, None)
-    return reel
+def playback_of(episode):
+    playback = EpisodePlayback(
+        create_host_env(episode.env), episode, ["ann", "bob"], "it", drawn=True
+    )
+    playback.compare(None, None)
+    return playback
 
 
 def show(app, script):
@@ -42,14 +44,14 @@ def show(app, script):
 
 def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
     episode = played(DUEL)
-    reel = reel_of(episode)
-    assert reel.last < len(episode.actions), "turning a page is no frame"
-    first = reel.table(0, None)
-    mine, theirs = (half.hand[0].name[:7] for half in first["table"].halves)
-    made = first["made"].label[:20]
+    playback = playback_of(episode)
+    assert playback.last < len(episode.actions), "turning a page is no frame"
+    first = playback.table(0, None)
+    mine, theirs = (half.hand[0].name[:7] for half in first.table.halves)
+    made = first.made.label[:20]
 
     async def script(screen):
-        await screen.shows("PAUSED", f"0/{reel.last}", mine, theirs, made, "l Log")
+        await screen.shows("PAUSED", f"0/{playback.last}", mine, theirs, made, "l Log")
         assert "▸" in screen.line(f" {made}")
         await screen.press("v")
         await screen.shows("as ann", mine)
@@ -58,9 +60,9 @@ def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
         await screen.shows("as bob", theirs)
         await screen.hides(mine)
         await screen.press("v", "down", "down")
-        await screen.shows("Turn 3", f"{reel.turn_starts[1]}/")
+        await screen.shows("Turn 3", f"{playback.turn_starts[1]}/")
         await screen.press("left")
-        await screen.shows("Turn 2", f"{reel.turn_starts[1] - 1}/")
+        await screen.shows("Turn 2", f"{playback.turn_starts[1] - 1}/")
         await screen.press("end")
         await screen.shows("ANN WON", "ann won by life points", "recorded.")
         await screen.press("up", *"++++", "space")
@@ -68,7 +70,7 @@ def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
         await screen.press("home")
         await screen.shows("Turn 1 ")
 
-    show(ReplayApp(reel), script)
+    show(ReplayApp(playback), script)
 
 
 def test_another_game_shows_its_scene_and_says_when_it_ends_otherwise():
@@ -85,7 +87,7 @@ def test_another_game_shows_its_scene_and_says_when_it_ends_otherwise():
         await screen.press("right", "right")
         await screen.until(lambda: screen.text == end)
 
-    show(ReplayApp(reel_of(episode)), script)
+    show(ReplayApp(playback_of(episode)), script)
 
 
 def test_watched_duels_play_by_themselves_one_after_another():

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from coachbox.runlog.reading.formatting import short_number
-from coachbox.runlog.records.play import Moment, Picture
+from coachbox.runlog.records.play import Frame
 from coachbox.runlog.records.scene import Scene
 from coachbox.tui.scenes.half_blocks import HalfBlocks, Paint
 from coachbox.tui.scenes.raster import placement, rasterise
@@ -23,7 +23,7 @@ _SIDE = 24
 
 
 class EpisodeView(Horizontal):
-    """The stage, and beside it the step, the reward, the overview and a person's controls."""
+    """The environment, and beside it the step, the reward, the overview and a person's controls."""
 
     DEFAULT_CSS = f"""
     EpisodeView {{
@@ -35,23 +35,23 @@ class EpisodeView(Horizontal):
     """
 
     def __init__(self, labels: Sequence[str] = (), *controls: Widget) -> None:
-        self._stage, self._facts = Stage(labels), Static(id="facts", classes="pane")
+        self._env, self._facts = EnvView(labels), Static(id="facts", classes="pane")
         side = Vertical(self._facts, *controls)
-        super().__init__(self._stage, side, classes="-steered" if controls else "")
+        super().__init__(self._env, side, classes="-steered" if controls else "")
 
-    def show(self, moment: Moment, *, game: bool) -> None:
-        self._stage.show(moment)
-        retitle(self._facts, title("Game" if game else "Episode", f"seed {moment['seed']}"))
-        self._facts.update(Content("\n").join(_fact_lines(moment, game)))
+    def show(self, frame: Frame, *, game: bool) -> None:
+        self._env.show(frame)
+        retitle(self._facts, title("Game" if game else "Episode", f"seed {frame.seed}"))
+        self._facts.update(Content("\n").join(_fact_lines(frame, game)))
 
 
-def _fact_lines(moment: Moment, game: bool) -> Iterator[Content]:
+def _fact_lines(frame: Frame, game: bool) -> Iterator[Content]:
     rows = [
-        ("step", f"{moment['step']:,}"),
-        *([] if game else [("action", moment["last_move"])]),
-        ("reward", short_number(moment["reward"])),
-        ("return", short_number(moment["total_return"])),
-        *((name.replace("_", " "), short_number(at)) for name, at in moment["overview"].items()),
+        ("step", f"{frame.step:,}"),
+        *([] if game else [("action", frame.last_move)]),
+        ("reward", short_number(frame.reward)),
+        ("return", short_number(frame.total_return)),
+        *((name.replace("_", " "), short_number(at)) for name, at in frame.overview.items()),
     ]
     for name, value in rows:
         figure = Content(one_line(value)).truncate(_SIDE - 8, ellipsis=True)
@@ -59,12 +59,12 @@ def _fact_lines(moment: Moment, game: bool) -> Iterator[Content]:
         yield label.truncate(_SIDE - 1 - figure.cell_length, ellipsis=True, pad=True) + " " + figure
 
 
-class Stage(HalfBlocks):
+class EnvView(HalfBlocks):
     """Shows the environment, centred. A board with a column for each digit key is numbered."""
 
-    DEFAULT_CSS = "Stage { width: 1fr; height: 100%; }"
+    DEFAULT_CSS = "EnvView { width: 1fr; height: 100%; }"
 
-    _moment: Moment | None = None
+    _frame: Frame | None = None
     _ruler = (-1, "")
     """The line under the board, and its text."""
 
@@ -72,16 +72,16 @@ class Stage(HalfBlocks):
         super().__init__(classes="pane")
         self._columns = labels if all(len(one) == 1 and one.isdigit() for one in labels) else ()
 
-    def show(self, moment: Moment) -> None:
-        self._moment = moment
-        retitle(self, title("Scene" if moment["scene"] or moment["picture"] else "Observation"))
+    def show(self, frame: Frame) -> None:
+        self._frame = frame
+        retitle(self, title("Scene" if frame.scene or frame.picture else "Observation"))
         self._draw()
 
     def on_resize(self) -> None:
         self._draw()
 
     def render_line(self, y: int) -> Strip:
-        if self._moment and (lines := self._moment["numbers"]):
+        if self._frame and (lines := self._frame.numbers):
             return self._number_line(lines, y)
         return self.muted_line(self._ruler[1]) if y == self._ruler[0] else super().render_line(y)
 
@@ -98,11 +98,11 @@ class Stage(HalfBlocks):
         return strip.adjust_cell_length(width, self.rich_style)
 
     def _draw(self) -> None:
-        if self._moment is None or not self.size:
+        if self._frame is None or not self.size:
             return
-        if scene := self._moment["scene"]:
+        if scene := self._frame.scene:
             self._draw_scene(scene)
-        elif picture := self._moment["picture"]:
+        elif picture := self._frame.picture:
             self.paint(self._centred(_fitted(picture, self.size.width, 2 * self.size.height)))
         else:
             self.refresh()
@@ -118,8 +118,8 @@ class Stage(HalfBlocks):
         self.paint(self._centred(pixels))
         ruler = (-1, "")
         if ruled and tile:
-            marks = "".join(label.center(round(tile * scale)) for label in self._columns)
-            ruler = ((height - rows // 2 - 1) // 2 + rows // 2, " " * left + marks)
+            numbers = "".join(label.center(round(tile * scale)) for label in self._columns)
+            ruler = ((height - rows // 2 - 1) // 2 + rows // 2, " " * left + numbers)
         if ruler != self._ruler:
             self._ruler = ruler
             self.refresh()
@@ -132,8 +132,7 @@ class Stage(HalfBlocks):
         return rows + [blank] * (2 * height - len(rows))
 
 
-def _fitted(picture: Picture, width: int, height: int) -> Paint:
-    image = Image.frombytes("RGB", (picture["width"], picture["height"]), picture["pixels"])
+def _fitted(image: Image.Image, width: int, height: int) -> Paint:
     scale = min(width / image.width, height / image.height)
     scale = math.floor(scale) if scale > 1 else scale
     columns, rows = (max(1, int(side * scale)) for side in image.size)

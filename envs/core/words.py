@@ -21,7 +21,7 @@ def why_unreadable(spec: EnvSpec) -> str | None:
             "text and rules need an observation that is one list of named numbers. Make it a Box "
             "of one axis, or on pistonball use --set observation=state"
         )
-    if not (isinstance(actions, Discrete) or is_dial(actions) or spec.briefing):
+    if not (isinstance(actions, Discrete) or is_bounded_number(actions) or spec.briefing):
         return (
             "text and rules need an action that is Discrete, or one bounded number. Wrap it to "
             "offer a few fixed actions"
@@ -40,7 +40,7 @@ def why_unreadable(spec: EnvSpec) -> str | None:
     return None
 
 
-def is_dial(space: Space[Any]) -> bool:
+def is_bounded_number(space: Space[Any]) -> bool:
     """Whether an action is one continuous number between two bounds."""
     continuous = isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
     return continuous and space.shape == (1,)

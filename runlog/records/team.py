@@ -4,7 +4,8 @@ A trainer keeps this in its checkpoints, and publishes it as `team.json` for vie
 changes it with the `Edit` commands that `TeamEdit` describes.
 """
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -25,6 +26,10 @@ class Verdict(Record):
     """Whether it was tried by itself, after the team's proposals together had failed."""
     unit: str = "episode"
     """What `episodes` counts."""
+
+    @property
+    def gain(self) -> float:
+        return self.after - self.before
 
     def __str__(self) -> str:
         return (
@@ -84,9 +89,14 @@ class Team(Record):
     """What the team is scored on. An example's score lies between 0 and 1."""
 
     @property
-    def decimals(self) -> int:
-        """How many a score or a credit needs where room is short."""
-        return 2 if self.unit == "example" else 1
+    def texts(self) -> dict[str, str]:
+        """Each agent's text in force."""
+        return {agent.name: self.policy_of(agent).text for agent in self.agents}
+
+    @property
+    def starting_texts(self) -> dict[str, str]:
+        """Each agent's first text."""
+        return {agent.name: self.history_of(agent.name)[0].text for agent in self.agents}
 
     def policy_of(self, agent: Member) -> Version:
         """The version in force."""
@@ -95,6 +105,11 @@ class Team(Record):
     def history_of(self, name: str) -> list[Version]:
         """Every version that was written for an agent, oldest first."""
         return [version for version in self.versions if name in version.agents]
+
+    def with_agents(self, names: Collection[str], **changes: Any) -> "Team":
+        """A copy in which some fields of the named agents are changed."""
+        agents = (a.model_copy(update=changes) if a.name in names else a for a in self.agents)
+        return self.model_copy(update={"agents": tuple(agents)})
 
 
 class _TeamEdit(Record):

@@ -18,7 +18,7 @@ from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import load_policy
-from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
+from coachbox.trainers.textgrad import load_chain
 from support import saved_policies
 
 CODE = 'open("marker", "w").close()\nraise RuntimeError("their code ran")\n'
@@ -234,10 +234,10 @@ def test_from_python_my_queries_and_environments_need_the_same_trust(chat_server
     checkpoint, _ = last_whole_checkpoint(run.checkpoints)
     with pytest.raises(RunError, match="send your data"):
         load_policy("talker")
-    with chain_from_checkpoint(checkpoint) as chain, pytest.raises(RunError, match="your data"):
+    with load_chain(checkpoint.path) as chain, pytest.raises(RunError, match="your data"):
         chain.answer("secret")
     assert not chat_server.requests
-    with chain_from_checkpoint(checkpoint, trust=True) as chain:
+    with load_chain(checkpoint.path, trust=True) as chain:
         assert chain.answer("secret")
 
 

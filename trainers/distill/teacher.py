@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete
 from coachbox.configs import ConfigError, EnvConfig
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs import EnvSpec
-from coachbox.envs.core.words import is_dial, why_unreadable
+from coachbox.envs.core.words import is_bounded_number, why_unreadable
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import Checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
@@ -65,7 +65,7 @@ def _obstacle(env: EnvConfig, spec: EnvSpec) -> str | None:
             "it sees pictures or tables, and rules need a list of named numbers. Train one on "
             "such a list, as with observation=state on pistonball"
         )
-    if not (isinstance(actions, Discrete) or is_dial(actions)):
+    if not (isinstance(actions, Discrete) or is_bounded_number(actions)):
         return "a rule gives one choice or one bounded number, and its actions are neither"
     if not spec.fields and not spec.masked:
         names = f"rules need a name for each of the {seen.shape[0]} numbers that it sees"

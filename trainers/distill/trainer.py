@@ -1,12 +1,10 @@
 """Distillation, as a hosted trainer."""
 
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
 from coachbox.configs.schemas.distill import DistillConfig
-from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.demonstrations import StepDemonstrations, TeacherRecorder
@@ -16,9 +14,9 @@ from coachbox.trainers.distill.vocabulary import Vocabulary
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.rules.english import as_english, read_english
 from coachbox.trainers.policies.rules.evaluators import training_seeds
-from coachbox.trainers.policies.rules.language import RuleError, Rules
+from coachbox.trainers.policies.rules.language import Rules, as_lines
 from coachbox.trainers.policies.rules.trainer import RuleTrainer
-from coachbox.trainers.policies.teams import team_changes
+from coachbox.trainers.policies.teams.team_changes import TextAndRules
 from coachbox.trainers.trust import require_trust
 
 
@@ -42,18 +40,9 @@ class DistillTrainer(RuleTrainer):
         super().prepare()
         self._monitor.score_baseline(self._teacher.create, self._config.score_episodes, "teacher")
 
-    def apply(self, edit: Edit) -> None:
-        """Apply an edit. A rewritten text is regenerated from its rules, so the two agree."""
-        values = edit.value if isinstance(edit.value, dict) else {}
-        if edit.name == "rewrite" and isinstance(text := values.get("text"), str):
-            with suppress(RuleError):  # It is refused below, with the reason.
-                text = self._text_of(self._rules_in(text))
-                edit = edit.model_copy(update={"value": values | {"text": text}})
-        super().apply(edit)
-
     def finish(self) -> None:
         super().finish()
-        for text in dict.fromkeys(team_changes.texts_of(self.team).values()):
+        for text in dict.fromkeys(self.team.texts.values()):
             self._context.log(text)
 
     def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> list[Rules]:
@@ -94,5 +83,7 @@ class DistillTrainer(RuleTrainer):
     def _text_of(self, rules: Rules) -> str:
         return as_english(rules, self._spec)
 
-    def _rules_in(self, text: str) -> Rules:
-        return read_english(text, self._spec)
+    def _read_rewrite(self, text: str) -> TextAndRules:
+        """Write the text anew from its rules, so that the two agree."""
+        rules = read_english(text, self._spec)
+        return self._text_of(rules), as_lines(rules)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from coachbox.runlog.records.team import Team, Verdict, Version
 from coachbox.trainers.evaluation.verdicts import judge
-from coachbox.trainers.policies.teams.team_changes import texts_of
 
 Policy = TypeVar("Policy")
 
@@ -52,7 +51,7 @@ def gated(
     usable = [version for version in rewrites if version.kept]
     Random(seed).shuffle(usable)  # So that the same agents do not always get the single tries.
     changes = [dict.fromkeys(version.agents, version.text) for version in usable]
-    verdicts = gate(texts_of(team), changes, measure, max_singles)
+    verdicts = gate(team.texts, changes, measure, max_singles)
     judged = {
         version.agents: version.model_copy(
             update={"kept": one.kept, "verdict": one.model_copy(update={"unit": team.unit})}

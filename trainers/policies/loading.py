@@ -1,7 +1,7 @@
 """From what the user typed to a player: a built-in name, a run or a checkpoint file."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from coachbox.configs.plugins import TRAINERS, installed
@@ -16,15 +16,8 @@ from coachbox.trainers.policies.rules.files import is_rules_file, rules_from_fil
 from coachbox.trainers.registry import TrainerSpec, trainer_spec
 from coachbox.trainers.trust import require_trust
 
-
-@dataclass(frozen=True)
-class RulesFile:
-    """A file of rules, yet to be read."""
-
-    path: Path
-
-
-Found = Checkpoint | RulesFile | PolicySource
+Found = Checkpoint | Path | PolicySource
+"""A checkpoint, a file of rules that is yet to be read, or a built-in player."""
 
 
 def load_policy(
@@ -63,7 +56,7 @@ def source_of(found: Found, name: str, warn: Warn) -> PolicySource:
     """Read what `find_policy` found."""
     if isinstance(found, Checkpoint):
         return policy_of(found, name)
-    return rules_from_file(found.path, warn) if isinstance(found, RulesFile) else found
+    return rules_from_file(found, warn) if isinstance(found, Path) else found
 
 
 def find_policy(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None) -> Found:
@@ -78,7 +71,7 @@ def find_policy(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None
             )
         return BUILTIN_POLICIES[name]
     if is_rules_file(Path(name)):
-        return RulesFile(Path(name))
+        return Path(name)
     return find_checkpoint(name, runs_dir, warn, wanted)
 
 

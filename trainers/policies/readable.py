@@ -1,10 +1,8 @@
-"""Making sure that an environment, or a saved policy, suits text and rules."""
+"""Making sure that an environment suits text and rules."""
 
 import math
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,14 +12,10 @@ from coachbox.configs import ConfigError, EnvConfig
 from coachbox.envs import EnvSpec, ExternalEnv, ObservationField
 from coachbox.envs.core.spec import Observations
 from coachbox.envs.core.words import why_unreadable
-from coachbox.runlog.errors import RunError, Warn
-from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, play_episodes, spec_of
 from coachbox.trainers.policies.builtin import RandomPolicy
-from coachbox.trainers.policies.loading import RulesFile, find_policy, saved_by
 from coachbox.trainers.policies.policy import Turn
 
-_READABLE = "Give a distill, search or TextGrad run, or a file of rules."
 _TRIAL_STEPS = 50
 _SURVEY_SEEDS, _SURVEY_STEPS = range(16), 200
 
@@ -38,27 +32,6 @@ def readable_spec(config: EnvConfig) -> EnvSpec:
             "that reset(seed=...) seeds: in Gymnasium, self.np_random."
         )
     return spec
-
-
-def readable_checkpoint(name: str, runs_dir: Path, warn: Warn) -> Checkpoint | RulesFile:
-    """The saved texts or rules that `init_from` names. Reading them runs none of their code."""
-    try:
-        found = find_policy(name, runs_dir, warn, "a checkpoint or rules file")
-        if isinstance(found, RulesFile):
-            return found
-        if not isinstance(found, Checkpoint):
-            raise RunError(f"{name} is a built-in player, which has no text. {_READABLE}")
-        saved = found.header.config
-        if saved_by(found).learns == "weights":
-            raise RunError(
-                f"{name} is a network, which has no text. Run `coachbox distill "
-                f"{shlex.quote(name)}`, and start from the run that makes."
-            )
-        if "env_id" not in saved or saved.get("agent_type") == "rule":
-            raise RunError(f"{name} holds no policy text for an environment. {_READABLE}")
-    except (ConfigError, RunError) as error:
-        raise ConfigError(f"init_from: {error}") from error
-    return found
 
 
 def with_finite_ranges(config: EnvConfig, spec: EnvSpec) -> EnvSpec:

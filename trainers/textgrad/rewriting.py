@@ -44,11 +44,10 @@ class PolicyCritic(PolicyOptimizer):
     def _variables(self, team: Team) -> Gradients:
         """A variable for each policy that is not frozen, with people's critiques as gradients."""
         self.problems.clear()  # An interrupted try would count them twice.
-        texts = team_changes.texts_of(team)
         gradients: Gradients = {}
         for group in team_changes.groups_of(team):
             label = team_changes.label_of(group, team)
-            gradients[group] = self.initialize_policies({label: texts[group[0]]})[label]
+            gradients[group] = self.initialize_policies({label: team.texts[group[0]]})[label]
             members = [agent for agent in team.agents if agent.name in group]
             for note in dict.fromkeys(note for agent in members for note in agent.critiques):
                 meant = [agent.name for agent in members if note in agent.critiques]

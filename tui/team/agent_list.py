@@ -26,16 +26,18 @@ class AgentList(Rows[int]):
 
         def describe(row: int, width: int) -> Content:
             if row == 0:
-                line = _marks(names[1 if alone else 0], team.agents, team.versions, width)
+                line = _label(names[1 if alone else 0], team.agents, team.versions, width)
                 if score is None:
                     return line
-                words = Content.assemble(("score ", MUTED), f"{score:.{team.decimals}f}")
+                words = Content.assemble(("score ", MUTED), f"{score:.{selection.decimals}f}")
                 return line + words.right(width - line.cell_length)
             agent = team.agents[row - 1]
-            line = _marks(names[row], [agent], team.history_of(agent.name), width)
+            line = _label(names[row], [agent], team.history_of(agent.name), width)
             if (credit := agent.credit) is None:
                 return line
-            figure = f"{credit:+.{team.decimals}f}" if abs(credit) < 999 else short_count(credit)
+            figure = (
+                f"{credit:+.{selection.decimals}f}" if abs(credit) < 999 else short_count(credit)
+            )
             bar = credit_bar(credit, credits, width - line.cell_length - _FIGURE - 1)
             return Content.assemble(line, " ", bar, figure.rjust(_FIGURE))
 
@@ -47,7 +49,7 @@ class AgentList(Rows[int]):
             self.set_rows(range(len(names)), selection.row_index, describe, (team, score))
 
 
-def _marks(name: str, agents: Sequence[Member], history: Sequence[Version], width: int) -> Content:
+def _label(name: str, agents: Sequence[Member], history: Sequence[Version], width: int) -> Content:
     """A row's name, its version, the fate of its last attempt, and whether it is frozen."""
     frozen = all(agent.frozen for agent in agents)
     critiqued = any(agent.critiques for agent in agents)

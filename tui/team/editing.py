@@ -87,16 +87,12 @@ class TeamEditor:
 
     def with_waiting_freezes(self, team: Team) -> Team:
         """The team with the waiting freezes made, so that a second `f` undoes the first."""
-        frozen: dict[str, bool] = {}
         for command in self._outbox.waiting.values():
             if isinstance(command, Edit) and command.name == "freeze":
                 with suppress(ValidationError):
                     edit = Freeze.model_validate(command.value)
-                    frozen |= dict.fromkeys(edit.agents, edit.frozen)
-        agents = (
-            a.model_copy(update={"frozen": frozen.get(a.name, a.frozen)}) for a in team.agents
-        )
-        return team.model_copy(update={"agents": tuple(agents)})
+                    team = team.with_agents(edit.agents, frozen=edit.frozen)
+        return team
 
     def reopen_refused(self, selection: TeamSelection) -> None:
         """Reopen a refused text, once no other dialog is in the way."""

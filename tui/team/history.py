@@ -32,7 +32,7 @@ class History(Rows[Version]):
             for column in (f"{unit} {version.step:<3} ", written_for):
                 if line.cell_length + len(column) + _OUTCOME_WIDTH <= width:
                     line += Content.styled(column, MUTED)
-            return line + _outcome(version, team.decimals)
+            return line + _outcome(version, selection.decimals)
 
         last = Content()
         # A search records only what it keeps.
@@ -45,7 +45,7 @@ class History(Rows[Version]):
 def _outcome(version: Version, decimals: int) -> Content:
     if verdict := version.verdict:
         scores = f"{verdict.before:5.{decimals}f} → {verdict.after:5.{decimals}f}"
-        return Content.assemble(scores, (f"{verdict.after - verdict.before:+7.{decimals}f}", MUTED))
+        return Content.assemble(scores, (f"{verdict.gain:+7.{decimals}f}", MUTED))
     words = _SOURCES.get(version.source) or one_line(version.remark) or "not gated"
     return Content.styled(words, MUTED)
 

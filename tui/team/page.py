@@ -34,7 +34,7 @@ _KEYS = {
     "d": ("compare", "Diff or text"),
     "left_square_bracket": ("move_base(-1)", "Diff with an older one"),
     "right_square_bracket": ("move_base(1)", "Diff with a newer one"),
-    "enter": ("swap_room", "Show why, or the policy"),
+    "enter": ("toggle_reasons", "Show why, or the policy"),
     "pageup": ("turn_page(-1)", "Scroll up"),
     "pagedown,space": ("turn_page(1)", "Scroll down"),
     "w": ("edit('critique')", "Write a critique"),
@@ -143,7 +143,7 @@ class TeamPage(Page):
         self._comparing = True
         self._select(self.selection.with_base_moved(direction))
 
-    def action_swap_room(self) -> None:
+    def action_toggle_reasons(self) -> None:
         self.toggle_class("-reasons")
         self._draw_bar()
 

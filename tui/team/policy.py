@@ -77,12 +77,12 @@ class PolicyPane(Horizontal):
         rules.display = any(other.rules is not None for other in selection.team.versions)
         self.set_class(text.display and rules.display, "-both")
 
-        standing = _standing(selection)
+        status = _status(selection)
         if comparing:
-            standing = f"against v{base.number}" if base else "nothing earlier"
+            status = f"against v{base.number}" if base else "nothing earlier"
         alone = len(version.agents) == 1 < len(selection.agents)
         whose = f" of {one_line(version.agents[0])}" if alone else ""
-        heading = title(f"Policy v{version.number}{whose}", standing)
+        heading = title(f"Policy v{version.number}{whose}", status)
         if text.display:
             new = prose(version.text)
             body = word_diff(prose(base.text), new) if base else Content(new)
@@ -102,7 +102,7 @@ class PolicyPane(Horizontal):
         return RuleList(old, new, self.app.theme_variables)
 
 
-def _standing(selection: TeamSelection) -> str:
+def _status(selection: TeamSelection) -> str:
     count, everyone = selection.in_force[selection.version.number], len(selection.agents)
     if not count:
         return "replaced" if selection.version.kept else "refused"

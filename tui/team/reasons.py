@@ -29,10 +29,12 @@ class Reasons(Reader):
         ]
         when = "" if version.source == "start" else f"{unit} {version.step}"
         heading = title(f"Why v{version.number}", when)
-        self.show(heading, Content("\n").join([*lines, *_account(version)]), (version, *waiting))
+        self.show(
+            heading, Content("\n").join([*lines, *_explanation(version)]), (version, *waiting)
+        )
 
 
-def _account(version: Version) -> Iterator[Content]:
+def _explanation(version: Version) -> Iterator[Content]:
     remark = prose(version.remark)
     if version.verdict:
         yield _verdict(version.verdict)
@@ -55,5 +57,5 @@ def _verdict(verdict: Verdict) -> Content:
     return Content.assemble(
         (f"{word} alone" if verdict.alone else word, f"bold {colour}"),
         f"  {verdict.before:z.2f} → {verdict.after:z.2f} on {count}",
-        (f"  gain {verdict.after - verdict.before:+.2f}, noise {verdict.noise:.2f}", MUTED),
+        (f"  gain {verdict.gain:+.2f}, noise {verdict.noise:.2f}", MUTED),
     )

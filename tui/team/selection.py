@@ -68,6 +68,11 @@ class TeamSelection:
         kept = (v for v in reversed(earlier.values()) if v.kept and {*v.agents} & {*shown.agents})
         return next(kept, None)
 
+    @property
+    def decimals(self) -> int:
+        """How many a score or a credit needs where room is short."""
+        return 2 if self.team.unit == "example" else 1
+
     def in_team(self, team: Team) -> "TeamSelection":
         """The same place in a newer team."""
         if any(agent.name == self.row for agent in team.agents) or self.row is None:

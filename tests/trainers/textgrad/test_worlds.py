@@ -176,12 +176,10 @@ def test_resuming_needs_no_source(trains, ever_saved):
 def test_policies_are_spread_over_a_team_of_another_size(trains):
     flock = {"env_id": f"{WORLDS}:Flock", "gate": False}
     shared = trains(init_from=saved({"agent": (HOMING, RULES)}), **flock)
-    assert set(team_changes.starting_texts(shared.team).values()) == {HOMING}
+    assert set(shared.team.starting_texts.values()) == {HOMING}
     policies = {f"a{n}": (f"Policy {n}.", RULES) for n in range(6)}
     thinned = trains(init_from=saved(policies), **flock)
-    assert [*team_changes.starting_texts(thinned.team).values()] == [
-        f"Policy {n}." for n in (1, 3, 5)
-    ]
+    assert [*thinned.team.starting_texts.values()] == [f"Policy {n}." for n in (1, 3, 5)]
     assert "different policies for 6 agents" in thinned.log
 
 

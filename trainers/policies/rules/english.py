@@ -11,6 +11,7 @@ from coachbox.trainers.policies.rules.language import (
     Rules,
     briefing_of,
     checked_line,
+    number_text,
     parse_rules,
 )
 
@@ -77,9 +78,9 @@ def _clauses(when: Sequence[Condition], fields: dict[str, ObservationField]) -> 
     rest = list(when)
     while rest:
         first = rest.pop(0)
-        field, number = fields[first.field], str(first).rpartition(" ")[2]
+        field, number = fields[first.field], number_text(first.value)
         if first.operator == ">" and rest and rest[0][:2] == (first.field, "<"):
-            test = f"between {number} and {str(rest.pop(0)).rpartition(' ')[2]}"
+            test = f"between {number} and {number_text(rest.pop(0).value)}"
         else:
             test = f"{_COMPARISONS.get(first.operator, '')} {number}".strip()
         yield f"{_label(field)} is {test} {field.unit}".strip()
@@ -87,7 +88,7 @@ def _clauses(when: Sequence[Condition], fields: dict[str, ObservationField]) -> 
 
 def _doing(action: str | float) -> str:
     if not isinstance(action, str):
-        return f"apply {str(Rule((), action)).rpartition(' ')[2]}"
+        return f"apply {number_text(action)}"
     verb = "go " if action in _DIRECTIONS else "" if action in _VERBS else "choose "
     return verb + action
 

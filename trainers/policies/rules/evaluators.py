@@ -13,7 +13,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from coachbox.configs import EnvConfig
-from coachbox.envs import EnvSpec
+from coachbox.envs import EnvSpec, create_env, is_jax_env
 from coachbox.envs.core.jax_env import JaxEnv
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.evaluation.episode_stats import TRAINING_SEED
@@ -118,3 +118,12 @@ class JaxRuleEvaluator(RuleEvaluator):
         start = (jax.vmap(env.reset)(for_every_team(start_key)), zeros, zeros > 0, key)
         _, returns, _, _ = jax.lax.while_loop(lambda playing: ~playing[2].all(), advance, start)
         return returns.reshape(shape)
+
+
+def rule_evaluator(
+    env: EnvConfig, spec: EnvSpec, episodes: int, check: Callable[[], None], teams: int = 1
+) -> RuleEvaluator:
+    """The fastest evaluator for an environment. In JAX it plays `teams` teams at once."""
+    if is_jax_env(env):
+        return JaxRuleEvaluator(create_env(env), episodes, teams, check)
+    return HostRuleEvaluator(env, spec, episodes, check)

@@ -42,7 +42,7 @@ class Condition(NamedTuple):
     value: float
 
     def __str__(self) -> str:
-        return f"{self.field} {self.operator} {_number_text(self.value)}"
+        return f"{self.field} {self.operator} {number_text(self.value)}"
 
 
 class Rule(NamedTuple):
@@ -56,7 +56,7 @@ class Rule(NamedTuple):
         return Rule((*self.when[:which], *self.when[which + 1 :]), self.action)
 
     def __str__(self) -> str:
-        action = self.action if isinstance(self.action, str) else _number_text(self.action)
+        action = self.action if isinstance(self.action, str) else number_text(self.action)
         if not self.when:
             return f"otherwise {action}"
         return f"if {' and '.join(map(str, self.when))} then {action}"
@@ -168,5 +168,5 @@ def _number(text: str) -> float | None:
         return None
 
 
-def _number_text(value: float) -> str:
+def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")

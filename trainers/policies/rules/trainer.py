@@ -11,9 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.search import RoundsConfig
-from coachbox.envs import EnvSpec, create_env
-from coachbox.envs.registry import is_jax_env
-from coachbox.runlog.errors import RefusedError
+from coachbox.envs import EnvSpec, is_jax_env
 from coachbox.runlog.reading.view import SCORE
 from coachbox.runlog.records import events
 from coachbox.runlog.records.team import Verdict, Version
@@ -22,13 +20,8 @@ from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.evaluation.verdicts import judge
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicyFactory
-from coachbox.trainers.policies.rules.evaluators import (
-    HostRuleEvaluator,
-    JaxRuleEvaluator,
-    RuleEvaluator,
-)
+from coachbox.trainers.policies.rules.evaluators import RuleEvaluator, rule_evaluator
 from coachbox.trainers.policies.rules.language import (
-    RuleError,
     Rules,
     as_lines,
     briefing_of,
@@ -49,6 +42,7 @@ _PROPOSAL, _SCREEN, _FINAL, _CREDIT, _GATE = range(5)
 class RuleTrainer(TeamTrainer, Trainer):
     """Screens what `_propose` gives, and keeps the best if it passes the gate."""
 
+    _config: RoundsConfig
     _subject: str
     """Where the rules come from, as in `rules by random search`."""
     _condition_cost = 0.0
@@ -57,24 +51,16 @@ class RuleTrainer(TeamTrainer, Trainer):
     def __init__(self, config: RoundsConfig, context: RunContext, spec: EnvSpec) -> None:
         self._config = config
         self._spec = spec
-        self._screen: RuleEvaluator
-        self._evaluator: RuleEvaluator
-        few, check = config.screen_episodes, context.check
-        if is_jax_env(config.env):
-            env = create_env(config.env)
-            self._screen = JaxRuleEvaluator(env, few, max(1, _JAX_BATCH // few), check)
-            self._evaluator = JaxRuleEvaluator(env, _JAX_BATCH, check=check)
-        else:
-            self._screen = HostRuleEvaluator(config.env, spec, few, check)
-            self._evaluator = HostRuleEvaluator(config.env, spec, _HOST_BATCH, check)
+        env, few, check = config.env, config.screen_episodes, context.check
+        self._screen = rule_evaluator(env, spec, few, check, teams=max(1, _JAX_BATCH // few))
+        batch = _JAX_BATCH if is_jax_env(env) else _HOST_BATCH
+        self._evaluator = rule_evaluator(env, spec, batch, check)
         self._monitor = Monitor(context, config.env)
         idle = idle_rules(spec)
         texts = dict.fromkeys(briefing_of(spec).agent_names, self._text_of(idle))
-        team = team_changes.starting_team(
-            texts, shared=True, edits=("rewrite", "freeze", "rollback")
-        )
-        team = team_changes.with_rules(team, 0, as_lines(idle))
-        self._begin(config, context, team, config.num_iterations)
+        edits = ("rewrite", "freeze", "rollback")
+        team = team_changes.starting_team(texts, shared=True, edits=edits)
+        self._begin(context, team_changes.with_rules(team, 0, as_lines(idle)))
 
     @abstractmethod
     def _propose(self, group: tuple[str, ...], current: Rules, seed: int) -> Sequence[Rules]:
@@ -109,14 +95,11 @@ class RuleTrainer(TeamTrainer, Trainer):
     def step(self) -> None:
         groups = team_changes.groups_of(self.team)
         metrics = self._improve(groups[self.steps % len(groups)]) if groups else {}
-        self._state = self._state.model_copy(update={"steps": self.steps + 1})
+        self.steps += 1
         self._context.report(self.steps, metrics)
         self._monitor.show_if_due(self._player(), self.steps)
         if self.steps % self._config.eval_interval == 0 and not self.done:
             self.evaluate()
-
-    def adjust(self, config: RoundsConfig) -> None:
-        self._config = self._saved_config = config
 
     def evaluate(self) -> None:
         rules = rules_of(self.team, self._spec)
@@ -154,9 +137,7 @@ class RuleTrainer(TeamTrainer, Trainer):
         )
         verdict = _judge_at_a_price(before, after, price * (_size(best) - _size(current)))
         if too_long and not verdict.kept:
-            verdict = verdict.model_copy(
-                update={"kept": True, "noise": verdict.after - verdict.before}
-            )
+            verdict = verdict.model_copy(update={"kept": True, "noise": verdict.gain})
             self._context.log(f"The {len(current)} rules give way, as max_rules allows fewer.")
 
         if verdict.kept:
@@ -173,14 +154,13 @@ class RuleTrainer(TeamTrainer, Trainer):
                     verdict=verdict,
                     remark=self._remark_on(best),
                 )
-                self._set_team(
-                    team_changes.with_credit(team_changes.with_version(self.team, version), credit)
-                )
+                changed = team_changes.with_version(self.team, version)
+                self._set_team(team_changes.with_credit(changed, credit))
                 self._context.log(f"Round {self.steps + 1} {verdict}: {'; '.join(lines)}")
         return {
             "charts/episodic_return": verdict.after if verdict.kept else verdict.before,
             f"{self._config.trainer}/rules": len(best if verdict.kept else current),
-            f"{self._config.trainer}/gain": verdict.after - verdict.before,
+            f"{self._config.trainer}/gain": verdict.gain,
         }
 
     def _must_shorten(self, group: tuple[str, ...], current: Rules) -> bool:
@@ -192,14 +172,8 @@ class RuleTrainer(TeamTrainer, Trainer):
     def _player(self) -> PolicyFactory:
         return partial(RulePolicy, list(rules_of(self.team, self._spec).values()))
 
-    def _read_rules(self, text: str) -> tuple[str, ...]:
-        try:
-            return as_lines(self._rules_in(text))
-        except RuleError as error:
-            raise RefusedError(str(error)) from None
-
-    def _rules_in(self, text: str) -> Rules:
-        return parse_rules(text.splitlines(), self._spec)
+    def _read_rewrite(self, text: str) -> team_changes.TextAndRules:
+        return text, as_lines(parse_rules(text.splitlines(), self._spec))
 
 
 def _size(rules: Rules) -> int:

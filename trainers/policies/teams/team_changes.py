@@ -21,16 +21,15 @@ from coachbox.runlog.steering.commands import Edit
 
 MAX_TEXT = 20_000
 ALL_EDITS = ("critique", "rewrite", "freeze", "rollback")
+TextAndRules = tuple[str, tuple[str, ...] | None]
 _EDIT: TypeAdapter[TeamEdit] = TypeAdapter(TeamEdit)
 
 
 def starting_team(texts: Mapping[str, str], *, shared: bool, edits: Iterable[str]) -> Team:
-    """A team whose agents have these policies, with one version for each different text."""
+    """A team whose agents have these policies."""
     agents = tuple(Member(name=name, version=0) for name in texts)
     team = Team(agents=agents, versions=(), shared=shared, edits=tuple(edits))
-    for text, owners in _owners(texts).items():
-        team = with_version(team, Version(agents=owners, source="start", text=text))
-    return team
+    return with_texts(team, texts, source="start")
 
 
 def with_version(team: Team, version: Version) -> Team:
@@ -39,19 +38,13 @@ def with_version(team: Team, version: Version) -> Team:
     parent = before.pop() if len(before) == 1 and version.source != "start" else None
     version = version.model_copy(update={"number": len(team.versions), "parent": parent})
     team = team.model_copy(update={"versions": (*team.versions, version)})
-    return with_agents(team, version.agents, version=version.number) if version.kept else team
-
-
-def with_agents(team: Team, names: Collection[str], **changes: Any) -> Team:
-    """Change some fields of the named agents."""
-    agents = (a.model_copy(update=changes) if a.name in names else a for a in team.agents)
-    return team.model_copy(update={"agents": tuple(agents)})
+    return team.with_agents(version.agents, version=version.number) if version.kept else team
 
 
 def with_credit(team: Team, credit: Iterable[float | None]) -> Team:
     """Give every agent its measured credit, in order."""
     for agent, measured in zip(team.agents, credit, strict=True):
-        team = with_agents(team, [agent.name], credit=None if measured is None else float(measured))
+        team = team.with_agents([agent.name], credit=None if measured is None else float(measured))
     return team
 
 
@@ -62,11 +55,11 @@ def with_rules(team: Team, number: int, rules: tuple[str, ...] | None, **changes
     return team.model_copy(update={"versions": tuple(versions)})
 
 
-def with_texts(team: Team, texts: Mapping[str, str], step: int, remark: str) -> Team:
-    """Give agents these texts, as new versions marked as a rollback."""
-    for text, owners in _owners(texts).items():
-        version = Version(step=step, agents=owners, source="rollback", text=text, remark=remark)
-        team = with_version(team, version)
+def with_texts(team: Team, texts: Mapping[str, str], **fields: Any) -> Team:
+    """Give agents these texts, with one new version for each different text."""
+    for text in dict.fromkeys(texts.values()):
+        owners = tuple(name for name in texts if texts[name] == text)
+        team = with_version(team, Version(agents=owners, text=text, **fields))
     return team
 
 
@@ -78,7 +71,7 @@ def with_rewrites(team: Team, rewrites: Iterable[Version], since: Team) -> Team:
         if version.kept or version.verdict:  # Otherwise the critiques stay for the next rewrite.
             for name in version.agents:
                 later = now[name].critiques[len(was[name].critiques) :]
-                team = with_agents(team, [name], critiques=later)
+                team = team.with_agents([name], critiques=later)
         if version.kept:
             agents = tuple(name for name in version.agents if name in untouched)
             overtaken = {"kept": False, "remark": "a person changed its agents meanwhile"}
@@ -93,18 +86,8 @@ def withdrawn(team: Team, number: int, remark: str) -> Team:
     for agent in team.agents:
         if agent.version == number:
             before = [version for version in team.history_of(agent.name) if version.kept][-1]
-            team = with_agents(team, [agent.name], version=before.number)
+            team = team.with_agents([agent.name], version=before.number)
     return team
-
-
-def texts_of(team: Team) -> dict[str, str]:
-    """Each agent's text in force."""
-    return {agent.name: team.policy_of(agent).text for agent in team.agents}
-
-
-def starting_texts(team: Team) -> dict[str, str]:
-    """Each agent's first text."""
-    return {agent.name: team.history_of(agent.name)[0].text for agent in team.agents}
 
 
 def groups_of(team: Team) -> list[tuple[str, ...]]:
@@ -125,14 +108,11 @@ def label_of(names: Collection[str], team: Team) -> str:
 
 
 def edited(
-    team: Team,
-    command: Edit,
-    step: int,
-    read_rules: Callable[[str], tuple[str, ...] | None] = lambda _: None,
+    team: Team, command: Edit, step: int, read: Callable[[str], TextAndRules]
 ) -> tuple[Team, str]:
     """Apply a person's edit, and return the team and a line for the log. Raises `RefusedError`.
 
-    `read_rules` gives the rules of a rewritten text, where that takes no model.
+    `read` turns a rewritten text into what is stored.
     """
     edit = _checked(command, team)
     who, by = label_of(edit.agents, team), command.by
@@ -141,29 +121,21 @@ def edited(
             for agent in team.agents:
                 if agent.name in edit.agents:
                     notes = (*agent.critiques, edit.text.strip())
-                    team = with_agents(team, [agent.name], critiques=notes)
+                    team = team.with_agents([agent.name], critiques=notes)
             return team, f"{by} wrote a critique for {who}"
         case Freeze():
             verb = "froze" if edit.frozen else "unfroze"
-            return with_agents(team, edit.agents, frozen=edit.frozen), f"{by} {verb} {who}"
+            return team.with_agents(edit.agents, frozen=edit.frozen), f"{by} {verb} {who}"
         case Rewrite():
-            text, rules, remark = edit.text.strip(), read_rules(edit.text), f"written by {by}"
+            text, rules = read(edit.text.strip())
+            version = Version(agents=edit.agents, source="edit", text=text, rules=rules)
+            remark = f"written by {by}"
         case Rollback():
             old = team.versions[edit.version]
-            text, rules, remark = old.text, old.rules, f"version {old.number}, restored by {by}"
-    version = Version(
-        step=step,
-        agents=edit.agents,
-        source="edit" if isinstance(edit, Rewrite) else "rollback",
-        text=text,
-        rules=rules,
-        remark=remark,
-    )
+            version = Version(agents=edit.agents, source="rollback", text=old.text, rules=old.rules)
+            remark = f"version {old.number}, restored by {by}"
+    version = version.model_copy(update={"step": step, "remark": remark})
     return with_version(team, version), f"New policy for {who}: {remark}"
-
-
-def _owners(texts: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    return {text: tuple(n for n in texts if texts[n] == text) for text in texts.values()}
 
 
 def _checked(command: Edit, team: Team) -> TeamEdit:

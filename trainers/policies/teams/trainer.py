@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import Field, JsonValue, ValidationError
 
-from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs import ConfigError
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 from coachbox.envs import EnvSpec
@@ -21,7 +21,7 @@ from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.language import RuleError, Rules, idle_rules, parse_rules
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.policies.teams.team_changes import edited
+from coachbox.trainers.policies.teams.team_changes import TextAndRules, edited
 
 Own = TypeVar("Own")
 
@@ -48,34 +48,31 @@ class TeamTrainer:
 
     checkpoint_suffix = ".team"
     steps_between_saves = 1
+    steps = 0
+    _config: Any
+    """A `RunConfig` with `num_iterations`. Checkpoints store it."""
 
-    def _begin(self, config: RunConfig, context: RunContext, team: Team, length: int) -> None:
-        self._saved_config = config
+    def _begin(self, context: RunContext, team: Team) -> None:
+        self.team, self.steps = team, 0
         self._context = context
-        self._length = length
-        self._state = TeamState(team=team)
-
-    @property
-    def team(self) -> Team:
-        """The agents and their policies."""
-        return self._state.team
-
-    @property
-    def steps(self) -> int:
-        return self._state.steps
+        self._history: dict[str, Any] = {}
 
     @property
     def done(self) -> bool:
-        return self.steps >= self._length
+        return bool(self.steps >= self._config.num_iterations)
 
     def load(self, checkpoint: Checkpoint) -> None:
-        self._state = TeamState.of(checkpoint)
+        state = TeamState.of(checkpoint)
+        self.team, self.steps, self._history = state.team, state.steps, state.history
 
     def save(self, path: Path, ledger_position: int) -> None:
-        header = Header(
-            step=self.steps, config=self._saved_config.to_dict(), ledger_position=ledger_position
-        )
-        write_checkpoint(path, header, self._state.model_dump_json().encode())
+        state = TeamState.model_construct(steps=self.steps, team=self.team, history=self._history)
+        config = self._config.to_dict()
+        header = Header(step=self.steps, config=config, ledger_position=ledger_position)
+        write_checkpoint(path, header, state.model_dump_json().encode())
+
+    def adjust(self, config: Any) -> None:
+        self._config = config
 
     def apply(self, edit: Edit) -> None:
         if self.done:
@@ -83,13 +80,16 @@ class TeamTrainer:
             if all(self.team.policy_of(agent).rules for agent in self.team.agents):
                 way = "`coachbox export` writes agents.txt, which you can edit and evaluate"
             raise RefusedError(f"training is over. {way}")
-        team, line = edited(self.team, edit, self.steps, self._read_rules)
+        try:
+            team, line = edited(self.team, edit, self.steps, self._read_rewrite)
+        except RuleError as error:
+            raise RefusedError(str(error)) from None
         self._set_team(team)
         self._context.log(line)
 
-    def _read_rules(self, text: str) -> tuple[str, ...] | None:
-        """Parse a person's text as rules. None if it takes a model to compile it."""
-        return None
+    def _read_rewrite(self, text: str) -> TextAndRules:
+        """A person's text as it is stored. It has no rules if it takes a model to compile it."""
+        return text, None
 
     def _phase(self, detail: str, work: Callable[[], Own]) -> Own:
         """Announce a phase of the step and run it. An interruption repeats only this phase."""
@@ -97,12 +97,12 @@ class TeamTrainer:
         return self._context.interruptible(work)
 
     def _set_team(self, team: Team) -> None:
-        self._state = self._state.model_copy(update={"team": team})
+        self.team = team
         self._context.publish(team)
 
     def _seed(self, purpose: int) -> int:
         """A seed for one purpose in this step, and the same again after a resume."""
-        entropy = np.random.SeedSequence([self._saved_config.seed, self.steps, purpose])
+        entropy = np.random.SeedSequence([self._config.seed, self.steps, purpose])
         return int(entropy.generate_state(1)[0])
 
 

@@ -14,7 +14,6 @@ from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.policies.loading import find_checkpoint
-from coachbox.trainers.policies.teams.team_changes import texts_of
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks.answerer import Answerer, Respond
 from coachbox.trainers.tasks.datasets.stored import splits_for
@@ -26,7 +25,7 @@ class SavedChain(Chain):
     """A checkpoint's texts, on the models of its config. Safe across threads."""
 
     def __init__(self, checkpoint: Checkpoint, config: ChainConfig, account: Account) -> None:
-        self.texts = texts_of(TeamState.of(checkpoint).team)
+        self.texts = TeamState.of(checkpoint).team.texts
         """In order. A query takes one call for each."""
         self._path = checkpoint.path
         super().__init__(config, account)
@@ -52,13 +51,6 @@ def load_chain(
     checkpoint = find_checkpoint(
         str(name_or_path), runs_folder(runs_dir), warnings.warn, "a checkpoint file"
     )
-    return chain_from_checkpoint(checkpoint, account, trust=trust)
-
-
-def chain_from_checkpoint(
-    checkpoint: Checkpoint, account: Account | None = None, *, trust: bool = False
-) -> SavedChain:
-    """`load_chain`, for a checkpoint that has been read."""
     config = checked_config(dict(checkpoint.header.config), str(checkpoint.path))
     if not isinstance(config, ChainConfig):
         raise RunError(f"{checkpoint.path} does not hold a chain of agents.")
@@ -74,7 +66,7 @@ def chain_from_checkpoint(
 
 def load_answerer(checkpoint: Checkpoint, config: ChainConfig) -> Answerer:
     """The saved chain on the models of this config, for `eval`, which has checked trust."""
-    texts = texts_of(TeamState.of(checkpoint).team)
+    texts = TeamState.of(checkpoint).team.texts
 
     @contextmanager
     def answering(account: Account) -> Iterator[Respond]:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.llm import PromptTooLongError
 from coachbox.runlog.records.team import Team, Version
-from coachbox.trainers.policies.teams.team_changes import texts_of
 from coachbox.trainers.tasks.datasets.examples import quoted
 from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.textgrad import graph
@@ -50,7 +49,7 @@ class ChainCritic(PolicyCritic):
     def criticise(self, team: Team, failures: Sequence[Attempt]) -> Gradients:
         """Gradients from the failures and from people, on the agents that are not frozen."""
         gradients = self._variables(team)
-        texts, trained = texts_of(team), [name for (name,) in gradients]
+        texts, trained = team.texts, [name for (name,) in gradients]
 
         def learn_from(attempt: Attempt) -> None:
             one = Graph(self._chain, texts, attempt, trained)
@@ -69,7 +68,7 @@ class ChainCritic(PolicyCritic):
         self, team: Team, gradients: Gradients, scores: Sequence[float], step: int
     ) -> list[Version]:
         """Rewrite each text that has a gradient. `scores` are those of the training examples."""
-        texts, fill = texts_of(team), partial(self._prompts.fill, "optimizer")
+        texts, fill = team.texts, partial(self._prompts.fill, "optimizer")
 
         def measured(group: Group) -> str:
             [name] = group

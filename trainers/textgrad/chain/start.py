@@ -4,13 +4,12 @@ from pathlib import Path
 
 from coachbox.configs import ConfigError
 from coachbox.configs.schemas.chain import ChainConfig
-from coachbox.configs.schemas.ppo import RULE_FILES
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.inputs import starting_checkpoint
 from coachbox.trainers.policies.loading import saved_by
-from coachbox.trainers.policies.teams.team_changes import texts_of
+from coachbox.trainers.policies.rules.files import is_rules_file
 from coachbox.trainers.policies.teams.trainer import TeamState
 from coachbox.trainers.tasks.datasets.loading import dataset_path
 from coachbox.trainers.tasks.datasets.splits import Splits
@@ -46,7 +45,7 @@ def _source(config: ChainConfig, runs_dir: Path) -> Checkpoint | None:
     """What a chain's `init_from` names."""
     if config.init_from is None:
         return None
-    if Path(config.init_from).suffix.lower() in RULE_FILES and Path(config.init_from).is_file():
+    if is_rules_file(Path(config.init_from)):
         raise ConfigError(
             f"init_from: a chain starts from a run, and not from {Path(config.init_from).name}. "
             "Give the run, or put the texts under agents."
@@ -80,7 +79,7 @@ def chain_start(config: ChainConfig, splits: Splits, runs_dir: Path) -> tuple[di
 
 
 def _of_same_names(config: ChainConfig, source: Checkpoint) -> dict[str, str]:
-    theirs = texts_of(TeamState.of(source).team)
+    theirs = TeamState.of(source).team.texts
     if taken := {name: theirs[name] for name in config.texts if name in theirs}:
         return taken
     raise ConfigError(

@@ -36,6 +36,8 @@ _EXAMPLES, _GATE = range(2)
 class ChainTrainer(TeamTrainer):
     """Improves each agent's text from the training examples that the chain gets wrong."""
 
+    _config: ChainConfig
+
     def __init__(self, config: ChainConfig, context: RunContext) -> None:
         require_ready(config)
         split = partial(chain_splits, runs_dir=context.run.path.parent)
@@ -49,8 +51,7 @@ class ChainTrainer(TeamTrainer):
         self._evaluator = ChainEvaluator(self._chain, self._metric, self._splits, context)
         self._critic = ChainCritic(self._chain)
         team = team_changes.starting_team(texts, shared=False, edits=team_changes.ALL_EDITS)
-        team = team.model_copy(update={"unit": "example"})
-        self._begin(config, context, team, config.num_iterations)
+        self._begin(context, team.model_copy(update={"unit": "example"}))
 
     def prepare(self) -> None:
         config, context = self._config, self._context
@@ -68,13 +69,13 @@ class ChainTrainer(TeamTrainer):
         context.publish(self.team)
         if "baseline" not in context.view.scores:
             with context.activity("measuring the starting chain"):
-                start = team_changes.starting_texts(self.team)
+                start = self.team.starting_texts
                 report_baseline(context, context.interruptible(lambda: self._evaluator.test(start)))
 
     @spent_on(LEARNING)
     def step(self) -> None:
         team, config, evaluator, critic = self.team, self._config, self._evaluator, self._critic
-        texts, interruptible = team_changes.texts_of(team), self._context.interruptible
+        texts, interruptible = team.texts, self._context.interruptible
         attempts, training_score = self._phase(
             "answering", lambda: evaluator.find_failures(texts, self._seed(_EXAMPLES))
         )
@@ -98,9 +99,9 @@ class ChainTrainer(TeamTrainer):
         self._conclude(team, rewrites, figures, idle or "no agent was found at fault")
 
     def finish(self) -> None:
-        texts = team_changes.texts_of(self.team)
+        texts = self.team.texts
         with self._context.activity("measuring the final score"):
-            self._evaluator.conclude(team_changes.starting_texts(self.team), texts, self.steps)
+            self._evaluator.conclude(self.team.starting_texts, texts, self.steps)
         if len(texts) > 1 and self._config.gate:
             try:
                 with self._context.activity("measuring each agent's credit"):
@@ -110,9 +111,6 @@ class ChainTrainer(TeamTrainer):
             else:
                 self._context.publish(team_changes.with_credit(self.team, credit))
 
-    def adjust(self, config: ChainConfig) -> None:
-        self._config = self._saved_config = config
-
     def evaluate(self) -> None:
         """Score the chain with separate clients, which may spend only a part of the budget."""
         config, context = self._config, self._context
@@ -120,7 +118,7 @@ class ChainTrainer(TeamTrainer):
             judged = config.metric and config.metric.needs_model
             metric = _metric_of(chain) if judged else self._metric
             evaluator = ChainEvaluator(chain, metric, self._splits, context)
-            evaluator.report_validation(team_changes.texts_of(self.team), self.steps)
+            evaluator.report_validation(self.team.texts, self.steps)
 
     def close(self) -> None:
         self._chain.close()
@@ -134,10 +132,7 @@ class ChainTrainer(TeamTrainer):
             return ""
         if not failures:
             return f"all {answered} training examples were answered perfectly"
-        if (
-            self._config.gate
-            and _mean(self._evaluator.validation(team_changes.texts_of(team))) == 1
-        ):
+        if self._config.gate and _mean(self._evaluator.validation(team.texts)) == 1:
             return "the validation score is perfect, so none could pass the gate"
         return ""
 
@@ -147,13 +142,13 @@ class ChainTrainer(TeamTrainer):
         """Put the iteration into the state, all at once, so that a stop never saves half of it."""
         team = team_changes.with_rewrites(self.team, rewrites, since=since)
         rewrites = team.versions[len(self.team.versions) :]
-        self._state = self._state.model_copy(update={"steps": self.steps + 1})
+        self.steps += 1
         self._set_team(team)
         for version in rewrites:
             self._log.rewrites(self.steps, team, [version])
         if not rewrites:
             self._log.outcome(self.steps, f"no rewrite, as {idle}")
-        gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
+        gains = [v.verdict.gain for v in rewrites if v.verdict]
         figures["gate/rewrites_kept"] = sum(version.kept for version in rewrites)
         self._context.report(self.steps, figures | {"gate/best_gain": max(gains, default=np.nan)})
         self._context.emit(events.Phase(detail=""))

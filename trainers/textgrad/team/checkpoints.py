@@ -12,7 +12,6 @@ from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.spending import Budget
 from coachbox.trainers.policies.builtin import FormulaPolicy
 from coachbox.trainers.policies.policy import Policy, PolicySource
-from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamState, fitted, rules_from_checkpoint
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy
@@ -34,7 +33,7 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
     require_ready(
         config.model_copy(update={"textgrad_llm_config": config.get_episode_llm_config()})
     )
-    texts = list(team_changes.texts_of(TeamState.of(checkpoint).team).values())
+    texts = list(TeamState.of(checkpoint).team.texts.values())
     account = MemoryAccount(Budget(config.budget_usd, config.budget_tokens))
     client = LLMClient(config.get_episode_llm_config(), account)
 

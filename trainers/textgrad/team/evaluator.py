@@ -6,14 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coachbox.envs import create_env, is_jax_env
 from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
-from coachbox.trainers.policies.rules.evaluators import (
-    HostRuleEvaluator,
-    JaxRuleEvaluator,
-    RuleEvaluator,
-)
+from coachbox.trainers.policies.rules.evaluators import RuleEvaluator, rule_evaluator
 from coachbox.trainers.policies.rules.language import as_lines
 from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
@@ -27,14 +22,9 @@ class TeamEvaluator:
         self._config = config = generator.config
         self._compiler = generator.compiler
         self._evaluator: RuleEvaluator | None = None
-        if config.agent_type == "compiled" and is_jax_env(config.env):
-            self._evaluator = JaxRuleEvaluator(
-                create_env(config.env), config.episodes_for_gate, check=check
-            )
-        elif config.agent_type == "compiled":
-            self._evaluator = HostRuleEvaluator(
-                config.env, generator.spec, config.episodes_for_gate, check
-            )
+        if config.agent_type == "compiled":
+            episodes = config.episodes_for_gate
+            self._evaluator = rule_evaluator(config.env, generator.spec, episodes, check)
 
     def compile_in_force(self, team: Team) -> list[Version]:
         """The versions in force that lacked rules, after `compiled`."""
@@ -48,7 +38,7 @@ class TeamEvaluator:
         """The team, with what each agent contributes if that can be measured without a model."""
         if not self._evaluator or len(team.agents) == 1:
             return team
-        rules = self._generator.rules(team_changes.texts_of(team))
+        rules = self._generator.rules(team.texts)
         return team_changes.with_credit(team, self._evaluator.credit(rules, seed))
 
     def compiled(self, team: Team, versions: Sequence[Version]) -> list[Version]:

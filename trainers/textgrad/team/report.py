@@ -47,7 +47,7 @@ def iteration_stats(
 ) -> Stats:
     """An iteration's figures. The rewards are those of the policies that it began with."""
     result = evaluate(episodes)
-    gains = [v.verdict.after - v.verdict.before for v in rewrites if v.verdict]
+    gains = [v.verdict.gain for v in rewrites if v.verdict]
     return {
         "avg_reward": result.mean_return,
         "std_reward": result.std_return,

@@ -1,6 +1,6 @@
 """The policies that a run takes over from another, through `init_from`."""
 
-from collections.abc import Callable
+import shlex
 from functools import partial
 from pathlib import Path
 
@@ -9,13 +9,12 @@ from pydantic import TypeAdapter, ValidationError
 from coachbox.configs import ConfigError
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import EnvSpec
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.checkpoints import Checkpoint, list_checkpoints
 from coachbox.trainers.host import RunContext
-from coachbox.trainers.policies.loading import RulesFile
-from coachbox.trainers.policies.readable import readable_checkpoint
+from coachbox.trainers.policies.loading import find_policy, saved_by
 from coachbox.trainers.policies.rules.english import as_english
 from coachbox.trainers.policies.rules.files import rules_from_file
 from coachbox.trainers.policies.rules.language import (
@@ -32,6 +31,7 @@ from coachbox.trainers.policies.teams.trainer import TeamState
 Inherited = dict[str, Version]
 """The policy that each agent starts with."""
 
+_READABLE = "Give a distill, search or TextGrad run, or a file of rules."
 _COPY: TypeAdapter[Inherited] = TypeAdapter(Inherited)
 
 
@@ -58,12 +58,31 @@ def with_inheritance(team: Team, policies: Inherited) -> Team:
     return team
 
 
-def _read(
-    config: TextGradConfig, spec: EnvSpec, runs_dir: Path, warn: Callable[[str], None]
-) -> Inherited:
+def _find(name: str, runs_dir: Path, warn: Warn) -> Checkpoint | Path:
+    """The saved texts or file of rules that `init_from` names. This runs none of their code."""
+    try:
+        found = find_policy(name, runs_dir, warn, "a checkpoint or rules file")
+        if isinstance(found, Path):
+            return found
+        if not isinstance(found, Checkpoint):
+            raise RunError(f"{name} is a built-in player, which has no text. {_READABLE}")
+        saved = found.header.config
+        if saved_by(found).learns == "weights":
+            raise RunError(
+                f"{name} is a network, which has no text. Run `coachbox distill "
+                f"{shlex.quote(name)}`, and start from the run that makes."
+            )
+        if "env_id" not in saved or saved.get("agent_type") == "rule":
+            raise RunError(f"{name} holds no policy text for an environment. {_READABLE}")
+    except (ConfigError, RunError) as error:
+        raise ConfigError(f"init_from: {error}") from error
+    return found
+
+
+def _read(config: TextGradConfig, spec: EnvSpec, runs_dir: Path, warn: Warn) -> Inherited:
     source, briefing = str(config.init_from), briefing_of(spec)
-    found = readable_checkpoint(source, runs_dir, warn)
-    if isinstance(found, RulesFile):
+    found = _find(source, runs_dir, warn)
+    if isinstance(found, Path):
         theirs = _of_file(found, spec, warn)
     else:
         theirs = _of_checkpoint(found, config, spec, warn)
@@ -87,12 +106,10 @@ def _read(
     }
 
 
-def _of_file(
-    file: RulesFile, spec: EnvSpec, warn: Callable[[str], None]
-) -> list[tuple[Rules, str]]:
+def _of_file(file: Path, spec: EnvSpec, warn: Warn) -> list[tuple[Rules, str]]:
     """Read a file's rules, and write the text from them, since the file's words may be stale."""
     try:
-        player = rules_from_file(file.path, warn).create(spec)
+        player = rules_from_file(file, warn).create(spec)
     except ConfigError as error:
         raise ConfigError(f"init_from: {error}") from None
     assert isinstance(player, RulePolicy)
@@ -100,7 +117,7 @@ def _of_file(
 
 
 def _of_checkpoint(
-    checkpoint: Checkpoint, config: TextGradConfig, spec: EnvSpec, warn: Callable[[str], None]
+    checkpoint: Checkpoint, config: TextGradConfig, spec: EnvSpec, warn: Warn
 ) -> list[tuple[Rules, str]]:
     """Read each agent's rules and text. There are no rules if a model acts on the text."""
     source, names = config.init_from, briefing_of(spec).agent_names
@@ -129,4 +146,5 @@ def input_files(config: TextGradConfig, runs_dir: Path) -> list[Path]:
     """What `init_from` names, if anything. Raises `ConfigError` if it holds no texts."""
     if not config.init_from:
         return []
-    return [readable_checkpoint(config.init_from, runs_dir, lambda _: None).path]
+    found = _find(config.init_from, runs_dir, lambda _: None)
+    return [found if isinstance(found, Path) else found.path]

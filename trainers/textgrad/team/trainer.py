@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
@@ -53,6 +53,8 @@ class MonteCarloTrainer(TeamTrainer):
     `train_one_iteration`, with the budget, the checkpoints and the `attach` of any other.
     """
 
+    _config: TextGradConfig
+
     def __init__(self, config: TextGradConfig, context: RunContext | None = None) -> None:
         self.config = config
         self._driver = Driver(self._attach, config.experiments_dir)
@@ -69,7 +71,7 @@ class MonteCarloTrainer(TeamTrainer):
     def train_one_iteration(self, iteration: int) -> report.Stats:
         """Train once from the policies of an iteration, counted from 0, and return the stats."""
         require_ready(self.config)
-        done = self.steps if hasattr(self, "_state") else 0
+        done = self.steps
         length = max(self.config.num_iterations, done + 1)
         self._only_iteration = iteration
         try:
@@ -106,25 +108,24 @@ class MonteCarloTrainer(TeamTrainer):
         self._files.policies.write(self._context.run.policies)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
-            player = self._generator.player(team_changes.starting_texts(self.team))
+            player = self._generator.player(self.team.starting_texts)
             count = self._config.episodes_for_score
             self._context.interruptible(lambda: self._monitor.score_baseline(player, count))
         self._take_counts()
 
     def finish(self) -> None:
         self._set_team(self._evaluator.with_credit(self.team, self._seed(_CREDIT)))
-        player = self._generator.player(team_changes.texts_of(self.team))
+        player = self._generator.player(self.team.texts)
         self._monitor.conclude(player, self.steps, self._config.episodes_for_score)
 
     def adjust(self, config: TextGradConfig) -> None:
         taken = {key: getattr(config, key) for key in config.in_place}
-        self._config = config
-        self._saved_config = self._saved_config.model_copy(update=taken)
+        self._config = self._config.model_copy(update=taken)
         self.config = self.config.model_copy(update=taken)  # For a Python caller's next call.
 
     def evaluate(self) -> None:
         """Score the team with a separate client, which may spend only a part of the budget."""
-        config, texts = self._config, team_changes.texts_of(self.team)
+        config, texts = self._config, self.team.texts
         account = HalfOfBudget(self._context.account)
         with LLMClient(config.get_episode_llm_config(), account) as client:
             generator = EpisodeGenerator(llm_config=client, config=config, prompts=self._prompts)
@@ -135,10 +136,10 @@ class MonteCarloTrainer(TeamTrainer):
 
     def load(self, checkpoint: Checkpoint) -> None:
         super().load(checkpoint)
-        self._files.restore(self._state.history["policies"])
+        self._files.restore(self._history["policies"])
 
     def save(self, path: Path, ledger_position: int) -> None:
-        self._update_history(policies=self._files.policies.data)
+        self._history["policies"] = self._files.policies.data
         super().save(path, ledger_position)
         # After the checkpoint, or a run that crashed here would start from its own iteration.
         self._files.copy_policies()
@@ -151,7 +152,7 @@ class MonteCarloTrainer(TeamTrainer):
         require_ready(config)
         if config.agent_type == "compiled":
             start_jax(config.device, partial(context.log, level="warning"))
-        self._config, self._log = config, TrainingLog(config.log_level, context)
+        self._log = TrainingLog(config.log_level, context)
         folder = users_path(config.prompts_dir, context.run)
         prompts = self._prompts = Prompts(readable_spec(config.env), folder)
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
@@ -178,8 +179,8 @@ class MonteCarloTrainer(TeamTrainer):
             )
             team = with_inheritance(team, given)
         # A checkpoint must find its prompts from any folder.
-        stored = config.model_copy(update={"prompts_dir": folder and str(folder)})
-        self._begin(stored, context, team, config.num_iterations)
+        self._config = config.model_copy(update={"prompts_dir": folder and str(folder)})
+        self._begin(context, team)
         return self
 
     def _rewind_to_iteration(self) -> None:
@@ -188,7 +189,8 @@ class MonteCarloTrainer(TeamTrainer):
         if self._critic and iteration is not None and iteration != policies.current_iteration:
             texts = policies.load_specific_iteration(iteration)
             remark = f"from iteration {iteration} of the policy file"
-            self._set_team(team_changes.with_texts(self.team, texts, self.steps, remark))
+            fields = {"step": self.steps, "source": "rollback", "remark": remark}
+            self._set_team(team_changes.with_texts(self.team, texts, **fields))
 
     def _compile_in_force(self) -> None:
         """Compile starting texts and people's edits, until no edit is left to compile."""
@@ -196,9 +198,8 @@ class MonteCarloTrainer(TeamTrainer):
         while versions := interruptible(lambda: self._evaluator.compile_in_force(self.team)):
             for version in versions:
                 if version.kept:
-                    self._set_team(
-                        team_changes.with_rules(self.team, version.number, version.rules)
-                    )
+                    team = team_changes.with_rules(self.team, version.number, version.rules)
+                    self._set_team(team)
                 else:
                     self._handle_uncompiled(version)
 
@@ -223,7 +224,7 @@ class MonteCarloTrainer(TeamTrainer):
         self._context.emit(Phase(detail="playing"))
         self._compile_in_force()
         team, config, generator = self.team, self._config, self._generator
-        texts = team_changes.texts_of(team)
+        texts = team.texts
         seeds = generator.training_seeds(config.episodes_for_evidence, self.steps)
         with spent_on(ENVIRONMENT), ThreadPoolExecutor(1) as pool:
             credited = partial(self._evaluator.with_credit, team, self._seed(_CREDIT))
@@ -267,7 +268,7 @@ class MonteCarloTrainer(TeamTrainer):
         team = team_changes.with_rewrites(self.team, rewrites, since=evidence.team)
         rewrites = team.versions[len(self.team.versions) :]
         total = self._context.view.usage or Usage()
-        spent = less(total, Usage.model_validate(self._state.history.get("usage", {})))
+        spent = less(total, Usage.model_validate(self._history.get("usage", {})))
         counts, policies = self._take_counts(), self._files.policies
         counts["unusable_replies"] += sum(not v.kept and not v.verdict for v in rewrites)
         stats = {
@@ -275,11 +276,11 @@ class MonteCarloTrainer(TeamTrainer):
             **({"mock": True} if self._context.view.plan.mock else {}),
             **report.iteration_stats(evidence.episodes, rewrites, spent, counts),
         }
-        texts = team_changes.texts_of(team) if self._critic else policies.get_current_policies()
+        texts = team.texts if self._critic else policies.get_current_policies()
         policies.policy_path = self._context.run.policies  # The run may have been renamed.
         policies.save_updated_policies(texts, stats)
-        self._state = self._state.model_copy(update={"steps": self.steps + 1})
-        self._update_history(usage=total.model_dump())
+        self.steps += 1
+        self._history["usage"] = total.model_dump()
         self._set_team(team)
         self._log.rewrites(self.steps, team, rewrites)
         self._context.report(self.steps, report.as_metrics(stats))
@@ -299,6 +300,3 @@ class MonteCarloTrainer(TeamTrainer):
 
     def _stats_of_this_run(self) -> list[report.Stats]:
         return self._files.policies.get_training_history()[-self.steps :] if self.steps else []
-
-    def _update_history(self, **history: Any) -> None:
-        self._state = self._state.model_copy(update={"history": self._state.history | history})

@@ -8,12 +8,11 @@ import pytest
 from coachbox.configs import ConfigError, load_config
 from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import RunError
-from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.trainers.host import train
 from coachbox.trainers.policies import load_policy
 from coachbox.trainers.registry import trainer_spec
 from coachbox.trainers.tasks.datasets.splits import Splits
-from coachbox.trainers.textgrad.chain.checkpoints import chain_from_checkpoint
+from coachbox.trainers.textgrad import load_chain
 
 
 def estimate(config):
@@ -157,7 +156,7 @@ def test_credit_is_what_the_chain_loses_without_an_agent(trains, script):
 
 def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, settings):
     first = trains()
-    with chain_from_checkpoint(last_whole_checkpoint(first.run.checkpoints)[0]) as chain:
+    with load_chain(first.run.path) as chain:
         assert chain.answer("40 plus 2") == "42"
     with pytest.raises(RunError, match="play no environment"):
         load_policy(first.run.path)

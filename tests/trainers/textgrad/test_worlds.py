@@ -83,7 +83,8 @@ def test_a_plain_gymnasium_environment_trains_and_hears_of_no_team(
     assert result.team.versions[-1].verdict.kept
     assert result.summary.score > result.summary.baseline_score
     said = [json.dumps(body["messages"]) for body in script.server.requests]
-    assert not OF_A_TEAM.findall(" ".join([*said, result.log]))
+    log = result.log.replace(str(Path(__file__).parents[3]), "")  # The checkout may have any name.
+    assert not OF_A_TEAM.findall(" ".join([*said, log]))
     critic = script.asked("evaluation")[0]
     assert "- offset (any number): metres right of home" in critic
     assert '"left" (a millimetre that way)' in critic

@@ -83,7 +83,8 @@ def test_a_plain_gymnasium_environment_trains_and_hears_of_no_team(
     assert result.team.versions[-1].verdict.kept
     assert result.summary.score > result.summary.baseline_score
     said = [json.dumps(body["messages"]) for body in script.server.requests]
-    assert not OF_A_TEAM.findall(" ".join([*said, result.log]))
+    log = result.log.replace(str(Path(__file__).parents[3]), "")  # The checkout may have any name.
+    assert not OF_A_TEAM.findall(" ".join([*said, log]))
     critic = script.asked("evaluation")[0]
     assert "- offset (any number): metres right of home" in critic
     assert '"left" (a millimetre that way)' in critic
@@ -176,12 +177,10 @@ def test_resuming_needs_no_source(trains, ever_saved):
 def test_policies_are_spread_over_a_team_of_another_size(trains):
     flock = {"env_id": f"{WORLDS}:Flock", "gate": False}
     shared = trains(init_from=saved({"agent": (HOMING, RULES)}), **flock)
-    assert set(team_changes.starting_texts(shared.team).values()) == {HOMING}
+    assert set(shared.team.starting_texts.values()) == {HOMING}
     policies = {f"a{n}": (f"Policy {n}.", RULES) for n in range(6)}
     thinned = trains(init_from=saved(policies), **flock)
-    assert [*team_changes.starting_texts(thinned.team).values()] == [
-        f"Policy {n}." for n in (1, 3, 5)
-    ]
+    assert [*thinned.team.starting_texts.values()] == [f"Policy {n}." for n in (1, 3, 5)]
     assert "different policies for 6 agents" in thinned.log
 
 

@@ -75,7 +75,7 @@ def compare(
     """
     from coachbox.cli.output import Output, print_note
     from coachbox.cli.reports.comparison import print_comparison
-    from coachbox.cli.reports.run_groups import are_unlike, runs_among
+    from coachbox.trainers.evaluation.run_groups import are_unlike, runs_among
 
     choices = (episodes, seed, env, assignments or None, opponent, dataset, metric)
     spending = (model, base_url, budget_usd, budget_tokens)

@@ -10,7 +10,6 @@ from tqdm import tqdm
 from coachbox.cli.measure import scores
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports import comparison as stored_scores
-from coachbox.cli.reports.run_groups import stored_row
 from coachbox.configs import ConfigError
 from coachbox.llm import ModelError
 from coachbox.runlog import RunDirectory, RunError
@@ -20,6 +19,7 @@ from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalO
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject, battle_plan
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
 from coachbox.trainers.evaluation.comparison.request import plan_comparison
+from coachbox.trainers.evaluation.run_groups import stored_row
 from coachbox.trainers.policies.players import PlayerSetup
 from coachbox.tui.home.comparison.wording import remarks, seconds_words
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports.listing import cost_cell, score_cell, steps_cell
-from coachbox.cli.reports.run_groups import Row, are_unlike, group_runs
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.reading.formatting import printable
+from coachbox.trainers.evaluation.run_groups import Row, are_unlike, group_runs
 
 _MOST_SETTING_COLUMNS = 4
 _LONGEST_VALUE = 32

@@ -8,10 +8,9 @@ from typing import Any
 from coachbox.cli.output import Output, print_note
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.reading.formatting import score_words, short_count, short_duration
-from coachbox.runlog.reading.results import results_of
-from coachbox.runlog.records.events import Usage
+from coachbox.runlog.reading.results import run_record
 from coachbox.runlog.storage.directory import runs_folder
-from coachbox.runlog.storage.removal import disk_use, short_size
+from coachbox.runlog.storage.removal import short_size
 
 _HEADER = ("NAME", "TRAINER", "STATE", "STEPS", "SCORE", "VERDICT", "COST", "DISK", "UPDATED")
 
@@ -37,27 +36,6 @@ def runs(runs_dir: Path | None, *, json: bool) -> int:
     else:
         output.line(f"There are no runs in {folder}. Start one: coachbox train pistonball-ppo")
     return 0
-
-
-def run_record(follower: Follower) -> dict[str, Any]:
-    """A run as one line of `runs --json`."""
-    run, view = follower.run, follower.view
-    usage = view.usage or Usage()
-    return {
-        "name": run.name,
-        "run_dir": str(run.path),
-        "trainer": run.manifest.trainer,
-        "mock": view.plan.mock,
-        "status": follower.state,
-        "steps": view.step,
-        "total_steps": view.plan.total_steps,
-        **results_of(view, view.present_score),
-        "llm_calls": usage.llm_calls,
-        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
-        "disk_bytes": disk_use(run),
-        "created": run.manifest.created,
-        "updated": view.updated or run.manifest.created,
-    }
 
 
 def steps_cell(row: dict[str, Any]) -> str:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from coachbox.runlog.reading.follow import Follower
 from coachbox.runlog.reading.formatting import score_words
 from coachbox.runlog.reading.view import RunView
-from coachbox.runlog.records.events import Evaluated
+from coachbox.runlog.records.events import Evaluated, Usage
+from coachbox.runlog.storage.removal import disk_use
 
 
 def results_of(view: RunView, score: Evaluated | None) -> dict[str, Any]:
@@ -33,3 +35,24 @@ def result_words(view: RunView, score: Evaluated) -> str:
     """One of the run's scores with its interval, and the verdict if it is the final one."""
     verdict = verdict_words(view) if score.role == "final" else ""
     return ", ".join(filter(None, [score_words(score.score, score.interval), verdict]))
+
+
+def run_record(follower: Follower) -> dict[str, Any]:
+    """A run as one line of `runs --json`."""
+    run, view = follower.run, follower.view
+    usage = view.usage or Usage()
+    return {
+        "name": run.name,
+        "run_dir": str(run.path),
+        "trainer": run.manifest.trainer,
+        "mock": view.plan.mock,
+        "status": follower.state,
+        "steps": view.step,
+        "total_steps": view.plan.total_steps,
+        **results_of(view, view.present_score),
+        "llm_calls": usage.llm_calls,
+        "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
+        "disk_bytes": disk_use(run),
+        "created": run.manifest.created,
+        "updated": view.updated or run.manifest.created,
+    }

@@ -5,11 +5,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from coachbox.cli.reports.listing import run_record
 from coachbox.configs.differences import differences, flattened
 from coachbox.runlog import Follower, RunDirectory, find_run
 from coachbox.runlog.intervals import mean_interval
-from coachbox.runlog.reading.results import results_of
+from coachbox.runlog.reading.results import results_of, run_record
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.schemas.llm import LLMRunConfig
+from coachbox.configs.cluster import is_follower
 from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.storage.directory import checked_name
 from coachbox.runlog.storage.removal import is_taken
@@ -65,23 +65,17 @@ class LocalServices:
 
 
 def _config_of(request: RunRequest) -> RunConfig:
-    from coachbox.configs.loading.overrides import Overrides
-    from coachbox.trainers.host.launch.checks import named
-    from coachbox.trainers.host.launch.following import is_follower
-
-    config = Overrides(request.assignments, {}, request.model, request.base_url).over(
-        request.layers
-    )
+    config = request.overrides.for_new_run(request.source, request.layers)
     if is_follower(config):
         raise ConfigError("This process would only assist another. Start it with coachbox train.")
-    return named(config, request.source)
+    return config
 
 
 def _free_name(request: RunRequest, config: RunConfig) -> str:
-    from coachbox.trainers.host.launch.serving import default_names
+    from coachbox.trainers.host.launch.serving import default_name, numbered
 
     if request.name is None:
-        names = default_names(config)
+        names = numbered(default_name(config))
         return next(name for name in names if not is_taken(request.runs_dir / name))
     if is_taken(request.runs_dir / checked_name(request.name)):
         raise RunError(f"There is a run named {request.name} already. Choose another name.")
@@ -89,11 +83,10 @@ def _free_name(request: RunRequest, config: RunConfig) -> str:
 
 
 def _require_models(config: RunConfig) -> None:
-    if not isinstance(config, LLMRunConfig):
-        return
-    from coachbox.llm import ModelError, require_ready
+    from coachbox.llm import ModelError
+    from coachbox.trainers.host.launch.checks import require_models
 
     try:
-        require_ready(config)
+        require_models(config)
     except ModelError as error:  # The TUI knows no error of that layer.
         raise RunError(str(error)) from error

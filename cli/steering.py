@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coachbox.cli.output import Output, confirmed, has_terminal, print_note
 from coachbox.configs import RunConfig
-from coachbox.configs.changes import assigned, change_lines, changes_between, dangers
+from coachbox.configs.changes import assigned, change_lines, changes_between
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
 from coachbox.runlog.hints import command_for, short_path
@@ -17,6 +17,7 @@ from coachbox.runlog.steering.edit_config import replace_config
 from coachbox.runlog.stopwatch import EVALUATING
 from coachbox.runlog.storage.directory import OWN_LOOP
 from coachbox.trainers.host.settings import stored_config
+from coachbox.tui.steering.pending_settings import dangers
 
 
 def pause(name: str, runs_dir: Path | None) -> int:
@@ -105,9 +106,7 @@ def _hosted(name: str, runs_dir: Path | None, otherwise: str) -> RunDirectory:
 
 
 def _agreed(follower: Follower, old: RunConfig, new: RunConfig) -> bool:
-    used = follower.view.usage or events.Usage()
-    tokens = used.input_tokens + used.output_tokens
-    if not (warning := " ".join(dangers(old, new, follower.view.step, used.cost_usd, tokens))):
+    if not (warning := " ".join(dangers(old, new, follower.view))):
         return True
     if not has_terminal():
         raise RunError(f"{warning} Nothing was changed. If you mean it, add --yes.")

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.loading.decks import without_links
 from coachbox.configs.loading.layers import Layer, assignment_layer
-from coachbox.configs.loading.loader import changes_on_resume, resolve
+from coachbox.configs.loading.loader import resolve
 from coachbox.configs.loading.yaml_text import parse_yaml
 from coachbox.configs.schemas.base import RunConfig
 from coachbox.configs.schemas.llm import LLMRunConfig
@@ -60,6 +61,21 @@ def require_possible(old: RunConfig, new: RunConfig, *, live: bool) -> None:
         raise ConfigError("That takes a new process. Stop the run, change it, then resume it.")
 
 
+def changes_on_resume(old: RunConfig, new: RunConfig) -> Changes:
+    """The old and new value of each key that differs. Raises if a saved run can't change it."""
+    before, after = old.to_dict(), new.to_dict()
+    changes = {key: (before.get(key), after[key]) for key in after if before.get(key) != after[key]}
+    facts = {key: (was, new.fixed_facts().get(key)) for key, was in old.fixed_facts().items()}
+    fixed = [
+        f"{key} is {was} in this run and can't become {now}. Start a new run to change it."
+        for key, (was, now) in (changes | facts).items()
+        if key not in old.changeable and was != now
+    ]
+    if fixed:
+        raise ConfigError(without_links("\n".join(fixed)))
+    return changes
+
+
 def changes_between(old: RunConfig, new: RunConfig) -> Changes:
     """The settings that differ, under the dotted keys that `with_values` takes."""
     return _differing(old.to_dict(), new.to_dict())
@@ -79,22 +95,6 @@ def change_lines(changes: Changes, by: str | None) -> list[str]:
     ]
 
 
-def dangers(old: RunConfig, new: RunConfig, step: int, usd: float, tokens: int) -> list[str]:
-    """The warnings that a person must confirm, given the run's step and its spending so far."""
-    changes, found = changes_between(old, new), []
-    if new.length_key in changes and new.is_over_at(step):
-        found.append(f"The run has reached {step:,} already, so this length ends its training.")
-    for key, used, words in (
-        ("budget_usd", usd, f"${usd:.4g}"),
-        ("budget_tokens", tokens, f"{tokens:,} tokens"),
-    ):
-        if key in changes and (cap := changes[key][1]) is not None and cap <= used:
-            found.append(f"The run has used {words}, so this budget ends it at its next call.")
-    if _is_capped(old) and not _is_capped(new):
-        found.append("Nothing will cap what the run spends.")
-    return [*found, *old.losses(new)]
-
-
 def as_typed(value: Any) -> str:
     """Write a value so that `--set` would read it back."""
     if isinstance(value, str) and value.isprintable():
@@ -104,7 +104,8 @@ def as_typed(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _is_capped(config: RunConfig) -> bool:
+def is_capped(config: RunConfig) -> bool:
+    """Whether a run of language models has a budget, in dollars or in tokens."""
     caps = (config.budget_usd, config.budget_tokens) if isinstance(config, LLMRunConfig) else ()
     return any(cap is not None for cap in caps)
 

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.base import RunConfig
 
 
 class Membership(NamedTuple):
@@ -33,3 +34,9 @@ def membership(num_processes: int) -> Membership:
             "port on the machine of process 0."
         )
     return Membership(int(given), num_processes, coordinator)
+
+
+def is_follower(config: RunConfig) -> bool:
+    """Whether another process hosts this config's run. Raises `ConfigError` if that is unclear."""
+    processes = getattr(config, "num_processes", 1)
+    return processes > 1 and membership(processes).process_id > 0

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
+from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm.prices import Tokens, cost_of
 from coachbox.llm.sizes import likely_tokens
-from coachbox.runlog.reading.formatting import dollars
 from coachbox.runlog.records.cost_estimate import CostEstimate
 from coachbox.trainers.tasks.datasets.examples import Example
 
@@ -75,14 +74,3 @@ def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = Fal
         open_ended=open_ended,
         notes=notes,
     )
-
-
-def forecast(config: LLMRunConfig, likely: CostEstimate | None) -> str | None:
-    """A line to read before a run that costs money starts."""
-    if not (likely and likely.cost_usd and any(likely.cost_usd)):
-        return None
-    cost = " to ".join(dict.fromkeys(dollars(float(f"{end:.2g}")) for end in likely.cost_usd))
-    calls = " to ".join(dict.fromkeys(f"{float(f'{end:.2g}'):,.0f}" for end in likely.calls))
-    capped = config.budget_usd is not None or config.budget_tokens is not None
-    cap = "It stops at its budget." if capped else "Nothing caps it: --budget-usd would."
-    return f"Likely {calls} calls and {cost}{' or more' if likely.open_ended else ''}. {cap}"

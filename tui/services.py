@@ -11,6 +11,7 @@ from coachbox.runlog.records.cost_estimate import CostEstimate
 if TYPE_CHECKING:
     from coachbox.configs import RunConfig
     from coachbox.configs.loading.layers import Layer
+    from coachbox.configs.loading.overrides import Overrides
     from coachbox.runlog.records.scoreboard import Scoreboard
 
 
@@ -23,11 +24,8 @@ class RunRequest:
     layers: Sequence["Layer"]
     """What the source holds. It is read once, since reading a Python file runs it."""
     runs_dir: Path
-    name: str | None = None
-    model: str | None = None
-    base_url: str | None = None
-    assignments: Sequence[str] = ()
-    """As `--set` takes them."""
+    name: str | None
+    overrides: "Overrides"
 
 
 @dataclass(frozen=True)

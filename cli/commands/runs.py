@@ -48,7 +48,7 @@ def train(
     from coachbox.configs.loading.overrides import Overrides
     from coachbox.trainers.sweeps.plan import parse_seeds
 
-    launch = training.Launch(no_tui, json, max_time, _STARTED)
+    launch = training.Launch(runs_dir, no_tui, json, max_time, _STARTED)
     listed = [] if seeds is None else parse_seeds(seeds)
     if listed and seed is not None:
         raise ConfigError("Give either --seed or --seeds.")
@@ -64,10 +64,8 @@ def train(
     }
     overrides = Overrides(assignments or (), settings, model, base_url)
     if alone:
-        return training.train(configs[0], overrides, run_name, resume_if_exists, runs_dir, launch)
-    return sweep.train(
-        configs, listed, jobs, overrides, run_name, resume_if_exists, runs_dir, launch
-    )
+        return training.train(configs[0], overrides, run_name, resume_if_exists, launch)
+    return sweep.train(configs, listed, jobs, overrides, run_name, resume_if_exists, launch)
 
 
 @commands.command()
@@ -89,14 +87,12 @@ def distill(
     from coachbox.cli.output import print_note
     from coachbox.cli.train import training
     from coachbox.configs.loading.overrides import Overrides
-    from coachbox.runlog.storage.directory import runs_folder
     from coachbox.trainers.distill.start import create_distill_run
 
-    overrides = Overrides(assignments or (), {"seed": seed, "device": device}, None, None)
-    launch = training.Launch(no_tui, json, max_time, _STARTED)
-    folder = runs_folder(runs_dir)
+    overrides = Overrides(assignments or (), {"seed": seed, "device": device})
+    launch = training.Launch(runs_dir, no_tui, json, max_time, _STARTED)
     student = create_distill_run(
-        run, overrides, folder, run_name, print_note, trust=trust, trains_here=not launch.tui
+        run, overrides, launch.folder, run_name, print_note, trust=trust, trains_here=not launch.tui
     )
     return training.host_run(student, None, launch)
 
@@ -147,8 +143,8 @@ def resume(
 
     settings = {"total_timesteps": total_timesteps, "device": device, "budget_usd": budget_usd}
     overrides = Overrides(assignments or (), settings, model, base_url)
-    launch = training.Launch(no_tui, json, max_time, _STARTED)
-    return training.resume(run, overrides, runs_dir, launch, trust=trust)
+    launch = training.Launch(runs_dir, no_tui, json, max_time, _STARTED)
+    return training.resume(run, overrides, launch, trust=trust)
 
 
 @commands.command()

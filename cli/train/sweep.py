@@ -1,7 +1,6 @@
 """`train` with several configs or seeds."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from coachbox.cli import watching
 from coachbox.cli.output import Output, print_note
@@ -10,8 +9,8 @@ from coachbox.cli.train.training import Launch
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.reading.formatting import counted
-from coachbox.runlog.storage.directory import runs_folder
 from coachbox.runlog.storage.removal import is_failed_start
+from coachbox.trainers.host.launch.serving import start_process
 from coachbox.trainers.sweeps import queue
 from coachbox.trainers.sweeps.plan import PlannedRun, enqueue_all, plan_sweep
 
@@ -23,19 +22,17 @@ def train(
     overrides: Overrides,
     run_name: str | None,
     resume_if_exists: bool,
-    runs_dir: Path | None,
     launch: Launch,
 ) -> int:
     """Make a run of each config with each seed, and return the worst of their exit codes."""
-    folder = runs_folder(runs_dir)
     entries = plan_sweep(
-        sources, seeds, overrides, run_name, folder, resume=resume_if_exists, warn=print_note
+        sources, seeds, overrides, run_name, launch.folder, resume=resume_if_exists, warn=print_note
     )
-    runs, jobs = enqueue_all(entries, folder)
+    runs, jobs = enqueue_all(entries, launch.folder)
     if jobs:
         _announce(entries, at_once)
     if launch.tui and jobs:
-        queue.work_through_detached(jobs, at_once, launch.deadline)
+        start_process({job.lock: job.config for job in jobs}, launch.deadline, at_once)
         watching.open_tui(jobs[0].lock.run)
         return _report_ended(runs)
     interrupted = _work_in_the_foreground(jobs, at_once, launch) if jobs else 0

@@ -7,21 +7,24 @@ from coachbox.cli import watching
 from coachbox.cli.output import Output, has_terminal, print_note
 from coachbox.cli.train.printer import Printer, print_summary, printing_meanwhile
 from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.changes import is_capped
+from coachbox.configs.cluster import is_follower
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import file_layers
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.schemas.llm import LLMRunConfig
-from coachbox.configs.trust import needs_of, trust_changes, trust_named
+from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunDirectory, RunError, find_run
 from coachbox.runlog.hints import command_for
+from coachbox.runlog.reading.formatting import dollars
+from coachbox.runlog.records.cost_estimate import rough_span
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.runlog.storage.removal import is_failed_start
 from coachbox.trainers.host.controls import Controls
 from coachbox.trainers.host.launch import checks, serving
-from coachbox.trainers.host.launch.following import follow, is_follower
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.host.signals import stop_on_signals
 from coachbox.trainers.registry import trainer_spec
@@ -29,53 +32,44 @@ from coachbox.trainers.trust import require_trust_to_train
 
 
 class Launch:
-    """How this command hosts a run and shows it. None of it is stored in the run."""
+    """Where this command keeps runs, and how it hosts and shows them. No run stores any of it."""
 
-    def __init__(self, no_tui: bool, json: bool, max_time: str | None, started: float) -> None:
+    def __init__(
+        self, runs_dir: Path | None, no_tui: bool, json: bool, max_time: str | None, started: float
+    ) -> None:
         try:
             self.deadline = None if max_time is None else started + parse_duration(max_time)
         except ConfigError as error:
             raise ConfigError(f"--max-time: {error}") from None
+        self.folder = runs_folder(runs_dir)
         self.tui = has_terminal() and not (no_tui or json)
         self.output = Output(json=json)
 
 
 def train(
-    name_or_path: str,
-    overrides: Overrides,
-    run_name: str | None,
-    resume_if_exists: bool,
-    runs_dir: Path | None,
-    launch: Launch,
+    source: str, overrides: Overrides, run_name: str | None, resume_if_exists: bool, launch: Launch
 ) -> int:
     """Start a new run, or with `resume_if_exists` continue the one that this command started."""
-    files = file_layers(name_or_path)
-    config = checks.named(overrides.over(files), name_or_path)
+    files = file_layers(source)
+    config = overrides.for_new_run(source, files)
     overrides.warn_if_unused(config, print_note)
     if is_follower(config):
         return _follow(config)
-    folder = runs_folder(runs_dir)
     if resume_if_exists:
         run_name = serving.default_name(config) if run_name is None else run_name
-        if is_run(folder / run_name) and not is_failed_start(folder / run_name):
-            run = RunDirectory.open(folder / run_name)
-            trust_named(needs_of(config))
+        if is_run(path := launch.folder / run_name) and not is_failed_start(path):
+            run = RunDirectory.open(path)
             return _continue(run, checks.requeued(run, config), launch)
     checks.require_models(config)
     if isinstance(config, LLMRunConfig):
-        from coachbox.trainers.cost_estimate import forecast
-
-        if likely_cost := forecast(config, trainer_spec(config).estimate(config)):
-            print_note(likely_cost)
+        _print_likely_cost(config)
     inputs = [layer.path for layer in files if layer.path]
-    return host_run(serving.create_run(config, folder, run_name, inputs), None, launch)
+    return host_run(serving.create_run(config, launch.folder, run_name, inputs), None, launch)
 
 
-def resume(
-    name: str, overrides: Overrides, runs_dir: Path | None, launch: Launch, *, trust: bool
-) -> int:
+def resume(name: str, overrides: Overrides, launch: Launch, *, trust: bool) -> int:
     """Continue a run, whether its host is paused or gone."""
-    run = find_run(name, runs_dir)
+    run = find_run(name, launch.folder)
     follower = Follower(run)
     if follower.state == "paused" and not (overrides or trust):
         return _unpause(follower, None, launch)
@@ -98,8 +92,18 @@ def resume(
     return _continue(run, config, launch)
 
 
+def _print_likely_cost(config: LLMRunConfig) -> None:
+    likely = trainer_spec(config).estimate(config)
+    if likely and likely.cost_usd and any(likely.cost_usd):
+        calls = rough_span(likely.calls, "{:,.0f}".format)
+        cost = rough_span(likely.cost_usd, dollars, likely.open_ended)
+        capped = is_capped(config)
+        cap = "It stops at its budget." if capped else "Nothing caps it: --budget-usd would."
+        print_note(f"Likely {calls} calls and {cost}. {cap}")
+
+
 def _follow(config: RunConfig) -> int:
-    steps = follow(config, print_note)
+    steps = serving.follow(config, print_note)
     print_note(f"Trained beside process 0 until step {steps:,}. That process has the run.")
     return 0
 

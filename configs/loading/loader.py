@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from coachbox.configs.code import expanded
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.loading.decks import anchored_decks, without_links, without_replaced_decks
+from coachbox.configs.loading.decks import anchored_decks, without_replaced_decks
 from coachbox.configs.loading.files import is_python, read_layer
 from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
 from coachbox.configs.loading.problems import (
@@ -153,21 +153,6 @@ def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
         raise ConfigError(problem_line(locate(layers, keys), keys, error.problem)) from None
     except ValidationError as error:
         raise ConfigError(describe_problems(error, partial(locate, layers))) from None
-
-
-def changes_on_resume(old: RunConfig, new: RunConfig) -> dict[str, tuple[Any, Any]]:
-    """The old and new value of each key that differs. Raises if a saved run can't change it."""
-    before, after = old.to_dict(), new.to_dict()
-    changes = {key: (before.get(key), after[key]) for key in after if before.get(key) != after[key]}
-    facts = {key: (was, new.fixed_facts().get(key)) for key, was in old.fixed_facts().items()}
-    fixed = [
-        f"{key} is {was} in this run and can't become {now}. Start a new run to change it."
-        for key, (was, now) in (changes | facts).items()
-        if key not in old.changeable and was != now
-    ]
-    if fixed:
-        raise ConfigError(without_links("\n".join(fixed)))
-    return changes
 
 
 def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:

@@ -1,7 +1,8 @@
 """The settings that flags give."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from coachbox.configs import RunConfig
@@ -22,10 +23,10 @@ _PROVIDER_KEYS = (
 class Overrides:
     """The settings from `--set`, `--model`, `--base-url` and flags that stand for one key."""
 
-    assignments: Sequence[str]
-    flags: Mapping[str, str | None]
-    model: str | None
-    base_url: str | None
+    assignments: Sequence[str] = ()
+    flags: Mapping[str, str | None] = field(default_factory=dict)
+    model: str | None = None
+    base_url: str | None = None
 
     def __bool__(self) -> bool:
         return any([self.assignments, *self.flags.values(), self.model, self.base_url])
@@ -45,6 +46,13 @@ class Overrides:
                 ),
             ]
         )
+
+    def for_new_run(self, source: str, layers: Sequence[Layer]) -> RunConfig:
+        """As `over`, but `exp_name` defaults to the name of the preset or file."""
+        config = self.over(layers)
+        if config.exp_name is not None:
+            return config
+        return config.model_copy(update={"exp_name": Path(source).stem.lstrip(".-")})
 
     def warn_if_unused(self, config: RunConfig, warn: Callable[[str], object]) -> None:
         """Warn if `--model` changes nothing, because every role has a model of its own."""

@@ -1,6 +1,6 @@
 """What a run is likely to cost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -16,3 +16,9 @@ class CostEstimate:
     open_ended: bool = False
     """Whether the run has no set length, and so may pass the high figures."""
     notes: Sequence[str] = ()
+
+
+def rough_span(span: tuple[float, float], spell: Callable[[float], str], more: bool = False) -> str:
+    """`LOW to HIGH`, each rounded to two digits, which is more than an estimate knows."""
+    ends = dict.fromkeys(spell(float(f"{end:.2g}")) for end in span)
+    return " to ".join(ends) + (" or more" if more else "")

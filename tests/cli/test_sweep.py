@@ -11,7 +11,7 @@ from coachbox.configs.loading.overrides import Overrides
 from coachbox.runlog import Follower, RunDirectory, RunError, list_runs
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.lock import HostLock, has_host
-from coachbox.trainers.host.launch.serving import create_run, start_host
+from coachbox.trainers.host.launch.serving import create_run, start_process
 from coachbox.trainers.sweeps import queue as queueing
 from coachbox.trainers.sweeps.plan import enqueue_all, parse_seeds, plan_sweep
 from support.terminal import Terminal
@@ -91,7 +91,7 @@ def test_a_signal_saves_what_runs_and_starts_no_more(shell, until, events_of, nu
 def test_a_signal_that_comes_while_a_host_loads_does_not_kill_it(shell):
     (entry,) = plan(shell, "quick.yaml")
     run = create_run(entry.config, shell.folder / "runs")
-    host = start_host(HostLock.acquire(run), None, None)
+    host = start_process({HostLock.acquire(run): None}, None)
     host.terminate()
     assert host.wait(timeout=120) == 143
     assert Follower(run).state == "stopped"

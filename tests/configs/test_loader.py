@@ -11,7 +11,8 @@ from coachbox.configs import (
     RunConfig,
     load_config,
 )
-from coachbox.configs.loading.loader import changes_on_resume, checked_config
+from coachbox.configs.changes import changes_on_resume
+from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.presets import describe_preset, preset_files
 from coachbox.configs.schemas.base import Changeable, InPlace
 

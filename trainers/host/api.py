@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coachbox.configs import RunConfig
+from coachbox.configs.cluster import is_follower
 from coachbox.runlog import stopwatch
 from coachbox.runlog.errors import RefusedError, RunError
 from coachbox.runlog.records import events
@@ -15,13 +16,14 @@ from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.directory import OWN_LOOP, RunDirectory, is_run, runs_folder
 from coachbox.runlog.storage.provenance import gather_provenance
 from coachbox.runlog.storage.spending import OverBudgetError
+from coachbox.trainers.errors import FAILURES
 from coachbox.trainers.host.context import RunContext
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import ATTEND_SECONDS, Host
-from coachbox.trainers.host.launch.following import follow, is_follower
-from coachbox.trainers.host.launch.serving import create_run, drop_if_unstarted, serve, take_run
+from coachbox.trainers.host.launch import serving
 from coachbox.trainers.host.meters.publisher import metered
 from coachbox.trainers.host.signals import stop_on_signals
+from coachbox.trainers.registry import TrainerFactory
 
 
 def train(
@@ -39,12 +41,34 @@ def train_to_the_end(
 ) -> events.Ended:
     """`train`, which also gives the exit code."""
     if is_follower(config):
-        summary = events.Summary(status="finished", run_dir="", steps=follow(config, warnings.warn))
+        steps = serving.follow(config, warnings.warn)
+        summary = events.Summary(status="finished", run_dir="", steps=steps)
         return events.Ended(summary=summary, exit_code=0)
-    lock = take_run(create_run(config, runs_folder(runs_dir), run_name))
-    ended = serve(lock)
-    drop_if_unstarted(lock.run)
+    lock = serving.take_run(serving.create_run(config, runs_folder(runs_dir), run_name))
+    ended = serving.serve(lock)
+    serving.drop_if_unstarted(lock.run)
     return ended
+
+
+class Driver:
+    """Makes a run at the first `drive`, and continues it at each later one."""
+
+    def __init__(self, create: TrainerFactory, runs_dir: Path | str | None) -> None:
+        self.run: RunDirectory | None = None
+        self._create = create
+        self._runs_dir = runs_dir
+
+    def drive(self, config: RunConfig) -> events.Summary:
+        """Train until the run ends. A failure or a signal is raised once the run is saved."""
+        self.run = self.run or serving.create_run(config, runs_folder(self._runs_dir))
+        lock = serving.take_run(self.run)
+        ended = serving.serve(lock, config, create=self._create)
+        self.run = None if serving.drop_if_unstarted(lock.run) else lock.run
+        if ended.exit_code in FAILURES:
+            raise FAILURES[ended.exit_code](ended.summary.reason)
+        if ended.exit_code:
+            raise KeyboardInterrupt if ended.exit_code == 130 else SystemExit(ended.exit_code)
+        return ended.summary
 
 
 @dataclass(frozen=True)
@@ -103,7 +127,7 @@ def open_run(
 
     controls = Controls()
     with stop_on_signals(controls):
-        host = Host(take_run(run), controls)
+        host = Host(serving.take_run(run), controls)
         cause: BaseException | None = None
         try:
             loop = _OwnLoop(controls, on_save, on_evaluate)

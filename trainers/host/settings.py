@@ -1,8 +1,8 @@
 """A run's stored config: reading it back, and changing it."""
 
 from coachbox.configs import RunConfig
-from coachbox.configs.changes import change_lines, changes_between
-from coachbox.configs.loading.loader import changes_on_resume, checked_config
+from coachbox.configs.changes import change_lines, changes_between, changes_on_resume
+from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog.errors import RunError
 from coachbox.runlog.storage.directory import OWN_LOOP, RunDirectory
 from coachbox.trainers.host.context import RunContext

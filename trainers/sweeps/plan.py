@@ -12,12 +12,11 @@ from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import file_layers
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.schemas.llm import LLMRunConfig
-from coachbox.configs.trust import needs_of, trust_named
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.storage.directory import checked_name, is_run
 from coachbox.runlog.storage.removal import is_taken, remove_run
-from coachbox.trainers.host.launch.checks import has_work_left, named, requeued, require_models
-from coachbox.trainers.host.launch.serving import create_run, default_name
+from coachbox.trainers.host.launch.checks import has_work_left, requeued, require_models
+from coachbox.trainers.host.launch.serving import create_run, default_name, numbered
 from coachbox.trainers.registry import trainer_spec
 from coachbox.trainers.sweeps import queue
 
@@ -72,13 +71,16 @@ def plan_sweep(
     ):
         with _naming_source(source if len(sources) > 1 else None):
             seeded = [replace(own, flags={**own.flags, "seed": str(seed)}) for seed in seeds]
-            configs = [named(one.over(files), source) for one in seeded or [own]]
+            configs = [one.for_new_run(source, files) for one in seeded or [own]]
             own.warn_if_unused(configs[0], warn)
             for config in configs:
                 entry = PlannedRun(config, [layer.path for layer in files if layer.path])
                 if run_name is not None or resume:
                     name = _name(config, run_name, by_config=len(sources) > 1, by_seed=bool(seeds))
-                    entry = replace(entry, name=checked_name(_unique(names, name)))
+                    # Numbered in command order, so that the same command finds the same runs.
+                    name = next(one for one in numbered(name) if one not in names)
+                    names.add(name)
+                    entry = replace(entry, name=checked_name(name))
                 entries.append(_checked(entry, folder, warn, resume=resume))
     _require_independence([entry.config for entry in entries])
     return entries
@@ -115,7 +117,7 @@ def _discard(run: RunDirectory) -> None:
 def _overrides_for_each(overrides: Overrides, layers: Sequence[list[Layer]]) -> list[Overrides]:
     """Each config's overrides. Model flags go only to configs that call a model, if any does."""
     flags = {key: value for key, value in overrides.flags.items() if key != "budget_usd"}
-    plain = Overrides(overrides.assignments, flags, None, None)
+    plain = Overrides(overrides.assignments, flags)
     shares = [plain if _calls_no_model(plain, files) else overrides for files in layers]
     return shares if overrides in shares else [overrides] * len(layers)
 
@@ -146,21 +148,12 @@ def _name(config: RunConfig, run_name: str | None, *, by_config: bool, by_seed: 
     return f"{name}-seed{config.seed}" if by_seed else name
 
 
-def _unique(taken: set[str], name: str) -> str:
-    """A unique name, numbered in command order so that the same command finds the same runs."""
-    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
-    free = next(one for one in (name, *numbered) if one not in taken)
-    taken.add(free)
-    return free
-
-
 def _checked(
     entry: PlannedRun, folder: Path, warn: Callable[[str], object], *, resume: bool
 ) -> PlannedRun:
     path = folder / entry.name if entry.name and is_taken(folder / entry.name) else None
     if path and resume and is_run(path):
         run = RunDirectory.open(path)
-        trust_named(needs_of(entry.config))
         config = requeued(run, entry.config)
         finished = not has_work_left(Follower(run), config, warn)
         return replace(entry, config=config, run=run, finished=finished)

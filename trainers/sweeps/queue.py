@@ -19,7 +19,7 @@ from coachbox.runlog.steering.commands import Stop, waiting_commands
 from coachbox.runlog.storage.lock import HostLock, RunLostError
 from coachbox.trainers.errors import explain
 from coachbox.trainers.host.controls import Controls
-from coachbox.trainers.host.launch.serving import order_for, start_host, start_process, take_run
+from coachbox.trainers.host.launch.serving import start_process, take_run
 from coachbox.trainers.host.reporting.recorder import Recorder
 from coachbox.trainers.host.reporting.summary import summary_of
 from coachbox.trainers.host.signals import stop_on_signals
@@ -97,7 +97,7 @@ def work_through(
                     _end_unstarted(job, "stopped", f"{why[0]}, before its turn", why[1])
                 elif len(running) < at_once:
                     try:
-                        running[job] = start_host(job.lock, job.config, deadline)
+                        running[job] = start_process({job.lock: job.config}, deadline)
                     except OSError as error:
                         _end_unstarted(job, "failed", f"Can't start a process: {explain(error)}", 2)
                 else:
@@ -106,13 +106,6 @@ def work_through(
             waiting = [job for job in waiting if job not in running and not job.outcome]
             time.sleep(_TICK_SECONDS)
     return controls.stop[1] if controls.stop else 0
-
-
-def work_through_detached(jobs: Sequence[Job], at_once: int, deadline: float | None = None) -> None:
-    """Start `work_through` in a process that outlives this one and its terminal."""
-    orders = [order_for(job.lock, job.config) for job in jobs]
-    order = {"queue": orders, "at_once": at_once, "deadline": deadline}
-    start_process(order, [job.lock for job in jobs])
 
 
 def _why_to_leave(job: Job, controls: Controls, deadline: float | None) -> tuple[str, int] | None:

@@ -4,13 +4,14 @@ import copy
 from typing import Any, NamedTuple
 
 from coachbox.configs import ConfigError, RunConfig
-from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, dangers
+from coachbox.configs.changes import as_typed, assigned, change_lines, changes_between, is_capped
 from coachbox.configs.differences import flattened
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.plugins import TRAINERS, installed
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunError
-from coachbox.runlog.reading.formatting import LogLine
+from coachbox.runlog.reading.formatting import LogLine, total_tokens
+from coachbox.runlog.reading.view import RunView
 from coachbox.runlog.records.events import Acknowledged, Usage
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.edit_config import replace_config
@@ -114,10 +115,7 @@ class PendingSettings:
 
     def dangers_of(self, key: str, text: str) -> list[str]:
         """The warnings to confirm before a change. Raises `ConfigError` for a bad value."""
-        old, new = self._configs(key, text)
-        view = self.follower.view
-        used = view.usage or Usage()
-        return dangers(old, new, view.step, used.cost_usd, used.input_tokens + used.output_tokens)
+        return dangers(*self._configs(key, text), self.follower.view)
 
     def change(self, key: str, text: str) -> ChangeStatus | None:
         """Send or store a change. Returns its status if that is known at once.
@@ -162,3 +160,21 @@ class PendingSettings:
             self.config, self._trouble = None, f"Can't read {run.config}: {error.strerror}."
         except (RunError, ConfigError) as error:
             self.config, self._trouble = None, f"The settings can't be changed from here. {error}"
+
+
+def dangers(old: RunConfig, new: RunConfig, view: RunView) -> list[str]:
+    """The warnings that a person must confirm, given the run's step and its spending so far."""
+    changes, found = changes_between(old, new), []
+    step, usage = view.step, view.usage or Usage()
+    usd, tokens = usage.cost_usd, total_tokens(usage)
+    if new.length_key in changes and new.is_over_at(step):
+        found.append(f"The run has reached {step:,} already, so this length ends its training.")
+    for key, used, words in (
+        ("budget_usd", usd, f"${usd:.4g}"),
+        ("budget_tokens", tokens, f"{tokens:,} tokens"),
+    ):
+        if key in changes and (cap := changes[key][1]) is not None and cap <= used:
+            found.append(f"The run has used {words}, so this budget ends it at its next call.")
+    if is_capped(old) and not is_capped(new):
+        found.append("Nothing will cap what the run spends.")
+    return [*found, *old.losses(new)]

@@ -1,12 +1,13 @@
 """The checks that come before a run is started or continued."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from coachbox.configs import ConfigError, RunConfig
+from coachbox.configs.changes import changes_on_resume
 from coachbox.configs.loading.decks import without_links
-from coachbox.configs.loading.loader import changes_on_resume, checked_config
+from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.llm import LLMRunConfig
+from coachbox.configs.trust import needs_of, trust_named
 from coachbox.llm import require_ready
 from coachbox.runlog import Follower, RunDirectory, RunError
 from coachbox.runlog.hints import command_for
@@ -22,13 +23,6 @@ _FREE_ON_REQUEUE = {
 """Settings that a requeue may change: where a run works, and how far it goes."""
 
 
-def named(config: RunConfig, name_or_path: str) -> RunConfig:
-    """The config, whose runs are called after its preset or file unless it says otherwise."""
-    if config.exp_name is not None:
-        return config
-    return config.model_copy(update={"exp_name": Path(name_or_path).stem.lstrip(".-")})
-
-
 def require_models(config: RunConfig) -> None:
     if isinstance(config, LLMRunConfig):
         require_ready(config)
@@ -40,6 +34,7 @@ def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
     It is the stored config, plus whatever this command changes from the one that made the run. So a
     requeue undoes no `resume --set`. Any change outside `_FREE_ON_REQUEUE` is refused.
     """
+    trust_named(needs_of(asked))
     stored = stored_config(run)
     first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
     in_force = stored.to_dict()

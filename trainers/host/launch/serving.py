@@ -1,4 +1,4 @@
-"""Hosting a trainer, in this process or in a detached one."""
+"""Making a run, and running its trainer in this process or in a detached one."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 
 from coachbox.configs import RunConfig
 from coachbox.configs.trust import needs_of, trust_named
-from coachbox.runlog.errors import RunError, writing_to
+from coachbox.runlog.errors import RunError, Warn, writing_to
 from coachbox.runlog.reading.follow import Follower
 from coachbox.runlog.records.events import Ended
 from coachbox.runlog.steering.commands import discard_stale_commands
@@ -39,10 +39,10 @@ def default_name(config: RunConfig) -> str:
     return f"{config.exp_name or config.trainer}-seed{config.seed}"
 
 
-def default_names(config: RunConfig) -> Iterator[str]:
-    """The names that a config's runs get, in order."""
-    yield (first := checked_name(default_name(config)))
-    yield from (f"{first}-{number}" for number in count(2))
+def numbered(name: str) -> Iterator[str]:
+    """`NAME`, `NAME-2`, `NAME-3` and so on, from which a run takes the first that is free."""
+    yield checked_name(name)
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def create_run(
@@ -60,7 +60,7 @@ def create_run(
 
     if name is not None:
         return create(name)
-    names = default_names(config)
+    names = numbered(default_name(config))
     while True:
         with suppress(NameTakenError):
             return create(next(names))
@@ -128,39 +128,41 @@ def serve(
         return host.end(worker.cause)
 
 
+def follow(config: RunConfig, warn: Warn) -> int:
+    """Train beside another process's host until that ends, and return the steps reached."""
+    if threading.current_thread() is threading.main_thread():
+        # Slurm signals every task at once, and the host needs this one until it has saved.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGUSR1, lambda *_: None)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda number, _: signal.signal(number, signal.SIG_DFL))
+    follow_host = trainer_spec(config).follow
+    assert follow_host
+    return follow_host(config, warn)
+
+
 def serve_detached(
     lock: HostLock, config: RunConfig | None = None, deadline: float | None = None
 ) -> None:
     """Start `serve` in a process that outlives this one and its terminal."""
     try:
-        start_host(lock, config, deadline)
+        start_process({lock: config}, deadline)
     except OSError:
         lock.release()
         raise
 
 
-def start_host(
-    lock: HostLock, config: RunConfig | None, deadline: float | None
+def start_process(
+    runs: Mapping[HostLock, RunConfig | None], deadline: float | None, at_once: int | None = None
 ) -> subprocess.Popen[bytes]:
-    """As `serve_detached`, but on an `OSError` the lock is still the caller's."""
-    return start_process(order_for(lock, config) | {"deadline": deadline}, [lock])
+    """Start a detached host of one run, or with `at_once` a queue, and hand it the held locks.
 
-
-def order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
-    """What another process needs to host a run, secrets included."""
-    config = config or private_config(lock.run)
-    return {
-        "run": str(lock.run.path),
-        "lock": lock.descriptor,
-        "config": config and config.to_private_dict(),
-    }
-
-
-def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subprocess.Popen[bytes]:
-    """Start `__main__` detached, and hand it the order and the held locks.
-
-    Signals are blocked in the new process until it can handle them, so none kills it early.
+    A config replaces its run's own. On an `OSError` the locks are still the caller's.
     """
+    orders = [_order_for(lock, config) for lock, config in runs.items()]
+    order = orders[0] if at_once is None else {"queue": orders, "at_once": at_once}
+    locks = list(runs)
+    # Signals are blocked in the new process until it can handle them, so none kills it early.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, HOST_SIGNALS)
     try:
         with locks[0].run.host_log.open("ab") as log:
@@ -180,6 +182,13 @@ def start_process(order: dict[str, Any], locks: Sequence[HostLock]) -> subproces
     # The order goes by pipe because anyone on the machine can read a command line.
     assert process.stdin
     with suppress(BrokenPipeError), process.stdin as pipe:  # If it has died, its runs show that.
-        pipe.write(json.dumps(order).encode())
+        pipe.write(json.dumps(order | {"deadline": deadline}).encode())
     threading.Thread(target=process.wait, daemon=True).start()  # So that it leaves no zombie.
     return process
+
+
+def _order_for(lock: HostLock, config: RunConfig | None) -> dict[str, Any]:
+    """What another process needs to host a run, secrets included."""
+    config = config or private_config(lock.run)
+    values = config and config.to_private_dict()
+    return {"run": str(lock.run.path), "lock": lock.descriptor, "config": values}

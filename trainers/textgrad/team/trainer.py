@@ -23,7 +23,7 @@ from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.evaluation.monitor import Monitor
 from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.account import HalfOfBudget
-from coachbox.trainers.host.launch.driver import Driver
+from coachbox.trainers.host.api import Driver
 from coachbox.trainers.host.reporting.plans import announce
 from coachbox.trainers.policies.readable import readable_spec
 from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules

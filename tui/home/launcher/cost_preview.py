@@ -1,12 +1,11 @@
 """What the launcher says of a run before it starts: why it can't, or what it is likely to cost."""
 
-from collections.abc import Callable
-
 from textual.content import Content
 
+from coachbox.configs.changes import is_capped
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog.reading.formatting import dollars, short_count
-from coachbox.runlog.records.cost_estimate import CostEstimate
+from coachbox.runlog.records.cost_estimate import CostEstimate, rough_span
 from coachbox.tui.services import Review
 from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, prose
 
@@ -31,25 +30,24 @@ def cost_words(estimate: CostEstimate) -> str:
         return "unknown"
     if not any(estimate.cost_usd):
         return "free"
-    return _span(estimate.cost_usd, lambda usd: dollars(_rough(usd)), estimate.open_ended)
+    return rough_span(estimate.cost_usd, dollars, estimate.open_ended)
 
 
 def is_uncapped(review: Review) -> bool:
     """Whether the run may cost money, and nothing limits how much."""
     config, estimate = review.config, review.estimate
-    if not (estimate and isinstance(config, LLMRunConfig)) or cost_words(estimate) == "free":
-        return False
-    return config.budget_usd is None and config.budget_tokens is None
+    may_cost = estimate is not None and cost_words(estimate) != "free"
+    return may_cost and isinstance(config, LLMRunConfig) and not is_capped(config)
 
 
 def _likely(review: Review, estimate: CostEstimate, *, roomy: bool) -> list[Content]:
-    calls = _span(estimate.calls, _count, estimate.open_ended)
-    tokens = _span(estimate.tokens, _count, more=False)
+    calls = rough_span(estimate.calls, short_count, estimate.open_ended)
+    tokens = rough_span(estimate.tokens, short_count)
     cost = (cost_words(estimate), "bold")
     lines = [Content.assemble("Likely ", (calls, "bold"), f" calls, {tokens} tokens. Cost: ", cost)]
     if roomy:
         lines += [
-            Content.assemble((f"  {role:<11}", MUTED), _span(span, _count, more=False))
+            Content.assemble((f"  {role:<11}", MUTED), rough_span(span, short_count))
             for role, span in estimate.calls_by_role.items()
         ]
     notes = [*estimate.notes, _about_the_cap(review, estimate)]
@@ -64,19 +62,6 @@ def _about_the_cap(review: Review, estimate: CostEstimate) -> str:
         return ""
     early = ", which may stop it early" if cap < estimate.cost_usd[1] else ""
     return f"It is capped at {dollars(cap)}{early}."
-
-
-def _span(span: tuple[float, float], spell: Callable[[float], str], more: bool) -> str:
-    return " to ".join(dict.fromkeys(map(spell, span))) + (" or more" if more else "")
-
-
-def _rough(figure: float) -> float:
-    """Round to two digits, which is more than an estimate knows."""
-    return float(f"{figure:.2g}")
-
-
-def _count(count: float) -> str:
-    return short_count(_rough(count))
 
 
 def _plain(problem: str) -> str:

@@ -9,6 +9,7 @@ from coachbox.configs.credentials import public_url
 from coachbox.configs.differences import flattened
 from coachbox.configs.loading.layers import merge
 from coachbox.configs.loading.loader import file_layers
+from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.providers import MOCK, list_available_models
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog.storage.directory import runs_folder
@@ -49,25 +50,20 @@ class RunDraft:
         typed = {key: text.strip() for key, text in self.changes.items()}
         flags = {key: typed.pop(key) for key in _FLAGS if typed.get(key, "") not in _NONE}
         typed.pop(NAME, None)
-        return RunRequest(
-            self.source,
-            self._layers,
-            self._runs_dir,
-            name=flags.get(NAME),
-            model=flags.get("model"),
-            base_url=flags.get("base_url"),
-            assignments=tuple(f"{key}={self._as_yaml(key, text)}" for key, text in typed.items()),
-        )
+        assignments = [f"{key}={self._as_yaml(key, text)}" for key, text in typed.items()]
+        overrides = Overrides(assignments, {}, flags.get("model"), flags.get("base_url"))
+        return RunRequest(self.source, self._layers, self._runs_dir, flags.get(NAME), overrides)
 
     @property
     def command(self) -> str:
         """The shell command that starts the same run."""
-        request, words = self.request, ["coachbox", "train", self.source]
-        url = request.base_url and _censored("base_url", request.base_url)
-        flags = {"--run-name": request.name, "--model": request.model, "--base-url": url}
+        name, overrides = self.request.name, self.request.overrides
+        words = ["coachbox", "train", self.source]
+        url = overrides.base_url and _censored("base_url", overrides.base_url)
+        flags = {"--run-name": name, "--model": overrides.model, "--base-url": url}
         for flag, value in flags.items():
             words += [flag, value] if value else []
-        for key, _, text in (assignment.partition("=") for assignment in request.assignments):
+        for key, _, text in (assignment.partition("=") for assignment in overrides.assignments):
             words += ["--set", f"{key}={_censored(key, text)}"]
         if self._runs_dir != runs_folder().absolute():
             words += ["--runs-dir", str(self._runs_dir)]

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from coachbox.configs import ConfigError, load_config
+from coachbox.configs.changes import changes_on_resume
 from coachbox.configs.loading.layers import Layer, assignment_layer
-from coachbox.configs.loading.loader import changes_on_resume, checked_config, resolve_env
+from coachbox.configs.loading.loader import checked_config, resolve_env
 from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel.cards.decks import BUILTIN_DECKS, MAX_DECKS, Deck, read_decks
 from coachbox.envs.duel.cards.pool import BY_NAME, POOL

@@ -79,7 +79,7 @@ class WorkerPool(VectorEnv):
         That saves a message for each step. `maker_for(number)` must be picklable.
         """
         interval = min(1.0, self._timeout / 10)
-        requests = [("hire", maker_for(n), interval) for n in range(len(self._shares))]
+        requests = [("start_worker", maker_for(n), interval) for n in range(len(self._shares))]
         self._exchange(requests, max(self._timeout, _START_SECONDS))
         self._warmed_up = False
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 _FILE = "model_prices_and_context_window_backup.json"
-_SPELLINGS = {"together": "together_ai", "google": "gemini"}
 _CLOSED_MAKERS = ("openai", "anthropic", "google")
 """Only these makers host their own models, so the facts also hold behind a router."""
 
@@ -31,8 +30,8 @@ def look_up(provider: str | None, model: str) -> ModelFacts:
     """The facts of a provider's model. With no provider, the model is found by its name alone."""
     maker, _, name = model.partition("/")
     if provider == "openrouter" and maker in _CLOSED_MAKERS:
-        return look_up(maker, name.partition(":")[0])
-    entry = _entry(provider and _SPELLINGS.get(provider, provider), model)
+        return look_up("gemini" if maker == "google" else maker, name.partition(":")[0])
+    entry = _entry(provider, model)
     # Claude's older models can reason, but only do so on request.
     unasked = entry.get("litellm_provider") != "anthropic" or any(
         map(entry.get, ("thinking_on_by_default", "thinking_always_on"))

@@ -29,6 +29,8 @@ class Provider:
     key_variable: str | None = None
     own_models: str | None = None
     """A pattern for the start of model names that only this provider uses."""
+    litellm_name: str | None = None
+    """Its name in litellm's table of models, if that differs from its key here."""
 
 
 PROVIDERS = {
@@ -47,7 +49,9 @@ PROVIDERS = {
     "deepseek": Provider(
         "DeepSeek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", "deepseek-[^/]*$"
     ),
-    "together": Provider("Together", "https://api.together.xyz/v1", "TOGETHER_API_KEY"),
+    "together": Provider(
+        "Together", "https://api.together.xyz/v1", "TOGETHER_API_KEY", litellm_name="together_ai"
+    ),
     "groq": Provider("Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     "openrouter": Provider("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
     "ollama": Provider("Ollama", "http://localhost:11434/v1"),
@@ -123,7 +127,8 @@ def provider_at(url: str | None) -> Provider | None:
 def facts_of(model_string: str, url: str | None) -> ModelFacts:
     """What is known of the model that the server at this URL has under this name."""
     provider = provider_at(url)
-    return look_up(next((k for k, p in PROVIDERS.items() if p is provider), None), model_string)
+    names = (one.litellm_name or key for key, one in PROVIDERS.items() if one is provider)
+    return look_up(next(names, None), model_string)
 
 
 def full_name(name: str) -> str:

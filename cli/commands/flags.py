@@ -18,7 +18,7 @@ Assignments = Annotated[
 TotalTimesteps = Annotated[str | None, Option(metavar="N", help="Steps to train for in all.")]
 Device = Annotated[
     str | None,
-    Option(metavar="cpu|gpu[:N]", help="Default: the first GPU that JAX can use, else the CPU."),
+    Option(metavar="cpu|gpu[:N]", help="Default: the least used GPU, else the CPU."),
 ]
 MaxTime = Annotated[
     str | None,
@@ -38,7 +38,7 @@ NoTui = Annotated[bool, Option("--no-tui", help="Train in the foreground, and pr
 Json = Annotated[bool, Option("--json", help="Print only JSON lines. The last is the summary.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 Trust = Annotated[
-    bool, Option("--trust", help="Run the Python code that someone else's run refers to.")
+    bool, Option("--trust", help="Let someone else's run use its code, its server and its paths.")
 ]
 POLICY_HELP = "A run, a checkpoint file, a file of rules, `random`, `greedy` or `rule`."
 Policy = Annotated[str, Argument(metavar="POLICY", help=POLICY_HELP)]

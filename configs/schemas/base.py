@@ -139,7 +139,7 @@ class RunConfig(Settings):
     tb_dir: Changeable[str | None] = None
     """A folder for a second copy of the TensorBoard logs."""
     keep_checkpoints: InPlace[Annotated[Integer, Field(ge=2)]] = 3
-    """How many of the latest checkpoints are kept."""
+    """How many of the latest checkpoints are kept, at least 2."""
 
     @classmethod
     def claims(cls, values: Mapping[str, Any]) -> bool:

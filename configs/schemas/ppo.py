@@ -82,7 +82,8 @@ class PPOConfig(EnvRunConfig):
     """The networks: `mlp_agent`, `simple_cnn_agent`, `large_cnn_agent`, `RNNAgent`, `duel_agent`,
     or a group of keys."""
     checkpoint: Annotated[str | None, BeforeValidator(_as_path)] = None
-    """A PPO run or checkpoint whose weights, normalisers and optimizer to start from."""
+    """A PPO run or checkpoint whose weights, normalisers and optimizer to start from. It
+    excludes `init_from`."""
     init_from: PolicyName = None
     """A policy to imitate first. It takes whatever `coachbox eval` does."""
     embedding_file: Annotated[str | None, BeforeValidator(_as_path)] = None
@@ -90,7 +91,7 @@ class PPOConfig(EnvRunConfig):
     embedding."""
 
     local_num_envs: Count = 128
-    """Environments for each actor."""
+    """Environments for each actor, in each process."""
     num_steps: Count = 128
     """Steps of each environment in a rollout."""
     num_minibatches: Changeable[Count] = 64
@@ -102,7 +103,7 @@ class PPOConfig(EnvRunConfig):
     learning_rate: InPlace[Positive] = 3e-4
     """Adam's step size. With `anneal_lr`, the rate that the schedule starts from."""
     anneal_lr: Changeable[bool] = False
-    """Lower the learning rate linearly, to zero at `total_timesteps`."""
+    """Lower the learning rate linearly, to zero at `total_timesteps`, even if that is raised."""
     gamma: Fraction = 1.0
     """The discount for each of a player's own steps."""
     gae_lambda: Changeable[Fraction] = 0.95

@@ -2,8 +2,10 @@
 
 import pytest
 
+from coachbox.configs import load_config
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.records import events
+from coachbox.trainers.evaluation.run_groups import group_runs
 from support.terminal import Terminal
 
 
@@ -106,3 +108,14 @@ def test_namesakes_go_by_their_paths_and_a_wrong_name_prints_no_table(shell):
     assert names_of(shell.lines("compare", *paths)) == [paths]
     done = shell.run("compare", paths[0], "nobody", expect=1)
     assert ("There is no run 'nobody'" in done.stderr, done.stdout) == (True, "")
+
+
+def test_seeds_stay_together_when_a_release_adds_a_setting_or_changes_the_retries(tmp_path):
+    now = load_config("chain-textgrad", ["model=mock", "llm_config.timeout=600"]).to_dict()
+    then = {key: value for key, value in now.items() if key != "reduce_gradients"}
+    then |= {"seed": 1, "llm_config": now["llm_config"] | {"max_retries": 6}}
+    old, new = (
+        RunDirectory.create(tmp_path, f"seed{config['seed']}", "textgrad", config, {})
+        for config in (then, now)
+    )
+    assert [group["seeds"] for group in group_runs([old, new])] == [[1, 0]]

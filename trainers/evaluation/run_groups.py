@@ -1,11 +1,15 @@
 """Grouping the seeds of one config, from the runs' files alone."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from coachbox.configs import ConfigError
 from coachbox.configs.differences import differences, flattened
+from coachbox.configs.loading.loader import checked_config
 from coachbox.runlog import Follower, RunDirectory, find_run
 from coachbox.runlog.intervals import mean_interval
 from coachbox.runlog.reading.results import results_of, run_record
@@ -14,7 +18,7 @@ from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
 _IGNORED_SETTINGS = {
     *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
-    *("budget_usd", "budget_tokens", "max_concurrency", "max_outage"),
+    *("budget_usd", "budget_tokens", "max_concurrency", "max_outage", "max_retries"),
 }
 """Settings in which the seeds of one config may differ."""
 Row = dict[str, Any]
@@ -79,10 +83,15 @@ def group_runs(runs: Iterable[RunDirectory]) -> list[Row]:
 def _shared_settings(run: RunDirectory) -> dict[str, Any]:
     """The settings that a group's runs share, with the first values of any that were changed."""
     config, first = run.read_config(), flattened(run.manifest.config)
-    shared = {key: value for key, value in config.items() if key not in _IGNORED_SETTINGS}
-    was = {key: first[key] for key, now in flattened(shared).items() if first.get(key, now) != now}
-    at_first = {"at_first": was} if was else {}
-    return flattened({"trainer": run.manifest.trainer} | shared | at_first)
+    with suppress(ConfigError):  # A setting that is newer than the run has its default.
+        config = checked_config(config, run.name).to_dict() | config
+    shared = {key: value for key, value in flattened(config).items() if not _is_ignored(key)}
+    was = {f"at_first.{k}": first[k] for k, now in shared.items() if first.get(k, now) != now}
+    return {"trainer": run.manifest.trainer} | shared | was
+
+
+def _is_ignored(key: str) -> bool:
+    return re.sub(r"^\w*llm_config\.", "", key) in _IGNORED_SETTINGS
 
 
 def _differing_keys(configs: Sequence[Row]) -> list[str]:

@@ -48,13 +48,13 @@ class Engine:
         decision = self.decision
         return [label(option, decision.player) for option in decision.options] if decision else []
 
-    def play(self, answer: int | Option) -> None:
+    def play(self, option: int | Option) -> None:
         """Answer with an option, or with its index."""
-        options, index = self.options, answer
+        options, index = self.options, option
         if isinstance(index, Option):
             index = options.index(index) if index in options else -1
         if not 0 <= index < len(options):
-            raise ValueError(f"{answer} is not one of the {len(options)} legal options")
+            raise ValueError(f"{option} is not one of the {len(options)} legal options")
         self.answers.append(int(index))
         self._send(options[index])
 

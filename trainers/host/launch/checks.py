@@ -1,9 +1,11 @@
 """The checks that come before a run is started or continued."""
 
+import re
 from collections.abc import Callable
 
 from coachbox.configs import ConfigError, RunConfig
 from coachbox.configs.changes import changes_on_resume
+from coachbox.configs.differences import differences
 from coachbox.configs.loading.decks import without_links
 from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.llm import LLMRunConfig
@@ -16,7 +18,7 @@ from coachbox.trainers.inputs import changed_inputs
 from coachbox.trainers.trust import require_trust_to_train
 
 _FREE_ON_REQUEUE = {
-    *("device", "base_url", "max_concurrency", "max_outage"),
+    *("device", "base_url", "max_concurrency", "max_outage", "max_retries"),
     *("total_timesteps", "num_iterations", "max_queries_per_phase"),
     *("budget_usd", "budget_tokens"),
 }
@@ -39,8 +41,10 @@ def requeued(run: RunDirectory, asked: RunConfig) -> RunConfig:
     first, now = checked_config(dict(run.manifest.config), run.name).to_dict(), asked.to_dict()
     in_force = stored.to_dict()
     changed = {k: v for k, v in now.items() if v not in (first.get(k), in_force.get(k))}
-    for key in changed.keys() - _FREE_ON_REQUEUE:
-        difference = without_links(f"{key} {first.get(key)}, not {now[key]}")
+    for key, (was, wanted) in differences([{k: first.get(k) for k in changed}, changed]).items():
+        if re.sub(r"^\w*llm_config\.", "", key) in _FREE_ON_REQUEUE:
+            continue
+        difference = without_links(f"{key} {was}, not {wanted}")
         raise RunError(
             f"{run.name} was started with {difference}. Choose another "
             f"--run-name, or change that run with `{command_for('resume', run)} --set`."

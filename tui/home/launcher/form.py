@@ -73,7 +73,7 @@ class Form(SettingsSheet[FormField]):
 
     def on_mount(self) -> None:
         self._pane.border_title = title("New run", one_line(self._draft.source))
-        self._preview.border_title = title("Outlook")
+        self._preview.border_title = title("Preview")
         self._shell.border_title = title("From a shell")
         self._changed()
 
@@ -166,7 +166,7 @@ class Form(SettingsSheet[FormField]):
             if not self.is_active:
                 return
             if review.problems:
-                tell(self, "It can't start yet. The outlook says why.", failed=True)
+                tell(self, "It can't start yet. The preview says why.", failed=True)
             elif await self._agreed(review):
                 self._preview.update(Content.styled(f"Starting {one_line(review.name)}…", MUTED))
                 run = await to_the_end(partial(self._services.start, self._draft.request))

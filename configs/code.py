@@ -18,7 +18,7 @@ from pydantic import BeforeValidator
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.base import SettingError
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean
 
 _loading = threading.RLock()
 _files: dict[Path, tuple[bytes, ModuleType]] = {}
@@ -69,8 +69,8 @@ def load_code(reference: str, role: str) -> Callable[..., Any]:
         raise ConfigError(f"{where}: the {role} can't be loaded: {described(error)}.") from error
     found: Callable[..., Any] | None = getattr(module, name, None)
     if found is None or not callable(found):
-        match = nearest(name, [key for key, value in vars(module).items() if callable(value)])
-        hint = f"Did you mean {match}?" if match else "Define it at the top level."
+        callables = [key for key, value in vars(module).items() if callable(value)]
+        hint = did_you_mean(name, callables, "Define it at the top level.")
         raise ConfigError(f"{home}: has no function or class {name}. {hint}")
     if inspect.iscoroutinefunction(found):
         raise ConfigError(f"{home}: {name} is async. Make it a plain function.")

@@ -17,10 +17,15 @@ def nearest(word: object, choices: Iterable[str]) -> str | None:
     return by_folded[matches[0]] if matches else None
 
 
+def did_you_mean(word: object, choices: Iterable[str], otherwise: str = "") -> str:
+    """Ask whether the nearest choice was meant. If none is near, return `otherwise`."""
+    match = nearest(word, choices)
+    return f"Did you mean {match}?" if match else otherwise
+
+
 def one_of(word: object, choices: Iterable[str]) -> str:
     """The words for an invalid choice: what it should be, and the nearest valid one."""
     choices = list(choices)
-    match = nearest(word, choices)
-    hint = f". Did you mean {match}?" if match else ""
     listed = f"{', '.join(choices[:-1])} or {choices[-1]}" if len(choices) > 1 else choices[0]
-    return f"should be {listed}, not {word!r}{hint}"
+    problem, hint = f"should be {listed}, not {word!r}", did_you_mean(word, choices)
+    return f"{problem}. {hint}" if hint else problem

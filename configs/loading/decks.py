@@ -3,12 +3,10 @@
 import os
 import re
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
 from coachbox.configs.code import expanded
-from coachbox.configs.loading.layers import Layer
 from coachbox.configs.schemas.envs.duel import BUILTIN_DECK_NAMES
 
 
@@ -35,17 +33,6 @@ def anchored_decks(given: object, folder: Path) -> object:
     if found == entries:
         return given
     return found if len(found) > 1 else found[0]
-
-
-def without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
-    """Drop `deck1` and `deck2` from beneath a layer that sets `deck`, as they would override it."""
-    kept: list[Layer] = []
-    for layer in layers:
-        if "deck" in layer.values:
-            seats = {"deck1", "deck2"}
-            kept = [one if one.source == layer.source else one.without(seats) for one in kept]
-        kept.append(layer)
-    return kept
 
 
 def without_links(message: str) -> str:

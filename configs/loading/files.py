@@ -13,7 +13,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.json_text import parse_json
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.problems import describe_problems
-from coachbox.configs.loading.reading import read_bytes, read_text
+from coachbox.configs.loading.reading import as_text, read_bytes
 from coachbox.configs.loading.yaml_text import Keys, parse_yaml
 from coachbox.configs.schemas.base import RunConfig
 
@@ -50,7 +50,7 @@ def read_json(path: Path, source: str, max_bytes: int = MAX_BYTES) -> Any:
 
 def _read_typed(path: Path, source: str, max_bytes: int) -> str:
     # Text copied from a web page often has no-break spaces, which look like plain ones.
-    return read_text(path, source, max_bytes).replace("\N{NO-BREAK SPACE}", " ")
+    return as_text(read_bytes(path, source, max_bytes), source).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _run_python(path: Path, source: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,7 @@ def assignment_layer(assignment: str) -> Layer:
 
 def merge(layers: Sequence[Layer]) -> dict[str, Any]:
     """Merge the layers' values. Later layers win; groups merge, and lists are replaced."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        merged = _merged(merged, layer.values)
-    return merged
+    return reduce(_merged, (layer.values for layer in layers), {})
 
 
 def _merged(base: Any, over: Any, key: object = None) -> Any:

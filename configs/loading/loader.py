@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from coachbox.configs.code import expanded
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.loading.decks import anchored_decks, without_replaced_decks
+from coachbox.configs.loading.decks import anchored_decks
 from coachbox.configs.loading.files import is_python, read_layer
 from coachbox.configs.loading.layers import Layer, assignment_layer, locate, merge
 from coachbox.configs.loading.problems import (
@@ -30,7 +30,7 @@ from coachbox.configs.schemas.base import RunConfig, SettingError
 from coachbox.configs.schemas.chain_agents import texts_by_name
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.lookup import env_schema
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean, nearest
 from coachbox.configs.trust import describe_needs, needs_of, untrusted
 
 MAX_FILES = 32
@@ -109,7 +109,7 @@ def _lies_in_a_run(path: Path) -> bool:
 def _checked(layers: Sequence[Layer]) -> RunConfig:
     if any("extends" in layer.values and not layer.path for layer in layers):
         raise ConfigError("--set: extends can only stand in a file.")
-    layers = _with_one_chain(without_replaced_decks(_without_other_envs(layers)))
+    layers = _with_one_chain(_without_replaced_decks(_without_other_envs(layers)))
     values = merge(layers)
     values.pop("extends", None)
     schema: type[RunConfig] = find_trainer(values, layers).schema
@@ -144,7 +144,7 @@ def checked_config(values: dict[str, Any], source: str) -> RunConfig:
 
 def resolve_env(layers: Sequence[Layer]) -> EnvConfig:
     """Merge layers that hold only `env_id` and that environment's settings."""
-    layers = without_replaced_decks(layers)
+    layers = _without_replaced_decks(layers)
     values = merge(layers)
     try:
         return env_schema(values.get("env_id")).model_validate(values)
@@ -164,6 +164,17 @@ def _without_other_envs(layers: Sequence[Layer]) -> list[Layer]:
                 old, new = env_schema(before), env_schema(layer.values["env_id"])
                 gone = old.model_fields.keys() - new.model_fields.keys()
                 kept = [one.without(gone) for one in kept]
+        kept.append(layer)
+    return kept
+
+
+def _without_replaced_decks(layers: Sequence[Layer]) -> list[Layer]:
+    """Drop `deck1` and `deck2` from beneath a layer that sets `deck`, as they would override it."""
+    kept: list[Layer] = []
+    for layer in layers:
+        if "deck" in layer.values:
+            seats = {"deck1", "deck2"}
+            kept = [one if one.source == layer.source else one.without(seats) for one in kept]
         kept.append(layer)
     return kept
 
@@ -206,15 +217,11 @@ def _find(name_or_path: str, child: Layer | None) -> tuple[Path, str]:
     if name_or_path in presets:
         return presets[name_or_path], f"preset {name_or_path}"
     path = (child.path.parent if child and child.path else Path()) / expanded(name_or_path)
-    try:
+    names = list(presets)
+    with suppress(OSError, ValueError):
         if path.exists():
             return path, str(path)
-        neighbours = [
-            str(Path(name_or_path).parent / file.name) for file in path.parent.glob("*.*")
-        ]
-    except (OSError, ValueError):
-        neighbours = []
-    match = nearest(name_or_path, [*presets, *neighbours])
-    hint = f"Did you mean {match}?" if match else f"The presets are {', '.join(presets)}."
+        names += [str(Path(name_or_path).parent / file.name) for file in path.parent.glob("*.*")]
+    hint = did_you_mean(name_or_path, names, f"The presets are {', '.join(presets)}.")
     subject = f"{locate([child], ('extends',))}: extends: " if child else ""
     raise ConfigError(f"{subject}{name_or_path} is not a preset or a file. {hint}")

@@ -1,7 +1,7 @@
 """Turning pydantic's errors into lines that name the place, the key and the nearest choice."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from coachbox.configs.loading.yaml_text import Keys
 from coachbox.configs.schemas.base import SettingError, Settings
-from coachbox.configs.suggestions import nearest, one_of
+from coachbox.configs.suggestions import did_you_mean, one_of
 
 MAX_PROBLEMS = 20
 """How many are reported at once. Suggesting a name for each of thousands would take minutes."""
@@ -56,15 +56,11 @@ def problem_line(where: str, keys: Keys, problem: str) -> str:
     return f"{where}: {'.'.join(keys)} {problem}{'' if problem.endswith('?') else '.'}"
 
 
-def unknown_key(key: object, known: Iterable[str]) -> str:
+def unknown_key(key: object, known: Sequence[str]) -> str:
     """Say that a key is not a setting, and which one is nearest."""
-    known = list(known)
     if key in known:  # Of some other environment.
         return "is not a setting of this env_id"
-    match = nearest(key, known)
-    if match:
-        return f"is not a setting. Did you mean {match}?"
-    return f"is not a setting. Choose from {', '.join(known)}"
+    return "is not a setting. " + did_you_mean(key, known, f"Choose from {', '.join(known)}")
 
 
 def _problem(details: ErrorDetails) -> str:

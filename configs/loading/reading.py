@@ -39,11 +39,6 @@ def read_bytes(path: Path, source: str, max_bytes: int) -> bytes:
         raise ConfigError(f"{source}: can't be read: {error.strerror}.") from error
 
 
-def read_text(path: Path, source: str, max_bytes: int) -> str:
-    """Read a plain file as `as_text` decodes it."""
-    return as_text(read_bytes(path, source, max_bytes), source)
-
-
 def as_text(
     data: bytes,
     source: str,

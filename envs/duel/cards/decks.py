@@ -12,7 +12,7 @@ from coachbox.configs.code import expanded
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.decks import split_entries
 from coachbox.configs.schemas.envs.duel import BUILTIN_DECK_NAMES
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean
 from coachbox.envs.duel.cards import ydk
 from coachbox.envs.duel.cards.pool import BY_ANY_PASSCODE, likely_original
 from coachbox.envs.duel.cards.ydk import DeckList, DeckListError
@@ -104,8 +104,7 @@ def _sources(entry: object, named: Mapping[str, Deck]) -> Iterator[Deck | str | 
 def _files(path: Path, named: Mapping[str, Deck]) -> list[Path]:
     if not os.path.exists(path):  # noqa: PTH110 - `Path` raises for a name that is too long.
         neighbours = ydk.ydk_files(path.parent) if os.access(path.parent, os.R_OK) else []
-        match = nearest(path, [*named, *map(str, neighbours)])
-        hint = f"Did you mean {match}?" if match else f"Give {_CHOICES}."
+        hint = did_you_mean(path, [*named, *map(str, neighbours)], f"Give {_CHOICES}.")
         raise ConfigError(
             f"{path!s:.200}: is not {', '.join(BUILTIN_DECKS)}, a file or a folder. {hint}"
         )

@@ -8,7 +8,7 @@ from typing import Any
 
 from coachbox.configs import ConfigError
 from coachbox.configs.loading.json_text import parse_json
-from coachbox.configs.loading.reading import read_text
+from coachbox.configs.loading.reading import as_text, read_bytes
 from coachbox.configs.schemas.ppo import RULE_FILES
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
@@ -36,7 +36,7 @@ def rules_from_file(path: Path, warn: Warn) -> PolicySource:
 
     A `.json` file is read as an exported `agents.json`. No file names an environment.
     """
-    text = read_text(path, str(path), MAX_BYTES)
+    text = as_text(read_bytes(path, str(path), MAX_BYTES), str(path))
     listed = _json_blocks(text, path) if path.suffix.lower() == ".json" else None
     warn_once = cache(warn)
 

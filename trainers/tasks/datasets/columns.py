@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.tasks import TaskSettings
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean
 
 # A name in an earlier group wins. Two columns with names of the same group are an error.
 _QUERY_NAMES = (
@@ -74,8 +74,7 @@ def _named(names: Sequence[str], key: str, wanted: str | None, where: str) -> in
     found = [place for place, name in enumerate(names) if name.strip() == wanted]
     found = found or [place for place, name in enumerate(names) if plain(name) == plain(wanted)]
     if not found:
-        match = nearest(wanted, names)
-        hint = f"Did you mean {match}?" if match else f"The columns are {_listed(names)}."
+        hint = did_you_mean(wanted, names, f"The columns are {_listed(names)}.")
         raise ConfigError(f"{where}: {key} is {wanted!r}, and no column has that name. {hint}")
     if len(found) > 1:
         raise ConfigError(f"{where}: {len(found)} columns are named {wanted}. Rename all but one.")

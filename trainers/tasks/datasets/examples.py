@@ -1,5 +1,8 @@
 """An example, a row of a data set, and the limits on both."""
 
+import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from coachbox.configs.errors import ConfigError
@@ -7,6 +10,8 @@ from coachbox.configs.errors import ConfigError
 MAX_EXAMPLES = 500_000
 MAX_CHARACTERS = 100_000
 """Of one query or answer."""
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class Example(NamedTuple):
@@ -22,6 +27,26 @@ class Row(NamedTuple):
     where: str
     """The file and the line, as an error names them."""
     example: Example
+
+
+def checked_rows(read: Iterable[Row], source: str) -> list[Row]:
+    """Collect a file's rows. Raises `ConfigError` for none, too many, or an unusable one."""
+    rows = list(islice(read, MAX_EXAMPLES + 1))
+    if not rows:
+        raise ConfigError(f"{source}: holds no queries. Add some, one on each line.")
+    if len(rows) > MAX_EXAMPLES:
+        raise too_many_examples(source)
+    for where, example in rows:
+        if not example.query:
+            raise ConfigError(f"{where}: has no query. Add one, or delete the row.")
+        for name, text in zip(Example._fields, example, strict=True):
+            if text and len(text) > MAX_CHARACTERS:
+                raise ConfigError(
+                    f"{where}: the {name} has over {MAX_CHARACTERS:,} characters. Shorten it."
+                )
+            if text and _HALF_A_CHARACTER.search(text):
+                raise ConfigError(f"{where}: the {name} has half of a \\u pair. Delete that half.")
+    return rows
 
 
 def too_many_examples(source: str) -> ConfigError:

@@ -1,23 +1,16 @@
 """Finding a data set, telling its format, and reading its examples."""
 
-import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from pathlib import Path
 
 from coachbox.configs.code import expanded
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.loading.reading import as_text, read_bytes
 from coachbox.configs.schemas.tasks import SHIPPED_DATASETS, TaskSettings
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean
 from coachbox.trainers.tasks.datasets.csv_reader import looks_like_table, read_table
-from coachbox.trainers.tasks.datasets.examples import (
-    MAX_CHARACTERS,
-    MAX_EXAMPLES,
-    Example,
-    Row,
-    too_many_examples,
-)
+from coachbox.trainers.tasks.datasets.examples import Example, Row, checked_rows
 from coachbox.trainers.tasks.datasets.json_reader import looks_like_json, read_records
 
 MAX_BYTES = 100_000_000
@@ -25,7 +18,6 @@ MAX_BYTES = 100_000_000
 _SHIPPED = Path(__file__).parent / "data"
 _HEADINGS = ("query", "queries", "question", "questions", "prompt", "prompts")
 _REMEDY = "Save it as UTF-8, or set encoding (Excel's plain CSV is often cp1252)"
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def dataset_path(name_or_path: str | Path) -> Path:
@@ -33,14 +25,12 @@ def dataset_path(name_or_path: str | Path) -> Path:
     if name_or_path in SHIPPED_DATASETS:
         return _SHIPPED / f"{name_or_path}.jsonl"
     path = expanded(name_or_path)
-    try:
+    names = list(SHIPPED_DATASETS)
+    with suppress(OSError, ValueError):
         if path.exists():
             return path
-        neighbours = [file.name for file in path.parent.glob("*.*")]
-    except (OSError, ValueError):
-        neighbours = []
-    match = nearest(path.name, [*SHIPPED_DATASETS, *neighbours])
-    hint = f"Did you mean {match}?" if match else f"These ship: {', '.join(SHIPPED_DATASETS)}."
+        names += [file.name for file in path.parent.glob("*.*")]
+    hint = did_you_mean(path.name, names, f"These ship: {', '.join(SHIPPED_DATASETS)}.")
     raise ConfigError(f"dataset: there is no file {source_of(path)}. {hint}")
 
 
@@ -61,14 +51,7 @@ def read_rows(settings: TaskSettings) -> list[Row]:
     read = readers[settings.dataset_format or _format_of(path, text, settings)]
     if read is not read_table and settings.delimiter:
         raise ConfigError(f"{source}: is not a table, so delimiter does not apply. Leave it out.")
-    rows = list(islice(read(text, source, settings), MAX_EXAMPLES + 1)) if text.strip() else []
-    if not rows:
-        raise ConfigError(f"{source}: holds no queries. Add some, one on each line.")
-    if len(rows) > MAX_EXAMPLES:
-        raise too_many_examples(source)
-    for row in rows:
-        _check(row)
-    return rows
+    return checked_rows(read(text, source, settings) if text.strip() else [], source)
 
 
 def source_of(name_or_path: str | Path) -> str:
@@ -107,15 +90,3 @@ def _read_lines(text: str, source: str, settings: TaskSettings) -> Iterator[Row]
                     "and answer, or set dataset_format: lines."
                 )
         yield Row(where, Example(line))
-
-
-def _check(row: Row) -> None:
-    if not row.example.query:
-        raise ConfigError(f"{row.where}: has no query. Add one, or delete the row.")
-    for name, text in zip(Example._fields, row.example, strict=True):
-        if text and len(text) > MAX_CHARACTERS:
-            raise ConfigError(
-                f"{row.where}: the {name} has over {MAX_CHARACTERS:,} characters. Shorten it."
-            )
-        if text and _HALF_A_CHARACTER.search(text):
-            raise ConfigError(f"{row.where}: the {name} has half of a \\u pair. Delete that half.")

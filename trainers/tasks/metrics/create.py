@@ -9,8 +9,7 @@ from coachbox.configs.schemas.tasks import MetricConfig
 from coachbox.llm import LLMClient
 from coachbox.trainers.tasks.datasets.examples import Row, quoted
 from coachbox.trainers.tasks.metrics.judge import Judge
-from coachbox.trainers.tasks.metrics.matching import COMPARISONS
-from coachbox.trainers.tasks.metrics.numeric import read_answer
+from coachbox.trainers.tasks.metrics.matching import COMPARISONS, read_answer
 from coachbox.trainers.tasks.metrics.scores import Metric, UnscorableError
 from coachbox.trainers.tasks.metrics.user_metric import UserMetric
 

@@ -21,10 +21,3 @@ Metric = Callable[[Example, str], Score]
 
 class UnscorableError(Exception):
     """A response could not be scored. It counts as 0 in a score, and wins no comparison."""
-
-
-def answer_of(example: Example) -> str:
-    """The example's answer. Raises `UnscorableError` if it has none."""
-    if example.answer is None:
-        raise UnscorableError("the query has no answer to compare with")
-    return example.answer

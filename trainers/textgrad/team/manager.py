@@ -50,22 +50,17 @@ class PolicyManager:
         """The iteration whose policies are in force."""
         return int(self.data["current_iteration"])
 
-    @property
-    def iterations(self) -> list[int]:
-        """The iterations that the file holds, in order."""
-        return _iterations(self.data)
-
     def get_current_policies(self) -> dict[str, str]:
         """Each agent's text in the current iteration."""
         return self.load_specific_iteration(self.current_iteration)
 
     def load_specific_iteration(self, iteration: int) -> dict[str, str]:
         """Each agent's text in an iteration. One text that all agents share suits any team."""
-        key = f"iteration_{iteration}"
-        if iteration not in self.iterations:
-            held = ", ".join(map(str, self.iterations))
+        key, entries = f"iteration_{iteration}", _iterations(self.data)
+        if iteration not in entries:
+            held = ", ".join(map(str, entries))
             raise ConfigError(f"{self.policy_path}: has no {key}. Its iterations are {held}.")
-        texts = _texts(self.data["policies"][key], f"{self.policy_path}: {key}")
+        texts = _texts(entries[iteration], f"{self.policy_path}: {key}")
         if len(distinct := set(texts.values())) == 1:
             return dict.fromkeys(self._names, distinct.pop())
         if texts.keys() != set(self._names):
@@ -83,12 +78,12 @@ class PolicyManager:
         """Add an iteration after the last, make it current, and write the file."""
         if not agent_policies.keys() >= set(self._names):
             agent_policies = self.get_current_policies() | dict(agent_policies)
-        self.set_iteration(self.iterations[-1] + 1, agent_policies, stats)
+        self.set_iteration(max(_iterations(self.data)) + 1, agent_policies, stats)
         self.write()
 
     def get_training_history(self) -> list[dict[str, Any]]:
         """The statistics of the iterations that have any, in order."""
-        entries = (self.data["policies"][f"iteration_{number}"] for number in self.iterations)
+        entries = _iterations(self.data).values()
         return [entry["training_stats"] for entry in entries if entry.get("training_stats")]
 
     def write(self, path: Path | None = None) -> None:
@@ -115,19 +110,21 @@ class PolicyManager:
         self.data = {**self.data, "current_iteration": number, "policies": policies}
 
 
-def _iterations(data: Mapping[str, Any]) -> list[int]:
-    return sorted(int(match[1]) for key in data["policies"] if (match := _ITERATION.fullmatch(key)))
+def _iterations(data: Any) -> dict[int, Any]:
+    """The entry of each iteration by its number, in order. Empty for any other kind of file."""
+    if not (isinstance(data, dict) and isinstance(policies := data.get("policies"), dict)):
+        return {}
+    keys = filter(None, map(_ITERATION.fullmatch, policies))
+    return dict(sorted((int(key[1]), policies[key[0]]) for key in keys))
 
 
 def _checked(data: Any, path: Path) -> dict[str, Any]:
-    if not (
-        isinstance(data, dict) and isinstance(data.get("policies"), dict) and _iterations(data)
-    ):
+    if not (entries := _iterations(data)):
         raise ConfigError(f"{path}: is not a policy file, which has policies.iteration_0 or later.")
-    for number in _iterations(data):
-        if not isinstance(data["policies"][f"iteration_{number}"], dict):
+    for number, entry in entries.items():
+        if not isinstance(entry, dict):
             raise ConfigError(f"{path}: iteration_{number} should hold agent_policies.")
-    current = str(data.get("current_iteration", _iterations(data)[-1])).strip().removesuffix(".0")
+    current = str(data.get("current_iteration", max(entries))).strip().removesuffix(".0")
     if not current.isdecimal():
         raise ConfigError(f"{path}: current_iteration should be a whole number, not {current}.")
     return {**data, "current_iteration": int(current)}

@@ -192,6 +192,7 @@ def test_a_reset_does_not_read_the_decks_again():
     assert settings.decks_of(0) is settings.decks_of(1)
 
 
+@pytest.mark.slow
 def test_checking_decks_loads_no_engine_and_deck_has_its_alias():
     code = (
         "import sys; from coachbox.configs import load_config\n"

@@ -16,8 +16,8 @@ LOCAL = "local:"
 DEFAULT_LOCAL_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF:Q4_K_M"
 """Openly licensed, small enough for a laptop, and it answers without first thinking at length."""
 
-_FREE = {"input_price_per_million": 0, "output_price_per_million": 0}
-_OWN_MACHINE = {**_FREE, "timeout": 1800}
+FREE: dict[str, Any] = {"input_price_per_million": 0, "output_price_per_million": 0}
+_OWN_MACHINE = {**FREE, "timeout": 1800}
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,8 @@ def provider_at(url: str | None) -> Provider | None:
 
 def facts_of(model_string: str, url: str | None) -> ModelFacts:
     """What is known of the model that the server at this URL has under this name."""
+    if is_mock_or_local(model_string, url):
+        return ModelFacts()
     provider = provider_at(url)
     names = (one.litellm_name or key for key, one in PROVIDERS.items() if one is provider)
     return look_up(next(names, None), model_string)
@@ -145,9 +147,18 @@ def preset_at(url: str | None) -> str | None:
     return next((name for name, p in PRESETS.items() if PROVIDERS[p.provider] is provider), None)
 
 
+def is_gguf(source: str) -> bool:
+    """Whether a local model is a file, as opposed to a hub repository."""
+    return source.lower().endswith(".gguf")
+
+
+def is_mock_or_local(model_string: str, url: str | None) -> bool:
+    return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
+
+
 def is_local(name: str) -> bool:
     """Whether coachbox would run this model itself."""
-    return name == "local" or name.startswith(LOCAL) or name.lower().endswith(".gguf")
+    return name == "local" or name.startswith(LOCAL) or is_gguf(name)
 
 
 def settings_of(name: str, base_url: str | None = None) -> dict[str, Any]:
@@ -160,7 +171,7 @@ def settings_of(name: str, base_url: str | None = None) -> dict[str, Any]:
         # Another server has its own names for models, so the name is passed on unchanged.
         return {"name": name, "model_string": name, "base_url": base_url}
     if name == MOCK:
-        return {"name": name, "model_string": MOCK, **_FREE}
+        return {"name": name, "model_string": MOCK, **FREE}
     if is_local(name):
         return _local_settings(name)
     return {**_preset_settings(preset or _as_preset(name)), "name": name}
@@ -189,7 +200,7 @@ def _preset_settings(preset: Preset) -> dict[str, Any]:
 
 def _local_settings(name: str) -> dict[str, Any]:
     source = DEFAULT_LOCAL_MODEL if name == "local" else name.removeprefix(LOCAL)
-    if source.lower().endswith(".gguf"):
+    if is_gguf(source):
         path = expanded(source).absolute()
         name, source = LOCAL + path.name, str(path)
     elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+(:[\w.-]+)?", source):

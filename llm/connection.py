@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from coachbox.configs.providers import OPENAI
+from coachbox.configs.providers import OPENAI, is_gguf
 from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm.api.failures import CallFailure, FailureKind
 from coachbox.llm.errors import ModelError
-from coachbox.llm.local.llama import LlamaServer, is_file
+from coachbox.llm.local.llama import LlamaServer
 from coachbox.llm.readiness import obstacle_to
 
 _HEALTH_SECONDS = 0.1
@@ -55,22 +55,28 @@ class Connection:
 
     def find_model(self) -> str | CallFailure:
         """The name of the server's one model, for a config that names none."""
-        if not self._served:
-            names = self._endpoint.models()
-            if isinstance(names, CallFailure):
-                return names
-            self._served = self._only_one_of(names)
+        if self._served:
+            return self._served
+        model, names = self._model, self._endpoint.models()
+        if isinstance(names, CallFailure):
+            return names
+        if not names:
+            raise ModelError(f"{model.name}: {model.address} has no model. Load one into it.")
+        if len(names) > 1:
+            raise ModelError(
+                f"{model.name}: {model.address} has several models: {', '.join(names[:12])}.\n"
+                f"Choose one, as in --model {names[0]} --base-url {model.address}"
+            )
+        self._served = names[0]
         return self._served
 
     def why_down(self) -> CallFailure | None:
         """Ask for the list of models, which costs nothing, to learn whether the server is down."""
         names = self._endpoint.models()
         # A 500 may only mean that it keeps no such list.
-        return (
-            names
-            if isinstance(names, CallFailure) and names.may_pass and names.status != 500
-            else None
-        )
+        if isinstance(names, CallFailure) and names.may_pass and names.status != 500:
+            return names
+        return None
 
     def close(self) -> None:
         self._opened.close()
@@ -80,7 +86,7 @@ class Connection:
     ) -> None:
         source = self._model.local_source or ""
         if not server.is_ready():
-            download = "" if is_file(source) else " The first start downloads it."
+            download = "" if is_gguf(source) else " The first start downloads it."
             log(f"Starting llama-server with {source}.{download}")
         while not server.is_ready():
             if exit_reason := server.exit_reason():
@@ -88,14 +94,3 @@ class Connection:
                 raise ModelError(failure.explain(self._model))
             check()
             time.sleep(_HEALTH_SECONDS)
-
-    def _only_one_of(self, names: list[str]) -> str:
-        model = self._model
-        if len(names) == 1:
-            return names[0]
-        if not names:
-            raise ModelError(f"{model.name}: {model.address} has no model. Load one into it.")
-        raise ModelError(
-            f"{model.name}: {model.address} has several models: {', '.join(names[:12])}.\n"
-            f"Choose one, as in --model {names[0]} --base-url {model.address}"
-        )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coachbox.configs import ConfigError
 from coachbox.configs.credentials import checked_url, is_loopback
-from coachbox.configs.providers import OPENAI, PRESETS, PROVIDERS, facts_of, provider_at
+from coachbox.configs.providers import OPENAI, PRESETS, PROVIDERS, facts_of, is_gguf, provider_at
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 from coachbox.llm.api.failures import how_to_switch
 from coachbox.llm.errors import ModelError
@@ -54,7 +54,7 @@ def obstacle_to(model: LLMConfig, role_key: str | None = None) -> Obstacle | Non
         return None
     if source := model.local_source:
         return _local_obstacle(source)
-    if (day := _shutdown_of(model)) and day <= date.today():
+    if (day := facts_of(model.model_string, model.base_url).shutdown) and day <= date.today():
         return Obstacle(
             "shut down",
             f"{model.model_string} was shut down on {day}.\n{how_to_switch(model, role_key)}",
@@ -82,15 +82,9 @@ def obstacle_to(model: LLMConfig, role_key: str | None = None) -> Obstacle | Non
 
 def shutdown_notice(model: LLMConfig) -> str | None:
     """A warning and on a second line what to do, if the provider has set a day to end the model."""
-    if day := _shutdown_of(model):
+    if day := facts_of(model.model_string, model.base_url).shutdown:
         return f"{model.model_string} shuts down on {day}.\n{how_to_switch(model)}"
     return None
-
-
-def _shutdown_of(model: LLMConfig) -> date | None:
-    if model.is_mock or model.local_source:
-        return None
-    return facts_of(model.model_string, model.base_url).shutdown
 
 
 def _own_key(config: LLMRunConfig, model: LLMConfig) -> str | None:
@@ -106,7 +100,7 @@ def _local_obstacle(source: str) -> Obstacle | None:
             "A local model needs llama.cpp's llama-server, on PATH or in COACHBOX_LLAMA_SERVER.\n"
             "Install it with `conda install -c conda-forge llama.cpp` or `brew install llama.cpp`.",
         )
-    if llama.is_file(source) and not Path(source).is_file():
+    if is_gguf(source) and not Path(source).is_file():
         return Obstacle("no such file", f"There is no model file {source}. Check --model.")
     return None
 

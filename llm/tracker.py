@@ -45,7 +45,7 @@ class TokenTracker:
         """The calls, tokens and `cost_usd` so far."""
         usage = self.usage
         return usage.model_dump() | {
-            "total_tokens": usage.input_tokens + usage.output_tokens,
+            "total_tokens": usage.total_tokens,
             "cost_usd": None if usage.unpriced_calls else usage.cost_usd,
         }
 

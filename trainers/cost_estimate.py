@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from coachbox.configs.schemas.llm import LLMConfig
-from coachbox.llm.prices import Tokens, cost_of
+from coachbox.llm.prices import Tokens, cost_of, prices_per_million
 from coachbox.llm.sizes import likely_tokens
+from coachbox.llm.tracker import usage_of
 from coachbox.runlog.records.cost_estimate import CostEstimate
+from coachbox.runlog.records.events import Usage
+from coachbox.runlog.storage.spending import added, scaled
 from coachbox.trainers.tasks.datasets.examples import Example
 
 Span = tuple[int, int]
@@ -31,10 +34,11 @@ class Calls:
     reads: Span
     writes: Span
 
-    def size(self, end: int) -> Tokens:
-        """At the low end, 0, or the high end, 1."""
-        written = self.writes[end] + _THINKING[end] * self.model.is_reasoning
-        return Tokens(self.reads[end], min(written, self.model.max_tokens))
+    def usage(self, end: int) -> Usage:
+        """What all of these calls use at the low end, 0, or the high end, 1."""
+        thinking = _THINKING[end] if self.model.is_reasoning else 0
+        size = Tokens(self.reads[end], min(self.writes[end] + thinking, self.model.max_tokens))
+        return scaled(usage_of(size, cost_of(self.model, size)), self.count[end])
 
 
 def example_sizes(train: Sequence[Example], limit: int) -> tuple[int, int, Span]:
@@ -51,25 +55,17 @@ def mean_tokens(texts: Sequence[str]) -> int:
 
 
 def totalled(roles: Sequence[Calls], notes: list[str], *, open_ended: bool = False) -> CostEstimate:
-    calls, tokens, costs = [0, 0], [0, 0], [0.0, 0.0]
-    unpriced = []
-    for role in roles:
-        for end in (0, 1):
-            size, count = role.size(end), role.count[end]
-            calls[end] += count
-            tokens[end] += count * (size.input + size.output)
-            price = cost_of(role.model, size)
-            costs[end] += count * (price or 0)
-            if price is None:
-                unpriced.append(role.model.name)
+    """Add up the calls of all roles. `notes` gains any warning about their models."""
+    low, high = (added(*(role.usage(end) for role in roles)) for end in (0, 1))
+    unpriced = [role.model.name for role in roles if prices_per_million(role.model) is None]
     if unpriced:
         notes.append(f"No price is known for {' or '.join(dict.fromkeys(unpriced))}.")
     if any(role.model.is_mock for role in roles):
         notes.append("The mock only exercises the loop. Nothing is learned.")
     return CostEstimate(
-        calls=(calls[0], calls[1]),
-        tokens=(tokens[0], tokens[1]),
-        cost_usd=None if unpriced else (costs[0], costs[1]),
+        calls=(low.llm_calls, high.llm_calls),
+        tokens=(low.total_tokens, high.total_tokens),
+        cost_usd=None if unpriced else (low.cost_usd, high.cost_usd),
         calls_by_role={role.role: role.count for role in roles},
         open_ended=open_ended,
         notes=notes,

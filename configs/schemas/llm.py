@@ -31,6 +31,8 @@ from coachbox.configs.providers import (
     OPENAI,
     facts_of,
     full_name,
+    is_gguf,
+    is_mock_or_local,
     provider_at,
     settings_of,
 )
@@ -127,8 +129,14 @@ class LLMConfig(Settings):
             values = {**_values_of(str(values["name"]), url, "name"), **given}
             url = values.get("base_url")
         model_string = str(values.get("model_string"))
-        usual = {"api_key_env_var": _provider_key_variable(model_string, url)}
-        return usual | _known_settings(model_string, url) | values
+        facts = facts_of(model_string, url)
+        defaults: dict[str, Any] = {
+            "api_key_env_var": _provider_key_variable(model_string, url),
+            "is_multimodal": facts.takes_images,
+        }
+        if facts.reasons:
+            defaults |= {"is_reasoning": True, "max_tokens": _REASONING_MAX_TOKENS}
+        return defaults | values
 
     @model_validator(mode="after")
     def _check_extra_body(self) -> Self:
@@ -268,7 +276,7 @@ class LLMRunConfig(RunConfig):
         if _is_file(model):
             moved = {"base_url": url} if url else {}
             return {**values, "model": model, "llm_config": found | moved | more}
-        if url is None and model.lower().endswith(".gguf"):
+        if url is None and is_gguf(model):
             model = found["model_string"]
         elif url is None and not more:  # Otherwise `llm_config` stores the full name.
             model = full_name(model)
@@ -343,19 +351,6 @@ def _upgraded(values: dict[str, Any]) -> dict[str, Any]:
     return {**values, "model": model}
 
 
-def _known_settings(model_string: str, url: str | None) -> dict[str, Any]:
-    """The defaults that the table of known models implies."""
-    if _is_mock_or_local(model_string, url):
-        return {}
-    facts = facts_of(model_string, url)
-    reasoning = {"is_reasoning": True, "max_tokens": _REASONING_MAX_TOKENS} if facts.reasons else {}
-    return {"is_multimodal": facts.takes_images, **reasoning}
-
-
-def _is_mock_or_local(model_string: str, url: str | None) -> bool:
-    return url is None and (model_string == MOCK or model_string.startswith(LOCAL))
-
-
 def _names_a_model(values: dict[str, Any]) -> bool:
     return "name" in values or "model_string" in values
 
@@ -385,7 +380,7 @@ def _url_among(values: dict[str, Any]) -> str | None:
 
 
 def _provider_key_variable(model_string: str, url: str | None) -> str | None:
-    provider = None if _is_mock_or_local(model_string, url) else provider_at(url)
+    provider = None if is_mock_or_local(model_string, url) else provider_at(url)
     return provider.key_variable if provider else None
 
 

@@ -24,6 +24,7 @@ _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "connection", "user-agent"),
     *("content-type", "content-length"),
 }
+_REQUEST_ERRORS = (openai.APIStatusError, openai.APIConnectionError, httpx2.HTTPError)
 _UNSENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _HALF_MASKED_KEY = re.compile(r"[\w-]*\*{4,}[\w-]+")
 
@@ -77,15 +78,9 @@ class Endpoint:
         """A chat completion as the server sent it, or why there is none."""
         try:
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
-        except openai.APIStatusError as error:
-            response = error.response
-            failure = failure_of(
-                response.status_code, self._censor(response.text), response.headers
-            )
-            names_no_model = response.status_code == 404 and "model" not in failure.said
-            return replace(failure, is_stray=names_no_model)
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            return self._no_response(error)
+        except _REQUEST_ERRORS as error:
+            failure = self._failure_of(error)
+            return replace(failure, is_stray=failure.status == 404 and "model" not in failure.said)
         return self._read(response)
 
     def models(self) -> list[str] | CallFailure:
@@ -95,15 +90,11 @@ class Endpoint:
                 "/models", cast_to=httpx2.Response, options={"timeout": _CONNECT_SECONDS}
             )
             names = [self._censor(str(model["id"])) for model in response.json()["data"] or ()]
-        except openai.APIStatusError as error:
-            response = error.response
-            return failure_of(response.status_code, self._censor(response.text), response.headers)
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            failure = self._no_response(error)
-            is_silent = failure.kind is FailureKind.LOST
-            return (
-                CallFailure(FailureKind.UNREACHABLE, "can't be reached") if is_silent else failure
-            )
+        except _REQUEST_ERRORS as error:
+            failure = self._failure_of(error)
+            if failure.kind is FailureKind.LOST and failure.status is None:
+                return CallFailure(FailureKind.UNREACHABLE, "can't be reached")
+            return failure
         except (ValueError, LookupError, TypeError):
             return CallFailure(FailureKind.NOT_FOUND, "does not list its models")
         return [name for name in names if "embed" not in name.lower()]
@@ -162,7 +153,10 @@ class Endpoint:
             )
         return payload
 
-    def _no_response(self, error: Exception) -> CallFailure:
+    def _failure_of(self, error: Exception) -> CallFailure:
+        if isinstance(error, openai.APIStatusError):
+            response = error.response
+            return failure_of(response.status_code, self._censor(response.text), response.headers)
         cause = error.__cause__ if isinstance(error, openai.APIError) else error
         if isinstance(cause, _TooBigError):
             return CallFailure(

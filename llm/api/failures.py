@@ -62,6 +62,9 @@ class FailureKind(Enum):
     """We hung up. It may have been billed."""
 
 
+_PASSING = {FailureKind.UNREACHABLE, FailureKind.BUSY, FailureKind.LOST, FailureKind.UNFINISHED}
+
+
 @dataclass(frozen=True)
 class CallFailure:
     """Why an attempt brought no reply. Its texts hold no secret."""
@@ -81,13 +84,7 @@ class CallFailure:
     @property
     def may_pass(self) -> bool:
         """Whether to wait and try again."""
-        passing = (
-            FailureKind.UNREACHABLE,
-            FailureKind.BUSY,
-            FailureKind.LOST,
-            FailureKind.UNFINISHED,
-        )
-        return self.is_stray or self.kind in passing
+        return self.is_stray or self.kind in _PASSING
 
     @property
     def may_be_billed(self) -> bool:

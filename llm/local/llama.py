@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import ClassVar
 
+from coachbox.configs.providers import is_gguf
 from coachbox.configs.schemas.llm import LLMConfig
 
 _LOOPBACK = "127.0.0.1"
@@ -22,11 +23,6 @@ _LOOPBACK = "127.0.0.1"
 def find_program() -> str | None:
     """The path of `llama-server`, if it is installed."""
     return shutil.which(os.environ.get("COACHBOX_LLAMA_SERVER") or "llama-server")
-
-
-def is_file(source: str) -> bool:
-    """Whether a local model is a GGUF file, as opposed to a hub repository."""
-    return source.lower().endswith(".gguf")
 
 
 class LlamaServer:
@@ -95,7 +91,7 @@ class LlamaServer:
         source, slots = model.local_source or "", model.max_concurrency
         return [
             find_program() or "llama-server",
-            *("--model" if is_file(source) else "--hf-repo", source),
+            *("--model" if is_gguf(source) else "--hf-repo", source),
             *("--host", _LOOPBACK, "--port", str(self._port)),
             *("--parallel", str(slots), "--ctx-size", str(slots * (model.context_size or 16384))),
             "--jinja",

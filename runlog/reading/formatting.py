@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from coachbox.runlog.intervals import Interval
 from coachbox.runlog.records import events
-from coachbox.runlog.records.events import Event, Level, Usage
+from coachbox.runlog.records.events import Event, Level
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NEVER_LOGGED = re.compile(rb'{"seq":\d+,"time":[^,]+,"kind":"(?:metrics|spent|phase)"')
@@ -82,7 +82,7 @@ def pace_words(per_second: float, unit: str) -> str:
 def usage_words(usage: events.Usage, *, mock: bool = False) -> str:
     """Calls, tokens and cost. An estimate and an unknown price are said to be so."""
     about = "about " if usage.estimated_calls else ""
-    tokens = f"{about}{short_count(total_tokens(usage))} tokens"
+    tokens = f"{about}{short_count(usage.total_tokens)} tokens"
     cost = f"{about}${usage.cost_usd:.4f}" if usage.cost_usd else "$0"
     if usage.unpriced_calls:
         cost = f"{cost} and calls of unknown price" if usage.cost_usd else "price unknown"
@@ -186,7 +186,3 @@ def dollars(amount: float) -> str:
     places = 2 if amount >= 0.1 or not amount else 3 if amount >= 0.01 else 4
     text = f"{amount:,.{places}f}"
     return "$" + text[: len(text) - places + 2] + text[len(text) - places + 2 :].rstrip("0")
-
-
-def total_tokens(usage: Usage) -> int:
-    return usage.input_tokens + usage.output_tokens

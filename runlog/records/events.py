@@ -38,6 +38,10 @@ class Usage(Record):
     unpriced_calls: int = 0
     """Calls to a model with no known price."""
 
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
 
 class Summary(Record):
     """How a host left a run. Values that do not apply are None, and are left out of `--json`."""

@@ -23,7 +23,7 @@ class Budget:
         """The cap that this usage passes, in words."""
         if self.usd is not None and usage.cost_usd > self.usd + 1e-12:
             return f"${self.usd:g}"
-        if self.tokens is not None and usage.input_tokens + usage.output_tokens > self.tokens:
+        if self.tokens is not None and usage.total_tokens > self.tokens:
             return f"{self.tokens:,} tokens"
         return None
 

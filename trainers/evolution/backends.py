@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from coachbox.configs.providers import DEFAULT_MODEL
+from coachbox.configs.providers import DEFAULT_MODEL, FREE, PROVIDERS
 from coachbox.llm import LLMClient, Request, choose_model
 from coachbox.trainers.evolution.refinement.prompt import Prompt
 from coachbox.trainers.tasks.templates import Templates
 
 _TEMPLATES = Templates(Path(__file__).parent)
-LM_STUDIO = "http://localhost:1234/v1"
+LM_STUDIO = PROVIDERS["lmstudio"].url
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,7 @@ class LocalLLMBackend(OpenAIBackend):
     def __init__(
         self, model: str = "local-model", base_url: str = LM_STUDIO, **settings: Any
     ) -> None:
-        free: dict[str, Any] = {"input_price_per_million": 0, "output_price_per_million": 0}
-        super().__init__(model, base_url=base_url, **free | settings)
+        super().__init__(model, base_url=base_url, **FREE | settings)
 
 
 @dataclass

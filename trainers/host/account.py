@@ -111,7 +111,7 @@ class HalfOfBudget(_SubAccount):
         spent, (usd, tokens) = parent.total, (self.budget.usd, self.budget.tokens)
         self._share = Budget(
             usd and (usd - spent.cost_usd) / 2,
-            tokens and (tokens - spent.input_tokens - spent.output_tokens) // 2,
+            tokens and (tokens - spent.total_tokens) // 2,
         )
         self._used = Usage()
         self._held: dict[str, Usage] = {}

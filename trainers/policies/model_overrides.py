@@ -10,7 +10,7 @@ from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.trust import trust_changes
 from coachbox.llm.prices import prices_per_million
-from coachbox.runlog.reading.formatting import dollars, total_tokens
+from coachbox.runlog.reading.formatting import dollars
 from coachbox.runlog.records.events import Usage
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.spending import Budget
@@ -54,7 +54,7 @@ class ModelOverrides:
         """The budget that remains for a run's models. Without a price, only tokens are capped."""
         usd, tokens = max(0, self.cap_usd - spent.cost_usd), self.budget_tokens
         if tokens is not None:
-            tokens = max(0, tokens - total_tokens(spent))
+            tokens = max(0, tokens - spent.total_tokens)
         elif self.budget_usd is None:  # Without either flag, the run's own caps hold too.
             tokens = run.budget_tokens
             usd = usd if run.budget_usd is None else min(usd, run.budget_usd)

@@ -14,11 +14,11 @@ from coachbox.configs.schemas.names import as_word
 from coachbox.llm import PromptTooLongError, Reply, Request
 from coachbox.runlog.records.team import Version
 from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.tasks.clients import ModelSetting, client_for
 from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.tasks.templates import Templates
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable
-from coachbox.trainers.textgrad.models import ModelSetting, client_for
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.prompts.text import shortened, shrink_to_fit
 

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.geometry import Size
 
 from coachbox.runlog import RunView
-from coachbox.runlog.reading.formatting import counted, dollars, short_count, total_tokens
+from coachbox.runlog.reading.formatting import counted, dollars, short_count
 from coachbox.runlog.records.events import Usage
 from coachbox.tui.widgets import costs
 from coachbox.tui.widgets.lines import Lines
@@ -115,7 +115,7 @@ def _share(usage: Usage, total: Usage, room: int) -> Content:
     if total.cost_usd and not total.unpriced_calls:
         share = usage.cost_usd / total.cost_usd
     else:
-        share = total_tokens(usage) / max(1, total_tokens(total))
+        share = usage.total_tokens / max(1, total.total_tokens)
     return Content.assemble((f" {share:5.0%} ", MUTED), ("━" * round(share * room), "$secondary"))
 
 

@@ -10,7 +10,7 @@ from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.plugins import TRAINERS, installed
 from coachbox.configs.trust import trust_changes
 from coachbox.runlog import Follower, RunError
-from coachbox.runlog.reading.formatting import LogLine, total_tokens
+from coachbox.runlog.reading.formatting import LogLine
 from coachbox.runlog.reading.view import RunView
 from coachbox.runlog.records.events import Acknowledged, Usage
 from coachbox.runlog.steering import commands
@@ -166,7 +166,7 @@ def dangers(old: RunConfig, new: RunConfig, view: RunView) -> list[str]:
     """The warnings that a person must confirm, given the run's step and its spending so far."""
     changes, found = changes_between(old, new), []
     step, usage = view.step, view.usage or Usage()
-    usd, tokens = usage.cost_usd, total_tokens(usage)
+    usd, tokens = usage.cost_usd, usage.total_tokens
     if new.length_key in changes and new.is_over_at(step):
         found.append(f"The run has reached {step:,} already, so this length ends its training.")
     for key, used, words in (

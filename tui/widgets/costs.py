@@ -1,7 +1,7 @@
 """Spending in words. ~ marks an estimate, and a price that is not known is never shown as 0."""
 
 from coachbox.runlog import RunView
-from coachbox.runlog.reading.formatting import dollars, short_count, total_tokens
+from coachbox.runlog.reading.formatting import dollars, short_count
 from coachbox.runlog.records.events import Usage
 
 
@@ -20,7 +20,7 @@ def cost(usage: Usage) -> str:
 
 def tokens(usage: Usage, count: float | None = None) -> str:
     """All of a usage's tokens, or this count of them."""
-    return _about(usage) + short_count(total_tokens(usage) if count is None else count)
+    return _about(usage) + short_count(usage.total_tokens if count is None else count)
 
 
 def burn_rates(view: RunView) -> list[str]:
@@ -31,14 +31,14 @@ def burn_rates(view: RunView) -> list[str]:
     rates = []
     if usd := 60 * spend.usage.cost_usd / spend.seconds:
         rates.append(cost(usage.model_copy(update={"cost_usd": usd})) + "/min")
-    if count := 60 * total_tokens(spend.usage) / spend.seconds:
+    if count := 60 * spend.usage.total_tokens / spend.seconds:
         rates.append(f"{tokens(usage, count)} tokens/min")
     return rates
 
 
 def budget_share(usage: Usage, view: RunView) -> float | None:
     """How much of the nearer cap this usage takes."""
-    caps = ((usage.cost_usd, view.plan.budget_usd), (total_tokens(usage), view.plan.budget_tokens))
+    caps = ((usage.cost_usd, view.plan.budget_usd), (usage.total_tokens, view.plan.budget_tokens))
     return max((spent / cap if cap else 1 for spent, cap in caps if cap is not None), default=None)
 
 

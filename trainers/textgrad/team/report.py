@@ -60,7 +60,7 @@ def iteration_stats(
         "llm_calls": spent.llm_calls,
         "input_tokens": spent.input_tokens,
         "output_tokens": spent.output_tokens,
-        "total_tokens": spent.input_tokens + spent.output_tokens,
+        "total_tokens": spent.total_tokens,
         "cost_usd": None if spent.unpriced_calls else spent.cost_usd,
         **counts,
     }

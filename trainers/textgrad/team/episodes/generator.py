@@ -19,7 +19,7 @@ from coachbox.trainers.policies.policy import PolicyFactory
 from coachbox.trainers.policies.rules.evaluators import training_seeds
 from coachbox.trainers.policies.rules.language import Rules, briefing_of
 from coachbox.trainers.policies.rules.table import RulePolicy
-from coachbox.trainers.textgrad.models import ModelSetting, client_for
+from coachbox.trainers.tasks.clients import ModelSetting, client_for
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team.compiler import RuleCompiler
 from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy

@@ -101,6 +101,7 @@ def test_a_temperature_is_not_sent_to_a_model_that_is_listed_as_taking_none(name
     assert ("temperature" in Dialect.expected_of(model).body(ASK, model, name)) == sent
 
 
+@pytest.mark.slow
 def test_the_table_is_read_without_importing_its_keeper():
     code = (
         "import sys; from coachbox.configs.schemas.llm import get_llm_config as get; "

@@ -57,6 +57,7 @@ def test_what_is_missing_is_named(monkeypatch):
         require_ready(LLMRunConfig(trainer="any", model="absent.gguf"))
 
 
+@pytest.mark.slow
 def test_a_hub_model_is_left_to_llama_cpp_whose_failure_is_told(monkeypatch, tmp_path):
     program = tmp_path / "llama-server"
     program.write_text('#!/bin/sh\necho "error: no $1 $2"\nexit 1\n')
@@ -111,6 +112,7 @@ def test_the_server_dies_with_a_killed_host(small_model, launches, until):
     until(lambda: not listening(launches()[0]))
 
 
+@pytest.mark.slow
 def test_an_interruption_lets_the_server_go_on_loading(monkeypatch, tmp_path, until):
     noted, program = tmp_path / "launches", tmp_path / "llama-server"
     program.write_text(f'#!/bin/sh\necho $$ >>"{noted}"\nexec sleep 120\n')

@@ -160,6 +160,7 @@ def test_a_dollar_cap_needs_a_price():
     require_ready(Run(model="ollama/qwen3", budget_usd=0))
 
 
+@pytest.mark.slow
 def test_the_listing_shows_prices_and_needs_and_loads_no_openai(monkeypatch):
     monkeypatch.setenv("GROQ_API_KEY", KEY)
     code = (

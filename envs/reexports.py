@@ -4,8 +4,8 @@ from coachbox.configs.plugins import late as late
 from coachbox.configs.schemas.envs.base import EnvConfig as EnvConfig
 from coachbox.configs.schemas.envs.builtin import *  # noqa: F403  A new one needs no line here.
 from coachbox.configs.schemas.envs.duel import Duel as Duel
+from coachbox.configs.schemas.envs.external import EnvLibrary as EnvLibrary
 from coachbox.configs.schemas.envs.external import ExternalEnv as ExternalEnv
-from coachbox.configs.schemas.envs.library import EnvLibrary as EnvLibrary
 from coachbox.configs.schemas.envs.ygopro import YGOPro as YGOPro
 from coachbox.runlog.records.scene import Circle as Circle
 from coachbox.runlog.records.scene import Clip as Clip

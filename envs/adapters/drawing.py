@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coachbox.envs.adapters.wrappers import AdaptedEnv
+
 _closing = threading.Lock()
 
 
@@ -56,16 +58,27 @@ def frame_of(env: Any) -> NDArray[np.uint8] | None:
     return np.array(np.asarray(frame)[..., :3], np.uint8) if np.ndim(frame) == 3 else None
 
 
-def close_alone(env: Any) -> None:
-    """Close an environment without letting it quit pygame, which others may still be using."""
-    pygame: Any = sys.modules.get("pygame")
-    if pygame is None:
-        env.close()
-        return
-    with _closing:
-        quits = pygame.quit, pygame.display.quit
-        pygame.quit = pygame.display.quit = lambda: None
-        try:
-            env.close()
-        finally:
-            pygame.quit, pygame.display.quit = quits
+class PygameEnv(AdaptedEnv):
+    """The base of the Gymnasium and PettingZoo adapters, which draw and close alike."""
+
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        if rate := getattr(env, "metadata", {}).get("render_fps"):
+            self.frames_per_second = rate
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return frame_of(self._env)
+
+    def close(self) -> None:
+        """Close without letting the environment quit pygame, which others may still be using."""
+        pygame: Any = sys.modules.get("pygame")
+        if pygame is None:
+            self._env.close()
+            return
+        with _closing:
+            quits = pygame.quit, pygame.display.quit
+            pygame.quit = pygame.display.quit = lambda: None
+            try:
+                self._env.close()
+            finally:
+                pygame.quit, pygame.display.quit = quits

@@ -10,8 +10,7 @@ from typing import Any
 from coachbox.configs.code import load_code
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.plugins import ENVS, working_plugins
-from coachbox.configs.schemas.envs.external import FACTORIES, IMAGE_KEYS, ExternalEnv
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import FACTORIES, IMAGE_KEYS, EnvLibrary, ExternalEnv
 from coachbox.envs.adapters.drawing import go_without_display
 from coachbox.envs.adapters.failures import explained
 from coachbox.envs.adapters.images import with_image_settings

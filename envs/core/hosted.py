@@ -111,9 +111,6 @@ class HostedEnv(HostEnv):
     def seats_out(self) -> NDArray[np.bool_] | None:
         return None if self._sight.seats_out is None else np.array(self._sight.seats_out, np.bool_)
 
-    def present(self) -> NDArray[np.bool_] | None:
-        return None if self._sight.present is None else np.array(self._sight.present, np.bool_)
-
     def action_scores(self) -> NDArray[np.float64] | None:
         scores = self._compiled.action_scores(self._started(), self._seed, np.uint32(self._steps))
         return None if scores is None else np.array(scores, np.float64)
@@ -142,8 +139,6 @@ class HostedEnv(HostEnv):
         actions = checked_actions(actions, self.spec)
         if self._sight.masks is not None:
             allowed = self._sight.masks[np.arange(len(actions)), actions].astype(bool)
-            if self._sight.present is not None:
-                allowed |= ~self._sight.present
             if not allowed.all():
                 raise ValueError(f"action {actions[~allowed][0]} is not legal now")
         return actions

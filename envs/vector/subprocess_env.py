@@ -36,7 +36,7 @@ def in_subprocess(config: EnvConfig, timeout: float, check: Callable[[], None]) 
         nonlocal pool
         if pool is None or pool.closed:  # A failure ends the worker.
             pool = WorkerPool(config, [range(1)], timeout, check)
-            pool.start_worker(lambda _: partial(_EnvServer, config))
+            pool.install_delegate(lambda _: partial(_EnvServer, config))
         return _RemoteEnv(pool, next(numbers))
 
     token = stand_in.set((config, create))

@@ -55,7 +55,7 @@ class _Service:
         self.reset, self.step = self._envs.reset, self._envs.step
         return self._envs.spec
 
-    def start_worker(self, make: DelegateMaker, interval: float) -> None:
+    def install_delegate(self, make: DelegateMaker, interval: float) -> None:
         self.delegate = make(self._envs, lambda: self._heartbeat(interval))
 
     def _heartbeat(self, interval: float) -> None:

@@ -73,13 +73,13 @@ class WorkerPool(VectorEnv):
         joined: VectorStep = leafwise(np.concatenate, steps)
         return joined._replace(departures=departures)
 
-    def start_worker(self, maker_for: Callable[[int], DelegateMaker]) -> None:
+    def install_delegate(self, maker_for: Callable[[int], DelegateMaker]) -> None:
         """Install a delegate in each worker: a function that steps its environments on the spot.
 
         That saves a message for each step. `maker_for(number)` must be picklable.
         """
         interval = min(1.0, self._timeout / 10)
-        requests = [("start_worker", maker_for(n), interval) for n in range(len(self._shares))]
+        requests = [("install_delegate", maker_for(n), interval) for n in range(len(self._shares))]
         self._exchange(requests, max(self._timeout, _START_SECONDS))
         self._warmed_up = False
 

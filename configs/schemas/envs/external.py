@@ -1,24 +1,53 @@
-"""Settings of environments from other libraries, and of the user's own."""
+"""Environments from other libraries or the user's own: their libraries, ids and settings."""
 
 import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from coachbox.configs.code import checked_reference
-from coachbox.configs.plugins import ENVS, installed, late
+from coachbox.configs.plugins import ENVS, installed, late, load_plugin
 from coachbox.configs.schemas.base import Count, SettingError
 from coachbox.configs.schemas.envs.base import EnvConfig
-from coachbox.configs.schemas.envs.library import EnvLibrary, load_library
 from coachbox.configs.schemas.names import Names
 from coachbox.configs.suggestions import nearest
 
 IMAGE_KEYS = ("image_size", "grayscale", "frame_stack")
-FACTORIES = EnvLibrary(late("coachbox.envs.adapters.external:call_factory"))
-"""Stands for the library of an id that names the user's own factory."""
-
 _DEFAULT_LIBRARY = "gymnasium"
 _VERSIONED = re.compile(r"-v\d+$")
+
+
+@dataclass(frozen=True)
+class EnvLibrary:
+    """A source of environments. The entry point `NAME` in `coachbox.envs` gives the ids `NAME:ID`.
+
+    An entry point may also name a plain function, which is called with the `ID` and `env_kwargs`.
+    Checking a config imports the entry point's module, so name anything slow with `late`.
+    """
+
+    make: Callable[[Any], Any]
+    """Makes one environment from its settings, whose `name` is the `ID`. It returns whatever a
+    factory may: a Gymnasium or PettingZoo environment, a `HostEnv` or a `JaxEnv`."""
+    is_jax: bool | None = None
+    """Whether `make` returns a `JaxEnv`. If None, one environment is made to find out."""
+    extra: str | None = None
+    """The coachbox extra that installs the library, which is imported by the same name."""
+    applies_max_steps: bool = False
+    """Whether `make` applies `max_steps` itself. Otherwise coachbox adds the time limit."""
+    refuses: Mapping[str, str] = field(default_factory=dict)
+    """The settings that it can't apply, each with the reason that follows its key in an error."""
+    make_vector: Callable[[Any, int], Any] | None = None
+    """Makes a `VectorEnv` from the settings and a count, if the library steps batches itself."""
+    adapters: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    """By `MODULE:CLASS`, what turns such an object from a factory into a `HostEnv` or `JaxEnv`."""
+    schema: type[EnvConfig] | None = None
+    """A subclass of `ExternalEnv`, if the library has settings of its own."""
+
+
+FACTORIES = EnvLibrary(late("coachbox.envs.adapters.external:call_factory"))
+"""Stands for the library of an id that names the user's own factory."""
 
 
 def library_names() -> list[str]:
@@ -32,6 +61,15 @@ def split_id(env_id: str) -> tuple[str | None, str]:
     if library in installed(ENVS):
         return library, name
     return None if colon and not _VERSIONED.search(env_id) else _DEFAULT_LIBRARY, env_id
+
+
+def library_of(env_id: str) -> EnvLibrary:
+    """Import the entry point of an id's library. A failure is a `ConfigError` that names it."""
+    name = split_id(env_id)[0]
+    found = load_plugin(ENVS, name) if name else FACTORIES
+    if isinstance(found, EnvLibrary):
+        return found
+    return EnvLibrary(lambda config: found(config.name, **config.env_kwargs))
 
 
 def is_external(env_id: str) -> bool:
@@ -106,8 +144,7 @@ class ExternalEnv(EnvConfig):
     @property
     def library(self) -> EnvLibrary:
         """The library that makes this environment."""
-        name = split_id(self.env_id)[0]
-        return load_library(name) if name else FACTORIES
+        return library_of(self.env_id)
 
     @property
     def name(self) -> str:

@@ -8,8 +8,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.base import RunConfig, SettingError
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS, CartPole, Pistonball
-from coachbox.configs.schemas.envs.external import ExternalEnv, is_external, split_id
-from coachbox.configs.schemas.envs.library import load_library
+from coachbox.configs.schemas.envs.external import ExternalEnv, is_external, library_of
 from coachbox.configs.suggestions import nearest
 
 ENV_CHOICES = (
@@ -26,12 +25,10 @@ def env_schema(env_id: object) -> type[EnvConfig]:
     if callable(env_id):
         return ExternalEnv
     if isinstance(env_id, str) and is_external(env_id):
-        library = split_id(env_id)[0]
         try:
-            own = load_library(library).schema if library else None
+            return library_of(env_id).schema or ExternalEnv
         except ConfigError as error:
             raise SettingError("env_id", f"can't be used: {str(error).rstrip('.')}") from None
-        return own or ExternalEnv
     match = nearest(env_id, BUILTIN_ENVS)
     hint = f". Did you mean {match}?" if match else ""
     raise SettingError("env_id", f"should be {ENV_CHOICES}, not {env_id!r}{hint}")

@@ -1,15 +1,150 @@
-"""One of envpool's environments, an episode at a time."""
+"""envpool's environments: in batches that it steps in its own threads, and singly."""
 
+import os
+import sys
+import warnings
+from random import Random
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
+from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
-from coachbox.envs.adapters.envpool.pool import Pool
-from coachbox.envs.core.host_env import HostEnv, HostStep
-from coachbox.envs.core.spec import Observations, Sight
-from coachbox.envs.vector.sights import take_rows
+from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask
+from coachbox.envs.adapters.failures import UnsupportedError, explained, unknown_id
+from coachbox.envs.adapters.observations import ObservationMap
+from coachbox.envs.core.host_env import LOST_LIFE, HostEnv, HostStep
+from coachbox.envs.core.spec import EnvSpec, Observations, Sight
+from coachbox.envs.core.vector_env import VectorEnv, VectorStep
+from coachbox.envs.vector.sights import leafwise, require_finite, take_rows, with_rows
+from coachbox.envs.vector.worker_process import IN_WORKER
+
+_FOR_TRAINING = ("episodic_life", "reward_clip")
+"""coachbox applies these itself, so that the pool plays whole games with their true rewards."""
+
+
+class Pool(VectorEnv):
+    """A pool whose episodes coachbox restarts, since envpool would spend a step on each restart.
+
+    For a fork of envpool, override the private methods.
+    """
+
+    reserved = frozenset({"num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode"})
+    """The arguments that coachbox sets, which `env_kwargs` may not hold."""
+
+    def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
+        for key in config.env_kwargs.keys() & self.reserved:
+            raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
+        self._config, self.num_envs = config, num_envs
+        self._options: dict[str, Any] = {
+            **config.env_kwargs,
+            **self._arguments(config),
+            "num_envs": num_envs,
+        }
+        self._shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
+        """Those of `episodic_life` and `reward_clip` that were asked for."""
+        self._options |= dict.fromkeys(self._shaping, False)
+        self._lives = np.zeros(num_envs, np.int32)
+        """What each environment has left, if `episodic_life` was asked for."""
+        if draws:
+            self._options["render_mode"] = "rgb_array"
+        self._pool = self._make(0)
+        self._original = self._pool.action_space
+        self.spec = self._describe(*self._pool.reset())
+
+    def reset(self, seed: int) -> Sight:
+        """Start every environment, in a new pool: envpool takes a seed only when it makes one."""
+        with explained(self._config):
+            # Environment i gets the seed plus i, so neighbouring seeds would share episodes.
+            self._pool = self._make(Random(int(seed)).getrandbits(30))
+            return self._finite(self._sight(*self._pool.reset()))
+
+    def step(self, actions: NDArray[Any]) -> VectorStep:
+        lives = self._lives.copy()
+        with explained(self._config):
+            reached, rewards, (terminated, truncated, success) = self.advance(actions)
+            require_finite(self._config.env_id, "a reward", rewards)
+            sight = self._finite(reached)
+            departures = dict.fromkeys(np.flatnonzero(self._lives < lives).tolist(), LOST_LIFE)
+            if len(ended := np.flatnonzero(terminated | truncated)):
+                starts = self._sight(*self._pool.reset(ended.astype(np.int32)))
+                sight = with_rows(reached, ended, self._finite(starts))
+        cut = reached if truncated.any() else None
+        step = VectorStep(sight, rewards, terminated, truncated, success, cut, None, departures)
+        if "reward_clip" in self._shaping:
+            return step._replace(rewards=np.sign(rewards), raw_rewards=rewards)
+        return step
+
+    def advance(self, actions: NDArray[Any]) -> tuple[Sight, NDArray[Any], NDArray[Any]]:
+        """Step without restarting. Gives sights, rewards and [terminated, truncated, success]."""
+        space = self._original
+        actions = np.asarray(actions).reshape(-1, *space.shape)
+        if isinstance(space, Box) and space.dtype.kind == "f":
+            actions = np.clip(actions, space.low, space.high)
+        else:
+            actions = actions + (space.low if isinstance(space, Box) else space.start)
+        seen, reward, terminated, truncated, info = self._pool.step(actions.astype(space.dtype))
+        success = info.get("is_success", info.get("success", np.zeros_like(terminated)))
+        ends = np.array([terminated, truncated, np.ravel(success)], np.bool_)
+        return self._sight(seen, info), self._rewards(reward, info), ends
+
+    def frame(self) -> NDArray[np.uint8] | None:
+        """A picture of the first environment, if the task can be drawn."""
+        if any("mujoco" in kind.__module__ for kind in type(self._pool).__mro__):
+            return None  # Without OpenGL it would end the whole process.
+        try:
+            return np.array(self._pool.render()[0], np.uint8)
+        except RuntimeError:
+            return None
+
+    def close(self) -> None:
+        """End its threads, which envpool does when the pool is freed."""
+        self._pool = None
+
+    def _arguments(self, config: ExternalEnv) -> dict[str, Any]:
+        return {"max_episode_steps": config.max_steps} if config.max_steps else {}
+
+    def _make(self, seed: int) -> Any:
+        if IN_WORKER in os.environ:  # Hiding this unused part keeps envpool from importing JAX.
+            sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
+        import envpool  # Here, since a fork's subclass works without envpool.
+
+        if self._config.name not in (known := envpool.list_all_envs()):
+            raise unknown_id("envpool", self._config.name, known, "Its ids are like Pong-v5.")
+        warnings.filterwarnings("ignore", ".*Box (low|high)'s precision")  # Of envpool's spaces.
+        return envpool.make(self._config.name, env_type="gymnasium", seed=seed, **self._options)
+
+    def _describe(self, seen: Any, info: dict[str, Any]) -> EnvSpec:
+        if self._pool.config["max_num_players"] > 1:
+            raise UnsupportedError("has several players. Board games train by their pgx: id.")
+        if not isinstance(self._original, Box | Discrete | MultiDiscrete):
+            raise UnsupportedError(f"takes {type(self._original).__name__} actions, not an array.")
+        self._observations: Any = ObservationMap(self._pool.observation_space)
+        actions = ActionMap(self._original).space
+        masked = self._mask(seen, info) is not None and bool(mask_width(actions))
+        has_goal = "is_success" in info or "success" in info
+        return EnvSpec(1, self._observations.space, actions, masked=masked, has_goal=has_goal)
+
+    def _mask(self, seen: Any, info: dict[str, Any]) -> Any:
+        return info.get("legal_action_mask", reported_mask(seen, info))
+
+    def _sight(self, seen: Any, info: dict[str, Any]) -> Sight:
+        if "episodic_life" in self._shaping:
+            self._lives[info["env_id"]] = info["lives"]
+        sight = Sight(leafwise(lambda one: one[0][:, None], [self._observations.batch(seen)]))
+        if not self.spec.masked:
+            return sight
+        legal = np.asarray(self._mask(seen, info), np.bool_)[:, None]
+        return sight._replace(masks=legal | ~legal.any(-1, keepdims=True))
+
+    def _rewards(self, reward: NDArray[Any], info: dict[str, Any]) -> NDArray[np.float32]:
+        return np.array(reward, np.float32)[:, None]  # [env, spec.reward_count]
+
+    def _finite(self, sight: Sight) -> Sight:
+        require_finite(self._config.env_id, "an observation", sight.observations)
+        return sight
 
 
 class EnvpoolEnv(HostEnv):

@@ -1,12 +1,11 @@
 """envpool's entry point."""
 
 from coachbox.configs.plugins import late
-from coachbox.configs.schemas.envs.external import IMAGE_KEYS
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import IMAGE_KEYS, EnvLibrary
 
 SPEC = EnvLibrary(
     make=late("coachbox.envs.adapters.envpool.env:make"),
-    make_vector=late("coachbox.envs.adapters.envpool.pool:Pool"),
+    make_vector=late("coachbox.envs.adapters.envpool.env:Pool"),
     is_jax=False,
     extra="envpool",
     applies_max_steps=True,

@@ -13,11 +13,10 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.suggestions import nearest
 from coachbox.envs.adapters.actions import ActionMap, mask_width, reported_mask, usable_mask
-from coachbox.envs.adapters.drawing import close_alone, frame_of
+from coachbox.envs.adapters.drawing import PygameEnv
 from coachbox.envs.adapters.failures import unknown_id
 from coachbox.envs.adapters.gymnasium.shaping import Shaping
 from coachbox.envs.adapters.observations import ObservationMap
-from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import LOST_LIFE, Departures, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.vector.sights import leafwise
@@ -26,18 +25,18 @@ from coachbox.envs.vector.sights import leafwise
 _KEEP_THEIR_GENERATOR = ("gymnasium.", "ale_py.")
 
 
-class GymnasiumEnv(AdaptedEnv):
+class GymnasiumEnv(PygameEnv):
     """A Gymnasium environment. It is reset once when made, to see whether it reports masks."""
 
     backend = "gymnasium"
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         self.shaping = Shaping(env)
-        self._env = env = self.shaping.env
+        env = self.shaping.env
+        super().__init__(env)
         self._observations = ObservationMap(env.observation_space)
         self._actions = ActionMap(env.action_space)
         self._keeps_generator = type(env.unwrapped).__module__.startswith(_KEEP_THEIR_GENERATOR)
-        self.frames_per_second = env.metadata.get("render_fps") or self.frames_per_second
         self._ask_for_mask = self.attribute("action_masks")
         self._seen, self._info = env.reset(seed=0)
         masked = self._mask() is not None
@@ -97,12 +96,6 @@ class GymnasiumEnv(AdaptedEnv):
             return self._env.get_wrapper_attr(name)
         except AttributeError:
             return None
-
-    def render(self) -> NDArray[np.uint8] | None:
-        return frame_of(self._env)
-
-    def close(self) -> None:
-        close_alone(self._env)
 
     def _start(self, seed: int | None) -> Observations:
         self._seen, self._info = self._env.reset(seed=seed)

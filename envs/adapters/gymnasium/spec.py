@@ -1,7 +1,7 @@
 """Gymnasium's entry point."""
 
 from coachbox.configs.plugins import late
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import EnvLibrary
 
 SPEC = EnvLibrary(
     make=late("coachbox.envs.adapters.gymnasium.env:make"),

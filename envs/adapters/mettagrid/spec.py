@@ -3,7 +3,7 @@
 import os
 
 from coachbox.configs.plugins import late
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import EnvLibrary
 
 # Importing mettagrid sets the root logger to this level, for every library in the process.
 os.environ.setdefault("METTAGRID_LOG_LEVEL", "WARNING")

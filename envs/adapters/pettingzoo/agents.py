@@ -8,10 +8,9 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
 from coachbox.envs.adapters.actions import ActionMap, mask_width, usable_mask
-from coachbox.envs.adapters.drawing import can_draw, close_alone, frame_of, set_render_mode
+from coachbox.envs.adapters.drawing import PygameEnv, can_draw, set_render_mode
 from coachbox.envs.adapters.failures import UnsupportedError
 from coachbox.envs.adapters.observations import LONE_KEY, ObservationMap, boxes_of, is_picture
-from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.host_env import Departures
 from coachbox.envs.core.spec import Observations
 
@@ -122,23 +121,20 @@ def _enclosing(boxes: Sequence[Box | None]) -> Box:
     return Box(bounds[0].min(0).astype(dtype), bounds[1].max(0).astype(dtype), dtype=dtype)
 
 
-class PettingZooEnv(AdaptedEnv):
+class PettingZooEnv(PygameEnv):
     """The base of both adapters. It resets once when made, to look for masks and success."""
 
     backend = "pettingzoo"
     _departures: Departures | None = None
 
     def __init__(self, env: Any) -> None:
-        self._env = env
+        super().__init__(env)
         self._spaces = spaces = AgentSpaces(env)
         self._names = spaces.names
         sees_pixels = any(map(is_picture, boxes_of(spaces.observation_space).values()))
         if sees_pixels and can_draw(env) and getattr(env.unwrapped, "render_mode", None) is None:
             # Pistonball's observations are cut from a screen that is otherwise never drawn.
             set_render_mode(env, "rgb_array")
-        self.frames_per_second = (
-            getattr(env, "metadata", {}).get("render_fps") or self.frames_per_second
-        )
         self.reset(0)
 
     def attribute(self, name: str) -> Any:
@@ -146,12 +142,6 @@ class PettingZooEnv(AdaptedEnv):
 
     def departures(self) -> Departures | None:
         return self._departures
-
-    def render(self) -> NDArray[np.uint8] | None:
-        return frame_of(self._env)
-
-    def close(self) -> None:
-        close_alone(self._env)
 
     def _any_succeeded(self, infos: Mapping[Any, Any]) -> bool:
         return any(self._succeeded(info) for name in self._names if (info := infos.get(name)))

@@ -1,7 +1,7 @@
 """PettingZoo's entry point."""
 
 from coachbox.configs.plugins import late
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import EnvLibrary
 
 _adapt = late("coachbox.envs.adapters.pettingzoo.env:adapt")
 

@@ -1,8 +1,7 @@
 """pgx's entry point."""
 
 from coachbox.configs.plugins import late
-from coachbox.configs.schemas.envs.external import IMAGE_KEYS
-from coachbox.configs.schemas.envs.library import EnvLibrary
+from coachbox.configs.schemas.envs.external import IMAGE_KEYS, EnvLibrary
 
 SPEC = EnvLibrary(
     make=late("coachbox.envs.adapters.pgx.env:make"),

@@ -7,8 +7,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
-from coachbox.envs.adapters.envpool.env import EnvpoolEnv
-from coachbox.envs.adapters.envpool.pool import Pool
+from coachbox.envs.adapters.envpool.env import EnvpoolEnv, Pool
 from coachbox.envs.adapters.ygopro.engine import YGOProEngine
 from coachbox.envs.adapters.ygopro.tables import TableMap
 from coachbox.envs.core.host_env import Ending, HostStep

@@ -93,7 +93,9 @@ class RolloutActor:
         if in_workers is None:
             in_workers = self._device.platform == "cpu" and not config.actor_device_ids
         if in_workers and isinstance(env, WorkerPool):
-            env.start_worker(lambda number: partial(_player_in_worker, config, [*entropy, number]))
+            env.install_delegate(
+                lambda number: partial(_player_in_worker, config, [*entropy, number])
+            )
             return lambda order: env.delegate(jax.device_get(order))
         play = _player(config, [*entropy, 0], env, self._check)
         return lambda order: [play(order)]

@@ -114,6 +114,7 @@ def test_an_action_outside_the_space_is_refused(space, actions):
         env.step(np.array(actions))
 
 
+@pytest.mark.slow
 def test_it_stays_on_the_first_cpu_when_the_default_device_is_another():
     script = """
 import jax

@@ -40,6 +40,7 @@ def test_every_step_is_a_transition_of_cartpole_even_after_an_end():
     assert ends.all()
 
 
+@pytest.mark.slow
 def test_the_seed_alone_decides_the_episodes():
     def play(envs, seed):
         envs.reset(seed)

@@ -142,6 +142,7 @@ def test_a_factory_may_return_one_of_ours_and_give_it_a_time_limit(sample, name,
     env.close()
 
 
+@pytest.mark.slow
 def test_a_host_environment_loads_no_jax():
     program = (
         "import sys; from coachbox.envs import ExternalEnv, create_vector_env\n"

@@ -178,6 +178,7 @@ def test_looking_ahead_does_not_know_the_next_roll(sample, way):
     assert env.step([0]).reward == unseen != pytest.approx(guess)
 
 
+@pytest.mark.slow
 def test_workers_tell_in_which_environments_an_agent_left(sample):
     with closing(create_vector_env(sample("Visitors"), 3, workers=2)) as envs:
         envs.reset(0)

@@ -48,6 +48,7 @@ def test_an_end_restarts_in_the_same_step_and_a_cut_keeps_its_last_sight():
     ],
     ids=["vectors", "images", "game", "built-in"],
 )
+@pytest.mark.slow
 def test_the_number_of_workers_changes_nothing(config, steps, counts):
     expected = play(config, 0, steps=steps)
     for workers in counts:

@@ -44,6 +44,7 @@ def gone(pid):
 
 
 @pytest.mark.parametrize("in_workers", [True, False])
+@pytest.mark.slow
 def test_the_actor_learner_loop_gives_one_result_however_slow_its_environments(write, in_workers):
     settings = {"num_actor_threads": 2, "local_num_envs": 16, "act_in_workers": in_workers}
     for name, delay in ("fast", 0), ("slow", 0.0003):

@@ -62,13 +62,11 @@ def unreadable(path: Path) -> RunError:
 
 
 def _policy_files(run: RunDirectory, warn: Warn) -> Export:
+    """What the run's trainer exports, which by default is its latest checkpoint and its best."""
     if run.manifest.trainer == OWN_LOOP:
         return [], None
-    spec = trainer_spec({**run.manifest.config, "trainer": run.manifest.trainer})
-    return (spec.export or _checkpoint_files)(run, warn)
-
-
-def _checkpoint_files(run: RunDirectory, warn: Warn) -> Export:
+    if export := trainer_spec({**run.manifest.config, "trainer": run.manifest.trainer}).export:
+        return export(run, warn)
     checkpoint, damaged = last_whole_checkpoint(run.checkpoints)
     for path in damaged:
         warn(f"{path} is damaged, so an earlier checkpoint serves.")

@@ -1,6 +1,5 @@
 """The network that is distilled: finding it, checking it, and keeping a copy."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from gymnasium.spaces import Box, Discrete
@@ -9,7 +8,7 @@ from coachbox.configs import ConfigError, EnvConfig
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs import EnvSpec
 from coachbox.envs.core.words import is_bounded_number, why_unreadable
-from coachbox.runlog.errors import RunError
+from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import Checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
 from coachbox.trainers.evaluation.episodes import spec_of
@@ -20,7 +19,7 @@ from coachbox.trainers.policies.readable import readable_spec
 _COPY = "teacher.flax_model"
 
 
-def find_teacher(name: str, runs_dir: Path, warn: Callable[[str], object]) -> Checkpoint:
+def find_teacher(name: str, runs_dir: Path, warn: Warn) -> Checkpoint:
     """A PPO run's latest checkpoint, or the one in a file."""
     checkpoint = find_policy(name, runs_dir, warn, "a checkpoint file")
     if not isinstance(checkpoint, Checkpoint):
@@ -38,7 +37,7 @@ def _of_weights(checkpoint: Checkpoint, name: str) -> Checkpoint:
     return checkpoint
 
 
-def kept_teacher(name: str, run: RunDirectory, warn: Callable[[str], object]) -> PolicySource:
+def kept_teacher(name: str, run: RunDirectory, warn: Warn) -> PolicySource:
     """Load the run's copy of the teacher, making it first if need be. This runs no user code."""
     copy = run.checkpoints / _COPY
     if not copy.exists():

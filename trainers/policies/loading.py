@@ -31,8 +31,9 @@ def load_policy(
 
     If it has Python code or a server that this user has never named, it needs `trust`.
     """
-    source = read_policy(str(name_or_path), runs_dir, warn)
-    check_trust(source, str(name_or_path), "load it with trust=True, or evaluate it", trust=trust)
+    name = str(name_or_path)
+    source = policy_of(find_policy(name, runs_folder(runs_dir), warn), name, warn)
+    check_trust(source, name, "load it with trust=True, or evaluate it", trust=trust)
     return source
 
 
@@ -45,18 +46,6 @@ def check_trust(source: PolicySource, name: str, verb: str, *, trust: bool) -> N
 def server_of(source: PolicySource) -> tuple[str, ...]:
     """The server of a player's model, which needs trust before it sees the user's environment."""
     return servers_of(source.client.config) if source.client else ()
-
-
-def read_policy(name: str, runs_dir: Path | str | None, warn: Warn) -> PolicySource:
-    """Load a policy without running its code. The caller must check that it is trusted."""
-    return source_of(find_policy(name, runs_folder(runs_dir), warn), name, warn)
-
-
-def source_of(found: Found, name: str, warn: Warn) -> PolicySource:
-    """Read what `find_policy` found."""
-    if isinstance(found, Checkpoint):
-        return policy_of(found, name)
-    return rules_from_file(found, warn) if isinstance(found, Path) else found
 
 
 def find_policy(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None) -> Found:
@@ -83,9 +72,11 @@ def saved_by(checkpoint: Checkpoint) -> TrainerSpec:
     return trainer_spec(checkpoint.header.config)
 
 
-def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
-    """The player that a checkpoint holds. `name` is what an error calls it."""
-    spec = saved_by(checkpoint)
+def policy_of(found: Found, name: str, warn: Warn = warnings.warn) -> PolicySource:
+    """Load a player without running its code. The caller must check that it is trusted."""
+    if not isinstance(found, Checkpoint):
+        return rules_from_file(found, warn) if isinstance(found, Path) else found
+    spec = saved_by(found)
     if spec.load_answerer:
         raise RunError(
             f"{name} holds prompts, which play no environment. `coachbox eval` scores them on "
@@ -93,7 +84,7 @@ def policy_of(checkpoint: Checkpoint, name: str) -> PolicySource:
         )
     if spec.load_policy is None:
         raise RunError(f"{name} is from a trainer whose checkpoints can't be played.")
-    return replace(spec.load_policy(checkpoint), checkpoint=checkpoint.path)
+    return replace(spec.load_policy(found), checkpoint=found.path)
 
 
 def find_checkpoint(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None) -> Checkpoint:

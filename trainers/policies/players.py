@@ -18,7 +18,7 @@ from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.runlog.storage.directory import runs_folder
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.loading import Found, find_policy, policy_of, server_of, source_of
+from coachbox.trainers.policies.loading import Found, find_policy, policy_of, server_of
 from coachbox.trainers.policies.model_overrides import ModelOverrides
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
@@ -65,7 +65,7 @@ class PlayerSetup:
         if isinstance(found, Checkpoint):
             checkpoint = self.overrides.applied(found, spent or Usage())
             return Player(name, policy_of(checkpoint, name), found)
-        return Player(name, source_of(found, name, self.warn))
+        return Player(name, policy_of(found, name, self.warn))
 
     def environment(self, players: Sequence[Player], alike: int = 0) -> EnvConfig:
         """Choose the environment, and `prepare` to play it.

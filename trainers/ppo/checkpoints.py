@@ -89,7 +89,8 @@ def load_weights(checkpoint: Checkpoint, fresh: TrainState, warn: Warn) -> Train
     seen = "observations"
     if (seen in stored["batch_stats"]) != (seen in fresh.batch_stats):
         raise ConfigError(f"{path} needs normalize_observations: {seen in stored['batch_stats']}.")
-    own = serialization.to_state_dict(fresh.replace(episodes=None))
+    target = fresh.replace(episodes=None)
+    own = serialization.to_state_dict(target)
     if _fits(stored["params"], fresh.params):
         own |= {"params": stored["params"], "opt_state": stored["opt_state"]}
     else:
@@ -98,9 +99,7 @@ def load_weights(checkpoint: Checkpoint, fresh: TrainState, warn: Warn) -> Train
     for name, stats in stored["batch_stats"].items():
         if _fits(stats, fresh.batch_stats.get(name)):
             own["batch_stats"][name] = stats
-    state: TrainState = jax.device_put(
-        serialization.from_state_dict(fresh.replace(episodes=None), own)
-    )
+    state: TrainState = jax.device_put(serialization.from_state_dict(target, own))
     return state.replace(episodes=fresh.episodes)
 
 
@@ -150,7 +149,5 @@ def _unpack(source: Source) -> tuple[Path, Any]:
 
 
 def _fits(stored: Any, target: Any) -> bool:
-    shapes = [
-        jax.tree.map(np.shape, tree) for tree in (stored, serialization.to_state_dict(target))
-    ]
-    return bool(shapes[0] == shapes[1])
+    wanted = serialization.to_state_dict(target)
+    return bool(jax.tree.map(np.shape, stored) == jax.tree.map(np.shape, wanted))

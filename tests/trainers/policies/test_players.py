@@ -60,7 +60,7 @@ def test_code_that_a_checkpoint_names_needs_trust_unless_the_user_typed_it(tmp_p
 
 def test_loading_from_python_needs_trust_too(tmp_path, monkeypatch):
     source = trained(ExternalEnv(env_id="toys.py:Nim"))
-    monkeypatch.setattr(loading, "policy_of", lambda checkpoint, name: source)
+    monkeypatch.setattr(loading, "policy_of", lambda found, name, warn: source)
     write_checkpoint(tmp_path / "theirs", Header(step=0, config={"trainer": "ppo"}), b"")
     with pytest.raises(RunError, match="trust=True"):
         load_policy("theirs")

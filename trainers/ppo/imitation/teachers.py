@@ -10,10 +10,10 @@ from coachbox.configs import ConfigError, EnvConfig, PPOConfig
 from coachbox.llm.readiness import require_price
 from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.atomic import write_atomically
-from coachbox.runlog.storage.directory import RunDirectory
+from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
-from coachbox.trainers.policies.loading import read_policy, server_of
+from coachbox.trainers.policies.loading import find_policy, policy_of, server_of
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
 
@@ -49,7 +49,7 @@ def teacher_of(config: PPOConfig, run: RunDirectory, warn: Warn) -> PolicySource
 
 def _read(name: str, config: PPOConfig, runs_dir: Path, warn: Warn) -> PolicySource:
     try:
-        teacher = read_policy(name, runs_dir, warn)
+        teacher = policy_of(find_policy(name, runs_folder(runs_dir), warn), name, warn)
         needs = [*teacher.code, *(server_of(teacher) if config.env.code else ())]
         require_trust(needs, name, f"first run `coachbox eval {shlex.quote(name)}`")
     except (ConfigError, RunError) as error:

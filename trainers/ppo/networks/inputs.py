@@ -46,10 +46,6 @@ class RunningStats(NamedTuple):
         """Divide by the standard deviation, and clip outliers."""
         return jnp.clip(values / jnp.sqrt(self.variance + 1e-8), -_CLIP, _CLIP)
 
-    def standardised(self, values: Array) -> Array:
-        """Subtract the mean, and then scale."""
-        return self.scaled(values - self.mean)
-
 
 def boxes_of(spec: EnvSpec) -> Any:
     """The observation space as a tree like the observations."""
@@ -111,14 +107,13 @@ def including_sights(stats: BatchStats, sights: Sight) -> BatchStats:
 
 def standardised(sight: Sight, stats: BatchStats) -> Sight:
     """A sight in standard deviations from the mean."""
-    return sight._replace(
-        observations=jax.tree.map(
-            lambda seen, running: running.standardised(seen),
-            sight.observations,
-            stats["observations"],
-        ),
-        state=stats["state"].standardised(sight.state) if sight.state is not None else None,
-    )
+
+    def standardise(values: Array, running: RunningStats) -> Array:
+        return running.scaled(values - running.mean)
+
+    observations = jax.tree.map(standardise, sight.observations, stats["observations"])
+    state = None if sight.state is None else standardise(sight.state, stats["state"])
+    return sight._replace(observations=observations, state=state)
 
 
 def _compact(values: Any) -> Array:

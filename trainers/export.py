@@ -69,7 +69,7 @@ def _policy_files(run: RunDirectory, warn: Warn) -> Export:
         return export(run, warn)
     checkpoint, damaged = last_whole_checkpoint(run.checkpoints)
     for path in damaged:
-        warn(f"{path} is damaged, so an earlier checkpoint serves.")
+        warn(f"{path} is damaged, so an earlier checkpoint is used.")
     if checkpoint is None:
         return [], None
     suffix, step = checkpoint.path.suffix, checkpoint.header.step

@@ -1,6 +1,6 @@
 """What all configs share: strictness, number types and the keys of every run."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from operator import attrgetter
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -27,6 +27,8 @@ Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 
+IdleCase = tuple[object, str, Sequence[str]]
+"""A condition, the words that follow "has no effect", and the dotted keys that it disables."""
 _T = TypeVar("_T")
 Changeable = Annotated[_T, "changeable"]
 """Marks a setting that may change during a run. The others determine what the run has saved."""
@@ -65,6 +67,14 @@ class Settings(BaseModel):
         """Those of these dotted keys that are not at their defaults."""
         defaults = type(self).model_construct()
         return [key for key in keys if attrgetter(key)(self) != attrgetter(key)(defaults)]
+
+    def idle_among(self, cases: Iterable[IdleCase]) -> dict[str, str]:
+        """Each disabled key that is not at its default, with the reason from its first case."""
+        reasons: dict[str, str] = {}
+        for holds, reason, keys in cases:
+            for key in self.given(keys if holds else ()):
+                reasons.setdefault(key, reason)
+        return reasons
 
     def to_dict(self) -> dict[str, Any]:
         """The settings as plain data, with every default filled in and no secrets."""

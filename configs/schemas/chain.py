@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, model_validator
 
 from coachbox.configs.code import AbsolutePath
-from coachbox.configs.idle import IdleCase
-from coachbox.configs.schemas.base import Changeable, Count, SettingError
+from coachbox.configs.schemas.base import Changeable, Count, IdleCase, SettingError
 from coachbox.configs.schemas.chain_agents import AGENTS_EXAMPLE, ChainAgent, texts_by_name
 from coachbox.configs.schemas.tasks import TaskSettings
 from coachbox.configs.schemas.textgrad import TextGradConfig, TextGradSettings

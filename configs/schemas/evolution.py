@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from coachbox.configs.idle import IdleCase
 from coachbox.configs.schemas.base import (
     Changeable,
     Count,
     Fraction,
+    IdleCase,
     InPlace,
     NonNegative,
     Number,

@@ -20,7 +20,6 @@ from pydantic import (
 from coachbox.configs.credentials import BaseUrl, checked_url, public_url
 from coachbox.configs.durations import parse_duration
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.idle import IdleCase, idle_among
 from coachbox.configs.loading.files import read_layer
 from coachbox.configs.loading.problems import describe_problems
 from coachbox.configs.providers import (
@@ -39,6 +38,7 @@ from coachbox.configs.providers import (
 from coachbox.configs.schemas.base import (
     Changeable,
     Count,
+    IdleCase,
     InPlace,
     NonNegative,
     Positive,
@@ -313,7 +313,7 @@ class LLMRunConfig(RunConfig):
             named = choose_model(self.model, self.base_url).model_string
             overruled = all(model.model_string != named for model in self.models_in_use())
         case = (overruled, "since other keys name the models", ("model",))
-        return idle_among(self, [*self.idle_cases(), case])
+        return self.idle_among([*self.idle_cases(), case])
 
     @property
     def key_routes(self) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from coachbox.configs.errors import ConfigError
-from coachbox.configs.idle import IdleCase
 from coachbox.configs.providers import list_available_models
 from coachbox.configs.schemas.base import (
     Changeable,
     Count,
+    IdleCase,
     Integer,
     NonNegative,
     Number,

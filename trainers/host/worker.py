@@ -224,7 +224,7 @@ class Worker:
         for path in damaged:
             path.rename(path.with_name(path.name + ".damaged"))
             self._context.log(
-                f"{path.name} is damaged, so an earlier checkpoint serves.", "warning"
+                f"{path.name} is damaged, so an earlier checkpoint is used.", "warning"
             )
         if checkpoint:
             self._trainer.load(checkpoint)

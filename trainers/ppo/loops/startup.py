@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from coachbox.configs import ConfigError, PPOConfig
-from coachbox.configs.idle import IdleCase, idle_among
+from coachbox.configs.schemas.base import IdleCase
 from coachbox.envs import is_jax_env
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.loops.actor_learner import ActorLearnerLoop
@@ -53,4 +53,4 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
         (agent.actor, "beside agent.actor", ("agent.actor_layers",)),
         (agent.critic, "beside agent.critic", ("agent.critic_layers",)),
     ]
-    return idle_among(config, cases)
+    return config.idle_among(cases)

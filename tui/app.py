@@ -17,6 +17,7 @@ from coachbox.tui.home.strip import RunTabs
 from coachbox.tui.services import Services
 from coachbox.tui.shell.app import Shell
 from coachbox.tui.shell.gc import IdleWork
+from coachbox.tui.widgets.lines import cycled
 from coachbox.tui.widgets.words import tell, unreadable
 
 _POLL_SECONDS = 0.25
@@ -113,13 +114,10 @@ class CoachboxApp(Shell[None]):
         await self._uncover()
 
     async def action_turn(self, direction: int) -> None:
-        entries = self.run_tabs.entries
-        paths = [entry.path for entry in entries]
-        if not set(paths) - {self._place}:
+        runs = {entry.path: entry.run for entry in self.run_tabs.entries}
+        if not runs.keys() - {self._place}:
             tell(self.screen, "No other run is live or open. The list has them all.")
-            return
-        here = paths.index(self._place) if self._place in paths else -(direction > 0)
-        if run := entries[(here + direction) % len(entries)].run:
+        elif run := runs[cycled(list(runs), self._place, direction)]:
             await self.open_run(run)
 
     async def action_rate(self) -> None:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.events import Key
 from textual.timer import Timer
 from textual.widgets import Static
 
@@ -31,8 +29,6 @@ _REPLY_SECONDS = 0.1
 class DuelApp(PacedApp[DuelUpdate]):
     """A person's duel. It shows the opponent's moves one by one, and takes no choice early."""
 
-    BINDINGS = [Binding("tab", "press('tab')", priority=True)]
-
     def __init__(self, session: DuelSession) -> None:
         super().__init__()
         self._session = session
@@ -51,16 +47,7 @@ class DuelApp(PacedApp[DuelUpdate]):
         yield self._view
         yield KeyBar()
 
-    def on_key(self, event: Key) -> None:
-        if len(self.screen_stack) == 1:
-            # Or the `n` that opens the question would go on to answer it.
-            event.prevent_default()
-        self._change_speed(event.character)
-        self.action_press(event.key)
-
-    def action_press(self, key: str) -> None:
-        if len(self.screen_stack) > 1:
-            return
+    def _press(self, key: str) -> None:
         typed, self._typed = self._typed, ""
         if key == "n" and self._settled:
             if self._choices:
@@ -74,7 +61,6 @@ class DuelApp(PacedApp[DuelUpdate]):
             self._steer(key, typed)
         elif key == "right" and self._coming:
             self._next_frame()
-        self._continue()
 
     @property
     def _settled(self) -> bool:
@@ -186,7 +172,6 @@ class DuelApp(PacedApp[DuelUpdate]):
         choices, looking = frame.table.choices, self._view.cursor is not None
         may_pass = any(choice.kind == "pass" for choice in choices)
         return [
-            ("q", "Quit", True),
             ("n", "Next", over),
             ("↑↓ 1-9", "Choose", bool(choices) and not (looking or may_pass)),
             ("enter", "Its choices" if looking else "Take", bool(choices)),

@@ -17,7 +17,7 @@ from coachbox.tui.cardgame.cards import name_of, pointer
 from coachbox.tui.cardgame.panes import CardPane, log_lines
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
 from coachbox.tui.widgets.lines import Lines, around
-from coachbox.tui.widgets.words import MUTED, one_line, title
+from coachbox.tui.widgets.words import MUTED, one_line, titled
 
 _ZONES: tuple[ZoneName, ...] = ("graveyard", "banished")
 
@@ -73,8 +73,7 @@ class Graveyards(_Sheet):
             for seat in self._seats:
                 name = f"Graveyard: {one_line(self._frame.names[seat])}"
                 count = counted(len(self._frame.table.halves[seat].graveyard), "card")
-                yield (pane := Lines(classes="pane"))
-                pane.border_title = title(name, count)
+                yield titled(Lines(classes="pane"), name, count)
         yield CardPane()
         yield KeyBar()
 
@@ -106,8 +105,7 @@ class WholeLog(_Sheet):
         self._frame, self._rows_back = frame, 0
 
     def compose(self) -> ComposeResult:
-        yield (pane := Lines(classes="pane"))
-        pane.border_title = title("Log")
+        yield titled(Lines(classes="pane"), "Log")
         yield KeyBar()
 
     def _move(self, key: str, by: int) -> None:

@@ -21,8 +21,8 @@ from coachbox.tui.cardgame.layout import (
 from coachbox.tui.cardgame.panes import CardPane, choice_lines, latest_log
 from coachbox.tui.cardgame.sheets import Graveyards, WholeLog
 from coachbox.tui.widgets.key_bar import Hint
-from coachbox.tui.widgets.lines import Lines
-from coachbox.tui.widgets.words import one_line, retitle, title
+from coachbox.tui.widgets.lines import Lines, cycled
+from coachbox.tui.widgets.words import one_line, retitle, title, titled
 
 _WIDE = 120
 _PANES_HEIGHT = 11
@@ -49,9 +49,9 @@ class TableWidget(Widget):
         here = regions[spot]
         if key in ("left", "right"):
             row = [one for one, region in regions.items() if region.y == here.y]
-            return row[(row.index(spot) + (1 if key == "right" else -1)) % len(row)]
+            return cycled(row, spot, 1 if key == "right" else -1)
         tops = sorted({region.y for region in regions.values()})
-        top = tops[(tops.index(here.y) + (1 if key == "down" else -1)) % len(tops)]
+        top = cycled(tops, here.y, 1 if key == "down" else -1)
         row = [one for one, region in regions.items() if region.y == top]
         return min(row, key=lambda one: abs(regions[one].center[0] - here.center[0]))
 
@@ -94,8 +94,7 @@ class TableView(Container):
         self.cursor: Spot | None = None
         """Where the person is looking, if not at a choice."""
         self._table, self._choices = TableWidget(), Lines(id="choices", classes="pane")
-        self._card, self._log = CardPane(), Lines(id="log", classes="pane")
-        self._log.border_title = title("Log")
+        self._card, self._log = CardPane(), titled(Lines(id="log", classes="pane"), "Log")
         self._choice: Choice | None = None
 
     def compose(self) -> ComposeResult:

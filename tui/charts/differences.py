@@ -61,10 +61,8 @@ class DifferencesScreen(Sheet):
         self.query_one(Reader).turn_page(direction)
 
     def action_move(self, rows: int) -> None:
-        keys = list(self._settings)
-        cursor = max(0, min(self._table.cursor + rows, len(keys) - 1))
-        self._table.set_rows(keys, cursor, self._describe)
-        key = keys[cursor]
+        self._table.set_rows(list(self._settings), self._table.cursor + rows, self._describe)
+        key = self._table.rows[self._table.cursor]
         lines = [
             Content.assemble(badge(index), f" {name}  ", (self._settings[key][index], "bold"))
             for index, name in enumerate(self._names)

@@ -6,23 +6,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from coachbox.tui.charts.legend import LegendLines
 from coachbox.tui.charts.viewer import matches
+from coachbox.tui.widgets.dialogs import Dialog
 from coachbox.tui.widgets.rows import Rows
 from coachbox.tui.widgets.words import MUTED, key_hint, one_line, title
 
 _MOST_ROWS = 24
 
 
-class Picker(ModalScreen[list[str] | None]):
+class Picker(Dialog[list[str]]):
     """A list to tick and to narrow by typing. It returns the keys in the order ticked."""
 
     DEFAULT_CSS = """
     Picker {
-        align: center middle;
         background: $background 0%;
         & > Vertical {
             width: 76;
@@ -40,7 +39,7 @@ class Picker(ModalScreen[list[str] | None]):
         Binding("tab", "tick", "Tick or untick", priority=True),
         Binding("ctrl+a", "tick_all", "Tick or untick all that are listed", priority=True),
         Binding("enter", "finish", "Done", priority=True),
-        Binding("escape", "dismiss(None)", "Cancel"),
+        Binding("escape", "dismiss", "Cancel"),
     ]
 
     def __init__(
@@ -57,9 +56,6 @@ class Picker(ModalScreen[list[str] | None]):
         self._listed = list(labels)
         self._rows: Rows[str] = Rows()
         self._touched = False
-        # With a limit the aim is to add one, so the cursor starts on the first that can be.
-        free = (index for index, key in enumerate(labels) if key not in ticked)
-        self._cursor = next(free, 0) if most else 0
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -70,32 +66,33 @@ class Picker(ModalScreen[list[str] | None]):
             yield LegendLines()
 
     def on_mount(self) -> None:
-        self._show()
+        # With a limit the aim is to add one, so the cursor starts on the first that can be.
+        free = (index for index, key in enumerate(self._labels) if key not in self._ticked)
+        self._show(next(free, 0) if self._most else 0)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         listed = [key for key, label in self._labels.items() if matches(event.value, label)]
         if listed != self._listed:
-            self._listed, self._cursor = listed, 0
-            self._show()
+            self._listed = listed
+            self._show(0)
 
     def on_rows_clicked(self, event: Rows.Clicked) -> None:
         if event.index < len(self._listed):
-            self._cursor = event.index
+            self._rows.move_cursor(event.index)
             self.action_tick()
 
     def action_move(self, rows: int) -> None:
-        self._cursor = max(0, min(self._cursor + rows, len(self._listed) - 1))
-        self._show()
+        self._show(self._rows.cursor + rows)
 
     def action_tick(self) -> None:
-        self._tick(self._listed[self._cursor : self._cursor + 1])
+        self._tick(self._listed[self._rows.cursor : self._rows.cursor + 1])
 
     def action_tick_all(self) -> None:
         self._tick(self._listed)
 
     def action_finish(self) -> None:
         """Close. If the user has ticked nothing yet, tick the row under the cursor first."""
-        if not self._touched and self._listed and self._listed[self._cursor] not in self._ticked:
+        if not self._touched and self._rows.selected not in self._ticked:
             self.action_tick()
         self.dismiss(self._ticked)
 
@@ -105,7 +102,7 @@ class Picker(ModalScreen[list[str] | None]):
             self._ticked = [*self._ticked, *new][: self._most]
         else:
             self._ticked = [key for key in self._ticked if key not in keys]
-        self._show()
+        self._show(self._rows.cursor)
 
     def _describe(self, key: str, width: int) -> Content:
         box = ("[x] ", "bold $success") if key in self._ticked else ("[ ] ", MUTED)
@@ -113,8 +110,8 @@ class Picker(ModalScreen[list[str] | None]):
         room = width - line.cell_length
         return line + Content.styled(words.rjust(room), MUTED) if len(words) < room else line
 
-    def _show(self) -> None:
-        self._rows.set_rows(self._listed, self._cursor, self._describe)
+    def _show(self, cursor: int) -> None:
+        self._rows.set_rows(self._listed, cursor, self._describe)
         count = f"{len(self._ticked)} ticked" if self._listed else "Nothing matches"
         if len(self._ticked) == self._most:
             count = f"{self._most} is the most"

@@ -38,7 +38,6 @@ class ChartsScreen(Sheet):
     }
     """
     BINDINGS = [
-        Binding("escape", "back", "Back"),
         Binding("enter", "enlarge", "Large or grid", tooltip="The selected chart alone, or all"),
         Binding("plus,equals_sign", "view('zoom', 0.5)", "Zoom", tooltip="In, about the cursor"),
         _key("minus", "view('zoom', 2)", "Zoom out"),
@@ -144,14 +143,13 @@ class ChartsScreen(Sheet):
     def action_choose(self) -> None:
         viewer, names = self._viewer, self._viewer.all_names
 
-        def take(ticked: list[str] | None) -> None:
-            if ticked is not None:
-                viewer.hidden = set(names) - set(ticked)
-                self._show()
+        def take(ticked: list[str]) -> None:
+            viewer.hidden = set(names) - set(ticked)
+            self._show()
 
         labels = {name: chart_title(name) for name in names}
         ticked = [name for name in names if name not in viewer.hidden]
-        self.app.push_screen(Picker("Metrics", labels, ticked, str), take)
+        Picker("Metrics", labels, ticked, str).choose(take)
 
     def action_overlay(self) -> None:
         shown = [source.follower.run.path for source in self._viewer.sources]
@@ -165,11 +163,11 @@ class ChartsScreen(Sheet):
             return
         picker = Picker("Runs", labels, list(map(str, shown)), cache(_trainer), len(LETTERS))
 
-        def take(paths: list[str] | None) -> None:
+        def take(paths: list[str]) -> None:
             if paths:
                 self._overlay(paths)
 
-        self.app.push_screen(picker, take)
+        picker.choose(take)
 
     def action_differences(self) -> None:
         names = [source.follower.run.name for source in self._viewer.sources]

@@ -8,6 +8,7 @@ from coachbox.tui.charts.chart import Chart, chart_title
 from coachbox.tui.charts.curves import Trace
 from coachbox.tui.charts.scales import axis_end, room_to_grow
 from coachbox.tui.charts.sources import LETTERS, ChartSource, Span, colour
+from coachbox.tui.widgets.lines import cycled
 
 SMOOTHINGS = (0, 0.6, 0.9, 0.97, 0.99)
 _FEWEST_REPORTS = 4
@@ -78,8 +79,7 @@ class Viewer:
             source.look_at(self.window, by_time=self.by_time)
 
     def smooth(self, direction: int) -> None:
-        place = SMOOTHINGS.index(self.smoothing) + direction
-        self.smoothing = SMOOTHINGS[place % len(SMOOTHINGS)]
+        self.smoothing = cycled(SMOOTHINGS, self.smoothing, direction)
 
     def swap_axis(self) -> None:
         """Swap steps and time on the x axis, keeping the window and the cursor in place."""

@@ -14,7 +14,7 @@ from coachbox.tui.home.entry import RunEntry
 from coachbox.tui.home.notices import without_rows
 from coachbox.tui.home.table import ORDERS, RunRow, arranged, headings, run_row
 from coachbox.tui.widgets.line_input import LineInput
-from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.lines import Lines, cycled
 from coachbox.tui.widgets.rows import Menu
 from coachbox.tui.widgets.words import one_line, retitle, title
 
@@ -98,8 +98,7 @@ class RunList(Vertical):
             self._prompt.display = False
 
     def action_order(self) -> None:
-        names = list(ORDERS)
-        self._order, self._reverse = names[(names.index(self._order) + 1) % len(names)], False
+        self._order, self._reverse = cycled(list(ORDERS), self._order), False
         self._arrange(follow=False)
 
     def action_reverse(self) -> None:
@@ -134,8 +133,8 @@ class RunList(Vertical):
         listed = arranged(entries.values(), self._words, self._order, reverse=self._reverse)
         cursor = 0
         if follow and before:
-            nearest = max(0, min(self._table.cursor, len(listed) - 1))
-            cursor = next((n for n, one in enumerate(listed) if one.path == before.path), nearest)
+            places = (n for n, one in enumerate(listed) if one.path == before.path)
+            cursor = next(places, self._table.cursor)
         rows = [RunRow(entry, entry.path in self._marks) for entry in listed]
         self._table.set_rows(rows, cursor, run_row, context=time() // 60)
         self._headings.draw(headings, self._order)

@@ -27,7 +27,7 @@ from coachbox.tui.logs.text.pattern import MAX_LENGTH, Pattern
 from coachbox.tui.logs.window import Place
 from coachbox.tui.logs.wording import Document, document_of
 from coachbox.tui.shell.timers import poll_while_open
-from coachbox.tui.widgets.lines import Lines
+from coachbox.tui.widgets.lines import Lines, cycled
 from coachbox.tui.widgets.sheet import Sheet
 from coachbox.tui.widgets.words import KEY, MUTED, one_line, retitle, tell, title
 
@@ -59,7 +59,6 @@ class Browser(Sheet):
     AUTO_FOCUS = "EntryList"
     ALLOW_IN_MAXIMIZED_VIEW = "#find, #status, Footer"
     BINDINGS = [
-        Binding("escape", "back", "Back"),
         # With priority, the letters that are typed ahead reach the pattern and are not commands.
         Binding("slash", "find", "Find", tooltip="List only what matches", priority=True),
         Binding("c", "clear", "Clear the filters", show=False),
@@ -214,8 +213,7 @@ class Browser(Sheet):
         self.refilter(Filter())
 
     def action_level(self) -> None:
-        levels = list(self.LEVEL_WORDS)
-        level = levels[(levels.index(self.filter.level) + 1) % len(levels)]
+        level = cycled(list(self.LEVEL_WORDS), self.filter.level)
         self.refilter(replace(self.filter, level=level))
 
     def action_agent(self) -> None:
@@ -226,13 +224,11 @@ class Browser(Sheet):
     def pick(self, noun: str, names: Sequence[str]) -> None:
         """Let the user set the filter's `agent` or `role`."""
 
-        def use(name: str | None) -> None:
-            if name is not None:
-                chosen = {noun: name or None}
-                self.refilter(replace(self.filter, **chosen))  # type: ignore[arg-type]
+        def use(name: str) -> None:
+            self.refilter(replace(self.filter, **{noun: name or None}))  # type: ignore[arg-type]
 
         if names:
-            self.app.push_screen(NamePicker(noun, names, getattr(self.filter, noun)), use)
+            NamePicker(noun, names, getattr(self.filter, noun)).choose(use)
         else:
             tell(self, f"This run has named no {noun}s.")
 

@@ -13,7 +13,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -22,6 +21,7 @@ from coachbox.runlog.reading.formatting import counted, printable
 from coachbox.runlog.storage.directory import is_run
 from coachbox.tui.logs.sources import LogEntry
 from coachbox.tui.logs.wording import Document, as_text, document_of
+from coachbox.tui.widgets.dialogs import Dialog
 from coachbox.tui.widgets.words import key_hint, one_line, tell
 
 MOST_BYTES = 74_000
@@ -108,12 +108,11 @@ def write_new(name: str, text: str) -> Path:
     return path
 
 
-class SaveAs(ModalScreen[None]):
+class SaveAs(Dialog[None]):
     """Asks for the name, and stays until the file is written or the user gives up."""
 
     DEFAULT_CSS = """
     SaveAs {
-        align: center middle;
         & > Vertical {
             width: 72;
             height: auto;

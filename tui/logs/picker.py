@@ -5,23 +5,20 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import OptionList
 
-from coachbox.tui.widgets.words import one_line, title
+from coachbox.tui.widgets.dialogs import Dialog
+from coachbox.tui.widgets.words import one_line, titled
 
 
-class NamePicker(ModalScreen[str]):
+class NamePicker(Dialog[str]):
     """A list of names. It returns one, an empty one for all, or None if cancelled."""
 
     DEFAULT_CSS = """
     NamePicker {
-        align: center middle;
         & OptionList, & OptionList:focus {
             width: 36;
             max-height: 80%;
-            border: round $accent;
-            background: $surface;
             background-tint: transparent;
             scrollbar-size-vertical: 1;
         }
@@ -40,8 +37,8 @@ class NamePicker(ModalScreen[str]):
         self._current = self._names.index(current) if current and current in names else 0
 
     def compose(self) -> ComposeResult:
-        options = OptionList(*(Content(one_line(n) or f"Every {self._noun}") for n in self._names))
-        options.border_title = title(self._noun.capitalize())
+        labels = (Content(one_line(name) or f"Every {self._noun}") for name in self._names)
+        options = titled(OptionList(*labels, classes="dialog"), self._noun.capitalize())
         options.highlighted = self._current
         yield options
 

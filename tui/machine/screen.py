@@ -32,7 +32,7 @@ class MachineScreen(Sheet):
     MachineScreen #meters > Lines { height: auto; padding: 0 1; margin-bottom: 1; }
     MachineScreen #meters > #time { margin-bottom: 0; }
     """
-    BINDINGS = [Binding("m", "dismiss", "Back", show=False)]
+    BINDINGS = [Binding("m", "back", "Back", show=False)]
 
     def __init__(self, follower: Follower) -> None:
         super().__init__()

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.events import Key
 from textual.widgets import Static
 
 from coachbox.runlog.records.play import Frame
@@ -16,6 +14,7 @@ from coachbox.tui.play.episode_view import EpisodeView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import PlaySession
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.lines import cycled
 from coachbox.tui.widgets.words import one_line
 
 _REPLY_SECONDS = 0.25
@@ -26,12 +25,6 @@ _KEYS_AHEAD = 16
 
 class PlayApp(PacedApp[Frame]):
     """Steers or watches any environment."""
-
-    BINDINGS = [
-        Binding("n", "next_episode"),
-        Binding("tab", "steer(1)", priority=True),
-        Binding("shift+tab", "steer(-1)", priority=True),
-    ]
 
     def __init__(self, session: PlaySession) -> None:
         super().__init__()
@@ -53,29 +46,22 @@ class PlayApp(PacedApp[Frame]):
         yield EpisodeView(labels, self._controls) if self._session.human else EpisodeView()
         yield KeyBar()
 
-    def on_key(self, event: Key) -> None:
-        key, typed = event.key, event.character
-        if self._session.human:
-            if len(self._pressed) < _KEYS_AHEAD and key != "n":
+    def _press(self, key: str) -> None:
+        session = self._session
+        if key == "n":
+            self._wants_next = True
+            self._pressed.clear()
+        elif key in ("tab", "shift+tab"):
+            if session.human and len(session.team) > 1:
+                members = [None, *range(len(session.team))]
+                self._member = cycled(members, self._member, 1 if key == "tab" else -1)
+        elif session.human:
+            if len(self._pressed) < _KEYS_AHEAD:
                 self._pressed.append(key)
         elif key in ("space", "p"):
             self._paused, self._steps_wanted = not self._paused, 0
-        elif key == "right" or typed == ".":
+        elif key in ("right", "full_stop", "decimal"):
             self._paused, self._steps_wanted = True, min(_KEYS_AHEAD, self._steps_wanted + 1)
-        else:
-            self._change_speed(typed)
-        self._continue()
-
-    def action_next_episode(self) -> None:
-        self._wants_next = True
-        self._pressed.clear()
-        self._continue()
-
-    def action_steer(self, by: int) -> None:
-        if self._session.human and len(self._session.team) > 1:
-            members = [None, *range(len(self._session.team))]
-            self._member = members[(members.index(self._member) + by) % len(members)]
-            self._continue()
 
     def _take(self, outcome: Frame) -> None:
         self._frame = outcome
@@ -138,11 +124,14 @@ class PlayApp(PacedApp[Frame]):
 
     def _hints(self) -> list[Hint]:
         session = self._session
-        leave: list[Hint] = [("q", "Quit", True), ("n", "Next", True)]
         if session.human:
-            return [*leave, ("tab", "Who", len(session.team) > 1), *self._controls.hints]
+            return [
+                ("n", "Next", True),
+                ("tab", "Who", len(session.team) > 1),
+                *self._controls.hints,
+            ]
         return [
-            *leave,
+            ("n", "Next", True),
             ("space", "Play " if self._paused else "Pause", True),
             ("→", "Step", True),
             ("+/-", f"{self._speed:g}x", True),

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.events import Key
 from textual.timer import Timer
 from textual.widgets import Static
 
@@ -66,6 +67,20 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
     def on_mount(self) -> None:
         self._continue()
 
+    def on_key(self, event: Key) -> None:
+        if len(self.screen_stack) > 1:
+            return
+        event.prevent_default()  # Or the key that opens a question would go on to answer it.
+        if event.character in ("+", "=", "-"):
+            factor = 0.5 if event.character == "-" else 2
+            self._speed = max(_SLOWEST, min(_FASTEST, self._speed * factor))
+        self._press(event.key)
+        self._continue()
+
+    def _press(self, key: str) -> None:
+        """Handle a key that was pressed with no sheet or dialog open."""
+        raise NotImplementedError
+
     def _due(self) -> tuple[Callable[[], Outcome], float] | None:
         """The next job, and how long after the last one it is to begin."""
         raise NotImplementedError
@@ -104,12 +119,8 @@ class PacedApp(Shell[Exception | None], Generic[Outcome]):
         self._take(outcome)
         self._continue()
 
-    def _change_speed(self, typed: str | None) -> None:
-        if typed in ("+", "=", "-"):
-            self._speed = max(_SLOWEST, min(_FASTEST, self._speed * (0.5 if typed == "-" else 2)))
-
     def _show_keys(self, hints: list[Hint], summary: str = "") -> None:
-        self.query_one(KeyBar).show(hints, summary, colour=MUTED)
+        self.query_one(KeyBar).show([("q", "Quit", True), *hints], summary, colour=MUTED)
 
     def _paced(self, per_second: float) -> tuple[int, float]:
         """The steps to take for the next frame at the chosen speed, and the seconds they last."""

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
-from textual.events import Key
 from textual.widgets import Static
 
 from coachbox.runlog.records.play import Frame, TableFrame
@@ -17,6 +15,7 @@ from coachbox.tui.play.episode_view import EpisodeView
 from coachbox.tui.play.paced_app import RESULT_COLOURS, PacedApp, badge, heading
 from coachbox.tui.play.session import Playback
 from coachbox.tui.widgets.key_bar import Hint, KeyBar
+from coachbox.tui.widgets.lines import cycled
 from coachbox.tui.widgets.words import MUTED, one_line
 
 _REST_SECONDS = 4.0
@@ -37,8 +36,6 @@ class _Position:
 class ReplayApp(PacedApp[_Position]):
     """Shows one episode, paused. Given `play_next`, it plays one after another instead."""
 
-    BINDINGS = [Binding("tab", "press('tab')", priority=True)]
-
     def __init__(self, playback: Playback, play_next: Callable[[], Playback] | None = None) -> None:
         super().__init__()
         self._playback, self._play_next = playback, play_next
@@ -57,13 +54,7 @@ class ReplayApp(PacedApp[_Position]):
         yield self._view if self._playback.viewers else EpisodeView()
         yield KeyBar()
 
-    def on_key(self, event: Key) -> None:
-        self._change_speed(event.character)
-        self.action_press(event.key)
-
-    def action_press(self, key: str) -> None:
-        if len(self.screen_stack) > 1:
-            return
+    def _press(self, key: str) -> None:
         playback, index = self._playback, self._index
         earlier = max((start for start in playback.turn_starts if start < index), default=0)
         later = min(
@@ -88,11 +79,9 @@ class ReplayApp(PacedApp[_Position]):
             if self._playing and index == playback.last and not self._play_next:
                 self._index = 0
         elif key == "v" and playback.viewers:
-            viewers = [None, *range(len(playback.viewers))]
-            self._viewer = viewers[(viewers.index(self._viewer) + 1) % len(viewers)]
+            self._viewer = cycled([None, *range(len(playback.viewers))], self._viewer)
         elif key == "n":
             self._wants_next = self._play_next is not None
-        self._continue()
 
     def _due(self) -> tuple[Callable[[], _Position], float] | None:
         playback, shown, viewer = self._playback, self._shown, self._viewer
@@ -165,7 +154,6 @@ class ReplayApp(PacedApp[_Position]):
         playback, free = self._playback, self._view.cursor is None
         paced = self._playing or self._speed != 1
         return [
-            ("q", "Quit", True),
             ("n", "Next", self._play_next is not None),
             ("space", "Pause" if self._playing else "Play ", True),
             ("←→", "Step", free),

@@ -11,7 +11,7 @@ from coachbox.runlog.steering.rating_session import HALTS, RatingSession
 from coachbox.tui.widgets.key_bar import KeyBar
 from coachbox.tui.widgets.page import is_drawn
 from coachbox.tui.widgets.reader import Reader
-from coachbox.tui.widgets.words import MUTED, key_hint, one_line, prose, title
+from coachbox.tui.widgets.words import MUTED, key_hint, one_line, prose, title, titled
 
 
 class ItemPane(Vertical):
@@ -37,9 +37,7 @@ class ItemPane(Vertical):
         with Horizontal(id="responses"):
             yield Reader(id="a", classes="pane")
             yield Reader(id="b", classes="pane")
-        idle = Static(id="idle", classes="pane")
-        idle.border_title = title("Rating")
-        yield idle
+        yield titled(Static(id="idle", classes="pane"), "Rating")
         yield Static(id="comment")
         yield KeyBar(id="verdicts")
 

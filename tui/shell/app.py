@@ -20,6 +20,7 @@ from coachbox.tui.shell.help import Help, keys_in_force
 from coachbox.tui.shell.terminal import leaving_with_the_terminal, why_ascii
 from coachbox.tui.shell.themes import DARK, LIGHT, remember_theme, wanted_theme
 from coachbox.tui.shell.threads import DaemonExecutor
+from coachbox.tui.widgets.lines import cycled
 
 Result = TypeVar("Result")
 
@@ -35,6 +36,11 @@ class Shell(App[Result]):
         border-title-style: bold;
     }
     .dialog { max-width: 100%; border: round $accent; background: $surface; }
+    Page .pane, Menu, TextArea {
+        scrollbar-size-vertical: 1;
+        scrollbar-color: $border-blurred;
+        scrollbar-background: $background;
+    }
     Screen.-maximized-view { hatch: none; overflow-y: hidden !important; padding: 0 1; }
     .-maximized {
         width: 100% !important;
@@ -151,10 +157,8 @@ class Shell(App[Result]):
         self.push_screen(Help(keys_in_force(self.screen)))
 
     def action_zoom(self) -> None:
-        screen = self.screen
-        panes: list[Widget | None] = [None, *_panes(screen)]
-        place = panes.index(screen.maximized) if screen.maximized in panes else 0
-        screen.maximized = panes[(place + 1) % len(panes)]
+        panes = [*_panes(self.screen), None]
+        self.screen.maximized = cycled(panes, self.screen.maximized)
 
     def action_swap_theme(self) -> None:
         theme = LIGHT if self.current_theme.dark else DARK

@@ -9,9 +9,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 from textual.widgets import Static
 
+from coachbox.tui.widgets.dialogs import Dialog
 from coachbox.tui.widgets.key_bar import KeyBar
 from coachbox.tui.widgets.words import MUTED, title
 
@@ -65,12 +66,11 @@ def _is_ours(node: object, binding: Binding) -> bool:
     )
 
 
-class Help(ModalScreen[None]):
+class Help(Dialog[None]):
     """Lists the keys. Any key but those that scroll closes it, and does nothing else."""
 
     DEFAULT_CSS = """
     Help {
-        align: center middle;
         & > VerticalScroll {
             width: auto;
             height: auto;

@@ -19,7 +19,7 @@ from coachbox.tui.steering.pending_settings import ChangeStatus, PendingSettings
 from coachbox.tui.steering.settings_sheet import SettingsSheet
 from coachbox.tui.widgets.dialogs import StrictConfirm
 from coachbox.tui.widgets.rows import Menu
-from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, retitle, title
+from coachbox.tui.widgets.words import KEPT, MUTED, REFUSED, one_line, retitle, title, titled
 
 _POLL_SECONDS = 0.2
 _MOST_CHANGES = 60
@@ -43,14 +43,13 @@ class SettingsScreen(SettingsSheet[Setting]):
         Binding("enter", "edit", "Change", tooltip="Type another value for this setting"),
         Binding("u", "undo", "Put back", tooltip="Offer the value that the run began with"),
         Binding("slash", "find", "Find", tooltip="A setting, by its key or its meaning"),
-        Binding("escape", "back", "Back"),
         Binding("comma", "dismiss", "Back", show=False),
     ]
 
     def __init__(self, follower: Follower, *, readonly: bool) -> None:
         super().__init__()
         self._pending, self._readonly = PendingSettings(follower, readonly=readonly), readonly
-        self._changes = Static(id="changes", classes="pane")
+        self._changes = titled(Static(id="changes", classes="pane"), "Changes")
         self._unsent: dict[str, str] = {}
         """By key, what was typed and then refused."""
         self._news: Content | None = None
@@ -61,7 +60,6 @@ class SettingsScreen(SettingsSheet[Setting]):
         yield self._panes(self._changes)
 
     def on_mount(self) -> None:
-        self._changes.border_title = title("Changes")
         self._show()
         poll_while_open(self, _POLL_SECONDS, self._poll)
 

@@ -1,6 +1,7 @@
-"""Small dialogs: two kinds of question, and a notice."""
+"""The base of dialogs, and the small ones: two kinds of question, and a notice."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -10,11 +11,23 @@ from textual.widgets import Static
 
 from coachbox.tui.widgets.words import key_hint
 
+Answer = TypeVar("Answer")
 
-class Confirm(ModalScreen[bool]):
+
+class Dialog(ModalScreen[Answer]):
+    """A box in the middle of the screen."""
+
+    DEFAULT_CSS = "Dialog { align: center middle; }"
+
+    def choose(self, take: Callable[[Answer], None]) -> None:
+        """Open the dialog, and call `take` with the user's choice unless it is cancelled."""
+        self.app.push_screen(self, lambda answer: None if answer is None else take(answer))
+
+
+class Confirm(Dialog[bool]):
     """Asks before something that one stray key should not do."""
 
-    DEFAULT_CSS = "Confirm { align: center middle; & Static { width: 52; padding: 1 2; } }"
+    DEFAULT_CSS = "Confirm Static { width: 52; padding: 1 2; }"
     BINDINGS = [
         Binding("y,enter,ctrl+c", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
@@ -44,10 +57,10 @@ class StrictConfirm(Confirm, inherit_bindings=False):
     ]
 
 
-class Notice(ModalScreen[None]):
+class Notice(Dialog[None]):
     """Says why an editor did not open, and swallows the text that would run as commands."""
 
-    DEFAULT_CSS = "Notice { align: center middle; & Static { width: 52; padding: 0 1; } }"
+    DEFAULT_CSS = "Notice Static { width: 52; padding: 0 1; }"
     BINDINGS = [Binding("escape,enter,ctrl+c", "dismiss", "Close")]
 
     def __init__(self, reason: str) -> None:

@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.widgets import Button, Static, TextArea
 
 from coachbox.runlog import RunError
 from coachbox.runlog.steering.outbox import Draft, Outbox
+from coachbox.tui.widgets.dialogs import Dialog
 from coachbox.tui.widgets.words import key_hint, one_line, prose, title
 
 _KEEP_SECONDS = 0.5
@@ -26,12 +26,11 @@ class _Line(TextArea):
             await self.run_action("screen.send")
 
 
-class Editor(ModalScreen[None]):
+class Editor(Dialog[None]):
     """A dialog for a text. However it is closed, the text is sent or kept as a draft."""
 
     DEFAULT_CSS = """
     Editor {
-        align: center middle;
         background: $background 30%;
         & > Vertical {
             width: 100;
@@ -55,9 +54,6 @@ class Editor(ModalScreen[None]):
             padding: 0 1;
             border: none;
             background: $background;
-            scrollbar-size-vertical: 1;
-            scrollbar-color: $border-blurred;
-            scrollbar-background: $background;
         }
         & Horizontal { height: 1; }
         & #keys { width: 1fr; text-wrap: nowrap; }

@@ -1,4 +1,4 @@
-"""A widget of text lines that depend on its size."""
+"""A widget of text lines that depend on its size, and helpers for a cursor in a list."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
@@ -8,7 +8,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 Arguments = ParamSpec("Arguments")
-Line = TypeVar("Line")
+Item = TypeVar("Item")
 
 
 class Lines(Widget):
@@ -41,7 +41,14 @@ class Lines(Widget):
         return self._text
 
 
-def around(lines: Sequence[Line], cursor: int, height: int) -> Sequence[Line]:
+def around(lines: Sequence[Item], cursor: int, height: int) -> Sequence[Item]:
     """As many lines as fit the height, with the cursor's as near to the middle as it can be."""
     first = max(0, min(cursor - height // 2, len(lines) - height))
     return lines[first : first + height]
+
+
+def cycled(options: Sequence[Item], current: object, step: int = 1) -> Item:
+    """The next or the previous option, wrapping around. From none of them, the first or last."""
+    if current not in options:
+        return options[0 if step > 0 else -1]
+    return options[(options.index(current) + step) % len(options)]

@@ -30,11 +30,6 @@ class Page(Container, can_focus=True, can_focus_children=False):
         padding: 0 1;
         & #panes { height: 1fr; layout: grid; grid-gutter: 0 2; }
         & #panes > * { height: 100%; }
-        & .pane {
-            scrollbar-size-vertical: 1;
-            scrollbar-color: $border-blurred;
-            scrollbar-background: $background;
-        }
         & Reader { scrollbar-gutter: stable; }
     }
     """

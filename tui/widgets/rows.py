@@ -37,6 +37,10 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
     _lines: dict[tuple[int, int], Content] = {}
     """The rows that have been described, by index and width."""
 
+    @property
+    def selected(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
     def set_rows(
         self,
         rows: Sequence[Row],
@@ -46,8 +50,9 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
     ) -> None:
         """Show these rows. `describe(row, width)` gives a row's line, once it is in view.
 
-        A long list may give as `context` all else that its lines depend on. While that stays
-        equal, an unchanged row is not described again.
+        A cursor beyond the rows stops at the nearest one. A long list may give as `context` all
+        else that its lines depend on. While that stays equal, an unchanged row is not described
+        again.
         """
         old, count, self._lines = self._lines, len(self.rows), {}
         if context is not None and context == self._line_context:
@@ -59,6 +64,7 @@ class Rows(ScrollView, Generic[Row], can_focus=False):
         for index in range(top, min(top + self.size.height, max(count, len(rows)))):
             if (index, width) not in old or not self._line(index, width).is_same(old[index, width]):
                 self.refresh_line(index)
+        cursor = max(0, min(cursor, len(rows) - 1))
         if (cursor, len(rows)) != (self.cursor, count):
             self.move_cursor(cursor)
 
@@ -110,9 +116,6 @@ class Menu(Rows[Row], can_focus=True, inherit_bindings=False):
     Menu {
         height: 1fr;
         scrollbar-gutter: stable;  /* So that columns stay put when a scrollbar comes. */
-        scrollbar-size-vertical: 1;
-        scrollbar-color: $border-blurred;
-        scrollbar-background: $background;
     }
     """
     BINDINGS = [
@@ -129,10 +132,6 @@ class Menu(Rows[Row], can_focus=True, inherit_bindings=False):
 
     has_moved = False
     """Whether the user has chosen a row, rather than been given the first."""
-
-    @property
-    def selected(self) -> Row | None:
-        return self.rows[self.cursor] if self.rows else None
 
     def action_step(self, rows: int) -> None:
         self.action_jump(max(0, min(self.cursor + rows, len(self.rows) - 1)))

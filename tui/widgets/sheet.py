@@ -12,7 +12,7 @@ class Sheet(Screen[None]):
     """A screen with the strip of runs on top, then `body`, then the footer."""
 
     DEFAULT_CSS = "Sheet { overflow: hidden; }"
-    BINDINGS = [Binding("escape", "dismiss", "Back")]
+    BINDINGS = [Binding("escape", "back", "Back")]
 
     def body(self) -> ComposeResult:
         """The widgets between the strip and the keys."""
@@ -22,3 +22,6 @@ class Sheet(Screen[None]):
         yield RunStrip()
         yield from self.body()
         yield Footer()
+
+    def action_back(self) -> None:
+        self.dismiss()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import TypeVar
 
 from textual.content import Content
 from textual.widget import Widget
@@ -14,6 +15,8 @@ KEPT = Content.styled("✓", "$success")
 REFUSED = Content.styled("✗", "$error")
 LEVEL_STYLES = {"info": "", "warning": "$warning", "error": "$error"}
 VERDICT_COLOURS = {"better": "$success", "worse": "$error", "within noise": "$primary"}
+
+Pane = TypeVar("Pane", bound=Widget)
 
 
 def one_line(text: str) -> str:
@@ -30,6 +33,12 @@ def title(name: str, *notes: str | Content) -> Content:
     """A pane's title, with quieter notes after it."""
     quiet = [Content.assemble(note).stylize_before(f"not bold {MUTED}") for note in notes if note]
     return Content.assemble(" ", Content("  ").join([Content(name), *quiet]), " ")
+
+
+def titled(pane: Pane, name: str, *notes: str) -> Pane:
+    """Give a new pane its title, and return it."""
+    pane.border_title = title(name, *notes)
+    return pane
 
 
 def joined_to_fit(parts: Sequence[Content], gap: Content, width: int) -> Content:

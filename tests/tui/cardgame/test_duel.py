@@ -261,6 +261,18 @@ def test_graveyards_and_the_whole_log_open_and_take_no_choice():
     assert not session.chosen
 
 
+def test_tab_changes_player_on_the_graveyards():
+    async def script(screen):
+        await screen.press("g")
+        await screen.hides("▸Summoned Skull")
+        await screen.press("tab")
+        await screen.shows("▸Summoned Skull")
+        await screen.press("tab")
+        await screen.hides("▸Summoned Skull")
+
+    duel(Still(crowded()), script)
+
+
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_brackets_and_control_codes_are_only_text(size):
     odd = "[/b][red]\x1b[2J"

@@ -73,6 +73,23 @@ def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
     show(ReplayApp(playback), script)
 
 
+def test_tab_changes_player_on_the_graveyards_and_closes_the_help():
+    async def script(screen):
+        await screen.shows("PAUSED")
+        await screen.press("end")
+        await screen.shows("ANN WON")
+        await screen.press("g")
+        await screen.shows("Graveyard: ann  0 cards", "▸")
+        await screen.press("tab")
+        await screen.hides("▸")
+        await screen.press("escape", "question_mark")
+        await screen.shows("any other key closes")
+        await screen.press("tab")
+        await screen.hides("any other key closes")
+
+    show(ReplayApp(playback_of(played(DUEL))), script)
+
+
 def test_another_game_shows_its_scene_and_says_when_it_ends_otherwise():
     episode = played(resolve_env([Layer("test", {"env_id": "connect4"})]))
     episode.total_return = 7.0

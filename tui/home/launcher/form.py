@@ -19,8 +19,9 @@ from coachbox.tui.shell.threads import to_the_end
 from coachbox.tui.steering.field_docs import FieldDoc, field_docs
 from coachbox.tui.steering.settings_sheet import SettingsSheet
 from coachbox.tui.widgets.dialogs import StrictConfirm
+from coachbox.tui.widgets.lines import cycled
 from coachbox.tui.widgets.rows import Menu
-from coachbox.tui.widgets.words import MUTED, one_line, retitle, tell, title
+from coachbox.tui.widgets.words import MUTED, one_line, retitle, tell, title, titled
 
 _START = FormField("", "")
 _SETTLE_SECONDS = 0.1
@@ -49,7 +50,6 @@ class Form(SettingsSheet[FormField]):
         Binding("u", "undo", "Undo", tooltip="Put this setting back as the preset has it"),
         Binding("up", "offer(-1)", "While typing, the choice before", show=False),
         Binding("down", "offer(1)", "While typing, the next choice", show=False),
-        Binding("escape", "back", "Back"),
     ]
 
     def __init__(
@@ -59,8 +59,8 @@ class Form(SettingsSheet[FormField]):
         self._draft, self._services, self._started = draft, services, started
         self._value.placeholder = "not set"
         self._finder.placeholder = "Words of a key or of its meaning"
-        self._preview = Static(id="preview", classes="pane")
-        self._shell = Static(id="shell", classes="pane")
+        self._preview = titled(Static(id="preview", classes="pane"), "Preview")
+        self._shell = titled(Static(id="shell", classes="pane"), "From a shell")
         self._review: Review | None = None
         self._reviewed: RunRequest | None = None
         self._reviewing = asyncio.Lock()
@@ -73,8 +73,6 @@ class Form(SettingsSheet[FormField]):
 
     def on_mount(self) -> None:
         self._pane.border_title = title("New run", one_line(self._draft.source))
-        self._preview.border_title = title("Preview")
-        self._shell.border_title = title("From a shell")
         self._changed()
 
     def on_resize(self) -> None:
@@ -96,9 +94,7 @@ class Form(SettingsSheet[FormField]):
 
     def action_offer(self, step: int) -> None:
         if self._editing and (choices := self._doc(self._editing).choices):
-            now = self._value.value
-            place = choices.index(now) if now in choices else -(step > 0)
-            self._value.value = choices[(place + step) % len(choices)]
+            self._value.value = cycled(choices, self._value.value, step)
             self._value.select_all()
 
     def action_find(self) -> None:

@@ -84,7 +84,6 @@ class Chooser(Sheet):
         Binding("f", "name_file", "From a file", tooltip="A YAML, JSON or Python config"),
         Binding("right", "read(1)", "Read on in the file", show=False),
         Binding("left", "read(-1)", "Read back in the file", show=False),
-        Binding("escape", "back", "Back"),
     ]
 
     def __init__(self, launcher: Launcher) -> None:

@@ -83,9 +83,9 @@ def test_tab_changes_player_on_the_graveyards_and_closes_the_help():
         await screen.press("tab")
         await screen.hides("▸")
         await screen.press("escape", "question_mark")
-        await screen.shows("any other key closes")
+        await screen.shows("Anywhere")
         await screen.press("tab")
-        await screen.hides("any other key closes")
+        await screen.hides("Anywhere")
 
     show(ReplayApp(playback_of(played(DUEL))), script)
 

@@ -169,6 +169,7 @@ def test_a_file_that_can_not_be_read_says_why_and_keeps_the_path(started):
     launch(script, size=(200, 50))
 
 
+@pytest.mark.slow
 def test_a_launched_run_trains_outlives_the_app_and_resumes_from_the_list(until):
     Path("mine.yaml").write_text("extends: prompt-rated\nmodel: mock\n")
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from coachbox.configs.code import expanded
 from coachbox.configs.model_table import ModelFacts, look_up
-from coachbox.configs.suggestions import nearest
+from coachbox.configs.suggestions import did_you_mean
 
 DEFAULT_MODEL = "gpt-6-luna"
 MOCK = "mock"
@@ -183,8 +183,7 @@ def _as_preset(name: str) -> Preset:
         owners = (k for k, p in PROVIDERS.items() if p.own_models and re.match(p.own_models, name))
         prefix, model = next(owners, ""), name
     if not prefix:
-        match = nearest(name, list_available_models())
-        hint = f"Did you mean {match}?" if match else "`coachbox models` lists them"
+        hint = did_you_mean(name, list_available_models(), "`coachbox models` lists them")
         raise LookupError(f"{name!r} is not a known model, and needs a base URL. {hint}")
     return Preset(prefix, model)
 

@@ -24,6 +24,7 @@ def test_a_run_of_the_own_agent_plays_elsewhere_only_when_trusted(shell, tmp_pat
     assert shell.lines("eval", "own", "--episodes", 2, "--trust", env=stranger)[-1]["episodes"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "last_words"),
     [

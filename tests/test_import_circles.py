@@ -4,6 +4,8 @@ import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 FILES = {
     ".".join(("coachbox", *file.relative_to(ROOT).with_suffix("").parts)).removesuffix(
@@ -23,6 +25,7 @@ def imported_by(file):
             yield from (name if name in FILES else node.module for name in inner)
 
 
+@pytest.mark.slow
 def test_no_module_is_in_an_import_circle():
     graph = {module: FILES.keys() & imported_by(file) for module, file in FILES.items()}
     assert "coachbox.cli.main" in graph["coachbox.cli.__main__"]

@@ -3,6 +3,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 
@@ -16,6 +18,7 @@ def test_every_package_goes_into_the_wheel():
     assert found == set(SETUP["packages"])
 
 
+@pytest.mark.slow
 def test_a_users_own_folders_keep_their_names(tmp_path):
     for name in ("envs", "configs"):
         (tmp_path / name).mkdir()

@@ -248,6 +248,7 @@ def test_a_number_is_read_exactly_however_it_is_grouped(mark):
         assert metric(Example("q", str(Fraction(cents, 100))), f"Of 3, it is {text}.").value == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["exact", "contains", "numeric"])
 def test_any_response_gets_a_score(kind):
     metric = create_metric(MetricConfig(kind=kind))

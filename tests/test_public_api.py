@@ -22,14 +22,13 @@ from coachbox.configs.schemas.agents import AGENT_PRESETS
 from coachbox.configs.schemas.base import RunConfig, Settings
 from coachbox.configs.schemas.chain import ChainConfig
 from coachbox.configs.schemas.envs.base import EnvConfig
-from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS
+from coachbox.configs.schemas.envs.builtin import BUILTIN_ENVS, SUITES
 from coachbox.configs.schemas.envs.external import ExternalEnv, library_names
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
 from coachbox.configs.schemas.llm import LLMConfig, LLMRunConfig
 from coachbox.configs.schemas.tasks import SHIPPED_DATASETS, TaskSettings
 from coachbox.configs.schemas.textgrad import TextGradSettings
 from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
-from coachbox.envs.suites import SUITES
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 
 TRAINER_CONFIGS = {name: spec.schema for name, spec in working_plugins(TRAINERS).items()}

@@ -67,7 +67,8 @@ class Overrides:
             keys = [key for key in values if str(key).endswith("llm_config") or key == "base_url"]
             return [Layer("--model", dict.fromkeys(keys))]
         layers, llm_config = [], values.get("llm_config")
-        if self.model and self.model != values.get("model") and _has_own_address(self.model):
+        has_own_address = self.model and (self.model in PRESETS or is_local(self.model))
+        if has_own_address and self.model != values.get("model"):
             layers.append(Layer("--model", {"base_url": None}))
         named = llm_config if isinstance(llm_config, dict) else {"name": llm_config}
         names = {str(named[key]) for key in ("name", "model_string") if named.get(key)}
@@ -80,7 +81,3 @@ class Overrides:
             layers.append(Layer("--base-url", {"llm_config": None}))
             layers.append(Layer("--base-url", {"llm_config": moved | {"base_url": self.base_url}}))
         return layers
-
-
-def _has_own_address(model: str) -> bool:
-    return model in PRESETS or is_local(model)

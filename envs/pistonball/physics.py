@@ -10,11 +10,12 @@ each becomes a contiguous vector, which XLA runs far faster than an axis of leng
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.experimental.xla_metadata import set_xla_metadata
 
 from coachbox.envs.pistonball.world import BALL_RADIUS, DT, PISTON_WIDTH
 
@@ -33,6 +34,7 @@ SLOTS = range(3)
 # A solid disc: an impulse along the rim changes the rim's speed by 1 through the centre's motion
 # and by 2 through spin.
 _RIM_GAIN = 2.0
+Tree = TypeVar("Tree")
 
 
 class Ball(NamedTuple):
@@ -186,3 +188,23 @@ def _after_impulses(
 def _larger(a: Array, b: Array | float) -> Array:
     """`jnp.maximum` without its handling of NaN, which would take a third of the solver's time."""
     return jnp.where(a > b, a, b)
+
+
+def run_as_one_kernel(function: Callable[[Tree], Tree], argument: Tree) -> Tree:
+    """`function(argument)`, with a hint that changes only its speed.
+
+    XLA's CPU runtime dispatches every fused operation separately, which costs more than the
+    arithmetic of a physics step. It has a mark for loops that it compiles whole, but sets it
+    only on loops over a few hundred bytes. Setting it here spares users a process-wide flag.
+    """
+    call = jax.jit(function)
+
+    def marked(argument: Tree) -> Tree:
+        # The mark lands on the operation that produced the value, which is the call.
+        result: Tree = set_xla_metadata(
+            call(argument), xla_cpu_small_call="true", inlineable="false"
+        )
+        return result
+
+    result: Tree = jax.lax.platform_dependent(argument, cpu=marked, default=call)
+    return result

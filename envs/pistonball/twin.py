@@ -11,9 +11,8 @@ from jax import Array
 
 from coachbox.configs.schemas.envs.builtin import Pistonball
 from coachbox.envs.core.jax_env import JaxEnv, Outcome
-from coachbox.envs.core.one_kernel import run_as_one_kernel
 from coachbox.envs.pistonball import physics, world
-from coachbox.envs.pistonball.physics import Ball, Memory
+from coachbox.envs.pistonball.physics import Ball, Memory, run_as_one_kernel
 from coachbox.envs.pistonball.world import BALL_RADIUS, DT, PISTON_STEP, PISTON_WIDTH, World
 
 TIME_PENALTY = 0.1

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from coachbox.runlog.reading.snapshot import Snapshot, read_snapshot
 from coachbox.runlog.reading.view import fold
 from coachbox.runlog.records.events import Activity, Ending, Event, parse_event
-from coachbox.runlog.records.machine import Machine, machine_path
+from coachbox.runlog.records.machine import Machine
 from coachbox.runlog.records.population import PopulationView
 from coachbox.runlog.records.scene import Clip
 from coachbox.runlog.records.team import Team
@@ -83,7 +83,7 @@ class Follower:
 
     def new_machine(self) -> Machine | None:
         """The meters of the run's host, if they have changed since the last call."""
-        return self._if_changed(machine_path(self.run), Machine)
+        return self._if_changed(self.run.machine, Machine)
 
     def _if_changed(self, path: Path, form: type[Document]) -> Document | None:
         try:

@@ -3,8 +3,6 @@
 None of it is in the events, which must be the same however fast the machine was.
 """
 
-from pathlib import Path
-
 from pydantic import Field, ValidationError
 
 from coachbox.runlog.records.events import Record
@@ -76,14 +74,10 @@ class Machine(Record):
     """The same, over about the last minute."""
 
 
-def machine_path(run: RunDirectory) -> Path:
-    return run.path / "machine.json"
-
-
 def read_machine(run: RunDirectory) -> Machine | None:
     """What the run's host last published, if that can be read."""
     try:
-        return Machine.model_validate_json(machine_path(run).read_bytes())
+        return Machine.model_validate_json(run.machine.read_bytes())
     except (OSError, ValidationError):
         return None
 

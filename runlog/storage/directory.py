@@ -61,6 +61,7 @@ class RunDirectory:
     events = _Entry("events.jsonl")
     ledger = _Entry("ledger.jsonl")
     snapshot = _Entry("snapshot.json")
+    machine = _Entry("machine.json")
     scene = _Entry("scene.json")
     team = _Entry("team.json")
     policies = _Entry("policies.json")

@@ -66,6 +66,7 @@ def asked_of(server):
     return {body["messages"][-1]["content"] for body in server.requests}
 
 
+@pytest.mark.slow
 def test_policies_meet_the_same_seeds_and_differ_by_a_paired_interval(coachbox):
     pistons("rules")
     (rules, random), _ = coachbox("eval rules random --episodes 6 --seed 7 --record kept --json")
@@ -114,6 +115,7 @@ def test_a_player_that_does_not_fit_is_found_before_anything_is_spent(coachbox, 
     assert chat_server.calls == 0
 
 
+@pytest.mark.slow
 def test_compare_measures_two_trainers_unasked_but_spends_only_if_asked(coachbox, chat_server):
     pistons("a", max_cycles=2)
     pistons("b", max_cycles=2, seed=1)
@@ -133,6 +135,7 @@ def test_compare_measures_two_trainers_unasked_but_spends_only_if_asked(coachbox
     assert text["cost_usd"] == pytest.approx(tokens / 1e6)
 
 
+@pytest.mark.slow
 def test_one_budget_holds_for_all_and_loses_no_finished_result(coachbox, chat_server):
     talker("first", chat_server)
     talker("second", chat_server)

@@ -75,6 +75,7 @@ def assert_refused(*commands):
         assert not Path("marker").exists(), command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*PLAYERS, *PROMPTS])
 def test_looking_at_a_run_runs_nothing_and_training_from_it_is_refused(kind):
     (PLAYERS | PROMPTS)[kind]()
@@ -83,6 +84,7 @@ def test_looking_at_a_run_runs_nothing_and_training_from_it_is_refused(kind):
     assert [path.name for path in Path("runs").iterdir()] == ["theirs"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PLAYERS)
 def test_a_player_is_refused_as_a_run_and_as_a_file(kind):
     [checkpoint] = PLAYERS[kind]().checkpoints.iterdir()
@@ -143,6 +145,7 @@ def test_trust_in_a_module_does_not_pass_to_its_namesake_in_another_folder(monke
     assert untrusted(["their_code:make", "json:loads"]) == ["their_code:make"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["prompts", "chain", "talker"])
 def test_a_key_goes_to_a_strangers_server_only_with_trust(kind, chat_server, monkeypatch):
     monkeypatch.setenv("MY_SECRET", "secret-1")
@@ -203,6 +206,7 @@ def test_nor_is_it_exported_through_one(tmp_path):
     assert list(Path("mine").iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "start"), [("prompts", "Add."), ("chain", {"adder": "Add."})])
 def test_my_rows_go_to_a_strangers_server_only_with_trust(kind, start, chat_server):
     run = getattr(saved_policies, kind)("theirs", start, **saved_policies.priced(chat_server))
@@ -249,6 +253,7 @@ def test_from_python_a_runs_config_is_refused_as_on_the_command_line():
     assert_refused("resume theirs")
 
 
+@pytest.mark.slow
 def test_trust_in_a_strangers_code_is_for_its_content_and_in_mine_for_its_name():
     metric = "import helper\n\ndef score(query, response, answer):\n    return 1\n"
     Path("their_code.py").write_text(metric)

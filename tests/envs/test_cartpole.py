@@ -79,6 +79,7 @@ def test_the_original_refuses_a_third_action():
         env.step(np.array([2]))
 
 
+@pytest.mark.slow
 def test_the_original_steps_and_draws_without_jax():
     script = """
 import sys

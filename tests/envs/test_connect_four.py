@@ -25,6 +25,7 @@ def favourites(env):
     return np.flatnonzero(scores == scores.max())
 
 
+@pytest.mark.slow
 def test_games_go_as_pettingzoos_do():
     env, original = after(""), pettingzoo.make("aec", "classic/connect_four-v3")
     rng, results = np.random.default_rng(0), Counter()

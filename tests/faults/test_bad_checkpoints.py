@@ -34,6 +34,7 @@ def twin_of(run):
     return other.checkpoints / path.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "harm"), [("evolution", cut), ("chain", write_torch_file)])
 def test_the_checkpoint_before_serves_and_the_bad_file_is_kept(workspace, name, harm, events_of):
     run = workspace.copy(name)

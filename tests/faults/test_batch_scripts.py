@@ -21,6 +21,7 @@ PROGRAMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_the_batch_shell_outlives_a_slow_save(script, number, tmp_path):

@@ -69,6 +69,7 @@ def full_at(place, words=b""):
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "place", "words"),
     [
@@ -130,6 +131,7 @@ def test_a_command_that_does_not_fit_is_refused_and_leaves_no_part(workspace):
     assert not list(run.commands.iterdir())
 
 
+@pytest.mark.slow
 def test_a_real_limit_on_file_size_ends_a_process_without_a_traceback(workspace):
     run = workspace.copy("chain")
     limit = max(path.stat().st_size for path in (run.events, run.snapshot)) + 3000

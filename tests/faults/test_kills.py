@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from coachbox.runlog import Follower
 from coachbox.runlog.records.ratings import Undo
 from coachbox.runlog.steering import commands
@@ -14,6 +16,7 @@ from coachbox.trainers.host import RunContext
 BENCHMARK = Path(__file__).parents[2] / "benchmarks/kill_and_resume.py"
 
 
+@pytest.mark.slow
 def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
     done = subprocess.run(
         [sys.executable, BENCHMARK, "evolution", "2"], capture_output=True, text=True, timeout=240
@@ -21,6 +24,7 @@ def test_a_rated_run_loses_and_doubles_nothing_over_a_few_kills():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_generation_that_was_shown_outlives_a_crash_and_an_undo(workspace, monkeypatch):
     run, crash, show = workspace.copy("evolution"), {}, RunContext.publish
     bred = Follower(run).new_population().generation + 1

@@ -12,6 +12,8 @@ from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.checkpoints import last_whole_checkpoint
 from coachbox.runlog.storage.ledger import Settled, read_ledger
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["textgrad", "evolution", "chain"]
 
 

@@ -16,6 +16,7 @@ def tear(path, words=b""):
     path.write_bytes(data[: data.rindex(words) - 3])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chain", "evolution"])
 def test_a_torn_last_event_is_all_that_is_lost(workspace, name, events_of):
     run = workspace.copy(name)
@@ -49,6 +50,7 @@ def test_the_next_rating_does_not_pass_for_one_that_the_ledger_has_lost(workspac
     assert f'["{held.ask_id}",'.encode() in workspace.last_state(run)
 
 
+@pytest.mark.slow
 def test_the_next_edit_does_not_pass_for_one_that_the_ledger_has_lost(workspace):
     run = workspace.copy("chain")
     tear(run.ledger, b'"kind":"edit"')

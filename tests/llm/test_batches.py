@@ -63,6 +63,7 @@ def test_a_stop_drops_the_queue_and_keeps_the_replies_that_land(chat_server, con
     assert client.complete(Request("1", "actor")).remembered
 
 
+@pytest.mark.slow
 def test_a_stop_does_not_wait_for_a_server_that_hangs(chat_server, connect):
     chat_server.reply = lambda body: chat_server.HANG
     account = stop_when(lambda: chat_server.busy == 2)

@@ -17,6 +17,7 @@ def test_a_torn_last_line_is_unseen_and_then_cut_off(whole, torn):
     assert list(read_lines(path)) == [*whole, b"next\n"]
 
 
+@pytest.mark.slow
 def test_a_line_that_does_not_fit_on_the_disk_leaves_no_trace():
     script = """
 import pathlib, resource

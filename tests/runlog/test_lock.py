@@ -70,6 +70,7 @@ def test_without_file_locks_the_heartbeat_decides(run, monkeypatch):
     assert not has_host(run)
 
 
+@pytest.mark.slow
 def test_a_held_lock_stands_until_its_machine_has_long_been_silent(run):
     held = HostLock.acquire(run)
     beat_from_elsewhere(run, age=2 * lock.SILENCE_SECONDS)

@@ -46,6 +46,7 @@ def long_run(run):
     return run
 
 
+@pytest.mark.slow
 def test_without_a_snapshot_only_the_history_of_the_metrics_is_approximate(long_run):
     quick, exact = read_snapshot(long_run), read_snapshot(long_run, exact=True)
     assert (quick.view.sampled, exact.view.sampled) == (True, False)
@@ -86,6 +87,7 @@ def test_later_reports_do_not_crowd_out_a_sampled_history(long_run):
         assert sum(step <= STEPS for step in steps) > len(steps) / 3
 
 
+@pytest.mark.slow
 def test_a_host_leaves_an_exact_snapshot(long_run):
     exact = read_snapshot(long_run, exact=True)
     Follower(long_run)
@@ -100,6 +102,7 @@ def test_a_stretch_is_read_again_report_by_report_without_what_was_rewound(long_
     assert rise.values == tuple(step / 7 for step in rise.steps)
 
 
+@pytest.mark.slow
 def test_a_view_stops_growing_however_long_it_follows():
     def more(view):
         steps = range(view.step + 1, view.step + 8 * MAX_POINTS)

@@ -39,6 +39,7 @@ def test_a_stored_run_says_all_that_it_said(workspace, stored, name):
     assert only(found, expected) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stored_run_goes_on_from_where_it_was_on_another_machine(
     workspace, stored, name, events_of

@@ -13,10 +13,13 @@ import pytest
 
 from coachbox.cli.doctor import machine
 
-pytestmark = pytest.mark.skipif(
-    any(find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)),
-    reason="these describe a JAX without CUDA",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        any(find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)),
+        reason="these describe a JAX without CUDA",
+    ),
+]
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 FREE, BUSY, FULL = {}, {"used": 20, "processes": 1}, {"used": 79.5}

@@ -6,6 +6,8 @@ import pytest
 
 from support.home_runs import Played, at_home
 
+pytestmark = pytest.mark.slow
+
 
 def test_one_run_alone_gives_no_row_to_the_strip(drive):
     only = Played("only")

@@ -9,6 +9,7 @@ from coachbox.llm.batches import map_on_threads
 from coachbox.runlog.intervals import grade_interval, mean_and_std
 from coachbox.runlog.records.events import Evaluated
 from coachbox.trainers.evaluation.verdicts import filled, verdict
+from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks.datasets.examples import Example
 from coachbox.trainers.tasks.metrics.scores import Metric, Score, UnscorableError
 
@@ -80,3 +81,10 @@ def evaluated(
         backend=part,
         unit=unit,
     )
+
+
+def report_baseline(context: RunContext, scores: Sequence[float]) -> None:
+    """Report the start's scores, unless the run has reported the same before."""
+    event, known = evaluated("baseline", 0, scores), context.view.scores.get("baseline")
+    if known is None or (known.score, known.count) != (event.score, event.count):
+        context.emit(event)

@@ -10,14 +10,13 @@ from coachbox.llm.api.answers import CUT_OFF
 from coachbox.runlog.errors import RefusedError
 from coachbox.runlog.records.ratings import Item
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.examples import evaluated
+from coachbox.trainers.evaluation.examples import evaluated, report_baseline
 from coachbox.trainers.evaluation.verdicts import against_the_start, filled
 from coachbox.trainers.evolution.flow import HybridOptimizationFlow
 from coachbox.trainers.evolution.population.genome import PromptGenome
 from coachbox.trainers.evolution.rating.rating_requests import RatingRequests, as_feedback, as_shown
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example
-from coachbox.trainers.tasks.held_out import report_baseline
 
 
 @dataclass(frozen=True)

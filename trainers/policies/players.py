@@ -10,6 +10,7 @@ from coachbox.configs.differences import differences
 from coachbox.configs.loading.layers import Layer, assignment_layer
 from coachbox.configs.loading.loader import resolve_env
 from coachbox.configs.schemas.base import checked_device
+from coachbox.configs.schemas.envs.builtin import SUITES
 from coachbox.configs.schemas.envs.lookup import ENV_CHOICES
 from coachbox.configs.suggestions import nearest
 from coachbox.envs import is_jax_env
@@ -93,8 +94,6 @@ class PlayerSetup:
 
     def suite(self, name: str, players: Sequence[Player]) -> dict[str, EnvConfig]:
         """The environment of each variant of a suite, prepared to be played."""
-        from coachbox.envs.suites import SUITES
-
         if self._named_env():
             raise ConfigError("Give either --env or --env-suite.")
         if name not in SUITES:

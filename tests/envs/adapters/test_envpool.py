@@ -7,6 +7,8 @@ import pytest
 from coachbox.configs import ConfigError
 from coachbox.envs import EnvError, ExternalEnv, create_host_env, create_vector_env
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _installed(extra):
@@ -40,7 +42,6 @@ def test_every_step_is_a_transition_of_cartpole_even_after_an_end():
     assert ends.all()
 
 
-@pytest.mark.slow
 def test_the_seed_alone_decides_the_episodes():
     def play(envs, seed):
         envs.reset(seed)

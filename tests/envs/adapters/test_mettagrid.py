@@ -13,6 +13,7 @@ def make(name, **options):
     return create_host_env(ExternalEnv(env_id=f"mettagrid:{name}", env_kwargs=options))
 
 
+@pytest.mark.slow
 def test_the_grid_shows_the_way_to_the_altars():
     env = make("navigation", size=7, walls=0, altars=2, steps=30)
     moves = {name: index for index, name in enumerate(env.spec.action_names)}

@@ -13,6 +13,7 @@ def pgx(extra):
     return extra("pgx")
 
 
+@pytest.mark.slow
 def test_a_game_is_pgxs_own_with_the_first_mover_in_seat_0(pgx):
     config = ExternalEnv(env_id="pgx:tic_tac_toe")
     assert is_jax_env(config)
@@ -32,6 +33,7 @@ def test_a_game_is_pgxs_own_with_the_first_mover_in_seat_0(pgx):
     assert starters == {0, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "seats"), [("2048", 1), ("sparrow_mahjong", 3)])
 def test_games_of_one_and_of_three_have_a_reward_for_each_seat(name, seats):
     env, key = create_env(ExternalEnv(env_id=f"pgx:{name}")), jax.random.key(0)

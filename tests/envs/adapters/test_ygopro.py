@@ -108,6 +108,7 @@ def test_a_seat_is_dealt_its_own_decks_and_no_others(checkout):
         numbers_dealt(YGOPro(deck=[write_ydke(deck(5)), write_ydke(deck(9))]))
 
 
+@pytest.mark.slow
 def test_endings_are_told_apart_and_a_seed_repeats_its_duel(checkout):
     def played(**settings):
         return evaluate(play_episodes(RANDOM, YGOPro(**settings), range(30)))

@@ -1,6 +1,7 @@
 from random import Random
 
 import numpy as np
+import pytest
 
 from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel import Engine
@@ -44,6 +45,7 @@ def test_it_sets_a_trap_and_springs_it():
     assert story.index("0 activated Trap Hole") < story.index("1 lost Battle Ox")
 
 
+@pytest.mark.slow
 def test_it_beats_a_random_player_from_either_seat_even_through_small_pages():
     host, chance, wins = DuelHost(Duel(max_options=4)), Random(0), 0
     for seed in range(60):

@@ -24,6 +24,7 @@ def play_out(host, chance):
     return mover, step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_options", [2, 3, 5])
 def test_every_option_is_reached_through_the_pages_however_small_they_are(max_options):
     host, chance, paged = started(max_options=max_options), Random(0), 0
@@ -39,6 +40,7 @@ def test_every_option_is_reached_through_the_pages_however_small_they_are(max_op
     assert paged > 10
 
 
+@pytest.mark.slow
 def test_the_winner_gets_1_and_the_loser_minus_1_whoever_moved_last():
     last_movers = set()
     for seed in range(20):

@@ -13,6 +13,8 @@ from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.host import DuelHost
 from coachbox.envs.duel.observations import GLOBAL_COLUMNS, PILES, Observer
 
+pytestmark = pytest.mark.slow
+
 ONWARD = (Kind.PASS, Kind.END_TURN)
 
 

@@ -21,6 +21,7 @@ def every_order(env):
     return jax.vmap(lambda turns: env.reset(KEY)._replace(turns=turns))(orders)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stations", [2, 4, 6])
 def test_the_scripted_player_solves_every_order_in_the_least_time_allowed(stations):
     env = MemoryEnv(MemorySequence(num_stations=stations, max_steps=5 * stations))
@@ -35,6 +36,7 @@ def test_the_scripted_player_solves_every_order_in_the_least_time_allowed(statio
     np.testing.assert_allclose(returns, 1, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stations", [2, 4, 6])
 def test_once_the_agent_may_move_nothing_it_sees_tells_the_order(stations):
     """So without memory it makes the same moves for every order, and those solve only one."""

@@ -10,9 +10,8 @@ from flax import serialization
 from pydantic import ValidationError
 from scipy import ndimage
 
-from coachbox.configs.schemas.envs.builtin import NavigationMaze, NavigationWalls
+from coachbox.configs.schemas.envs.builtin import SUITES, NavigationMaze, NavigationWalls
 from coachbox.envs.grids.navigation import NavigationEnv
-from coachbox.envs.suites import SUITES
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 WALLS = [
@@ -68,6 +67,7 @@ def cells(array):
     return {tuple(cell) for cell in array.tolist()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", [*WALLS, *MAZES, CROWDED], ids=name)
 def test_the_agent_can_reach_every_altar_and_each_has_its_own_cell(config):
     states, maps = starts(config)
@@ -120,6 +120,7 @@ def test_altars_lie_at_a_poisson_distance_in_every_direction():
     assert counts.min() > 0.7 * counts.mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "config",
     [NavigationWalls(width=19, height=17, num_walls=4, mean_distance=2, view_size=15), MAZES[0]],
@@ -157,6 +158,7 @@ def test_a_random_walk_moves_collects_and_sees_by_the_rules(config):
     assert collected > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", [WALLS[0], MAZES[0]], ids=name)
 def test_the_scripted_player_takes_the_shortest_way_to_the_nearest_altar(config):
     env, key = NavigationEnv(config), jax.random.key(0)

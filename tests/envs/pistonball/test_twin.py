@@ -8,6 +8,8 @@ import pytest
 
 from coachbox.envs import Pistonball, create_env, create_host_env
 
+pytestmark = pytest.mark.slow
+
 EPISODES = 256
 DOWN, UP = 0, 2
 

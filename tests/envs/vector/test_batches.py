@@ -38,6 +38,7 @@ def test_an_end_restarts_in_the_same_step_and_a_cut_keeps_its_last_sight():
     assert np.any([step.truncated for step in steps])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "steps", "counts"),
     [
@@ -48,7 +49,6 @@ def test_an_end_restarts_in_the_same_step_and_a_cut_keeps_its_last_sight():
     ],
     ids=["vectors", "images", "game", "built-in"],
 )
-@pytest.mark.slow
 def test_the_number_of_workers_changes_nothing(config, steps, counts):
     expected = play(config, 0, steps=steps)
     for workers in counts:

@@ -12,6 +12,8 @@ import pytest
 from coachbox.configs import ConfigError
 from coachbox.envs import EnvError, ExternalEnv, create_vector_env
 
+pytestmark = pytest.mark.slow
+
 FILE = Path(__file__).with_name("faulty.py")
 CALM, BAD = np.array([[0], [0]]), np.array([[0], [1]])
 
@@ -51,7 +53,6 @@ def all_gone():
     ],
     ids=lambda value: value[:14],
 )
-@pytest.mark.slow
 def test_a_failure_is_told_in_a_line_and_leaves_no_process(fault, told, until):
     with start(fault, workers=1, timeout=2 if fault == "hang" else 60) as envs:
         envs.reset(0)
@@ -63,7 +64,6 @@ def test_a_failure_is_told_in_a_line_and_leaves_no_process(fault, told, until):
         until(all_gone)
 
 
-@pytest.mark.slow
 def test_one_failure_ends_the_other_workers(until):
     with start("exit") as envs:
         envs.reset(0)
@@ -80,7 +80,6 @@ def test_a_failure_in_this_thread_is_told_alike():
     assert isinstance(caught.value.__cause__, ValueError)
 
 
-@pytest.mark.slow
 def test_a_failure_to_start_keeps_its_kind(until):
     with pytest.raises(ConfigError, match="Did you mean Pendulum-v1"):
         create_vector_env(ExternalEnv(env_id="Pendulum-v9"), 1)
@@ -89,7 +88,6 @@ def test_a_failure_to_start_keeps_its_kind(until):
     until(all_gone)
 
 
-@pytest.mark.slow
 def test_workers_load_no_jax_print_to_stderr_and_close_their_environments(capfd, until):
     Path("numpy.py").write_text("raise SystemExit('the working folder hid a package')")
     with start() as envs:
@@ -100,7 +98,6 @@ def test_workers_load_no_jax_print_to_stderr_and_close_their_environments(capfd,
     until(all_gone)
 
 
-@pytest.mark.slow
 def test_signals_to_the_whole_job_leave_the_workers_running():
     with start() as envs:
         envs.reset(0)
@@ -110,7 +107,6 @@ def test_signals_to_the_whole_job_leave_the_workers_running():
             envs.step(CALM)
 
 
-@pytest.mark.slow
 def test_closing_from_another_thread_ends_a_hung_step(until):
     with ThreadPoolExecutor() as threads, start("hang", timeout=600) as envs:
         envs.reset(0)
@@ -122,7 +118,6 @@ def test_closing_from_another_thread_ends_a_hung_step(until):
     until(all_gone)
 
 
-@pytest.mark.slow
 def test_a_hung_worker_and_its_child_die_with_a_parent_that_is_killed(until):
     program = (
         "from coachbox.envs import ExternalEnv, create_vector_env\n"
@@ -139,7 +134,6 @@ def test_a_hung_worker_and_its_child_die_with_a_parent_that_is_killed(until):
     until(all_gone)
 
 
-@pytest.mark.slow
 def test_a_script_without_a_main_guard_does_not_start_workers_forever():
     Path("train.py").write_text(
         "import gymnasium\n"

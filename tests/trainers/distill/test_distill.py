@@ -19,6 +19,8 @@ from coachbox.trainers.host.launch.serving import create_run
 from coachbox.trainers.host.settings import stored_config
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
 
+pytestmark = pytest.mark.slow
+
 ROOM = '''
 import flax.linen as nn
 import gymnasium

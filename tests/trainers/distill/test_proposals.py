@@ -16,6 +16,7 @@ from coachbox.trainers.policies.rules.language import (
 from coachbox.trainers.policies.rules.table import RulePolicy, RuleTable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "action"), [("discrete", "up"), ("continuous", "0.5")])
 def test_a_teachers_own_rule_is_proposed_in_round_numbers(mode, action):
     spec = spec_of(Pistonball(action_mode=mode))

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from coachbox.trainers.evaluation.gate import gate
-from coachbox.trainers.evaluation.verdicts import judge
+from coachbox.trainers.evaluation.verdicts import gate, judge
 
 STARTS = np.random.default_rng(0).normal(0, 30, 32)
 TEAM = {"a": 0, "b": 0, "c": 0}
@@ -17,6 +16,7 @@ def test_a_tie_keeps_the_old_and_a_small_sure_gain_shows_through_varied_starts()
     assert judge(STARTS, STARTS + 0.01).kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "tries"), [(3, 1), (32, 1), (32, 10)])
 def test_luck_alone_passes_as_seldom_as_promised(count, tries):
     pairs = np.random.default_rng(1).normal(size=(6000, 2, count))

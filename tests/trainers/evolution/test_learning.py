@@ -98,6 +98,7 @@ def likes_threes(shown):
     return shown.responses[0].response.count("3") / 3
 
 
+@pytest.mark.slow
 def test_the_loop_finds_what_the_rater_likes_and_culls_nothing_untried():
     loop = make_loop()
     population = loop.flow.population
@@ -115,6 +116,7 @@ def test_the_loop_finds_what_the_rater_likes_and_culls_nothing_untried():
     assert loop.metrics_collector.get_metrics().critic_accuracy > 0.7
 
 
+@pytest.mark.slow
 def test_a_restored_loop_goes_on_exactly_and_a_retraction_leaves_no_trace_in_the_critic():
     first, second, stored = make_loop(), make_loop(), TypeAdapter(LoopState)
     for number in range(7):

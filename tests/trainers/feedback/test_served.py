@@ -17,6 +17,8 @@ from coachbox.runlog.records.ratings import Rating, standing_ratings
 from coachbox.runlog.steering import commands
 from coachbox.runlog.storage.ledger import read_ledger
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=\"document.title='run'\"> **bold** ${1 + 1} {{value}}\n  indented"
 COMMAND_THAT_MAY_NOT_CALL_OUT = """
 import os, sys

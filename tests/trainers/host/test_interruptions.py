@@ -46,6 +46,7 @@ def answer(body):
     return "yes" if number % 2 else f"<IMPROVED_VARIABLE>Say {number}.</IMPROVED_VARIABLE>"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", SHORT)
 def test_a_save_during_every_call_changes_no_result_and_buys_nothing_twice(
     preset, chat_server, monkeypatch
@@ -212,6 +213,7 @@ def test_steps_are_saved_before_an_evaluation_that_calls_a_model(host, run, chat
     assert saved == [1]
 
 
+@pytest.mark.slow
 def test_a_pause_ends_an_evaluation_and_keeps_its_slow_reply(host, run, chat_server, until):
     class Evaluated(Asker):
         def prepare(self):

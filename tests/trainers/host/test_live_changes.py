@@ -139,6 +139,7 @@ def test_a_change_leaves_a_pause_and_the_open_questions_as_they_are(shell, live,
     assert Follower(run).view.asks.keys() >= asks
 
 
+@pytest.mark.slow
 def test_a_mutation_rate_reaches_the_next_generation(monkeypatch, events_of):
     rates, breeder = [], loop.Breeder
 

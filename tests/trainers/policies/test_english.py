@@ -26,6 +26,7 @@ def test_rules_read_as_sentences_with_the_meaning_of_each_word(spec):
     assert text[-1] == "- my height (height): my height in px"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["discrete", "continuous"])
 @pytest.mark.parametrize("labelled", [True, False])
 def test_any_rules_come_back_from_their_english(mode, labelled):

@@ -90,6 +90,7 @@ def test_the_payoff_has_each_sides_win_rate_in_each_seat(toy):
     assert evaluate(games[:2]).payoff is None
 
 
+@pytest.mark.slow
 def test_how_a_game_ended_reaches_its_record_through_a_worker_and_a_time_limit(toy):
     config = toy("ToldNim", stones=5).model_copy(update={"max_steps": 99})
     with in_subprocess(config, 60, lambda: None):
@@ -141,6 +142,7 @@ def test_an_environment_that_raises_is_named_with_the_seed_and_the_step(toy):
         list(play_episodes(RANDOM, toy("Echo", fails_at=2), [7]))
 
 
+@pytest.mark.slow
 def test_pictures_of_a_long_episode_are_bounded_and_the_gif_reaches_its_end(toy):
     [episode] = play_episodes(RANDOM, toy("Echo", length=1003, draws="scenes"), [0])
     frames = imageio.imread(io.BytesIO(as_gif(episode)), index=None)

@@ -104,6 +104,7 @@ def test_continuous_actions_may_be_numbers_within_their_range():
         parse_rules(["otherwise 2"], spec)
 
 
+@pytest.mark.slow
 def test_the_arena_agrees_with_the_original_and_compiles_once():
     evaluator, still = JaxRuleEvaluator(TWIN, 32), idle_rules(SPEC)
     good, again, stalled = evaluator.returns([[GOOD] * 8, [GOOD] * 8, [still] * 8], seed=1)

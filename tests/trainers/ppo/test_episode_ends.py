@@ -22,6 +22,7 @@ def value_after(state, sights):
     return float(values[0, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [{}, RECURRENT], ids=["plain", "recurrent"])
 @pytest.mark.parametrize("ends", ["truncated", "terminated"])
 @pytest.mark.parametrize(
@@ -39,6 +40,7 @@ def test_only_an_agent_that_is_truncated_alone_keeps_its_value(lab, probe, zero_
     assert to_batch(state, experience).returns.ravel()[0] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_shaping_is_learned_from_and_whole_raw_games_are_charted(lab):
     sizes = {"local_num_envs": 4, "num_steps": 6}
     state, env = lab.start("", env_id=f"{SAMPLES}:shaped_arcade", gae_lambda=1, **sizes)

@@ -16,6 +16,8 @@ from coachbox.trainers import ppo
 from coachbox.trainers.ppo.loops.base import learning_rate_at
 from coachbox.trainers.ppo.networks.inputs import RunningStats
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_rollout_keeps_each_episodes_totals_across_its_end(lab):
     state, env = lab.start("Cue")

@@ -27,6 +27,8 @@ from coachbox.trainers.ppo.imitation.cloning import clone, cloning_loss
 from coachbox.trainers.ppo.imitation.demonstrations import Twin, demonstrate_on_host
 from coachbox.trainers.ppo.networks.distributions import Categorical
 
+pytestmark = pytest.mark.slow
+
 BALANCE = "if angular_velocity > 0 then right\notherwise left\n"
 SMALL = (
     *("device=cpu", "agent.actor_layers=[16]", "agent.critic_layers=[16]", "local_num_envs=8"),

@@ -26,6 +26,7 @@ def test_a_state_starts_from_the_configs_checkpoint(lab):
         ppo.create_state(ppo.TrainingConfig(**lab.values("Cue", init_from="random")), env)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_jax", [True, False])
 def test_a_transition_tells_its_logits_its_episodes_ends_and_who_moved(in_jax):
     sizes = {"total_timesteps": 1, "local_num_envs": 1, "num_steps": 48, "num_minibatches": 1}

@@ -9,6 +9,8 @@ from coachbox.envs import Sight
 from coachbox.trainers import ppo
 from coachbox.trainers.ppo.batches import to_batch
 
+pytestmark = pytest.mark.slow
+
 SIGNS = np.float32([[[-1], [1]]])
 LSTM = {"shared_layers": [16], "rnn": "lstm", "rnn_size": 16, "actor_layers": [16]}
 

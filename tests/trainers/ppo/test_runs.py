@@ -19,6 +19,8 @@ from coachbox.trainers import ppo
 from coachbox.trainers.host import train
 from coachbox.trainers.ppo.loops.actor_learner import ActorLearnerLoop
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"total_timesteps": 6 * 256, "log_interval": 2, "eval_episodes": 4, "score_episodes": 4}
 
 
@@ -44,7 +46,6 @@ def gone(pid):
 
 
 @pytest.mark.parametrize("in_workers", [True, False])
-@pytest.mark.slow
 def test_the_actor_learner_loop_gives_one_result_however_slow_its_environments(write, in_workers):
     settings = {"num_actor_threads": 2, "local_num_envs": 16, "act_in_workers": in_workers}
     for name, delay in ("fast", 0), ("slow", 0.0003):

@@ -39,6 +39,7 @@ def write_vectors(path, vector_of):
     return path
 
 
+@pytest.mark.slow
 def test_an_option_keeps_its_probability_wherever_it_stands_in_the_list():
     state, experience = fresh()
     sight = jax.tree.map(lambda leaf: leaf[0], experience.steps.sight)
@@ -58,6 +59,7 @@ def test_an_option_keeps_its_probability_wherever_it_stands_in_the_list():
     assert not chances(sight)[~np.asarray(sight.masks)].any()
 
 
+@pytest.mark.slow
 def test_cards_with_the_same_vector_start_alike_and_others_apart(tmp_path):
     kinds = sorted({facts.kind for facts in POOL})
     path = write_vectors(tmp_path / "v.json", lambda f: [float(f.kind == one) for one in kinds])

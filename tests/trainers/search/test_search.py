@@ -20,6 +20,7 @@ SMALL = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["discrete", "continuous"])
 def test_mutations_are_valid_and_cover_every_field_and_its_range(mode):
     spec = create_env(Pistonball(action_mode=mode)).spec

@@ -163,12 +163,14 @@ def _random_file(rng):
     return name, text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-32"])), examples
 
 
+@pytest.mark.slow
 def test_any_examples_survive_any_way_of_saving_them(saved):
     for seed in range(1000):
         name, data, examples = _random_file(random.Random(seed))
         assert load_dataset(saved(name, data)) == examples, seed
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_read_or_refused_by_name_and_never_crashes(saved):
     refusals = []
     for seed in range(1500):

@@ -22,6 +22,7 @@ def model(script, settings):
     return settings["llm_config"]
 
 
+@pytest.mark.slow
 def test_the_trainer_makes_its_own_run_and_goes_an_iteration_at_a_time(script, settings):
     trainer = api.MonteCarloTrainer(api.TrainingConfig(**settings | {"num_iterations": 3}))
     first = trainer.train_one_iteration(0)
@@ -97,6 +98,7 @@ def test_only_the_reply_decides_the_rules_and_a_bad_one_gets_one_more_try(script
         generator.rules(dict.fromkeys(TEAM, "Another."))
 
 
+@pytest.mark.slow
 def test_episodes_are_seeded_by_iteration_whether_parallel_or_not():
     generator = api.EpisodeGenerator(num_pistons=8, max_cycles=10)
     together = generator.generate_episodes(3, 0, save_gif=False)

@@ -4,6 +4,8 @@ import pytest
 
 from coachbox.trainers import textgrad as api
 
+pytestmark = pytest.mark.slow
+
 
 def fitting(script, role, size):
     """Make a role's requests overflow past so many characters."""

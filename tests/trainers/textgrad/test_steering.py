@@ -10,6 +10,8 @@ from coachbox.runlog.records.team import Critique, Freeze, Rewrite, Rollback
 from coachbox.runlog.steering import commands
 from support.team_script import bought_twice
 
+pytestmark = pytest.mark.slow
+
 EVERYONE = tuple(f"piston_{n}" for n in range(8))
 
 

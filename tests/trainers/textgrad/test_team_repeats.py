@@ -1,6 +1,8 @@
 import threading
 from pathlib import Path
 
+import pytest
+
 from coachbox.runlog import Follower, RunDirectory
 from coachbox.runlog.steering import commands
 from coachbox.runlog.steering.delivery import deliver
@@ -12,6 +14,7 @@ def the_run():
     return RunDirectory.open(next(Path("runs").iterdir()))
 
 
+@pytest.mark.slow
 def test_a_save_counts_no_decision_twice(trains, script):
     act, asked = script.answers["actor"], []
 
@@ -28,6 +31,7 @@ def test_a_save_counts_no_decision_twice(trains, script):
     assert result.view.series["actor/decisions"].latest == 3 * 24 * 8
 
 
+@pytest.mark.slow
 def test_a_pause_while_credit_is_measured_takes_effect(trains, monkeypatch, until):
     with_credit, until_lost, played = TeamEvaluator.with_credit, trainer.until_lost, []
 

@@ -9,6 +9,8 @@ import pytest
 
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("paradigm", ["independent", "central_global", "central_credit"])
 def test_a_good_rewrite_is_kept_and_the_meters_equal_the_servers(trains, script, paradigm):

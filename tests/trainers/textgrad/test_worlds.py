@@ -70,6 +70,7 @@ def saved(policies, **config):
     return "source.team"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paradigm", "agent_type"),
     [("independent", "compiled"), ("central_global", "compiled"), ("central_credit", "llm")],
@@ -114,6 +115,7 @@ def test_a_run_ends_at_its_budget_and_goes_on_with_more_and_a_persons_edit(train
     assert summary.score > summary.baseline_score
 
 
+@pytest.mark.slow
 def test_pettingzoo_agents_keep_their_names_and_get_credit(trains):
     result = trains(env_id=f"{WORLDS}:Flock")
     assert [agent.name for agent in result.team.agents] == ["duck_0", "duck_1", "duck_2"]
@@ -162,6 +164,7 @@ def test_a_file_of_rules_starts_a_run_with_their_english_as_its_text(trains, scr
         trains(init_from="random")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ever_saved", [True, False])
 def test_resuming_needs_no_source(trains, ever_saved):
     first = trains(init_from=saved({"agent": (HOMING, RULES)}))
@@ -174,6 +177,7 @@ def test_resuming_needs_no_source(trains, ever_saved):
     assert summary.score == first.summary.baseline_score
 
 
+@pytest.mark.slow
 def test_policies_are_spread_over_a_team_of_another_size(trains):
     flock = {"env_id": f"{WORLDS}:Flock", "gate": False}
     shared = trains(init_from=saved({"agent": (HOMING, RULES)}), **flock)

@@ -135,6 +135,7 @@ def test_a_choice_on_a_later_page_is_one_choice():
     assert session.choose(choice).frames[-1].table.turn > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_a_whole_duel_by_keys_never_names_a_hidden_card(size):
     env, session = session_of(Duel(deck1="yugi", deck2="kaiba"))
@@ -165,6 +166,7 @@ def test_a_whole_duel_by_keys_never_names_a_hidden_card(size):
     assert len(checked) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", SIZES)
 def test_every_choice_and_the_longest_text_can_be_read(size):
     session = Still(crowded())
@@ -185,6 +187,7 @@ def test_every_choice_and_the_longest_text_can_be_read(size):
     assert session.chosen == [((11,), False)]
 
 
+@pytest.mark.slow
 def test_a_window_starts_on_pass_and_one_key_passes_or_skips():
     trap = Spot(seat=0, zone="spell", index=0)
     choices = (

@@ -77,6 +77,7 @@ def test_charts_are_paged_enlarged_and_left(charts, fast):
     charts(fast, script, readonly=True)
 
 
+@pytest.mark.slow
 def test_metrics_are_filtered_by_words_and_chosen_from_a_list(charts, fast):
     async def script(screen):
         await screen.press("slash", *"loss", "enter")
@@ -141,6 +142,7 @@ def test_zooming_and_panning_rescale_both_axes(charts, fast):
     charts(fast, script)
 
 
+@pytest.mark.slow
 def test_zooming_into_a_long_run_brings_back_single_reports(charts, tmp_path):
     reports = [{"reward": 900 if n == 24_980 else 0} for n in range(1, 25_001)]
 
@@ -153,6 +155,7 @@ def test_zooming_into_a_long_run_brings_back_single_reports(charts, tmp_path):
     charts(make_run(tmp_path / "runs", "long", reports), script)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_overlaid_runs_have_letters_and_only_the_settings_that_differ(charts, fast, slow, size):
     async def script(screen):
@@ -217,6 +220,7 @@ def test_the_progress_page_has_caught_up_when_the_charts_are_left(charts, run, h
     charts(run, script)
 
 
+@pytest.mark.slow
 def test_names_and_settings_are_shown_as_text_at_any_size(charts, tmp_path, fast):
     odd = make_run(tmp_path / "runs", "[b]x", [{"[red]a\x1b[2J": 1}], rate="[/]\x07漢")
 

@@ -8,6 +8,8 @@ from coachbox.tui.home.comparison.measurement import Measurement
 from support import saved_policies
 from support.home_runs import Played, at_home
 
+pytestmark = pytest.mark.slow
+
 BEHIND = Gap(mean=-60, interval=(-70, -50), verdict="worse")
 AHEAD = Gap(mean=60, interval=(50, 70), verdict="better")
 DONE = {"state": "finished", "seconds": 2.5}

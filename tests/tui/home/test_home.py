@@ -43,6 +43,7 @@ def three():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_every_run_shows_its_state_score_cost_and_trend(size):
     Played("good", curve=(0, 5, 10), score=71.5, cost=1.25).end()
@@ -109,6 +110,7 @@ def test_o_sorts_by_each_column_and_a_run_without_the_value_stays_last(three):
     at_home(script)
 
 
+@pytest.mark.slow
 def test_the_filter_takes_any_key_as_text_and_matches_states_and_trainers(three):
     async def script(screen):
         await screen.shows("3 runs")
@@ -237,6 +239,7 @@ def test_a_runs_words_are_text_and_not_markup():
     at_home(script, size=(200, 50))
 
 
+@pytest.mark.slow
 def test_a_folder_that_can_not_be_listed_says_what_to_do():
     Path("runs").write_text("a file")
 

@@ -11,6 +11,8 @@ from coachbox.runlog.storage.lock import has_host
 from coachbox.trainers.host.launch import serving
 from support.home_runs import at_home
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def started(monkeypatch):
@@ -169,7 +171,6 @@ def test_a_file_that_can_not_be_read_says_why_and_keeps_the_path(started):
     launch(script, size=(200, 50))
 
 
-@pytest.mark.slow
 def test_a_launched_run_trains_outlives_the_app_and_resumes_from_the_list(until):
     Path("mine.yaml").write_text("extends: prompt-rated\nmodel: mock\n")
 

@@ -60,6 +60,7 @@ def test_a_call_appears_when_it_ends_and_opens_to_its_texts_and_figures(drive, c
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_the_reader_moves_between_parts_and_keeps_the_part_between_calls(drive, coach, ask):
     for reply in ("First answer.", "Second answer."):
         ask(prompt="A long line.\n" * 100, reply=reply)
@@ -80,6 +81,7 @@ def test_the_reader_moves_between_parts_and_keeps_the_part_between_calls(drive, 
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_a_wide_terminal_shows_the_call_beside_the_list(drive, coach, ask):
     ask(prompt="The older question.")
     ask(prompt="The newer question.")
@@ -151,6 +153,7 @@ def test_damaged_and_unfinished_lines_are_passed_over(drive, coach, ask):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_a_blind_test_withholds_the_calls_unless_the_user_insists(drive, breeder):
     call = Call(time=1, seconds=1, model="m", role="actor", prompt="?", reply="TELLING", usage={})
     breeder.run.calls.write_text(call.model_dump_json() + "\n")

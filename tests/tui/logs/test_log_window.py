@@ -40,6 +40,7 @@ def walk(window, number, step):
         number += step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["start", 0.3, 0.9999, "end"])
 def test_from_any_place_every_entry_is_met_once_and_in_order(sources, place):
     window = Window(sources, lambda entry: entry, place)

@@ -64,6 +64,7 @@ def test_new_lines_are_followed_until_the_user_scrolls_back(drive, coach):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_any_part_of_a_long_history_is_reached_while_little_is_held(drive, run):
     write_history(run, 20_000)
 
@@ -116,6 +117,7 @@ def test_the_level_goes_from_all_to_warnings_to_errors_and_round(drive, coach):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_an_agent_has_the_lines_that_name_it_and_its_calls(drive, coach):
     say(coach, "ann moved.", "anna moved.", "bob moved.")
     calls = CallLog(coach.run.calls)
@@ -134,6 +136,7 @@ def test_an_agent_has_the_lines_that_name_it_and_its_calls(drive, coach):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_a_pattern_lists_only_what_matches(drive, coach):
     lines = {"Loss is 3", "the loss (big", "quiz"}
     say(coach, *lines)
@@ -263,6 +266,7 @@ def test_finding_and_reading_work_in_full_screen(drive, coach):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_a_range_of_lines_is_copied_with_times_and_levels(drive, run):
     write_history(run, 9)
 
@@ -292,6 +296,7 @@ def test_a_range_says_when_it_can_grow_no_more(drive, run):
     drive(run, script)
 
 
+@pytest.mark.slow
 def test_a_file_is_written_privately_but_never_over_another_or_into_a_run(drive, coach):
     say(coach, "Keep this.")
     Path("mine").write_text("precious")

@@ -42,6 +42,7 @@ def meters(coach):
     return meters
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_the_meters_follow_the_host(drive, coach, meters, size):
     async def script(screen):

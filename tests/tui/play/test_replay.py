@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from coachbox.configs.loading.layers import Layer
 from coachbox.configs.loading.loader import resolve_env
 from coachbox.configs.schemas.envs.duel import Duel
@@ -42,6 +44,7 @@ def show(app, script):
     assert app.return_value is None
 
 
+@pytest.mark.slow
 def test_a_duel_goes_both_ways_by_choice_and_by_turn_and_in_each_view():
     episode = played(DUEL)
     playback = playback_of(episode)
@@ -107,6 +110,7 @@ def test_another_game_shows_its_scene_and_says_when_it_ends_otherwise():
     show(ReplayApp(playback_of(episode)), script)
 
 
+@pytest.mark.slow
 def test_watched_duels_play_by_themselves_one_after_another():
     match = Match(create_host_env(DUEL), DUEL, GREEDY, GREEDY, 0, human=False)
 

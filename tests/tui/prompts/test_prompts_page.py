@@ -5,6 +5,8 @@ import pytest
 from coachbox.runlog.records import events
 from coachbox.trainers.host.controls import Stopped
 
+pytestmark = pytest.mark.slow
+
 SIZES = [(80, 24), (120, 36), (200, 50)]
 
 

@@ -100,6 +100,7 @@ def test_an_item_stays_until_it_is_closed_and_its_successor_takes_no_stray_key(
     drive(breeder.run, script)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("away", "back"), [("tab", "tab"), ("enter", "enter"), ("x", "escape")], ids=str
 )
@@ -120,6 +121,7 @@ def test_a_hidden_item_takes_no_verdict_and_no_time(drive, breeder, clock, away,
     assert [one.rating for one in standing(breeder.run)] == [Rating(stars=2, seconds=5)]
 
 
+@pytest.mark.slow
 def test_a_rating_that_cannot_be_written_keeps_its_item_and_says_why(drive, breeder, clock):
     breeder.ask("x")
     breeder.ask("y")
@@ -136,6 +138,7 @@ def test_a_rating_that_cannot_be_written_keeps_its_item_and_says_why(drive, bree
     assert breeder.waiting == [("x", {"stars": 3})]
 
 
+@pytest.mark.slow
 def test_ratings_for_a_stopped_run_wait_and_a_later_viewer_can_undo_them(drive, breeder, clock):
     for name in "xyz":
         breeder.ask(name)
@@ -187,6 +190,7 @@ def test_undo_goes_back_through_ones_own_ratings_and_brings_item_and_comment_bac
     drive(breeder.run, script)
 
 
+@pytest.mark.slow
 def test_refusals_are_told_and_a_refused_undo_gives_the_screen_back(drive, breeder, clock):
     breeder.ask("x")
     breeder.ask("y")
@@ -225,6 +229,7 @@ def test_an_item_that_made_way_for_an_undo_keeps_its_time_and_must_be_seen_anew(
     assert [one.rating for one in standing(breeder.run)] == [Rating(stars=3, seconds=4)]
 
 
+@pytest.mark.slow
 def test_a_comment_steers_nothing_outlasts_the_viewer_and_goes_with_its_verdict(
     drive, breeder, clock
 ):
@@ -253,6 +258,7 @@ def test_a_comment_steers_nothing_outlasts_the_viewer_and_goes_with_its_verdict(
     assert list(breeder.run.drafts.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_an_own_query_comes_back_if_refused_and_finishing_asks_first(drive, breeder):
     async def script(screen):
         await screen.shows("o Own query")
@@ -352,6 +358,7 @@ def test_every_acknowledged_rating_outlives_a_killed_host_exactly_once(
     assert not given.keys() & dict(open_items(Follower(run).view.asks.values()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("between", [(), ("z",), ("question_mark", "escape")], ids=str)
 def test_the_keys_work_after_a_zoom_and_a_comment_steers_nothing(drive, breeder, clock, between):
     breeder.ask("x")

@@ -119,6 +119,7 @@ def test_a_run_without_a_host_or_an_event_shows_as_dead(drive, run):
     drive(run, lambda screen: screen.shows("DEAD", "its process is gone", "r Resume"))
 
 
+@pytest.mark.slow
 def test_text_from_a_run_is_only_ever_text(drive, host):
     text = "[/b][@x]\x1b[2J!"
     host.context.emit(events.Planned(subject=f"s{text}", charts=(f"m{text}".replace("/", ""),)))

@@ -17,6 +17,7 @@ def usage(calls, **more):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_spending_is_metered_by_role_and_agent_and_projected(drive, coach, size):
     coach.plan(models=("big-model",), budget_usd=5)
@@ -47,6 +48,7 @@ def test_the_mock_and_both_caps_are_in_view_on_each_page_with_a_warning(drive, c
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_an_unknown_price_is_never_free_and_estimates_are_marked(drive, coach):
     coach.plan(models=("local",))
     unknown = usage(20, unpriced_calls=20, estimated_calls=1)

@@ -75,6 +75,7 @@ def test_each_pane_in_turn_takes_the_screen_and_escape_gives_it_back(drive, coac
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_an_item_hidden_by_another_pane_cannot_be_rated(drive, breeder):
     async def script(screen):
         breeder.ask("one")

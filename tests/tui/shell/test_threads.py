@@ -4,6 +4,8 @@ import asyncio
 import subprocess
 import sys
 
+import pytest
+
 from coachbox.cli.services import LocalServices
 from coachbox.tui.app import CoachboxApp
 from coachbox.tui.home.screen import HomeScreen
@@ -26,6 +28,7 @@ asyncio.run(quit_at_once())
 """
 
 
+@pytest.mark.slow
 def test_a_change_under_way_is_finished_and_a_reading_is_not():
     said = subprocess.check_output([sys.executable, "-c", SCRIPT], text=True, timeout=60)
     assert said == "changed\n"

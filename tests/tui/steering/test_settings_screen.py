@@ -61,6 +61,7 @@ def test_the_mutation_rate_of_a_live_run_is_changed_and_put_back(drive, shell, u
     drive(run, script)
 
 
+@pytest.mark.slow
 def test_a_bad_value_is_explained_as_it_is_typed_and_is_never_sent(drive):
     run = created("pistonball-ppo")
     hosted(run)
@@ -98,6 +99,7 @@ def test_a_rash_change_asks_first_and_a_second_enter_is_no_answer(drive):
     drive(run, script)
 
 
+@pytest.mark.slow
 def test_a_change_that_is_refused_or_lost_says_so_and_keeps_what_was_typed(drive):
     run = created("pistonball-ppo")
     host = hosted(run)

@@ -7,6 +7,8 @@ from coachbox.runlog.storage.lock import HostLock
 from coachbox.trainers.host.controls import Controls, Stopped
 from coachbox.trainers.host.host import Host
 
+pytestmark = pytest.mark.slow
+
 
 async def write(screen, key, text):
     await screen.shows("Policy v")

@@ -11,6 +11,7 @@ from coachbox.runlog.records.team import Member, Verdict, Version
 SIZES = [(80, 24), (120, 36), (200, 50)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", SIZES)
 def test_the_policy_in_force_is_beside_its_rules_with_its_verdict_and_every_key(drive, coach, size):
     async def script(screen):
@@ -93,6 +94,7 @@ def test_the_page_follows_training_unless_the_user_is_reading_the_past(drive, co
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_long_texts_and_long_lists_scroll(drive, coach):
     names = tuple(f"piston_{n}" for n in range(40))
     text, critique = (" ".join(f"{word}{n}" for n in range(150)) for word in ("word", "flaw"))
@@ -130,6 +132,7 @@ def test_a_search_shows_its_rules_once_and_has_no_meters_or_critique(drive, coac
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_progress_is_a_key_away_and_beside_the_team_when_there_is_room(drive, coach):
     ball = Scene(width=10, height=10, shapes=[Circle(x=5, y=5, radius=5, colour="object")])
 
@@ -190,6 +193,7 @@ def test_nothing_is_redrawn_when_the_same_team_is_published_again(drive, coach):
     drive(coach.run, script)
 
 
+@pytest.mark.slow
 def test_any_size_can_be_drawn(drive, coach):
     coach.plan(models=("m",))
 

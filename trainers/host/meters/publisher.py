@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from coachbox.runlog.records.machine import Machine, Reading, machine_path, read_machine
+from coachbox.runlog.records.machine import Machine, Reading, read_machine
 from coachbox.runlog.stopwatch import Stopwatch
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.trainers.errors import explain
@@ -99,5 +99,5 @@ class Meters:
             recent_seconds={work: round(spent, 3) for work, spent in recent.items() if spent > 0},
         )
         with suppress(OSError):  # The host will hear of a full disk from its heartbeat.
-            path = machine_path(self._context.run)
+            path = self._context.run.machine
             write_atomically(path, machine.model_dump_json().encode(), durable=False)

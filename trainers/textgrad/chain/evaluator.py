@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from coachbox.llm import Reply
 from coachbox.llm.api.answers import CUT_OFF
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.examples import evaluated, score_examples
+from coachbox.trainers.evaluation.examples import evaluated, report_baseline, score_examples
 from coachbox.trainers.evaluation.verdicts import against_the_start, filled
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.tasks import Example
 from coachbox.trainers.tasks.datasets.splits import Splits
-from coachbox.trainers.tasks.held_out import report_baseline
 from coachbox.trainers.tasks.metrics.scores import Metric, Score
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.log import TrainingLog

@@ -13,7 +13,8 @@ from coachbox.runlog.records import events
 from coachbox.runlog.records.team import Team, Version
 from coachbox.runlog.stopwatch import LEARNING, spent_on
 from coachbox.runlog.storage.checkpoints import list_checkpoints
-from coachbox.trainers.evaluation.gate import gated
+from coachbox.trainers.evaluation.examples import report_baseline
+from coachbox.trainers.evaluation.verdicts import gated
 from coachbox.trainers.host import OverBudgetError, RunContext
 from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.reporting.plans import announce
@@ -21,7 +22,6 @@ from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
 from coachbox.trainers.tasks import create_metric
 from coachbox.trainers.tasks.datasets.stored import stored_splits
-from coachbox.trainers.tasks.held_out import report_baseline
 from coachbox.trainers.tasks.metrics.scores import Metric
 from coachbox.trainers.textgrad.chain.answering import Chain
 from coachbox.trainers.textgrad.chain.critic import ChainCritic

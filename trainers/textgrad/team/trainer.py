@@ -19,8 +19,8 @@ from coachbox.runlog.storage.directory import users_path
 from coachbox.runlog.storage.spending import less
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.errors import TrainingError
-from coachbox.trainers.evaluation.gate import gated
 from coachbox.trainers.evaluation.monitor import Monitor
+from coachbox.trainers.evaluation.verdicts import gated
 from coachbox.trainers.host import OverBudgetError, RunContext, Stopped
 from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.api import Driver

@@ -42,6 +42,7 @@ def test_every_format_gives_the_same_vectors(seed):
         assert read_card_vectors(path) == vectors
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_damage_gives_vectors_or_a_config_error_and_nothing_else(seed):
     rng = random.Random(seed)
@@ -122,6 +123,7 @@ def test_objects_inside_an_archive_are_never_unpickled():
         read_card_vectors("v.npz")
 
 
+@pytest.mark.slow
 def test_a_pickle_is_refused_with_a_conversion_that_works():
     Path("my embed.pkl").write_bytes(pickle.dumps({k: np.array(v) for k, v in VECTORS.items()}))
     with pytest.raises(ConfigError, match="is a pickle") as caught:

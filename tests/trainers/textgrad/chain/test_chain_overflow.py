@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paradigm", ["central_credit", "central_global", "independent"])
 def test_a_critic_whose_prompt_overflows_is_shown_less(trains, script, paradigm):
     rows = [f"{n} plus {2 * n}{' please' * 800},{3 * n}" for n in range(11, 23)]

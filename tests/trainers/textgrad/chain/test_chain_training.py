@@ -98,6 +98,7 @@ def test_a_rewrite_that_gains_nothing_is_refused_and_shown_to_the_next(trains, s
     assert trains(gate=False).texts[0] == "Guess."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("role", "answer", "told"),
     [
@@ -125,6 +126,7 @@ def test_a_reply_that_is_cut_off_is_passed_on_as_none(trains, script):
     assert "(The reply was cut off.)" in script.asked("checker")[0]
 
 
+@pytest.mark.slow
 def test_an_example_that_cannot_be_scored_is_a_tie_in_the_verdict(trains):
     skipped = splits_of(trains()).validation[0].query
     Path("mine.py").write_text(
@@ -137,6 +139,7 @@ def test_an_example_that_cannot_be_scored_is_a_tie_in_the_verdict(trains):
     assert (verdict.kept, verdict.episodes, verdict.after) == (True, 4, 0.75)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("level", "heard"), [("debug", [1, 1, 1]), ("warning", [0, 0, 1]), ("error", [0, 0, 0])]
 )
@@ -154,6 +157,7 @@ def test_credit_is_what_the_chain_loses_without_an_agent(trains, script):
     assert [agent.credit for agent in result.team.agents] == [1, 0]
 
 
+@pytest.mark.slow
 def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, settings):
     first = trains()
     with load_chain(first.run.path) as chain:
@@ -176,6 +180,7 @@ def test_a_saved_chain_answers_and_starts_another_by_its_names(trains, script, s
         trains(init_from="agents.txt")
 
 
+@pytest.mark.slow
 def test_a_champion_starts_the_first_agent_without_its_held_out_examples(trains, script):
     splits = splits_of(trains())
     short = ["model=mock", "budget_tokens=0"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol, runtime_checkable
 
-from coachbox.llm.batches import Job
+from coachbox.llm.batches import BackgroundCall
 from coachbox.llm.messages import Reply
 from coachbox.runlog.records.calls import Call
 from coachbox.runlog.records.events import Level, Usage
@@ -23,7 +23,7 @@ class Account:
     def __init__(self, budget: Budget | None = None, spending: Spending | None = None) -> None:
         self.budget = budget or Budget()
         self._spending = spending or Spending()
-        self.purchases: dict[str, Job[Reply]] = {}
+        self.purchases: dict[str, BackgroundCall[Reply]] = {}
         """The replies that its clients are buying, by key, so that each is paid for once."""
 
     @property

@@ -29,7 +29,7 @@ class Interrupted(BaseException):
     """Unwinds work that will be repeated. Its calls in flight go on, and serve the repetition."""
 
 
-class Job(Generic[Result]):
+class BackgroundCall(Generic[Result]):
     """A function on a thread of its own. Once cancelled, its next `check_batch` raises."""
 
     def __init__(self, function: Callable[[], Result]) -> None:
@@ -45,7 +45,7 @@ class Job(Generic[Result]):
             self.outcome.set_exception(failure)
 
 
-def cancel_jobs(jobs: Sequence[Job[Result]]) -> None:
+def cancel_jobs(jobs: Sequence[BackgroundCall[Result]]) -> None:
     """Cancel jobs, and give their calls the time to land or be given up."""
     for job in jobs:
         job.endings.append(Cancelled)

@@ -27,10 +27,10 @@ from coachbox.llm.attempt import Attempt, Margin, NeedsLongerLimit, Outcome
 from coachbox.llm.batches import (
     GRACE_SECONDS,
     POLL_SECONDS,
+    BackgroundCall,
     Cancelled,
     Interrupted,
     Item,
-    Job,
     Result,
     cancel_jobs,
     check_batch,
@@ -81,7 +81,7 @@ class LLMClient:
         self._connection: Connection | None = None
         self._connecting = threading.Semaphore()
         self._slots = threading.Semaphore(config.max_concurrency)
-        self._purchases: WeakSet[Job[Reply]] = WeakSet()
+        self._purchases: WeakSet[BackgroundCall[Reply]] = WeakSet()
         self._in_flight: set[Attempt] = set()
         self._retrier = Retrier(
             config,
@@ -109,7 +109,7 @@ class LLMClient:
                 if not (purchase := self.account.purchases.get(key)):
                     if reply := self._remembered(request, key, served):
                         return reply
-                    purchase = Job(partial(self._purchase, request, key, served))
+                    purchase = BackgroundCall(partial(self._purchase, request, key, served))
                     self.account.purchases[key] = purchase
                     self._purchases.add(purchase)
                     break
@@ -303,7 +303,7 @@ class LLMClient:
         check_batch()
         self.account.check()
 
-    def _wait_for(self, purchase: Job[Reply]) -> None:
+    def _wait_for(self, purchase: BackgroundCall[Reply]) -> None:
         while not wait([purchase.outcome], POLL_SECONDS).done:
             self._check()
 

@@ -16,7 +16,7 @@ from coachbox.trainers.tasks.metrics.scores import Metric, Score, UnscorableErro
 Role = Literal["baseline", "periodic", "final"]
 
 
-class Answer(Protocol):
+class Response(Protocol):
     """A response, such as a model's `Reply`. Its text is empty if there is a problem."""
 
     @property
@@ -26,7 +26,7 @@ class Answer(Protocol):
     def problem(self) -> str | None: ...
 
 
-Given = TypeVar("Given", bound=Answer)
+Given = TypeVar("Given", bound=Response)
 
 
 def score_examples(
@@ -46,7 +46,7 @@ def score_examples(
     return map_on_threads(attempt, examples, threads, check)
 
 
-def grade(answer: Answer, example: Example, metric: Metric) -> Score:
+def grade(answer: Response, example: Example, metric: Metric) -> Score:
     """Grade one answer. An unusable one scores 0, or NaN if the server is at fault."""
     if not answer.text:
         value = math.nan if answer.problem in SERVER_FAULTS else 0.0

@@ -10,10 +10,10 @@ from coachbox.configs.schemas.llm import LLMConfig
 from coachbox.llm import Account
 from coachbox.llm.sizes import likely_tokens
 from coachbox.trainers.cost_estimate import Calls
-from coachbox.trainers.evaluation.examples import Answer
+from coachbox.trainers.evaluation.examples import Response
 from coachbox.trainers.tasks.datasets.splits import Splits
 
-Respond = Callable[[str], Answer]
+Respond = Callable[[str], Response]
 """From a query to its response, on any thread."""
 
 

@@ -29,7 +29,7 @@ _ABOUT_WORK = {
 }
 
 
-class Meters:
+class MeterPanes:
     """Draws a reading's meters. Each is a bar, and to its right its history, `height` rows high."""
 
     def __init__(self, machine: Machine, reading: Reading, width: int, height: int) -> None:

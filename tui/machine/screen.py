@@ -12,7 +12,7 @@ from coachbox.runlog import Follower
 from coachbox.runlog.reading.formatting import counted, short_duration
 from coachbox.runlog.records.machine import Machine, Reading
 from coachbox.tui.machine.figures import size, work_shares
-from coachbox.tui.machine.panes import Meters, time_lines
+from coachbox.tui.machine.panes import MeterPanes, time_lines
 from coachbox.tui.shell.timers import poll_while_open
 from coachbox.tui.widgets.lines import Lines
 from coachbox.tui.widgets.sheet import Sheet
@@ -80,7 +80,7 @@ class MachineScreen(Sheet):
     def _show_meters(self, machine: Machine, reading: Reading, width: int, height: int) -> None:
         gpus = len(reading.gpus)
         each = (height - max(1, gpus) - 8) // (_SYSTEM_METERS + 2 * gpus)
-        meters = Meters(machine, reading, width, max(1, min(_TALLEST, each)))
+        meters = MeterPanes(machine, reading, width, max(1, min(_TALLEST, each)))
         if not self._follower.alive:
             when = Content.styled("as the run left it", "$warning")
         elif time.monotonic() - self._changed_at > _STALE_READINGS * max(1, machine.interval):

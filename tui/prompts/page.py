@@ -13,7 +13,7 @@ from coachbox.runlog.steering.outbox import Outbox
 from coachbox.runlog.steering.rating_session import RaterAction
 from coachbox.tui.prompts.attention import FIRST_REPEAT_SECONDS, REPEAT_SECONDS, Repeats, ViewTimer
 from coachbox.tui.prompts.item_pane import ItemPane, why_idle
-from coachbox.tui.prompts.population import CreditPane, Lineage, Ranking, Summary
+from coachbox.tui.prompts.population import CreditPane, Lineage, PopulationSummary, Ranking
 from coachbox.tui.prompts.prompt_pane import PromptPane
 from coachbox.tui.prompts.rater import TerminalRater
 from coachbox.tui.widgets.dialogs import Notice
@@ -63,7 +63,7 @@ class PromptsPage(Page):
         & Lineage { height: 25%; min-height: 4; }
         & Lineage, & CreditPane { display: none; }
         &.-sidebar Lineage, &.-sidebar CreditPane { display: block; }
-        &.-sidebar Summary { margin-bottom: 1; }
+        &.-sidebar PopulationSummary { margin-bottom: 1; }
         &.-sidebar #panes { grid-columns: 1fr 42; grid-rows: 2fr 1fr; }
         &.-sidebar ItemPane { column-span: 1; }
         &.-sidebar #population { row-span: 2; }
@@ -99,7 +99,7 @@ class PromptsPage(Page):
         """Whether the last frame had no room for the item."""
 
     def compose(self) -> ComposeResult:
-        yield Summary()
+        yield PopulationSummary()
         with Container(id="panes"):
             yield ItemPane()
             with Vertical(id="population"):
@@ -118,7 +118,7 @@ class PromptsPage(Page):
         population, scores = self.follower.new_population(), self.follower.view.scores
         if population or scores != self._scores:
             self._population, self._scores = population or self._population, scores
-            self.query_one(Summary).show(self._population, self.follower.view)
+            self.query_one(PopulationSummary).show(self._population, self.follower.view)
             self._draw_population()
         self._rater.catch_up()
         self._draw_rating()

@@ -20,10 +20,10 @@ _MAX_ID, _MAX_SECTION_NAME = 10, 12
 _LEAST_BAR = 9
 
 
-class Summary(Lines):
+class PopulationSummary(Lines):
     """The population's figures, in fuller words where there is room."""
 
-    DEFAULT_CSS = "Summary { height: auto; min-height: 1; }"
+    DEFAULT_CSS = "PopulationSummary { height: auto; min-height: 1; }"
 
     def show(self, population: PopulationView, view: RunView) -> None:
         self.draw(_summary, population, view)

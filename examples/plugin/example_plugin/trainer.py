@@ -42,6 +42,7 @@ def shape_of(spec: EnvSpec) -> tuple[int, int]:
 class HillClimb(Trainer):
     checkpoint_suffix = ".linear"
     steps = 0
+    steps_between_saves = 25
 
     def __init__(self, config: HillClimbConfig, context: RunContext) -> None:
         self.config, self.context = config, context

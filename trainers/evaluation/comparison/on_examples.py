@@ -28,7 +28,7 @@ from coachbox.trainers.evaluation.comparison.comparison import (
     Progress,
     SubjectResult,
 )
-from coachbox.trainers.evaluation.examples import Answer, evaluated, score_examples
+from coachbox.trainers.evaluation.examples import Response, evaluated, score_examples
 from coachbox.trainers.policies.loading import saved_by
 from coachbox.trainers.policies.model_overrides import ModelOverrides
 from coachbox.trainers.policies.players import PlayerSetup
@@ -73,7 +73,7 @@ class _ExampleSubject:
             LLMClient(self.judge, self.account) as judge,
         ):
 
-            def answer(example: Example) -> Answer:
+            def answer(example: Example) -> Response:
                 given = respond(example.query)
                 answered.append(example)
                 return given

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 
 
-class Choice(NamedTuple):
+class ActorStep(NamedTuple):
     """One query's candidates, with the actor's probability and the advantage of each."""
 
     candidates: Sequence[Candidate]
@@ -29,7 +29,7 @@ class Actor(ABC):
         """How evenly the chances are spread in this context."""
         return 1.0
 
-    def improve(self, choices: Sequence[Choice], clip: float, epochs: int, rate: float) -> None:  # noqa: B027
+    def improve(self, choices: Sequence[ActorStep], clip: float, epochs: int, rate: float) -> None:  # noqa: B027
         """Make clipped policy-gradient steps."""
 
     def state(self) -> JsonValue:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coachbox.trainers.evolution.actor_critic.actor import Actor, Choice
+from coachbox.trainers.evolution.actor_critic.actor import Actor, ActorStep
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 from coachbox.trainers.evolution.actor_critic.critic import Critic, Observation
 
@@ -41,8 +41,8 @@ class GPROOptimizer:
         choices = [self._choice(one) for one in batch if len(one.candidates) > 1]
         actor.improve(choices, self.clip, self.epochs, self.learning_rate)
 
-    def _choice(self, transition: GPROTransition) -> Choice:
+    def _choice(self, transition: GPROTransition) -> ActorStep:
         bonus = [self.curiosity * candidate.uncertainty for candidate in transition.candidates]
         rewards = np.add(transition.rewards, bonus)
         advantages = (rewards - rewards.mean()) / (rewards.std() + 1e-3)
-        return Choice(transition.candidates, transition.probabilities, advantages.tolist())
+        return ActorStep(transition.candidates, transition.probabilities, advantages.tolist())

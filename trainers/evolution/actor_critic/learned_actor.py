@@ -12,7 +12,7 @@ from jax import Array
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from coachbox.trainers.evolution.actor_critic.actor import Actor, Choice
+from coachbox.trainers.evolution.actor_critic.actor import Actor, ActorStep
 from coachbox.trainers.evolution.actor_critic.candidates import Candidate
 
 _FEATURES = 7
@@ -62,7 +62,7 @@ class LearnedActor(Actor):
     def temperature(self, candidates: Sequence[Candidate]) -> float:
         return float(self._decide(candidates)[1])
 
-    def improve(self, choices: Sequence[Choice], clip: float, epochs: int, rate: float) -> None:
+    def improve(self, choices: Sequence[ActorStep], clip: float, epochs: int, rate: float) -> None:
         if not choices:
             return
         shape = (_padded(len(choices)), _padded(max(len(one.candidates) for one in choices)))

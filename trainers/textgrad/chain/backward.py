@@ -6,7 +6,7 @@ from importlib import import_module
 from coachbox.llm import PromptTooLongError
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.chain.answering import Chain, text_of
-from coachbox.trainers.textgrad.chain.evaluator import Attempt
+from coachbox.trainers.textgrad.chain.evaluator import ScoredPass
 from coachbox.trainers.textgrad.graph import UnusableReplyError, Variable, tg
 
 _LLMCall = import_module("textgrad.autograd").LLMCall
@@ -20,7 +20,7 @@ class Graph:
     """
 
     def __init__(
-        self, chain: Chain, texts: Mapping[str, str], attempt: Attempt, trained: Collection[str]
+        self, chain: Chain, texts: Mapping[str, str], attempt: ScoredPass, trained: Collection[str]
     ) -> None:
         self.policies: dict[str, Variable] = {}
         self.replies: dict[str, Variable] = {}

@@ -14,7 +14,7 @@ from coachbox.trainers.tasks.schemas import choice_of, object_of
 from coachbox.trainers.textgrad import graph
 from coachbox.trainers.textgrad.chain.answering import Chain, ChainPrompts, text_of
 from coachbox.trainers.textgrad.chain.backward import Graph
-from coachbox.trainers.textgrad.chain.evaluator import Attempt
+from coachbox.trainers.textgrad.chain.evaluator import ScoredPass
 from coachbox.trainers.textgrad.optimizer import MOCK_CRITIQUE
 from coachbox.trainers.textgrad.prompts.text import clipped, joined, shortened, shrink_to_fit
 from coachbox.trainers.textgrad.rewriting import Gradients, Group, PolicyCritic
@@ -46,12 +46,12 @@ class ChainCritic(PolicyCritic):
         super().__init__(chain.config, chain.critic, chain.prompts)
         self._chain = chain
 
-    def criticise(self, team: Team, failures: Sequence[Attempt]) -> Gradients:
+    def criticise(self, team: Team, failures: Sequence[ScoredPass]) -> Gradients:
         """Gradients from the failures and from people, on the agents that are not frozen."""
         gradients = self._variables(team)
         texts, trained = team.texts, [name for (name,) in gradients]
 
-        def learn_from(attempt: Attempt) -> None:
+        def learn_from(attempt: ScoredPass) -> None:
             one = Graph(self._chain, texts, attempt, trained)
             self._judge(one, trained)
             upstream = self._config.paradigm == "central_global"
@@ -137,7 +137,7 @@ class ChainCritic(PolicyCritic):
             else:
                 self.problems.append("the reply blamed no agent of the chain")
 
-    def _outcome(self, attempt: Attempt, share: float) -> str:
+    def _outcome(self, attempt: ScoredPass, share: float) -> str:
         return self._prompts.fill(
             "critic",
             "outcome",
@@ -146,7 +146,7 @@ class ChainCritic(PolicyCritic):
             answer=_excerpt(attempt.example.answer or "(none is known)", share),
         )
 
-    def _gradient(self, agent: str, attempt: Attempt, feedback: str) -> str:
+    def _gradient(self, agent: str, attempt: ScoredPass, feedback: str) -> str:
         return self._prompts.fill(
             "critic",
             "gradient",

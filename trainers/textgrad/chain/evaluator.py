@@ -28,7 +28,7 @@ Scores = NDArray[np.float64]
 _BATCH = 8
 
 
-class Attempt(NamedTuple):
+class ScoredPass(NamedTuple):
     """A chain's replies to one example, and their score."""
 
     example: Example
@@ -49,14 +49,14 @@ class ChainEvaluator:
         self._log = TrainingLog(chain.config.log_level, context)
         self._warned: set[str] = set()
 
-    def find_failures(self, texts: Mapping[str, str], seed: int) -> tuple[list[Attempt], float]:
+    def find_failures(self, texts: Mapping[str, str], seed: int) -> tuple[list[ScoredPass], float]:
         """Answer training examples until enough have failed.
 
         Returns the graded attempts, worst first, and the mean score of all attempts.
         """
         config, train = self._chain.config, self._splits.train
         examples = Random(seed).sample(train, min(config.episodes_for_evidence, len(train)))
-        attempts: list[Attempt] = []
+        attempts: list[ScoredPass] = []
         for start in range(0, len(examples), _BATCH):
             attempts += self._attempts(texts, examples[start : start + _BATCH], str(seed))
             if sum(one.score.value < 1 for one in attempts) >= config.trajectories_per_iteration:
@@ -96,7 +96,7 @@ class ChainEvaluator:
 
     def _attempts(
         self, texts: Mapping[str, str], examples: Sequence[Example], draw: str = ""
-    ) -> list[Attempt]:
+    ) -> list[ScoredPass]:
         client = self._chain.actor
         scored = score_examples(
             lambda example: self._chain.respond(texts, example.query, draw),
@@ -106,13 +106,13 @@ class ChainEvaluator:
             check=client.account.check,
         )
         attempts = [
-            Attempt(example, replies.by_agent, score, draw)
+            ScoredPass(example, replies.by_agent, score, draw)
             for example, (replies, score) in zip(examples, scored, strict=True)
         ]
         self._warn_of_problems(attempts)
         return attempts
 
-    def _warn_of_problems(self, attempts: Sequence[Attempt]) -> None:
+    def _warn_of_problems(self, attempts: Sequence[ScoredPass]) -> None:
         """Warn of unusable replies and missing grades, once for each kind."""
         problems = Counter(
             f"replies of {agent} were {reply.problem}"
@@ -128,7 +128,7 @@ class ChainEvaluator:
                 self._log.warn(f"{count} of {len(attempts)} {what}.{advice}")
 
 
-def _scores_of(attempts: Sequence[Attempt], part: str) -> list[float]:
+def _scores_of(attempts: Sequence[ScoredPass], part: str) -> list[float]:
     """Each attempt's score. Raises `TrainingError` if none has one."""
     if not any(one.is_graded for one in attempts):
         raise TrainingError(

@@ -1,90 +1,123 @@
-"""Check that each kind of PPO run works on a GPU, and measure the speed beside rejax.
+"""On a GPU: check each kind of run, race rejax and Stable-Baselines3, and learn an Atari game.
 
-Without a GPU it does the same on the CPU, with few steps. Environments whose extras are missing
-are named and skipped. `ppo_speed.py` says how to install rejax.
+Environments whose extras are missing are named and skipped. `ppo_speed.py` says how to install the
+peers, which need their CUDA builds here.
 """
 
 import argparse
+import os
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from ppo_speed import PEERS, RACES, run_race
+from ppo_speed import PEERS, RACES, Race, run_race
 
-from coachbox.trainers.gpu_choice import visible_gpus
+from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from common import conclude, summary
 
 CHECKS = {
-    "a team, fused": ("pistonball-ppo", None),
+    "a team": ("pistonball-ppo", None),
     "a recurrent agent": ("memory-ppo", None),
     "convolutions": ("navigation-ppo", None),
     "self-play": ("connect4-selfplay", None),
+    "imitation": ("duel-selfplay --set imitation_updates=1", None),
     "actor-learner": ("--env Pendulum-v1", None),
     "Atari": ("--env ALE/Pong-v5 --set max_steps=200", "ale_py"),
     "gymnax": ("--env gymnax:Breakout-MinAtar", "gymnax"),
     "JaxMARL": ("--env jaxmarl:SMAX_3m", "jaxmarl"),
-    "Brax": ("--env brax:inverted_pendulum", "brax"),
+    "Brax": ("--env brax:inverted_pendulum --set max_steps=100", "brax"),
     "Craftax": ("--env craftax:Craftax-Classic-Symbolic-v1", "craftax"),
 }
+REPEATED = ("a team", "a recurrent agent", "convolutions", "actor-learner", "Atari")
+_SHORT = "--device gpu --total-timesteps 16384 --set score_episodes=2 --set eval_episodes=2"
 _LARGE = "--total-timesteps 20971520 --set local_num_envs=1024 --set num_steps=64"
+_PONG = "--env ALE/Pong-v5 --total-timesteps 30720 --set local_num_envs=8 --set num_steps=128"
+GPU_RACES = {
+    **{
+        name: RACES[name]._replace(command=f"{RACES[name].command} {_LARGE}")
+        for name in ("cartpole", "Breakout")
+    },
+    "Pong": Race(_PONG, "ALE/Pong-v5", ("stable_baselines3",), 2, is_scored=False),
+}
 
 
-def works(name: str, command: str, device: str, steps: int) -> bool:
-    """Whether it trains, resumes on the same device, and is then scored on the CPU."""
+def trained(command: str, *, resumes: bool) -> bytes | None:
+    """The checkpoint of a short run, or None if it fails to train, resume or play on the CPU."""
     with tempfile.TemporaryDirectory() as place:
         folder = Path(place)
-        flags = f"--device {device} --total-timesteps {steps} --set score_episodes=2 --run-name run"
         try:
-            reached = summary(folder, "train", *command.split(), *flags.split())["steps"]
-            ended = summary(folder, "resume", "run", "--set", f"total_timesteps={2 * reached}")
-            summary(folder, "eval", "run", "--episodes", "2")
+            steps = summary(folder, "train", *f"{command} {_SHORT} --run-name run".split())["steps"]
+            state = read_checkpoint(list_checkpoints(folder / "runs/run/checkpoints")[0]).state
+            if resumes:
+                summary(folder, "resume", "run", "--set", f"total_timesteps={steps + 8192}")
+                summary(folder, "eval", "run", "--episodes", "2")
         except subprocess.CalledProcessError:
-            return False
-    print(f"{name:<20}{ended['steps_per_second']:12,.0f} steps/s", flush=True)
-    return True
+            return None
+    return state
 
 
 def sweeps(*flags: str) -> bool:
     """Whether a short sweep of four seeds finishes."""
-    command = ("sweep", "cartpole-ppo", "--seeds", "1-4", "--total-timesteps", "131072", *flags)
+    command = f"sweep cartpole-ppo --seeds 1-4 {_SHORT} --devices 0".split()
     with tempfile.TemporaryDirectory() as place:
         try:
-            return bool(summary(Path(place), *command)["finished"] == 4)
+            return bool(summary(Path(place), *command, *flags)["finished"] == 4)
         except subprocess.CalledProcessError:
             return False
+
+
+def checks() -> dict[str, bool]:
+    """Each run has its own cache, so a repeat compiles anew."""
+    commands = {}
+    for name, (command, module) in CHECKS.items():
+        if module and not find_spec(module):
+            print(f"{name} is skipped, for want of {module}")
+        else:
+            commands[name] = command
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        start = partial(pool.submit, trained)
+        first = {name: start(command, resumes=True) for name, command in commands.items()}
+        swept = {how: pool.submit(sweeps, *how.split()) for how in ("--jobs 2", "--vmap")}
+        again = {name: start(commands[name], resumes=False) for name in REPEATED if name in first}
+    return {
+        **{f"{name} trains and resumes": bool(run.result()) for name, run in first.items()},
+        **{f"a sweep runs with {how}": sweep.result() for how, sweep in swept.items()},
+        **{
+            f"{name} repeats bit for bit": bool(
+                run.result() and run.result() == first[name].result()
+            )
+            for name, run in again.items()
+        },
+    }
+
+
+def atari() -> dict[str, bool]:
+    """A million steps of Breakout, from the id alone."""
+    with tempfile.TemporaryDirectory() as place:
+        ended = summary(Path(place), "train", "--env", "ALE/Breakout-v5", "--device", "gpu")
+    print(ended)
+    return {"Breakout is learned from its id": ended["verdict"] == "better"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--device", default="gpu" if visible_gpus() else "cpu")
-    parser.add_argument("--peers", default=str(PEERS), help="a Python that has rejax")
+    parts = ["checks", *GPU_RACES, "atari"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--peers", default=str(PEERS), help="the peers' Python")
+    parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
 
-    on_cpu, targets = options.device == "cpu", {}
-    for name, (command, module) in CHECKS.items():
-        if module and not find_spec(module):
-            print(f"{name:<20}skipped, for want of {module}")
+    targets: dict[str, bool] = {}
+    for name in options.only:
+        if name in GPU_RACES:
+            targets |= run_race(name, GPU_RACES[name], options.peers, options.seeds, "gpu")
         else:
-            steps = 1024 if on_cpu else 131072
-            targets[f"{name} runs on the {options.device}"] = works(
-                name, command, options.device, steps
-            )
-
-    placed = ("--device", options.device, *(() if on_cpu else ("--devices", "0")))
-    targets["a sweep runs two jobs at once"] = sweeps(*placed, "--jobs", "2")
-    targets["a sweep runs under vmap"] = sweeps(*placed, "--vmap")
-
-    targets["rejax and gymnax are installed"] = can_race = bool(
-        Path(options.peers).exists() and find_spec("gymnax")
-    )
-    for name in ("cartpole", "Breakout") if can_race else ():
-        size = "--total-timesteps 131072" if on_cpu else _LARGE
-        race = RACES[name]._replace(command=f"{RACES[name].command} {size}")
-        verdicts = run_race(name, race, options.peers, 1 if on_cpu else 3, options.device)
-        targets |= {} if on_cpu else verdicts  # So short a run measures nothing.
+            targets |= checks() if name == "checks" else atari()
     conclude(targets)
 
 

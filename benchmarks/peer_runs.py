@@ -45,9 +45,9 @@ def rejax_run(env_id: str, settings: dict[str, Any]) -> dict[str, float]:
 def baselines_run(library: str, env_id: str, settings: dict[str, Any]) -> dict[str, float]:
     """Stable-Baselines3, or SBX, which has the same interface."""
     from stable_baselines3.common.callbacks import BaseCallback
-    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.env_util import make_atari_env, make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
-    from stable_baselines3.common.vec_env import VecNormalize
+    from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
 
     class Clock(BaseCallback):
         """Starts after the first update, so that SBX's compiling is left out."""
@@ -60,15 +60,27 @@ def baselines_run(library: str, env_id: str, settings: dict[str, Any]) -> dict[s
 
     starts: list[tuple[float, int]] = []
     agent, count, rate = settings["agent"], settings["local_num_envs"], settings["learning_rate"]
-    assert agent["activation"] == "tanh", "their networks have tanh"
+    atari = settings["atari"]
+    assert agent["activation"] == ("relu" if atari else "tanh"), "their networks have that"
     # By default they ask for `rgb_array`, which makes LunarLander much slower.
     make = partial(make_vec_env, env_id, env_kwargs={"render_mode": None})
-    envs = make(count, seed=settings["seed"])
+    if atari:
+        single = {"render_mode": None, "frameskip": 1}  # Their wrapper skips the frames.
+        games = make_atari_env(
+            f"ale_py:{env_id}",
+            count,
+            settings["seed"],
+            env_kwargs=single,
+            vec_env_cls=SubprocVecEnv,
+        )
+        envs = VecFrameStack(games, 4)
+    else:
+        envs = make(count, seed=settings["seed"])
     seen, paid = settings["normalize_observations"], settings["normalize_rewards"]
     if seen or paid:
         envs = VecNormalize(envs, norm_obs=seen, norm_reward=paid, gamma=settings["gamma"])
     model = __import__(library).PPO(
-        "MlpPolicy",
+        "CnnPolicy" if atari else "MlpPolicy",
         envs,
         policy_kwargs={"net_arch": agent["actor_layers"], "log_std_init": agent["log_std_init"]},
         learning_rate=(lambda left: rate * left) if settings["anneal_lr"] else rate,
@@ -77,17 +89,19 @@ def baselines_run(library: str, env_id: str, settings: dict[str, Any]) -> dict[s
         n_epochs=settings["update_epochs"],
         clip_range=settings["clip_coef"],
         seed=settings["seed"],
-        device="cpu",  # Their own advice for small networks.
+        device="auto" if atari else "cpu",  # The CPU is their own advice for small networks.
         **{key: settings[key] for key in _SAME_NAMES},
     )
     model.learn(settings["total_timesteps"], Clock())
     ended, (began, skipped) = time.time(), starts[1]
+    pace = (model.num_timesteps - skipped) / (ended - began)
+    if atari:
+        return {"steps_per_second": pace, "trained_at": ended}
     tests = make(10, seed=10**6)
     if seen:
         tests = VecNormalize(tests, training=False, norm_reward=False)
         tests.obs_rms = envs.obs_rms
     score, _ = evaluate_policy(model, tests, 100, deterministic=not settings["eval_temperature"])
-    pace = (model.num_timesteps - skipped) / (ended - began)
     return {"steps_per_second": pace, "trained_at": ended, "score": float(score)}
 
 

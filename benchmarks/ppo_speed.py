@@ -29,6 +29,7 @@ class Race(NamedTuple):
     peers: tuple[str, ...]
     target: float
     """Our speed as a multiple of the fastest peer's."""
+    is_scored: bool = True
 
 
 _BASELINES = ("sbx", "stable_baselines3")
@@ -59,18 +60,20 @@ RACES = {
 }
 
 
-def run_ours(command: str, seed: int, device: str) -> tuple[Result, dict[str, Any]]:
+def run_ours(race: Race, seed: int, device: str) -> tuple[Result, dict[str, Any]]:
     """The result and the settings. The pace includes logging and checkpoints."""
     with tempfile.TemporaryDirectory() as name:
         folder, began = Path(name), time.time()
         flags = ("--seed", str(seed), "--device", device, "--run-name", "run")
         flags += ("--set", "eval_interval=100000")  # The peers make none while they are timed.
-        ended = summary(folder, "train", *command.split(), *flags, "--set", "score_episodes=16")
+        flags += ("--set", f"score_episodes={16 if race.is_scored else 1}")
+        ended = summary(folder, "train", *race.command.split(), *flags)
         result = {
             "steps_per_second": ended["steps_per_second"],
             "seconds": curve(folder, "run")[-1].time - began,
-            "score": summary(folder, "eval", "run", "--episodes", "100")["mean_return"],
         }
+        if race.is_scored:
+            result["score"] = summary(folder, "eval", "run", "--episodes", "100")["mean_return"]
         return result, json.loads((folder / "runs/run/config.json").read_text())
 
 
@@ -86,7 +89,7 @@ def run_race(name: str, race: Race, python: str, seeds: int, device: str) -> dic
     """Print each run and the medians, and return the targets."""
     runs: dict[str, list[Result]] = {who: [] for who in ("coachbox", *race.peers)}
     for seed in range(seeds):
-        ours, settings = run_ours(race.command, seed, device)
+        ours, settings = run_ours(race, seed, device)
         for who, results in runs.items():
             results.append(
                 run_peer(python, who, race.their_id, settings) if who in race.peers else ours
@@ -100,19 +103,17 @@ def run_race(name: str, race: Race, python: str, seeds: int, device: str) -> dic
     pairs = zip(runs["coachbox"], runs[peer], strict=True)
     ratios = [a["steps_per_second"] / b["steps_per_second"] for a, b in pairs]
     ratio = f"{median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}"
-    score, theirs = medians["coachbox"]["score"], medians[peer]["score"]
-    return {
-        f"{name}: {race.target} x {peer} ({ratio})": median(ratios) >= race.target,
-        f"{name}: no lower return ({score:.1f} and {theirs:.1f})": score >= theirs,
-    }
+    targets = {f"{name}: {race.target} x {peer} ({ratio})": median(ratios) >= race.target}
+    if race.is_scored:
+        score, theirs = medians["coachbox"]["score"], medians[peer]["score"]
+        targets[f"{name}: no lower return ({score:.1f} and {theirs:.1f})"] = score >= theirs
+    return targets
 
 
 def _show(title: str, who: str, result: Result) -> None:
-    print(
-        f"{title:<20}{who:<18}{result['steps_per_second']:12,.0f} steps/s  return "
-        f"{result['score']:7.1f} after {result['seconds']:5.1f} s",
-        flush=True,
-    )
+    score = f"return {result['score']:7.1f} " if "score" in result else ""
+    pace, seconds = result["steps_per_second"], result["seconds"]
+    print(f"{title:<20}{who:<18}{pace:12,.0f} steps/s  {score}after {seconds:5.1f} s", flush=True)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from coachbox.configs.trust import cache_folder
 from coachbox.trainers.errors import StartError
 from coachbox.trainers.gpu_choice import driver_trouble, take_gpus, visible_gpus
+from coachbox.trainers.xla_flags import set_xla_flags
 
 _JAX_ADVICE = " (you may need to uninstall", " (set JAX_PLATFORMS"
 _plugin_failures: list[str] = []
@@ -28,6 +29,7 @@ def start_jax(
     """
     # JAX would take three quarters of a GPU that others may share.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    set_xla_flags()
     import jax
 
     if not jax.config.values["jax_compilation_cache_dir"]:

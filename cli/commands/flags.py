@@ -84,4 +84,4 @@ Record = Annotated[
     Path | None, Option(metavar="DIR", help="Write each episode's seed and actions here.")
 ]
 Gif = Annotated[Path | None, Option(metavar="FILE", help="Film the first episode.")]
-NetworkDevice = Annotated[str, Option(metavar="cpu|gpu[:N]", help="Where a network runs.")]
+NetworkDevice = Annotated[str, Option(metavar="cpu|gpu[:N]", help="Where a large network runs.")]

@@ -181,8 +181,8 @@ class PPOConfig(EnvRunConfig):
     """Processes that step each actor's environments. 0 uses the run's own process, for debugging,
     with no timeout."""
     act_in_workers: Changeable[bool | None] = None
-    """Let workers choose actions on the CPU, which is faster for small networks. By default, on
-    in a CPU run."""
+    """Let workers choose actions on the CPU. By default they do, unless the network is so large
+    that a GPU is faster."""
     env_timeout: Changeable[Positive] = 600.0
     """Seconds after which a worker's step counts as hung."""
     actor_device_ids: Changeable[_DeviceIds] = ()

@@ -1,8 +1,8 @@
 """The interface of an environment that can be compiled together with its trainer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -97,6 +97,19 @@ class JaxEnv(ABC, Generic[State]):
     def overview(self, state: State) -> dict[str, float]:
         """A few named numbers to show beside the scene, from a state of NumPy arrays."""
         return {}
+
+
+def batched(method: Callable[..., Any]) -> Callable[..., Any]:
+    """An environment's method under `vmap`, in full precision.
+
+    A GPU would multiply matrices with ten bits, and so train on other physics than is scored.
+    """
+
+    def call(*arguments: Any) -> Any:
+        with jax.default_matmul_precision("highest"):
+            return jax.vmap(method)(*arguments)
+
+    return call
 
 
 def restart_if_done(env: JaxEnv[State], state: State, outcome: Outcome, key: Array) -> State:

@@ -12,6 +12,7 @@ import pynvml
 import pytest
 
 from coachbox.cli.doctor import machine
+from coachbox.trainers.xla_flags import set_xla_flags
 
 pytestmark = [
     pytest.mark.slow,
@@ -203,3 +204,24 @@ def test_a_sweeps_jobs_take_the_least_used_of_the_gpus_that_it_is_given(sweeping
     assert "0 to 3" in sweeping.run(*command, "--devices", "3,4", env=env, expect=1).stderr
     sweeping.run(*command, "--devices", "1,2,3", env=env)
     assert sorted(path.stem for path in sweeping.folder.glob("*.seen")) == ["GPU-2abc", "GPU-3abc"]
+
+
+def test_sums_over_large_arrays_are_right():
+    script = """
+from coachbox.trainers.devices import start_jax
+start_jax("cpu")
+import jax, numpy as np
+rows, turn = np.split(np.random.default_rng(0).random((40_004, 3), np.float32), [40_001])
+lengths = jax.jit(jax.vmap(lambda row: ((turn @ row) ** 2).sum()))(rows)
+np.testing.assert_allclose(lengths, ((rows @ turn.T) ** 2).sum(axis=1), atol=1e-4)
+"""
+    subprocess.run([sys.executable, "-c", script], env=machine_with([]), check=True)
+
+
+def test_a_gpu_repeats_a_run_unless_the_user_says_otherwise(monkeypatch):
+    monkeypatch.setenv("XLA_FLAGS", "--xla_dump_to=here")
+    set_xla_flags()
+    assert os.environ["XLA_FLAGS"].startswith("--xla_dump_to=here --xla_gpu_deterministic_ops=true")
+    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_deterministic_ops=false")
+    set_xla_flags()
+    assert "true" not in os.environ["XLA_FLAGS"]

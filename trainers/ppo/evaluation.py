@@ -14,6 +14,7 @@ from coachbox.trainers.evaluation.episodes import play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
 from coachbox.trainers.policies.policy import PolicyFactory, Turn
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
+from coachbox.trainers.ppo.networks.cost import acts_on_a_cpu
 from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.state import TrainState
 
@@ -30,6 +31,8 @@ class NetworkPolicy:
         self, agent: Agent, params: Params, batch_stats: BatchStats, temperature: float
     ) -> None:
         weights = jax.device_put(jax.device_get((params, batch_stats)))
+        if acts_on_a_cpu(agent, _BATCH, jax.tree.leaves(weights)[0].device):
+            weights = jax.device_put(weights, jax.local_devices(backend="cpu")[0])
         self._forward = partial(_policy, agent, *weights)
         self._blank = _row(jax.device_get(agent.blank_memory(1)), 0)
         self._takes_turns = agent.spec.seats > 1

@@ -12,7 +12,7 @@ from jax import Array
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.ppo import PPOConfig
-from coachbox.envs.core.jax_env import JaxEnv
+from coachbox.envs.core.jax_env import JaxEnv, batched
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
@@ -104,7 +104,7 @@ def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
         params, episodes = agent.init(keys[0]), None
         if isinstance(env, JaxEnv):
             episodes = Episodes(
-                jax.vmap(env.reset)(keys[2:]),
+                batched(env.reset)(keys[2:]),
                 agent.blank_memory(count),
                 EpisodeTotals.fresh(count, spec),
             )

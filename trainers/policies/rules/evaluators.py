@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from coachbox.configs import EnvConfig
 from coachbox.envs import EnvSpec, create_env, is_jax_env
-from coachbox.envs.core.jax_env import JaxEnv
+from coachbox.envs.core.jax_env import JaxEnv, batched
 from coachbox.runlog.stopwatch import ENVIRONMENT, spent_on
 from coachbox.trainers.evaluation.episode_stats import TRAINING_SEED
 from coachbox.trainers.evaluation.episodes import play_episodes
@@ -104,18 +104,18 @@ class JaxRuleEvaluator(RuleEvaluator):
         def advance(playing: _Playing) -> _Playing:
             states, returns, over, key = playing
             key, step_key = jax.random.split(key)
-            observations = jax.vmap(env.observe)(states)
+            observations = batched(env.observe)(states)
             actions = jax.vmap(lambda table, seen: table.act(seen, env.spec))(
                 tables, observations.reshape(*shape, *observations.shape[1:])
             )
-            states, outcome = jax.vmap(env.step)(
+            states, outcome = batched(env.step)(
                 states, actions.reshape(-1, *actions.shape[2:]), for_every_team(step_key)
             )
             returns += jnp.where(over, 0, outcome.reward.reshape(len(over), -1).mean(axis=1))
             return states, returns, over | outcome.terminated | outcome.truncated, key
 
         zeros = jnp.zeros(self.teams * self.episodes)
-        start = (jax.vmap(env.reset)(for_every_team(start_key)), zeros, zeros > 0, key)
+        start = (batched(env.reset)(for_every_team(start_key)), zeros, zeros > 0, key)
         _, returns, _, _ = jax.lax.while_loop(lambda playing: ~playing[2].all(), advance, start)
         return returns.reshape(shape)
 

@@ -131,17 +131,17 @@ def _sizes(config: PPOConfig, found: Survey, inputs: int, has_pictures: bool) ->
         "local_num_envs": envs,
         "num_steps": steps,
         "num_minibatches": minibatches,
-        "num_env_workers": _workers(config, found, envs),
+        "num_env_workers": _workers(config, found, envs, has_pictures),
         "log_interval": max(1, updates // 200),
         "eval_interval": max(10, math.ceil(updates / 4)),
     }
 
 
-def _workers(config: PPOConfig, found: Survey, envs: int) -> int:
+def _workers(config: PPOConfig, found: Survey, envs: int, has_pictures: bool) -> int:
     if found.step_seconds * config.total_timesteps < _WORTH_WORKERS_SECONDS:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    fewest_envs = 1 if found.step_seconds > _SLOW_STEP_SECONDS else 4
+    fewest_envs = 1 if has_pictures or found.step_seconds > _SLOW_STEP_SECONDS else 4
     return nearest_divisor(envs, min((cores or 1) // config.num_actors, envs // fewest_envs))
 
 

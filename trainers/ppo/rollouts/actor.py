@@ -16,6 +16,7 @@ from coachbox.envs import VectorEnv, create_vector_env
 from coachbox.envs.vector.worker_pool import WorkerPool
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.networks.agent import Params
+from coachbox.trainers.ppo.networks.cost import acts_on_a_cpu
 from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
@@ -46,8 +47,8 @@ class _Order(NamedTuple):
 class RolloutActor:
     """Plays one rollout for each set of weights that it is sent, so timing changes no result.
 
-    With a GPU it chooses the actions there, and its workers only step. On a CPU the workers choose
-    for themselves: waiting for another process at every step can cost as much as the step.
+    The workers choose their own actions, since waiting for another process at every step can cost
+    more than the step. Only a large network acts on the GPU, with workers that just step.
     """
 
     def __init__(self, config: PPOConfig, device: Any) -> None:
@@ -99,8 +100,9 @@ class RolloutActor:
     def _create_player(self, entropy: list[int]) -> Callable[[_Order], list[Rollout]]:
         env, config = self.env, self._config
         in_workers = config.act_in_workers
-        if in_workers is None:
-            in_workers = self._device.platform == "cpu" and not config.actor_device_ids
+        if in_workers is None and not config.actor_device_ids:
+            share = env.num_envs // max(1, config.num_env_workers)
+            in_workers = acts_on_a_cpu(agent_for(config, env), share, self._device)
         if in_workers and isinstance(env, WorkerPool):
             env.install_delegate(
                 lambda share: partial(_player_in_worker, config, entropy, share.start)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from gymnasium.spaces import Box
 from jax import Array
 
-from coachbox.envs.core.jax_env import JaxEnv, replaced_if_done
+from coachbox.envs.core.jax_env import JaxEnv, batched, replaced_if_done
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.trainers.ppo.networks.distributions import logits_of
@@ -49,8 +49,8 @@ def rollout_in_jax(
 def _starts(env: JaxEnv[Any], key: Array, count: int) -> Callable[[Array], Any]:
     """A function from each environment's key to the start of its next episode."""
     if not env.slow_reset:
-        return jax.vmap(env.reset)
-    drawn = jax.vmap(env.reset)(jax.random.split(jax.random.fold_in(key, 1), count))
+        return batched(env.reset)
+    drawn = batched(env.reset)(jax.random.split(jax.random.fold_in(key, 1), count))
 
     def pick(keys: Array) -> Any:
         places = (jnp.arange(count) + jax.random.randint(keys[0], (), 0, count)) % count
@@ -70,7 +70,7 @@ def _step(
     keys, is_last = given
     step_keys, reset_keys = keys[1:].reshape(2, -1)
     agent, weights = state.agent, (state.params, state.batch_stats)
-    sight = jax.vmap(env.sight)(episodes.env_states)
+    sight = batched(env.sight)(episodes.env_states)
     (policy, values), memory = agent.forward(*weights, sight, episodes.memory)
     actions, space = policy.sample(keys[0]), env.spec.action_space
     taken = agent.to_env(actions)
@@ -79,7 +79,7 @@ def _step(
     if isinstance(space, Box):
         taken = jnp.clip(taken, space.low, space.high)
 
-    reached, outcome = jax.vmap(env.step)(episodes.env_states, taken, step_keys)
+    reached, outcome = batched(env.step)(episodes.env_states, taken, step_keys)
     rewards = outcome.reward.astype(jnp.float32).reshape(len(actions), -1)
     totals = episodes.totals.after(rewards, state.config.gamma)
     ended = outcome.terminated | outcome.truncated
@@ -95,7 +95,7 @@ def _step(
         final_values=_only_if(
             # Asking several devices whether any of them needs it would cost more than it saves.
             is_last | outcome.truncated.any() if state.shards == 1 else None,
-            lambda: agent.final_values(*weights, jax.vmap(env.sight)(reached), memory),
+            lambda: agent.final_values(*weights, batched(env.sight)(reached), memory),
             (len(actions), max(env.spec.seats, values.shape[1])),
         ),
         totals=totals,

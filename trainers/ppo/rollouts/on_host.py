@@ -51,6 +51,8 @@ def rollout_on_host(
     for time in range(config.num_steps):
         check()
         (policy, values), memory = _forward(*networks, sight, memory)
+        for result in (*policy, values):  # From a GPU, one wait is far shorter than several.
+            result.copy_to_host_async()
         policy = type(policy)(*map(np.asarray, policy))
         actions = policy.draw(noise, temperature=1)
         step = env.step(agent.to_env(actions))

@@ -56,6 +56,7 @@ def trained(command: str, *, resumes: bool) -> bytes | None:
                 summary(folder, "eval", "run", "--episodes", "2")
         except subprocess.CalledProcessError:
             return None
+    print(f"{command} has run", flush=True)
     return state
 
 

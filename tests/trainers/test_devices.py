@@ -218,10 +218,10 @@ np.testing.assert_allclose(lengths, ((rows @ turn.T) ** 2).sum(axis=1), atol=1e-
     subprocess.run([sys.executable, "-c", script], env=machine_with([]), check=True)
 
 
-def test_a_gpu_repeats_a_run_unless_the_user_says_otherwise(monkeypatch):
+def test_kernels_are_not_chosen_by_timing_unless_the_user_says_so(monkeypatch):
     monkeypatch.setenv("XLA_FLAGS", "--xla_dump_to=here")
     set_xla_flags()
-    assert os.environ["XLA_FLAGS"].startswith("--xla_dump_to=here --xla_gpu_deterministic_ops=true")
-    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_deterministic_ops=false")
+    assert os.environ["XLA_FLAGS"].startswith("--xla_dump_to=here --xla_gpu_autotune_level=0")
+    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_autotune_level=4")
     set_xla_flags()
-    assert "true" not in os.environ["XLA_FLAGS"]
+    assert "autotune_level=0" not in os.environ["XLA_FLAGS"]

@@ -31,7 +31,7 @@ CHECKS = {
     "Brax": ("--env brax:inverted_pendulum --set max_steps=100", "brax"),
     "Craftax": ("--env craftax:Craftax-Classic-Symbolic-v1", "craftax"),
 }
-REPEATED = ("a team", "a recurrent agent", "convolutions", "actor-learner", "Atari")
+REPEATED = ("actor-learner", "Atari")
 _SHORT = "--device gpu --total-timesteps 16384 --set score_episodes=2 --set eval_episodes=2"
 _LARGE = "--total-timesteps 20971520 --set local_num_envs=1024 --set num_steps=64"
 _PONG = "--env ALE/Pong-v5 --total-timesteps 30720 --set local_num_envs=8 --set num_steps=128"

@@ -5,13 +5,13 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
 from coachbox.configs.trust import cache_folder
 from coachbox.trainers.errors import StartError
 from coachbox.trainers.gpu_choice import driver_trouble, take_gpus, visible_gpus
-from coachbox.trainers.xla_flags import set_xla_flags
 
 _JAX_ADVICE = " (you may need to uninstall", " (set JAX_PLATFORMS"
 _plugin_failures: list[str] = []
@@ -29,7 +29,7 @@ def start_jax(
     """
     # JAX would take three quarters of a GPU that others may share.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    set_xla_flags()
+    _avoid_wrong_sums()
     import jax
 
     if not jax.config.values["jax_compilation_cache_dir"]:
@@ -120,6 +120,14 @@ def why_gpus_are_unused() -> str | None:
     if any(find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)):
         return "Its CUDA plugin is installed, and finds no GPU. Check /dev/nvidia*."
     return install_advice("cuda")
+
+
+def _avoid_wrong_sums() -> None:
+    """Keep XLA from a CPU library whose sums over large arrays can be wrong (JAX's issue 39103)."""
+    flag, given = "--xla_cpu_experimental_ynn_fusion_type", os.environ.get("XLA_FLAGS", "")
+    # XLA aborts on a flag that it does not know, so only tested versions get it.
+    if flag not in given and version("jaxlib").startswith(("0.10.", "0.11.")):
+        os.environ["XLA_FLAGS"] = f"{given} {flag}=-reduce".strip()
 
 
 def _kept_to_cpu() -> str | None:

@@ -12,7 +12,6 @@ import pynvml
 import pytest
 
 from coachbox.cli.doctor import machine
-from coachbox.trainers.xla_flags import set_xla_flags
 
 pytestmark = [
     pytest.mark.slow,
@@ -216,12 +215,3 @@ lengths = jax.jit(jax.vmap(lambda row: ((turn @ row) ** 2).sum()))(rows)
 np.testing.assert_allclose(lengths, ((rows @ turn.T) ** 2).sum(axis=1), atol=1e-4)
 """
     subprocess.run([sys.executable, "-c", script], env=machine_with([]), check=True)
-
-
-def test_kernels_are_not_chosen_by_timing_unless_the_user_says_so(monkeypatch):
-    monkeypatch.setenv("XLA_FLAGS", "--xla_dump_to=here")
-    set_xla_flags()
-    assert os.environ["XLA_FLAGS"].startswith("--xla_dump_to=here --xla_gpu_autotune_level=0")
-    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_autotune_level=4")
-    set_xla_flags()
-    assert "autotune_level=0" not in os.environ["XLA_FLAGS"]

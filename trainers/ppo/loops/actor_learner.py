@@ -54,7 +54,7 @@ class ActorLearnerLoop(Loop):
         steps = jax.tree.map(lambda one: np.zeros((length, *one.shape[1:]), one.dtype), trial.steps)
         shapes = self._placement.deal(trial._replace(steps=steps))
         program = jax.jit(learn, out_shardings=self._placement.results_like(state))
-        self._program = compiled(program.lower(state, shapes), self._config)
+        self._program = compiled(program.lower(state, shapes), self._config, repeatable=True)
         return state
 
     def update(self, state: TrainState) -> tuple[TrainState, Report]:

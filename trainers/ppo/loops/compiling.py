@@ -15,11 +15,14 @@ _ON_A_CPU: dict[str, Any] = {
 _ON_A_GPU: dict[str, Any] = {
     "xla_gpu_command_buffer_scheduling_mode": "CONCURRENT",  # Small kernels then run side by side.
 }
+_REPEATABLE: dict[str, Any] = {"xla_gpu_deterministic_ops": True}
+"""No kernel is chosen by timing it. The scatters of a JAX environment would become very slow."""
 
 
-def compiled(lowered: Lowered, config: PPOConfig) -> Compiled:
+def compiled(lowered: Lowered, config: PPOConfig, *, repeatable: bool = False) -> Compiled:
     """The program for the config's learner devices. What `XLA_FLAGS` sets is left as it is."""
+    on_a_gpu = _ON_A_GPU | _REPEATABLE if repeatable else _ON_A_GPU
     platform = devices_by_id(config.learner_device_ids)[0].platform
-    options = {"cpu": _ON_A_CPU, "gpu": _ON_A_GPU}.get(platform, {})
+    options = {"cpu": _ON_A_CPU, "gpu": on_a_gpu}.get(platform, {})
     flags = os.environ.get("XLA_FLAGS", "")
     return lowered.compile({key: x for key, x in options.items() if key not in flags})

@@ -34,7 +34,10 @@ CHECKS = {
 REPEATED = ("actor-learner", "Atari")
 _SHORT = "--device gpu --total-timesteps 16384 --set score_episodes=2 --set eval_episodes=2"
 _LARGE = "--total-timesteps 20971520 --set local_num_envs=1024 --set num_steps=64"
-_PONG = "--env ALE/Pong-v5 --total-timesteps 30720 --set local_num_envs=8 --set num_steps=128"
+_PONG = (  # The rollouts and workers of a long run.
+    "--env ALE/Pong-v5 --total-timesteps 30720 --set local_num_envs=8 --set num_steps=128 "
+    "--set num_env_workers=8"
+)
 GPU_RACES = {
     **{
         name: RACES[name]._replace(command=f"{RACES[name].command} {_LARGE}")
@@ -96,9 +99,10 @@ def checks() -> dict[str, bool]:
 
 
 def atari() -> dict[str, bool]:
-    """A million steps of Breakout, from the id alone."""
+    """Breakout from its id alone."""
+    command = "train --env ALE/Breakout-v5 --device gpu --total-timesteps 262144"
     with tempfile.TemporaryDirectory() as place:
-        ended = summary(Path(place), "train", "--env", "ALE/Breakout-v5", "--device", "gpu")
+        ended = summary(Path(place), *command.split(), "--set", "score_episodes=16")
     print(ended)
     return {"Breakout is learned from its id": ended["verdict"] == "better"}
 

@@ -13,6 +13,11 @@ from coachbox.configs.trust import cache_folder
 from coachbox.trainers.errors import StartError
 from coachbox.trainers.gpu_choice import driver_trouble, take_gpus, visible_gpus
 
+REPEATABLE: dict[str, Any] = {"xla_gpu_deterministic_ops": True}
+"""Compiler options under which a GPU's results repeat, as no kernel is chosen by timing it.
+
+They are for networks. The scatters of an environment in JAX would become very slow.
+"""
 _JAX_ADVICE = " (you may need to uninstall", " (set JAX_PLATFORMS"
 _plugin_failures: list[str] = []
 """Kept for the whole process, since JAX starts its plugins only once."""

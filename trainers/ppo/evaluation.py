@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coachbox.envs.core.spec import Sight
+from coachbox.trainers.devices import REPEATABLE
 from coachbox.trainers.evaluation.episode_stats import Evaluation, evaluate
 from coachbox.trainers.evaluation.episodes import play_episodes
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
@@ -21,7 +22,7 @@ from coachbox.trainers.ppo.state import TrainState
 _BATCH = 16
 """Batches are padded to this size, so they compile once and round alike for any `num_envs`."""
 
-_policy = jax.jit(Agent.policy, static_argnums=0)
+_policy = jax.jit(Agent.policy, static_argnums=0, compiler_options=REPEATABLE)
 
 
 class NetworkPolicy:

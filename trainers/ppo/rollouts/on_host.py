@@ -11,6 +11,7 @@ from jax import Array
 
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
+from coachbox.trainers.devices import REPEATABLE
 from coachbox.trainers.ppo.networks.agent import Agent, Memory
 from coachbox.trainers.ppo.networks.distributions import logits_of
 from coachbox.trainers.ppo.rollouts.experience import (
@@ -22,8 +23,8 @@ from coachbox.trainers.ppo.rollouts.experience import (
 from coachbox.trainers.ppo.rollouts.noise import NoiseByEnv
 from coachbox.trainers.ppo.state import HostEpisodes, TrainState
 
-_forward = jax.jit(Agent.forward, static_argnums=0)
-_final_values = jax.jit(Agent.final_values, static_argnums=0)
+_forward = jax.jit(Agent.forward, static_argnums=0, compiler_options=REPEATABLE)
+_final_values = jax.jit(Agent.final_values, static_argnums=0, compiler_options=REPEATABLE)
 _forget = jax.jit(Agent.forget, static_argnums=0)
 _log_probs = jax.jit(lambda policy, actions: policy.log_prob(actions))
 

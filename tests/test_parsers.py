@@ -32,6 +32,7 @@ from coachbox.trainers.policies.rules.language import (
     as_lines,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.sums import constant
 from coachbox.trainers.sweeps.flags import parse_seeds
 from coachbox.trainers.tasks import Example, MetricConfig, UnscorableError, create_metric
 from coachbox.trainers.tasks.metrics.numeric import read_answer
@@ -97,11 +98,11 @@ def random_value(rng, depth=3):
 
 def random_rules(rng, spec):
     def action():
-        return rng.choice(["up", "down", "stay", rng.uniform(-1, 1)])
+        return rng.choice(["up", "down", "stay", (constant(rng.uniform(-1, 1)),)])
 
     def condition():
         value = rng.gauss(0, 1) * 10 ** rng.randint(-9, 20)
-        return Condition(rng.choice(spec.fields).name, rng.choice(OPERATORS), value)
+        return Condition.on(rng.choice(spec.fields).name, rng.choice(OPERATORS), value)
 
     whens = [[condition() for _ in range(rng.randint(1, 4))] for _ in range(rng.randrange(12))]
     return tuple(Rule(tuple(when), action()) for when in [*whens, []])
@@ -221,7 +222,7 @@ def test_a_damaged_file_of_rules_plays_or_is_refused(spec, name, write):
 @pytest.mark.parametrize(
     ("lines", "said"),
     [
-        (["if " + "height < 1 and " * 100 + "height < 1 then up"], "1,000 characters"),
+        (["if " + "height < 1 and " * 1000 + "height < 1 then up"], "10,000 characters"),
         (["if height < 1 then up"] * 13 + ["never read"], "at most 12"),
     ],
 )

@@ -43,7 +43,7 @@ def export_run(
 ) -> Exported:
     """Export a run as it stands, live or not.
 
-    It runs no code from the run, except that `onnx` traces the network's modules, if trusted.
+    It runs only trusted code: the environment of rules, and with `onnx` the network's modules.
     """
     folder = out.expanduser().absolute() if out else run.path / "export"
     if out is None and folder.is_symlink():

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from coachbox.configs.code import absolute_path, checked_reference
-from coachbox.configs.schemas.base import Changeable, Count, Fraction, Integer
+from coachbox.configs.schemas.base import Changeable, Count, Integer
 from coachbox.configs.schemas.search import RoundsConfig
 
 HOST_SIZES = {
-    "num_iterations": 8,
-    "candidates": 64,
-    "screen_episodes": 2,
+    "num_iterations": 6,
+    "candidates": 72,
+    "screen_episodes": 3,
     "finalists": 8,
-    "gate_episodes": 48,
+    "gate_episodes": 128,
+    "tune_steps": 200_000,
 }
 """The smaller defaults of `coachbox distill` for environments that are not in JAX, and so slow."""
 
@@ -29,6 +30,7 @@ class DistillConfig(RoundsConfig):
     teacher_code: tuple[Annotated[str, AfterValidator(checked_reference)], ...] = ()
     """The user's modules in the teacher's network. `coachbox distill` sets it."""
     num_iterations: Changeable[Count] = 12
+    patience: Changeable[Count | None] = 4
     screen_episodes: Changeable[Count] = 4
     finalists: Changeable[Count] = (
         40  # Many, since a few episodes favour rules that are fast but risky.
@@ -36,9 +38,6 @@ class DistillConfig(RoundsConfig):
     gate_episodes: Changeable[Annotated[Integer, Field(ge=32)]] = 1024
     lesson_episodes: Changeable[Count] = 8
     """Episodes that the teacher plays in a round. It also labels as many that the rules play."""
-    condition_cost: Changeable[Fraction] = 0.001
-    """The share of the total gain that a condition must earn to stay. Raise it for shorter
-    lists."""
 
     @property
     def needs_trust(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from coachbox.configs.schemas.base import Changeable, Count, InPlace, Integer
+from coachbox.configs.schemas.base import Changeable, Count, Fraction, InPlace, Integer, Whole
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 
 
@@ -15,7 +15,9 @@ class RoundsConfig(EnvRunConfig):
     length_key = "num_iterations"
 
     num_iterations: Changeable[Count] = 30
-    """Rounds in the whole run."""
+    """The most rounds in the whole run."""
+    patience: Changeable[Count | None] = 8
+    """The run ends after so many rounds without a gain. With null it never ends early."""
     candidates: Changeable[Count] = 256
     """Lists of rules tried in a round."""
     screen_episodes: Changeable[Count] = 2
@@ -23,8 +25,13 @@ class RoundsConfig(EnvRunConfig):
     finalists: Changeable[Count] = 8
     """How many candidates then play many more episodes."""
     gate_episodes: Changeable[Annotated[Integer, Field(ge=32)]] = 512
-    """Episodes that test a round's winner against the current rules, rounded up to whole
-    batches."""
+    """Episodes that test a round's winner against the current rules. A doubtful gain plays
+    twice as many more."""
+    tune_steps: Changeable[Whole] = 400_000
+    """The most steps of the environment for tuning the numbers of a round's winner."""
+    condition_cost: Changeable[Fraction] = 0.002
+    """The share of the total gain that each mention of a field must earn to stay. Raise it for
+    shorter rules."""
     max_rules: Changeable[Annotated[Integer, Field(ge=2, le=12)]] = 6
     """The longest list of rules, counting `otherwise`."""
     eval_interval: InPlace[Count] = 10

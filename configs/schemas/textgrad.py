@@ -44,7 +44,7 @@ _TRAINING_KEYS = (
     *("model", "base_url", "llm_config", "episode_llm_config", "textgrad_llm_config"),
     *("budget_usd", "budget_tokens", "max_calls", "max_concurrency", "max_outage", "share_policy"),
     *("prompts_dir", "paradigm", "critic_temperature", "reduce_gradients"),
-    *("gate", "gate_episodes", "gate_singles", *_FRAME_KEYS, *_ACTOR_KEYS),
+    *("gate", "gate_episodes", "gate_singles", "patience", *_FRAME_KEYS, *_ACTOR_KEYS),
 )
 
 
@@ -70,7 +70,8 @@ class TextGradSettings(LLMRunConfig):
     critic_temperature: Changeable[NonNegative] = 0.7
     """The temperature of critiques and rewrites."""
     reduce_gradients: Changeable[bool] = False
-    """Summarise a policy's critiques before its rewrite, which costs one more call."""
+    """Criticise each episode or example in a call of its own, and summarise the critiques before
+    the rewrite."""
     gate: Changeable[bool] = True
     """Keep a rewrite only if it measures better by more than the noise."""
     gate_singles: Changeable[Whole | None] = None
@@ -99,7 +100,7 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     env: SerializeAsAny[EnvConfig] = Pistonball()
 
     agent_type: AgentType = "llm"
-    """`llm`: a model chooses each action. `compiled`: it turns the text into rules, which play.
+    """`llm`: a model chooses each action. `compiled`: the text becomes rules, which play.
     `rule`: Pistonball's formula plays, untrained."""
     share_policy: bool = False
     """Train agents that have the same text as one. Editing one agent splits it off."""
@@ -114,6 +115,11 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     evidence_episodes: Changeable[Count | None] = None
     """The most episodes played to find bad ones. By default 32, or with `agent_type: llm` only
     those that the critic reads."""
+    tune_steps: Changeable[Whole] = 200_000
+    """The most steps of the environment for tuning the numbers of an iteration's compiled
+    rewrites. With 0 they stay as the model wrote them."""
+    patience: Changeable[Count | None] = 3
+    """The run ends after so many iterations that keep no rewrite. With null it never ends early."""
     prompts_dir: Changeable[PathText | None] = None
     """A folder of JSON files that replace the built-in prompts."""
     stack_size: Changeable[Whole] = 3
@@ -167,6 +173,7 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
             (kind == "rule", "with agent_type: rule, which trains nothing", _TRAINING_KEYS),
             (kind != "rule", "without agent_type: rule", ("rule_k", "rule_tau")),
             (kind == "compiled", "where rules act, and no model does", _ACTOR_KEYS),
+            (kind != "compiled", "without agent_type: compiled", ("tune_steps",)),
             (not multimodal, "unless the critic's model is_multimodal", _FRAME_KEYS),
             (self.paradigm == "independent", "with paradigm: independent", _FRAME_KEYS),
             (not self.stack_size, "with stack_size: 0", ("frame_size",)),

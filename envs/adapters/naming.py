@@ -1,4 +1,4 @@
-"""Naming an environment's fields and actions, from its config or its own attributes."""
+"""Naming an environment's fields and actions, from its config, its attributes or `known.yaml`."""
 
 from dataclasses import replace
 from inspect import cleandoc
@@ -9,9 +9,10 @@ from gymnasium.spaces import Box, Discrete
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.configs.schemas.names import checked_names, meanings_of
+from coachbox.envs.adapters.known import action_count, known_names
 from coachbox.envs.adapters.wrappers import AdaptedEnv
 from coachbox.envs.core.spec import EnvSpec, ObservationField
-from coachbox.envs.core.words import plain_briefing, why_unreadable
+from coachbox.envs.core.words import numbered_fields, plain_briefing, why_unreadable
 
 
 def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
@@ -20,22 +21,31 @@ def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
     fields = _names(env, config, "observation_fields")
     # Other libraries use the next two names too, so they count only beside `observation_fields`.
     source = env if fields else None
+    if not (fields or spec.fields):
+        source = known_names(config, spec)
+        fields = _names(source, config, "observation_fields") or _numbered(spec)
     actions = _names(source, config, "action_names")
     world = config.world_description or _attribute(source, "world_description")
     if fields:
         spec = replace(spec, fields=_fields(fields, spec, config))
-    if actions:
-        count = spec.action_space.n if isinstance(spec.action_space, Discrete) else 0
-        if len(actions) != count:
-            raise ConfigError(
-                f"action_names: {config.env_id} has {count or 'no'} discrete actions, not "
-                f"{len(actions)}. {'Name each, in order' if count else 'Remove it'}."
-            )
+    if actions and len(actions) != (count := action_count(spec)):
+        kind = (
+            "discrete actions"
+            if isinstance(spec.action_space, Discrete)
+            else "dimensions of action"
+        )
+        raise ConfigError(
+            f"action_names: {config.env_id} has {count} {kind}, not {len(actions)}. "
+            "Name each, in order."
+        )
+    if actions and isinstance(spec.action_space, Discrete):
         spec = replace(spec, action_names=tuple(actions))
     if why_unreadable(spec):
         return spec
     briefing = spec.briefing or plain_briefing(spec)
-    if actions:
+    if actions and isinstance(spec.action_space, Box):
+        briefing = replace(briefing, controls=actions)
+    elif actions:
         plain = plain_briefing(spec)
         briefing = replace(
             briefing, actions=plain.actions, idle=plain.idle, action_meanings=actions
@@ -46,6 +56,12 @@ def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
     if len(set(agents)) == spec.num_agents:
         briefing = replace(briefing, agent_names=agents)
     return replace(spec, briefing=briefing)
+
+
+def _numbered(spec: EnvSpec) -> dict[str, str]:
+    seen = spec.observation_space
+    is_vector = isinstance(seen, Box) and len(seen.shape) == 1
+    return numbered_fields(seen.low.size) if isinstance(seen, Box) and is_vector else {}
 
 
 def _attribute(env: Any, name: str) -> Any:

@@ -61,6 +61,8 @@ class Briefing:
     """What `world` calls one step of an episode."""
     action_meanings: dict[str, str] = field(default_factory=dict)
     """What some of the actions do, by name, where `world` does not say."""
+    controls: dict[str, str] = field(default_factory=dict)
+    """The dimensions of a continuous action, in order, each with its meaning if it has one."""
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,10 @@ def why_unreadable(spec: EnvSpec) -> str | None:
             "text and rules need an observation that is one list of named numbers. Make it a Box "
             "of one axis, or on pistonball use --set observation=state"
         )
-    if not (isinstance(actions, Discrete) or is_bounded_number(actions) or spec.briefing):
+    if not (isinstance(actions, Discrete) or is_bounded_vector(actions) or spec.briefing):
         return (
-            "text and rules need an action that is Discrete, or one bounded number. Wrap it to "
-            "offer a few fixed actions"
+            "text and rules need an action that is Discrete, or a Box of bounded numbers. Wrap it "
+            "to offer one of those"
         )
     if spec.masked:
         return (
@@ -40,10 +40,24 @@ def why_unreadable(spec: EnvSpec) -> str | None:
     return None
 
 
-def is_bounded_number(space: Space[Any]) -> bool:
-    """Whether an action is one continuous number between two bounds."""
-    continuous = isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
-    return continuous and space.shape == (1,)
+def is_bounded_vector(space: Space[Any]) -> bool:
+    """Whether an action is a list of continuous numbers, each between two bounds."""
+    return isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
+
+
+def numbered_fields(count: int) -> dict[str, str]:
+    """Names, with no meanings, for an observation that has none."""
+    return {f"field_{number}": "" for number in range(count)}
+
+
+def naming_advice(spec: EnvSpec) -> str | None:
+    """How to name an environment's fields, if they are only numbered."""
+    if [field.name for field in spec.fields] != [*numbered_fields(len(spec.fields))]:
+        return None
+    return (
+        f"The observation's {len(spec.fields)} numbers are called field_0, field_1 and so on. To "
+        "name them, start with --set 'observation_fields=[NAME, ...]'."
+    )
 
 
 def plain_briefing(spec: EnvSpec) -> Briefing:
@@ -55,6 +69,7 @@ def plain_briefing(spec: EnvSpec) -> Briefing:
         agent_names=tuple(agents) if len(agents) > 1 else ("agent",),
         actions=actions,
         idle=next((name for name in actions if name in IDLE_NAMES), next(iter(actions))),
+        controls={f"action_{number}": "" for number in range(sum(spec.action_space.shape or ()))},
     )
 
 
@@ -64,5 +79,7 @@ def _actions(spec: EnvSpec) -> dict[str, float]:
         words = map(as_word, spec.action_names or map(str, range(space.n)))
         return {w if is_word(w) else f"action_{w}": number for number, w in enumerate(words)}
     assert isinstance(space, Box)
+    if len(space.low) > 1:
+        return {"none": 0}
     low, high = float(space.low[0]), float(space.high[0])
     return {"lowest": low, **({"none": 0} if low < 0 < high else {}), "highest": high}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from coachbox.configs.code import absolute_path
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
@@ -24,6 +25,12 @@ _CLOSE_SECONDS = 2.0
 
 DelegateMaker = Callable[[VectorEnv, Callable[[], None]], Callable[[Any], Any]]
 """Makes a delegate from a worker's environments, and a heartbeat for it to call at each step."""
+
+
+def suits_workers(config: EnvConfig) -> bool:
+    """Whether a worker can make the environment. One in the main script would run that again."""
+    script = getattr(sys.modules["__main__"], "__file__", None)
+    return not (script and str(config.code).startswith(f"{absolute_path(script)}:"))
 
 
 class WorkerPool(VectorEnv):

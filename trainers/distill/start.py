@@ -13,6 +13,7 @@ from coachbox.trainers.devices import start_jax
 from coachbox.trainers.distill.teacher import checked_spec, find_teacher
 from coachbox.trainers.host.launch.serving import create_run
 from coachbox.trainers.policies.loading import check_trust, policy_of
+from coachbox.trainers.policies.rules.startup import device_for_rules
 
 
 def create_distill_run(
@@ -42,7 +43,7 @@ def create_distill_run(
         raise ConfigError("--set can't change trainer or teacher here. Name the teacher as RUN.")
 
     # If another process trains, this one must not hold a GPU.
-    start_jax(config.device if trains_here else "cpu", lambda _: None)
+    start_jax(device_for_rules(config.device) if trains_here else "cpu", lambda _: None)
     checked_spec(config.env, teacher)
     if not is_jax_env(config.env):
         config = overrides.over([layer, Layer(name, dict(HOST_SIZES))])

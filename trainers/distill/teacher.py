@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 
 from coachbox.configs import ConfigError, EnvConfig
-from coachbox.configs.schemas.envs.external import ExternalEnv
 from coachbox.envs import EnvSpec
-from coachbox.envs.core.words import is_bounded_number, why_unreadable
+from coachbox.envs.core.words import why_unreadable
 from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import Checkpoint, read_copy, write_checkpoint
 from coachbox.runlog.storage.directory import RunDirectory
@@ -54,14 +53,14 @@ def kept_teacher(name: str, run: RunDirectory, warn: Warn) -> PolicySource:
 def checked_spec(env: EnvConfig, teacher: PolicySource) -> EnvSpec:
     """Check that both rules and the teacher can play the environment. This runs their code."""
     spec = spec_of(env)
-    if problem := _obstacle(env, spec):
+    if problem := _obstacle(spec):
         raise ConfigError(f"A network for {env.env_id} can't be distilled: {problem}.")
     teacher.create(spec)
     return readable_spec(env)
 
 
-def _obstacle(env: EnvConfig, spec: EnvSpec) -> str | None:
-    seen, actions = spec.observation_space, spec.action_space
+def _obstacle(spec: EnvSpec) -> str | None:
+    seen = spec.observation_space
     if spec.seats > 1:
         return "it plays a game of several sides, and rules play none"
     if not isinstance(seen, Box) or len(seen.shape) != 1:
@@ -69,10 +68,6 @@ def _obstacle(env: EnvConfig, spec: EnvSpec) -> str | None:
             "it sees pictures or tables, and rules need a list of named numbers. Train one on "
             "such a list, as with observation=state on pistonball"
         )
-    if not (isinstance(actions, Discrete) or is_bounded_number(actions)):
-        return "a rule gives one choice or one bounded number, and its actions are neither"
     if not spec.fields and not spec.masked:
-        names = f"rules need a name for each of the {seen.shape[0]} numbers that it sees"
-        how = ". Give them with --set 'observation_fields=[NAME, ...]'"
-        return names + (how if isinstance(env, ExternalEnv) else ", and they have none")
+        return f"rules need a name for each of the {seen.shape[0]} numbers that it sees"
     return why_unreadable(spec)

@@ -170,9 +170,9 @@ def replay(episode: Episode) -> Generator[HostEnv, None, None]:
 def as_taken(actions: ArrayLike, spec: EnvSpec) -> NDArray[Any]:
     """Fit actions to their space's shape, bounds and type, so that a record holds what was used."""
     space = spec.action_space
-    shaped = np.reshape(actions, (spec.num_agents, *(space.shape or ())))
+    shaped = np.asarray(actions).reshape(spec.num_agents, *(space.shape or ()))
     if isinstance(space, Box):
-        shaped = np.clip(shaped, space.low, space.high)
+        shaped = np.minimum(np.maximum(shaped, space.low), space.high)  # Faster than `clip`.
     return shaped.astype(space.dtype)
 
 

@@ -23,7 +23,7 @@ def options_of(spec: EnvSpec) -> list[ActionOption]:
         return _keyed(list(zip(names, range(space.n), strict=True)))
     if isinstance(space, MultiDiscrete) or np.prod(space.shape) > 1:
         return []
-    if spec.briefing:
+    if spec.briefing and "lowest" not in spec.briefing.actions:  # It has names of its own.
         return _keyed(list(spec.briefing.actions.items()))
     options = _keyed([(f"{value:+.3g}" if value else "0", value) for value in _notches(space)[0]])
     for index, key in [(0, "left"), (len(options) // 2, "space"), (-1, "right")]:

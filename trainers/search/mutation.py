@@ -1,6 +1,6 @@
 """Random changes to rules. Every field, threshold and action is drawn from its whole range."""
 
-import math
+from math import prod
 from random import Random
 
 from gymnasium.spaces import Box
@@ -8,11 +8,13 @@ from gymnasium.spaces import Box
 from coachbox.envs import EnvSpec, ObservationField
 from coachbox.trainers.policies.rules.language import (
     MAX_CONDITIONS,
+    Action,
     Condition,
     Rule,
     Rules,
     briefing_of,
 )
+from coachbox.trainers.policies.rules.sums import Sum, Term, change_of, constant, field_of
 
 
 class Mutator:
@@ -27,7 +29,7 @@ class Mutator:
     def mutate(self, rules: Rules) -> Rules:
         """Rules that are one or a few changes away, or now and then wholly new."""
         random = self._random
-        if random.random() < 0.25:
+        if random.random() < (0.25 if len(rules) > 1 else 0.75):
             return (self._new_rule(), Rule((), self._new_action()))
         changed = list(rules)
         while tuple(changed) == rules or random.random() < 0.4:
@@ -59,26 +61,53 @@ class Mutator:
         return Rule(tuple(self._new_condition() for _ in range(count)), self._new_action())
 
     def _new_condition(self) -> Condition:
-        field = self._random.choice(self._spec.fields)
-        threshold = _rounded(self._random.uniform(field.low, field.high), field)
-        return Condition(field.name, self._random.choice(("<=", ">")), threshold)
+        random = self._random
+        operator = random.choice("<>")
+        if random.random() < 0.7:
+            field = random.choice(self._spec.fields)
+            return Condition.on(field.name, operator, self._value_of(field))
+        terms = self._new_terms(1.0, random.choice((1, 2, 2)))
+        left = tuple(Term(weight / terms[0].weight, factors) for weight, factors in terms)
+        right = sum(
+            w * prod(self._value_of(self._fields[field_of(f)]) for f in own) for w, own in left
+        )
+        return Condition(left, operator, constant(random.choice((0, right))))
 
-    def _new_action(self) -> str | float:
-        space = self._spec.action_space
-        if not isinstance(space, Box) or self._random.random() < 0.5:
-            return self._random.choice(list(briefing_of(self._spec).actions))
-        return round(self._random.uniform(float(space.low[0]), float(space.high[0])), 1)
+    def _new_action(self) -> Action:
+        random, space = self._random, self._spec.action_space
+        if not isinstance(space, Box) or random.random() < 0.2:
+            return random.choice(list(briefing_of(self._spec).actions))
+        return tuple(
+            self._new_terms((high - low) * 10 ** random.uniform(-0.5, 1), random.choice((1, 2, 3)))
+            if random.random() < 0.8
+            else constant(random.uniform(low, high))
+            for low, high in zip(space.low.tolist(), space.high.tolist(), strict=True)
+        )
+
+    def _new_terms(self, size: float, count: int) -> Sum:
+        """Up to `count` terms, each of which reaches about `size` over its fields' ranges."""
+        random, terms = self._random, {}
+        for _ in range(count):
+            fields = random.choices(self._spec.fields, k=random.choice((1, 1, 1, 1, 2, 2, 3)))
+            factors = (change_of(f.name) if random.random() < 0.05 else f.name for f in fields)
+            reach = prod((field.high - field.low) / 2 for field in fields)
+            terms[tuple(sorted(factors))] = random.gauss(0, size) / reach
+        return tuple(Term(weight, factors) for factors, weight in terms.items())
+
+    def _value_of(self, field: ObservationField) -> float:
+        """Anywhere in the field's range, and often 0."""
+        if field.low < 0 < field.high and self._random.random() < 0.2:
+            return 0.0
+        value = self._random.uniform(field.low, field.high)
+        return field.step * (value // field.step + 0.5) if field.step else value
 
     def _shifted(self, condition: Condition) -> Condition:
         """A threshold moved by anything from a hundredth of its range to all of it."""
-        field = self._fields[condition.field]
-        spread = (field.high - field.low) * 10 ** self._random.uniform(-2, 0)
-        value = min(max(self._random.gauss(condition.value, spread), field.low), field.high)
-        return condition._replace(value=_rounded(value, field))
-
-
-def _rounded(value: float, field: ObservationField) -> float:
-    """Round to a step of the field, or else to about a hundredth of its range."""
-    if field.step:
-        return field.step * math.floor(value / field.step)
-    return round(value, 1 - math.floor(math.log10(field.high - field.low) - 0.3))
+        if not condition.threshold:
+            return self._new_condition()
+        name, value = condition.threshold
+        field = self._fields[name]
+        value = self._random.gauss(
+            value, (field.high - field.low) * 10 ** self._random.uniform(-2, 0)
+        )
+        return Condition.on(name, condition.operator, min(max(value, field.low), field.high))

@@ -75,4 +75,5 @@ def _attempt(version: Version, several: bool) -> str:
             f"without, on the same {verdict.episodes} starts, and had to gain more than "
             f"{figure(verdict.noise)}"
         )
+        result += f". {version.remark}" if version.remark else ""
     return f"This rewrite was refused: {result}.\n<refused>\n{version.text}\n</refused>"

@@ -142,10 +142,10 @@ class ExternalEnv(EnvConfig):
     envpool, nor for turn-based games, where a player would see the others' views."""
     observation_fields: Names | None = None
     """A name for each number of an observation, in order: a list, or a mapping from names to
-    meanings. Text and rules need them. They replace the environment's attribute of this name."""
+    meanings. They replace the environment's own, or else `field_0`, `field_1` and so on."""
     action_names: Names | None = None
-    """A name for each discrete action, in order: a list, or a mapping from names to meanings.
-    Without it, text and rules call them `action_0`, `action_1` and so on."""
+    """A name for each discrete action or continuous dimension, in order: a list, or a mapping from
+    names to meanings. They replace the environment's own, or else `action_0` and so on."""
     world_description: str | None = None
     """The world and the goal, for a model to read. State the facts, and leave the strategy to
     training."""

@@ -2,6 +2,8 @@
 
 import re
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import pettingzoo
@@ -13,11 +15,16 @@ from coachbox.envs.adapters.pettingzoo.last_rewards import LastRewards
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
 from coachbox.envs.adapters.pettingzoo.turns import TurnTaking
 from coachbox.envs.core.host_env import HostEnv
+from coachbox.envs.extras import install_advice
 
 
 def make(config: ExternalEnv) -> Any:
     """Make a registered environment. The id is only looked up, so it can't import other code."""
     name = re.sub(r"_v(\d+)$", r"-v\1", config.name)
+    if name.startswith("mpe/"):
+        if not find_spec("mpe2"):
+            raise UnsupportedError(f"needs mpe2. {install_advice('mpe2')}")
+        import_module("mpe2")  # It registers its ids.
     known = {**pettingzoo.aec_registry, **pettingzoo.parallel_registry}
     if name not in known:
         advice = "Its ids are like classic/connect_four-v3."

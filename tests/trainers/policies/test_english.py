@@ -1,13 +1,13 @@
-from dataclasses import replace
 from random import Random
 
 import pytest
 
-from coachbox.envs import ObservationField, Pistonball
+from coachbox.envs import Pistonball
 from coachbox.trainers.evaluation.episodes import spec_of
-from coachbox.trainers.policies.rules.english import as_english, read_english
+from coachbox.trainers.policies.rules.english import as_english, is_english, read_english
 from coachbox.trainers.policies.rules.language import RuleError, as_lines, idle_rules, parse_rules
 from coachbox.trainers.search.mutation import Mutator
+from support.random_rules import random_rules, wide_spec
 
 
 @pytest.fixture(scope="module")
@@ -26,25 +26,30 @@ def test_rules_read_as_sentences_with_the_meaning_of_each_word(spec):
     assert text[-1] == "- my height (height): my height in px"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("mode", ["discrete", "continuous"])
-@pytest.mark.parametrize("labelled", [True, False])
-def test_any_rules_come_back_from_their_english(mode, labelled):
-    spec = spec_of(Pistonball(action_mode=mode))
-    if not labelled:
-        bare = (ObservationField(one.name, "", one.low, one.high) for one in spec.fields)
-        spec = replace(spec, fields=tuple(bare))
+def test_sums_changes_and_several_dimensions_read_as_sentences():
+    spec = wide_spec(2)
+    rules = parse_rules(["if a - 0.5 * b * c > change(a) then -b + 1, 0"], spec)
+    assert as_english(rules, spec).splitlines()[2] == (
+        "1. If a minus 0.5 times b times c is above the change in a, set action_0 to -1 times b "
+        "plus 1; action_1 to 0."
+    )
+    typed = "If a - 0.5 * b * c is above change(a), set action_1 to 0 and action_0 to -b plus 1"
+    assert read_english(typed, spec) == rules
+    with pytest.raises(RuleError, match="each of these once: action_0, action_1"):
+        read_english("Always set action_0 to 1.", spec)
+
+
+@pytest.mark.parametrize("kind", ["discrete", "continuous", 0, 1, 3])
+def test_any_rules_come_back_from_their_english(kind):
+    spec = wide_spec(kind) if kind in (0, 1, 3) else spec_of(Pistonball(action_mode=kind))
     random, rules = Random(0), idle_rules(spec)
     mutator = Mutator(spec, 6, random)
-    for _ in range(150):
-        assert read_english(as_english(rules, spec), spec) == rules
-        operators = ("<", ">", "<", ">", "<=", ">=", "==")
-        rules = tuple(
-            rule._replace(
-                when=tuple(c._replace(operator=random.choice(operators)) for c in rule.when)
-            )
-            for rule in mutator.mutate(rules)
-        )
+    for _ in range(100):
+        for one in (rules, random_rules(random, spec)):
+            text = as_english(one, spec)
+            assert is_english(text)
+            assert read_english(text, spec) == one
+        rules = mutator.mutate(rules)
 
 
 def test_a_glossary_written_for_other_settings_is_still_passed_over(spec):

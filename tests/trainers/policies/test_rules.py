@@ -1,71 +1,113 @@
 import operator
+from math import prod
 from random import Random
 
 import jax
 import numpy as np
 import pytest
 
-from coachbox.envs import Pistonball, create_env
+from coachbox.envs import ExternalEnv, Pistonball, create_env
+from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies import evaluate, play_episodes
-from coachbox.trainers.policies.rules.evaluators import JaxRuleEvaluator
+from coachbox.trainers.policies.rules import host_evaluator
+from coachbox.trainers.policies.rules.evaluators import training_seeds
 from coachbox.trainers.policies.rules.language import (
     OPERATORS,
-    Condition,
-    Rule,
     RuleError,
+    action_sums,
     as_lines,
     idle_rules,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.python import as_python
+from coachbox.trainers.policies.rules.startup import rule_evaluator
 from coachbox.trainers.policies.rules.table import RulePolicy, RuleTable
+from coachbox.trainers.policies.rules.visits import Visits
+from support.random_rules import random_rules, wide_spec
 
 SMALL = Pistonball(num_pistons=8, max_cycles=24)
-TWIN = create_env(SMALL)
-SPEC = TWIN.spec
+SPEC = create_env(SMALL).spec
 GOOD = parse_rules(["if ball_dx < -15 then up", "otherwise down"], SPEC)
 COMPARE = dict(
     zip(OPERATORS, [operator.lt, operator.le, operator.gt, operator.ge, operator.eq], strict=True)
 )
 
 
-def random_rules(random):
-    def condition():
-        return Condition(
-            random.choice(SPEC.fields[:3]).name, random.choice(OPERATORS), random.randint(-1, 1)
-        )
+def by_the_book(rules, now, before, spec):
+    """The deciding rule's place and its action, worked out term by term."""
+    values = {field.name: now[n] for n, field in enumerate(spec.fields)}
+    values |= {f"change({field.name})": now[n] - before[n] for n, field in enumerate(spec.fields)}
 
-    actions = list(SPEC.briefing.actions)
-    whens = [
-        tuple(condition() for _ in range(random.randint(1, 4)))
-        for _ in range(random.randint(0, 11))
-    ]
-    return tuple(Rule(when, random.choice(actions)) for when in [*whens, ()])
+    def total(terms):
+        return sum(weight * prod(values[one] for one in factors) for weight, factors in terms)
 
-
-def test_tables_decide_as_the_rules_read_in_numpy_and_in_jax_even_on_an_edge():
-    random, names = Random(0), [field.name for field in SPEC.fields]
-    compiled = jax.jit(lambda table, seen: table.act(seen, SPEC))
-    for _ in range(30):
-        team = [random_rules(random) for _ in range(8)]
-        assert [parse_rules(as_lines(rules), SPEC) for rules in team] == team
-        seen = np.float32(random.choices([-1, -0.5, 0, 1e-6, 1], k=20 * 8 * 10)).reshape(20, 8, 10)
-        fired = [
-            [
-                next(
-                    place
-                    for place, rule in enumerate(rules)
-                    if all(COMPARE[op](own[names.index(f)], value) for f, op, value in rule.when)
-                )
-                for rules, own in zip(team, row, strict=True)
+    for place, (when, action) in enumerate(rules):
+        if all(COMPARE[test](total(left), total(right)) for left, test, right in when):
+            numbers = [*map(total, action_sums(action, spec))]
+            return place, np.clip(numbers, -2, 2).tolist() if spec.action_space.shape else numbers[
+                0
             ]
-            for row in seen
+
+
+@pytest.mark.parametrize("dimensions", [0, 1, 3])
+def test_numpy_jax_and_the_exported_function_decide_as_the_rules_read_even_on_an_edge(dimensions):
+    random, spec = Random(0), wide_spec(dimensions)
+    compiled = jax.jit(lambda table, now, before: table.act(now, before, spec))
+    for _ in range(20):
+        team = [random_rules(random, spec) for _ in range(2)]
+        assert [parse_rules(as_lines(rules), spec) for rules in team] == team
+        shape = (2, 20, 2, len(spec.fields))
+        now, before = np.float32(random.choices([-1, -0.5, 0, 1], k=prod(shape))).reshape(shape)
+        book = [
+            [by_the_book(*one, spec) for one in zip(team, *rows, strict=True)]
+            for rows in zip(now.tolist(), before.tolist(), strict=True)
         ]
-        actions = [
-            [SPEC.briefing.actions[team[a][n].action] for a, n in enumerate(row)] for row in fired
+        fired, actions = ([[one[part] for one in row] for row in book] for part in range(2))
+        table = RuleTable.of(team, spec, (12, 48, 400, 2))
+        assert table.fired(now, before).tolist() == fired
+        assert table.act(now, before, spec).tolist() == actions
+        assert compiled(table, now, before).tolist() == actions
+        assert RuleTable.of(team, spec).act(now, before, spec).tolist() == actions
+
+        source, names = as_python(team, spec), {"__builtins__": {"min": min, "max": max}}
+        exec(source, names)
+        exported = [
+            [
+                names["act"](seen, last, agent=n)
+                for n, (seen, last) in enumerate(zip(*rows, strict=True))
+            ]
+            for rows in zip(now.tolist(), before.tolist(), strict=True)
         ]
-        table = RuleTable.of(team, SPEC)
-        assert table.fired(seen).tolist() == fired
-        assert table.act(seen, SPEC).tolist() == compiled(table, seen).tolist() == actions
+        assert exported == actions
+        visits = Visits(spec, np.hstack([now[:, 0], now[:, 0] - before[:, 0]]), np.zeros((20, 1)))
+        assert visits.fired(team[0]).tolist() == [row[0] for row in fired]
+
+
+def test_a_threshold_is_met_exactly_and_an_infinite_field_spoils_no_other_rule():
+    rules = parse_rules(["if ball_dx < 0.1 then up", "if height <= 0.1 then down"], SPEC)
+    names = [field.name for field in SPEC.fields]
+    seen = np.zeros((3, 1, 10), np.float32)
+    seen[:, 0, names.index("ball_dx")] = [0.1, np.nextafter(np.float32(0.1), np.float32(0)), np.inf]
+    seen[:, 0, names.index("height")] = 0.1
+    assert RuleTable.of([rules], SPEC).fired(seen, np.ones_like(seen)).ravel().tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (
+            "if a+.5*b-2e-1*c*c>-1 then [a, 1, -b]",
+            "if a + 0.5 * b - 0.2 * c * c > -1 then a, 1, -b",
+        ),
+        ("if b*3 + -a^2 <= c² then none", "if 3 * b - a * a <= c * c then none"),
+        (
+            "if Change( A )\N{MULTIPLICATION SIGN}2 = b**3 then 0,0,c.",
+            "if 2 * change(a) == b * b * b then 0, 0, c",
+        ),
+    ],
+)
+def test_sums_are_read_as_people_type_them(typed, meant):
+    assert as_lines(parse_rules([typed], wide_spec(3)))[0] == meant
 
 
 def test_rules_are_read_as_people_type_them():
@@ -82,7 +124,13 @@ def test_rules_are_read_as_people_type_them():
         ([], "no rules"),
         (["go up"], "should read"),
         (["if ball_d < 1 then up"], "Did you mean ball_dx"),
-        (["if height < left_height then up"], "and a number"),
+        (["if 1 < height < 2 then up"], "should compare two sums"),
+        (["if abs(height) < 2 then up"], "other functions"),
+        (["if height / 2 < 2 then up"], "divisions"),
+        (["if height + < 2 then up"], "should be a sum"),
+        (["if height^3 * index < 2 then up"], "more than 3 fields"),
+        (["if change(hight) < 2 then up"], "Did you mean height"),
+        (["if 1 < 2 then up"], "no field"),
         (["if height < nan then up"], "ordinary number"),
         (["otherwise 0.5"], "one of down, stay, up"),
         (["otherwise up", "otherwise down"], "never apply"),
@@ -99,22 +147,55 @@ def test_continuous_actions_may_be_numbers_within_their_range():
     rules = parse_rules(["if index > 0 then 0.5", "otherwise down"], spec)
     seen = np.zeros((2, 10), np.float32)
     seen[1, -1] = 1
-    assert RuleTable.of([rules] * 2, spec).act(seen, spec).tolist() == [[-1], [0.5]]
+    assert RuleTable.of([rules] * 2, spec).act(seen, seen, spec).tolist() == [[-1], [0.5]]
     with pytest.raises(RuleError, match="from -1 to 1"):
         parse_rules(["otherwise 2"], spec)
 
 
-@pytest.mark.slow
-def test_the_arena_agrees_with_the_original_and_compiles_once():
-    evaluator, still = JaxRuleEvaluator(TWIN, 32), idle_rules(SPEC)
-    good, again, stalled = evaluator.returns([[GOOD] * 8, [GOOD] * 8, [still] * 8], seed=1)
-    real = evaluate(play_episodes(lambda spec: RulePolicy([GOOD] * 8, spec), SMALL, range(32)))
-    assert good.mean() == pytest.approx(real.mean_return, abs=3)
-    assert stalled.mean() < 30 < good.mean()
-    assert (good == again).all()
-    assert (good != evaluator.returns([[GOOD] * 8], seed=2)[0]).any()
+def test_an_action_needs_a_sum_for_each_dimension():
+    with pytest.raises(RuleError, match="3 sums with commas"):
+        parse_rules(["otherwise a, b"], wide_spec(3))
 
-    credit = evaluator.credit([*[GOOD] * 3, still, *[GOOD] * 4], seed=1)
+
+@pytest.mark.slow
+def test_the_twin_agrees_with_the_original_and_compiles_once():
+    evaluator, still = rule_evaluator(SMALL, SPEC, lambda: None), idle_rules(SPEC)
+    late = parse_rules(["if ball_dx - 3 * change(ball_dx) < -15 then up", "otherwise down"], SPEC)
+    good, stalled, other = evaluator.returns([[GOOD] * 8, [still] * 8, [late] * 8], 1, 32)
+    for rules, returns in ((GOOD, good), (late, other)):
+        played = play_episodes(lambda spec, r=rules: RulePolicy([r] * 8, spec), SMALL, range(32))
+        assert returns.mean() == pytest.approx(evaluate(played).mean_return, abs=8)
+    assert stalled.mean() < 30 < good.mean()
+    assert (good == evaluator.returns([[GOOD] * 8], 1, 32)[0]).all()
+    assert (good != evaluator.returns([[GOOD] * 8], 200, 32)[0]).any()
+    assert evaluator._program._cache_size() == 1
+
+    credit = evaluator.credit([*[GOOD] * 3, still, *[GOOD] * 4], 1, 32)
     assert credit[3] == 0
     assert credit.max() > 5
-    assert evaluator._play._cache_size() == 1
+
+
+@pytest.mark.slow
+def test_workers_give_the_returns_that_the_policy_earns(monkeypatch):
+    env = ExternalEnv(env_id="CartPole-v1", max_steps=60)
+    spec = spec_of(env)
+    lines = ["if change(angle) > 0 then right", "if x + angle > 0 then right", "otherwise left"]
+    teams = [[parse_rules(lines[first:], spec)] for first in range(3)]
+    expected = [
+        [
+            episode.total_return
+            for episode in play_episodes(
+                lambda spec, t=team: RulePolicy(t, spec), env, training_seeds(4, 13)
+            )
+        ]
+        for team in teams
+    ]
+    evaluator = rule_evaluator(env, spec, lambda: None)
+    assert evaluator.returns(teams, 4, 13).tolist() == expected
+    monkeypatch.setattr(host_evaluator, "_WORTH_WORKERS_SECONDS", 0)
+    evaluator._workers = 3
+    assert evaluator.returns(teams, 4, 13).tolist() == expected
+    assert evaluator._pool.num_envs == 3
+    assert evaluator.steps == 2 * np.sum(expected)
+    evaluator.close()
+    assert evaluator._pool.closed

@@ -16,7 +16,8 @@ from coachbox.trainers.policies.rules.language import (
 from coachbox.trainers.search.mutation import Mutator
 
 SMALL = (
-    "{extends: pistonball-search, device: cpu, num_pistons: 8, max_cycles: 24, score_episodes: 8}"
+    "{extends: pistonball-search, device: cpu, num_pistons: 8, max_cycles: 24, score_episodes: 8, "
+    "tune_steps: 10000, condition_cost: 0}"
 )
 
 
@@ -29,9 +30,9 @@ def test_mutations_are_valid_and_cover_every_field_and_its_range(mode):
         rules = mutator.mutate(rules)
         assert len(rules) <= 6
         assert checked_rules(rules, spec) == parse_rules(as_lines(rules), spec) == rules
-        drawn += [condition for rule in rules for condition in rule.when]
+        drawn += filter(None, (one.threshold for rule in rules for one in rule.when))
     for field in spec.fields:
-        values = [one.value for one in drawn if one.field == field.name]
+        values = [value for name, value in drawn if name == field.name]
         margin = max(field.step, (field.high - field.low) / 10)
         assert min(values) <= field.low + margin
         assert max(values) >= field.high - margin

@@ -27,6 +27,7 @@ def settings(chat_server):
         "num_iterations": 1,
         "evidence_episodes": 5,
         "gate_episodes": 32,
+        "tune_steps": 0,
         "score_episodes": 3,
         "llm_config": {
             "name": "scripted",

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from coachbox.envs import EnvSpec, ObservationField
 from coachbox.trainers.policies.rules.language import (
+    Action,
     Condition,
     Rule,
     RuleError,
     Rules,
     briefing_of,
     checked_line,
-    number_text,
+    factors_of,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.sums import Sum, field_of, number_text
 
 _COMPARISONS = {"<": "below", ">": "above", "<=": "at most", ">=": "at least"}
 _DIRECTIONS = ("up", "down", "left", "right", "forward", "back", "north", "south", "east", "west")
@@ -21,19 +23,28 @@ _VERBS = ("stay", "wait", "pass", "coast", "hold")
 _GLOSSARY = "What the words mean:"
 _OPENING = re.compile(r"Go by .+ alone\. In each \w+, follow the first line that applies\.")
 _NUMBER = r"[-+]?[\d.]+(?:e[-+]?\d+)?"
+_SENTENCE = re.compile(
+    r"(?:\d+[.)] )?(?:if (.+?)(?:,? then|,)|always,?|otherwise,?|else,?) (.+?)\.?", re.IGNORECASE
+)
+
+_Fields = dict[str, ObservationField]
 
 
 def as_english(rules: Rules, spec: EnvSpec) -> str:
     """Write an opening that names the fields used, a numbered line a rule, and a glossary."""
-    if len(rules) == 1:
-        return f"Always {_doing(rules[0].action)}."
     fields = {field.name: field for field in spec.fields}
-    used = [fields[name] for name in dict.fromkeys(c.field for rule in rules for c in rule.when)]
+    used = [fields[name] for name in dict.fromkeys(map(field_of, factors_of(rules)))]
+    briefing = briefing_of(spec)
+    controls = [*briefing.controls]
+    if not used:
+        return f"Always {_doing(rules[0].action, fields, controls)}."
     opening = (
         f"Go by {_listed([*map(_label, used)])} alone. "
-        f"In each {briefing_of(spec).step_name}, follow the first line that applies."
+        f"In each {briefing.step_name}, follow the first line that applies."
     )
-    lines = [f"{number}. {_sentence(rule, fields)}" for number, rule in enumerate(rules, start=1)]
+    lines = [f"{n}. {_sentence(rule, fields, controls)}" for n, rule in enumerate(rules, start=1)]
+    if len(rules) == 1:
+        lines = [lines[0].replace("Otherwise,", "Always", 1)]
     parts = [opening, "\n".join(lines)]
     if meanings := [_meaning(field) for field in used if field.description or field.label]:
         parts.append("\n".join([_GLOSSARY, *meanings]))
@@ -43,7 +54,7 @@ def as_english(rules: Rules, spec: EnvSpec) -> str:
 def is_english(text: str) -> bool:
     """Whether a text opens as those of `as_english` do."""
     text = " ".join(text.split())
-    return bool(_OPENING.match(text) or re.fullmatch(r"Always \S+( \S+)?\.", text))
+    return bool(_OPENING.match(text) or re.fullmatch(r"Always (\S+( \S+)?|set .+ to \S+)\.", text))
 
 
 def read_english(text: str, spec: EnvSpec) -> Rules:
@@ -68,29 +79,45 @@ def read_english(text: str, spec: EnvSpec) -> Rules:
     return parse_rules((_as_rule(line, spec) for line in own), spec)
 
 
-def _sentence(rule: Rule, fields: dict[str, ObservationField]) -> str:
+def _sentence(rule: Rule, fields: _Fields, controls: Sequence[str]) -> str:
+    doing = _doing(rule.action, fields, controls)
     if not rule.when:
-        return f"Otherwise, {_doing(rule.action)}."
-    return f"If {' and '.join(_clauses(rule.when, fields))}, {_doing(rule.action)}."
+        return f"Otherwise, {doing}."
+    return f"If {' and '.join(_clauses(rule.when, fields))}, {doing}."
 
 
-def _clauses(when: Sequence[Condition], fields: dict[str, ObservationField]) -> Iterator[str]:
+def _clauses(when: Sequence[Condition], fields: _Fields) -> Iterator[str]:
     rest = list(when)
     while rest:
-        first = rest.pop(0)
-        field, number = fields[first.field], number_text(first.value)
-        if first.operator == ">" and rest and rest[0][:2] == (first.field, "<"):
-            test = f"between {number} and {number_text(rest.pop(0).value)}"
-        else:
-            test = f"{_COMPARISONS.get(first.operator, '')} {number}".strip()
-        yield f"{_label(field)} is {test} {field.unit}".strip()
+        left, operator, right = first = rest.pop(0)
+        test = f"{_COMPARISONS.get(operator, '')} {_in_words(right, fields)}".strip()
+        has_end = rest and rest[0].threshold and rest[0][:2] == (left, "<")
+        if first.threshold and operator == ">" and has_end:
+            test = f"between {_in_words(right, fields)} and {_in_words(rest.pop(0).right, fields)}"
+        unit = fields[first.threshold[0]].unit if first.threshold else ""
+        yield f"{_in_words(left, fields)} is {test} {unit}".strip()
 
 
-def _doing(action: str | float) -> str:
-    if not isinstance(action, str):
-        return f"apply {number_text(action)}"
-    verb = "go " if action in _DIRECTIONS else "" if action in _VERBS else "choose "
-    return verb + action
+def _in_words(terms: Sum, fields: _Fields) -> str:
+    text = ""
+    for weight, factors in terms:
+        number = abs(weight) if text else weight
+        words = [] if factors and number == 1 else [number_text(number)]
+        for factor in factors:
+            label = _label(fields[field_of(factor)])
+            words.append(label if factor in fields else f"the change in {label}")
+        joint = "" if not text else " minus " if weight < 0 else " plus "
+        text += joint + " times ".join(words)
+    return text
+
+
+def _doing(action: Action, fields: _Fields, controls: Sequence[str]) -> str:
+    if isinstance(action, str):
+        return ("go " if action in _DIRECTIONS else "" if action in _VERBS else "choose ") + action
+    values = [_in_words(terms, fields) for terms in action]
+    if len(values) == 1:
+        return f"apply {values[0]}"
+    return "set " + "; ".join(map(" to ".join, zip(controls, values, strict=True)))
 
 
 def _label(field: ObservationField) -> str:
@@ -108,22 +135,29 @@ def _listed(words: Sequence[str]) -> str:
 
 def _as_rule(line: str, spec: EnvSpec) -> str:
     """Rewrite a sentence in the form that `parse_rules` reads, unless it is in that form."""
-
-    def replace(pattern: str, replacement: str) -> None:
-        nonlocal line
-        line = re.sub(pattern, replacement, line, flags=re.IGNORECASE)
-
-    line = checked_line(line.partition("#")[0].strip())
+    line = checked_line(line.partition("#")[0].strip()).lower()
     line = line.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for field in sorted(spec.fields, key=lambda field: -len(field.label)):
-        replace(rf"(?<!\w){re.escape(_label(field))} is\b", f"{field.name} is")
-        unit = rf"(?: ?{re.escape(field.unit)})?" if field.unit else ""
-        start, end = rf"\b({field.name}) is", rf"({_NUMBER}){unit}(?=[, ])"
-        replace(rf"{start} between ({_NUMBER}){unit} and {end}", r"\1 > \2 and \1 < \3")
-        for operator, words in _COMPARISONS.items():
-            replace(rf"{start} {words} {end}", rf"\1 {operator} \2")
-        replace(rf"{start} {end}", r"\1 == \2")
-    action = r"(?:(?:go|choose|apply) )?(\S+)$"
-    replace(rf"^(?:\d+[.)] )?(?:always|otherwise|else),? {action}", r"otherwise \1")
-    replace(rf"^((?:\d+[.)] )?if .+?)(?:,? then|,) {action}", r"\1 then \2")
-    return line
+    if names := {field.label.lower(): field.name for field in spec.fields if field.label}:
+        labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        line = re.sub(rf"(?<!\w)(?:{labels})(?!\w)", lambda label: names[label[0]], line)
+    if not (match := _SENTENCE.fullmatch(re.sub(r"\bthe change in (\w+)", r"change(\1)", line))):
+        return line
+    when, action = match[1], _as_action(match[2], [*briefing_of(spec).controls])
+    if not when:
+        return f"otherwise {action}"
+    for unit in {field.unit.lower() for field in spec.fields if field.unit}:
+        when = re.sub(rf"(?<=\d) ?{re.escape(unit)}(?= and |$)", "", when)
+    when = re.sub(rf"\b(\w+) is between ({_NUMBER}) and ", r"\1 > \2 and \1 < ", when)
+    for operator, words in _COMPARISONS.items():
+        when = when.replace(f" is {words} ", f" {operator} ")
+    return f"if {when.replace(' is ', ' == ')} then {action}"
+
+
+def _as_action(text: str, controls: Sequence[str]) -> str:
+    if not text.startswith("set "):
+        return re.sub(r"^(go|choose|apply) ", "", text)
+    parts = re.split(r"[;,]? and |[;,] ", text.removeprefix("set "))
+    values = dict(part.removeprefix("set ").partition(" to ")[::2] for part in parts)
+    if len(parts) != len(controls) or values.keys() != set(controls):
+        raise RuleError(f"`{text:.200}` should set each of these once: {', '.join(controls)}")
+    return ", ".join(values[name] for name in controls)

@@ -24,6 +24,8 @@ from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.policies.teams.team_changes import TextAndRules, edited
 
 Own = TypeVar("Own")
+_STALLED = "stalled_with_length"
+"""The history's key for the `num_iterations` of a run that stopped gaining. Another goes on."""
 
 
 class TeamState(Record):
@@ -59,7 +61,8 @@ class TeamTrainer:
 
     @property
     def done(self) -> bool:
-        return bool(self.steps >= self._config.num_iterations)
+        length = self._config.num_iterations
+        return bool(self.steps >= length or self._history.get(_STALLED) == length)
 
     def load(self, checkpoint: Checkpoint) -> None:
         state = TeamState.of(checkpoint)
@@ -86,6 +89,18 @@ class TeamTrainer:
             raise RefusedError(str(error)) from None
         self._set_team(team)
         self._context.log(line)
+
+    def _stop_if_stalled(self, turns: int = 1) -> None:
+        """End the run after `patience` steps without a new policy, for each of so many turns."""
+        team, patience = self.team, self._config.patience
+        gains = [one.step for one in team.versions if one.kept]
+        idle = self.steps - max(*gains, self._history.get("stalled_at", 0))
+        if patience and idle >= patience * max(1, turns) and not self.done:
+            self._history |= {_STALLED: self._config.num_iterations, "stalled_at": self.steps}
+            self._context.log(
+                f"Nothing has been kept for {idle} steps, so training ends. To go on, resume with "
+                "a higher num_iterations."
+            )
 
     def _read_rewrite(self, text: str) -> TextAndRules:
         """A person's text as it is stored. It has no rules if it takes a model to compile it."""

@@ -1,6 +1,5 @@
 """Finding out what an environment is, before a run has chosen its devices."""
 
-import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -12,14 +11,13 @@ import numpy as np
 from cachetools import TTLCache, cached
 from gymnasium.spaces import Box
 
-from coachbox.configs.code import absolute_path
 from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs.core.spec import EnvSpec, Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.envs.errors import EnvError
 from coachbox.envs.registry import is_jax_env
 from coachbox.envs.vector.create import create_share
-from coachbox.envs.vector.worker_pool import WorkerPool
+from coachbox.envs.vector.worker_pool import WorkerPool, suits_workers
 from coachbox.trainers.errors import StartError
 
 _TIMED_STEPS, _TIMED_SECONDS = 100, 0.2
@@ -48,9 +46,7 @@ def survey(config: PPOConfig) -> Survey:
 
 
 def _survey_somewhere(config: PPOConfig) -> Survey:
-    script = getattr(sys.modules["__main__"], "__file__", None)
-    in_script = script and str(config.env.code).startswith(f"{absolute_path(script)}:")
-    if in_script or not config.num_env_workers:
+    if not suits_workers(config.env) or not config.num_env_workers:
         with closing(create_share(config.env, range(1))) as envs:
             return _survey(config, envs, is_timed=False)
     with closing(WorkerPool(config.env, [range(1)], config.env_timeout)) as pool:

@@ -135,7 +135,8 @@ class Imitation:
         self, state: TrainState, teacher_share: float
     ) -> tuple[TrainState, Demonstrations]:
         policy = self._teacher.create(state.agent.spec)
-        if isinstance(policy, RulePolicy) and isinstance(state.episodes, Episodes):
+        in_jax = isinstance(state.episodes, Episodes)
+        if in_jax and isinstance(policy, RulePolicy) and not policy.remembers:
             state, demos = demonstrate_in_jax(state, self._twin.env, policy.table, teacher_share)
             return state, demos
         twin = self._twin if state.agent.spec.state_space else None

@@ -44,14 +44,15 @@ class Demonstrations(NamedTuple):
 def demonstrate_in_jax(
     state: TrainState, env: JaxEnv[Any], table: RuleTable, teacher_share: float
 ) -> tuple[TrainState, Demonstrations]:
-    """Collect from rules, compiled. Their action is taken with probability `teacher_share`."""
+    """Collect from rules that read no change, and obey them with probability `teacher_share`."""
 
     def steer(sight: Sight, own: Array, key: Array) -> Array:
         obeyed = jax.random.bernoulli(key, teacher_share, own.shape[:2] + (1,) * (own.ndim - 2))
-        return jnp.where(obeyed, table.act(sight.observations, env.spec), own)
+        return jnp.where(obeyed, table.act(sight.observations, sight.observations, env.spec), own)
 
     state, experience = rollout_in_jax(state, env, steer)
-    labels = table.act(experience.steps.sight.observations, env.spec)
+    seen = experience.steps.sight.observations
+    labels = table.act(seen, seen, env.spec)
     return state, _labelled(experience, labels, jnp.ones(labels.shape[:2], bool))
 
 

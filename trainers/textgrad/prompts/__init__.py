@@ -21,7 +21,10 @@ _SHARING = " Where several agents share it, each follows it by itself, on what i
 class Prompts(Templates):
     """The prompts for an environment. Those for one agent say nothing of a team."""
 
-    def __init__(self, spec: EnvSpec, folder: Path | str | None = None) -> None:
+    def __init__(
+        self, spec: EnvSpec, folder: Path | str | None = None, *, compiled: bool = True
+    ) -> None:
+        """`compiled` says whether policies are rules, or texts that a model follows."""
         self.spec = spec
         briefing, several = briefing_of(spec), spec.num_agents > 1
         always = {
@@ -34,6 +37,10 @@ class Prompts(Templates):
             "sharing": _SHARING if several else "",
             "cut": ", cut to the agents near the action" if briefing.attention else "",
         }
+        forms = Templates(_BUILT_IN, folder, always)
+        kind = "rules" if compiled else "prose"
+        for part in ("language", "advice", "writing"):
+            always[part] = forms.fill(kind, part)
         super().__init__(_BUILT_IN, folder, always)
 
     def critic(self, paradigm: str, trajectory: str, agent: str | None, evidence: str) -> str:
@@ -100,5 +107,13 @@ def _describe_actions(spec: EnvSpec) -> str:
             f'"{name}" ({meanings[name]})' if meanings.get(name) else f'"{name}"'
             for name in actions
         )
-    landmarks = ", ".join(f"{value:g} is {name}" for name, value in actions.items())
-    return f"a number from {space.low[0]:g} to {space.high[0]:g} ({landmarks})"
+    controls = briefing_of(spec).controls
+    ranges = [f"from {low:g} to {high:g}" for low, high in zip(space.low, space.high, strict=True)]
+    if len(ranges) == 1:
+        landmarks = [f"{value:g} is {name}" for name, value in actions.items()]
+        return f"a number {ranges[0]} ({', '.join([*landmarks, *filter(None, controls.values())])})"
+    parts = (
+        f"{name}, {own}" + (f" ({meaning})" if meaning else "")
+        for (name, meaning), own in zip(controls.items(), ranges, strict=True)
+    )
+    return f"{len(ranges)} numbers, in this order: {'; '.join(parts)}"

@@ -1,36 +1,37 @@
-"""Turning a policy's text into rules, with one model call. Only the reply decides the rules."""
+"""Turning a policy's text into rules. That takes a model's call unless the text is rules."""
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
+from gymnasium.spaces import Box
 from pydantic import BaseModel, ValidationError
 
 from coachbox.llm import LLMClient, PromptTooLongError, Request
 from coachbox.runlog.records.team import Team
+from coachbox.trainers.policies.rules.english import read_english
 from coachbox.trainers.policies.rules.language import (
     MAX_CONDITIONS,
     MAX_RULES,
     OPERATORS,
-    Condition,
-    Rule,
     RuleError,
     Rules,
     briefing_of,
-    checked_rules,
+    idle_rules,
     parse_rules,
 )
 from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team.episodes.actor import action_schema, read_action
 
-_MAX_TOKENS = 1500
+_MAX_TOKENS, _LONGEST_SUM = 1500, 400
 
 
 class _Condition(BaseModel):
     field: str
     op: str
-    value: float
+    value: float | str
 
 
 class _Rule(BaseModel):
@@ -70,6 +71,12 @@ class RuleCompiler:
 
     def _compile(self, text: str, agent: str) -> str | None:
         """Add one text to `rules`, or else return the reason why not."""
+        with suppress(RuleError):
+            is_default = text == briefing_of(self._spec).starting_policy  # It names no way to act.
+            self.rules[text] = (
+                idle_rules(self._spec) if is_default else read_english(text, self._spec)
+            )
+            return None
         fill = self._prompts.fill
         request = Request(
             role="compiler",
@@ -104,25 +111,20 @@ class RuleCompiler:
             answer = _Answer.model_validate_json(reply)
         except ValidationError:
             raise RuleError("it is not JSON of the form that was asked for") from None
-        rules = [
-            Rule(
-                tuple(Condition(one.field, one.op, one.value) for one in rule.when),
-                read_action(rule.action, self._spec),
-            )
-            for rule in answer.rules
-        ]
-        rules.append(Rule((), read_action(answer.otherwise, self._spec)))
-        # "Always rise" may come as a rule without conditions, which ends the list.
-        last = next(place for place, rule in enumerate(rules) if not rule.when)
-        return checked_rules(rules[: last + 1], self._spec)
+        lines = []
+        for rule in [*answer.rules, _Rule(when=[], action=answer.otherwise)]:
+            when = " and ".join(f"{one.field} {one.op} {one.value}" for one in rule.when)
+            action = read_action(rule.action, self._spec)
+            lines.append(f"if {when} then {action}" if when else f"otherwise {action}")
+            if not when:  # "Always rise" may come as a rule without conditions.
+                break
+        return parse_rules(lines, self._spec)
 
     def _schema(self) -> Schema:
-        action = action_schema(self._spec)
-        condition = object_of(
-            field=choice_of(*(field.name for field in self._spec.fields)),
-            op=choice_of(*OPERATORS),
-            value={"type": "number"},
-        )
+        text = {"type": "string", "maxLength": _LONGEST_SUM}
+        is_continuous = isinstance(self._spec.action_space, Box)
+        action = text if is_continuous else action_schema(self._spec)
+        condition = object_of(field=text, op=choice_of(*OPERATORS), value={"type": "number"})
         when = {"type": "array", "items": condition, "minItems": 1, "maxItems": MAX_CONDITIONS}
         rule = object_of(when=when, action=action)
         rules = {"type": "array", "items": rule, "maxItems": MAX_RULES - 1}

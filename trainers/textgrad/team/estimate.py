@@ -39,25 +39,26 @@ def _calls(config: TextGradConfig) -> Iterator[Calls]:
     acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
     iterations, (agents, _) = config.num_iterations, config.likely_size
     policies = 1 if config.share_policy else agents
-    episodes = iterations * config.trajectories_per_iteration
+    read, apart = config.trajectories_per_iteration, config.reduce_gradients
+    episodes, longest = (iterations * read, 5000) if apart else (iterations, 3000 + 3000 * read)
 
     per_episode = {
         "central_credit": (1, 1),
         "central_global": (2, 2),
-        "independent": (2, 2 * min(agents, 3 * policies)),
+        "independent": (2, 2 * min(agents, policies)),
     }[config.paradigm]
     sees_frames = judging.is_multimodal and config.paradigm != "independent"
     frames = config.stack_size * _FRAME_TOKENS // per_episode[0] if sees_frames else 0
     critiques = (episodes * per_episode[0], episodes * per_episode[1])
-    yield Calls("critic", judging, critiques, (800 + frames, 5000 + frames), (30, 600))
+    yield Calls("critic", judging, critiques, (800 + frames, longest + frames), (30, 600))
 
-    # Only a policy that has been given advice is rewritten, and only a new text is compiled.
+    # Only a policy that has been given advice is rewritten, and only new prose is compiled.
     most = iterations * policies
     fewest = most if config.paradigm == "central_global" else iterations
     each = 2 if config.reduce_gradients else 1
     yield Calls("optimizer", judging, (fewest, most * each), (900, 3000), (30, 500))
     if config.agent_type == "compiled":
-        yield Calls("compiler", acting, (2, 1 + most), (600, 1200), (10, 300))
+        yield Calls("compiler", acting, (0, 1 + most), (600, 1200), (10, 300))
     else:
         yield Calls("actor", acting, _decisions(config, 1 + most), (300, 900), (5, 20))
 

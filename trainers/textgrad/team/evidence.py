@@ -1,6 +1,5 @@
 """What an iteration has measured, in the words that the critic and the optimizer read."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from coachbox.envs.core.words import IDLE_NAMES
 from coachbox.runlog.records.team import Team
 from coachbox.trainers.evaluation.episodes import Episode
 from coachbox.trainers.textgrad.prompts.text import figure, joined
+from coachbox.trainers.textgrad.team.contrast import fields_compared, rule_shares
 from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
 
 
@@ -22,11 +22,15 @@ class Evidence:
     team: Team
     episodes: Sequence[Episode]
     worst: Sequence[tuple[Episode, Transcript]]
+    bad: Sequence[Transcript] = ()
+    good: Sequence[Transcript] = ()
+    """Those with the lowest and the highest returns, the most extreme first, if any differ."""
 
     def about(self, names: Collection[str], *, whole_team: bool = False) -> str:
         """Describe the returns, and these agents' rules and credit, or the whole team's credit."""
         credited = [agent.name for agent in self.team.agents] if whole_team else names
-        return joined(self._spread(), self._credit(credited), *self._rules(names))
+        contrast = fields_compared(self.bad, self.good, names)
+        return joined(self._spread(), self._credit(credited), contrast, *self._rules(names))
 
     def _spread(self) -> str:
         returns = [episode.total_return for episode in self.episodes]
@@ -61,23 +65,20 @@ class Evidence:
         for rules, agents in owners.items():
             if not set(agents) & set(names):
                 continue
-            fired = Counter(
-                (step["rules"][name], name in step["observations"])
-                for _, transcript in self.worst
-                for step in transcript["transitions"]
-                for name in agents
-            )
             everyone = len(agents) == len(self.team.agents) > 1
             who = "every agent" if everyone else ", ".join(agents)
+            groups = {"worst": self.bad or [one for _, one in self.worst], "best": self.good}
+            shares = {kind: rule_shares(some, agents) for kind, some in groups.items() if some}
             lines = [
-                f"{n}. {rule} ({fired[n, True]} times near the action, {fired[n, False]} elsewhere)"
-                if self.briefing.attention
-                else f"{n}. {rule} ({fired[n, True]} times)"
+                f"{n}. {rule} ({', '.join(f'{own.get(n, 0):.0%}' for own in shares.values())})"
                 for n, rule in enumerate(rules, start=1)
             ]
+            near = " near the action" if self.briefing.attention else ""
+            policy = self.team.policy_of(next(a for a in self.team.agents if a.name in agents))
+            lines += [policy.remark] if policy.source == "rewrite" and policy.remark else []
             sections.append(
-                f"The policy of {who} runs as these rules, with how often each decided in the "
-                "worst episodes:\n" + "\n".join(lines)
+                f"The policy of {who} runs as these rules, with each one's share of the decisions"
+                f"{near} in the {' and in the '.join(shares)} episodes:\n" + "\n".join(lines)
             )
         return sections
 

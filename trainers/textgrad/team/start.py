@@ -22,8 +22,10 @@ from coachbox.trainers.policies.rules.language import (
     Rules,
     as_lines,
     briefing_of,
+    factors_of,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.sums import field_of
 from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamState
@@ -87,7 +89,7 @@ def _read(config: TextGradConfig, spec: EnvSpec, runs_dir: Path, warn: Warn) -> 
     else:
         theirs = _of_checkpoint(found, config, spec, warn)
 
-    used = {condition.field for rules, _ in theirs for rule in rules for condition in rule.when}
+    used = {field_of(factor) for rules, _ in theirs for factor in factors_of(rules)}
     told = config.observation_resolution or briefing.resolution
     if config.agent_type == "llm" and told and (hidden := sorted(used - told.keys())):
         warn(

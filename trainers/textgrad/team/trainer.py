@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.envs import is_jax_env
+from coachbox.envs.core.words import naming_advice
 from coachbox.llm import LLMClient, ModelError, require_ready
 from coachbox.llm.batches import POLL_SECONDS
 from coachbox.runlog.records.events import Phase, Usage
@@ -26,7 +27,8 @@ from coachbox.trainers.host.account import HalfOfBudget
 from coachbox.trainers.host.api import Driver
 from coachbox.trainers.host.reporting.plans import announce
 from coachbox.trainers.policies.readable import readable_spec
-from coachbox.trainers.policies.rules.language import as_lines, briefing_of, idle_rules
+from coachbox.trainers.policies.rules.language import briefing_of
+from coachbox.trainers.policies.rules.startup import device_for_rules
 from coachbox.trainers.policies.teams import team_changes
 from coachbox.trainers.policies.teams.trainer import TeamTrainer
 from coachbox.trainers.tasks.clients import Clients
@@ -34,6 +36,7 @@ from coachbox.trainers.textgrad.log import TrainingLog
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team import report
 from coachbox.trainers.textgrad.team.episodes.generator import EpisodeGenerator
+from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
 from coachbox.trainers.textgrad.team.evaluator import TeamEvaluator
 from coachbox.trainers.textgrad.team.evidence import Evidence, until_lost
 from coachbox.trainers.textgrad.team.files import RunFiles
@@ -42,7 +45,8 @@ from coachbox.trainers.textgrad.team.start import inherited, with_inheritance
 if TYPE_CHECKING:
     from coachbox.trainers.textgrad.team.critic import TeamCritic
 
-_CREDIT, _GATE = range(2)
+_CREDIT, _GATE, _TUNING = range(3)
+_MOST_COMPARED = 6
 Result = TypeVar("Result")
 
 
@@ -61,6 +65,12 @@ class MonteCarloTrainer(TeamTrainer):
         self._only_iteration: int | None = None
         if context:
             self._attach(config, context)
+
+    @property
+    def done(self) -> bool:
+        if self._only_iteration is None:
+            return super().done
+        return self.steps >= self._config.num_iterations  # Even a run that has stalled goes on.
 
     def train_full(self) -> list[report.Stats]:
         """Train until `num_iterations`, the budget or a stop, and return each iteration's stats."""
@@ -93,6 +103,9 @@ class MonteCarloTrainer(TeamTrainer):
             rewrite = partial(critic.rewrite, team, gradients, self.steps + 1, evidence.about)
             written = self._phase("rewriting", rewrite)
             rewrites = self._context.interruptible(lambda: self._evaluator.compiled(team, written))
+            if self._config.agent_type == "compiled" and self._config.tune_steps:
+                tune = partial(self._evaluator.tuned, team, rewrites, self._seed(_TUNING))
+                rewrites = self._phase("tuning", tune)
         if self._config.gate and any(version.kept for version in rewrites):
             seed, singles = self._seed(_GATE), self._config.singles_for_gate
             measure = partial(self._evaluator.returns, seed=seed)
@@ -106,6 +119,8 @@ class MonteCarloTrainer(TeamTrainer):
         announce(self._context, self._config, report.plan_of(self._config, self.steps))
         self._context.publish(self.team)
         self._files.policies.write(self._context.run.policies)
+        if not self.steps and (advice := naming_advice(self._generator.spec)):
+            self._context.log(advice)
         with self._context.activity("measuring the starting policy"):
             self._compile_in_force()
             player = self._generator.player(self.team.starting_texts)
@@ -146,15 +161,18 @@ class MonteCarloTrainer(TeamTrainer):
 
     def close(self) -> None:
         self._clients.close()
+        self._evaluator.close()
 
     def _attach(self, config: TextGradConfig, context: RunContext) -> Self:
         """Build the trainer's parts for a run. A Python caller's every call does it anew."""
         require_ready(config)
         if config.agent_type == "compiled":
-            start_jax(config.device, partial(context.log, level="warning"))
+            start_jax(device_for_rules(config.device), partial(context.log, level="warning"))
         self._log = TrainingLog(config.log_level, context)
         folder = users_path(config.prompts_dir, context.run)
-        prompts = self._prompts = Prompts(readable_spec(config.env), folder)
+        prompts = self._prompts = Prompts(
+            readable_spec(config.env), folder, compiled=config.agent_type != "llm"
+        )
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
         self._clients = Clients(acting, judging, context.account)
         self._generator = EpisodeGenerator(
@@ -205,14 +223,10 @@ class MonteCarloTrainer(TeamTrainer):
 
     def _handle_uncompiled(self, version: Version) -> None:
         """Deal with a text in force that could not be compiled."""
-        spec, remark = self._generator.spec, version.remark
+        remark = version.remark
         if version.source != "start":
             self._set_team(team_changes.withdrawn(self.team, version.number, remark))
             self._log.warn(f"Version {version.number} is not in force: {remark}")
-        elif version.text == briefing_of(spec).starting_policy:  # It names no way to act anyway.
-            idle = as_lines(idle_rules(spec))
-            self._set_team(team_changes.with_rules(self.team, version.number, idle, remark=remark))
-            self._log.warn(f"The starting policy has no rule but `{idle[0]}`: {remark}")
         else:
             raise ModelError(
                 f"The starting policy {remark.removeprefix('it ')}. Resume with a more "
@@ -242,11 +256,18 @@ class MonteCarloTrainer(TeamTrainer):
 
         order = sorted(range(len(episodes)), key=lambda number: episodes[number].total_return)
         iteration = self._files.policies.current_iteration
-        worst = [
-            (episodes[n], generator.transcribe(episodes[n], texts, iteration, n))
-            for n in order[: config.trajectories_per_iteration]
-        ]
-        evidence = Evidence(briefing_of(generator.spec), team, episodes, worst)
+
+        @cache
+        def transcript(number: int) -> Transcript:
+            return generator.transcribe(episodes[number], texts, iteration, number)
+
+        worst = [(episodes[n], transcript(n)) for n in order[: config.trajectories_per_iteration]]
+        count = min(max(1, len(order) // 3), _MOST_COMPARED)
+        differ = episodes[order[-1]].total_return > episodes[order[0]].total_return
+        bad, good = (
+            [*map(transcript, one[:count])] if differ else [] for one in (order, order[::-1])
+        )
+        evidence = Evidence(briefing_of(generator.spec), team, episodes, worst, bad, good)
         self._files.keep_episodes(evidence, iteration)
         return evidence
 
@@ -285,6 +306,8 @@ class MonteCarloTrainer(TeamTrainer):
         self._log.rewrites(self.steps, team, rewrites)
         self._context.report(self.steps, report.as_metrics(stats))
         self._context.emit(Phase(detail=""))
+        if self._critic and self._only_iteration is None:
+            self._stop_if_stalled()
 
     def _take_counts(self) -> Counter[str]:
         """Return and reset the counts of decisions and unusable replies, with a warning."""

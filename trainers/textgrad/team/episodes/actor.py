@@ -16,7 +16,7 @@ from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
 from coachbox.llm import LLMClient, Request
 from coachbox.trainers.policies.policy import Turn
-from coachbox.trainers.policies.rules.language import action_value, briefing_of
+from coachbox.trainers.policies.rules.language import briefing_of
 from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
 
@@ -53,7 +53,7 @@ class LLMActor:
         self._spec = prompts.spec
         self._briefing = briefing_of(self._spec)
         self._resolution = resolution or self._briefing.resolution
-        self._answers: dict[_Question, float] = {}
+        self._answers: dict[_Question, Any] = {}
         names = [field.name for field in self._spec.fields]
         for name in self._resolution:
             if name not in names:
@@ -69,16 +69,15 @@ class LLMActor:
         names = self._briefing.agent_names * len(turns)
         new = {q: name for q, name in zip(questions, names, strict=True) if q not in self._answers}
         replies = self._client.map(lambda item: self._ask(*item), list(new.items())) if new else []
-        idle = self._briefing.actions[self._briefing.idle]
+        idle = _value_of(self._briefing.idle, self._spec)
         self._answers |= {q: idle if a is None else a for q, a in zip(new, replies, strict=True)}
         self.counts.update(
             decisions=len(questions), questions=len(new), unusable_replies=replies.count(None)
         )
-        actions = np.reshape([self._answers[q] for q in questions], (len(turns), len(texts)))
+        actions = np.array([self._answers[question] for question in questions])
         if self._temperature:
             self._answers.clear()
-        discrete = isinstance(self._spec.action_space, Discrete)
-        return actions.astype(np.int64) if discrete else actions[..., None]
+        return actions.reshape(len(turns), len(texts), *actions.shape[1:])
 
     def _draw(self, turn: Turn) -> str:
         return str(turn.generator.integers(2**62)) if self._temperature else ""
@@ -98,7 +97,7 @@ class LLMActor:
                 )
         return "\n".join(lines)
 
-    def _ask(self, question: _Question, agent: str) -> float | None:
+    def _ask(self, question: _Question, agent: str) -> Any:
         fields = describe_fields(self._spec, list(self._resolution) or None)
         request = Request(
             role="actor",
@@ -113,7 +112,7 @@ class LLMActor:
         )
         answer = json.loads(self._client.complete(request).text or "null")
         action = answer.get("action") if isinstance(answer, dict) else answer
-        return action_value(read_action(action, self._spec), self._spec)
+        return _value_of(action, self._spec)
 
 
 @dataclass(frozen=True)
@@ -128,11 +127,18 @@ class TextPolicy:
 
 
 def action_schema(spec: EnvSpec) -> Schema:
-    """An action's name, or its number where actions are continuous."""
+    """An action's name, or its numbers where actions are continuous."""
     space = spec.action_space
     if not isinstance(space, Box):
         return choice_of(*briefing_of(spec).actions)
-    return {"type": "number", "minimum": float(space.low[0]), "maximum": float(space.high[0])}
+    number = {
+        "type": "number",
+        "minimum": float(space.low.min()),
+        "maximum": float(space.high.max()),
+    }
+    count = len(space.low)
+    several = {"type": "array", "items": number, "minItems": count, "maxItems": count}
+    return several if count > 1 else number
 
 
 def read_action(answer: object, spec: EnvSpec) -> str | float:
@@ -145,3 +151,15 @@ def read_action(answer: object, spec: EnvSpec) -> str | float:
     if isinstance(spec.action_space, Discrete):
         return next((n for n, value in briefing_of(spec).actions.items() if value == number), word)
     return number
+
+
+def _value_of(answer: object, spec: EnvSpec) -> int | list[float] | None:
+    """What the environment takes for a model's answer, or None if there is no such action."""
+    space, named = spec.action_space, briefing_of(spec).actions
+    actions = [read_action(one, spec) for one in (answer if isinstance(answer, list) else [answer])]
+    if len(actions) == 1 and isinstance(name := actions[0], str) and name in named:
+        return [named[name]] * len(space.low) if isinstance(space, Box) else int(named[name])
+    numbers = [one for one in actions if isinstance(one, float)]
+    if isinstance(space, Box) and len(numbers) == len(actions) == len(space.low):
+        return numbers if all((space.low <= numbers) & (numbers <= space.high)) else None
+    return None

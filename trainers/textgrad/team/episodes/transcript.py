@@ -43,14 +43,14 @@ def transcribe(episode: Episode, rules: Sequence[Rules] | None = None) -> Transc
     described = _described(spec, states, rules or ())
     transitions = []
     for timestep, (actions, step) in enumerate(zip(episode.actions, steps, strict=True)):
-        chosen = [words[a] if discrete else float(f"{a:.3g}") for a in actions.ravel().tolist()]
+        chosen = [words[one] if discrete else _rough(one) for one in actions.tolist()]
         transition = {
             "timestep": timestep,
             **described[timestep],
             "actions": dict(zip(names, chosen, strict=True)),
         }
         if table is not None:
-            fired = table.fired(states[timestep].seen) + 1
+            fired = table.fired(states[timestep].seen, states[max(0, timestep - 1)].seen) + 1
             transition["rules"] = dict(zip(names, fired.tolist(), strict=True))
         transitions.append({**transition, "reward": step.reward})
     transcript: Transcript = {
@@ -82,8 +82,8 @@ def frames_of(episode: Episode, count: int, size: tuple[int, int]) -> tuple[byte
 def _described(spec: EnvSpec, states: Sequence[_State], rules: Sequence[Rules]) -> list[Transcript]:
     """Record each state, with the digits that each field's range needs."""
     briefing, fields = briefing_of(spec), [field.name for field in spec.fields]
-    conditions = {one for own in rules for rule in own for one in rule.when}
-    edges = {field: [c.value for c in conditions if c.field == field] for field in fields}
+    limits = {one.threshold for own in rules for rule in own for one in rule.when}
+    edges = {field: [one[1] for one in limits if one and one[0] == field] for field in fields}
     rows = np.concatenate([state.seen for state in states])
     digits = dict(zip(fields, map(_digits, rows.T), strict=True))
     # An overview may only repeat what the one agent sees.
@@ -113,6 +113,11 @@ def _described(spec: EnvSpec, states: Sequence[_State], rules: Sequence[Rules]) 
         }
 
     return [describe(state) for state in states]
+
+
+def _rough(action: list[float]) -> float | list[float]:
+    numbers = [float(f"{number:.3g}") for number in action]
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def _digits(values: ArrayLike) -> int:

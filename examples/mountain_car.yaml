@@ -1,4 +1,4 @@
-# TextGrad on an environment that you can't edit, so the config names its fields and actions.
+# TextGrad on an environment that you can't edit, with names and a description of your own.
 trainer: textgrad
 env_id: MountainCar-v0
 agent_type: compiled

@@ -1,6 +1,7 @@
 """Fixtures that give each test its own folders, and run coachbox as a user would."""
 
 import gc
+import importlib
 import json
 import os
 import shutil
@@ -262,3 +263,10 @@ def programs():
                 missing(f"{name} is not installed. `.ci/run` installs it and runs this test.")
 
     return require
+
+
+@pytest.fixture
+def extra():
+    """Import an optional library. Without it the test is skipped, or in CI fails."""
+    required = os.environ.get("COACHBOX_TEST_EXTRAS_REQUIRED")
+    return importlib.import_module if required else pytest.importorskip

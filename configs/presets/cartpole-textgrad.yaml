@@ -7,11 +7,11 @@ trainer: textgrad
 env_id: cartpole
 max_steps: 500
 
-# compiled: one call turns a text into rules, which then play thousands of episodes for nothing.
+# compiled: the model writes rules, whose numbers are tuned on thousands of episodes for nothing.
 # llm: the model chooses every action.
 agent_type: compiled
 
-paradigm: central_credit # One call for each episode. The other two take two.
+paradigm: central_credit # One call an iteration. The other two take two.
 num_iterations: 5
 trajectories_per_iteration: 2 # The critic reads the worst episodes.
 

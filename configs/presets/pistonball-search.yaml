@@ -8,7 +8,7 @@ env_id: pistonball
 num_pistons: 20
 max_cycles: 125
 
-num_iterations: 30 # Rounds.
+num_iterations: 30 # Rounds, unless it stops gaining.
 candidates: 256 # Mutations in a round, each tried on...
 screen_episodes: 2 # ...so many episodes of the JAX twin.
 gate_episodes: 512 # Enough to notice rules that are faster, but lose one ball in a hundred.

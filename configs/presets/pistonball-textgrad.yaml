@@ -8,7 +8,7 @@ num_pistons: 20
 max_cycles: 125
 action_mode: discrete # or continuous
 
-# compiled: one call turns a text into rules, which then play thousands of episodes for nothing.
+# compiled: the model writes rules, whose numbers are tuned on thousands of episodes for nothing.
 # llm: the model chooses every action. rule: the formula agent plays, and nothing is trained.
 agent_type: compiled
 share_policy: true # false gives each piston a text of its own.

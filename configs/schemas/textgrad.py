@@ -44,7 +44,15 @@ _TRAINING_KEYS = (
     *("model", "base_url", "llm_config", "episode_llm_config", "textgrad_llm_config"),
     *("budget_usd", "budget_tokens", "max_calls", "max_concurrency", "max_outage", "share_policy"),
     *("prompts_dir", "paradigm", "critic_temperature", "reduce_gradients"),
-    *("gate", "gate_episodes", "gate_singles", "patience", *_FRAME_KEYS, *_ACTOR_KEYS),
+    *(
+        "gate",
+        "gate_episodes",
+        "gate_singles",
+        "patience",
+        "starting_policy",
+        *_FRAME_KEYS,
+        *_ACTOR_KEYS,
+    ),
 )
 
 
@@ -133,6 +141,8 @@ class TextGradConfig(EnvRunConfig, TextGradSettings):
     score_episodes: Changeable[Count | None] = None
     """Episodes for the final and the baseline score. By default 32, or 8 with `agent_type: llm`."""
 
+    starting_policy: Annotated[str, Field(pattern=r"\S")] | None = None
+    """The text that every agent starts from, unless `init_from` or `policy_path` gives one."""
     init_from: PolicyName = None
     """A distill, search or TextGrad run or checkpoint, or a file of rules, to start from."""
     policy_path: PathText | None = None

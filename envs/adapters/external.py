@@ -23,6 +23,8 @@ from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.errors import EnvError
 from coachbox.envs.extras import install_advice
 
+_TEXT_STEPS = 200
+"""The default limit where each step is a call of a model."""
 _found_to_be_jax: dict[object, bool] = {}
 """By `_identity`, for the environments whose libraries don't say."""
 
@@ -137,6 +139,8 @@ def _with_settings(env: Any, config: ExternalEnv) -> Any:
             raise ConfigError(f"zero_sum: {config.env_id} is not a turn-based game. Remove it.")
         env.spec = replace(env.spec, zero_sum=config.zero_sum)
     limit = None if config.library.applies_max_steps and not config.atari else config.max_steps
+    if env.spec.in_text:
+        limit = config.max_steps or _TEXT_STEPS
     if isinstance(env, HostEnv):
         return with_image_settings(TimeLimit(env, limit) if limit else env, config)
     for key in config.given(IMAGE_KEYS):

@@ -18,6 +18,8 @@ from coachbox.envs.core.words import numbered_fields, plain_briefing, why_unread
 def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
     """The environment's spec with names and a briefing. The config's names win over attributes."""
     spec: EnvSpec = env.spec
+    if spec.in_text:
+        return _described(env, config)
     fields = _names(env, config, "observation_fields")
     # Other libraries use the next two names too, so they count only beside `observation_fields`.
     source = env if fields else None
@@ -56,6 +58,17 @@ def named_spec(env: Any, config: ExternalEnv) -> EnvSpec:
     if len(set(agents)) == spec.num_agents:
         briefing = replace(briefing, agent_names=agents)
     return replace(spec, briefing=briefing)
+
+
+def _described(env: Any, config: ExternalEnv) -> EnvSpec:
+    """The spec of a text environment, which takes only a description."""
+    spec: EnvSpec = env.spec
+    for key in config.given(["observation_fields", "action_names"]):
+        raise ConfigError(f"{key}: {config.env_id} is played in text, and has none. Remove it.")
+    world = config.world_description or _attribute(env, "world_description")
+    if world and spec.briefing:
+        return replace(spec, briefing=replace(spec.briefing, world=cleandoc(str(world))))
+    return spec
 
 
 def _numbered(spec: EnvSpec) -> dict[str, str]:

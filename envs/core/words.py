@@ -8,12 +8,15 @@ from coachbox.configs.schemas.names import as_word, is_word
 from coachbox.envs.core.spec import Briefing, EnvSpec
 
 IDLE_NAMES = ("stay", "wait", "noop", "none", "pass", "idle", "nothing", "coast", "hold")
+ONLY_A_MODEL = "it is played in text, which takes trainer: textgrad with agent_type: llm"
 _PLAIN_WORLD = "Nothing is told of this world but the names of its fields and actions."
 
 
 def why_unreadable(spec: EnvSpec) -> str | None:
     """Why text and rules can't play an environment and how to fix that, or None if they can."""
     seen, actions = spec.observation_space, spec.action_space
+    if spec.in_text:
+        return ONLY_A_MODEL
     if spec.seats > 1:
         return "text and rules can't play a game of several sides. Train it with ppo"
     if not isinstance(seen, Box) or len(seen.shape) != 1:

@@ -108,9 +108,9 @@ def test_a_config_that_names_the_fields_keeps_its_numbered_actions():
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*out of date")
 @pytest.mark.parametrize("name", yaml.safe_load(KNOWN.read_text()))
-def test_a_known_environment_names_all_that_it_has(name):
+def test_a_known_environment_names_all_that_it_has(extra, name):
     needs = "mpe2" if "mpe/" in name else "mujoco" if "-v5" in name else "Box2D"
-    pytest.importorskip(needs)
+    extra(needs)
     spec = readable_spec(ExternalEnv(env_id=f"pettingzoo:{name}" if "mpe/" in name else name))
     briefing = briefing_of(spec)
     assert all(field.description for field in spec.fields)
@@ -118,8 +118,8 @@ def test_a_known_environment_names_all_that_it_has(name):
     assert briefing.world.endswith(".")
 
 
-def test_known_names_follow_the_settings():
-    pytest.importorskip("mpe2")
+def test_known_names_follow_the_settings(extra):
+    extra("mpe2")
     settings = {"N": 2, "continuous_actions": True}
     spec = spec_of(ExternalEnv(env_id="pettingzoo:mpe/simple_spread-v4", env_kwargs=settings))
     assert [field.name for field in spec.fields][6:9] == [
@@ -143,9 +143,9 @@ def test_known_names_follow_the_settings():
         ("pettingzoo:mpe/simple-v3", "up", "landmark_dy", -1),
     ],
 )
-def test_a_named_action_does_what_its_description_says(env_id, action, field, sign):
+def test_a_named_action_does_what_its_description_says(extra, env_id, action, field, sign):
     for module in ("Box2D", "mujoco", "mpe2"):
-        pytest.importorskip(module)
+        extra(module)
     env = ExternalEnv(env_id=env_id, max_steps=3)
     spec = spec_of(env)
 

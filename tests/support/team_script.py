@@ -11,6 +11,7 @@ ADVICE = "Mind the slope."
 _ROLES = {
     "You translate": "compiler",
     "You control": "actor",
+    "Your reply is your action": "speaker",
     "You improve the policy": "optimizer",
     "which of them helped": "credit",
     "You are the critic": "evaluation",

@@ -169,6 +169,8 @@ def replay(episode: Episode) -> Generator[HostEnv, None, None]:
 
 def as_taken(actions: ArrayLike, spec: EnvSpec) -> NDArray[Any]:
     """Fit actions to their space's shape, bounds and type, so that a record holds what was used."""
+    if spec.in_text:
+        return np.array(actions, str).reshape(spec.num_agents)
     space = spec.action_space
     shaped = np.asarray(actions).reshape(spec.num_agents, *(space.shape or ()))
     if isinstance(space, Box):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from coachbox.configs import ConfigError, Pistonball
 from coachbox.envs import EnvSpec
 from coachbox.envs.core.host_env import HostEnv
+from coachbox.envs.core.words import ONLY_A_MODEL
 from coachbox.envs.pistonball.formula import formula_actions
 from coachbox.envs.pistonball.world import fields
 from coachbox.trainers.policies.policy import PolicySource, Turn
@@ -26,6 +27,10 @@ class RandomPolicy:
     """Every agent draws uniformly from its legal actions."""
 
     spec: EnvSpec
+
+    def __post_init__(self) -> None:
+        if self.spec.in_text:
+            raise NoSuchPlayerError(f"random can't play this environment: {ONLY_A_MODEL}.")
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         return np.stack([self._draw(turn) for turn in turns])

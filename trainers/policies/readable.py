@@ -20,10 +20,10 @@ _TRIAL_STEPS = 50
 _SURVEY_SEEDS, _SURVEY_STEPS = range(16), 200
 
 
-def readable_spec(config: EnvConfig) -> EnvSpec:
-    """The spec of an environment that text and rules can play. Else raises `ConfigError`."""
+def readable_spec(config: EnvConfig, *, model_acts: bool = False) -> EnvSpec:
+    """The spec of an environment that rules, or a model, can play. Else raises `ConfigError`."""
     spec = spec_of(config)
-    if problem := why_unreadable(spec):
+    if not (model_acts and spec.in_text) and (problem := why_unreadable(spec)):
         raise ConfigError(f"{config.env_id}: {problem}.")
     if isinstance(config, ExternalEnv) and not _repeats(config):
         raise ConfigError(
@@ -61,6 +61,8 @@ def _repeats(config: EnvConfig) -> bool:
     """Whether a seed gives the same episode twice. Stepping in turn exposes shared randomness."""
     with open_env(config) as first, open_env(config) as second:
         one, other = (LiveEpisode(env, config, 1, _TRIAL_STEPS) for env in (first, second))
+        if first.spec.in_text:  # No action is sure to be accepted.
+            return np.array_equal(one.turn.observations, other.turn.observations)
         player = RandomPolicy(first.spec)
         while np.allclose(one.turn.observations, other.turn.observations, equal_nan=True):
             if one.over or other.over:

@@ -15,6 +15,7 @@ from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs.core.jax_env import JaxEnv, batched
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.envs.core.words import ONLY_A_MODEL
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats
 from coachbox.trainers.ppo.preferences.reward_model import RewardModel
@@ -75,6 +76,8 @@ def optimizer(config: PPOConfig) -> optax.GradientTransformation:
 
 def agent_for(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> Agent:
     """The config's agent on an environment."""
+    if env.spec.in_text:
+        raise ConfigError(f"PPO can't train on {config.env_id}: {ONLY_A_MODEL}.")
     if config.agent.central_critic is None and not isinstance(env, JaxEnv):
         return Agent(config.agent, replace(env.spec, state_space=None))
     return Agent(config.agent, env.spec)

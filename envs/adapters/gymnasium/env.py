@@ -22,7 +22,8 @@ from coachbox.envs.adapters.gymnasium.atari import is_raw_atari, register_games
 from coachbox.envs.adapters.gymnasium.shaping import Shaping
 from coachbox.envs.adapters.mujoco_warnings import redirect_warnings
 from coachbox.envs.adapters.observations import ObservationMap
-from coachbox.envs.core.host_env import LOST_LIFE, Departures, HostStep
+from coachbox.envs.adapters.text import GymnasiumText, is_text
+from coachbox.envs.core.host_env import LOST_LIFE, Departures, HostEnv, HostStep
 from coachbox.envs.core.space_json import native_spaces
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.extras import install_advice
@@ -129,6 +130,11 @@ class GymnasiumEnv(PygameEnv):
     def _mask(self) -> Any:
         mask = reported_mask(self._seen, self._info)
         return self._ask_for_mask() if mask is None and self._ask_for_mask else mask
+
+
+def adapt(env: gymnasium.Env[Any, Any]) -> HostEnv:
+    in_text = is_text(env.observation_space, env.action_space)
+    return GymnasiumText(env) if in_text else GymnasiumEnv(env)
 
 
 def make(config: ExternalEnv) -> gymnasium.Env[Any, Any]:

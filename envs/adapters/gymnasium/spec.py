@@ -8,5 +8,5 @@ SPEC = EnvLibrary(
     is_jax=False,
     applies_max_steps=True,
     refuses={"zero_sum": "is only for games of several players; remove it"},
-    adapters={"gymnasium:Env": late("coachbox.envs.adapters.gymnasium.env:GymnasiumEnv")},
+    adapters={"gymnasium:Env": late("coachbox.envs.adapters.gymnasium.env:adapt")},
 )

@@ -14,6 +14,7 @@ from coachbox.envs.adapters.failures import UnsupportedError, unknown_id
 from coachbox.envs.adapters.pettingzoo.last_rewards import LastRewards
 from coachbox.envs.adapters.pettingzoo.parallel import ParallelAgents
 from coachbox.envs.adapters.pettingzoo.turns import TurnTaking
+from coachbox.envs.adapters.text import ParallelText, TurnTakingText, is_text
 from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.extras import install_advice
 
@@ -43,7 +44,10 @@ def make(config: ExternalEnv) -> Any:
 def adapt(env: Any) -> HostEnv:
     """Adapt either kind of PettingZoo environment. Agents act at once wherever it allows that."""
     env = at_once_if_possible(env)
-    return ParallelAgents(env) if isinstance(env, pettingzoo.ParallelEnv) else TurnTaking(env)
+    at_once, names = isinstance(env, pettingzoo.ParallelEnv), getattr(env, "possible_agents", ())
+    if names and all(is_text(env.observation_space(one), env.action_space(one)) for one in names):
+        return ParallelText(env) if at_once else TurnTakingText(env)
+    return ParallelAgents(env) if at_once else TurnTaking(env)
 
 
 def at_once_if_possible(env: Any) -> Any:

@@ -1,19 +1,10 @@
 """Optional libraries, and the small environments of `samples.py`."""
 
-import importlib
-import os
 from pathlib import Path
 
 import pytest
 
 from coachbox.envs import ExternalEnv
-
-
-@pytest.fixture
-def extra():
-    """Import an optional library. Without it the test is skipped, or in CI fails."""
-    required = os.environ.get("COACHBOX_TEST_EXTRAS_REQUIRED")
-    return importlib.import_module if required else pytest.importorskip
 
 
 @pytest.fixture

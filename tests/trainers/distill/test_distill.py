@@ -171,17 +171,15 @@ def test_a_strangers_code_needs_trust_both_to_distil_and_to_resume(teacher, tmp_
 @pytest.mark.parametrize(
     ("env", "said"),
     [
-        (None, "--set 'observation_fields="),
         ({"env_id": "pistonball", "observation": "pixels"}, "it sees pictures"),
         ({"env_id": "duel"}, "a game of several sides"),
     ],
 )
 def test_what_rules_cannot_play_is_refused_and_leaves_no_run(teacher, env, said):
-    if env:
-        saved, _ = last_whole_checkpoint(teacher / "checkpoints")
-        config = {"trainer": "ppo", "total_timesteps": 100_000, **env}
-        teacher = Path("other.flax_model")
-        write_checkpoint(teacher, saved.header.model_copy(update={"config": config}), saved.state)
+    saved, _ = last_whole_checkpoint(teacher / "checkpoints")
+    config = {"trainer": "ppo", "total_timesteps": 100_000, **env}
+    teacher = Path("other.flax_model")
+    write_checkpoint(teacher, saved.header.model_copy(update={"config": config}), saved.state)
     with pytest.raises(ConfigError, match=said):
         coachbox("distill", teacher, "--device=cpu")
     assert not Path("runs").exists()

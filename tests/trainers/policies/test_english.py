@@ -68,5 +68,5 @@ def test_a_person_may_mix_sentences_and_rules(spec):
 
 @pytest.mark.parametrize("line", ["Rise when the ball is near.", "If the ball is near, go up."])
 def test_a_sentence_that_the_rules_could_not_follow_is_refused(spec, line):
-    with pytest.raises(RuleError, match="the ball is near"):
+    with pytest.raises(RuleError, match="the ball"):
         read_english(f"{line}\nOtherwise, go down.", spec)

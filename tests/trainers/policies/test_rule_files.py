@@ -22,7 +22,7 @@ def moves(name, pistons=4):
     """Every piston's action, with the ball far to the left of each."""
     spec = spec_of(Pistonball(num_pistons=pistons))
     seen = np.full((pistons, len(spec.fields)), -50, np.float32)
-    return load_policy(name).create(spec).table.act(seen, spec).tolist()
+    return load_policy(name).create(spec).table.act(seen, seen, spec).tolist()
 
 
 def test_rules_are_for_all_but_the_agents_of_a_heading():

@@ -41,12 +41,11 @@ def by_the_book(rules, now, before, spec):
     def total(terms):
         return sum(weight * prod(values[one] for one in factors) for weight, factors in terms)
 
-    for place, (when, action) in enumerate(rules):
-        if all(COMPARE[test](total(left), total(right)) for left, test, right in when):
-            numbers = [*map(total, action_sums(action, spec))]
-            return place, np.clip(numbers, -2, 2).tolist() if spec.action_space.shape else numbers[
-                0
-            ]
+    holds = [all(COMPARE[test](total(a), total(b)) for a, test, b in rule.when) for rule in rules]
+    numbers = [*map(total, action_sums(rules[holds.index(True)].action, spec))]
+    return holds.index(True), np.clip(
+        numbers, -2, 2
+    ).tolist() if spec.action_space.shape else numbers[0]
 
 
 @pytest.mark.parametrize("dimensions", [0, 1, 3])

@@ -1,18 +1,24 @@
+import json
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 from coachbox.envs import Pistonball, create_env
 from coachbox.runlog import Follower
 from coachbox.runlog.records.team import Rewrite
 from coachbox.runlog.steering import commands
+from coachbox.runlog.storage.checkpoints import last_whole_checkpoint, write_checkpoint
+from coachbox.trainers.evaluation.episodes import spec_of
+from coachbox.trainers.policies import load_policy
 from coachbox.trainers.policies.rules.language import (
     as_lines,
     checked_rules,
     idle_rules,
     parse_rules,
 )
+from coachbox.trainers.policies.rules.visits import Recorder
 from coachbox.trainers.search.mutation import Mutator
 
 SMALL = (
@@ -52,9 +58,16 @@ def test_the_search_learns_from_stillness_and_resumes_to_the_same_rules(shell, u
     shell.run("resume", "halves", "--set", "num_iterations=6")
     assert Follower(shell.open("halves")).new_team() == team
 
-    assert len(team.versions[-1].rules) > 2
-    shell.run("resume", "whole", "--set", "num_iterations=7", "--set", "max_rules=2")
-    assert len(Follower(shell.open("whole")).new_team().versions[-1].rules) <= 2
+    exported = {}
+    shell.run("export", "whole", "--out", "out")
+    exec(Path("out/policy.py").read_text(), exported)
+    policy = load_policy("whole")
+    visits = Recorder(policy.create(spec := spec_of(policy.env)), np.ones(8, bool)).record(
+        policy.env, spec, [0], lambda: None
+    )
+    now, change = np.split(visits.inputs, 2, axis=1)
+    assert [*map(exported["act"], now, now - change)] == visits.actions[:, 0].tolist()
+    assert len(set(visits.actions[:, 0])) > 1
 
     run, first = shell.open("halves"), ("piston_0",)
     commands.send(run, Rewrite(agents=first, text="jump").as_command())
@@ -65,3 +78,25 @@ def test_the_search_learns_from_stillness_and_resumes_to_the_same_rules(shell, u
     )
     [edit] = [v for v in Follower(run).new_team().versions if v.source == "edit"]
     assert edit.rules == ("if height > 8 then down", "otherwise stay")
+
+
+def test_a_search_ends_when_it_stops_gaining_and_goes_on_if_it_is_lengthened(shell):
+    Path("flat.yaml").write_text(
+        "{trainer: search, env_id: MountainCar-v0, max_steps: 3, candidates: 4, gate_episodes: 32, "
+        "patience: 2, score_episodes: 2}"
+    )
+    done = shell.run("train", "flat.yaml", "--run-name", "r", "--no-tui")
+    assert "Nothing has been kept for 2 steps" in done.stdout
+    assert "finished at round 2" in done.stdout
+    assert shell.lines("resume", "r", "--set", "num_iterations=40")[-1]["steps"] == 4
+
+
+def test_rules_give_way_to_a_lower_max_rules(shell):
+    Path("small.yaml").write_text(SMALL)
+    shell.run("train", "small.yaml", "--run-name", "r", "--set", "num_iterations=1")
+    saved, _ = last_whole_checkpoint(shell.open("r").checkpoints)
+    state = json.loads(saved.state)
+    state["team"]["versions"][-1]["rules"] = ["if index > 5 then stay"] * 2 + ["otherwise up"]
+    write_checkpoint(saved.path, saved.header, json.dumps(state).encode())
+    shell.run("resume", "r", "--set", "num_iterations=2", "--set", "max_rules=2")
+    assert len(Follower(shell.open("r")).new_team().versions[-1].rules) <= 2

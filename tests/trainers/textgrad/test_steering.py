@@ -17,9 +17,11 @@ EVERYONE = tuple(f"piston_{n}" for n in range(8))
 
 def test_a_budget_is_never_passed_and_more_of_it_goes_on(shell, script, config_file):
     server = script.server
-    end = shell.lines("train", config_file(), "--run-name", "r", "--budget-usd", "0.01")[-1]
+    end = shell.lines(
+        "train", config_file(num_iterations=4), "--run-name", "r", "--budget-usd", "0.02"
+    )[-1]
     assert end["status"] == "budget"
-    assert 0 < (server.input_tokens + 4 * server.output_tokens) / 1e6 <= 0.01
+    assert 0 < (server.input_tokens + 4 * server.output_tokens) / 1e6 <= 0.02
     end = shell.lines("resume", "r", "--budget-usd", "1")[-1]
     assert (end["status"], end["llm_calls"]) == ("finished", server.calls)
     assert end["score"] > 90
@@ -41,7 +43,7 @@ def test_after_a_kill_no_reply_is_bought_again(shell, script, config_file, until
     script.answers["optimizer"] = rewrite
     end = shell.lines("resume", "r")[-1]
     assert end["score"] > 90
-    assert len(script.asked("evaluation")) == len(script.asked("backward")) == 3
+    assert len(script.asked("evaluation")) == len(script.asked("backward")) == 1
     assert len(bought_twice(server)) == 1
     assert (end["llm_calls"], end["estimated_calls"]) == (server.calls + 1, 1)
 
@@ -55,7 +57,7 @@ def test_a_fault_that_waiting_cannot_cure_saves_and_names_its_cause(shell, scrip
     assert len(script.asked("optimizer")) == 1
     script.answers["optimizer"] = rewrite
     assert shell.lines("resume", "r")[-1]["score"] > 90
-    assert len(script.asked("credit")) == 3
+    assert len(script.asked("credit")) == 1
 
 
 def test_without_a_model_or_a_price_no_run_is_made(shell, chat_server):

@@ -27,7 +27,7 @@ def test_a_good_rewrite_is_kept_and_the_meters_equal_the_servers(trains, script,
     assert (summary.llm_calls, summary.input_tokens, summary.output_tokens) == counted
     assert summary.cost_usd == pytest.approx((counted[1] + 4 * counted[2]) / 1e6)
     calls = {role: usage.llm_calls for role, usage in result.view.usage_by_role.items()}
-    assert calls == {"compiler": 2, "optimizer": 1, "critic": server.calls - 3}
+    assert calls == {"compiler": 1, "optimizer": 1, "critic": 1 if "credit" in paradigm else 2}
     assert not Path("logs").exists()
 
 
@@ -37,7 +37,7 @@ def test_an_independent_critic_sees_one_agent_and_a_central_one_the_team(trains,
         assert len(set(re.findall(r"^  (piston_\d):", prompt, re.MULTILINE))) == 1
         assert "ball_x=" not in prompt
     trains()
-    prompt = script.asked("credit")[0]
+    prompt = script.asked("credit")[0].split("\nReturn ")[1]
     shown = set(re.findall(r"^  (piston_\d):.* -> stay \(rule 1\)", prompt, re.MULTILINE))
     assert 1 < len(shown) < 8
     assert "ball_x=" in prompt
@@ -63,14 +63,15 @@ def test_without_the_gate_even_a_bad_rewrite_stays(trains, script):
     assert "kept unseen" in result.log
 
 
-def test_the_critic_gets_the_worst_episodes_and_measured_credit(trains, script):
+def test_the_critic_gets_the_worst_episodes_the_best_and_measured_credit(trains, script):
     Path("start.json").write_text(
         json.dumps({"policies": {"iteration_0": {"team_policy": {"policy": script.GOOD}}}})
     )
     result = trains(policy_path="start.json", trajectories_per_iteration=2)
     stats = json.loads(result.run.policies.read_text())["policies"]["iteration_1"]["training_stats"]
-    shown = [re.search(r"^Return (\S+) after", text, re.M)[1] for text in script.asked("credit")]
-    assert sorted(shown) == [f"{reward:.2f}" for reward in sorted(stats["rewards"])[:2]]
+    [prompt], rewards = script.asked("credit"), sorted(stats["rewards"])
+    shown = re.findall(r"^Return (\S+) after", prompt, re.M)
+    assert shown == [f"{reward:.2f}" for reward in (*rewards[:2], rewards[-1])]
     credit = [agent.credit for agent in result.team.agents]
     assert max(credit) > 10
     assert re.search(r"held still .*piston_0 [-+]\d.*piston_7 [-+]\d", script.asked("credit")[0])
@@ -139,13 +140,13 @@ def test_unusable_acting_replies_are_counted_and_move_nothing(trains, script):
 def test_unusable_critiques_and_rules_change_nothing_and_are_told(trains, script):
     verdicts, rules = count(), script.answers["compiler"]
     good = script.answers["credit"]
-    script.answers["credit"] = lambda _: good if next(verdicts) >= 3 else "No idea."
+    script.answers["credit"] = lambda _: good if next(verdicts) >= 1 else "No idea."
     script.answers["compiler"] = lambda text: (
         script.rules("up", "down", field="__import__") if script.GOOD in text else rules(text)
     )
     result = trains(num_iterations=2)
-    assert result.view.series["model/unusable_replies"].values == (3, 1)
-    assert "No gradient from 3 of the critic's calls" in result.log
+    assert result.view.series["model/unusable_replies"].values == (1, 1)
+    assert "No gradient from 1 of the critic's calls" in result.log
     assert "dropped: it could not be compiled" in result.log
     assert len(script.asked("optimizer")) == 1
     assert result.summary.score == result.summary.baseline_score
@@ -157,7 +158,6 @@ def test_a_users_starting_text_that_does_not_compile_ends_the_run(trains, script
     Path("mine.json").write_text(json.dumps(mine))
     failed = trains(expect="failed", policy_path="mine.json")
     assert "starting policy could not be compiled" in failed.summary.reason
-    assert "has no rule but `otherwise stay`" in trains().log
 
 
 def test_advice_for_nobody_is_told(trains, script):

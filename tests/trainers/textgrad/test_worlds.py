@@ -134,8 +134,8 @@ def test_cartpole_shows_a_critic_its_angles_and_how_it_fell(trains, script):
 
 
 def test_an_unfit_environment_is_refused_before_any_call(trains, script):
-    result = trains("failed", env_id="MountainCar-v0")
-    assert "Add observation_fields" in result.summary.reason
+    result = trains("failed", env_id="Blackjack-v1")
+    assert "Box of one axis" in result.summary.reason
     assert not script.server.requests
 
 

@@ -50,7 +50,7 @@ class HostRuleEvaluator(RuleEvaluator):
             results = self._player.play(order)
             self._seconds += time.monotonic() - began
             return results
-        return np.sum(self._started_pool().delegate(order), axis=0)
+        return np.asarray(np.sum(self._started_pool().delegate(order), axis=0))
 
     def _started_pool(self) -> WorkerPool:
         if not self._pool or self._pool.closed:  # An interruption closes it.

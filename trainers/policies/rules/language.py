@@ -16,7 +16,7 @@ from gymnasium.spaces import Box
 
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import Briefing, EnvSpec
-from coachbox.envs.core.words import plain_briefing, why_unreadable
+from coachbox.envs.core.words import ONLY_A_MODEL, plain_briefing, why_unreadable
 from coachbox.trainers.policies.rules.sums import (
     MAX_FACTORS,
     Sum,
@@ -108,7 +108,7 @@ Rules = tuple[Rule, ...]
 
 def briefing_of(spec: EnvSpec) -> Briefing:
     """The names that text and rules use: the environment's own, or default ones."""
-    if problem := why_unreadable(spec):
+    if not spec.in_text and (problem := why_unreadable(spec)):
         raise RuleError(problem)
     return spec.briefing or plain_briefing(spec)
 
@@ -161,6 +161,8 @@ def checked_line(line: str) -> str:
 def checked_rules(rules: Iterable[Rule], spec: EnvSpec) -> Rules:
     """Check rules against an environment. A missing `otherwise` gets the default action."""
     rules = tuple(rules)
+    if spec.in_text:
+        raise RuleError(ONLY_A_MODEL)
     if not rules:
         raise RuleError("there are no rules")
     if rules[-1].when:

@@ -33,7 +33,8 @@ def as_python(team: Sequence[Rules], spec: EnvSpec) -> str:
         body.append(f"if agent in {owners[rules]}:")
         body += [f"    {line}" for line in _lines(rules, names, spec)]
     body += _lines(last, names, spec)
-    head = f"def act(observation, previous=None{', *, agent' if others else ''}):"
+    which = "" if len(team) == 1 else ", *, agent" if others else ", *, agent=0"
+    head = f"def act(observation, previous=None{which}):"
     return "\n    ".join([head, *body]) + "\n"
 
 

@@ -119,7 +119,7 @@ class Recorder:
             pass
         inputs = np.concatenate(self._inputs, dtype=np.float32)
         visits = Visits(spec, inputs, _bounded(np.concatenate(self._actions), spec))
-        return visits.at(np.isfinite(inputs).all(axis=1))
+        return visits.at(np.flatnonzero(np.isfinite(inputs).all(axis=1)))
 
     def _copy(self, turn: Turn, who: int) -> Turn:
         # The original is kept too, so that no later turn can have its id.

@@ -63,7 +63,7 @@ def _surveyor(config: PPOConfig, envs: VectorEnv, _: object) -> Callable[[bool],
 
 def _survey(config: PPOConfig, envs: VectorEnv, is_timed: bool) -> Survey:
     is_jax = is_jax_env(config.env)
-    seconds = _step_seconds(envs) if is_timed and not is_jax else 0.0
+    seconds = _step_seconds(envs) if is_timed and not (is_jax or envs.spec.in_text) else 0.0
     return Survey(envs.spec, is_jax, envs.is_raw_atari(), seconds)
 
 

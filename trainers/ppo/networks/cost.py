@@ -22,5 +22,6 @@ def _operations(agent: Agent) -> float:
     """The floating-point operations of one step in one environment."""
     with jax.default_device("cpu"):
         params = jax.eval_shape(agent.init, jax.random.key(0))
-        inputs = params, {}, blank_sight(agent.spec, 1), agent.blank_memory(1)
-        return float(jax.jit(agent.forward).lower(*inputs).cost_analysis()["flops"])
+        sight, memory = blank_sight(agent.spec, 1), agent.blank_memory(1)
+        costs: Any = jax.jit(agent.forward).lower(params, {}, sight, memory).cost_analysis()
+    return float(costs["flops"])

@@ -38,7 +38,7 @@ class Prompts(Templates):
             "cut": ", cut to the agents near the action" if briefing.attention else "",
         }
         forms = Templates(_BUILT_IN, folder, always)
-        kind = "rules" if compiled else "prose"
+        kind = "text" if spec.in_text else "rules" if compiled else "prose"
         for part in ("language", "advice", "writing"):
             always[part] = forms.fill(kind, part)
         super().__init__(_BUILT_IN, folder, always)
@@ -80,6 +80,8 @@ class ParadigmEvaluator:
 
 def describe_fields(spec: EnvSpec, names: list[str] | None = None) -> str:
     """A line for each field, or for each of those named."""
+    if spec.in_text:
+        return "- text: all that the environment has told it in this episode, and its own replies"
     return "\n".join(
         f"- {field.name} ({_describe_range(field)}): {field.description}".removesuffix(": ")
         for field in spec.fields
@@ -101,6 +103,8 @@ def _describe_range(field: ObservationField) -> str:
 
 def _describe_actions(spec: EnvSpec) -> str:
     actions, space = briefing_of(spec).actions, spec.action_space
+    if spec.in_text:
+        return "a text"
     if not isinstance(space, Box):
         meanings = briefing_of(spec).action_meanings
         return "one of " + ", ".join(

@@ -14,7 +14,7 @@ from coachbox.trainers.policies.builtin import FormulaPolicy
 from coachbox.trainers.policies.policy import Policy, PolicySource
 from coachbox.trainers.policies.teams.trainer import TeamState, fitted, rules_from_checkpoint
 from coachbox.trainers.textgrad.prompts import Prompts
-from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy
+from coachbox.trainers.textgrad.team.episodes.actor import TextPolicy, actor_for
 from coachbox.trainers.textgrad.team.estimate import playing_calls
 
 
@@ -39,7 +39,7 @@ def policy_from_checkpoint(checkpoint: Checkpoint) -> PolicySource:
 
     def create(spec: EnvSpec) -> Policy:
         prompts = Prompts(spec, config.prompts_dir)
-        actor = LLMActor(client, prompts, config.actor_temperature, config.observation_resolution)
+        actor = actor_for(config, client, prompts)
         return TextPolicy(actor, fitted(texts, spec, checkpoint))
 
     # The files in `prompts_dir` are read on this machine, and sent to the server.

@@ -52,7 +52,7 @@ def _figures(episode: Transcript, agents: Collection[str]) -> dict[str, float]:
         for name, view in step["observations"].items()
         if name in agents and isinstance(view, dict)
     ]
-    figures = {}
+    figures: dict[str, float] = {}
     for field in views[0] if views else ():
         values = np.array([view[field] for view in views])
         figures |= {

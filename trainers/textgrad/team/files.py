@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ class RunFiles:
     def __init__(self, config: TextGradConfig, context: RunContext, briefing: Briefing) -> None:
         self._config, self._context = config, context
         self._users = users_path(config.policy_path, context.run)
+        if config.starting_policy:
+            briefing = replace(briefing, starting_policy=config.starting_policy.strip())
         self._open = partial(PolicyManager, briefing=briefing)
         self.policies = self._open(context.run.policies, data={})
         """The history of the team's texts."""

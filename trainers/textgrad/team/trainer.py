@@ -170,9 +170,9 @@ class MonteCarloTrainer(TeamTrainer):
             start_jax(device_for_rules(config.device), partial(context.log, level="warning"))
         self._log = TrainingLog(config.log_level, context)
         folder = users_path(config.prompts_dir, context.run)
-        prompts = self._prompts = Prompts(
-            readable_spec(config.env), folder, compiled=config.agent_type != "llm"
-        )
+        model_acts = config.agent_type == "llm"
+        spec = readable_spec(config.env, model_acts=model_acts)
+        prompts = self._prompts = Prompts(spec, folder, compiled=not model_acts)
         acting, judging = config.get_episode_llm_config(), config.get_textgrad_llm_config()
         self._clients = Clients(acting, judging, context.account)
         self._generator = EpisodeGenerator(

@@ -12,6 +12,7 @@ from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 
 from coachbox.configs import ConfigError
+from coachbox.configs.schemas.textgrad import TextGradConfig
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import EnvSpec
 from coachbox.llm import LLMClient, Request
@@ -19,6 +20,7 @@ from coachbox.trainers.policies.policy import Turn
 from coachbox.trainers.policies.rules.language import briefing_of
 from coachbox.trainers.tasks.schemas import Schema, choice_of, object_of
 from coachbox.trainers.textgrad.prompts import Prompts, describe_fields
+from coachbox.trainers.textgrad.team.episodes.dialogue import TextActor
 
 _MAX_TOKENS = 64
 _DIGITS = 3
@@ -119,11 +121,17 @@ class LLMActor:
 class TextPolicy:
     """A team in which each agent has a text, and the actor acts on it."""
 
-    actor: LLMActor
+    actor: LLMActor | TextActor
     texts: Sequence[str]
 
     def act(self, turns: Sequence[Turn]) -> NDArray[Any]:
         return self.actor.choose(self.texts, turns)
+
+
+def actor_for(config: TextGradConfig, client: LLMClient, prompts: Prompts) -> LLMActor | TextActor:
+    if prompts.spec.in_text:
+        return TextActor(client, prompts, config.actor_temperature)
+    return LLMActor(client, prompts, config.actor_temperature, config.observation_resolution)
 
 
 def action_schema(spec: EnvSpec) -> Schema:

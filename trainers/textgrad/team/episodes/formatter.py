@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from coachbox.trainers.textgrad.prompts.text import figure
+from coachbox.trainers.textgrad.team.episodes.dialogue import format_dialogue
 from coachbox.trainers.textgrad.team.episodes.transcript import Transcript
 
 _EVERY = 10
@@ -31,6 +32,8 @@ class TrajectoryFormatter:
         outcome = {True: ", won", False: ", not won", None: ""}[episode.get("success")]
         total = figure(episode["total_reward"])
         lines = [f"Return {total} after {len(transitions)} {unit}s{outcome}."]
+        if episode.get("in_text"):
+            return "\n".join(lines + format_dialogue(episode, agent_id))
         places = [
             place
             for place, step in enumerate(transitions)

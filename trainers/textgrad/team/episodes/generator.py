@@ -22,7 +22,8 @@ from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.tasks.clients import ModelSetting, client_for
 from coachbox.trainers.textgrad.prompts import Prompts
 from coachbox.trainers.textgrad.team.compiler import RuleCompiler
-from coachbox.trainers.textgrad.team.episodes.actor import LLMActor, TextPolicy
+from coachbox.trainers.textgrad.team.episodes.actor import TextPolicy, actor_for
+from coachbox.trainers.textgrad.team.episodes.dialogue import transcribe_dialogue
 from coachbox.trainers.textgrad.team.episodes.transcript import Transcript, transcribe
 
 Policies = Mapping[str, str] | None
@@ -61,9 +62,7 @@ class EpisodeGenerator:
         self.spec = prompts.spec
         self.client = client_for(gpt_model, llm_config)
         self.compiler = RuleCompiler(self.client, prompts)
-        self.actor = LLMActor(
-            self.client, prompts, config.actor_temperature, config.observation_resolution
-        )
+        self.actor = actor_for(config, self.client, prompts)
         self._output_dir = Path(output_dir)
         self._check = check
 
@@ -137,7 +136,8 @@ class EpisodeGenerator:
     ) -> Transcript:
         """Write out an episode that these policies played, step by step."""
         rules = self.rules(policies) if self.config.agent_type == "compiled" else None
-        return {"episode_id": number, "iteration": iteration, **transcribe(episode, rules)}
+        steps = transcribe_dialogue(episode) if self.spec.in_text else transcribe(episode, rules)
+        return {"episode_id": number, "iteration": iteration, **steps}
 
     def player(self, policies: Policies) -> PolicyFactory:
         """The policy that plays these texts, according to `agent_type`."""

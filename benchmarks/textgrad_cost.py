@@ -63,7 +63,8 @@ def main() -> None:
     print(f"     {acting['decisions']:,} decisions in the iteration, 7,500 of them for the critic")
     conclude(
         {
-            "compiled: at most 50 calls": max(shared["calls"], own["calls"]) <= 50,
+            "one shared policy: at most 3 calls": shared["calls"] <= 3,
+            "20 policies: at most 50 calls": own["calls"] <= 50,
             "compiled: under 5 s": max(shared["seconds"], own["seconds"]) < 5,
             "llm: at most a tenth of 7,500 decisions are calls": acting["acting"] <= 750,
             "the meters equal the server's count": all(r["metered"] for r in results.values()),

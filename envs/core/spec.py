@@ -117,12 +117,12 @@ class EnvSpec:
     action_names: tuple[str, ...] = ()
     """What a person calls each discrete action. `up`, `down`, `left` and `right` get the arrows."""
     tables: Tables | None = None
-    in_text: bool = False
-    """Whether each observation and action is a string. The spaces then stand for nothing."""
     agent_kinds: tuple[int, ...] = ()
     """Where agents who act at once are unlike, each one's kind, numbered from 0 without gaps."""
     native: dict[str, Any] | None = field(default=None, compare=False, repr=False)
     """The spaces before an adapter converted them, from `native_spaces`, for `load_agent`."""
+    in_text: bool = False
+    """Whether each observation and action is a string. The spaces then stand for nothing."""
 
     @property
     def mask_shape(self) -> tuple[int, ...]:

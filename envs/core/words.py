@@ -7,8 +7,12 @@ from gymnasium.spaces import Box, Discrete, Space
 from coachbox.configs.schemas.names import as_word, is_word
 from coachbox.envs.core.spec import Briefing, EnvSpec
 
+LANDMARKS = ("lowest", "none", "highest")
+"""The names that a continuous action's notable values have by default."""
 IDLE_NAMES = ("stay", "wait", "noop", "none", "pass", "idle", "nothing", "coast", "hold")
 ONLY_A_MODEL = "it is played in text, which takes trainer: textgrad with agent_type: llm"
+_NO_BOUND = 1e20
+"""Some environments give the largest float in place of infinity."""
 _PLAIN_WORLD = "Nothing is told of this world but the names of its fields and actions."
 
 
@@ -45,7 +49,9 @@ def why_unreadable(spec: EnvSpec) -> str | None:
 
 def is_bounded_vector(space: Space[Any]) -> bool:
     """Whether an action is a list of continuous numbers, each between two bounds."""
-    return isinstance(space, Box) and space.low.dtype.kind == "f" and space.is_bounded()
+    if not isinstance(space, Box) or space.low.dtype.kind != "f":
+        return False
+    return bool(max(abs(space.low).max(), abs(space.high).max()) < _NO_BOUND)
 
 
 def numbered_fields(count: int) -> dict[str, str]:
@@ -85,4 +91,5 @@ def _actions(spec: EnvSpec) -> dict[str, float]:
     if len(space.low) > 1:
         return {"none": 0}
     low, high = float(space.low[0]), float(space.high[0])
-    return {"lowest": low, **({"none": 0} if low < 0 < high else {}), "highest": high}
+    named = dict(zip(LANDMARKS, (low, 0, high), strict=True))
+    return {name: value for name, value in named.items() if name != "none" or low < 0 < high}

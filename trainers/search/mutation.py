@@ -90,7 +90,7 @@ class Mutator:
         for _ in range(count):
             fields = random.choices(self._spec.fields, k=random.choice((1, 1, 1, 1, 2, 2, 3)))
             factors = (change_of(f.name) if random.random() < 0.05 else f.name for f in fields)
-            reach = prod((field.high - field.low) / 2 for field in fields)
+            reach = prod((field.high - field.low) / 2 for field in fields) or 1
             terms[tuple(sorted(factors))] = random.gauss(0, size) / reach
         return tuple(Term(weight, factors) for factors, weight in terms.items())
 

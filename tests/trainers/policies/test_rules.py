@@ -1,4 +1,5 @@
 import operator
+from dataclasses import replace
 from math import prod
 from random import Random
 
@@ -10,6 +11,7 @@ from coachbox.envs import ExternalEnv, Pistonball, create_env
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies import evaluate, play_episodes
 from coachbox.trainers.policies.rules import host_evaluator
+from coachbox.trainers.policies.rules.english import as_english, read_english
 from coachbox.trainers.policies.rules.evaluators import training_seeds
 from coachbox.trainers.policies.rules.language import (
     OPERATORS,
@@ -129,6 +131,8 @@ def test_rules_are_read_as_people_type_them():
         (["if height + < 2 then up"], "should be a sum"),
         (["if height^3 * index < 2 then up"], "more than 3 fields"),
         (["if change(hight) < 2 then up"], "Did you mean height"),
+        (["if height * 10^3 < 2 then up"], "should be a sum"),
+        (["if height != 2 then up"], "by one of <"),
         (["if 1 < 2 then up"], "no field"),
         (["if height < nan then up"], "ordinary number"),
         (["otherwise 0.5"], "one of down, stay, up"),
@@ -149,6 +153,32 @@ def test_continuous_actions_may_be_numbers_within_their_range():
     assert RuleTable.of([rules] * 2, spec).act(seen, seen, spec).tolist() == [[-1], [0.5]]
     with pytest.raises(RuleError, match="from -1 to 1"):
         parse_rules(["otherwise 2"], spec)
+
+
+@pytest.mark.parametrize(
+    ("line", "now", "before"),
+    [
+        ("if change(a) < 0 then action_1", np.uint8([3, 0]), np.uint8([5, 0])),
+        ("if a * b - 300 * a < -5000 then action_1", np.uint8([20, 20]), np.uint8([0, 0])),
+        ("if a > 0 then action_1", np.float32([1, np.nan]), np.float32([1, np.nan])),
+    ],
+)
+def test_whole_numbers_do_not_wrap_and_a_missing_value_spoils_no_other_rule(line, now, before):
+    spec, names = wide_spec(0, 2), {}
+    rules = parse_rules([line, "if b > 0 then action_2"], spec)
+    exec(as_python([rules], spec), names)
+    assert names["act"](now, before) == 1
+    assert RuleTable.of([rules], spec).act(now[None], before[None], spec).tolist() == [1]
+
+
+def test_a_field_that_is_named_like_an_action_stays_a_field():
+    spec = wide_spec(1, 1)
+    spec = replace(spec, fields=(replace(spec.fields[0], name="highest"),))
+    rules = parse_rules(["otherwise 1 * highest"], spec)
+    assert (
+        parse_rules(as_lines(rules), spec) == read_english(as_english(rules, spec), spec) == rules
+    )
+    assert rules != parse_rules(["otherwise highest"], spec)
 
 
 def test_an_action_needs_a_sum_for_each_dimension():

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,7 @@ from coachbox.trainers.policies.rules.language import (
 )
 from coachbox.trainers.policies.rules.visits import Recorder
 from coachbox.trainers.search.mutation import Mutator
+from support.random_rules import wide_spec
 
 SMALL = (
     "{extends: pistonball-search, device: cpu, num_pistons: 8, max_cycles: 24, score_episodes: 8, "
@@ -80,15 +82,15 @@ def test_the_search_learns_from_stillness_and_resumes_to_the_same_rules(shell, u
     assert edit.rules == ("if height > 8 then down", "otherwise stay")
 
 
-def test_a_search_ends_when_it_stops_gaining_and_goes_on_if_it_is_lengthened(shell):
+def test_a_search_ends_when_it_stops_gaining_and_goes_on_with_more_patience(shell):
     Path("flat.yaml").write_text(
         "{trainer: search, env_id: MountainCar-v0, max_steps: 3, candidates: 4, gate_episodes: 32, "
         "patience: 2, score_episodes: 2}"
     )
     done = shell.run("train", "flat.yaml", "--run-name", "r", "--no-tui")
-    assert "Nothing has been kept for 2 steps" in done.stdout
+    assert "Nothing has been kept for 2 rounds" in done.stdout
     assert "finished at round 2" in done.stdout
-    assert shell.lines("resume", "r", "--set", "num_iterations=40")[-1]["steps"] == 4
+    assert shell.lines("resume", "r", "--set", "patience=4")[-1]["steps"] == 4
 
 
 def test_rules_give_way_to_a_lower_max_rules(shell):
@@ -100,3 +102,10 @@ def test_rules_give_way_to_a_lower_max_rules(shell):
     write_checkpoint(saved.path, saved.header, json.dumps(state).encode())
     shell.run("resume", "r", "--set", "num_iterations=2", "--set", "max_rules=2")
     assert len(Follower(shell.open("r")).new_team().versions[-1].rules) <= 2
+
+
+def test_a_constant_field_is_no_obstacle():
+    spec = wide_spec(1, 1)
+    spec = replace(spec, fields=(replace(spec.fields[0], low=1, high=1),))
+    mutator = Mutator(spec, 6, Random(0))
+    assert all(checked_rules(mutator.mutate(idle_rules(spec)), spec) for _ in range(200))

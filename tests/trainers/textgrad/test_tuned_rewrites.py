@@ -63,4 +63,4 @@ def test_a_run_ends_when_no_rewrite_is_kept_any_more(trains, script):
     result = trains(num_iterations=20, starting_policy="if angle > 0 then right\notherwise left")
     assert result.summary.steps == 3
     assert result.summary.baseline_score > 25
-    assert "Nothing has been kept for 3 steps" in result.log
+    assert "Nothing has been kept for 3 iterations" in result.log

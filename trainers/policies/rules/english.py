@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from coachbox.envs import EnvSpec, ObservationField
+from coachbox.envs.core.words import LANDMARKS
 from coachbox.trainers.policies.rules.language import (
     Action,
     Condition,
@@ -116,7 +117,7 @@ def _doing(action: Action, fields: _Fields, controls: Sequence[str]) -> str:
         return ("go " if action in _DIRECTIONS else "" if action in _VERBS else "choose ") + action
     values = [_in_words(terms, fields) for terms in action]
     if len(values) == 1:
-        return f"apply {values[0]}"
+        return f"apply {'1 times ' if values[0] in LANDMARKS else ''}{values[0]}"
     return "set " + "; ".join(map(" to ".join, zip(controls, values, strict=True)))
 
 

@@ -16,7 +16,7 @@ from gymnasium.spaces import Box
 
 from coachbox.configs.suggestions import one_of
 from coachbox.envs import Briefing, EnvSpec
-from coachbox.envs.core.words import ONLY_A_MODEL, plain_briefing, why_unreadable
+from coachbox.envs.core.words import LANDMARKS, ONLY_A_MODEL, plain_briefing, why_unreadable
 from coachbox.trainers.policies.rules.sums import (
     MAX_FACTORS,
     Sum,
@@ -98,6 +98,8 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         action = self.action
         text = action if isinstance(action, str) else ", ".join(map(sum_text, action))
+        if not isinstance(action, str) and text in LANDMARKS:  # A field has an action's name.
+            text = f"1 * {text}"
         if not self.when:
             return f"otherwise {text}"
         return f"if {' and '.join(map(str, self.when))} then {text}"
@@ -146,6 +148,8 @@ def action_sums(action: Action, spec: EnvSpec) -> tuple[Sum, ...]:
 
 def parse_rules(lines: Iterable[str], spec: EnvSpec) -> Rules:
     """Read rules, one a line. Blank lines and `#` comments are passed over."""
+    if spec.in_text:
+        raise RuleError(f"rules can't play this environment: {ONLY_A_MODEL}")
     texts = (" ".join(line.partition("#")[0].translate(_TYPOGRAPHY).split()) for line in lines)
     first = islice(filter(None, texts), MAX_RULES + 1)
     return checked_rules([_parse_rule(text, spec) for text in first], spec)
@@ -161,8 +165,6 @@ def checked_line(line: str) -> str:
 def checked_rules(rules: Iterable[Rule], spec: EnvSpec) -> Rules:
     """Check rules against an environment. A missing `otherwise` gets the default action."""
     rules = tuple(rules)
-    if spec.in_text:
-        raise RuleError(ONLY_A_MODEL)
     if not rules:
         raise RuleError("there are no rules")
     if rules[-1].when:
@@ -226,7 +228,7 @@ def _parse_rule(text: str, spec: EnvSpec) -> Rule:
 
 def _parse_condition(text: str) -> Condition:
     parts = re.split(r"(<=|>=|==|<|>|=)", text)
-    if len(parts) != 3:
+    if len(parts) != 3 or "!" in text:
         raise RuleError(
             f"`{text:.200}` should compare two sums, such as a field and a number, by one of "
             f"{' '.join(OPERATORS)}"

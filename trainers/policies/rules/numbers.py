@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
@@ -44,26 +45,24 @@ def within_bounds(rule: Rule, spec: EnvSpec) -> Rule:
     return Rule(rule.when, tuple(action))
 
 
-def scales_of(rules: Rules, visits: Visits) -> Vector:
-    """For each number, the change that moves its sum by about the sum's own spread.
+def directions_of(rules: Rules, visits: Visits) -> Vector:
+    """For each number, a change of all numbers that moves its sum by about the sum's own spread.
 
-    It is 0 for a number that should stay: in a test of equality or of a flag, and a condition's
-    first weight, since scaling all of them would change nothing.
+    Where the sum has a constant, that makes up for the mean of the number's term, so the directions
+    are nearly independent. One is all zeros where its number should stay.
     """
-    fired, space, scales = visits.fired(rules), visits.spec.action_space, list[float]()
+    fired, space, blocks = visits.fired(rules), visits.spec.action_space, [np.zeros((0, 0))]
 
     def where(chosen: NDArray[Any]) -> Visits:
         return visits.at(chosen) if chosen.sum() >= _FEWEST_STEPS else visits
 
     for place, rule in enumerate(rules):
-        for condition in rule.when:
-            scales += _condition_scales(condition, where(fired >= place), visits)
+        blocks += [_condition_directions(one, where(fired >= place), visits) for one in rule.when]
         if not isinstance(rule.action, str) and isinstance(space, Box):
             own = where(fired == place)
             for terms, width in zip(rule.action, (space.high - space.low).tolist(), strict=True):
-                spread = max(_spread(terms, own), width / 3)
-                scales += [_scale(term, spread, own) for term in terms]
-    return np.array(scales)
+                blocks.append(_directions(terms, max(_spread(terms, own), width / 3), own))
+    return np.asarray(scipy.linalg.block_diag(*blocks))
 
 
 def rounded(rules: Rules, precision: Vector, spec: EnvSpec) -> Rules:
@@ -101,23 +100,33 @@ def normalised(rules: Rules) -> Rules:
     return tuple(rule._replace(when=tuple(map(scaled, rule.when))) for rule in rules)
 
 
-def _condition_scales(condition: Condition, reached: Visits, visits: Visits) -> list[float]:
+def _condition_directions(condition: Condition, reached: Visits, visits: Visits) -> Vector:
+    """Tests of equality or of a flag stay. So does the first weight, which only sets the scale."""
     terms = condition.left + condition.right
     varying = [place for place, term in enumerate(terms) if term.factors]
-    first = terms[varying[0]].factors
-    is_flag = len(varying) == 1 and len(np.unique(visits.product(first))) == 2
+    is_flag = len(varying) == 1 and len(np.unique(visits.product(terms[varying[0]].factors))) == 2
     if condition.operator == "==" or is_flag:
-        return [0.0] * len(terms)
-    spread = _spread(terms, reached) or _spread(terms, visits)
-    return [0.0 if n == varying[0] else _scale(t, spread, reached) for n, t in enumerate(terms)]
+        return np.zeros((len(terms), len(terms)))
+    directions = _directions(terms, _spread(terms, reached) or _spread(terms, visits), reached)
+    directions[varying[0]] = 0
+    directions[:, len(condition.left) :] *= -1
+    return directions
+
+
+def _directions(terms: Sum, spread: float, visits: Visits) -> Vector:
+    directions = np.zeros((len(terms), len(terms)))
+    offset = next((place for place, term in enumerate(terms) if not term.factors), None)
+    for place, (weight, factors) in enumerate(terms):
+        values = visits.product(factors).astype(np.float64)
+        mean = values.mean() if factors and offset is not None else 0.0
+        size = math.hypot(np.sqrt(np.mean(np.square(values - mean))), 0.2 * mean)
+        scale = spread / size if size else 0.0
+        # A field that hardly moves in these steps could otherwise get any weight.
+        directions[place, place] = min(scale, 10 * abs(weight)) if factors and weight else scale
+        if mean:
+            directions[place, offset] = -mean * directions[place, place]
+    return directions
 
 
 def _spread(terms: Sum, visits: Visits) -> float:
     return math.hypot(*(weight * float(visits.product(own).std()) for weight, own in terms))
-
-
-def _scale(term: Term, spread: float, visits: Visits) -> float:
-    """A field that hardly moves in these steps could otherwise get any weight."""
-    size = float(np.sqrt(np.mean(np.square(visits.product(term.factors), dtype=np.float64))))
-    scale = spread / size if size else 0.0
-    return min(scale, 10 * abs(term.weight)) if term.factors and term.weight else scale

@@ -26,8 +26,9 @@ def as_python(team: Sequence[Rules], spec: EnvSpec) -> str:
     body = ['"""One agent\'s action. `previous` is its last observation, if it has had one."""']
     for factor, name in names.items():
         place = places[field_of(factor)]
-        change = f"0 if previous is None else observation[{place}] - previous[{place}]"
-        body.append(f"{name} = {f'observation[{place}]' if factor in places else change}")
+        now = f"1.0 * observation[{place}]"  # Whole numbers of NumPy's would wrap around.
+        change = f"0 if previous is None else {now} - previous[{place}]"
+        body.append(f"{name} = {now if factor in places else change}")
     *others, last = owners
     for rules in others:
         body.append(f"if agent in {owners[rules]}:")

@@ -60,7 +60,7 @@ def sum_text(terms: Sum) -> str:
 def parse_sum(text: str) -> Sum:
     """Read a sum. The operators may be words, and `x^2` stands for `x * x`."""
     terms: list[Term] = []
-    sign, operator = 1, "+"
+    sign, operator, has_base = 1, "+", False
     for token in _TOKEN.finditer(text.lower()):
         kind, word = token.lastgroup, token[0].strip()
         if not operator:
@@ -71,11 +71,11 @@ def parse_sum(text: str) -> Sum:
         elif word in ("+", "-"):
             sign *= -1 if word == "-" else 1
         elif operator == "^":
-            if word not in ("2", "3") or sign < 0 or not terms[-1].factors:
+            if word not in ("2", "3") or sign < 0 or not has_base:
                 break
             weight, factors = terms.pop()
             terms.append(Term(weight, factors + factors[-1:] * (int(word) - 1)))
-            operator = ""
+            operator, has_base = "", False
         elif kind == "sign":
             break
         else:
@@ -85,7 +85,7 @@ def parse_sum(text: str) -> Sum:
             else:
                 factors += (change_of(token["change"]) if kind == "change" else word,)
             terms.append(Term(sign * weight, factors))
-            operator = ""
+            operator, has_base = "", kind != "number"
     else:
         if not operator:
             return tuple(terms)

@@ -21,7 +21,6 @@ from coachbox.trainers.policies.rules.sums import MAX_FACTORS, Sum, change_of, f
 
 Sizes = tuple[int, int, int, int]
 """A table's numbers of rules, conditions, products and agents."""
-_LARGEST = np.float32(1e32)
 
 
 class RuleTable(NamedTuple):
@@ -85,7 +84,7 @@ class RuleTable(NamedTuple):
         decides = (self._first_holding(values)[..., None, :] == rules)[..., None, :]
         if not isinstance(space, Box):
             return (self.actions[..., 0, :] * decides).sum(axis=(-3, -2)).astype(np.int32)
-        offered = (self.actions * values[..., None, None, :, :]).sum(axis=-2)
+        offered = _sums(self.actions, values[..., None, None, :, :])
         chosen = xp.swapaxes(xp.where(decides, offered, 0).sum(axis=-3), -1, -2)
         return xp.minimum(xp.maximum(chosen, space.low), space.high)
 
@@ -96,11 +95,10 @@ class RuleTable(NamedTuple):
         inputs = xp.concatenate([xp.ones_like(now[..., :1, :]), now, now - before], axis=-2)
         places = self.factors[(None,) * (inputs.ndim - self.factors.ndim)]
         taken = xp.take_along_axis(inputs, places, axis=-2)
-        products = taken[..., 0::3, :] * taken[..., 1::3, :] * taken[..., 2::3, :]
-        return xp.minimum(xp.maximum(products, -_LARGEST), _LARGEST)  # 0 times infinity is NaN.
+        return taken[..., 0::3, :] * taken[..., 1::3, :] * taken[..., 2::3, :]
 
     def _first_holding(self, values: Any) -> Any:
-        sums = (self.weights * values[..., None, :, :]).sum(axis=-2)
+        sums = _sums(self.weights, values[..., None, :, :])
         fails = ~((self.low <= sums) & (sums <= self.high))
         return (self.needs & fails[..., None, :, :]).any(axis=-2).argmin(axis=-2)
 
@@ -142,6 +140,11 @@ def stacked(teams: Sequence[Sequence[Rules]], spec: EnvSpec, sizes: Sizes) -> Ru
     """The teams' tables, along a first axis."""
     tables = (RuleTable.of(team, spec, sizes) for team in teams)
     return RuleTable(*map(np.stack, zip(*tables, strict=True)))
+
+
+def _sums(weights: Any, values: Any) -> Any:
+    """A value that is infinite or no number reaches only the sums that name it."""
+    return (weights * values.__array_namespace__().where(weights != 0, values, 0)).sum(axis=-2)
 
 
 def _products(team: Sequence[Rules]) -> list[tuple[str, ...]]:

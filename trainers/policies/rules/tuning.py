@@ -19,10 +19,10 @@ from coachbox.trainers.policies.rules.language import (
     terms_of,
 )
 from coachbox.trainers.policies.rules.numbers import (
+    directions_of,
     normalised,
     numbers_of,
     rounded,
-    scales_of,
     tidied,
     with_numbers,
 )
@@ -33,13 +33,13 @@ from coachbox.trainers.policies.rules.visits import Recorder, Visits
 _VISITED_EPISODES = 6
 _POPULATION = 16
 _FIRST_STEP = 0.2
-"""In units of `scales_of`, as are the precisions."""
-_PRECISIONS = (0.5, 0.15, 0.05)
+"""In units of `directions_of`, as are the precisions."""
+_PRECISIONS = (0.5, 0.15, 0.05, 0.01)
 _GENERATIONS_A_NUMBER, _FLAT_GENERATIONS = 5, 3
 _FEWEST_EPISODES, _MOST_EPISODES = 3, 8
 """For each point of a generation, as far as the steps allow."""
 _MOST_FAILED_CUTS = 5
-_NEW_TERMS, _DEGREES = 6, (1, 1, 1, 2)
+_MOST_NEW_TERMS, _DEGREES = 6, (1, 1, 1, 2)
 
 
 class Tuner:
@@ -85,14 +85,12 @@ class Tuner:
         """Tune by CMA-ES (Hansen, 2016), with new starts for each generation."""
         if not (most_steps and terms_of(rules) and len(visits := self.visit(rules))):
             return rules
-        scales, spec = scales_of(rules, visits), self.evaluator.spec
-        if not (free := np.flatnonzero(scales)).size:
+        directions, spec = directions_of(rules, visits), self.evaluator.spec
+        if not len(free := directions[directions.any(axis=1)]):
             return rules
 
         def moved(offsets: NDArray[Any]) -> Rules:
-            numbers = numbers_of(rules)
-            numbers[free] += offsets[: len(free)] * scales[free]
-            return with_numbers(rules, numbers, spec)
+            return with_numbers(rules, numbers_of(rules) + offsets[: len(free)] @ free, spec)
 
         start = np.zeros(max(2, len(free)))  # It needs two dimensions.
         optimiser = CMA(start, _FIRST_STEP, population_size=_POPULATION, seed=self._new_seed())
@@ -118,7 +116,7 @@ class Tuner:
         fields = [
             one.name for one in spec.fields if len(visits) and visits.product([one.name]).std()
         ]
-        for _ in range(_NEW_TERMS if fields else 0):
+        for _ in range(random.integers(2, _MOST_NEW_TERMS + 1) if fields else 0):
             place = int(random.integers(len(rules)))
             rule = rules[place]
             if isinstance(spec.action_space, Box):
@@ -160,7 +158,7 @@ class Tuner:
         if not len(visits):
             return rules
         rules = normalised(tidied(rules, spec))
-        scales = scales_of(rules, visits)
+        scales = abs(directions_of(rules, visits).diagonal())
         options = [rounded(rules, precision * scales, spec) for precision in _PRECISIONS]
         means = self.returns([*options, rules], 2 * self.evaluator.batch).mean(axis=1)
         good_enough = means[:-1] >= min(means[-1], means[:-1].max()) - tolerance

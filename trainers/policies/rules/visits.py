@@ -84,7 +84,8 @@ class Visits:
         space = self.spec.action_space
         if not isinstance(space, Box):
             return np.asarray(actions[:, 0] == self.actions[:, 0], np.float32)
-        return np.asarray(1 - (abs(actions - self.actions) / (space.high - space.low)).mean(axis=1))
+        widths = np.where(space.high > space.low, space.high - space.low, 1)
+        return np.asarray(1 - (abs(actions - self.actions) / widths).mean(axis=1))
 
 
 class Recorder:

@@ -12,6 +12,7 @@ from coachbox.configs.loading.loader import checked_config
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
 from coachbox.envs import EnvSpec
 from coachbox.runlog.errors import RefusedError, RunError
+from coachbox.runlog.reading.formatting import counted
 from coachbox.runlog.records import events
 from coachbox.runlog.records.events import Record
 from coachbox.runlog.records.team import Team
@@ -24,8 +25,8 @@ from coachbox.trainers.policies.rules.table import RulePolicy
 from coachbox.trainers.policies.teams.team_changes import TextAndRules, edited
 
 Own = TypeVar("Own")
-_STALLED = "stalled_with_length"
-"""The history's key for the `num_iterations` of a run that stopped gaining. Another goes on."""
+_STALLED = "stalled_under"
+"""The history's key for the limits of a run that stopped gaining. Under others it goes on."""
 
 
 class TeamState(Record):
@@ -61,8 +62,12 @@ class TeamTrainer:
 
     @property
     def done(self) -> bool:
-        length = self._config.num_iterations
-        return bool(self.steps >= length or self._history.get(_STALLED) == length)
+        has_stalled = _STALLED in self._history and self._history[_STALLED] == self._limits
+        return bool(self.steps >= self._config.num_iterations or has_stalled)
+
+    @property
+    def _limits(self) -> list[int | None]:
+        return [self._config.num_iterations, self._config.patience]
 
     def load(self, checkpoint: Checkpoint) -> None:
         state = TeamState.of(checkpoint)
@@ -94,12 +99,12 @@ class TeamTrainer:
         """End the run after `patience` steps without a new policy, for each of so many turns."""
         team, patience = self.team, self._config.patience
         gains = [one.step for one in team.versions if one.kept]
-        idle = self.steps - max(*gains, self._history.get("stalled_at", 0))
+        idle = self.steps - max(gains)
         if patience and idle >= patience * max(1, turns) and not self.done:
-            self._history |= {_STALLED: self._config.num_iterations, "stalled_at": self.steps}
+            self._history |= {_STALLED: self._limits}
             self._context.log(
-                f"Nothing has been kept for {idle} steps, so training ends. To go on, resume with "
-                "a higher num_iterations."
+                f"Nothing has been kept for {counted(idle, self._context.view.plan.unit)}, so "
+                "training ends. To go on, resume with more patience."
             )
 
     def _read_rewrite(self, text: str) -> TextAndRules:

@@ -58,7 +58,7 @@ def _figures(episode: Transcript, agents: Collection[str]) -> dict[str, float]:
         figures |= {
             f"{field} at the start": values[0],
             f"{field} on average": values.mean(),
-            f"the spread of {field}": values.std(),
+            f"{field}'s distance from 0": abs(values).mean(),
             f"{field} at the end": values[-1],
         }
     return figures

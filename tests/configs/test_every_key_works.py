@@ -36,6 +36,7 @@ READERS = {
         *HOST,
         "trainers/textgrad/*.py",
         "trainers/textgrad/team/**/*.py",
+        "trainers/policies/teams/trainer.py",
     ),
     TRAINER_CONFIGS["search"]: (*ROUNDS, "trainers/search/*.py"),
     TRAINER_CONFIGS["distill"]: (*ROUNDS, "trainers/distill/*.py"),

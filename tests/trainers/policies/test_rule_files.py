@@ -90,3 +90,13 @@ def test_a_bad_file_is_named_with_its_fault(name, data, message):
     Path(name).write_bytes(data)
     with pytest.raises(ConfigError, match=f"{name}.*{message}"):
         moves(name)
+
+
+@pytest.mark.slow
+def test_the_manuals_lander_lands(shell, extra):
+    extra("Box2D")
+    file = Path(__file__).parents[3] / "examples/lunar_lander.txt"
+    end = shell.lines("eval", str(file), "--env", "LunarLanderContinuous-v3", "--episodes", "10")[
+        -1
+    ]
+    assert end["mean_return"] > 240

@@ -59,9 +59,14 @@ def numbered_fields(count: int) -> dict[str, str]:
     return {f"field_{number}": "" for number in range(count)}
 
 
+def has_named_fields(spec: EnvSpec) -> bool:
+    """Whether it has fields, and they are more than numbered."""
+    return [field.name for field in spec.fields] != [*numbered_fields(len(spec.fields))]
+
+
 def naming_advice(spec: EnvSpec) -> str | None:
     """How to name an environment's fields, if they are only numbered."""
-    if [field.name for field in spec.fields] != [*numbered_fields(len(spec.fields))]:
+    if has_named_fields(spec) or not spec.fields:
         return None
     return (
         f"The observation's {len(spec.fields)} numbers are called field_0, field_1 and so on. To "

@@ -59,6 +59,7 @@ def _of_export(folder):
         ".jsonl": lambda text: list(map(json.loads, text.splitlines())),
         ".csv": lambda text: list(csv.DictReader(text.splitlines())),
         ".txt": str,
+        ".py": str,
     }
     return {
         path.name: readers[path.suffix](path.read_text("utf-8-sig"))

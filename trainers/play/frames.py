@@ -12,6 +12,7 @@ from PIL import Image
 
 from coachbox.envs import EnvSpec
 from coachbox.envs.core.spec import Observations
+from coachbox.envs.core.words import has_named_fields
 from coachbox.runlog.reading.formatting import short_number
 from coachbox.runlog.records.play import ActionOption, Frame
 from coachbox.runlog.records.tabletop import Tabletop
@@ -101,7 +102,7 @@ def _observation_lines(observations: Observations, spec: EnvSpec, agent: int) ->
             for line in [f"{name}:", *_array_lines(part[agent])]
         ]
     own = np.asarray(observations[agent])
-    if not spec.fields:
+    if not has_named_fields(spec):
         return _array_lines(own)
     width = max(len(field.name) for field in spec.fields)
     return [

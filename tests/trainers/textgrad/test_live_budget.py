@@ -32,11 +32,11 @@ def held(shell, script, config_file, until):
     release.set()
 
 
-@pytest.mark.parametrize(("first", "then", "status"), [(0.02, 1, "finished"), (1, 0.02, "budget")])
+@pytest.mark.parametrize(("first", "then", "status"), [(0.05, 1, "finished"), (1, 0.05, "budget")])
 def test_the_budget_in_force_is_the_last_one_given(
     shell, script, held, events_of, first, then, status
 ):
-    run, host, release = held(budget_usd=first, num_iterations=4)
+    run, host, release = held(budget_usd=first, num_iterations=8, patience=None)
     shell.run("set", "r", f"budget_usd={then}")
     release()
     assert (host.wait(), host.summary()["status"]) == (0, status)

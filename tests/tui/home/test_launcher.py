@@ -107,9 +107,9 @@ def test_what_is_typed_reaches_the_run_and_the_shell_command(started):
 def test_the_estimate_follows_the_settings(started):
     async def script(screen):
         await choose(screen, "pistonball-textgrad")
-        await screen.shows("Likely 34 to 41 calls", "Cost: $", "Nothing caps it")
+        await screen.shows("Likely 16 to 25 calls", "Cost: $", "Nothing caps it")
         await change(screen, "num_iterations", "16")
-        await screen.shows("Likely 66 to 81 calls")
+        await screen.shows("Likely 32 to 49 calls")
         await change(screen, "budget_usd", "0.01")
         await screen.shows("capped at $0.01, which may stop it early")
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from coachbox.envs.adapters.observations import LONE_KEY
 from coachbox.envs.core.spec import EnvSpec
+from coachbox.envs.core.words import has_named_fields
 from coachbox.runlog.errors import Warn
 from coachbox.runlog.records.clip_pairs import ClipPair, Side
 from coachbox.runlog.records.scene import Clip
@@ -113,7 +114,7 @@ def _observed(spec: EnvSpec, segment: Segment) -> _Traces:
     seen, traces = segment.observations, _Traces()
     for name, values in (seen if isinstance(seen, dict) else {LONE_KEY: seen}).items():
         traces.update(_columns("obs" if name == LONE_KEY else name, values, segment.present))
-    if len(spec.fields) == len(traces):
+    if has_named_fields(spec) and len(spec.fields) == len(traces):
         return dict(zip((one.name for one in spec.fields), traces.values(), strict=True))
     return traces
 

@@ -64,6 +64,11 @@ def test_rounding_goes_only_as_far_as_the_return_allows(tuner):
     assert numbers_of(tuner.rounded(rules, 100))[0] == 0.002
 
 
+def test_a_flags_threshold_is_rounded_too(tuner):
+    rules = read(tuner, "if flag > 0.8291438 then 1", "otherwise none")
+    assert as_lines(tuner.rounded(rules, 0))[0] == "if flag > 0.8 then 1"
+
+
 def test_tuning_keeps_to_its_steps_and_leaves_flags_and_first_weights(tuner):
     rules = read(tuner, "if flag > 0.5 and small + noise > 0 then small", "otherwise 0.001 * big")
     tuned = tuner.tuned(rules, 2000)

@@ -159,6 +159,7 @@ class Tuner:
             return rules
         rules = normalised(tidied(rules, spec))
         scales = abs(directions_of(rules, visits).diagonal())
+        scales = np.where(scales, scales, np.minimum(abs(numbers_of(rules)), 1))  # As for a flag.
         options = [rounded(rules, precision * scales, spec) for precision in _PRECISIONS]
         means = self.returns([*options, rules], 2 * self.evaluator.batch).mean(axis=1)
         good_enough = means[:-1] >= min(means[-1], means[:-1].max()) - tolerance

@@ -14,7 +14,8 @@ HOST_SIZES = {
     "screen_episodes": 3,
     "finalists": 8,
     "gate_episodes": 128,
-    "tune_steps": 200_000,
+    "tune_steps": 300_000,
+    "max_env_steps": 2_500_000,
 }
 """The smaller defaults of `coachbox distill` for environments that are not in JAX, and so slow."""
 

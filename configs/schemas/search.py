@@ -18,6 +18,8 @@ class RoundsConfig(EnvRunConfig):
     """The most rounds in the whole run."""
     patience: Changeable[Count | None] = 8
     """The run ends after so many rounds without a gain. With null it never ends early."""
+    max_env_steps: Changeable[Count | None] = None
+    """No round starts once the rules have played so many steps of the environment."""
     candidates: Changeable[Count] = 256
     """Lists of rules tried in a round."""
     screen_episodes: Changeable[Count] = 2

@@ -27,6 +27,12 @@ DelegateMaker = Callable[[VectorEnv, Callable[[], None]], Callable[[Any], Any]]
 """Makes a delegate from a worker's environments, and a heartbeat for it to call at each step."""
 
 
+def usable_cores() -> list[int]:
+    """The cores that this process may run on. A scheduler may allow fewer than the machine has."""
+    can_pin = hasattr(os, "sched_getaffinity")
+    return sorted(os.sched_getaffinity(0) if can_pin else range(os.cpu_count() or 1))
+
+
 def suits_workers(config: EnvConfig) -> bool:
     """Whether a worker can make the environment. One in the main script would run that again."""
     script = getattr(sys.modules["__main__"], "__file__", None)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -70,3 +71,19 @@ def test_a_person_may_mix_sentences_and_rules(spec):
 def test_a_sentence_that_the_rules_could_not_follow_is_refused(spec, line):
     with pytest.raises(RuleError, match="the ball"):
         read_english(f"{line}\nOtherwise, go down.", spec)
+
+
+@pytest.mark.parametrize("name", ["is", "above", "below", "between"])
+def test_a_field_may_be_named_like_a_word_of_the_sentence(name):
+    spec = wide_spec(0)
+    fields = (replace(spec.fields[0], name=name, label=""), replace(spec.fields[1], name="x"))
+    spec = replace(spec, fields=fields)
+    action = idle_rules(spec)[0].action
+    lines = [
+        f"if {name} > 1 and {name} + 2 * {name} * x < x - {name} - 3 then {action}",
+        f"if x > {name} + 1 and x + {name} + x * x < 2 then {action}",
+        f"otherwise {action}",
+    ]
+    rules = parse_rules(lines, spec)
+    assert read_english(as_english(rules, spec), spec) == rules
+    assert read_english("\n".join(lines), spec) == rules

@@ -64,6 +64,11 @@ def test_rounding_goes_only_as_far_as_the_return_allows(tuner):
     assert numbers_of(tuner.rounded(rules, 100))[0] == 0.002
 
 
+def test_a_number_near_zero_is_kept_where_zero_would_play_worse(tuner):
+    rules = read(tuner, "if flag > -0.00012345 then 0.003 * big - 2 * small", "otherwise 9")
+    assert as_lines(tuner.rounded(rules, 0.01))[0].startswith("if flag > -0.00012 then")
+
+
 def test_a_flags_threshold_is_rounded_too(tuner):
     rules = read(tuner, "if flag > 0.8291438 then 1", "otherwise none")
     assert as_lines(tuner.rounded(rules, 0))[0] == "if flag > 0.8 then 1"

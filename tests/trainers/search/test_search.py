@@ -93,6 +93,19 @@ def test_a_search_ends_when_it_stops_gaining_and_goes_on_with_more_patience(shel
     assert shell.lines("resume", "r", "--set", "patience=4")[-1]["steps"] == 4
 
 
+def test_no_round_starts_past_the_limit_on_steps_even_after_a_resume(shell):
+    Path("flat.yaml").write_text(
+        "{trainer: search, env_id: MountainCar-v0, max_steps: 3, candidates: 4, gate_episodes: 32, "
+        "max_env_steps: 1, score_episodes: 2}"
+    )
+    done = shell.run("train", "flat.yaml", "--run-name", "r", "--no-tui")
+    assert "Training ends at max_env_steps" in done.stdout
+    assert "finished at round 1" in done.stdout
+    assert shell.lines("resume", "r", "--set", "max_env_steps=2")[-1]["steps"] == 1
+    more = ("--set", "max_env_steps=null", "--set", "num_iterations=3")
+    assert shell.lines("resume", "r", *more)[-1]["steps"] == 3
+
+
 def test_rules_give_way_to_a_lower_max_rules(shell):
     Path("small.yaml").write_text(SMALL)
     shell.run("train", "small.yaml", "--run-name", "r", "--set", "num_iterations=1")

@@ -21,6 +21,7 @@ from coachbox.trainers.policies.rules.sums import Sum, field_of, number_text
 _COMPARISONS = {"<": "below", ">": "above", "<=": "at most", ">=": "at least"}
 _DIRECTIONS = ("up", "down", "left", "right", "forward", "back", "north", "south", "east", "west")
 _VERBS = ("stay", "wait", "pass", "coast", "hold")
+_OWN_WORDS = ("is", "above", "below", "between")
 _GLOSSARY = "What the words mean:"
 _OPENING = re.compile(r"Go by .+ alone\. In each \w+, follow the first line that applies\.")
 _NUMBER = r"[-+]?[\d.]+(?:e[-+]?\d+)?"
@@ -122,7 +123,7 @@ def _doing(action: Action, fields: _Fields, controls: Sequence[str]) -> str:
 
 
 def _label(field: ObservationField) -> str:
-    return field.label or field.name
+    return field.label or f"{'the field ' if field.name in _OWN_WORDS else ''}{field.name}"
 
 
 def _meaning(field: ObservationField) -> str:
@@ -138,20 +139,23 @@ def _as_rule(line: str, spec: EnvSpec) -> str:
     """Rewrite a sentence in the form that `parse_rules` reads, unless it is in that form."""
     line = checked_line(line.partition("#")[0].strip()).lower()
     line = line.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if names := {field.label.lower(): field.name for field in spec.fields if field.label}:
+    # A name is put back in capitals, so that none is taken for a word of the sentence.
+    if names := {_label(f).lower(): f.name.upper() for f in spec.fields if _label(f) != f.name}:
         labels = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         line = re.sub(rf"(?<!\w)(?:{labels})(?!\w)", lambda label: names[label[0]], line)
     if not (match := _SENTENCE.fullmatch(re.sub(r"\bthe change in (\w+)", r"change(\1)", line))):
-        return line
-    when, action = match[1], _as_action(match[2], [*briefing_of(spec).controls])
+        return line.lower()
+    when, action = match[1], _as_action(match[2].lower(), [*briefing_of(spec).controls])
     if not when:
         return f"otherwise {action}"
+    if re.search("[<>=]", when) and any(field.name == "is" for field in spec.fields):
+        return f"if {when.lower()} then {action}"
     for unit in {field.unit.lower() for field in spec.fields if field.unit}:
         when = re.sub(rf"(?<=\d) ?{re.escape(unit)}(?= and |$)", "", when)
     when = re.sub(rf"\b(\w+) is between ({_NUMBER}) and ", r"\1 > \2 and \1 < ", when)
     for operator, words in _COMPARISONS.items():
         when = when.replace(f" is {words} ", f" {operator} ")
-    return f"if {when.replace(' is ', ' == ')} then {action}"
+    return f"if {when.replace(' is ', ' == ').lower()} then {action}"
 
 
 def _as_action(text: str, controls: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """Rules on the original environment, for one that is not written in JAX."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from coachbox.configs import EnvConfig
 from coachbox.envs import EnvSpec
 from coachbox.envs.core.host_env import HostEnv
-from coachbox.envs.vector.worker_pool import WorkerPool, suits_workers
+from coachbox.envs.vector.worker_pool import WorkerPool, suits_workers, usable_cores
 from coachbox.trainers.evaluation.episodes import MAX_STEPS, LiveEpisode, open_env
 from coachbox.trainers.policies.rules.evaluators import RuleEvaluator, Teams
 from coachbox.trainers.policies.rules.table import RuleTable, now_and_before, sizes_of, stacked
@@ -37,8 +36,7 @@ class HostRuleEvaluator(RuleEvaluator):
         self._player = self._opened.enter_context(closing(_Player(env, check)))
         self._pool: WorkerPool | None = None
         self._seconds = 0.0
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._workers = min(cores or 1, _MOST_WORKERS) if suits_workers(env) else 1
+        self._workers = min(len(usable_cores()), _MOST_WORKERS) if suits_workers(env) else 1
 
     def close(self) -> None:
         self._opened.close()

@@ -1,5 +1,6 @@
 """Training rules in rounds: propose candidates, tune the best, and keep it if it is better."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
@@ -36,6 +37,7 @@ from coachbox.trainers.registry import Trainer
 
 _PROPOSAL, _TUNING, _CREDIT = range(3)
 """The purposes for which a round draws a seed."""
+_PLAYED = "env_steps"
 
 
 class RuleTrainer(TeamTrainer, Trainer):
@@ -59,6 +61,14 @@ class RuleTrainer(TeamTrainer, Trainer):
         edits = ("rewrite", "freeze", "rollback")
         team = team_changes.starting_team(texts, shared=True, edits=edits)
         self._begin(context, team_changes.with_rules(team, 0, as_lines(idle)))
+
+    @property
+    def done(self) -> bool:
+        return super().done or self._has_played_enough
+
+    @property
+    def _has_played_enough(self) -> bool:
+        return bool(self._history.get(_PLAYED, 0) >= (self._config.max_env_steps or math.inf))
 
     @abstractmethod
     def _propose(self, tuner: Tuner, start: Rules, seed: int) -> Sequence[Rules]:
@@ -95,8 +105,12 @@ class RuleTrainer(TeamTrainer, Trainer):
     def step(self) -> None:
         groups = team_changes.groups_of(self.team)
         turn, place = divmod(self.steps, max(1, len(groups)))
+        began = self._evaluator.steps
         metrics = self._improve(groups[place], afresh=turn % 2 == 0) if groups else {}
         self.steps += 1
+        self._history |= {_PLAYED: self._history.get(_PLAYED, 0) + self._evaluator.steps - began}
+        if self._has_played_enough and not super().done:
+            self._context.log("Training ends at max_env_steps. To go on, resume with more.")
         self._stop_if_stalled(len(groups))
         self._context.report(self.steps, metrics)
         self._monitor.show_if_due(self._player(), self.steps)

@@ -1,6 +1,8 @@
 """Tuning the numbers of rules on episodes, and making the rules as plain as the return allows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,8 @@ _GENERATIONS_A_NUMBER, _FLAT_GENERATIONS = 5, 3
 _FEWEST_EPISODES, _MOST_EPISODES = 3, 8
 """For each point of a generation, as far as the steps allow."""
 _MOST_FAILED_CUTS = 5
+_MOST_TESTED, _SURE = 96, 2.5
+"""The episodes that test a plainer list, unless its loss is so many standard errors clear."""
 _MOST_NEW_TERMS, _DEGREES = 6, (1, 1, 1, 2)
 
 
@@ -137,33 +141,52 @@ class Tuner:
 
         Those are tried first whose loss changes the fewest decisions.
         """
-        visits, seed, episodes = self.visit(rules), self._new_seed(), 2 * self.evaluator.batch
-        score, failed = self.returns([rules], episodes, seed).mean(), set[object]()
+        visits, is_as_good, failed = self.visit(rules), self._standard(rules), set[object]()
+        size = size_of(rules)
         while len(visits) and len(failed) < _MOST_FAILED_CUTS:
             shown = Visits(visits.spec, visits.inputs, visits.decisions(rules))
             cuts = {part: cut for part, cut in _cuts(rules, visits) if part not in failed}
             if not cuts:
                 break
             part = max(cuts, key=lambda part: shown.agreement(shown.decisions(cuts[part])).mean())
-            after = self.returns([cuts[part]], episodes, seed).mean()
-            if after >= score - price * (size_of(rules) - size_of(cuts[part])):
-                rules, score = cuts[part], after
+            if is_as_good(cuts[part], price * (size - size_of(cuts[part]))):
+                rules = cuts[part]
             else:
                 failed.add(part)
         return rules
 
     def rounded(self, rules: Rules, tolerance: float) -> Rules:
-        """The roundest numbers that lose no more than `tolerance`."""
+        """The roundest numbers that lose no more than `tolerance`, or else three digits of each."""
         visits, spec = self.visit(rules), self.evaluator.spec
         if not len(visits):
             return rules
         rules = normalised(tidied(rules, spec))
-        scales = abs(directions_of(rules, visits).diagonal())
-        scales = np.where(scales, scales, np.minimum(abs(numbers_of(rules)), 1))  # As for a flag.
-        options = [rounded(rules, precision * scales, spec) for precision in _PRECISIONS]
-        means = self.returns([*options, rules], 2 * self.evaluator.batch).mean(axis=1)
-        good_enough = means[:-1] >= min(means[-1], means[:-1].max()) - tolerance
-        return options[int(good_enough.argmax())]
+        sizes, scales = abs(numbers_of(rules)), abs(directions_of(rules, visits).diagonal())
+        scales = np.where(scales, scales, np.minimum(sizes, 1))  # As for a flag.
+        finest, is_as_good = rounded(rules, sizes / 100, spec), self._standard(rules)
+        options = (rounded(rules, precision * scales, spec) for precision in _PRECISIONS)
+        return next((option for option in options if is_as_good(option, tolerance)), finest)
+
+    def _standard(self, rules: Rules) -> Callable[[Rules, float], bool]:
+        """A test of whether other rules lose at most so much beside these.
+
+        It plays more episodes while the answer is in doubt, so steady returns cost few.
+        """
+        seeds = [self._new_seed() for _ in range(max(2, _MOST_TESTED // self.evaluator.batch))]
+
+        @cache
+        def played(one: Rules, seed: int) -> NDArray[Any]:
+            return np.asarray(self.returns([one], self.evaluator.batch, seed)[0])
+
+        def is_as_good(other: Rules, tolerance: float) -> bool:
+            margins = np.empty(0)
+            for seed in seeds:
+                margins = np.append(margins, played(other, seed) - played(rules, seed) + tolerance)
+                if abs(margins.mean()) >= _SURE * margins.std() / math.sqrt(len(margins)):
+                    break
+            return bool(margins.mean() >= 0)
+
+        return is_as_good
 
     def _new_seed(self) -> int:
         return int(self._random.integers(2**31))

@@ -1,7 +1,6 @@
 """The settings that suit an environment. They follow from what it is, and never from its name."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from coachbox.configs.schemas.agents import nature_cnn_agent
 from coachbox.configs.schemas.ppo import PPOConfig, nearest_divisor
 from coachbox.envs.adapters.observations import boxes_of
 from coachbox.envs.core.spec import EnvSpec
+from coachbox.envs.vector.worker_pool import usable_cores
 from coachbox.runlog.reading.formatting import counted
 from coachbox.trainers.ppo.defaults.survey import Survey
 
@@ -140,9 +140,9 @@ def _sizes(config: PPOConfig, found: Survey, inputs: int, has_pictures: bool) ->
 def _workers(config: PPOConfig, found: Survey, envs: int, has_pictures: bool) -> int:
     if found.step_seconds * config.total_timesteps < _WORTH_WORKERS_SECONDS:
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = len(usable_cores())
     fewest_envs = 1 if has_pictures or found.step_seconds > _SLOW_STEP_SECONDS else 4
-    return nearest_divisor(envs, min((cores or 1) // config.num_actors, envs // fewest_envs))
+    return nearest_divisor(envs, min(cores // config.num_actors, envs // fewest_envs))
 
 
 def _actions(spec: EnvSpec) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 
 from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs import VectorEnv, create_vector_env
-from coachbox.envs.vector.worker_pool import WorkerPool
+from coachbox.envs.vector.worker_pool import WorkerPool, usable_cores
 from coachbox.trainers.devices import start_jax
 from coachbox.trainers.ppo.networks.agent import Params
 from coachbox.trainers.ppo.networks.cost import acts_on_a_cpu
@@ -151,8 +151,8 @@ def _player_in_worker(
     config: PPOConfig, entropy: list[int], first: int, env: VectorEnv, check: Callable[[], None]
 ) -> Callable[[_Order], Rollout]:
     """A player in a worker process, on that worker's share of the cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = len(usable_cores())
     players = config.num_actors * config.num_env_workers
-    os.environ.setdefault("PJRT_NPROC", str(max(1, (cores or 1) // (players + 1))))
+    os.environ.setdefault("PJRT_NPROC", str(max(1, cores // (players + 1))))
     start_jax("cpu", warn=lambda _: None)
     return _player(config, entropy, first, env, check)

@@ -9,9 +9,10 @@ Interval = tuple[float, float]
 Outcome = Literal["better", "worse", "within noise"]
 
 _Z = NormalDist().inv_cdf(0.975)
+_IMAGINED_GROUPS = 4
 
 
-def rate_interval(hits: float, count: int) -> Interval:
+def rate_interval(hits: float, count: float) -> Interval:
     """Wilson's score interval, which stays valid at rates near 0 and 1.
 
     SciPy's takes only whole `hits`, and `scipy.stats` is too slow for a viewer to import.
@@ -20,6 +21,20 @@ def rate_interval(hits: float, count: int) -> Interval:
     reach = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4)
     low, high = ((centre + side * reach) / (count + _Z**2) for side in (-1, 1))
     return low if hits else 0.0, high if hits < count else 1.0
+
+
+def effective_count(groups: Sequence[Sequence[bool]]) -> float:
+    """How many independent trials these groups of related trials are as good as (Kish, 1965).
+
+    A few imagined groups of unrelated trials are added, as a small sample may agree by luck.
+    """
+    count = sum(map(len, groups))
+    rate = sum(map(sum, groups)) / count
+    if not (variance := rate * (1 - rate)):
+        return count
+    spread = sum((sum(group) - rate * len(group)) ** 2 for group in groups) / variance
+    imagined = _IMAGINED_GROUPS * count / len(groups)
+    return count * (count + imagined) / (spread + imagined)
 
 
 def student_interval(mean: float, std: float, count: int) -> Interval | None:

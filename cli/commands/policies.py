@@ -103,6 +103,43 @@ def battle(
 
 
 @commands.command()
+def ladder(
+    policies: flags.Policies,
+    env: flags.Env = None,
+    assignments: flags.EnvAssignments = None,
+    checkpoints: Annotated[
+        bool, Option("--checkpoints", help="Rate each checkpoint of a run, as for a lone run.")
+    ] = False,
+    episodes: Annotated[
+        int | None, Option(metavar="N", min=2, help="Games for each pair. Default: 200.")
+    ] = None,
+    seed: flags.FirstSeed = 0,
+    max_steps: flags.MaxSteps = None,
+    budget_usd: flags.CapUsd = None,
+    device: flags.NetworkDevice = "cpu",
+    trust: flags.Trust = False,
+    json: Annotated[bool, Option("--json", help="Print one JSON line for each policy.")] = False,
+    runs_dir: flags.RunsDir = None,
+) -> int:
+    """Play every pair of policies at a game, and give each an Elo rating."""
+    from coachbox.cli.measure import measuring
+    from coachbox.cli.output import print_note
+    from coachbox.runlog.storage.sweeps import with_runs_of_sweeps
+    from coachbox.trainers.evaluation.comparison.comparison import EvalOptions
+    from coachbox.trainers.evaluation.comparison.ladder import Ladder
+    from coachbox.trainers.policies.model_overrides import ModelOverrides
+    from coachbox.trainers.policies.players import PlayerSetup
+
+    overrides = ModelOverrides(budget_usd=budget_usd)
+    setup = PlayerSetup(
+        "rate it", env, assignments or (), device, trust, runs_dir, overrides, print_note
+    )
+    names = with_runs_of_sweeps(policies, runs_dir)
+    options = EvalOptions(episodes, seed, max_steps=max_steps)
+    return measuring.rate(Ladder(names, setup, options, checkpoints=checkpoints), json=json)
+
+
+@commands.command()
 def play(
     env: Annotated[str | None, Option(metavar="ID", help="Default: the agent's own.")] = None,
     mode: Annotated[

@@ -16,6 +16,7 @@ from coachbox.runlog import RunDirectory, RunError
 from coachbox.runlog.records.events import Usage
 from coachbox.trainers.errors import StartError, exit_code_of
 from coachbox.trainers.evaluation.comparison.comparison import Comparison, EvalOptions, Progress
+from coachbox.trainers.evaluation.comparison.ladder import Ladder
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject, battle_plan
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
 from coachbox.trainers.evaluation.comparison.request import plan_comparison
@@ -62,6 +63,20 @@ def battle(first: str, second: str, setup: PlayerSetup, options: EvalOptions, *,
         scores.print_score(output, subject, both_sides=True)
     for warning in result.warnings:
         print_note(f"Warning: {warning}")
+    return 0
+
+
+def rate(ladder: Ladder, *, json: bool) -> int:
+    """Play a ladder's games, and print the ratings and the table of pairs."""
+    output, total = Output(json=json), sum(len(match.seeds) for match in ladder.matches)
+    with _progress_line(total, "game") as progress:
+        ladder.play(progress)
+    if json:
+        for record in ladder.records():
+            output.record(record)
+    else:
+        scores.print_ladder(output, ladder)
+    _print_remarks(f"Warning: {warning}" for warning in ladder.warnings)
     return 0
 
 

@@ -11,6 +11,7 @@ from coachbox.runlog.intervals import Interval
 from coachbox.runlog.reading.formatting import score_words, usage_words
 from coachbox.runlog.records.scoreboard import Scoreboard
 from coachbox.trainers.evaluation.comparison.comparison import EvalOptions, spending_record
+from coachbox.trainers.evaluation.comparison.ladder import Ladder
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject
 from coachbox.trainers.evaluation.comparison.on_suite import SuiteEvaluation
 from coachbox.trainers.evaluation.episode_stats import GameCounts
@@ -73,6 +74,25 @@ def print_score(
     if result.by_ending:
         facts["seats"] = "0 goes first"
     print_facts(output, facts | {"time": time}, subject, subject.options)
+
+
+def print_ladder(output: Output, ladder: Ladder) -> None:
+    """Print the ratings, and the share of the points that each row took from each column."""
+    ratings, match = ladder.ratings(), ladder.matches[0]
+    assert match.evaluation
+    output.line(f"For each pair, {match.heading(match.evaluation.backend)}")
+    rows = [["policy", "Elo", "95% interval"]]
+    pairs = [["% of points against", *map(str, range(1, len(ratings) + 1))]]
+    for place, (name, (elo, interval)) in enumerate(ratings.items(), start=1):
+        label = f"{place:>{len(str(len(ratings)))}} {name}"
+        rows.append([label, f"{elo:z.0f}", _span(interval, "z.0f")])
+        games = (ladder.games.get((name, other)) for other in ratings)
+        pairs.append([label, *(f"{100 * one.score:.0f}" if one else "-" for one in games)])
+    _print_table(output, rows)
+    output.line("")
+    _print_table(output, pairs)
+    if ladder.usage.llm_calls:
+        output.line(f"  spent {usage_words(ladder.usage, mock=False)}")
 
 
 def print_facts(

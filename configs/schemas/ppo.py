@@ -12,6 +12,7 @@ from coachbox.configs.schemas.base import (
     Count,
     Fraction,
     InPlace,
+    Integer,
     NonNegative,
     Positive,
     RunConfig,
@@ -72,12 +73,12 @@ _DeviceIds = Annotated[
     BeforeValidator(_as_list),
     AfterValidator(_without_repeats),
 ]
-_Opponents = Annotated[
+_Players = Annotated[
     tuple[Literal["random", "greedy"], ...],
-    Field(min_length=1),
     BeforeValidator(_as_list),
     AfterValidator(_without_repeats),
 ]
+_Opponents = Annotated[_Players, Field(min_length=1)]
 
 
 class PPOConfig(EnvRunConfig):
@@ -172,6 +173,16 @@ class PPOConfig(EnvRunConfig):
     """A hard cap on the teacher's cost, in US dollars."""
     budget_tokens: Changeable[Whole | None] = None
     """A hard cap on the teacher's tokens."""
+
+    league_share: Fraction = 0.0
+    """In a game for two, the share of the games that are against the league, which holds earlier
+    networks and `league_players`. With 0 there is no league."""
+    league_players: _Players = ()
+    """Built-in players in the league: `random`, `greedy` or both."""
+    league_snapshots: Changeable[Annotated[Count, Field(le=100)]] = 12
+    """How many times the network joins the league, at even intervals."""
+    league_games: Changeable[Annotated[Integer, Field(ge=2)]] = 32
+    """Games that rate a new member against each earlier one."""
 
     loop: Literal["auto", "fused", "actor_learner"] = "auto"
     """`fused` or `actor_learner`. `auto` is fused for environments in JAX."""

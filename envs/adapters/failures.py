@@ -16,7 +16,13 @@ from coachbox.envs.extras import install_advice
 
 _PACKAGES = Path(__file__).parents[2]
 _OURS = (f"{_PACKAGES}/envs/", f"{_PACKAGES}/configs/", "<")
-_EXTRAS = {"ale_py": "atari", "cv2": "atari", "Box2D": "box2d", "mujoco": "mujoco"}
+_EXTRAS = {
+    "ale_py": "atari",
+    "cv2": "atari",
+    "Box2D": "box2d",
+    "mujoco": "mujoco",
+    "pyspiel": "openspiel",
+}
 """By module, the extra that installs it."""
 
 

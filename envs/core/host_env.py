@@ -110,6 +110,10 @@ class HostEnv(ABC):
         """What the environment's own scripted player would do now, for `rule`."""
         return None
 
+    def openspiel_state(self) -> Any:
+        """This moment as a `pyspiel.State` with the same actions, for `mcts`."""
+        return None
+
     def ending(self) -> Ending | None:
         """How the game ended, if it has, and if it can end in several ways."""
         return None

@@ -5,16 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from cachetools import LRUCache, cached
-from gymnasium.spaces import Discrete
 from jax import Array
 from numpy.typing import NDArray
 
 from coachbox.configs.schemas.envs.base import EnvConfig
 from coachbox.envs.core.host_env import HostEnv, HostStep
-from coachbox.envs.core.jax_env import JaxEnv, Outcome
+from coachbox.envs.core.jax_env import JaxEnv, Outcome, greedy_scores
 from coachbox.envs.core.masks import legal_agents
 from coachbox.envs.core.picture import paint
 from coachbox.envs.core.spec import Observations, Sight, checked_actions
@@ -49,16 +47,7 @@ class CompiledEnv:
         return self.env.sight(state)._replace(state=None)
 
     def _action_scores(self, state: Any, seed: Array, steps: Array) -> Array | None:
-        env, space = self.env, self.env.spec.action_space
-        scores = env.action_scores(state)
-        if scores is None and isinstance(space, Discrete) and env.spec.num_agents == 1:
-            key, seat = _key(seed, _LOOK_AHEAD, steps), env.seat(state)
-            _, outcomes = jax.vmap(env.step, (None, 0, None))(
-                state, jnp.arange(space.n)[:, None], key
-            )
-            scores = outcomes.reward.reshape(int(space.n), -1)[None, :, 0 if seat is None else seat]
-        legal = env.legal_actions(state)
-        return scores if scores is None or legal is None else jnp.where(legal, scores, -jnp.inf)
+        return greedy_scores(self.env, state, _key(seed, _LOOK_AHEAD, steps))
 
 
 class HostedEnv(HostEnv):

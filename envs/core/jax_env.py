@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
+from gymnasium.spaces import Discrete
 from jax import Array
 from numpy.typing import NDArray
 
@@ -122,3 +123,14 @@ def replaced_if_done(state: State, outcome: Outcome, start: State) -> State:
     done = outcome.terminated | outcome.truncated
     chosen: State = jax.tree.map(lambda new, old: jnp.where(done, new, old), start, state)
     return chosen
+
+
+def greedy_scores(env: JaxEnv[Any], state: Any, key: Array) -> Array | None:
+    """The environment's `action_scores`, or else each action's next reward, as [agent, action]."""
+    space, scores = env.spec.action_space, env.action_scores(state)
+    if scores is None and isinstance(space, Discrete) and env.spec.num_agents == 1:
+        _, outcomes = jax.vmap(env.step, (None, 0, None))(state, jnp.arange(space.n)[:, None], key)
+        seat = env.seat(state)
+        scores = outcomes.reward.reshape(int(space.n), -1)[None, :, 0 if seat is None else seat]
+    legal = env.legal_actions(state)
+    return scores if scores is None or legal is None else jnp.where(legal, scores, -jnp.inf)

@@ -48,6 +48,10 @@ class VectorEnv(ABC):
     def step(self, actions: NDArray[Any]) -> VectorStep:
         """Take actions of [env, agent, ...]. Continuous ones are clipped to their bounds here."""
 
+    def action_scores(self, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """`greedy`'s scores as [env, agent, action]. They are 0 where they are not wanted."""
+        raise NotImplementedError
+
     def take_info(self) -> dict[str, tuple[float, int]]:
         """The sum and the count of each number that the steps have reported since the last call.
 

@@ -75,6 +75,13 @@ class SerialEnvs(VectorEnv):
             sight, rewards, terminated, truncated, success, reached, raw_rewards, departures
         )
 
+    def action_scores(self, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+        scores = np.zeros((self.num_envs, self.spec.num_agents, *self.spec.mask_shape), np.float32)
+        with explained(self._config):
+            for place in np.flatnonzero(wanted):
+                scores[place] = self._envs[place].action_scores()
+        return scores
+
     def take_info(self) -> dict[str, tuple[float, int]]:
         return self._info.take()
 

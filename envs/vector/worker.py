@@ -53,7 +53,7 @@ class _Service:
         sys.path[:] = path
         self._envs = self._cleanup.enter_context(closing(create_share(config, share)))
         self.reset, self.step = self._envs.reset, self._envs.step
-        self.take_info = self._envs.take_info
+        self.take_info, self.action_scores = self._envs.take_info, self._envs.action_scores
         return self._envs.spec
 
     def install_delegate(self, make: DelegateMaker, interval: float) -> None:

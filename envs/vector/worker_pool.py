@@ -88,6 +88,10 @@ class WorkerPool(VectorEnv):
         joined: VectorStep = leafwise(np.concatenate, steps)
         return joined._replace(departures=departures)
 
+    def action_scores(self, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+        requests = [("action_scores", wanted[share.start : share.stop]) for share in self._shares]
+        return np.concatenate(self._exchange(requests, self._timeout))
+
     def take_info(self) -> dict[str, tuple[float, int]]:
         for totals in self._exchange([("take_info",)] * len(self._shares), self._timeout):
             for name, (amount, count) in totals.items():

@@ -17,6 +17,8 @@ from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.directory import FORMAT_VERSION, RunDirectory, is_run
 
 _NAME = re.compile(r"step-(\d{12,})\.\w+")
+LEAGUE = "league"
+"""The folder, among a run's checkpoints, of the earlier networks that it trains against."""
 _HEADER = "header.json"
 _STATE = "state"
 _MOST_MEGABYTES = {_HEADER: 16, _STATE: 16_000}

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from coachbox.runlog.intervals import Interval, mean_interval, rate_interval
+from coachbox.runlog.intervals import Interval, effective_count, mean_interval, rate_interval
 from coachbox.trainers.evaluation.episodes import Episode
 
 # `coachbox eval` counts seeds up from 0. A run's own measurements keep clear of those, and the
@@ -18,6 +19,7 @@ SCENE_SEED = 3_000_000_000
 TRAINING_SEED = 4_000_000_000
 GAMES, GAMES_AT_ONCE = 1024, 64
 """What `eval` and `battle` play of a game, unless told otherwise."""
+_TELLING_REPEATS = 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class GameCounts:
     wins: int
     draws: int
     losses: int
+    worth: float | None = field(default=None, compare=False)
+    """How many independent games they are as good as. Pairing the deals makes that more."""
 
     @classmethod
     def of(cls, episodes: Iterable[Episode]) -> "GameCounts":
@@ -42,17 +46,27 @@ class GameCounts:
         return self.wins / self.count
 
     @property
+    def score(self) -> float:
+        """The share of the points, where a draw is half a win."""
+        return (self.wins + self.draws / 2) / self.count
+
+    @property
     def win_rate_interval(self) -> Interval:
-        return rate_interval(self.wins, self.count)
+        worth = self.worth or self.count
+        return rate_interval(self.win_rate * worth, worth)
 
     @property
     def opposed(self) -> "GameCounts":
         """The same games from the opponent's side."""
-        return GameCounts(self.losses, self.draws, self.wins)
+        return replace(self, wins=self.losses, losses=self.wins)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"wins": self.wins, "draws": self.draws, "losses": self.losses}
 
     def to_dict(self) -> dict[str, Any]:
         rate = {"win_rate": self.win_rate, "win_rate_interval": self.win_rate_interval}
-        return rate | asdict(self)
+        return rate | self.counts
 
 
 @dataclass(frozen=True)
@@ -79,6 +93,10 @@ class Evaluation:
     mean_turns: float | None = None
     """Where a turn may take many steps. `mean_length` counts the steps."""
     seats: int = 1
+    samples: Sequence[float] = field(default=(), repr=False)
+    """The independent values whose mean is `mean_return`: in a game, one for each deal."""
+    repeats: bool = False
+    """Whether all the games from a seat were the same game."""
 
     @property
     def win_rate(self) -> float | None:
@@ -106,7 +124,7 @@ class Evaluation:
             {"seat": seat, "episodes": counts.count, **counts.to_dict()}
             for seat, counts in self.by_seat.items()
         ]
-        endings = {reason: asdict(counts) for reason, counts in self.by_ending.items()}
+        endings = {reason: counts.counts for reason, counts in self.by_ending.items()}
         values = {
             "episodes": self.episodes,
             "mean_return": self.mean_return,
@@ -128,10 +146,13 @@ class Evaluation:
 
 def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     """Sum up episodes as they come, without keeping their actions."""
-    played, lengths = [], []
+    played, lengths, different = [], [], set[int]()
     for episode in episodes:
         played.append(replace(episode, actions=[]))
         lengths.append(len(episode.actions))
+        if episode.result and len(different) <= len(episode.seat_returns):
+            moves = tuple(step.tobytes() for step in episode.actions)
+            different.add(hash((episode.seat, episode.total_return, moves)))
     if not played:
         raise ValueError("an evaluation needs at least one episode")
     returns = [one.total_return for one in played]
@@ -139,6 +160,13 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     games = [one for one in played if one.result]
     seats = sorted({game.seat for game in games})
     turns = [one.turns for one in played if one.turns is not None]
+    deals = [[*deal] for _, deal in groupby(played, lambda one: one.deal)]
+    deals = deals if played[0].deal is not None else [[one] for one in played]
+    # The first and the last deal may lack a seat.
+    samples = [sum(one.total_return for one in deal) * (len(deals) / len(played)) for deal in deals]
+    repeats = len(different) == len(seats) and len(games) >= _TELLING_REPEATS * len(seats) > 0
+    wins = [[one.result == "win" for one in deal] for deal in deals]
+    worth = len(seats) if repeats else effective_count(wins)
     return Evaluation(
         episodes=len(played),
         mean_return=float(np.mean(returns)),
@@ -147,13 +175,15 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
         success_rate=float(np.mean(successes)) if successes else None,
         backend=played[0].backend,
         returns=returns,
-        return_interval=mean_interval(returns),
+        return_interval=None if repeats else mean_interval(samples),
         cut_off=sum(one.cut_off for one in played),
-        games=GameCounts.of(games) if games else None,
+        games=replace(GameCounts.of(games), worth=worth) if games else None,
         by_seat={seat: GameCounts.of(g for g in games if g.seat == seat) for seat in seats},
         by_ending=_by_ending(games) if any(game.ending for game in games) else {},
         mean_turns=float(np.mean(turns)) if turns else None,
         seats=len(played[0].seat_returns) or 1,
+        samples=samples,
+        repeats=repeats,
     )
 
 

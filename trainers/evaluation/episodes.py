@@ -49,6 +49,12 @@ class Episode:
     """Why it ended, where a game can end in several ways."""
     turns: int | None = None
     """The number of turns, where a turn may take many steps."""
+    deal: int | None = None
+    """In a game, the seed of the environment, which the games from the other seats share."""
+
+    @property
+    def env_seed(self) -> int:
+        return self.seed if self.deal is None else self.deal
 
     @property
     def result(self) -> Result | None:
@@ -64,7 +70,14 @@ class Episode:
 class LiveEpisode:
     """An episode in progress, which is stepped one move at a time and records itself."""
 
-    def __init__(self, env: HostEnv, config: EnvConfig, seed: int, max_steps: int | None) -> None:
+    def __init__(
+        self,
+        env: HostEnv,
+        config: EnvConfig,
+        seed: int,
+        max_steps: int | None,
+        deal: int | None = None,
+    ) -> None:
         seats = env.spec.seats
         self.env = env
         self.over = self.terminated = False
@@ -75,10 +88,11 @@ class LiveEpisode:
             has_goal=env.spec.has_goal and seats == 1,
             seat=seed % seats,
             seat_returns=[0.0] * seats if seats > 1 else [],
+            deal=deal if seats > 1 else None,
         )
         self._max_steps = max_steps
         with blaming(self.episode):
-            observations = env.reset(seed)
+            observations = env.reset(self.episode.env_seed)
             self.seat_to_move = env.seat()
         self._turns = [
             Turn(env, None, np.random.default_rng([_POLICY_STREAM, seed, seat]))
@@ -140,7 +154,8 @@ def play_episodes(
     """Play one episode for each seed, in order, `num_envs` at a time.
 
     In a game the policy has seat `seed % seats`, and the `opponent`, by default the random player,
-    has all others. `check` is called at every step, and may raise to give up.
+    has all others. It plays each deal from every seat, so the luck of the deal cancels.
+    `check` is called at every step, and may raise to give up.
     """
     with ExitStack() as opened:
         envs = [opened.enter_context(open_env(config)) for _ in seeds[:num_envs]]
@@ -150,7 +165,7 @@ def play_episodes(
             if spec.seats > 1:
                 policies[False] = (opponent or RandomPolicy)(spec)
             wave = [
-                LiveEpisode(env, config, seed, max_steps)
+                LiveEpisode(env, config, seed, max_steps, deal=seed - seed % spec.seats)
                 for env, seed in zip(envs, seeds[start : start + num_envs], strict=False)
             ]
             _play_together(policies, wave, check)
@@ -160,7 +175,7 @@ def play_episodes(
 def replay(episode: Episode) -> Generator[HostEnv, None, None]:
     """Play an episode again, yielding the environment at its start and after each step."""
     with open_env(episode.env) as env:
-        env.reset(episode.seed)
+        env.reset(episode.env_seed)
         yield env
         for actions in episode.actions:
             env.step(as_taken(actions, env.spec))

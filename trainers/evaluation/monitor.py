@@ -46,8 +46,8 @@ class Monitor:
         self._scored_version: object = None
         self._references: dict[Role, PolicyFactory] = {}
         """The starting policy and the teacher."""
-        self._returns: dict[Role, Sequence[float]] = {}
-        """Each episode's return in the latest evaluation of each role by this process."""
+        self._samples: dict[Role, tuple[int, Sequence[float]]] = {}
+        """The episodes and the samples of each role's latest evaluation by this process."""
 
     def score(self, role: Role, step: int, create_policy: PolicyFactory, count: int) -> Evaluation:
         """Evaluate a policy, report it, and return the result against the first opponent."""
@@ -99,10 +99,10 @@ class Monitor:
 
         The score is reported again only if it has changed, as it may with the settings.
         """
-        if len(self._returns.get(role, ())) != count:
+        if self._samples.get(role, (0,))[0] != count:
             policy, known = self._references[role], self._context.view.scores.get(role)
             result = evaluate(self._episodes(role, policy, count, self._opponent))
-            self._returns[role] = result.returns
+            self._samples[role] = count, result.samples
             if known is None or (known.score, known.count) != (result.mean_return, count):
                 self.score(role, 0, policy, count)
 
@@ -123,7 +123,7 @@ class Monitor:
         episodes = episodes_against(self._opponent)
         first = next(episodes)
         result = evaluate(chain([first], episodes))
-        self._returns[role] = result.returns
+        self._samples[role] = count, result.samples
         for name in list(self._further_opponents) if result.games else ():
             try:
                 self._report(role, step, evaluate(episodes_against(name)), name)
@@ -145,8 +145,8 @@ class Monitor:
                 "warning",
             )
         start, outcome = self._context.view.start_score, None
-        if role == "final" and not aside and start and start.role in self._returns:
-            outcome = verdict(self._returns[start.role], result.returns)
+        if role == "final" and not aside and start and start.role in self._samples:
+            outcome = verdict(self._samples[start.role][1], result.samples)
         self._context.emit(
             events.Evaluated(
                 role=role,

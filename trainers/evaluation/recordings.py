@@ -58,6 +58,7 @@ class EpisodeRecord(BaseModel):
     result: str | None = None
     ending: str | None = None
     turns: int | None = None
+    deal: int | None = Field(default=None, ge=0)
 
     def episode(self, name: str, *, trust: bool) -> Episode:
         """Build the episode. If its environment is Python code, that must be trusted."""
@@ -82,6 +83,7 @@ class EpisodeRecord(BaseModel):
             seat_returns=self.seat_returns,
             ending=self.ending,
             turns=self.turns,
+            deal=self.deal,
         )
 
 
@@ -119,6 +121,7 @@ def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent"
         "env_settings": settings,
         "backend": episode.backend,
         "seed": episode.seed,
+        **({"deal": episode.deal} if episode.deal is not None else {}),
         "return": episode.total_return,
         "length": len(episode.actions),
         **({"success": episode.success} if episode.has_goal else {}),

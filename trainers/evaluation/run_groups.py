@@ -19,7 +19,7 @@ from coachbox.runlog.reading.results import results_of, run_record
 from coachbox.runlog.seed_statistics import improvement, iqm, iqm_interval
 from coachbox.runlog.storage.directory import is_run, runs_folder
 from coachbox.runlog.storage.sweeps import is_trial, membership_of
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.builtin import builtin_policy
 
 _IGNORED_SETTINGS = {
     *("seed", "exp_name", "device", "tb_dir", "keep_checkpoints", "experiments_dir"),
@@ -38,7 +38,8 @@ def runs_among(
     folder = runs_folder(runs_dir)
 
     def is_other(name: str) -> bool:
-        return name in BUILTIN_POLICIES or (not is_run(folder / name) and Path(name).is_file())
+        is_file = not is_run(folder / name) and Path(name).is_file()
+        return is_file or builtin_policy(name) is not None
 
     return {name: find_run(name, folder) for name in names if only or not is_other(name)}
 

@@ -107,7 +107,8 @@ class EpisodePlayback:
         return steps, made, turns
 
     def _rewind(self) -> None:
-        self._live = LiveEpisode(self._env, self._recorded.env, self._recorded.seed, None)
+        recorded = self._recorded
+        self._live = LiveEpisode(self._env, recorded.env, recorded.seed, None, recorded.deal)
         self._reward, self._mover = 0.0, 0
 
     def _step(self) -> None:

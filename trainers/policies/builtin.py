@@ -1,5 +1,6 @@
 """Players that need no training."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +16,10 @@ from coachbox.envs.core.host_env import HostEnv
 from coachbox.envs.core.words import ONLY_A_MODEL
 from coachbox.envs.pistonball.formula import formula_actions
 from coachbox.envs.pistonball.world import fields
+from coachbox.trainers.policies.mcts import MCTSPolicy
 from coachbox.trainers.policies.policy import PolicySource, Turn
+
+_MOST_SIMULATIONS = 1_000_000
 
 
 class NoSuchPlayerError(ConfigError):
@@ -126,3 +130,16 @@ BUILTIN_POLICIES = {
     "greedy": PolicySource(env=None, create=GreedyPolicy),
     "rule": PolicySource(env=Pistonball(), create=ScriptedPolicy),
 }
+
+
+def builtin_policy(name: str) -> PolicySource | None:
+    """One of those, or `mcts:SIMULATIONS`."""
+    kind, colon, count = name.partition(":")
+    if (kind, colon) != ("mcts", ":"):
+        return BUILTIN_POLICIES.get(name)
+    if not (re.fullmatch("[0-9]{1,7}", count) and 2 <= int(count) <= _MOST_SIMULATIONS):
+        raise ConfigError(
+            f"{name}: give the simulations for each move, from 2 to {_MOST_SIMULATIONS:,}, as in "
+            "mcts:100."
+        )
+    return PolicySource(env=None, create=partial(MCTSPolicy, simulations=int(count)))

@@ -10,7 +10,7 @@ from coachbox.configs.trust import servers_of
 from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.checkpoints import Checkpoint, last_whole_checkpoint, read_checkpoint
 from coachbox.runlog.storage.directory import find_run, is_run, list_runs, runs_folder
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.builtin import BUILTIN_POLICIES, builtin_policy
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.policies.rules.files import is_rules_file, rules_from_file
 from coachbox.trainers.registry import TrainerSpec, trainer_spec
@@ -53,12 +53,12 @@ def find_policy(name: str, runs_dir: Path, warn: Warn, wanted: str | None = None
 
     A caller that takes no built-in player says in `wanted` which files it takes, for the error.
     """
-    if name in BUILTIN_POLICIES:
+    if builtin := builtin_policy(name):
         if is_run(runs_dir / name):
             warn(
                 f"{name} is the built-in player. For the run of that name, give {runs_dir / name}."
             )
-        return BUILTIN_POLICIES[name]
+        return builtin
     if is_rules_file(Path(name)):
         return Path(name)
     return find_checkpoint(name, runs_dir, warn, wanted)
@@ -101,7 +101,7 @@ def find_checkpoint(name: str, runs_dir: Path, warn: Warn, wanted: str | None = 
         return checkpoint
     if Path(name).is_file():
         return read_checkpoint(Path(name))
-    players = [] if wanted else list(BUILTIN_POLICIES)
+    players = [] if wanted else [*BUILTIN_POLICIES, "mcts:100"]
     match = nearest(name, [*players, *(path.name for path in list_runs(runs_dir))])
     anything = f", a checkpoint file, a file of rules or a built-in player ({', '.join(players)})"
     raise RunError(

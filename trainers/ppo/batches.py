@@ -8,6 +8,7 @@ from jax import Array
 
 from coachbox.envs.core.spec import Sight
 from coachbox.trainers.ppo.advantages import generalised_advantages
+from coachbox.trainers.ppo.league.rival import rival_seats
 from coachbox.trainers.ppo.networks.agent import Memory
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.state import TrainState
@@ -54,9 +55,11 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
     )
     if seats > 1:
         advantages = advantages.sum(axis=-1, keepdims=True)  # Only the mover's is not 0.
-    batch = Batch(
-        steps.sight, steps.actions, steps.log_probs, advantages, advantages + steps.values
-    )
+    sight = steps.sight
+    if state.rival is not None:  # Only the learner's own moves are learned from.
+        own = sight.seat != rival_seats(config, 0, config.num_envs)
+        sight = sight._replace(present=own[..., None])
+    batch = Batch(sight, steps.actions, steps.log_probs, advantages, advantages + steps.values)
 
     if experience.memory is not None:
         batch = batch._replace(ended=steps.next_dones)

@@ -159,7 +159,7 @@ def _require_same_meaning(checkpoint: Checkpoint, agent: Agent) -> None:
 
 def _storable(state: TrainState) -> TrainState:
     """Flatten the environment's state, which may be a pytree that Flax can't serialise."""
-    return state.replace(episodes=jax.tree.leaves(state.episodes))
+    return state.replace(episodes=jax.tree.leaves(state.episodes), rival=None)
 
 
 def _require_same_policy(path: Path, stored: Any, params: Any) -> None:
@@ -178,7 +178,7 @@ def _unpack(source: Source) -> tuple[Path, Any]:
         _ = stored["params"]["actor"], stored["batch_stats"].keys(), stored["episodes"]
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise RunError(f"{checkpoint.path} does not hold a PPO state.") from error
-    return checkpoint.path, {"reward_model": None, **stored}
+    return checkpoint.path, {"reward_model": None, "rival": None, **stored}
 
 
 def _fits(stored: Any, target: Any) -> bool:

@@ -16,6 +16,7 @@ from coachbox.envs.core.jax_env import JaxEnv, batched
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.envs.core.words import ONLY_A_MODEL
+from coachbox.trainers.ppo.league.rival import Rival
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
 from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats
 from coachbox.trainers.ppo.preferences.reward_model import RewardModel
@@ -59,6 +60,8 @@ class TrainState(struct.PyTreeNode):
     """Into how many parts the environments are split, each of which stays on its device."""
     reward_model: RewardModel | None = None
     """With `reward: preferences`, what gives the rewards that are learned from."""
+    rival: Rival | None = None
+    """With a league, its player in the next rollout. No checkpoint holds it."""
 
     @property
     def steps(self) -> int:

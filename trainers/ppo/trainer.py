@@ -33,6 +33,7 @@ from coachbox.trainers.ppo.distributed.cluster import Leader, failing_alone, joi
 from coachbox.trainers.ppo.evaluation import evaluate_policy, player_of
 from coachbox.trainers.ppo.first_state import starting_state
 from coachbox.trainers.ppo.imitation.dagger import Imitation
+from coachbox.trainers.ppo.league.league import ELO, League
 from coachbox.trainers.ppo.loops.base import learning_rate_at
 from coachbox.trainers.ppo.loops.startup import idle_settings, open_loop, start_devices
 from coachbox.trainers.ppo.loops.vmapped import SeedBatch
@@ -83,6 +84,8 @@ class PPOTrainer(Trainer):
             if config.reward == "preferences":
                 learning = PreferenceLearning(config, context, self._state.agent.spec)
                 self._preferences = opened.enter_context(closing(learning))
+            agent = self._state.agent
+            self._league = League(config, context, agent) if config.league_share else None
             self._opened = opened.pop_all()
         self._untrained = player_of(self._state)
 
@@ -113,6 +116,8 @@ class PPOTrainer(Trainer):
 
     def adjust(self, config: PPOConfig) -> None:
         self._config = config
+        if self._league:
+            self._league.config = config
 
     def evaluate(self) -> None:
         """Score the current policy. Never updates the best checkpoint."""
@@ -140,11 +145,15 @@ class PPOTrainer(Trainer):
             else:
                 if self._preferences:
                     self._state = self._preferences.before_update(self._state)
+                if self._league:
+                    self._state = self._league.before_update(self._state)
                 self._update()
 
     def finish(self) -> None:
         self._training.close()  # Scoring needs no actor and no other process.
         self._score_baseline()
+        if self._league:
+            self._league.finish(self._state)
         self._monitor.conclude(player_of(self._state), self.steps, self._config.score_episodes)
         if self._preferences:
             self._preferences.publish(done=True)
@@ -174,14 +183,14 @@ class PPOTrainer(Trainer):
         name = Path(config.env_id).name if config.env.code else config.env_id
         details = f"{self._loop.name}, {self._devices}"
         if spec.seats > 1:
-            details = f"self-play, {details}"
+            details = f"{'league' if self._league else 'self-play'}, {details}"
         elif spec.num_agents > 1:
             details = f"{spec.num_agents} agents, {details}"
         self._context.emit(
             events.Planned(
                 total_steps=max(self.steps, config.num_updates * config.batch_size),
                 subject=f"PPO on {name} ({details})",
-                charts=_first_charts(spec, learns_reward=bool(self._preferences)),
+                charts=_first_charts(spec, config),
                 **self._imitation.model_plan(self._state),
             )
         )
@@ -217,6 +226,8 @@ class PPOTrainer(Trainer):
 
     def _start_loop(self) -> None:
         self._imitation.close()
+        if self._league:
+            self._state = self._league.before_update(self._state)
         self._leader.send(self._state)
         with self._context.activity("compiling"), stopwatch.spent_on(stopwatch.COMPILING):
             self._state = self._loop.start(self._state, meanwhile=self._score_baseline)
@@ -228,6 +239,7 @@ class PPOTrainer(Trainer):
         intervals = [config.log_interval, config.eval_interval, config.save_interval]
         stops = [(first // n + 1) * n for n in (intervals if self._loop.runs_ahead else [1])]
         stops += [self._preferences.next_stop(first)] if self._preferences else []
+        stops += [self._league.next_stop(first)] if self._league else []
         return range(first, min(config.num_updates, first + self._at_once, *stops))
 
     def _score_baseline(self) -> None:
@@ -274,13 +286,14 @@ def _saving_if_the_env_fails() -> Iterator[None]:
         raise OutsideError(str(error)) from error
 
 
-def _first_charts(spec: EnvSpec, *, learns_reward: bool) -> tuple[str, ...]:
+def _first_charts(spec: EnvSpec, config: PPOConfig) -> tuple[str, ...]:
     """The metrics that tell the most about this sort of environment."""
     if spec.seats > 1:  # Against itself a policy wins half its games, however good it is.
         results = ["charts/win_rate", "charts/episodic_length", SCORE, "losses/explained_variance"]
+        results = [ELO, *results[:-1]] if config.league_share else results
     else:
         fourth = "charts/success_rate" if spec.has_goal else "losses/explained_variance"
-        fourth = ACCURACY if learns_reward else fourth
+        fourth = ACCURACY if config.reward == "preferences" else fourth
         results = ["charts/episodic_return", "charts/episodic_length", SCORE, fourth]
     return (*results, "losses/entropy", "losses/value_loss")
 

@@ -92,7 +92,7 @@ class EpisodeSubject:
         if result.games:
             summary["opponent"], won = self.players[1].name, result.win_rate
         warnings = self.warnings(result)
-        return SubjectResult(result.returns, result.return_interval, summary, won, warnings)
+        return SubjectResult(result.samples, result.return_interval, summary, won, warnings)
 
     def play(self, progress: Progress) -> Iterator[Episode]:
         """Play the episodes in order, and record and film them if the options ask for it."""
@@ -114,13 +114,18 @@ class EpisodeSubject:
             yield episode
 
     def warnings(self, result: Evaluation) -> list[str]:
-        """Warn of episodes that reached the limit on steps."""
-        if not result.cut_off:
-            return []
-        return [
-            f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
-            f"{self.max_steps:,} steps, and were cut off. --max-steps sets the limit."
-        ]
+        """Warn of episodes that reached the limit on steps, and of games that only repeat."""
+        warnings = []
+        if result.cut_off:
+            warnings.append(
+                f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
+                f"{self.max_steps:,} steps, and were cut off. --max-steps sets the limit."
+            )
+        if result.repeats:
+            warnings.append(
+                "Every game from the same seat went the same way, so more games tell nothing more."
+            )
+        return warnings
 
     def _record(self, episode: Episode, path: Path) -> None:
         names = (self.name, self.players[-1].name)
@@ -128,7 +133,7 @@ class EpisodeSubject:
         if isinstance(episode.env, YGOPro) and not episode.cut_off:
             from coachbox.envs.adapters.ygopro.replays import as_yrp
 
-            replay = as_yrp(episode.env, episode.seed, episode.actions)
+            replay = as_yrp(episode.env, episode.env_seed, episode.actions)
             write_atomically(path.with_suffix(".yrp"), replay, durable=False)
 
 
@@ -152,7 +157,7 @@ def compare_on_episodes(
     ]
     if len(subjects) > 1:
         for subject in subjects:
-            _try_one_step(subject)
+            try_one_step(subject)
     for subject in subjects:
         subject.make_folders()
     first, against = subjects[0], f", against {opponents[0].name}" if opponents else ""
@@ -183,7 +188,7 @@ def _require_game(env: EnvConfig, spec: EnvSpec, needed_by: str) -> None:
         )
 
 
-def _try_one_step(subject: EpisodeSubject) -> None:
+def try_one_step(subject: EpisodeSubject) -> None:
     """Find out early if a player does not fit. This also keeps compiling out of the times."""
     count = min(len(subject.seeds), subject.num_envs)
     options = replace(subject.options, episodes=count, max_steps=1, record=None)
@@ -193,7 +198,8 @@ def _try_one_step(subject: EpisodeSubject) -> None:
         if not subject.calls:
             list(replace(subject, options=options).play(lambda _: None))
     except ConfigError as error:
-        raise ConfigError(f"{subject.name}: {error}") from error
+        named = str(error).startswith(f"{subject.name} ")
+        raise ConfigError(str(error) if named else f"{subject.name}: {error}") from error
 
 
 def _record_folders(players: Sequence[Player], record: Path | None) -> list[Path | None]:

@@ -12,7 +12,7 @@ from coachbox.runlog.errors import RunError, Warn
 from coachbox.runlog.storage.atomic import write_atomically
 from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
-from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
+from coachbox.trainers.policies.builtin import builtin_policy
 from coachbox.trainers.policies.loading import find_policy, policy_of, server_of
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
@@ -56,7 +56,7 @@ def _read(name: str, config: PPOConfig, runs_dir: Path, warn: Warn) -> PolicySou
         raise ConfigError(f"init_from: {error}") from error
     if teacher.client and config.budget_usd is not None:
         require_price(teacher.client.config)
-    if teacher.checkpoint or name in BUILTIN_POLICIES:
+    if teacher.checkpoint or builtin_policy(name):
         return teacher
     return replace(teacher, checkpoint=Path(name))
 

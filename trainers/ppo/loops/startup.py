@@ -15,6 +15,7 @@ from coachbox.trainers.ppo.networks.agent import Agent
 
 _CARD_SETTINGS = ("agent.embedding_size", "agent.row_size", "agent.option_size")
 _CONTINUOUS_SETTINGS = ("agent.log_std_init", "agent.state_dependent_std", "agent.squash")
+_LEAGUE_SETTINGS = ("league_players", "league_snapshots", "league_games")
 _IMITATION_SETTINGS = (
     *("imitation_updates", "imitation_gradient_steps", "imitation_noise", "imitation_max_calls"),
     *("budget_usd", "budget_tokens"),
@@ -46,6 +47,7 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
         (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
         (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
         (spec.seats == 1, "outside a game", ("eval_opponents",)),
+        (not config.league_share, "without league_share", _LEAGUE_SETTINGS),
         (config.checkpoint, "beside checkpoint, which has its own", ("embedding_file",)),
         (not config.init_from, "without init_from", _IMITATION_SETTINGS),
         (not reads_tables, "where no cards are read", _CARD_SETTINGS),

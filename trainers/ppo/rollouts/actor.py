@@ -15,6 +15,7 @@ from coachbox.configs.schemas.ppo import PPOConfig
 from coachbox.envs import VectorEnv, create_vector_env
 from coachbox.envs.vector.worker_pool import WorkerPool, usable_cores
 from coachbox.trainers.devices import start_jax
+from coachbox.trainers.ppo.league.rival import Rival
 from coachbox.trainers.ppo.networks.agent import Params
 from coachbox.trainers.ppo.networks.cost import acts_on_a_cpu
 from coachbox.trainers.ppo.networks.inputs import BatchStats
@@ -40,6 +41,7 @@ class _Order(NamedTuple):
 
     params: Params
     batch_stats: BatchStats
+    rival: Rival | None
     trial: bool
     """Play a single step and forget it. That compiles everything, and shows the shapes."""
 
@@ -75,7 +77,7 @@ class RolloutActor:
         own = jax.tree.map(lambda leaf: leaf.addressable_data(0), (state.params, state.batch_stats))
         params, batch_stats = jax.device_put(own, self._device)
         rollout = PendingRollout()
-        self._orders.put((_Order(params, batch_stats, trial), rollout))
+        self._orders.put((_Order(params, batch_stats, jax.device_get(state.rival), trial), rollout))
         return rollout
 
     def close(self) -> None:
@@ -135,8 +137,8 @@ def _player(
 
     def play(order: _Order) -> Rollout:
         nonlocal carried
-        params, batch_stats = jax.device_put((order.params, order.batch_stats))
-        state = carried.replace(params=params, batch_stats=batch_stats)
+        params, batch_stats, rival = jax.device_put((order.params, order.batch_stats, order.rival))
+        state = carried.replace(params=params, batch_stats=batch_stats, rival=rival)
         if order.trial:
             one_step = config.model_copy(update={"num_steps": 1})
             _, experience = rollout_on_host(state.replace(config=one_step), env, check, first)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -9,9 +10,10 @@ import jax.numpy as jnp
 from gymnasium.spaces import Box
 from jax import Array
 
-from coachbox.envs.core.jax_env import JaxEnv, batched, replaced_if_done
+from coachbox.envs.core.jax_env import JaxEnv, batched, greedy_scores, replaced_if_done
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv
+from coachbox.trainers.ppo.league.rival import rival_seats, with_rival
 from coachbox.trainers.ppo.networks.distributions import logits_of
 from coachbox.trainers.ppo.rollouts.experience import Experience, Transition
 from coachbox.trainers.ppo.rollouts.on_host import rollout_on_host
@@ -72,6 +74,13 @@ def _step(
     agent, weights = state.agent, (state.params, state.batch_stats)
     sight = batched(env.sight)(episodes.env_states)
     (policy, values), memory = agent.forward(*weights, sight, episodes.memory)
+    if state.rival is not None:
+        seats = rival_seats(state.config, 0, len(step_keys))
+        scores = partial(_greedy_scores, env, episodes.env_states, jax.random.fold_in(keys[0], 2))
+        greedy = scores if "greedy" in state.config.league_players else None
+        policy, memory = with_rival(
+            agent, state.rival, seats, sight, episodes.memory, (policy, memory), greedy
+        )
     actions, space = policy.sample(keys[0]), env.spec.action_space
     taken = agent.to_env(actions)
     if steer:
@@ -108,6 +117,11 @@ def _step(
         totals.restarted(ended),
     )
     return episodes, step
+
+
+def _greedy_scores(env: JaxEnv[Any], states: Any, key: Array, places: Any) -> Any:
+    chosen = jax.tree.map(itemgetter(places), states)
+    return jax.vmap(partial(greedy_scores, env))(chosen, jax.random.split(key, len(places)))
 
 
 def _only_if(needed: Array | None, compute: Callable[[], Array], shape: tuple[int, ...]) -> Array:

@@ -12,6 +12,7 @@ from jax import Array
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.trainers.devices import REPEATABLE
+from coachbox.trainers.ppo.league.rival import KINDS, Rival, rival_seats, with_rival
 from coachbox.trainers.ppo.networks.agent import Agent, Memory
 from coachbox.trainers.ppo.networks.distributions import logits_of
 from coachbox.trainers.ppo.rollouts.experience import (
@@ -48,10 +49,18 @@ def rollout_on_host(
     buffer = ExperienceBuffer(env.num_envs, config.num_steps, memory=jax.device_get(memory))
     unused = np.zeros((env.num_envs, env.spec.num_agents * env.spec.seats), np.float32)
     players = env.spec.num_agents if env.spec.agents_leave else env.spec.seats
+    seats = rival_seats(config, first, env.num_envs)
 
     for time in range(config.num_steps):
         check()
+        before = memory
         (policy, values), memory = _forward(*networks, sight, memory)
+        if state.rival is not None and (seats >= 0).any():
+            greedy = KINDS[int(state.rival.kind)] == "greedy"
+            scores = env.action_scores(sight.seat == seats) if greedy else None
+            policy, memory = _with_rival(
+                agent, tuple(seats.tolist()), state.rival, sight, before, (policy, memory), scores
+            )
         for result in (*policy, values):  # From a GPU, one wait is far shorter than several.
             result.copy_to_host_async()
         policy = type(policy)(*map(np.asarray, policy))
@@ -82,6 +91,20 @@ def rollout_on_host(
     key = generator.integers(2**32, size=state.key.shape, dtype=np.uint32)
     state = state.replace(key=key, episodes=HostEpisodes(sight, memory, totals))
     return state, Experience(steps, first_memory)
+
+
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=REPEATABLE)
+def _with_rival(
+    agent: Agent,
+    seats: tuple[int, ...],
+    rival: Rival,
+    sight: Sight,
+    memory: Memory,
+    own: tuple[Any, Memory],
+    scores: Array | None,
+) -> Any:
+    greedy = None if scores is None else scores.__getitem__
+    return with_rival(agent, rival, np.array(seats), sight, memory, own, greedy)
 
 
 def _with_truncated_players(

@@ -1,0 +1,1 @@
+"""Self-play against earlier networks and scripted players too."""

@@ -23,10 +23,11 @@ def rate_interval(hits: float, count: float) -> Interval:
     return low if hits else 0.0, high if hits < count else 1.0
 
 
-def effective_count(groups: Sequence[Sequence[bool]]) -> float:
+def effective_count(groups: Sequence[Sequence[float]]) -> float:
     """How many independent trials these groups of related trials are as good as (Kish, 1965).
 
-    A few imagined groups of unrelated trials are added, as a small sample may agree by luck.
+    A trial scores from 0 to 1. A few imagined groups of unrelated trials are added, as a small
+    sample may agree by luck.
     """
     count = sum(map(len, groups))
     rate = sum(map(sum, groups)) / count

@@ -243,12 +243,16 @@ def cards(
         str | None,
         Option("--deck", metavar="DECK", help="Check a built-in deck, .ydk, folder or ydke link."),
     ] = None,
+    database: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Check the deck for the full game, against this cards.cdb."),
+    ] = None,
     json: Annotated[bool, Option("--json", help="One JSON line for each card, or deck.")] = False,
 ) -> int:
     """List the cards that a duel supports, or check a deck."""
     from coachbox.cli.reports import cards
 
-    return cards.cards(words or (), deck, json=json)
+    return cards.cards(words or (), deck, database, json=json)
 
 
 @commands.command()

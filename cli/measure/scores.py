@@ -87,7 +87,7 @@ def print_ladder(output: Output, ladder: Ladder) -> None:
         label = f"{place:>{len(str(len(ratings)))}} {name}"
         rows.append([label, f"{elo:z.0f}", _span(interval, "z.0f")])
         games = (ladder.games.get((name, other)) for other in ratings)
-        pairs.append([label, *(f"{100 * one.score:.0f}" if one else "-" for one in games)])
+        pairs.append([label, *(f"{100 * one.pairing.score:.0f}" if one else "-" for one in games)])
     _print_table(output, rows)
     output.line("")
     _print_table(output, pairs)

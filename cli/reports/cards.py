@@ -5,20 +5,37 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from coachbox.cli.output import Output, print_note
-from coachbox.envs.duel.cards.decks import Deck, read_decks
+from coachbox.configs.errors import ConfigError
+from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID
+from coachbox.envs.adapters.ygopro.cards import card_names, in_checkout, missing_cards
+from coachbox.envs.adapters.ygopro.decks import to_links
+from coachbox.envs.duel.cards.decks import BUILTIN_DECKS, BeyondThePoolError, Deck, read_decks
 from coachbox.envs.duel.cards.pool import BY_ANY_PASSCODE, BY_PASSCODE, POOL, CardFacts
+from coachbox.envs.duel.cards.ydk import parse_ydke
+from coachbox.runlog.reading.formatting import printable
 
 _NOTICE = "coachbox is not affiliated with or endorsed by the owners of Yu-Gi-Oh!."
 _NAME_WIDTH = max(len(card.name) for card in POOL)
 
 
-def cards(words: Sequence[str], deck: str | None, *, json: bool) -> int:
+def cards(words: Sequence[str], deck: str | None, database: Path | None, *, json: bool) -> int:
     """List the supported cards, or check decks and list theirs. Only those with every word."""
-    decks = () if deck is None else read_decks(deck)
     output = Output(json=json)
+    if database:
+        if deck is None:
+            raise ConfigError("--database checks a deck. Add --deck.")
+        return _check_for_the_full_game(deck, database, output)
+    try:
+        decks = () if deck is None else read_decks(deck)
+    except BeyondThePoolError:
+        if not (deck and (database := in_checkout("card_database"))):
+            raise
+        print_note(f"`duel` can't play it, so it is checked for {YGOPRO_ID}.")
+        return _check_for_the_full_game(deck, database, output)
     for one in decks:
         _print_deck(one, words, output)
     if not decks:
@@ -33,6 +50,33 @@ def cards(words: Sequence[str], deck: str | None, *, json: bool) -> int:
             print_note(f"No supported card matches {' '.join(words)!r}.")
     if not json:
         output.line(_NOTICE)
+    return 0
+
+
+def _check_for_the_full_game(source: str, database: Path, output: Output) -> int:
+    """List each deck that the database and ygoenv's code list cover, and refuse the others."""
+    builtin = tuple(deck.link for deck in BUILTIN_DECKS.values())
+    code_list, problems = in_checkout("code_list_file"), []
+    for link in to_links([source], builtin):
+        deck = parse_ydke(link)
+        title, copies = printable(deck.name) or "The deck", Counter(deck.main + deck.extra)
+        if missing := missing_cards(deck, database, code_list):
+            problems += [f"{title}: {printable(line)}" for line in missing]
+            continue
+        names = card_names(database, copies)
+        if output.json:
+            listed = [{"passcode": c, "name": names[c], "copies": n} for c, n in copies.items()]
+            facts = {"deck": deck.name, "size": len(deck.main), "link": link, "env_id": YGOPRO_ID}
+            output.record(facts | {"cards": listed})
+            continue
+        for code, count in copies.items():
+            output.line(f"{code:>9} {count} {printable(names[code])}")
+        output.line(
+            f"\n{title}: no card is missing of its {len(deck.main)}, and {len(deck.extra)} in the "
+            f"Extra Deck. Play it with --env {YGOPRO_ID} --set deck=DECK.\n"
+        )
+    if problems:
+        raise ConfigError("\n".join(problems))
     return 0
 
 

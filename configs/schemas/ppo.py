@@ -179,7 +179,7 @@ class PPOConfig(EnvRunConfig):
     networks and `league_players`. With 0 there is no league."""
     league_players: _Players = ()
     """Built-in players in the league: `random`, `greedy` or both."""
-    league_snapshots: Changeable[Annotated[Count, Field(le=100)]] = 12
+    league_snapshots: Changeable[Annotated[Count, Field(le=50)]] = 12
     """How many times the network joins the league, at even intervals."""
     league_games: Changeable[Annotated[Integer, Field(ge=2)]] = 32
     """Games that rate a new member against each earlier one."""

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 
 from coachbox.runlog.intervals import Interval, effective_count, mean_interval, rate_interval
+from coachbox.trainers.evaluation.elo import Pairing
 from coachbox.trainers.evaluation.episodes import Episode
 
 # `coachbox eval` counts seeds up from 0. A run's own measurements keep clear of those, and the
@@ -29,8 +30,8 @@ class GameCounts:
     wins: int
     draws: int
     losses: int
-    worth: float | None = field(default=None, compare=False)
-    """How many independent games they are as good as. Pairing the deals makes that more."""
+    worth: tuple[float, float, float] | None = field(default=None, compare=False)
+    """How many independent games they are as good as, for the wins, the score and the losses."""
 
     @classmethod
     def of(cls, episodes: Iterable[Episode]) -> "GameCounts":
@@ -46,19 +47,20 @@ class GameCounts:
         return self.wins / self.count
 
     @property
-    def score(self) -> float:
-        """The share of the points, where a draw is half a win."""
-        return (self.wins + self.draws / 2) / self.count
+    def pairing(self) -> Pairing:
+        """The share of the points, where a draw is half a win, for a rating."""
+        worth = self.worth[1] if self.worth else self.count
+        return Pairing((self.wins + self.draws / 2) / self.count, worth)
 
     @property
     def win_rate_interval(self) -> Interval:
-        worth = self.worth or self.count
+        worth = self.worth[0] if self.worth else self.count
         return rate_interval(self.win_rate * worth, worth)
 
     @property
     def opposed(self) -> "GameCounts":
         """The same games from the opponent's side."""
-        return replace(self, wins=self.losses, losses=self.wins)
+        return GameCounts(self.losses, self.draws, self.wins, self.worth and self.worth[::-1])
 
     @property
     def counts(self) -> dict[str, int]:
@@ -162,29 +164,40 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     turns = [one.turns for one in played if one.turns is not None]
     deals = [[*deal] for _, deal in groupby(played, lambda one: one.deal)]
     deals = deals if played[0].deal is not None else [[one] for one in played]
-    # The first and the last deal may lack a seat.
-    samples = [sum(one.total_return for one in deal) * (len(deals) / len(played)) for deal in deals]
+    # Each deal's mean, but one that lacks a seat strays from the whole mean only by its share.
+    mean, share = float(np.mean(returns)), len(deals) / len(played)
+    samples = [mean + share * sum(one.total_return - mean for one in deal) for deal in deals]
     repeats = len(different) == len(seats) and len(games) >= _TELLING_REPEATS * len(seats) > 0
-    wins = [[one.result == "win" for one in deal] for deal in deals]
-    worth = len(seats) if repeats else effective_count(wins)
+    by_seat = {seat: GameCounts.of(g for g in games if g.seat == seat) for seat in seats}
+    if repeats:
+        by_seat = {seat: replace(own, worth=(1, 1, 1)) for seat, own in by_seat.items()}
     return Evaluation(
         episodes=len(played),
-        mean_return=float(np.mean(returns)),
+        mean_return=mean,
         std_return=float(np.std(returns)),
         mean_length=float(np.mean(lengths)),
         success_rate=float(np.mean(successes)) if successes else None,
         backend=played[0].backend,
         returns=returns,
-        return_interval=None if repeats else mean_interval(samples),
+        return_interval=mean_interval(samples if games else returns),
         cut_off=sum(one.cut_off for one in played),
-        games=replace(GameCounts.of(games), worth=worth) if games else None,
-        by_seat={seat: GameCounts.of(g for g in games if g.seat == seat) for seat in seats},
+        games=_paired_counts(deals, len(seats) if repeats else None) if games else None,
+        by_seat=by_seat,
         by_ending=_by_ending(games) if any(game.ending for game in games) else {},
         mean_turns=float(np.mean(turns)) if turns else None,
         seats=len(played[0].seat_returns) or 1,
-        samples=samples,
+        samples=samples if games else returns,
         repeats=repeats,
     )
+
+
+def _paired_counts(deals: Sequence[Sequence[Episode]], worth: int | None) -> GameCounts:
+    """The counts, and what they are worth if that is not given."""
+    wins, points, losses = (
+        worth or effective_count([[values.get(str(g.result), 0) for g in deal] for deal in deals])
+        for values in ({"win": 1.0}, {"win": 1.0, "draw": 0.5}, {"loss": 1.0})
+    )
+    return replace(GameCounts.of(chain(*deals)), worth=(wins, points, losses))
 
 
 def _by_ending(games: Sequence[Episode]) -> dict[str, GameCounts]:

@@ -11,6 +11,7 @@ from coachbox.runlog.reading.results import results_of, summary_of
 from coachbox.runlog.records import events
 from coachbox.runlog.records.calls import CallLog
 from coachbox.runlog.storage.atomic import remove_drafts
+from coachbox.runlog.storage.checkpoints import LEAGUE
 from coachbox.runlog.storage.ledger import Ledger
 from coachbox.runlog.storage.lock import HostLock, RunLostError
 from coachbox.runlog.storage.spending import OverBudgetError
@@ -41,7 +42,8 @@ class Host:
         self._save_asked_for = 0
         with writing_to(self.run.path), ExitStack() as opened:
             opened.callback(lock.release)
-            for folder in (self.run.path, self.run.checkpoints, self.run.media):
+            checkpoints = self.run.checkpoints
+            for folder in (self.run.path, checkpoints, checkpoints / LEAGUE, self.run.media):
                 remove_drafts(folder)
             self.ledger = Ledger(self.run.ledger)
             opened.callback(self.ledger.close)

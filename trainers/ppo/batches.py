@@ -1,6 +1,6 @@
 """From a rollout to the batches that the loss is taken on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -43,6 +43,7 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
     if steps.player_terminated is not None and steps.player_truncated is not None:
         terminated = terminated | steps.player_terminated
         truncated = truncated | steps.player_truncated
+    rivals: Any = None if state.rival is None else rival_seats(config, 0, config.num_envs)
     advantages = generalised_advantages(
         rewards,
         steps.values,
@@ -52,13 +53,14 @@ def to_batch(state: TrainState, experience: Experience) -> Batch:
         truncated,
         config.gamma,
         config.gae_lambda,
+        # The critic can't value a state in which another policy is to move.
+        no_final_value=False if rivals is None else rivals[:, None] >= 0,
     )
     if seats > 1:
         advantages = advantages.sum(axis=-1, keepdims=True)  # Only the mover's is not 0.
     sight = steps.sight
-    if state.rival is not None:  # Only the learner's own moves are learned from.
-        own = sight.seat != rival_seats(config, 0, config.num_envs)
-        sight = sight._replace(present=own[..., None])
+    if rivals is not None:  # Only the learner's own moves are learned from.
+        sight = sight._replace(present=(sight.seat != rivals)[..., None])
     batch = Batch(sight, steps.actions, steps.log_probs, advantages, advantages + steps.values)
 
     if experience.memory is not None:

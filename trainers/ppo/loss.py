@@ -28,7 +28,9 @@ def compute_ppo_loss(
     """
 
     def mean(values: Array) -> Array:
-        return jnp.mean(values, where=batch.sight.present)
+        if (present := batch.sight.present) is None:
+            return jnp.mean(values)
+        return jnp.where(present.any(), jnp.mean(values, where=present | ~present.any()), 0)
 
     policy, values = predict_batch(params, batch, agent)
     log_ratio = policy.log_prob(batch.actions) - batch.log_probs

@@ -13,18 +13,13 @@ from typing import NamedTuple
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
+from coachbox.envs.adapters.ygopro.cards import IN_CHECKOUT, listed_passcodes
 from coachbox.envs.adapters.ygopro.decks import to_links
 from coachbox.envs.duel.cards.ydk import parse_ydke, write_ydk
 from coachbox.envs.errors import EnvError
 
 _ANY_DECK = "random"
 """The deck name with which ygoenv draws among all loaded decks that don't start with `_`."""
-_IN_CHECKOUT = {
-    "card_database": "assets/locale/en/cards.cdb",
-    "code_list_file": "scripts/code_list.txt",
-    "script_dir": "scripts/script",
-    "deck": "assets/deck",
-}
 
 
 class _Files(NamedTuple):
@@ -61,7 +56,7 @@ class YGOProEngine:
         self.make = ygoenv.make
         self._checkout = Path(str(ygoenv.__file__)).parent.parent.parent
         self._files = _Files(*(self._found(key, getattr(config, key)) for key in _Files._fields))
-        self.passcodes = _listed(self._files.code_list_file)
+        self.passcodes = listed_passcodes(self._files.code_list_file)
         first, second = (
             own or config.deck or to_links([str(self._found("deck", None))])
             for own in (config.deck1, config.deck2)
@@ -94,11 +89,11 @@ class YGOProEngine:
         return names
 
     def _found(self, key: str, given: str | None) -> Path:
-        path = Path(given) if given else self._checkout / _IN_CHECKOUT[key]
+        path = Path(given) if given else self._checkout / IN_CHECKOUT[key]
         kind = "folder" if key in ("script_dir", "deck") else "file"
         if not (path.is_dir() if kind == "folder" else path.is_file()):
             raise ConfigError(
-                f"{key}: there is no {kind} {path}. Set it to ygo-agent's {_IN_CHECKOUT[key]}."
+                f"{key}: there is no {kind} {path}. Set it to ygo-agent's {IN_CHECKOUT[key]}."
             )
         return path
 
@@ -129,12 +124,6 @@ class YGOProEngine:
             self._init_module(str(database), str(code_list), decks)
         loaded.files = self._files
         loaded.names |= new.keys()
-
-
-def _listed(code_list: Path) -> tuple[int, ...]:
-    """The passcode on each line. ygoenv skips a line that it can't read, but counts it."""
-    lines = code_list.read_text(errors="replace").splitlines()
-    return tuple(int(row[1]) if (row := re.match(r"\s*(\d+)\s+\d", line)) else 0 for line in lines)
 
 
 def _name_of(link: str, *, drawn: bool) -> str:

@@ -24,6 +24,14 @@ MAX_DECKS = 500
 MAX_NAME = 60
 
 _CHOICES = "a deck's name, a .ydk file, a folder of them or a ydke:// link"
+_FULL_GAME = (
+    "`coachbox cards` lists the supported cards. Any others need env_id: YGOPro-v1 and its engine, "
+    "which you build from https://github.com/sbl1996/ygo-agent."
+)
+
+
+class BeyondThePoolError(ConfigError):
+    """A deck needs cards or rules that `duel` lacks."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +73,8 @@ def read_decks(given: object, named: Mapping[str, Deck] = BUILTIN_DECKS) -> tupl
             decks.append(_read_legal(source))
         except ConfigError as error:
             problems.append(str(error))
-    if any("not a supported card" in problem for problem in problems):
-        problems.append("`coachbox cards` lists the supported cards.")
+    if any("not a supported card" in one or "in its Extra Deck" in one for one in problems):
+        raise BeyondThePoolError("\n".join([*problems, _FULL_GAME]))
     if problems:
         raise ConfigError("\n".join(problems))
     return tuple(decks)

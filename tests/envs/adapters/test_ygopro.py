@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -169,3 +170,21 @@ def test_a_trained_agent_battles_and_each_duel_is_kept_as_a_yrp(checkout, shell)
         told = json.loads(path.read_bytes().removeprefix(b"yrp1"))
         assert told["moves"] == [action for [action] in record["actions"]]
         assert record["seat_returns"][told["winner"]] == 1
+
+
+def test_cards_checks_a_real_deck_against_the_database_and_the_code_list(checkout, shell):
+    database = checkout / "assets/locale/en/cards.cdb"
+    with closing(sqlite3.connect(database)) as cards, cards:
+        rows = [(FIRST + line, f"Card {line}") for line in range(301)]
+        cards.execute("create table texts (id integer primary key, name text)")
+        cards.executemany("insert into texts values (?, ?)", rows)
+        cards.execute("create table datas as select id from texts")
+    [low] = shell.lines("cards", "--deck", checkout / "assets/deck/Low.ydk")
+    assert low["cards"][1] == {"passcode": FIRST + 1, "name": "Card 1", "copies": 10}
+    (shell.folder / "new.ydk").write_text(write_ydk(deck(299)))
+    problems = shell.run("cards", "--deck", "new.ydk", expect=1).stderr
+    assert f"new: {FIRST + 300} (Card 300) is not in {checkout}/scripts/code_list.txt." in problems
+    assert f"new: {FIRST + 301} is not in {database}." in problems
+    assert str(FIRST + 299) not in problems
+    failed = shell.run("cards", "--deck", "yugi", "--database", "new.ydk", expect=1)
+    assert "can't be read as YGOPro's card database" in failed.stderr

@@ -52,3 +52,11 @@ def test_a_result_does_not_reach_a_move_of_the_game_before():
         truncated=[0] * 3,
     )
     assert found == [[0, 0], [-1, 0], [0, 1]]
+
+
+def test_without_a_final_value_the_last_move_before_a_cut_turns_out_as_expected():
+    ones, no = np.ones((4, 1, 1), np.float32), np.zeros((4, 1, 1), bool)
+    over = np.array([True, False, False, False]).reshape(no.shape)
+    acting = np.array([True, True, True, False]).reshape(no.shape)
+    found = generalised_advantages(3 * ones, ones, acting, 99 * ones, over, no, 1, 1, True)
+    assert found.ravel().tolist() == [2, 3, 0, 0]

@@ -9,8 +9,9 @@ from coachbox.configs import load_config
 from coachbox.envs import create_env, create_vector_env
 from coachbox.runlog import Follower
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
-from coachbox.trainers.ppo.batches import to_batch
+from coachbox.trainers.ppo.batches import minibatch, to_batch
 from coachbox.trainers.ppo.league.rival import KINDS, Rival, rival_seats
+from coachbox.trainers.ppo.loss import compute_ppo_loss
 from coachbox.trainers.ppo.rollouts.collect import rollout
 from coachbox.trainers.ppo.state import random_state
 
@@ -83,6 +84,15 @@ def test_each_kind_of_rival_makes_its_own_moves_and_none_is_learned_from(config,
             assert np.array_equal(learned, ~theirs)
 
 
+def test_a_minibatch_of_only_the_rivals_moves_teaches_nothing(config):
+    env = create_env(config.env)
+    state = random_state(config, env)
+    batch = minibatch(state, to_batch(state, played(state, env)[1]), np.arange(4))
+    batch = batch._replace(sight=batch.sight._replace(present=np.zeros((4, 1), bool)))
+    loss = jax.value_and_grad(lambda p: compute_ppo_loss(p, batch, state.agent, config)[0])
+    assert not any(leaf.any() for leaf in jax.tree.leaves(loss(state.params)))
+
+
 def played(state, env):
     return jax.jit(rollout, static_argnums=1)(state, env)
 
@@ -110,7 +120,7 @@ def test_a_league_goes_on_after_a_resume_as_if_nothing_had_happened(shell):
         path.unlink()
     shell.run("resume", "r", "--set", "total_timesteps=1664", "--set", "league_snapshots=4")
     *again, _ = members(run)
-    assert again[2].header.timestamp != whole[2].header.timestamp
+    assert len(list(run.checkpoints.glob("league/*.rewound"))) == 2
     assert [(one.state, one.header.metrics) for one in again] == [
         (one.state, one.header.metrics) for one in whole
     ]

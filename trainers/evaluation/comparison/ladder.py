@@ -13,7 +13,7 @@ from coachbox.runlog.storage.directory import find_run, is_run, runs_folder
 from coachbox.runlog.storage.spending import added
 from coachbox.trainers.evaluation.comparison.comparison import EvalOptions, Progress
 from coachbox.trainers.evaluation.comparison.on_episodes import EpisodeSubject, try_one_step
-from coachbox.trainers.evaluation.elo import Pairing, Rating, ratings
+from coachbox.trainers.evaluation.elo import Rating, ratings
 from coachbox.trainers.evaluation.episode_stats import GameCounts
 from coachbox.trainers.evaluation.episodes import spec_of
 from coachbox.trainers.policies.builtin import builtin_policy
@@ -74,7 +74,7 @@ class Ladder:
     def ratings(self) -> dict[str, Rating]:
         """The strongest first. Their mean is 0."""
         pairings = {
-            (first, second): Pairing(games.score, games.worth or games.count)
+            (first, second): games.pairing
             for (first, second), games in self.games.items()
             if first < second
         }

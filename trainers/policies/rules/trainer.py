@@ -64,11 +64,8 @@ class RuleTrainer(TeamTrainer, Trainer):
 
     @property
     def done(self) -> bool:
-        return super().done or self._has_played_enough
-
-    @property
-    def _has_played_enough(self) -> bool:
-        return bool(self._history.get(_PLAYED, 0) >= (self._config.max_env_steps or math.inf))
+        most = self._config.max_env_steps or math.inf
+        return super().done or self._history.get(_PLAYED, 0) >= most
 
     @abstractmethod
     def _propose(self, tuner: Tuner, start: Rules, seed: int) -> Sequence[Rules]:
@@ -109,8 +106,6 @@ class RuleTrainer(TeamTrainer, Trainer):
         metrics = self._improve(groups[place], afresh=turn % 2 == 0) if groups else {}
         self.steps += 1
         self._history |= {_PLAYED: self._history.get(_PLAYED, 0) + self._evaluator.steps - began}
-        if self._has_played_enough and not super().done:
-            self._context.log("Training ends at max_env_steps. To go on, resume with more.")
         self._stop_if_stalled(len(groups))
         self._context.report(self.steps, metrics)
         self._monitor.show_if_due(self._player(), self.steps)
@@ -123,6 +118,8 @@ class RuleTrainer(TeamTrainer, Trainer):
         self._monitor.score_on_request(self.steps, self._player(), count, rules)
 
     def finish(self) -> None:
+        if not super().done:
+            self._context.log("Training ends at max_env_steps. To go on, resume with more.")
         self._monitor.conclude(self._player(), self.steps, self._config.score_episodes)
 
     def close(self) -> None:

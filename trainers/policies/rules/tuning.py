@@ -41,8 +41,8 @@ _GENERATIONS_A_NUMBER, _FLAT_GENERATIONS = 5, 3
 _FEWEST_EPISODES, _MOST_EPISODES = 3, 8
 """For each point of a generation, as far as the steps allow."""
 _MOST_FAILED_CUTS = 5
-_MOST_TESTED, _SURE = 96, 2.5
-"""The episodes that test a plainer list, unless its loss is so many standard errors clear."""
+_FEWEST_TESTED, _MOST_TESTED, _SURE = 32, 96, 2.5
+"""The episodes that pass a plainer list, and the standard errors that end its test early."""
 _MOST_NEW_TERMS, _DEGREES = 6, (1, 1, 1, 2)
 
 
@@ -182,7 +182,8 @@ class Tuner:
             margins = np.empty(0)
             for seed in seeds:
                 margins = np.append(margins, played(other, seed) - played(rules, seed) + tolerance)
-                if abs(margins.mean()) >= _SURE * margins.std() / math.sqrt(len(margins)):
+                is_clear = abs(margins.mean()) >= _SURE * margins.std() / math.sqrt(len(margins))
+                if is_clear and (margins.mean() < 0 or len(margins) >= _FEWEST_TESTED):
                     break
             return bool(margins.mean() >= 0)
 

@@ -80,14 +80,14 @@ class League:
         return -(-self.config.num_updates // self.config.league_snapshots)
 
     def _load(self, state: TrainState) -> None:
-        """Read the members once. Those after a resumed state go, as their steps are made anew."""
+        """Read the members once. Set aside any after a resumed state, whose steps are made anew."""
         if self._members:
             return
         for path in reversed(list_checkpoints(self._context.run.checkpoints / LEAGUE)):
             try:
                 checkpoint = read_checkpoint(path)
                 if checkpoint.header.step > state.steps:
-                    path.unlink()
+                    path.replace(f"{path}.rewound")
                 else:
                     self._add(load_checkpoint(checkpoint, state), checkpoint.header.metrics)
             except RunError as error:
@@ -106,7 +106,7 @@ class League:
             )
             games = evaluate(episodes).games
             assert games
-            results |= {f"score/{name}": games.score, f"games/{name}": games.worth or games.count}
+            results[f"score/{name}"], results[f"games/{name}"] = games.pairing
         kept = state.replace(config=config, episodes=None)
         save_checkpoint(self._context.run.checkpoints / LEAGUE, kept, metrics=results)
         self._add(state, results)

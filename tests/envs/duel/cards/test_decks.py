@@ -119,7 +119,8 @@ def test_every_problem_of_every_deck_is_listed():
         "decks/a.ydk: 53129444 is not a supported card. If it is Dark Hole, write 53129443.",
         "decks/z.ydk, line 2: should be one passcode, not 'Pot of Greed'.",
         "decks/z.ydk: 12580477 is not a supported card.",
-        "`coachbox cards` lists the supported cards.",
+        "`coachbox cards` lists the supported cards. Any others need env_id: YGOPro-v1 and its "
+        "engine, which you build from https://github.com/sbl1996/ygo-agent.",
         "--set: deck2 can't be used: ydke://AQ!!!: its Main Deck is damaged. Copy the link again.",
     ]
 

@@ -58,7 +58,7 @@ class EpisodeRecord(BaseModel):
     result: str | None = None
     ending: str | None = None
     turns: int | None = None
-    deal: int | None = Field(default=None, ge=0)
+    deal: int | None = None
 
     def episode(self, name: str, *, trust: bool) -> Episode:
         """Build the episode. If its environment is Python code, that must be trusted."""
@@ -157,7 +157,9 @@ def parse_record(data: bytes, name: str) -> EpisodeRecord:
     except ValidationError as error:
         first = describe_problems(error, lambda _: "").partition("\n")[0]
         raise _not_a_record(name, first.removeprefix(": ")) from None
-    if record.seed < 0 or not 0 <= record.seat < max(1, len(record.seat_returns)):
+    seats = max(1, len(record.seat_returns))
+    is_its_deal = record.deal in (None, record.seed - record.seed % seats)
+    if record.seed < 0 or not 0 <= record.seat < seats or not is_its_deal:
         raise RunError(f"{name} is damaged: no episode has that seed and seat.")
     return record
 

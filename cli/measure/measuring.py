@@ -169,7 +169,7 @@ def _report(comparison: Comparison, output: Output, runs: Mapping[str, RunDirect
 
 def _print_remarks(texts: Iterable[str]) -> None:
     for text in texts:
-        print_note(scores.wrapped(text))
+        print_note("\n".join(map(scores.wrapped, text.splitlines())))
 
 
 @contextmanager

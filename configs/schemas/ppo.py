@@ -21,6 +21,7 @@ from coachbox.configs.schemas.base import (
 )
 from coachbox.configs.schemas.envs.external import is_external
 from coachbox.configs.schemas.envs.lookup import EnvRunConfig
+from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID
 from coachbox.configs.schemas.preferences import PreferenceSettings
 
 _AGENT_IN_FORMAT_1 = {"wide_bounds": "linear", "share": "all", "central_critic": None}
@@ -280,6 +281,8 @@ class PPOConfig(EnvRunConfig):
     @classmethod
     def migrated(cls, stored: dict[str, Any]) -> dict[str, Any]:
         agent, env_id = stored.get("agent"), str(stored.get("env_id"))
+        if env_id == YGOPRO_ID:
+            stored = {"card_numbers": False} | stored
         if not isinstance(agent, dict) or "share" in agent or not is_external(env_id):
             return stored
         env_id = env_id.removeprefix("gymnax:")  # That only imported gymnax, for Gymnasium's id.

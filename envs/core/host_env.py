@@ -45,6 +45,8 @@ class Ending(NamedTuple):
     reason: str
     turns: int | None = None
     """How many turns it took, in a game where a turn may take many steps."""
+    fault: str = ""
+    """What went wrong, if the engine aborted. Such an episode is truncated, and has no result."""
 
 
 class HostEnv(ABC):

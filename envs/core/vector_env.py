@@ -27,6 +27,8 @@ class VectorStep(NamedTuple):
     """The rewards that count toward a score, if `rewards` are shaped."""
     departures: Mapping[int, Departures] | None = None
     """By environment index, the players who left, with the last observations of the truncated."""
+    aborts: Mapping[int, str] | None = None
+    """By environment index, the `Ending.fault` of each episode that the engine aborted."""
 
 
 class VectorEnv(ABC):

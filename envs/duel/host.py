@@ -47,8 +47,8 @@ class DuelHost(HostEnv):
 
     def reset(self, seed: int) -> Observations:
         config, dealer = self._config, Random(int(seed))
-        self._decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
-        first, second = (deck.passcodes for deck in self._decks)
+        self.decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
+        first, second = (deck.passcodes for deck in self.decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
         self._steps = self._page_start = self._seat = 0
         self._paid = self._payment = 0.0
@@ -69,7 +69,7 @@ class DuelHost(HostEnv):
         won, shaping = engine.winner is not None, self._config.reward_shaping
         cut_off = not won and self._steps >= self._config.max_steps
         result = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
-        due = _lead(engine.table, shaping) if shaping and not (won or cut_off) else result
+        due = lead(engine.table, shaping) if shaping and not (won or cut_off) else result
         self._payment, self._paid = due - self._paid, due
         rewards = np.array([result, 0 - result], np.float32)
         return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
@@ -112,7 +112,7 @@ class DuelHost(HostEnv):
         table, ending = self.engine.table, self.ending()
         asked = None if ending or seat not in (None, self._seat) else self.engine.decision
         options = asked.options[self._page_start :] if asked else ()
-        first, second = (tabletop.half_of(table, n, seat, self._decks[n].name) for n in (0, 1))
+        first, second = (tabletop.half_of(table, n, seat, self.decks[n].name) for n in (0, 1))
         return Tabletop(
             halves=(first, second),
             turn=table.turn,
@@ -150,7 +150,7 @@ class DuelHost(HostEnv):
         return [last, *self._actions_for(index - last, count - last)]
 
 
-def _lead(table: Table, weight: float) -> float:
+def lead(table: Table, weight: float) -> float:
     """How far the first player is ahead, within ±`weight`, to shape rewards (Ng et al., 1999)."""
     points = [side.life + _CARD_WORTH * len(side.hand + side.back_row) for side in table.sides]
     for monster in table.monsters:

@@ -30,8 +30,10 @@ def table_picture(table: Tabletop, names: Sequence[str], near: int) -> NDArray[n
         _player(pen, half, names[seat], player)
         held = ", ".join(face.name or "?" for face in half.hand)
         _write(pen, _MARGIN, hand, textwrap.shorten(f"Hand: {held}", 112, placeholder=" ..."))
-        for column, face in enumerate(half.monsters):
+        for column, face in enumerate(half.monsters[:5]):
             _card(pen, face, f"M{column + 1}", column, monsters, _MONSTER)
+        if extra := next(filter(None, half.monsters[5:]), None):  # An Extra Monster Zone's.
+            _card(pen, extra, "", 5, spells, _SPELL)
         for column, face in enumerate(half.spells):
             _card(pen, face, f"S{column + 1}", column, spells, _SPELL)
         _card(pen, half.field, "Field", 5, monsters, _MONSTER)

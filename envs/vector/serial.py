@@ -67,12 +67,13 @@ class SerialEnvs(VectorEnv):
 
             cut = truncated.nonzero()[0].tolist()
             last = self._sight([envs[i] for i in cut], take_rows(seen, cut)) if cut else None
+            aborts = {i: end.fault for i in cut if (end := envs[i].ending()) and end.fault}
             for index in (terminated | truncated).nonzero()[0].tolist():
                 set_rows(seen, index, self._restart(index))
             sight = self._sight(envs, seen)
             reached = with_rows(sight, cut, last) if last else None
         return VectorStep(
-            sight, rewards, terminated, truncated, success, reached, raw_rewards, departures
+            sight, rewards, terminated, truncated, success, reached, raw_rewards, departures, aborts
         )
 
     def action_scores(self, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -79,14 +79,13 @@ class WorkerPool(VectorEnv):
             return steps[0]
         if any(step.reached for step in steps):
             steps = [step._replace(reached=step.reached or step.sight) for step in steps]
-        departures = {
-            share[place]: gone
-            for share, step in zip(self._shares, steps, strict=True)
-            for place, gone in (step.departures or {}).items()
-        }
-        steps = [step._replace(departures=None) for step in steps]
+        departures, aborts = {}, {}
+        for share, step in zip(self._shares, steps, strict=True):
+            departures |= {share[place]: gone for place, gone in (step.departures or {}).items()}
+            aborts |= {share[place]: fault for place, fault in (step.aborts or {}).items()}
+        steps = [step._replace(departures=None, aborts=None) for step in steps]
         joined: VectorStep = leafwise(np.concatenate, steps)
-        return joined._replace(departures=departures)
+        return joined._replace(departures=departures, aborts=aborts)
 
     def action_scores(self, wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
         requests = [("action_scores", wanted[share.start : share.stop]) for share in self._shares]

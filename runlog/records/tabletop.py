@@ -120,7 +120,9 @@ class Tabletop(_Seen):
     """These three are given only to the player to move, and to an onlooker."""
     winner: int | None = None
     ending: str = ""
-    """Why the duel is over, if it is: `life points`, `deck-out` or `step limit`."""
+    """Why the duel is over, if it is: such as `life points`, `step limit` or `abort`."""
+    fault: str = ""
+    """What went wrong, after an abort."""
 
     def at(self, spot: Spot) -> Face | None:
         """The card that lies there, if one does."""
@@ -145,6 +147,8 @@ class Tabletop(_Seen):
         """How it ended, as a sentence. Empty until it has."""
         if not self.ending:
             return ""
+        if self.fault:
+            return f"The engine aborted in turn {self.turn}: {self.fault}."
         verdict = "A draw" if self.winner is None else f"{names[self.winner]} won"
         return f"{verdict} by {self.ending} in turn {self.turn}."
 

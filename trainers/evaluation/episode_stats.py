@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from coachbox.envs import EnvError
 from coachbox.runlog.intervals import Interval, effective_count, mean_interval, rate_interval
 from coachbox.trainers.evaluation.elo import Pairing
 from coachbox.trainers.evaluation.episodes import Episode
@@ -21,6 +22,7 @@ TRAINING_SEED = 4_000_000_000
 GAMES, GAMES_AT_ONCE = 1024, 64
 """What `eval` and `battle` play of a game, unless told otherwise."""
 _TELLING_REPEATS = 8
+_FAULTS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class Evaluation:
     """The independent values whose mean is `mean_return`: in a game, one for each deal."""
     repeats: bool = False
     """Whether all the games from a seat were the same game."""
+    aborts: Sequence[str] = ()
+    """The fault of each episode that the engine aborted. No other figure counts those."""
 
     @property
     def win_rate(self) -> float | None:
@@ -141,6 +145,8 @@ class Evaluation:
             "payoff": self.payoff,
             "endings": endings or None,
             "cut_off": self.cut_off or None,
+            "aborted": len(self.aborts) or None,
+            "aborts": dict(Counter(self.aborts).most_common()) or None,
             "backend": self.backend,
         }
         return {key: value for key, value in values.items() if value is not None}
@@ -148,22 +154,30 @@ class Evaluation:
 
 def evaluate(episodes: Iterable[Episode]) -> Evaluation:
     """Sum up episodes as they come, without keeping their actions."""
-    played, lengths, different = [], [], set[int]()
+    begun, lengths, different = [], [], set[int]()
     for episode in episodes:
-        played.append(replace(episode, actions=[]))
+        begun.append(replace(episode, actions=[]))
+        if episode.fault:
+            continue
         lengths.append(len(episode.actions))
         if episode.result and len(different) <= len(episode.seat_returns):
             moves = tuple(step.tobytes() for step in episode.actions)
             different.add(hash((episode.seat, episode.total_return, moves)))
-    if not played:
+    if not begun:
         raise ValueError("an evaluation needs at least one episode")
+    aborts = [one.fault for one in begun if one.fault]
+    if not (played := [one for one in begun if not one.fault]):
+        raise EnvError(f"No episode is left to score. {abort_warning(aborts)}")
     returns = [one.total_return for one in played]
     successes = [one.success for one in played if one.has_goal]
     games = [one for one in played if one.result]
     seats = sorted({game.seat for game in games})
     turns = [one.turns for one in played if one.turns is not None]
-    deals = [[*deal] for _, deal in groupby(played, lambda one: one.deal)]
-    deals = deals if played[0].deal is not None else [[one] for one in played]
+    deals = [[*deal] for _, deal in groupby(begun, lambda one: one.deal)]
+    deals = deals if played[0].deal is not None else [[one] for one in begun]
+    deals = [
+        [one for one in deal if not one.fault] for deal in deals
+    ]  # An empty one keeps its place.
     # Each deal's mean, but one that lacks a seat strays from the whole mean only by its share.
     mean, share = float(np.mean(returns)), len(deals) / len(played)
     samples = [mean + share * sum(one.total_return - mean for one in deal) for deal in deals]
@@ -181,14 +195,27 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
         returns=returns,
         return_interval=mean_interval(samples if games else returns),
         cut_off=sum(one.cut_off for one in played),
-        games=_paired_counts(deals, len(seats) if repeats else None) if games else None,
+        games=_paired_counts([*filter(None, deals)], len(seats) if repeats else None)
+        if games
+        else None,
         by_seat=by_seat,
         by_ending=_by_ending(games) if any(game.ending for game in games) else {},
         mean_turns=float(np.mean(turns)) if turns else None,
         seats=len(played[0].seat_returns) or 1,
         samples=samples if games else returns,
         repeats=repeats,
+        aborts=aborts,
     )
+
+
+def abort_warning(faults: Sequence[str], when: str = "") -> str:
+    """Say how many episodes the engine aborted, and the commonest faults."""
+    counts = Counter(faults)
+    lines = [f"{fault} ({count:,})" for fault, count in counts.most_common(_FAULTS_SHOWN)]
+    more = [f"and {len(counts) - len(lines):,} more"] if len(counts) > len(lines) else []
+    episodes = f"{len(faults):,} episodes" if len(faults) > 1 else "1 episode"
+    heading = f"The engine aborted {episodes}{when}, left out of every score:"
+    return "\n  ".join([heading, *lines, *more])
 
 
 def _paired_counts(deals: Sequence[Sequence[Episode]], worth: int | None) -> GameCounts:

@@ -51,6 +51,8 @@ class Episode:
     """The number of turns, where a turn may take many steps."""
     deal: int | None = None
     """In a game, the seed of the environment, which the games from the other seats share."""
+    fault: str = ""
+    """What went wrong, if the engine aborted it. It then has no result, and is never scored."""
 
     @property
     def env_seed(self) -> int:
@@ -60,7 +62,7 @@ class Episode:
     def result(self) -> Result | None:
         """How a game went for the first policy: the seat with the highest return wins."""
         others = [total for seat, total in enumerate(self.seat_returns) if seat != self.seat]
-        if not others:
+        if self.fault or not others:
             return None
         if self.total_return == max(others):
             return "draw"
@@ -119,7 +121,7 @@ class LiveEpisode:
             if not ended:
                 self.seat_to_move = self.env.seat()
             elif ending := self.env.ending():
-                episode.ending, episode.turns = ending
+                episode.ending, episode.turns, episode.fault = ending
         episode.actions.append(taken)
         episode.cut_off = not ended and len(episode.actions) == self._max_steps
         self.over = ended or episode.cut_off

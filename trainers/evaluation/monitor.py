@@ -13,6 +13,7 @@ from coachbox.trainers.evaluation.episode_stats import (
     MONITOR_SEED,
     SCORE_SEED,
     Evaluation,
+    abort_warning,
     evaluate,
 )
 from coachbox.trainers.evaluation.episodes import MAX_STEPS, Episode, play_episodes
@@ -138,6 +139,8 @@ class Monitor:
 
     def _report(self, role: Role, step: int, result: Evaluation, opponent: str) -> None:
         games, aside = result.games, opponent != self._opponent
+        if result.aborts:
+            self._context.log(abort_warning(result.aborts, f" against {opponent}"), "warning")
         if result.cut_off:
             self._context.log(
                 f"{result.cut_off} of {result.episodes} episodes had not ended after "
@@ -155,7 +158,7 @@ class Monitor:
                 std=result.std_return,
                 interval=result.return_interval,
                 verdict=outcome,
-                count=result.episodes,
+                count=result.episodes + len(result.aborts),
                 success_rate=result.success_rate,
                 backend=result.backend,
                 opponent=opponent if games else None,

@@ -59,6 +59,7 @@ class EpisodeRecord(BaseModel):
     ending: str | None = None
     turns: int | None = None
     deal: int | None = None
+    fault: str = ""
 
     def episode(self, name: str, *, trust: bool) -> Episode:
         """Build the episode. If its environment is Python code, that must be trusted."""
@@ -84,6 +85,7 @@ class EpisodeRecord(BaseModel):
             ending=self.ending,
             turns=self.turns,
             deal=self.deal,
+            fault=self.fault,
         )
 
 
@@ -126,8 +128,9 @@ def as_record(episode: Episode, players: tuple[str, str] = ("policy", "opponent"
         "length": len(episode.actions),
         **({"success": episode.success} if episode.has_goal else {}),
         **({"cut_off": True} if episode.cut_off else {}),
-        **(game if episode.result else {}),
+        **(game if episode.seat_returns else {}),
         **({"ending": episode.ending} if episode.ending else {}),
+        **({"fault": episode.fault} if episode.fault else {}),
         **({"turns": episode.turns} if episode.turns is not None else {}),
         "actions": [
             (step[:, 0] if step.shape[1:] == (1,) else step).tolist() for step in episode.actions

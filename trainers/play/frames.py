@@ -66,6 +66,8 @@ def action_words(action: NDArray[Any], options: Sequence[ActionOption]) -> str:
 
 def result_of(episode: Episode, first_name: str) -> tuple[str, bool | None]:
     """How an episode ended for its first policy, and whether that is good."""
+    if episode.fault:
+        return "aborted", None
     if episode.cut_off:
         return "cut off", None
     if episode.result == "draw":

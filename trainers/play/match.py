@@ -49,7 +49,7 @@ class Match:
     @property
     def summary(self) -> str:
         """The results of the finished episodes in a few words."""
-        if not (finished := self._finished):
+        if not (finished := [one for one in self._finished if not one.fault]):
             return ""
         result = evaluate(finished)
         if games := result.games:

@@ -25,7 +25,7 @@ from coachbox.runlog.records import events
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import OutsideError
-from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED
+from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED, abort_warning
 from coachbox.trainers.evaluation.monitor import Monitor, Role
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
@@ -200,7 +200,11 @@ class PPOTrainer(Trainer):
         with stopwatch.spent_on(self._loop.work):
             self._leader.share_rate(config.learning_rate)
             with self._leader.leading(len(updates)):
+                known = len(self._loop.aborts)
                 state, figures = self._loop.advance(self._state, updates, config)
+            if new := self._loop.aborts[known:]:
+                warning = abort_warning(new, f" in training ({len(self._loop.aborts):,} so far)")
+                self._context.log(warning, "warning")
             self._at_once = max(1, int(len(updates) * _CALL_SECONDS / (time.monotonic() - began)))
             self._state = state
             self._uncharted += figures

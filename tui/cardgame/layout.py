@@ -71,8 +71,9 @@ class TableLayout:
                 *Content("\n").join(notes).stylize(MUTED).wrap(width - 1),
                 *[Content()] * height,
             ]
+            front = self._width // max(6, len(self._table.halves[seat].monsters) + 1)
             return [
-                self._boxes(seat, "monster", width) + self._boxes(seat, "field", width),
+                self._boxes(seat, "monster", front) + self._boxes(seat, "field", front),
                 [*self._boxes(seat, "spell", width), (None, aside[:height])],
                 self._hand_of_boxes(seat, width),
                 self._player(seat),

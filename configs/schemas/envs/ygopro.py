@@ -24,14 +24,13 @@ class YGOPro(ExternalEnv):
     env_id: Literal["YGOPro-v1"] = "YGOPro-v1"
 
     env_kwargs: dict[str, JsonValue] = Field(default_factory=dict)
-    """ygoenv's `num_threads`, `timeout` and `max_cards`."""
+    """ygoenv's `max_cards`, and `timeout`: the seconds (30) that one step may take."""
     deck: tuple[str, ...] | None = None
     """The decks from which each player is dealt one: `.ydk` files, folders of them or `ydke://`
     links, of any cards in the code list. By default, `assets/deck`. A run stores those that you
     name as links, so it needs none of the files later."""
     deck1: tuple[str, ...] | None = None
-    """Replaces `deck` for the player who starts, and may name one of `deck`'s files. If both
-    players have several decks, they must be the same ones, since ygoenv draws from one set."""
+    """Replaces `deck` for the player who starts, and may name one of `deck`'s files."""
     deck2: tuple[str, ...] | None = None
     """Replaces `deck` for the player who goes second, as `deck1` does for the first."""
     card_database: AbsolutePath | None = None
@@ -48,6 +47,8 @@ class YGOPro(ExternalEnv):
     """How many of their own latest choices a player is shown, at most 256."""
     max_steps: Count = 1000
     """Decisions after which the player with more life points wins."""
+    card_numbers: bool = True
+    """Whether a network is told which card each one in sight is, beside its features."""
 
     @property
     def code(self) -> str | None:

@@ -28,13 +28,18 @@ def in_checkout(key: str) -> Path | None:
 
 def card_names(database: Path, passcodes: Collection[int]) -> dict[int, str]:
     """The names of those of these cards that a `.cdb` file has."""
-    query = "select name from datas join texts using (id) where id = ?"
+    return {code: texts[0] for code, texts in card_texts(database, passcodes).items()}
+
+
+def card_texts(database: Path, passcodes: Collection[int]) -> dict[int, list[str]]:
+    """Likewise each card's name, its text, and what its effects are called."""
+    query = "select texts.* from datas join texts using (id) where id = ?"
     try:
         with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as cards:
             rows = {code: cards.execute(query, [code]).fetchone() for code in passcodes}
     except sqlite3.Error as error:
         raise ConfigError(f"{database} can't be read as YGOPro's card database: {error}.") from None
-    return {code: str(row[0]) for code, row in rows.items() if row}
+    return {code: [str(text or "") for text in row[1:]] for code, row in rows.items() if row}
 
 
 def listed_passcodes(code_list: Path) -> tuple[int, ...]:

@@ -1,132 +1,192 @@
-"""Loading ygoenv's cards, scripts and decks, which it keeps for the whole process."""
+"""Starting ygoenv with the user's cards, scripts and decks, and playing single duels on it."""
 
+import os
 import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+import weakref
 import zlib
-from collections import defaultdict
-from contextlib import chdir
-from dataclasses import dataclass, field
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from random import Random
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.envs.ygopro import YGOPRO_ID, YGOPro
-from coachbox.envs.adapters.ygopro.cards import IN_CHECKOUT, listed_passcodes
+from coachbox.envs.adapters.ygopro.cards import IN_CHECKOUT, in_checkout, listed_passcodes
 from coachbox.envs.adapters.ygopro.decks import to_links
 from coachbox.envs.duel.cards.ydk import parse_ydke, write_ydk
 from coachbox.envs.errors import EnvError
+from coachbox.envs.vector.channel import Channel
+from coachbox.envs.vector.worker_process import JOB_SIGNALS
 
-_ANY_DECK = "random"
-"""The deck name with which ygoenv draws among all loaded decks that don't start with `_`."""
-
-
-class _Files(NamedTuple):
-    card_database: Path
-    code_list_file: Path
-    script_dir: Path
+_STEP_SECONDS = 30
+_SERVER = "coachbox.envs.adapters.ygopro.server"
+_engines = weakref.WeakValueDictionary[str, "YGOProEngine"]()
 
 
-@dataclass
-class _Loaded:
-    """What this process has loaded into ygoenv, which can't unload a deck."""
-
-    files: _Files | None = None
-    names: set[str] = field(default_factory=set)
+class AbortError(Exception):
+    """The duel's process has died. The message is ygoenv's own reason, if it gave one."""
 
 
-_loaded: dict[object, _Loaded] = defaultdict(_Loaded)
-"""By ygoenv's `init_module`."""
+class Moment(NamedTuple):
+    """What ygoenv shows after a step. Once the duel is over, `seen` is blank."""
+
+    seen: dict[str, NDArray[Any]]
+    seat: int
+    num_options: int
+    win_reason: int
+    reward: float
+    """That of the player who just acted. It is 0 until the end."""
+
+
+def engine_for(config: YGOPro) -> "YGOProEngine":
+    """The engine that this process's environments of these settings share."""
+    key = f"{os.getpid()} {config.model_dump_json()}"
+    return _engines.get(key) or _engines.setdefault(key, YGOProEngine(config))
 
 
 class YGOProEngine:
-    """ygoenv, ready to deal one config's decks."""
+    """A process with one config's cards and decks. It ends when nothing uses it."""
 
     def __init__(self, config: YGOPro) -> None:
-        try:
-            self._init_module = import_module("ygoenv.ygopro").init_module
-        except ImportError as error:
+        if not find_spec("ygoenv"):
             raise EnvError(
-                f"{YGOPRO_ID} needs ygoenv, which can't be imported ({error}). It is on no "
-                "registry: build it from https://github.com/sbl1996/ygo-agent. Or use "
-                "env_id: duel (--env duel), which needs nothing."
-            ) from error
-        ygoenv = import_module("ygoenv")
-        self.make = ygoenv.make
-        self._checkout = Path(str(ygoenv.__file__)).parent.parent.parent
-        self._files = _Files(*(self._found(key, getattr(config, key)) for key in _Files._fields))
-        self.passcodes = listed_passcodes(self._files.code_list_file)
-        first, second = (
-            own or config.deck or to_links([str(self._found("deck", None))])
+                f"{YGOPRO_ID} needs ygoenv, which is on no registry: build it from "
+                "https://github.com/sbl1996/ygo-agent. Or use env_id: duel (--env duel), which "
+                "needs nothing."
+            )
+        self.database = _found("card_database", config.card_database)
+        code_list = _found("code_list_file", config.code_list_file)
+        scripts = _found("script_dir", config.script_dir)
+        self.passcodes = listed_passcodes(code_list)
+        self.decks = [
+            own or config.deck or to_links([str(_found("deck", None))])
             for own in (config.deck1, config.deck2)
-        )
-        self._decks = first, second
-        self._require_listed({*first, *second})
-        if len(first) > 1 and len(second) > 1 and set(first) != set(second):
-            raise ConfigError(
-                "deck1, deck2: ygoenv draws both players' decks from one set. Give both the "
-                "same decks, or one player a single deck."
-            )
-        several = next((decks for decks in self._decks if len(decks) > 1), first + second)
-        self._names = {link: _name_of(link, drawn=link in several) for link in first + second}
-        self._load()
-
-    def deal_once(self, seed: int) -> tuple[str, ...]:
-        """Each player's deck for a single duel, whatever else this process has loaded."""
-        rng = Random(seed)
-        return tuple(self._names[rng.choice(decks)] for decks in self._decks)
-
-    def deal_always(self) -> tuple[str, ...]:
-        """Each player's deck for a pool that goes on from duel to duel."""
-        names = tuple(self._names[one[0]] if len(one) == 1 else _ANY_DECK for one in self._decks)
-        others = _loaded[self._init_module].names - set(self._names.values())
-        if _ANY_DECK in names and any(not name.startswith("_") for name in others):
-            raise EnvError(
-                "ygoenv holds other decks in this process, and would deal those too. "
-                "Use num_env_workers: 1, or a new process."
-            )
-        return names
-
-    def _found(self, key: str, given: str | None) -> Path:
-        path = Path(given) if given else self._checkout / IN_CHECKOUT[key]
-        kind = "folder" if key in ("script_dir", "deck") else "file"
-        if not (path.is_dir() if kind == "folder" else path.is_file()):
-            raise ConfigError(
-                f"{key}: there is no {kind} {path}. Set it to ygo-agent's {IN_CHECKOUT[key]}."
-            )
-        return path
-
-    def _require_listed(self, links: set[str]) -> None:
-        """Refuse cards that the code list lacks. ygoenv would crash the process on meeting one."""
-        listed = set(self.passcodes)
-        problems = [
-            f"deck {deck.name or 'link'}: {self._files.code_list_file} lacks "
-            f"{', '.join(map(str, sorted(missing)))}. Add them, or choose another deck."
-            for deck in map(parse_ydke, sorted(links))
-            if (missing := {*deck.main, *deck.extra} - listed)
         ]
-        if problems:
-            raise ConfigError("\n".join(problems))
-
-    def _load(self) -> None:
-        loaded = _loaded[self._init_module]
-        new = {name: link for link, name in self._names.items() if name not in loaded.names}
-        if loaded.files == self._files and not new:
-            return
-        database, code_list, scripts = self._files
+        links = sorted({*self.decks[0], *self.decks[1]})
+        _require_listed(links, code_list, set(self.passcodes))
+        self._forking = threading.Lock()
+        self._control, theirs = socket.socketpair()
         # ygoenv reads `./script`, and takes only files with no comment and no carriage return.
-        with TemporaryDirectory() as folder, chdir(folder):
-            Path("script").symlink_to(scripts)
-            decks = {name: f"{folder}/{name}.ydk" for name in new}
-            for name, link in new.items():
-                Path(decks[name]).write_text(write_ydk(parse_ydke(link)))
-            self._init_module(str(database), str(code_list), decks)
-        loaded.files = self._files
-        loaded.names |= new.keys()
+        with theirs, TemporaryDirectory() as folder, TemporaryFile() as output:
+            Path(folder, "script").symlink_to(scripts)
+            files = {name_of(link): f"{name_of(link)}.ydk" for link in links}
+            for link in links:
+                Path(folder, files[name_of(link)]).write_text(write_ydk(parse_ydke(link)))
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", _SERVER, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=folder,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"PYTHONPATH": _import_path(), "OPENBLAS_NUM_THREADS": "1"},
+            )
+            theirs.close()
+            weakref.finalize(self, _stop, process, self._control)
+            try:
+                channel = Channel(self._control)
+                channel.send((JOB_SIGNALS, (str(self.database), str(code_list), files)))
+                channel.receive()
+            except (EOFError, OSError):
+                process.wait()
+                raise EnvError(
+                    f"ygoenv could not load: {_last_words(output).rstrip('.')}. Check its build, "
+                    f"and that {self.database} has every card of {code_list}."
+                ) from None
+
+    def fork(self, link: socket.socket, output: IO[bytes]) -> None:
+        """Have a new process serve one duel on this socket."""
+        try:
+            with self._forking:
+                socket.send_fds(self._control, [b"d"], [link.fileno(), output.fileno()])
+        except OSError:
+            raise EnvError("ygoenv's process has been killed.") from None
 
 
-def _name_of(link: str, *, drawn: bool) -> str:
+class DuelProcess:
+    """One duel, in a process that ends when this is closed."""
+
+    def __init__(self, engine: YGOProEngine) -> None:
+        self._output = TemporaryFile()  # noqa: SIM115  It lives as long as the process.
+        self._link, theirs = socket.socketpair()
+        self._channel = Channel(self._link)
+        self.close = weakref.finalize(self, _close, self._link, self._output)
+        with theirs:
+            engine.fork(theirs, self._output)
+
+    def start(self, options: dict[str, Any], folder: str | None) -> Moment:
+        """Deal. `options` are those of `ygoenv.make`, which records into `folder`/replay."""
+        self._seconds = options.get("timeout", _STEP_SECONDS)
+        # ygoenv would report its own timeout as a win, so that must never come first.
+        return self.ask((options | {"timeout": 2 * self._seconds}, self._seconds, folder))
+
+    def ask(self, request: object) -> Moment:
+        """Send an option's index. Raises `AbortError`."""
+        began = time.monotonic()
+        try:
+            self._channel.send(request)
+            answer = self._channel.receive()
+        except (EOFError, OSError):
+            if time.monotonic() - began >= self._seconds:
+                raise AbortError(f"no answer in {self._seconds} s") from None
+            said, reason = _last_words(self._output).partition("what():")[1:]
+            raise AbortError(reason.strip() if said else "it crashed") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return Moment(*answer)
+
+
+def name_of(link: str) -> str:
     """A name for ygoenv that is unique to a deck's cards. Replays show the start of it."""
     readable = re.sub("[^A-Za-z0-9]", "", parse_ydke(link).name)[:32] or "deck"
-    return f"{'' if drawn else '_'}{readable}-{zlib.crc32(link.encode()):08x}"
+    return f"{readable}-{zlib.crc32(link.encode()):08x}"
+
+
+def _found(key: str, given: str | None) -> Path:
+    path = Path(given) if given else in_checkout(key)
+    kind = "folder" if key in ("script_dir", "deck") else "file"
+    if not (path and (path.is_dir() if kind == "folder" else path.is_file())):
+        raise ConfigError(
+            f"{key}: there is no {kind} {path or 'for it in the checkout of ygoenv'}. "
+            f"Set it to ygo-agent's {IN_CHECKOUT[key]}."
+        )
+    return path.absolute()
+
+
+def _require_listed(links: list[str], code_list: Path, listed: set[int]) -> None:
+    """Refuse cards that the code list lacks, since ygoenv could play no duel with them."""
+    problems = [
+        f"deck {deck.name or 'link'}: {code_list} lacks "
+        f"{', '.join(map(str, sorted(missing)))}. Add them, or choose another deck."
+        for deck in map(parse_ydke, links)
+        if (missing := {*deck.main, *deck.extra} - listed)
+    ]
+    if problems:
+        raise ConfigError("\n".join(problems))
+
+
+def _import_path() -> str:
+    return os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+
+
+def _last_words(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read().decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def _close(*held: socket.socket | IO[bytes]) -> None:
+    for one in held:
+        one.close()
+
+
+def _stop(process: subprocess.Popen[bytes], control: socket.socket) -> None:
+    control.close()
+    process.kill()
+    process.wait()

@@ -7,7 +7,6 @@ from coachbox.configs.schemas.envs.ygopro import YGOPro
 SPEC = EnvLibrary(
     schema=YGOPro,
     make=late("coachbox.envs.adapters.ygopro.env:YGOProEnv"),
-    make_vector=late("coachbox.envs.adapters.ygopro.env:YGOProPool"),
     is_jax=False,
     applies_max_steps=True,
     refuses=dict.fromkeys((*IMAGE_KEYS, "zero_sum"), "is not for YGOPro-v1; remove it"),

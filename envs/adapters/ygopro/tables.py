@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Dict
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from coachbox.configs.schemas.envs.ygopro import YGOPro
 from coachbox.envs.adapters.failures import UnsupportedError
 from coachbox.envs.core.spec import Tables
 
-_WIDTHS = {"cards_": 41, "global_": 23, "actions_": 12, "h_actions_": 14}
 _ROOM = 1024
 """Capacity is a multiple of this, so a checkpoint still fits after a few cards are added."""
 
@@ -67,54 +67,77 @@ _GLOBAL = (
 )
 
 
+_SHOWN_BY = [6, 6, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 11, 12, 12, *[13] * 25]
+"""For each column of `cards_`, the column of `mask_` that says if the player may see it.
+
+The mask's own column for a card's number is always 0, so the attribute's stands in.
+"""
+_MOST_CARDS = 80
+
+
 class TableMap:
     """Converts ygoenv's observations. An option's row also holds the features of its card."""
 
-    def __init__(self, seen: Mapping[str, NDArray[Any]], passcodes: tuple[int, ...]) -> None:
-        for key, width in _WIDTHS.items():
-            if key not in seen or seen[key].shape[-1] != width:
-                raise UnsupportedError(
-                    f"should observe {key} with {width} columns. This ygoenv is another version."
-                )
+    def __init__(self, config: YGOPro, passcodes: tuple[int, ...]) -> None:
         capacity = (len(passcodes) // _ROOM + 1) * _ROOM
         self.tables = Tables(("cards", "options", "history"), "options", passcodes, capacity)
-        number = min(capacity, 2**16) - 1
-        self._cards = (_Column(0, number, wide=True), *_CARD)
-        self._options = (_Column(1, number, wide=True), *_OPTION)
-        self._history = (self._options[0], *_PAST)
+        number = _Column(1, min(capacity, 2**16) - 1, wide=True)
+        self._cards = _Reader((number._replace(at=0), *_CARD))
+        self._options, self._history = _Reader((number, *_OPTION)), _Reader((number, *_PAST))
+        self._state, self._numbered = _Reader(_GLOBAL), config.card_numbers
+        given: dict[str, Any] = config.env_kwargs
+        cards = 2 * given.get("max_cards", _MOST_CARDS)
+        shapes = {
+            "cards_": (cards, 41),
+            "mask_": (cards, 14),
+            "global_": (23,),
+            "actions_": (config.max_options, 12),
+            "h_actions_": (config.n_history_actions, 14),
+        }
+        self.blank = {key: np.zeros(shape, np.uint8) for key, shape in shapes.items()}
         self.space = Dict(
-            cards=_box(self._cards, seen["cards_"].shape[1]),
-            options=_box(self._options + _CARD, seen["actions_"].shape[1]),
-            history=_box(self._history, seen["h_actions_"].shape[1]),
-            state=_box(_GLOBAL),
+            cards=_box(self._cards.high, cards),
+            options=_box([*self._options.high, *self._cards.high[1:]], config.max_options),
+            history=_box(self._history.high, config.n_history_actions),
+            state=_box(self._state.high),
         )
 
-    def batch(self, seen: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[np.uint16]]:
-        """The tables of several environments, each as [env, ...]."""
-        cards = _read(seen["cards_"], self._cards)
-        row = seen["actions_"][..., :1].astype(np.intp)  # From 1, and 0 for no card.
-        about = np.take_along_axis(cards[..., 1:], np.maximum(row - 1, 0), axis=1) * (row > 0)
+    def observe(self, seen: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[np.uint16]]:
+        """What the player to move may see, each table as [1, ...]."""
+        for key, blank in self.blank.items():
+            if key not in seen or seen[key].shape != blank.shape:
+                raise UnsupportedError(
+                    f"should observe {key} as {blank.shape}. This ygoenv is another version."
+                )
+        cards = self._cards(seen["cards_"] * seen["mask_"][:, _SHOWN_BY])
+        cards[:, 0] *= self._numbered
+        row = seen["actions_"][:, :1].astype(np.intp)  # From 1, and 0 for no card.
+        about = cards[row[:, 0] - 1, 1:] * (row > 0)
         return {
-            "cards": cards,
-            "history": _read(seen["h_actions_"], self._history),
-            "options": np.concatenate([_read(seen["actions_"], self._options), about], axis=-1),
-            "state": _read(seen["global_"], _GLOBAL),
+            "cards": cards[None],
+            "history": self._history(seen["h_actions_"])[None],
+            "options": np.concatenate([self._options(seen["actions_"]), about], axis=-1)[None],
+            "state": self._state(seen["global_"])[None],
         }
 
 
-def _box(columns: Sequence[_Column], *rows: int) -> Box:
-    high = [top for one in columns for top in ([1] * one.high if one.one_hot else [one.high])]
+class _Reader:
+    """Reads all of a table's columns at once."""
+
+    def __init__(self, columns: Sequence[_Column]) -> None:
+        outputs = [
+            (one.at, one.at + one.wide, 256 * one.wide, value, 1 if value else one.high)
+            for one in columns
+            for value in (range(1, one.high + 1) if one.one_hot else [0])
+        ]
+        self._upper, self._lower, self._scale, self._value, self.high = np.array(
+            outputs, np.uint16
+        ).T
+
+    def __call__(self, table: NDArray[np.uint8]) -> NDArray[np.uint16]:
+        values = table[..., self._upper] * self._scale + table[..., self._lower]
+        return np.where(self._value, values == self._value, np.minimum(values, self.high))
+
+
+def _box(high: ArrayLike, *rows: int) -> Box:
     return Box(0, np.tile(np.array(high, np.uint16), (*rows, 1)), dtype=np.uint16)
-
-
-def _read(table: NDArray[Any], columns: Sequence[_Column]) -> NDArray[np.uint16]:
-    parts = []
-    for column in columns:
-        values = table[..., column.at, None].astype(np.uint16)
-        if column.wide:
-            values = values * 256 + table[..., column.at + 1, None]
-        if column.one_hot:
-            parts.append(values == np.arange(1, column.high + 1))
-        else:
-            parts.append(np.minimum(values, column.high))
-    return np.concatenate(parts, axis=-1, dtype=np.uint16)

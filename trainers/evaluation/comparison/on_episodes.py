@@ -17,7 +17,13 @@ from coachbox.trainers.evaluation.comparison.comparison import (
     Progress,
     SubjectResult,
 )
-from coachbox.trainers.evaluation.episode_stats import GAMES, GAMES_AT_ONCE, Evaluation, evaluate
+from coachbox.trainers.evaluation.episode_stats import (
+    GAMES,
+    GAMES_AT_ONCE,
+    Evaluation,
+    abort_warning,
+    evaluate,
+)
 from coachbox.trainers.evaluation.episodes import (
     DEFAULT_NUM_ENVS,
     MAX_STEPS,
@@ -114,8 +120,8 @@ class EpisodeSubject:
             yield episode
 
     def warnings(self, result: Evaluation) -> list[str]:
-        """Warn of episodes that reached the limit on steps, and of games that only repeat."""
-        warnings = []
+        """Warn of episodes that reached the limit on steps or aborted, and of repeats."""
+        warnings = [abort_warning(result.aborts)] if result.aborts else []
         if result.cut_off:
             warnings.append(
                 f"{result.cut_off:,} of {result.episodes:,} episodes had not ended after "
@@ -130,11 +136,11 @@ class EpisodeSubject:
     def _record(self, episode: Episode, path: Path) -> None:
         names = (self.name, self.players[-1].name)
         write_atomically(path, as_record(episode, names), durable=False)
-        if isinstance(episode.env, YGOPro) and not episode.cut_off:
-            from coachbox.envs.adapters.ygopro.replays import as_yrp
+        if isinstance(episode.env, YGOPro) and not (episode.cut_off or episode.fault):
+            from coachbox.envs.adapters.ygopro.env import as_yrp
 
-            replay = as_yrp(episode.env, episode.env_seed, episode.actions)
-            write_atomically(path.with_suffix(".yrp"), replay, durable=False)
+            if replay := as_yrp(episode.env, episode.env_seed, episode.actions):
+                write_atomically(path.with_suffix(".yrp"), replay, durable=False)
 
 
 def compare_on_episodes(

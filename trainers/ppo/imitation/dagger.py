@@ -46,7 +46,7 @@ class Imitation:
         self._config = config
         self._context = context
         self._copy = context.run.checkpoints / f"imitated{SUFFIX}"
-        self._out_of_calls = False
+        self._out_of_calls = self._compiled = False
 
     def is_due(self, state: TrainState) -> bool:
         """Whether the next update is one of imitation."""
@@ -87,11 +87,13 @@ class Imitation:
                     f"imitation_max_calls: {config.imitation_max_calls:,} calls are too few for "
                     "one step. Resume with more."
                 )
-            with stopwatch.spent_on(stopwatch.COMPILING):  # So it is not timed as learning.
-                clone(state, demos, 1, context.check)
+            if not self._compiled:
+                with stopwatch.spent_on(stopwatch.COMPILING):  # So it is not timed as learning.
+                    jax.block_until_ready(clone(state, demos, 1, context.check))
+                self._compiled = True
         with stopwatch.spent_on(stopwatch.LEARNING):
             state, stats = clone(state, demos, config.imitation_gradient_steps, context.check)
-        totals = jax.device_get(stats | demos.experience.episode_totals())
+            totals = jax.device_get(stats | demos.experience.episode_totals())
         figures = {name: float(value) for name, value in totals.items()}
         if not math.isfinite(figures["loss"] + figures["grad_norm"]):
             raise TrainingError(

@@ -65,6 +65,7 @@ class ActorLearnerLoop(Loop):
         with stopwatch.spent_on(stopwatch.ACTORS):
             parts = self._wait_for(self._pending[0])
         self._pending.popleft()
+        self.aborts += [fault for part in parts for fault in part.aborts]
         state, report = self._program(state, self._placement.deal(_joined(parts)))
         return state, report | _info_report(parts)
 

@@ -35,6 +35,8 @@ class Loop(ABC):
     def __init__(self, config: PPOConfig) -> None:
         self._config = config
         self._placement = Placement(config)
+        self.aborts: list[str] = []
+        """The fault of each episode that the engine has aborted."""
         self._program: Callable[..., tuple[TrainState, Report]]
 
     @abstractmethod

@@ -30,6 +30,7 @@ class Rollout(NamedTuple):
     experience: Experience
     info: dict[str, tuple[float, int]]
     """The sum and the count of each number that the steps reported."""
+    aborts: list[str]
 
 
 PendingRollout = Future[list[Rollout]]
@@ -139,12 +140,13 @@ def _player(
         nonlocal carried
         params, batch_stats, rival = jax.device_put((order.params, order.batch_stats, order.rival))
         state = carried.replace(params=params, batch_stats=batch_stats, rival=rival)
+        aborts: list[str] = []
         if order.trial:
             one_step = config.model_copy(update={"num_steps": 1})
             _, experience = rollout_on_host(state.replace(config=one_step), env, check, first)
         else:
-            carried, experience = rollout_on_host(state, env, check, first)
-        return Rollout(experience, env.take_info())
+            carried, experience = rollout_on_host(state, env, check, first, aborts.append)
+        return Rollout(experience, env.take_info(), aborts)
 
     return play
 

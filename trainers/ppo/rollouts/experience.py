@@ -96,7 +96,8 @@ class Experience(NamedTuple):
 
     def episode_totals(self) -> dict[str, Array]:
         """The number of episodes that ended here, and the sums of their results."""
-        steps, ended = self.steps, self.steps.next_dones
+        steps = self.steps
+        ended = steps.next_dones & (steps.totals.lengths > 0)  # An aborted one has no totals.
         # The seats' returns would cancel, so a game's is that of the player who begins.
         returns = steps.totals.returns[..., : None if steps.sight.seat is None else 1].mean(axis=-1)
         return {

@@ -31,11 +31,16 @@ _log_probs = jax.jit(lambda policy, actions: policy.log_prob(actions))
 
 
 def rollout_on_host(
-    state: TrainState, env: VectorEnv, check: Callable[[], None] = lambda: None, first: int = 0
+    state: TrainState,
+    env: VectorEnv,
+    check: Callable[[], None] = lambda: None,
+    first: int = 0,
+    aborted: Callable[[str], None] = lambda _: None,
 ) -> tuple[TrainState, Experience]:
     """`rollout` for host environments. `check` is called at every step, and may raise.
 
-    `first` is the index of the first environment, if these are a share of a batch.
+    `first` is the index of the first environment, if these are a share of a batch. `aborted` is
+    told the fault of each episode that the engine aborts.
     """
     agent, config = state.agent, state.config
     networks = (agent, state.params, state.batch_stats)
@@ -75,6 +80,9 @@ def rollout_on_host(
         if left[1].any():
             final = _with_truncated_players(final, step, memory, partial(_final_values, *networks))
         totals = totals.after(step.rewards, config.gamma, step.raw_rewards)
+        for place, fault in (step.aborts or {}).items():
+            totals = totals.restarted(np.arange(env.num_envs) == place)
+            aborted(fault)
         # The policy stands in for its log-probabilities, which one call works out at the end.
         acted: tuple[Any, ...] = (sight, actions, policy, np.asarray(values))
         outcome: tuple[Any, ...] = (step.rewards, step.terminated, step.truncated, step.success)

@@ -1,11 +1,16 @@
 """A stand-in for ygo-agent's ygoenv: its interface, strictly, around a toy game.
 
-Each option is a card in the hand, and hits the opponent for its ATK. A player moves twice in a
-turn. The last option hurts the player who takes it. Where the real one would crash, this asserts.
+Each option is a card in the hand, which stays on the field and hits the opponent for its ATK. A
+player moves twice in a turn. The last option hurts the player who takes it.
+
+As in the real one, a die roll aborts the process, a timeout is reported as a win, cards on the
+table have numbers only with `oppo_info`, and that shows hidden cards too, beside a mask.
 """
 
 import ctypes
 import json
+import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +38,9 @@ DEFAULTS = {
     "max_steps": 1000,
 }
 LAST_TURN = 4
+DICE = 74137509
+ENDLESS, UNSHOWABLE = 1, 2
+"""Passcodes of no real card: one hangs when it is played, and one aborts when it is offered."""
 
 
 def make(task_id, env_type, **given):
@@ -89,7 +97,13 @@ def report(duels):
 
 
 def attack(passcode):
-    return 1000 + passcode % 4 * 500
+    return ygopro.attacks[passcode]
+
+
+def throw(what):
+    os.write(2, b"terminate called after throwing an instance of 'std::runtime_error'\n")
+    os.write(2, f"  what():  {what}\n".encode())
+    os.abort()
 
 
 class Duel:
@@ -98,11 +112,7 @@ class Duel:
         self.chance = np.random.default_rng(config["seed"] + env_id)
 
     def reset(self):
-        names = [
-            str(self.chance.choice(ygopro.drawn)) if name == "random" else name
-            for name in (self.config["deck1"], self.config["deck2"])
-        ]
-        self.decks = [ygopro.decks[name] for name in names]
+        self.decks = [ygopro.decks[self.config[key]] for key in ("deck1", "deck2")]
         self.life, self.moves, self.past = [8000, 8000], [], ([], [])
         self.done, self.reward, self.win_reason = False, 0.0, 0
         if self.config["record"]:
@@ -113,11 +123,19 @@ class Duel:
     def offer(self):
         self.to_play = len(self.moves) // 2 % 2
         self.hand = self.chance.choice(self.decks[self.to_play], self.chance.integers(2, 7))
+        if UNSHOWABLE in self.hand:
+            throw("[system_string_to_id] cannot find id: 1214")
         self.num_options = min(len(self.hand), self.config["max_options"])
 
     def step(self, chosen):
         assert 0 <= chosen < self.num_options
         mover = self.to_play
+        if self.hand[chosen] == DICE:
+            throw("Unknown message toss_dice, length 4, dp 1")
+        if self.hand[chosen] == ENDLESS:
+            time.sleep(self.config["timeout"])
+            self.end(mover, mover, reason=1)
+            return
         if self.config["verbose"]:
             ctypes.CDLL(None).puts(b"A player chose.")
         self.life[mover if chosen == len(self.hand) - 1 else 1 - mover] -= attack(self.hand[chosen])
@@ -144,12 +162,26 @@ class Duel:
         me = self.to_play
         life = (*divmod(self.life[me], 256), *divmod(self.life[1 - me], 256))
         seen["global_"][:8] = *life, len(self.moves) // 2 + 1, 2, me == 0, 1
-        for place, passcode in enumerate(self.hand):
-            number, row = divmod(ygopro.numbers[passcode], 256), 3 + place
-            seen["cards_"][row, :3] = *number, 2
-            seen["cards_"][row, 12:14] = divmod(attack(passcode), 256)
-            if place < self.num_options:
-                seen["actions_"][place, :5] = row + 1, *number, 1, 8
+        cards = [(0, 2, 0, passcode) for passcode in self.hand]
+        cards += [(0, 3, place, one) for place, one in enumerate(self.past[me][::-1], 1)]
+        cards += [(1, 2, 0, passcode) for passcode in self.decks[1 - me][:3]]
+        cards += [(1, 3, place, one) for place, one in enumerate(self.past[1 - me][::-1], 1)]
+        for at, (theirs, zone, place, passcode) in enumerate(cards):
+            row, hidden = seen["cards_"][at], theirs and zone == 2
+            number = divmod(ygopro.numbers[passcode], 256)
+            row[2:5] = zone, place, theirs
+            if self.config["oppo_info"] or not hidden:
+                row[5], row[12:14], row[16] = (
+                    7 if zone == 2 else 1,
+                    divmod(attack(passcode), 256),
+                    1,
+                )
+            if self.config["oppo_info"]:
+                row[:2], seen["mask_"][at] = number, not hidden
+                seen["mask_"][at, 0] = 0
+                seen["mask_"][at, [1, 3]] = 1
+            if at < self.num_options:
+                seen["actions_"][at, :5] = at + 1, *number, 1, 8
         for row, passcode in zip(seen["h_actions_"], self.past[me], strict=False):
             row[1:5] = *divmod(ygopro.numbers[passcode], 256), 1, 8
         return seen

@@ -57,7 +57,7 @@ def measure(folder: Path, name: str, seed: int, steps: int) -> dict[str, bool]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
-    parser.add_argument("--steps", type=int, default=10_000_000)
+    parser.add_argument("--steps", type=int, default=40_000_000)
     options = parser.parse_args()
 
     verdicts = {}

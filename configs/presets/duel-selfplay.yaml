@@ -7,25 +7,31 @@ defaults: reference # With auto, what is left out below is chosen to suit the en
 
 env_id: duel
 reward_shaping: 1.0 # A duel's one result says little about each of its hundred decisions.
+# These four only save time.
+auto_pass: 0.85
+resign_at: 0.7
+max_options: 12
+n_history_actions: 4
 
-agent: duel_agent
+agent: {preset: duel_agent, rnn: null, amount_scale: 4}
+normalize_observations: true
 
 init_from: greedy
-imitation_updates: 64
-imitation_gradient_steps: 64
-imitation_noise: 0.05
+imitation_updates: 24
+imitation_gradient_steps: 128
+imitation_noise: 0.1
 
-total_timesteps: 4000000
+total_timesteps: 8000000
 local_num_envs: 128
 num_steps: 64
 num_minibatches: 16
 update_epochs: 2
 
-learning_rate: 6e-4
+learning_rate: 1e-3
 anneal_lr: true
 gamma: 1.0
 gae_lambda: 0.8
-ent_coef: 0.005
+ent_coef: 0.02
 vf_coef: 0.5
 reward_scale: 2.0
 

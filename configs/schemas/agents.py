@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from coachbox.configs.code import checked_reference
-from coachbox.configs.schemas.base import Count, Number, SettingError, Settings
+from coachbox.configs.schemas.base import Count, Number, Positive, SettingError, Settings
 from coachbox.configs.suggestions import one_of
 
 PARTS = ("encoder", "core", "actor", "critic")
@@ -95,6 +95,8 @@ class AgentConfig(Settings):
     """In a card game, the features of each card and recent event."""
     option_size: Count = 64
     """In a card game, the features of each option."""
+    amount_scale: Positive = 1.0
+    """In a card game, what the largest ATK, DEF or damage is read as, where a flag is read as 1."""
 
     encoder: OwnModule | None = None
     """Your Flax module from a batch of observations to vectors. It replaces `conv_layers` and

@@ -93,6 +93,9 @@ class HostEnv(ABC):
         """The players whose trajectories ended separately in the last step, if any did."""
         return None
 
+    def begin_training(self) -> None:  # noqa: B027  Most train as they are scored.
+        """From now on no episode is scored, so it may leave out steps that teach little."""
+
     def shaped_rewards(self) -> NDArray[np.float32] | None:
         """The rewards that training uses in place of the last step's, as [player].
 

@@ -39,14 +39,18 @@ class DuelHost(HostEnv):
     engine: Engine
 
     def __init__(self, config: Duel) -> None:
-        self._config = config
+        self._config, self._auto_pass, self._resign_at = config, 0.0, 1.0
         self._observer = Observer(config.max_options, config.n_history_actions)
         actions = Discrete(config.max_options)
         self.spec = EnvSpec(1, self._observer.space, actions, seats=2, masked=True, tables=TABLES)
         self._masks = np.tri(config.max_options + 1, config.max_options, -1, bool)[:, None]
 
+    def begin_training(self) -> None:
+        self._auto_pass, self._resign_at = self._config.auto_pass, self._config.resign_at
+
     def reset(self, seed: int) -> Observations:
-        config, dealer = self._config, Random(int(seed))
+        config = self._config
+        self._chance = dealer = Random(int(seed))
         self.decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
         first, second = (deck.passcodes for deck in self.decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
@@ -66,10 +70,16 @@ class DuelHost(HostEnv):
             engine.play(self._page_start + index)
             self._page_start = 0
         self._steps += 1
-        won, shaping = engine.winner is not None, self._config.reward_shaping
+        while self._auto_pass and engine.is_idle() and self._chance.random() < self._auto_pass:
+            engine.play(len(engine.options) - 1)
+        shaping = self._config.reward_shaping
+        ahead = lead(engine.table) if shaping or self._resign_at < 1 else 0.0
+        if engine.winner is None and abs(ahead) > self._resign_at:
+            engine.resign(int(ahead > 0))
+        won = engine.winner is not None
         cut_off = not won and self._steps >= self._config.max_steps
         result = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
-        due = lead(engine.table, shaping) if shaping and not (won or cut_off) else result
+        due = result if won or cut_off else round(_LEAD_GRAIN * shaping * ahead) / _LEAD_GRAIN
         self._payment, self._paid = due - self._paid, due
         rewards = np.array([result, 0 - result], np.float32)
         return HostStep(self._next_page(), float(rewards[mover]), won, cut_off, False, rewards)
@@ -150,10 +160,10 @@ class DuelHost(HostEnv):
         return [last, *self._actions_for(index - last, count - last)]
 
 
-def lead(table: Table, weight: float) -> float:
-    """How far the first player is ahead, within ±`weight`, to shape rewards (Ng et al., 1999)."""
+def lead(table: Table) -> float:
+    """How far the first player is ahead, from -1 to 1, to shape rewards (Ng et al., 1999)."""
     points = [side.life + _CARD_WORTH * len(side.hand + side.back_row) for side in table.sides]
     for monster in table.monsters:
         attack, defence = strength(table, monster)
         points[monster.controller] += _MONSTER_WORTH + max(attack, defence * 2 // 3)
-    return round(_LEAD_GRAIN * weight * tanh((points[0] - points[1]) / _LEAD_SCALE)) / _LEAD_GRAIN
+    return tanh((points[0] - points[1]) / _LEAD_SCALE)

@@ -37,6 +37,8 @@ class SerialEnvs(VectorEnv):
         except BaseException:
             self.close()
             raise
+        for env in self._envs:
+            env.begin_training()
         first = self._envs[0]
         self._is_plain_gymnasium = type(first) is GymnasiumEnv and not first.shaping.applies
         """If so, they step together, and no player departs."""

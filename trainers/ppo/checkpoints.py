@@ -25,7 +25,7 @@ from coachbox.runlog.storage.checkpoints import (
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.ppo.evaluation import NetworkPolicy
 from coachbox.trainers.ppo.networks.agent import Agent, Params
-from coachbox.trainers.ppo.networks.inputs import BatchStats, boxes_of, fresh_stats, has_wide_bounds
+from coachbox.trainers.ppo.networks.inputs import BatchStats, boxes_of, has_wide_bounds
 from coachbox.trainers.ppo.state import Episodes, TrainState
 from coachbox.trainers.ppo.stored_spec import spec_to_json
 
@@ -137,7 +137,7 @@ def saved_network(
     path, stored = _unpack(checkpoint)
     agent = Agent(config.agent, spec)
     _require_same_policy(path, stored, jax.eval_shape(agent.init, jax.random.key(0)))
-    fresh = fresh_stats(spec, observations=config.normalize_observations, rewards=False)
+    fresh = agent.fresh_stats(observations=config.normalize_observations, rewards=False)
     needed = {name: stats for name, stats in fresh.items() if name == "observations"}
     return agent, stored["params"], serialization.from_state_dict(needed, stored["batch_stats"])
 
@@ -148,7 +148,7 @@ def _require_same_meaning(checkpoint: Checkpoint, agent: Agent) -> None:
     if not isinstance(theirs, dict):
         return
     theirs, ours = AgentConfig().to_dict() | theirs, agent.config.to_dict()
-    keys = ["activation", "scale_inputs", "conv_layers", "squash"]
+    keys = ["activation", "scale_inputs", "conv_layers", "squash", "amount_scale"]
     spaces = jax.tree.leaves([boxes_of(agent.spec), agent.spec.action_space])
     if any(isinstance(space, Box) and has_wide_bounds(space).any() for space in spaces):
         keys.append("wide_bounds")

@@ -18,7 +18,7 @@ from coachbox.envs.core.vector_env import VectorEnv
 from coachbox.envs.core.words import ONLY_A_MODEL
 from coachbox.trainers.ppo.league.rival import Rival
 from coachbox.trainers.ppo.networks.agent import Agent, Memory, Params
-from coachbox.trainers.ppo.networks.inputs import BatchStats, fresh_stats
+from coachbox.trainers.ppo.networks.inputs import BatchStats
 from coachbox.trainers.ppo.preferences.reward_model import RewardModel
 from coachbox.trainers.ppo.rollouts.experience import EpisodeTotals
 
@@ -90,12 +90,6 @@ def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
     """A state drawn from the config's seed."""
     agent, count = agent_for(config, env), config.num_envs
     spec = agent.spec
-    if agent.reads_tables and config.normalize_observations:
-        raise ConfigError(
-            f"normalize_observations: {config.env_id} gives cards by number, which must stay "
-            "whole. Turn it off."
-        )
-
     learns_reward = config.reward == "preferences"
     if learns_reward and spec.seats > 1:
         raise ConfigError(
@@ -117,8 +111,7 @@ def random_state(config: PPOConfig, env: JaxEnv[Any] | VectorEnv) -> TrainState:
         return TrainState(
             params=params,
             opt_state=optimizer(config).init(params),
-            batch_stats=fresh_stats(
-                spec,
+            batch_stats=agent.fresh_stats(
                 observations=config.normalize_observations,
                 rewards=config.normalize_rewards and not learns_reward,
             ),

@@ -45,6 +45,12 @@ class Duel(EnvConfig):
     """From 0 to 1: how much of the result is paid early in training, as a player gains a lead in
     life points, cards and strength. A duel's rewards still add up to 1, -1 or 0, and no score
     includes the early part."""
+    auto_pass: Fraction = 0.0
+    """In training only, the share of the chances to activate a card that are passed without asking,
+    where there is no summon, attack or chain to answer. They are a third of all decisions."""
+    resign_at: Fraction = 1.0
+    """In training only, a player resigns when the other's lead, as `reward_shaping` measures it
+    from 0 to 1, is above this."""
 
     def decks_of(self, seat: int) -> Any:
         """The tuple of `Deck`s from which this player is dealt one."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from coachbox.envs.duel.cards.pool import BY_PASSCODE
 from coachbox.envs.duel.effects import monsters, spells, traps  # noqa: F401  They fill `EFFECTS`.
-from coachbox.envs.duel.rules.options import Decision, Option, label
+from coachbox.envs.duel.rules.options import PASS, Decision, Option, label
 from coachbox.envs.duel.rules.state import DuelOver, Side, Table
 from coachbox.envs.duel.rules.turns import play_duel
 
@@ -34,7 +34,7 @@ class Engine:
         self.answers: list[int] = []
         self.winner: int | None = None
         self.ending = ""
-        """`life points` or `deck-out`, once there is a winner."""
+        """`life points`, `deck-out` or `resignation`, once there is a winner."""
         self._rules = play_duel(self.table)
         self._send(None)
 
@@ -57,6 +57,15 @@ class Engine:
             raise ValueError(f"{option} is not one of the {len(options)} legal options")
         self.answers.append(int(index))
         self._send(options[index])
+
+    def is_idle(self) -> bool:
+        """Whether a player is asked to respond though nothing has been summoned or is under way."""
+        table, options = self.table, self.options
+        busy = table.chain or table.summoned or table.attack
+        return bool(options) and options[-1] is PASS and not busy
+
+    def resign(self, player: int) -> None:
+        self.decision, self.winner, self.ending = None, 1 - player, "resignation"
 
     def __deepcopy__(self, memo: object) -> "Engine":
         """Copy by playing the duel again, since a running generator can't be copied."""

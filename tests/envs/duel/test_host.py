@@ -5,7 +5,7 @@ import pytest
 
 from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
-from coachbox.envs.duel.host import DuelHost
+from coachbox.envs.duel.host import DuelHost, lead
 
 
 def started(seed=0, **settings):
@@ -94,3 +94,29 @@ def test_shaped_rewards_come_early_and_add_up_to_the_result(max_steps):
     result = {0: [1, -1], 1: [-1, 1], None: [0, 0]}[host.engine.winner]
     assert np.sum(paid, axis=0).tolist() == scored.tolist() == result
     assert np.any(paid[:-1])
+
+
+def idle_questions_and_endings(training, **settings):
+    host, idle, endings = DuelHost(Duel(**settings)), 0, set()
+    if training:
+        host.begin_training()
+    for seed in range(6):
+        host.reset(seed)
+        paid = 0
+        while not host.ending():
+            idle += host.engine.is_idle()
+            step = take(host, host.action_scores()[0].argmax())
+            paid += host.shaped_rewards()[0]
+        assert paid == step.rewards[0] == (1 if host.engine.winner == 0 else -1)
+        assert host.engine.ending != "resignation" or paid * lead(host.engine.table) > 0.5
+        endings.add(host.ending().reason)
+    return idle, endings
+
+
+def test_only_training_passes_without_asking_and_resigns():
+    shortcuts = {"auto_pass": 1, "resign_at": 0.5, "reward_shaping": 1}
+    assert idle_questions_and_endings(True, **shortcuts) == (0, {"resignation"})
+    idle, endings = idle_questions_and_endings(False, **shortcuts)
+    assert (idle, endings) == idle_questions_and_endings(True, reward_shaping=1)
+    assert idle > 0
+    assert "resignation" not in endings

@@ -48,7 +48,7 @@ def test_an_option_keeps_its_probability_wherever_it_stands_in_the_list():
     )
 
     def chances(sight):
-        policy, _ = state.agent.policy(params, {}, sight, state.agent.blank_memory(4))
+        policy, _ = state.agent.policy(params, state.batch_stats, sight, state.agent.blank_memory(4))
         return np.asarray(jax.nn.softmax(policy.logits))
 
     seen = dict(sight.observations)
@@ -85,3 +85,15 @@ def test_a_duel_run_charts_both_opponents_and_resumes_without_its_embedding_file
     assert (summary["status"], summary["steps"]) == ("finished", 128)
     evaluations = events_of(shell.open("duel"), "evaluated")
     assert {one.opponent for one in evaluations if one.step == 96} == {"greedy", "random"}
+
+
+@pytest.mark.slow
+def test_normalising_centres_the_state_of_play_and_leaves_the_cards_numbers_whole():
+    state, experience = fresh()
+    state, _ = ppo.update_policy(state, experience)
+    raw = experience.steps.sight
+    seen = state.agent.inputs(raw, state.batch_stats).observations
+    for key in ("cards", "options", "history", "piles"):
+        np.testing.assert_array_equal(seen[key], raw.observations[key])
+    assert raw.observations["state"].mean() > 1
+    np.testing.assert_allclose(seen["state"].mean(axis=(0, 1, 2)), 0, atol=0.01)

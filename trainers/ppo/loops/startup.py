@@ -13,7 +13,12 @@ from coachbox.trainers.ppo.loops.base import Loop
 from coachbox.trainers.ppo.loops.fused import FusedLoop
 from coachbox.trainers.ppo.networks.agent import Agent
 
-_CARD_SETTINGS = ("agent.embedding_size", "agent.row_size", "agent.option_size")
+_CARD_SETTINGS = (
+    "agent.embedding_size",
+    "agent.row_size",
+    "agent.option_size",
+    "agent.amount_scale",
+)
 _CONTINUOUS_SETTINGS = ("agent.log_std_init", "agent.state_dependent_std", "agent.squash")
 _LEAGUE_SETTINGS = ("league_players", "league_snapshots", "league_games")
 _IMITATION_SETTINGS = (

@@ -20,7 +20,7 @@ from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.agents import AgentConfig
 from coachbox.envs.core.spec import EnvSpec, Sight
 from coachbox.trainers.ppo.networks import modules
-from coachbox.trainers.ppo.networks.card_encoder import CardEncoder
+from coachbox.trainers.ppo.networks.card_encoder import CardEncoder, standardised_tables
 from coachbox.trainers.ppo.networks.continuous import ContinuousActions
 from coachbox.trainers.ppo.networks.distributions import (
     Categorical,
@@ -31,6 +31,7 @@ from coachbox.trainers.ppo.networks.inputs import (
     BatchStats,
     blank_sight,
     boxes_of,
+    fresh_stats,
     standardised,
     within_bounds,
 )
@@ -100,6 +101,8 @@ class Agent:
         """Scale or normalise the observations. Methods that take no `stats` expect that done."""
         if self.spec.state_space is None:
             sight = sight._replace(state=None)
+        if "observations" in batch_stats and self.reads_tables:
+            return standardised_tables(sight, batch_stats, self.spec)
         if "observations" in batch_stats:
             return standardised(sight, batch_stats)
         if self.reads_tables or not self.config.scale_inputs:
@@ -107,6 +110,12 @@ class Agent:
         scale = partial(within_bounds, log_if_wide=self.config.wide_bounds == "log")
         scaled = jax.tree.map(scale, sight.observations, boxes_of(self.spec))
         return sight._replace(observations=scaled)
+
+    def fresh_stats(self, *, observations: bool, rewards: bool) -> BatchStats:
+        """The normalisers of a run that has seen nothing. Cards' numbers must stay whole."""
+        tables = self.spec.tables if self.reads_tables else None
+        kept = (*tables.rows, *tables.piles) if tables else ()
+        return fresh_stats(self.spec, observations=observations, rewards=rewards, but=kept)
 
     def to_env(self, draws: Any) -> Any:
         """The actions for a policy's draws, in NumPy or JAX. They are not clipped yet."""

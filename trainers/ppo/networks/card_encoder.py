@@ -11,13 +11,17 @@ from jax import Array
 
 from coachbox.configs.errors import ConfigError
 from coachbox.configs.schemas.agents import AgentConfig
-from coachbox.envs.core.spec import EnvSpec, Observations, Tables
-from coachbox.trainers.ppo.networks.inputs import boxes_of, within_bounds
+from coachbox.envs.core.spec import EnvSpec, Observations, Sight, Tables
+from coachbox.trainers.ppo.networks.inputs import CLIP, BatchStats, boxes_of, within_bounds
 from coachbox.trainers.ppo.networks.modules import MLP
 
 _SUM_SCALE = 0.25
 """Keeps the sum over a table's dozen or so used rows near the size of one."""
-_EMBEDDING_SCALE = 0.5
+_EMBEDDING_SCALE = 0.1
+_FIRST_AMOUNT = 50
+"""A column that goes this high is taken for an amount of points."""
+_LEAST_DEVIATION = 0.3
+"""Added to each deviation, so that a rare flag does not drown the others."""
 
 
 class CardEncoder(nn.Module):
@@ -77,9 +81,20 @@ class CardEncoder(nn.Module):
         rows = table.reshape(-1, table.shape[-1])
         numbers = rows[:, 0].astype(jnp.int32)
         cards = self.embedding.at[numbers].get(mode="clip") * (numbers > 0)[:, None]
-        columns = rows[:, 1:] * np.float32(1 / np.maximum(box.high[0, 1:], 1))
+        high = np.maximum(box.high[0, 1:], 1)
+        tops = np.where(high >= _FIRST_AMOUNT, self.config.amount_scale, 1)
+        columns = rows[:, 1:] * np.float32(tops / high)
         read = nn.relu(self.rows[key](jnp.concatenate([columns, cards], axis=-1)))
         return read.reshape(*table.shape[:2], -1)
+
+
+def standardised_tables(sight: Sight, stats: BatchStats, spec: EnvSpec) -> Sight:
+    """Standardise all but rows and piles, in the units that `CardEncoder` then divides by."""
+    seen, boxes = dict(sight.observations), boxes_of(spec)
+    for key, running in stats["observations"].items():
+        deviation = jnp.sqrt(running.variance) + _LEAST_DEVIATION
+        seen[key] = jnp.clip((seen[key] - running.mean) / deviation, -CLIP, CLIP) * boxes[key].high
+    return sight._replace(observations=seen)
 
 
 def with_card_vectors(

@@ -1,6 +1,6 @@
 """Scaling and normalising observations and rewards for the networks."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -18,7 +18,7 @@ BatchStats = Mapping[str, Any]
 _LARGEST_BOUND = 1e6
 """Environments write the largest float, or some such number, where they mean no bound."""
 _WIDE = 1e3
-_CLIP = 10.0
+CLIP = 10.0
 
 
 class RunningStats(NamedTuple):
@@ -46,7 +46,7 @@ class RunningStats(NamedTuple):
 
     def scaled(self, values: Array) -> Array:
         """Divide by the standard deviation, and clip outliers."""
-        return jnp.clip(values / jnp.sqrt(self.variance + 1e-8), -_CLIP, _CLIP)
+        return jnp.clip(values / jnp.sqrt(self.variance + 1e-8), -CLIP, CLIP)
 
 
 def boxes_of(spec: EnvSpec) -> Any:
@@ -97,13 +97,15 @@ def within_bounds(values: Array, box: Box, *, log_if_wide: bool) -> Array:
     return scaled
 
 
-def fresh_stats(spec: EnvSpec, *, observations: bool, rewards: bool) -> BatchStats:
-    """The normalisers of a run that has seen nothing."""
+def fresh_stats(
+    spec: EnvSpec, *, observations: bool, rewards: bool, but: Collection[str] = ()
+) -> BatchStats:
+    """The normalisers of a run that has seen nothing, for all keys `but` these."""
     stats: dict[str, Any] = {"returns": RunningStats.fresh()} if rewards else {}
     if observations:
-        stats["observations"] = jax.tree.map(
-            lambda box: RunningStats.fresh(box.shape), boxes_of(spec)
-        )
+        boxes = boxes_of(spec)
+        boxes = {key: boxes[key] for key in boxes if key not in but} if but else boxes
+        stats["observations"] = jax.tree.map(lambda box: RunningStats.fresh(box.shape), boxes)
         if spec.state_space:
             stats["state"] = RunningStats.fresh(spec.state_space.shape)
     return stats
@@ -113,9 +115,10 @@ def including_sights(stats: BatchStats, sights: Sight) -> BatchStats:
     """The normalisers after these sights."""
     stats = dict(stats)
     if "observations" in stats:
+        seen, kept = sights.observations, stats["observations"]
         stats["observations"] = jax.tree.map(
             lambda seen, running: running.including(seen, sights.present),
-            sights.observations,
+            {key: seen[key] for key in kept} if isinstance(kept, dict) else seen,
             stats["observations"],
         )
     if "state" in stats:

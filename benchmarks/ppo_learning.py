@@ -12,7 +12,7 @@ TRIALS = {
     "memory": ("success_rate", "memory-ppo"),
     "memory without recurrence": ("success_rate", "memory-ppo", "--set", "agent.rnn=null"),
     "navigation": ("mean_return", "navigation-ppo"),
-    "connect4": ("win_rate", "connect4-selfplay"),
+    "connect4": ("win_rate", "connect4-selfplay", "--total-timesteps", "8000000"),
     "pendulum": ("mean_return", "pendulum-ppo"),
 }
 

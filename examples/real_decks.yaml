@@ -7,7 +7,7 @@ n_history_actions: 8
 agent: {preset: duel_agent, rnn: null, amount_scale: 2}
 normalize_observations: true
 
-total_timesteps: 300000
+total_timesteps: 150000
 num_env_workers: 2 # As many as you have cores.
 local_num_envs: 32
 num_steps: 64

@@ -97,6 +97,8 @@ class AgentConfig(Settings):
     """In a card game, the features of each option."""
     amount_scale: Positive = 1.0
     """In a card game, what the largest ATK, DEF or damage is read as, where a flag is read as 1."""
+    card_numbers: bool = True
+    """In a card game, read which card each one in play is, beside its features."""
 
     encoder: OwnModule | None = None
     """Your Flax module from a batch of observations to vectors. It replaces `conv_layers` and

@@ -281,8 +281,9 @@ class PPOConfig(EnvRunConfig):
     @classmethod
     def migrated(cls, stored: dict[str, Any]) -> dict[str, Any]:
         agent, env_id = stored.get("agent"), str(stored.get("env_id"))
-        if env_id == YGOPRO_ID:
-            stored = {"card_numbers": False} | stored
+        if env_id == YGOPRO_ID and isinstance(agent, dict):
+            agent = {"card_numbers": False} | agent  # ygoenv gave it none.
+            stored = stored | {"agent": agent}
         if not isinstance(agent, dict) or "share" in agent or not is_external(env_id):
             return stored
         env_id = env_id.removeprefix("gymnax:")  # That only imported gymnax, for Gymnasium's id.

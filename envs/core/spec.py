@@ -73,7 +73,8 @@ class Tables:
     """
 
     rows: tuple[str, ...]
-    """Boxes of [row, column] with bounds from 0. The first column is a card's number."""
+    """Boxes of [row, column] with bounds from 0. The first column is a card's number. The first box
+    has the cards in play."""
     options: str
     """The one of those whose row `i` describes action `i`."""
     passcodes: tuple[int, ...]

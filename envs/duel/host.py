@@ -69,9 +69,9 @@ class DuelHost(HostEnv):
         else:
             engine.play(self._page_start + index)
             self._page_start = 0
+            while self._auto_pass and engine.is_idle() and self._chance.random() < self._auto_pass:
+                engine.play(len(engine.options) - 1)
         self._steps += 1
-        while self._auto_pass and engine.is_idle() and self._chance.random() < self._auto_pass:
-            engine.play(len(engine.options) - 1)
         shaping = self._config.reward_shaping
         ahead = lead(engine.table) if shaping or self._resign_at < 1 else 0.0
         if engine.winner is None and abs(ahead) > self._resign_at:

@@ -25,6 +25,10 @@ _TELLING_REPEATS = 8
 _FAULTS_SHOWN = 5
 
 
+class AllAbortedError(EnvError):
+    """The engine aborted every episode of an evaluation."""
+
+
 @dataclass(frozen=True)
 class GameCounts:
     """The first policy's wins, draws and losses in some games."""
@@ -167,7 +171,7 @@ def evaluate(episodes: Iterable[Episode]) -> Evaluation:
         raise ValueError("an evaluation needs at least one episode")
     aborts = [one.fault for one in begun if one.fault]
     if not (played := [one for one in begun if not one.fault]):
-        raise EnvError(f"No episode is left to score. {abort_warning(aborts)}")
+        raise AllAbortedError(f"No episode is left to score. {abort_warning(aborts)}")
     returns = [one.total_return for one in played]
     successes = [one.success for one in played if one.has_goal]
     games = [one for one in played if one.result]

@@ -25,6 +25,7 @@ from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
 
 _OwnEnvs = list[tuple[str, EnvConfig]]
+_ONLY_IN_TRAINING = ("reward_shaping", "auto_pass", "resign_at")
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,8 @@ class PlayerSetup:
             for name, own in _own_envs(players, None)
         }
         for key, values in differences(list(settings.values())).items():
+            if key in _ONLY_IN_TRAINING:
+                continue
             (first, ours), *others = zip(settings, values, strict=True)
             name, theirs = next(pair for pair in others if pair[1] != ours)
             raise ConfigError(

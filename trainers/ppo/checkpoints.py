@@ -148,7 +148,7 @@ def _require_same_meaning(checkpoint: Checkpoint, agent: Agent) -> None:
     if not isinstance(theirs, dict):
         return
     theirs, ours = AgentConfig().to_dict() | theirs, agent.config.to_dict()
-    keys = ["activation", "scale_inputs", "conv_layers", "squash", "amount_scale"]
+    keys = ["activation", "scale_inputs", "conv_layers", "squash", "amount_scale", "card_numbers"]
     spaces = jax.tree.leaves([boxes_of(agent.spec), agent.spec.action_space])
     if any(isinstance(space, Box) and has_wide_bounds(space).any() for space in spaces):
         keys.append("wide_bounds")

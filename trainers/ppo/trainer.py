@@ -25,7 +25,7 @@ from coachbox.runlog.records import events
 from coachbox.runlog.steering.commands import Edit
 from coachbox.runlog.storage.checkpoints import Checkpoint
 from coachbox.trainers.errors import OutsideError
-from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED, abort_warning
+from coachbox.trainers.evaluation.episode_stats import MONITOR_SEED, AllAbortedError, abort_warning
 from coachbox.trainers.evaluation.monitor import Monitor, Role
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.ppo.checkpoints import SUFFIX, load_checkpoint, save_checkpoint
@@ -122,7 +122,8 @@ class PPOTrainer(Trainer):
     def evaluate(self) -> None:
         """Score the current policy. Never updates the best checkpoint."""
         player = player_of(self._state)
-        with self._containing():  # The run's own worker may be in the middle of an answer.
+        # The run's own worker may be in the middle of an answer.
+        with self._containing(), self._unless_all_abort():
             self._monitor.score_on_request(self.steps, player, self._config.eval_episodes)
 
     def prepare(self) -> None:
@@ -158,7 +159,8 @@ class PPOTrainer(Trainer):
         if self._preferences:
             self._preferences.publish(done=True)
         else:
-            self._save_if_best(self._periodic_score(self._state))
+            with self._unless_all_abort():
+                self._save_if_best(self._periodic_score(self._state))
 
     def close(self) -> None:
         self._opened.close()
@@ -258,9 +260,18 @@ class PPOTrainer(Trainer):
 
     def _score_periodically(self) -> None:
         player, count = player_of(self._state), self._config.eval_episodes
-        score = self._monitor.score("periodic", self.steps, player, count).mean_return
-        if not self._preferences:  # Or the environment's reward would choose a checkpoint.
-            self._save_if_best(score)
+        with self._unless_all_abort():
+            score = self._monitor.score("periodic", self.steps, player, count).mean_return
+            if not self._preferences:  # Or the environment's reward would choose a checkpoint.
+                self._save_if_best(score)
+
+    @contextmanager
+    def _unless_all_abort(self) -> Iterator[None]:
+        """A score on a few episodes is not worth ending the run for."""
+        try:
+            yield
+        except AllAbortedError as error:
+            self._context.log(str(error), "warning")
 
     def _periodic_score(self, state: TrainState) -> float:
         return evaluate_policy(state, self._config.eval_episodes, MONITOR_SEED).mean_return

@@ -47,8 +47,6 @@ class YGOPro(ExternalEnv):
     """How many of their own latest choices a player is shown, at most 256."""
     max_steps: Count = 1000
     """Decisions after which the player with more life points wins."""
-    card_numbers: bool = True
-    """Whether a network is told which card each one in sight is, beside its features."""
 
     @property
     def code(self) -> str | None:

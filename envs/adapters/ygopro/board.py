@@ -73,7 +73,7 @@ class Board:
     def tabletop(self, viewer: int | None) -> Tabletop:
         now = self._now
         cards = [CardRow.of(row) for row in now.seen["cards_"] if row[2]]
-        faces = [self._face(card, self._sees(viewer, card, at)) for at, card in enumerate(cards)]
+        faces = [self._face(card, self._sees(viewer, card)) for card in cards]
         spots = self._spots(cards)
         first, second = (self._half(seat, viewer, cards, faces) for seat in (0, 1))
         asked = viewer in (None, now.seat)
@@ -107,9 +107,7 @@ class Board:
     def _seat_of(self, card: CardRow) -> int:
         return self._now.seat ^ card.theirs
 
-    def _sees(self, viewer: int | None, card: CardRow, at: int) -> bool:
-        if viewer == self._now.seat:  # ygoenv knows what an effect has revealed to this player.
-            return bool(self._now.seen["mask_"][at, 6])
+    def _sees(self, viewer: int | None, card: CardRow) -> bool:
         public = not card.face_down and card.zone not in ("deck", "hand", "extra")
         return public or viewer in (None, self._seat_of(card))
 

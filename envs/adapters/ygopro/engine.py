@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import threading
 import time
 import weakref
 import zlib
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -71,6 +73,9 @@ class YGOProEngine:
         ]
         links = sorted({*self.decks[0], *self.decks[1]})
         _require_listed(links, code_list, set(self.passcodes))
+        with suppress(ValueError, OSError):  # Each duel holds two files open.
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         self._forking = threading.Lock()
         self._control, theirs = socket.socketpair()
         # ygoenv reads `./script`, and takes only files with no comment and no carriage return.

@@ -100,7 +100,7 @@ class YGOProEnv(HostEnv):
             if after.reward:
                 rewards[mover], rewards[1 - mover] = after.reward, -after.reward
                 # ygoenv reports its step limit as a win by life points.
-                reason = _WIN_REASONS.get(after.win_reason, "a card's effect")
+                reason = _WIN_REASONS.get(after.win_reason, "other")
                 self._ending = Ending(
                     reason if self._steps < self._config.max_steps else "step limit"
                 )

@@ -67,11 +67,11 @@ _GLOBAL = (
 )
 
 
-_SHOWN_BY = [6, 6, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 11, 12, 12, *[13] * 25]
-"""For each column of `cards_`, the column of `mask_` that says if the player may see it.
-
-The mask's own column for a card's number is always 0, so the attribute's stands in.
-"""
+_ZONE, _THEIRS, _POSITION, _QUESTION = 2, 4, 5, 3
+_UNSEEN_ZONES, _FACE_DOWN, _PICKS = (
+    np.isin(np.arange(256), values) for values in ((1, 2, 7), (2, 6, 7), (3, 4, 9, 12))
+)
+"""For each byte, whether it stands for such a zone, position or question."""
 _MOST_CARDS = 80
 
 
@@ -84,12 +84,11 @@ class TableMap:
         number = _Column(1, min(capacity, 2**16) - 1, wide=True)
         self._cards = _Reader((number._replace(at=0), *_CARD))
         self._options, self._history = _Reader((number, *_OPTION)), _Reader((number, *_PAST))
-        self._state, self._numbered = _Reader(_GLOBAL), config.card_numbers
+        self._state = _Reader(_GLOBAL)
         given: dict[str, Any] = config.env_kwargs
         cards = 2 * given.get("max_cards", _MOST_CARDS)
         shapes = {
             "cards_": (cards, 41),
-            "mask_": (cards, 14),
             "global_": (23,),
             "actions_": (config.max_options, 12),
             "h_actions_": (config.n_history_actions, 14),
@@ -109,14 +108,20 @@ class TableMap:
                 raise UnsupportedError(
                     f"should observe {key} as {blank.shape}. This ygoenv is another version."
                 )
-        cards = self._cards(seen["cards_"] * seen["mask_"][:, _SHOWN_BY])
-        cards[:, 0] *= self._numbered
-        row = seen["actions_"][:, :1].astype(np.intp)  # From 1, and 0 for no card.
-        about = cards[row[:, 0] - 1, 1:] * (row > 0)
+        table, options, history = (seen[key].copy() for key in ("cards_", "actions_", "h_actions_"))
+        # Not by ygoenv's `mask_`, which has the wrong player's cards revealed after a look.
+        unseen = _UNSEEN_ZONES[table[:, _ZONE]] & (table[:, _THEIRS] > 0)
+        hidden = unseen | _FACE_DOWN[table[:, _POSITION]] & (table[:, _THEIRS] > 0)
+        table[hidden, :_ZONE] = table[hidden, _POSITION + 1 :] = table[unseen, _POSITION] = 0
+        row = options[:, 0].astype(np.intp) - 1  # -1 for no card.
+        options[(row >= 0) & hidden[row], 1:3] = 0
+        history[_PICKS[history[:, _QUESTION]], 1:3] = 0  # It names even a hidden pick.
+        cards = self._cards(table)
+        about = cards[row, 1:] * (row >= 0)[:, None]
         return {
             "cards": cards[None],
-            "history": self._history(seen["h_actions_"])[None],
-            "options": np.concatenate([self._options(seen["actions_"]), about], axis=-1)[None],
+            "history": self._history(history)[None],
+            "options": np.concatenate([self._options(options), about], axis=-1)[None],
             "state": self._state(seen["global_"])[None],
         }
 

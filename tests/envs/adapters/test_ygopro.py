@@ -8,6 +8,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
@@ -20,12 +21,14 @@ from coachbox.envs.duel.cards.pool import BY_NAME, BY_PASSCODE, POOL
 from coachbox.envs.duel.cards.ydk import DeckList, write_ydk, write_ydke
 from coachbox.runlog import metrics_frame
 from coachbox.trainers.policies import evaluate, load_policy, play_episodes
+from coachbox.trainers.ppo.networks.agent import Agent
 
 pytestmark = pytest.mark.slow
 
 RANDOM = load_policy("random").create
 OX, IMP, DICE = BY_NAME["Battle Ox"].passcode, BY_NAME["Feral Imp"].passcode, 74137509
 ENDLESS, UNSHOWABLE, UNLISTED, UNKNOWN = 1, 2, 3, 4
+EXAMPLE = Path(__file__).parents[3] / "examples" / "real_decks.yaml"
 ROLLED = "after it activated Graceful Dice: Unknown message toss_dice"
 
 
@@ -93,12 +96,22 @@ def test_a_network_sees_its_options_and_its_own_cards_but_not_the_opposing_hand(
         assert BY_PASSCODE[IMP].attack not in cards[:, 1:]
         with pytest.raises(ValueError, match="legal"):
             env.step(np.array([legal.sum()]))
+        later = env.step(np.array([0])).observations
+        for key in ("cards", "options", "history"):
+            assert {passcodes[number] for number in later[key][0, :, 0]} <= {0, OX}
 
 
-def test_a_network_that_was_stored_without_card_numbers_is_still_shown_none(either):
-    stored = PPOConfig.migrated({"env_id": "YGOPro-v1", "deck": [OXEN]})
-    with closing(create_host_env(resolve_env([Layer("run", stored)]))) as env:
-        assert not env.reset(0)["cards"][..., 0].any()
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_network_that_was_stored_without_card_numbers_still_reads_none(stand_in, stored):
+    values = {"env_id": "YGOPro-v1", "deck": [OXEN], "agent": {"shared_layers": [8]}}
+    config = PPOConfig(**(PPOConfig.migrated(values) if stored else values))
+    with closing(create_vector_env(config.env, 1, workers=0)) as envs:
+        agent, sight = Agent(config.agent, envs.spec), envs.reset(0)
+    params, cards = agent.init(jax.random.key(0)), sight.observations["cards"].copy()
+    cards[..., 0] = 0
+    blind = sight._replace(observations=sight.observations | {"cards": cards})
+    with_numbers, without = (agent.predict(params, one)[0].values for one in (sight, blind))
+    assert (with_numbers == without).all() == stored
 
 
 def test_the_winner_is_paid_whoever_moved_last(either):
@@ -271,6 +284,16 @@ def test_training_outlives_aborts_and_each_duel_of_a_battle_is_kept_as_a_yrp(eit
     [result] = shell.lines("battle", "ygo", "random", *flags)
     assert (result["backend"], len(result["payoff"])) == ("ygoenv", 2)
     assert [path.read_bytes()[:4] for path in shell.folder.glob("duels/*.yrp")] == [b"yrp1"] * 6
+
+
+def test_a_periodic_score_or_a_league_pairing_of_only_aborts_does_not_end_the_run(stand_in, shell):
+    settings = (f"deck={deck('Dice', *[DICE] * 14)}", "eval_episodes=1", "eval_interval=1")
+    settings += ("league_share=0.5", "league_games=2", "league_snapshots=2", "num_env_workers=0")
+    settings += ("local_num_envs=2", "num_steps=8", "total_timesteps=64", "score_episodes=48")
+    flags = [f"--set={one}" for one in settings]
+    log = shell.run("train", EXAMPLE, "--no-tui", *flags).stdout
+    assert "No episode is left to score" in log
+    assert "aborted 2 episodes in the league" in log
 
 
 def test_cards_checks_a_real_deck_against_the_database_and_the_code_list(stand_in, shell):

@@ -113,6 +113,17 @@ def idle_questions_and_endings(training, **settings):
     return idle, endings
 
 
+def test_turning_a_page_is_never_answered_by_an_automatic_pass():
+    host, chance = DuelHost(Duel(auto_pass=0.5, max_options=2)), Random(0)
+    host.begin_training()
+    host.reset(0)
+    while not host.ending():
+        action, answered = chance.randrange(2), len(host.engine.answers)
+        turns_the_page = host.page[action] is None
+        take(host, action)
+        assert (len(host.engine.answers) == answered) == turns_the_page
+
+
 def test_only_training_passes_without_asking_and_resigns():
     shortcuts = {"auto_pass": 1, "resign_at": 0.5, "reward_shaping": 1}
     assert idle_questions_and_endings(True, **shortcuts) == (0, {"resignation"})

@@ -48,7 +48,9 @@ def test_an_option_keeps_its_probability_wherever_it_stands_in_the_list():
     )
 
     def chances(sight):
-        policy, _ = state.agent.policy(params, state.batch_stats, sight, state.agent.blank_memory(4))
+        policy, _ = state.agent.policy(
+            params, state.batch_stats, sight, state.agent.blank_memory(4)
+        )
         return np.asarray(jax.nn.softmax(policy.logits))
 
     seen = dict(sight.observations)

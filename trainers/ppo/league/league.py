@@ -13,7 +13,7 @@ from coachbox.runlog.errors import RunError
 from coachbox.runlog.stopwatch import EVALUATING, spent_on
 from coachbox.runlog.storage.checkpoints import LEAGUE, list_checkpoints, read_checkpoint
 from coachbox.trainers.evaluation.elo import Pairing, expected_score, ratings
-from coachbox.trainers.evaluation.episode_stats import TRAINING_SEED, evaluate
+from coachbox.trainers.evaluation.episode_stats import TRAINING_SEED, abort_warning, evaluate
 from coachbox.trainers.evaluation.episodes import play_episodes
 from coachbox.trainers.host import RunContext
 from coachbox.trainers.policies.builtin import BUILTIN_POLICIES
@@ -104,9 +104,13 @@ class League:
             episodes = play_episodes(
                 newcomer, config.env, seeds, opponent=opponent, check=self._context.check
             )
-            games = evaluate(episodes).games
-            assert games
-            results[f"score/{name}"], results[f"games/{name}"] = games.pairing
+            played = list(episodes)
+            if aborts := [game.fault for game in played if game.fault]:
+                self._context.log(abort_warning(aborts, " in the league"), "warning")
+            games = evaluate(played).games if len(aborts) < len(played) else None
+            results[f"score/{name}"], results[f"games/{name}"] = (
+                games.pairing if games else (0.5, 0)
+            )
         kept = state.replace(config=config, episodes=None)
         save_checkpoint(self._context.run.checkpoints / LEAGUE, kept, metrics=results)
         self._add(state, results)

@@ -18,6 +18,7 @@ _CARD_SETTINGS = (
     "agent.row_size",
     "agent.option_size",
     "agent.amount_scale",
+    "agent.card_numbers",
 )
 _CONTINUOUS_SETTINGS = ("agent.log_std_init", "agent.state_dependent_std", "agent.squash")
 _LEAGUE_SETTINGS = ("league_players", "league_snapshots", "league_games")

@@ -80,6 +80,8 @@ class CardEncoder(nn.Module):
     def _read(self, key: str, table: Array, box: Box) -> Array:
         rows = table.reshape(-1, table.shape[-1])
         numbers = rows[:, 0].astype(jnp.int32)
+        if key == self._tables.rows[0] and not self.config.card_numbers:
+            numbers = jnp.zeros_like(numbers)
         cards = self.embedding.at[numbers].get(mode="clip") * (numbers > 0)[:, None]
         high = np.maximum(box.high[0, 1:], 1)
         tops = np.where(high >= _FIRST_AMOUNT, self.config.amount_scale, 1)

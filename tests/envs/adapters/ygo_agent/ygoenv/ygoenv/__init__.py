@@ -4,7 +4,8 @@ Each option is a card in the hand, which stays on the field and hits the opponen
 player moves twice in a turn. The last option hurts the player who takes it.
 
 As in the real one, a die roll aborts the process, a timeout is reported as a win, cards on the
-table have numbers only with `oppo_info`, and that shows hidden cards too, beside a mask.
+table have numbers only with `oppo_info`, and that shows hidden cards too, beside a mask
+that at times reveals them.
 """
 
 import ctypes
@@ -177,11 +178,13 @@ class Duel:
                     1,
                 )
             if self.config["oppo_info"]:
-                row[:2], seen["mask_"][at] = number, not hidden
+                row[:2], seen["mask_"][at] = number, not hidden or len(self.moves) == 1
                 seen["mask_"][at, 0] = 0
                 seen["mask_"][at, [1, 3]] = 1
             if at < self.num_options:
                 seen["actions_"][at, :5] = at + 1, *number, 1, 8
         for row, passcode in zip(seen["h_actions_"], self.past[me], strict=False):
             row[1:5] = *divmod(ygopro.numbers[passcode], 256), 1, 8
+        if self.past[me]:  # A forced pick of a hidden card, which the real one names.
+            seen["h_actions_"][-1, 1:4] = *divmod(ygopro.numbers[self.decks[1 - me][0]], 256), 3
         return seen

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from coachbox.configs.code import absolute_path
 from coachbox.configs.schemas.envs.base import EnvConfig
+from coachbox.envs.core.host_env import Departures
 from coachbox.envs.core.spec import Sight
 from coachbox.envs.core.vector_env import VectorEnv, VectorStep
 from coachbox.envs.errors import EnvError
@@ -79,7 +80,7 @@ class WorkerPool(VectorEnv):
             return steps[0]
         if any(step.reached for step in steps):
             steps = [step._replace(reached=step.reached or step.sight) for step in steps]
-        departures, aborts = {}, {}
+        departures, aborts = dict[int, Departures](), dict[int, str]()
         for share, step in zip(self._shares, steps, strict=True):
             departures |= {share[place]: gone for place, gone in (step.departures or {}).items()}
             aborts |= {share[place]: fault for place, fault in (step.aborts or {}).items()}

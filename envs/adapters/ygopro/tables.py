@@ -141,7 +141,7 @@ class _Reader:
 
     def __call__(self, table: NDArray[np.uint8]) -> NDArray[np.uint16]:
         values = table[..., self._upper] * self._scale + table[..., self._lower]
-        return np.where(self._value, values == self._value, np.minimum(values, self.high))
+        return np.asarray(np.where(self._value, values == self._value, values.clip(max=self.high)))
 
 
 def _box(high: ArrayLike, *rows: int) -> Box:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from common import conclude, summary
 
-DUELS = ("--env", "duel", "--episodes", "1024")
 
-
-def win_rate(folder: Path, policy: str, opponent: str, *flags: str) -> float:
-    result = summary(folder, "eval", policy, "--opponent", opponent, *DUELS, *flags)
+def win_rate(folder: Path, policy: str, opponent: str, count: int, *flags: str) -> float:
+    duels = "--env", "duel", "--episodes", str(count)
+    result = summary(folder, "eval", policy, "--opponent", opponent, *duels, *flags)
     low, high = result["win_rate_interval"]
     seats = " and ".join(f"{seat['win_rate']:.1%}" for seat in result["seats"])
     wins = {reason: counts["wins"] for reason, counts in result["endings"].items()}
@@ -35,10 +34,13 @@ def main() -> None:
         trained = summary(folder, "train", "duel-selfplay", *flags)
         minutes = (time.perf_counter() - start) / 60
         print(f"{trained['steps']:,} steps at {trained['steps_per_second']:,.0f} a second")
-        fixed = win_rate(folder, "greedy", "random")
-        random = win_rate(folder, "agent", "random")
-        greedy = win_rate(folder, "agent", "greedy", "--record", str(folder / "kept"))
-        records = sorted((folder / "kept").iterdir())[:16]
+        fixed = win_rate(folder, "greedy", "random", 512)
+        random = win_rate(folder, "agent", "random", 512)
+        greedy = win_rate(folder, "agent", "greedy", 2048, "--record", str(folder / "kept"))
+        for decks in ("[yugi,kaiba]", "old-school"):
+            print(f"With only {decks}:", end=" ")
+            win_rate(folder, "agent", "greedy", 1024, "--set", f"deck={decks}")
+        records = sorted((folder / "kept").iterdir())[:8]
         for record in records:  # It exits with 1 if the end differs.
             summary(folder, "replay", str(record))
         print(f"{len(records)} recorded duels replay to the same end")

@@ -1,7 +1,7 @@
 # One network learns Yu-Gi-Oh! by duelling itself, in under 20 minutes on two cores.
 #
-# It begins by imitating `greedy`. With `--set init_from=null` it learns from self-play alone, and
-# ends weaker. Each duel deals both players one of the three built-in decks; `deck` names others.
+# It begins by imitating `greedy`. With `--set init_from=null` it learns from self-play alone.
+# Each duel deals both players one of the three built-in decks; `deck` names others.
 trainer: ppo
 defaults: reference # With auto, what is left out below is chosen to suit the environment.
 
@@ -17,12 +17,13 @@ agent: {preset: duel_agent, rnn: null, amount_scale: 4}
 normalize_observations: true
 
 init_from: greedy
-imitation_updates: 24
-imitation_gradient_steps: 128
+imitation_updates: 12
+imitation_gradient_steps: 256
 imitation_noise: 0.1
 
-total_timesteps: 8000000
-local_num_envs: 128
+total_timesteps: 8500000
+num_env_workers: 2
+local_num_envs: 256
 num_steps: 64
 num_minibatches: 16
 update_epochs: 2
@@ -40,7 +41,7 @@ eval_temperature: 0 # Scores are of the likeliest move.
 
 # Counted in updates.
 log_interval: 2
-eval_interval: 64
+eval_interval: 96
 save_interval: 32
 
 eval_episodes: 128

@@ -63,8 +63,6 @@ READ_BY_NAME = {
     "trainers/host/worker.py": r"budget_(usd|tokens)|max_calls",
     "trainers/evolution/refinement/rewards.py": r"lambda_(feedback|critic|coherence|tokens|safety)",
     "envs/adapters/naming.py": r"observation_fields|action_names",
-    "envs/adapters/ygopro/engine.py": r"card_database|code_list_file|script_dir",
-    "envs/adapters/ygopro/env.py": r"max_options|n_history_actions",
 }
 """Files that fetch these keys with `getattr`, or dump them whole."""
 

@@ -26,26 +26,22 @@ from coachbox.envs.vector.worker_process import IN_WORKER
 
 _FOR_TRAINING = ("episodic_life", "reward_clip")
 """coachbox applies these itself, so that the pool plays whole games with their true rewards."""
+_RESERVED = frozenset({"num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode"})
+"""The arguments that coachbox sets, which `env_kwargs` may not hold."""
 _BOOKKEEPING = ("env_id", "players", "elapsed_step")
 """What envpool adds to every info, and is not worth a chart."""
 
 
 class Pool(VectorEnv):
-    """A pool whose episodes coachbox restarts, since envpool would spend a step on each restart.
-
-    For a fork of envpool, override the private methods.
-    """
-
-    reserved = frozenset({"num_envs", "batch_size", "seed", "env_seed", "env_type", "render_mode"})
-    """The arguments that coachbox sets, which `env_kwargs` may not hold."""
+    """A pool whose episodes coachbox restarts, since envpool would spend a step on each restart."""
 
     def __init__(self, config: ExternalEnv, num_envs: int, *, draws: bool = False) -> None:
-        for key in config.env_kwargs.keys() & self.reserved:
+        for key in config.env_kwargs.keys() & _RESERVED:
             raise ConfigError(f"env_kwargs.{key}: is set by coachbox. Remove it.")
         self._config, self.num_envs = config, num_envs
         self._options: dict[str, Any] = {
             **config.env_kwargs,
-            **self._arguments(config),
+            **({"max_episode_steps": config.max_steps} if config.max_steps else {}),
             "num_envs": num_envs,
         }
         self._shaping = {key for key in _FOR_TRAINING if self._options.get(key)}
@@ -95,7 +91,7 @@ class Pool(VectorEnv):
         self._info.add_batch({key: info[key] for key in info if key not in _BOOKKEEPING})
         success = info.get("is_success", info.get("success", np.zeros_like(terminated)))
         ends = np.array([terminated, truncated, np.ravel(success)], np.bool_)
-        return self._sight(seen, info), self._rewards(reward, info), ends
+        return self._sight(seen, info), np.array(reward, np.float32)[:, None], ends
 
     def take_info(self) -> dict[str, tuple[float, int]]:
         return self._info.take()
@@ -113,13 +109,10 @@ class Pool(VectorEnv):
         """End its threads, which envpool does when the pool is freed."""
         self._pool = None
 
-    def _arguments(self, config: ExternalEnv) -> dict[str, Any]:
-        return {"max_episode_steps": config.max_steps} if config.max_steps else {}
-
     def _make(self, seed: int) -> Any:
         if IN_WORKER in os.environ:  # Hiding this unused part keeps envpool from importing JAX.
             sys.modules["envpool.python.lax"] = None  # type: ignore[assignment]
-        import envpool  # Here, since a fork's subclass works without envpool.
+        import envpool
 
         if self._config.name not in (known := envpool.list_all_envs()):
             raise unknown_id("envpool", self._config.name, known, "Its ids are like Pong-v5.")
@@ -157,9 +150,6 @@ class Pool(VectorEnv):
         legal = np.array(self._mask(seen, info), np.bool_)[:, None]
         return sight._replace(masks=never_empty(legal, self.spec.action_space))
 
-    def _rewards(self, reward: NDArray[Any], info: dict[str, Any]) -> NDArray[np.float32]:
-        return np.array(reward, np.float32)[:, None]  # [env, spec.reward_count]
-
     def _finite(self, sight: Sight) -> Sight:
         require_finite(self._config.env_id, "an observation", sight.observations)
         return sight
@@ -180,18 +170,12 @@ class EnvpoolEnv(HostEnv):
         return self._see(self._pool.reset(seed))
 
     def step(self, actions: NDArray[Any]) -> HostStep:
-        mover = self.seat()
         sight, rewards, ends = self._pool.advance(np.asarray(actions)[None])
         terminated, truncated, success = ends[:, 0].tolist()
-        each = rewards[0] if self.spec.reward_count > 1 else None
-        reward = float(rewards[0, mover])
-        return HostStep(self._see(sight), reward, terminated, truncated, success, each)
+        return HostStep(self._see(sight), float(rewards[0, 0]), terminated, truncated, success)
 
     def legal_actions(self) -> NDArray[np.bool_] | None:
         return np.array(self._sight.masks[0]) if self.spec.masked else None
-
-    def seat(self) -> int:
-        return 0 if self._sight.seat is None else int(self._sight.seat[0])
 
     def render(self) -> NDArray[np.uint8] | None:
         return self._pool.frame()

@@ -9,5 +9,7 @@ SPEC = EnvLibrary(
     make=late("coachbox.envs.adapters.ygopro.env:YGOProEnv"),
     is_jax=False,
     applies_max_steps=True,
-    refuses=dict.fromkeys((*IMAGE_KEYS, "zero_sum"), "is not for YGOPro-v1; remove it"),
+    refuses=dict.fromkeys(
+        (*IMAGE_KEYS, "zero_sum", "wrappers", "atari"), "is not for YGOPro-v1; remove it"
+    ),
 )

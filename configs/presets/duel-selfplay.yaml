@@ -1,4 +1,4 @@
-# One network learns Yu-Gi-Oh! by duelling itself, in under 20 minutes on two cores.
+# One network learns Yu-Gi-Oh! by duelling itself, in about 20 minutes on two cores.
 #
 # It begins by imitating `greedy`. With `--set init_from=null` it learns from self-play alone.
 # Each duel deals both players one of the three built-in decks; `deck` names others.

@@ -238,7 +238,7 @@ def test_a_person_plays_a_duel_to_its_end_and_it_replays(either, shell):
         ({"env_kwargs": {"oppo_info": True}}, "oppo_info: is set by coachbox"),
         ({"env_kwargs": {"timeout": 0.5}}, "timeout: should be a whole number"),
         ({"frame_stack": 2}, "frame_stack"),
-        ({"atari": True}, "atari: is not for"),
+        ({"wrappers": ["gymnasium.wrappers:Autoreset"]}, "wrappers.* is not for"),
     ],
 )
 def test_a_setting_that_ygoenv_cannot_take_is_refused(either, settings, said):

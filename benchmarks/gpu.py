@@ -13,17 +13,28 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from ppo_speed import PEERS, RACES, Race, run_race
+from ppo_speed import HERE, PEERS, RACES, Race, run_race
 
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from common import conclude, summary
 
+_LEAGUE = (
+    "--set league_share=0.5 --set league_players=greedy --set league_games=2 "
+    "--set league_snapshots=2 --set local_num_envs=64 --set num_steps=64"
+)
+_RATED = (
+    "--set reward=preferences --set preferences.comparisons=10 "
+    f"--set preferences.rater={HERE / 'clip_raters.py'}:by_reward"
+)
 CHECKS = {
     "a team": ("pistonball-ppo", None),
     "a recurrent agent": ("memory-ppo", None),
     "convolutions": ("navigation-ppo", None),
     "self-play": ("connect4-selfplay", None),
     "imitation": ("duel-selfplay --set imitation_updates=1", None),
+    "a league in JAX": (f"connect4-selfplay {_LEAGUE}", None),
+    "a league in workers": (f"duel-selfplay --set init_from=null {_LEAGUE}", None),
+    "preferences": (f"cartpole-ppo {_RATED}", None),
     "actor-learner": ("--env Pendulum-v1", None),
     "Atari": ("--env ALE/Pong-v5 --set max_steps=200", "ale_py"),
     "gymnax": ("--env gymnax:Breakout-MinAtar", "gymnax"),
@@ -73,6 +84,20 @@ def sweeps(*flags: str) -> bool:
             return False
 
 
+def finds_rules() -> bool:
+    """Whether `search` and `distill` finish a round, when they are told to take the GPU."""
+    flags = ("--device", "gpu", "--set", "num_iterations=1", "--set", "gate_episodes=32")
+    with tempfile.TemporaryDirectory() as place:
+        folder = Path(place)
+        try:
+            summary(folder, "train", "pistonball-search", *flags)
+            summary(folder, "train", "cartpole-ppo", *_SHORT.split(), "--run-name", "teacher")
+            summary(folder, "distill", "teacher", *flags)
+        except subprocess.CalledProcessError:
+            return False
+    return True
+
+
 def checks() -> dict[str, bool]:
     """Each run has its own cache, so a repeat compiles anew."""
     commands = {}
@@ -82,12 +107,14 @@ def checks() -> dict[str, bool]:
         else:
             commands[name] = command
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rules = pool.submit(finds_rules)
         start = partial(pool.submit, trained)
         first = {name: start(command, resumes=True) for name, command in commands.items()}
         swept = {how: pool.submit(sweeps, *how.split()) for how in ("--jobs 2", "--vmap")}
         again = {name: start(commands[name], resumes=False) for name in REPEATED if name in first}
     return {
         **{f"{name} trains and resumes": bool(run.result()) for name, run in first.items()},
+        "search and distill run": rules.result(),
         **{f"a sweep runs with {how}": sweep.result() for how, sweep in swept.items()},
         **{
             f"{name} repeats bit for bit": bool(

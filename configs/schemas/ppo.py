@@ -187,6 +187,9 @@ class PPOConfig(EnvRunConfig):
 
     loop: Literal["auto", "fused", "actor_learner"] = "auto"
     """`fused` or `actor_learner`. `auto` is fused for environments in JAX."""
+    policy_lag: Changeable[Annotated[Whole, Field(le=1)]] = 1
+    """In the actor-learner loop, 1 plays the next rollout during each update. With 0 the actors
+    wait for its weights, which is slower, and can learn more from each step."""
     num_actor_threads: Count = 1
     """Actors on each actor device."""
     num_env_workers: Changeable[Whole] = 1

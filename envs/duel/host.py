@@ -1,5 +1,6 @@
 """The duel as an environment: dealt decks, pages of options, rewards and a limit on steps."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import tanh
 from random import Random
@@ -13,6 +14,7 @@ from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.core.host_env import Ending, HostEnv, HostStep
 from coachbox.envs.core.spec import EnvSpec, Observations
 from coachbox.envs.duel import tabletop
+from coachbox.envs.duel.cards.decks import Deck
 from coachbox.envs.duel.effects.base import strength
 from coachbox.envs.duel.greedy.player import greedy_scores
 from coachbox.envs.duel.observations import TABLES, Observer
@@ -26,6 +28,8 @@ _CARD_WORTH, _MONSTER_WORTH = 500, 700
 _LEAD_SCALE = 14_000
 _LEAD_GRAIN = 1024
 """Leads are multiples of 1 / this, which add up exactly, so shaped rewards sum to the result."""
+_PLAYED_OUT = 0.1
+"""The share of training's duels in which nobody resigns."""
 
 
 class DuelHost(HostEnv):
@@ -40,6 +44,8 @@ class DuelHost(HostEnv):
 
     def __init__(self, config: Duel) -> None:
         self._config, self._auto_pass, self._resign_at = config, 0.0, 1.0
+        self._wins: Counter[tuple[Deck, Deck]] | None = None
+        """With `even_decks`, how often the first of two decks has beaten the second."""
         self._observer = Observer(config.max_options, config.n_history_actions)
         actions = Discrete(config.max_options)
         self.spec = EnvSpec(1, self._observer.space, actions, seats=2, masked=True, tables=TABLES)
@@ -47,13 +53,15 @@ class DuelHost(HostEnv):
 
     def begin_training(self) -> None:
         self._auto_pass, self._resign_at = self._config.auto_pass, self._config.resign_at
+        self._wins = Counter() if self._config.even_decks else None
 
     def reset(self, seed: int) -> Observations:
         config = self._config
         self._chance = dealer = Random(int(seed))
-        self.decks = [dealer.choice(config.decks_of(seat)) for seat in (0, 1)]
+        self.decks = self._deal_decks()
         first, second = (deck.passcodes for deck in self.decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
+        self._may_resign = self._resign_at < 1 and dealer.random() >= _PLAYED_OUT
         self._steps = self._page_start = self._seat = 0
         self._paid = self._payment = 0.0
         return self._next_page()
@@ -73,9 +81,11 @@ class DuelHost(HostEnv):
                 engine.play(len(engine.options) - 1)
         self._steps += 1
         shaping = self._config.reward_shaping
-        ahead = lead(engine.table) if shaping or self._resign_at < 1 else 0.0
-        if engine.winner is None and abs(ahead) > self._resign_at:
+        ahead = lead(engine.table) if shaping or self._may_resign else 0.0
+        if self._may_resign and engine.winner is None and abs(ahead) > self._resign_at:
             engine.resign(int(ahead > 0))
+        if engine.winner is not None and self._wins is not None:
+            self._wins[self.decks[engine.winner], self.decks[1 - engine.winner]] += 1
         won = engine.winner is not None
         cut_off = not won and self._steps >= self._config.max_steps
         result = 0.0 if engine.winner is None else (1.0, -1.0)[engine.winner]
@@ -142,6 +152,16 @@ class DuelHost(HostEnv):
             winner=self.engine.winner,
             ending=ending.reason if ending else "",
         )
+
+    def _deal_decks(self) -> tuple[Deck, Deck]:
+        """With `even_decks`, a pair is kept with a chance of 4p(1 - p), where p is a win rate."""
+        while True:
+            first, second = (self._chance.choice(self._config.decks_of(seat)) for seat in (0, 1))
+            if self._wins is None:
+                return first, second
+            wins, losses = self._wins[first, second] + 0.5, self._wins[second, first] + 0.5
+            if self._chance.random() < 4 * wins * losses / (wins + losses) ** 2:
+                return first, second
 
     def _next_page(self) -> Observations:
         size, options = self._config.max_options, self.engine.options[self._page_start :]

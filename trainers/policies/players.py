@@ -25,7 +25,7 @@ from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
 
 _OwnEnvs = list[tuple[str, EnvConfig]]
-_ONLY_IN_TRAINING = ("reward_shaping", "auto_pass", "resign_at")
+_ONLY_IN_TRAINING = ("reward_shaping", "auto_pass", "resign_at", "even_decks")
 
 
 @dataclass(frozen=True)

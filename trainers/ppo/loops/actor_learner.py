@@ -1,7 +1,7 @@
 """The actor-learner loop, in the manner of Cleanba (Huang et al., 2023).
 
 Actors play the next rollout while the learner learns from the last. Their weights are always
-exactly one update old, so a run does not depend on how fast anything happens to be.
+exactly `policy_lag` updates old, so a run does not depend on how fast anything happens to be.
 """
 
 from collections import defaultdict, deque
@@ -59,7 +59,7 @@ class ActorLearnerLoop(Loop):
 
     def update(self, state: TrainState) -> tuple[TrainState, Report]:
         # One rollout for this update, and one to be played during it. Later only the second.
-        while len(self._pending) < 2 and self._to_submit:
+        while len(self._pending) <= self._config.policy_lag and self._to_submit:
             self._pending.append([actor.submit(state) for actor in self._actors])
             self._to_submit -= 1
         with stopwatch.spent_on(stopwatch.ACTORS):

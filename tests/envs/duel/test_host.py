@@ -126,8 +126,34 @@ def test_turning_a_page_is_never_answered_by_an_automatic_pass():
 
 def test_only_training_passes_without_asking_and_resigns():
     shortcuts = {"auto_pass": 1, "resign_at": 0.5, "reward_shaping": 1}
-    assert idle_questions_and_endings(True, **shortcuts) == (0, {"resignation"})
+    idle, endings = idle_questions_and_endings(True, **shortcuts)
+    assert idle == 0
+    assert "resignation" in endings
     idle, endings = idle_questions_and_endings(False, **shortcuts)
     assert (idle, endings) == idle_questions_and_endings(True, reward_shaping=1)
     assert idle > 0
     assert "resignation" not in endings
+
+
+def greedy_duels(count, *, training, **settings):
+    """The decks and the ending of each."""
+    host = DuelHost(Duel(**settings))
+    if training:
+        host.begin_training()
+    for seed in range(count):
+        host.reset(seed)
+        while not host.ending():
+            take(host, host.action_scores()[0].argmax())
+        yield {deck.name for deck in host.decks}, host.ending().reason
+
+
+def test_about_one_duel_in_ten_is_played_out():
+    endings = [ending for _, ending in greedy_duels(150, training=True, resign_at=0.01)]
+    assert 7 <= len(endings) - endings.count("resignation") <= 25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("training", "least", "most"), [(True, 1, 15), (False, 35, 65)])
+def test_only_training_seldom_deals_a_pair_of_decks_that_decides_the_duel(training, least, most):
+    duels = greedy_duels(100, training=training, deck=["yugi", "old-school"], even_decks=True)
+    assert least <= sum(len(decks) == 2 for decks, _ in duels) <= most

@@ -55,8 +55,12 @@ def test_the_actor_learner_loop_gives_one_result_however_slow_its_environments(w
     jax.tree.map(np.testing.assert_array_equal, weights("fast"), weights("slow"))
 
 
-def test_each_rollout_is_played_by_the_weights_of_one_update_before(lab):
-    config = ppo.TrainingConfig(**lab.values("HostClimb", num_env_workers=0, total_timesteps=1024))
+@pytest.mark.parametrize(
+    ("settings", "expected"), [({}, [0, 0, 1, 2]), ({"policy_lag": 0}, [0, 1, 2, 3])]
+)
+def test_each_rollout_is_played_by_weights_as_old_as_the_lag(lab, settings, expected):
+    values = lab.values("HostClimb", num_env_workers=0, total_timesteps=1024, **settings)
+    config = ppo.TrainingConfig(**values)
     loop, states, rollouts = ActorLearnerLoop(config, lambda: None), [], []
     try:
         state = loop.start(ppo.create_state(config, loop.env), lambda: None)
@@ -73,7 +77,7 @@ def test_each_rollout_is_played_by_the_weights_of_one_update_before(lab):
         return np.allclose(state.agent.predict(state.params, sight)[0].values, steps.values[0])
 
     players = [[played_by(one.steps, state) for state in states].index(True) for one in rollouts]
-    assert players == [0, 0, 1, 2]
+    assert players == expected
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,8 @@ _CARD_WORTH, _MONSTER_WORTH = 500, 700
 _LEAD_SCALE = 14_000
 _LEAD_GRAIN = 1024
 """Leads are multiples of 1 / this, which add up exactly, so shaped rewards sum to the result."""
-_PLAYED_OUT = 0.1
-"""The share of training's duels in which nobody resigns."""
+_PLAIN_SHARE = 0.1
+"""Of training's duels, those that ignore `resign_at` and `even_decks`, to practise finishing."""
 
 
 class DuelHost(HostEnv):
@@ -58,10 +58,11 @@ class DuelHost(HostEnv):
     def reset(self, seed: int) -> Observations:
         config = self._config
         self._chance = dealer = Random(int(seed))
+        shortcuts = self._resign_at < 1 or self._wins is not None
+        self._is_plain = not shortcuts or dealer.random() < _PLAIN_SHARE
         self.decks = self._deal_decks()
         first, second = (deck.passcodes for deck in self.decks)
         self.engine = Engine(first, second, dealer.getrandbits(64) if config.shuffle else None)
-        self._may_resign = self._resign_at < 1 and dealer.random() >= _PLAYED_OUT
         self._steps = self._page_start = self._seat = 0
         self._paid = self._payment = 0.0
         return self._next_page()
@@ -81,8 +82,8 @@ class DuelHost(HostEnv):
                 engine.play(len(engine.options) - 1)
         self._steps += 1
         shaping = self._config.reward_shaping
-        ahead = lead(engine.table) if shaping or self._may_resign else 0.0
-        if self._may_resign and engine.winner is None and abs(ahead) > self._resign_at:
+        ahead = lead(engine.table) if shaping or self._resign_at < 1 else 0.0
+        if not self._is_plain and engine.winner is None and abs(ahead) > self._resign_at:
             engine.resign(int(ahead > 0))
         if engine.winner is not None and self._wins is not None:
             self._wins[self.decks[engine.winner], self.decks[1 - engine.winner]] += 1
@@ -157,7 +158,7 @@ class DuelHost(HostEnv):
         """With `even_decks`, a pair is kept with a chance of 4p(1 - p), where p is a win rate."""
         while True:
             first, second = (self._chance.choice(self._config.decks_of(seat)) for seat in (0, 1))
-            if self._wins is None:
+            if self._is_plain or self._wins is None:
                 return first, second
             wins, losses = self._wins[first, second] + 0.5, self._wins[second, first] + 0.5
             if self._chance.random() < 4 * wins * losses / (wins + losses) ** 2:

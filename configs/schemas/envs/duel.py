@@ -50,9 +50,10 @@ class Duel(EnvConfig):
     where there is no summon, attack or chain to answer. They are a third of all decisions."""
     resign_at: Fraction = 1.0
     """In training only, a player resigns when the other's lead, as `reward_shaping` measures it
-    from 0 to 1, is above this. One duel in ten is played out, so that it learns to finish."""
+    from 0 to 1, is above this."""
     even_decks: bool = False
-    """In training only, deal a pair of decks less often the more surely one of them wins."""
+    """In training only, deal a pair of decks less often the more surely one of them wins. One duel
+    in ten ignores this and `resign_at`, so that the agent learns to finish."""
 
     def decks_of(self, seat: int) -> Any:
         """The tuple of `Deck`s from which this player is dealt one."""

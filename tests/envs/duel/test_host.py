@@ -153,7 +153,7 @@ def test_about_one_duel_in_ten_is_played_out():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("training", "least", "most"), [(True, 1, 15), (False, 35, 65)])
+@pytest.mark.parametrize(("training", "least", "most"), [(True, 1, 20), (False, 35, 65)])
 def test_only_training_seldom_deals_a_pair_of_decks_that_decides_the_duel(training, least, most):
     duels = greedy_duels(100, training=training, deck=["yugi", "old-school"], even_decks=True)
     assert least <= sum(len(decks) == 2 for decks, _ in duels) <= most

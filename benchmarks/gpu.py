@@ -6,6 +6,7 @@ peers, which need their CUDA builds here.
 
 import argparse
 import os
+import shlex
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -24,14 +25,14 @@ _LEAGUE = (
 )
 _RATED = (
     "--set reward=preferences --set preferences.comparisons=10 "
-    f"--set preferences.rater={HERE / 'clip_raters.py'}:by_reward"
+    f"--set preferences.rater={shlex.quote(str(HERE / 'clip_raters.py'))}:by_reward"
 )
 CHECKS = {
     "a team": ("pistonball-ppo", None),
     "a recurrent agent": ("memory-ppo", None),
     "convolutions": ("navigation-ppo", None),
     "self-play": ("connect4-selfplay", None),
-    "imitation": ("duel-selfplay --set imitation_updates=1", None),
+    "imitation": ("duel-selfplay --set imitation_updates=1 --set num_steps=32", None),
     "a league in JAX": (f"connect4-selfplay {_LEAGUE}", None),
     "a league in workers": (f"duel-selfplay --set init_from=null {_LEAGUE}", None),
     "preferences": (f"cartpole-ppo {_RATED}", None),
@@ -63,7 +64,9 @@ def trained(command: str, *, resumes: bool) -> bytes | None:
     with tempfile.TemporaryDirectory() as place:
         folder = Path(place)
         try:
-            steps = summary(folder, "train", *f"{command} {_SHORT} --run-name run".split())["steps"]
+            steps = summary(folder, "train", *shlex.split(f"{command} {_SHORT} --run-name run"))[
+                "steps"
+            ]
             state = read_checkpoint(list_checkpoints(folder / "runs/run/checkpoints")[0]).state
             if resumes:
                 summary(folder, "resume", "run", "--set", f"total_timesteps={steps + 8192}")

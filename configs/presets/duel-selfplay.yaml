@@ -7,7 +7,7 @@ defaults: reference # With auto, what is left out below is chosen to suit the en
 
 env_id: duel
 reward_shaping: 1.0 # A duel's one result says little about each of its hundred decisions.
-# These five only save time.
+# These five spend the time on the decisions that matter.
 auto_pass: 0.85
 resign_at: 0.7
 even_decks: true
@@ -24,7 +24,7 @@ imitation_noise: 0.1
 
 total_timesteps: 7500000
 num_env_workers: 2
-policy_lag: 0 # The workers fill two cores, so learning beside them would save no time.
+policy_lag: 0 # Fresh weights learn more, and cost no time while the workers fill every core.
 local_num_envs: 256
 num_steps: 64
 num_minibatches: 16
@@ -32,7 +32,7 @@ update_epochs: 3
 
 learning_rate: 1e-3
 anneal_lr: true
-gamma: 0.995 # With 1 it dawdles when far ahead, until its deck runs out.
+gamma: 0.995 # With 1 nothing hurries it, and it can wait until its own deck runs out.
 gae_lambda: 0.85
 ent_coef: 0.04
 final_ent_coef: 0

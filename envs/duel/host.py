@@ -182,7 +182,7 @@ class DuelHost(HostEnv):
 
 
 def lead(table: Table) -> float:
-    """How far the first player is ahead, from -1 to 1, to shape rewards (Ng et al., 1999)."""
+    """How far the first player is ahead, from -1 to 1, to shape rewards."""
     points = [side.life + _CARD_WORTH * len(side.hand + side.back_row) for side in table.sides]
     for monster in table.monsters:
         attack, defence = strength(table, monster)

@@ -87,7 +87,7 @@ class PlayerSetup:
         if not named:
             self._require_alike([player for player in players[:alike] if player.saved], env)
         for name, own in own_envs:
-            if self._with_assignments(Layer(name, own.to_dict())) != env:
+            if as_played(self._with_assignments(Layer(name, own.to_dict()))) != as_played(env):
                 owner = own_envs[0][0]
                 self.warn(f"{name} had other settings of {env.env_id}. Those of {owner} hold.")
         self.prepare(players, [env])
@@ -135,12 +135,10 @@ class PlayerSetup:
 
     def _require_alike(self, players: Sequence[Player], env: EnvConfig) -> None:
         settings = {
-            name: self._with_assignments(Layer(name, own.to_dict())).to_dict()
+            name: as_played(self._with_assignments(Layer(name, own.to_dict())))
             for name, own in _own_envs(players, None)
         }
         for key, values in differences(list(settings.values())).items():
-            if key in _ONLY_IN_TRAINING:
-                continue
             (first, ours), *others = zip(settings, values, strict=True)
             name, theirs = next(pair for pair in others if pair[1] != ours)
             raise ConfigError(
@@ -168,6 +166,11 @@ class PlayerSetup:
             self.require_trust([*player.source.code, *server], player.name)
         if any(player.source.needs_jax for player in players) or any(map(_may_use_jax, envs)):
             start_jax(device, self.warn)
+
+
+def as_played(env: EnvConfig) -> dict[str, object]:
+    """An environment's settings, without those that only training reads."""
+    return {key: value for key, value in env.to_dict().items() if key not in _ONLY_IN_TRAINING}
 
 
 def _own_envs(players: Sequence[Player], named: EnvConfig | None) -> _OwnEnvs:

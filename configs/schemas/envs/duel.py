@@ -50,10 +50,10 @@ class Duel(EnvConfig):
     where there is no summon, attack or chain to answer. They are a third of all decisions."""
     resign_at: Fraction = 1.0
     """In training only, a player resigns when the other's lead, as `reward_shaping` measures it
-    from 0 to 1, is above this."""
+    from 0 to 1, is above this. One duel in ten is played out, so that it learns to finish."""
     even_decks: bool = False
-    """In training only, deal a pair of decks less often the more surely one of them wins. One duel
-    in ten ignores this and `resign_at`, so that the agent learns to finish."""
+    """In training only, deal a pair of decks less often the more surely one of them wins, but for
+    one duel in ten. Each environment keeps its own count, so this suits only a few decks."""
 
     def decks_of(self, seat: int) -> Any:
         """The tuple of `Deck`s from which this player is dealt one."""

@@ -6,6 +6,7 @@ import pytest
 from coachbox.configs.schemas.envs.duel import Duel
 from coachbox.envs.duel.cards.decks import BUILTIN_DECKS
 from coachbox.envs.duel.host import DuelHost, lead
+from coachbox.trainers.policies.players import as_played
 
 
 def started(seed=0, **settings):
@@ -153,7 +154,15 @@ def test_about_one_duel_in_ten_is_played_out():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("training", "least", "most"), [(True, 1, 20), (False, 35, 65)])
-def test_only_training_seldom_deals_a_pair_of_decks_that_decides_the_duel(training, least, most):
-    duels = greedy_duels(100, training=training, deck=["yugi", "old-school"], even_decks=True)
+@pytest.mark.parametrize(
+    ("training", "other", "least", "most"),
+    [(True, "old-school", 5, 25), (True, "kaiba", 35, 65), (False, "old-school", 35, 65)],
+)
+def test_only_training_seldom_deals_decks_that_decide_the_duel(training, other, least, most):
+    duels = greedy_duels(100, training=training, deck=["yugi", other], even_decks=True)
     assert least <= sum(len(decks) == 2 for decks, _ in duels) <= most
+
+
+def test_settings_that_only_training_reads_leave_the_game_as_it_is_played():
+    trained = Duel(reward_shaping=1, auto_pass=0.5, resign_at=0.5, even_decks=True)
+    assert as_played(trained) == as_played(Duel()) != as_played(Duel(max_steps=7))

@@ -141,11 +141,12 @@ def test_a_bad_update_ends_with_advice_and_the_last_good_checkpoint(shell, write
 
 def test_a_game_keeps_its_best_and_latest_checkpoints_and_its_tags(write, events_of, shell):
     changes = {"eval_interval": 2, "save_interval": 1, "keep_checkpoints": 2, "eval_episodes": 16}
-    changes |= {"num_env_workers": 3}
+    changes |= {"num_env_workers": 3, "policy_lag": 0}
     assert train(load_config(write("Duel", **changes)), run_name="r").status == "finished"
     run = shell.open("r")
     assert [one.message for one in events_of(run, "log")] == [
-        "num_env_workers has no effect in the fused loop."
+        "num_env_workers has no effect in the fused loop.",
+        "policy_lag has no effect in the fused loop.",
     ]
     names = sorted(path.stem for path in run.checkpoints.iterdir())
     assert names == ["best", "step-000000001280", "step-000000001536"]

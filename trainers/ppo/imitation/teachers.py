@@ -14,6 +14,7 @@ from coachbox.runlog.storage.directory import RunDirectory, runs_folder
 from coachbox.trainers.evaluation.episodes import LiveEpisode, open_env, spec_of
 from coachbox.trainers.policies.builtin import builtin_policy
 from coachbox.trainers.policies.loading import find_policy, policy_of, server_of
+from coachbox.trainers.policies.players import as_played
 from coachbox.trainers.policies.policy import PolicySource
 from coachbox.trainers.trust import require_trust
 
@@ -39,7 +40,7 @@ def teacher_of(config: PPOConfig, run: RunDirectory, warn: Warn) -> PolicySource
     teacher = _read(str(copy or config.init_from), config, run.path.parent, warn)
     _require_fit(teacher, config)
     if teacher.checkpoint and not copy:
-        if teacher.env and teacher.env != config.env:
+        if teacher.env and as_played(teacher.env) != as_played(config.env):
             warn(f"{config.init_from} was made for another environment, or other settings of it.")
         run.checkpoints.mkdir(exist_ok=True)
         copy = run.checkpoints / f"{_COPY}{teacher.checkpoint.suffix}"

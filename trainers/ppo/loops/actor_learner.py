@@ -1,7 +1,7 @@
 """The actor-learner loop, in the manner of Cleanba (Huang et al., 2023).
 
-Actors play the next rollout while the learner learns from the last. Their weights are always
-exactly `policy_lag` updates old, so a run does not depend on how fast anything happens to be.
+The actors' weights are always exactly `policy_lag` updates old, so a run does not depend on how
+fast anything happens to be. With 1, they play the next rollout while the learner takes the last.
 """
 
 from collections import defaultdict, deque
@@ -58,7 +58,7 @@ class ActorLearnerLoop(Loop):
         return state
 
     def update(self, state: TrainState) -> tuple[TrainState, Report]:
-        # One rollout for this update, and one to be played during it. Later only the second.
+        # One rollout for this update, and with a lag one to be played during it.
         while len(self._pending) <= self._config.policy_lag and self._to_submit:
             self._pending.append([actor.submit(state) for actor in self._actors])
             self._to_submit -= 1

@@ -51,6 +51,7 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     reads_tables = Agent(agent, spec).reads_tables
     cases: list[IdleCase] = [
         (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
+        (in_jax, "in the fused loop", ("policy_lag",)),
         (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
         (spec.seats == 1, "outside a game", ("eval_opponents",)),
         (not config.league_share, "without league_share", _LEAGUE_SETTINGS),

@@ -24,7 +24,7 @@ imitation_noise: 0.1
 
 total_timesteps: 7500000
 num_env_workers: 2
-policy_lag: 0 # Fresh weights learn more, and cost no time while the workers fill every core.
+policy_lag: 0 # Waiting for fresh weights costs no time while the workers fill every core.
 local_num_envs: 256
 num_steps: 64
 num_minibatches: 16

@@ -21,6 +21,7 @@ _CARD_SETTINGS = (
     "agent.card_numbers",
 )
 _CONTINUOUS_SETTINGS = ("agent.log_std_init", "agent.state_dependent_std", "agent.squash")
+_ACTOR_SETTINGS = ("num_env_workers", "act_in_workers", "env_timeout", "policy_lag")
 _LEAGUE_SETTINGS = ("league_players", "league_snapshots", "league_games")
 _IMITATION_SETTINGS = (
     *("imitation_updates", "imitation_gradient_steps", "imitation_noise", "imitation_max_calls"),
@@ -50,8 +51,7 @@ def idle_settings(config: PPOConfig, loop: Loop) -> dict[str, str]:
     agent, spec, in_jax = config.agent, loop.env.spec, isinstance(loop, FusedLoop)
     reads_tables = Agent(agent, spec).reads_tables
     cases: list[IdleCase] = [
-        (in_jax, "in the fused loop", ("num_env_workers", "act_in_workers", "env_timeout")),
-        (in_jax, "in the fused loop", ("policy_lag",)),
+        (in_jax, "in the fused loop", _ACTOR_SETTINGS),
         (not config.num_env_workers, "with num_env_workers: 0", ("env_timeout",)),
         (spec.seats == 1, "outside a game", ("eval_opponents",)),
         (not config.league_share, "without league_share", _LEAGUE_SETTINGS),

@@ -7,7 +7,7 @@ from typing import Any
 
 from coachbox.cli.output import Output, print_note
 from coachbox.cli.reports.listing import cost_cell, score_cell, steps_cell
-from coachbox.cli.reports.statistics import FORMATS, STATISTICS_NOTE, Format, statistics_table
+from coachbox.cli.reports.statistics import FORMATS, Format, statistics_note, statistics_table
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.reading.formatting import printable
 from coachbox.trainers.evaluation.run_groups import Row, are_unlike, group_runs, title_of
@@ -29,7 +29,7 @@ def print_comparison(runs: Collection[RunDirectory], output: Output, form: Forma
     groups = group_runs(runs)
     if form != "text":
         output.line(FORMATS[form](groups))
-        print_note(STATISTICS_NOTE)
+        print_note(statistics_note(groups))
     elif output.json:
         for group in groups:
             output.record(group)
@@ -38,7 +38,7 @@ def print_comparison(runs: Collection[RunDirectory], output: Output, form: Forma
         if len(groups) > 1 and any(group["scored"] > 1 for group in groups):
             output.line("")
             output.table(statistics_table(groups))
-            print_note(STATISTICS_NOTE)
+            print_note(statistics_note(groups))
     rows = [row for group in groups for row in group["runs"]]
     if any(group["scored"] > 1 for group in groups):
         print_note(

@@ -10,10 +10,7 @@ from coachbox.runlog.reading.formatting import setting_value, spreadsheet_text
 from coachbox.trainers.evaluation.run_groups import Row, labels_of, title_of
 
 Format = Literal["text", "csv", "markdown", "latex"]
-STATISTICS_NOTE = (
-    "IQM is the mean of the middle half of the seeds. P(better) is the chance that a seed beats "
-    "one of the first setting on its task. Both have 95% bootstrap intervals."
-)
+_FEWEST_SEEDS = 5
 _FIGURES = {"mean": "score", "iqm": "iqm", "improvement": "improvement"}
 _IN_LATEX = {
     **{letter: f"\\{letter}" for letter in "#$%&_{}"},
@@ -36,6 +33,16 @@ def statistics_table(groups: Sequence[Row]) -> list[list[str]]:
         for label, group in zip(labels_of(groups), groups, strict=True)
     ]
     return [["Setting", "Seeds", "Mean", "IQM", "P(better)"], *rows]
+
+
+def statistics_note(groups: Sequence[Row]) -> str:
+    """What the table's columns mean."""
+    few = any(1 < group["scored"] < _FEWEST_SEEDS for group in groups)
+    caveat = f", which are too narrow with fewer than {_FEWEST_SEEDS} seeds" if few else ""
+    return (
+        "IQM is the mean of the middle half of the seeds. P(better) is the chance that a seed "
+        f"beats one of the first setting on its task. Both have 95% bootstrap intervals{caveat}."
+    )
 
 
 def _figure(group: Row, key: str) -> str:

@@ -27,6 +27,16 @@ _MANIFEST, _SWEEP_MANIFEST = "run.json", "sweep.json"
 class NameTakenError(RunError):
     """Something of that name is in the runs folder already."""
 
+    @classmethod
+    def at(cls, path: Path) -> "NameTakenError":
+        if is_run(path):
+            return cls(
+                f"{path} exists already. Choose another --run-name, or continue that run "
+                "with --resume-if-exists."
+            )
+        kind = "a sweep" if is_sweep(path) else "no run"
+        return cls(f"{path} exists already, and is {kind}. Choose another name.")
+
 
 class Manifest(Record):
     """What never changes about a run."""
@@ -118,10 +128,7 @@ class RunDirectory:
         except OSError as error:
             shutil.rmtree(draft.path, ignore_errors=True)
             if os.path.lexists(path):
-                raise NameTakenError(
-                    f"{path} exists already. Choose another --run-name, or continue that run "
-                    "with --resume-if-exists."
-                ) from None
+                raise NameTakenError.at(path) from None
             raise RunError(
                 f"Can't make a run in {runs_dir}: {error.strerror}. Choose another --runs-dir."
             ) from error

@@ -48,6 +48,9 @@ def test_seeds_of_one_config_give_a_mean_and_students_interval(shell):
     assert rows[0].endswith("SCORE VERDICT COST agent.width")
     assert rows[1] == "slow (4 seeds) 3 of 4 scored 1.00 20.00 ± 24.84 (95%) - 8"
     assert "Only a finished run" in done.stderr
+    assert "too narrow" in done.stderr
+    more = [made(shell, f"slow-seed{n}", n, n, gamma=0.9, agent={"width": 8}).name for n in (5, 6)]
+    assert "bootstrap intervals.\n" in shell.run("compare", *names, *more).stderr
 
 
 def test_a_seed_that_was_run_again_counts_once(shell):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from coachbox.runlog import RunDirectory, RunError, find_run, list_runs
-from coachbox.runlog.storage.directory import runs_folder
+from coachbox.runlog.storage.directory import SWEEP, runs_folder
 
 
 def create(name, folder=Path("runs")):
@@ -30,11 +30,13 @@ def test_paths_may_be_text_and_the_runs_folder_has_its_default():
 def test_a_name_in_use_is_never_overwritten():
     create("first").write_config({"seed": 2})
     Path("runs/notes").mkdir()
-    for name in ("first", "notes"):
-        with pytest.raises(RunError, match="exists already"):
+    RunDirectory.create(Path("runs"), "grid", SWEEP, {}, {})
+    advice = {"first": "--resume-if-exists", "notes": "is no run", "grid": "is a sweep"}
+    for name, words in advice.items():
+        with pytest.raises(RunError, match=f"exists already.*{words}"):
             create(name)
     assert find_run("first", Path("runs")).read_config() == {"seed": 2}
-    assert sorted(path.name for path in Path("runs").iterdir()) == ["first", "notes"]
+    assert sorted(path.name for path in Path("runs").iterdir()) == sorted(advice)
 
 
 @pytest.mark.parametrize("name", ["", "..", ".hidden", "-x", "a/b", "a\nb", "a" * 300])

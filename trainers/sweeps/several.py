@@ -12,7 +12,7 @@ from coachbox.configs.loading.loader import file_layers
 from coachbox.configs.loading.overrides import Overrides
 from coachbox.configs.schemas.llm import LLMRunConfig
 from coachbox.runlog import Follower, RunDirectory, RunError
-from coachbox.runlog.storage.directory import checked_name, is_run
+from coachbox.runlog.storage.directory import NameTakenError, checked_name, is_run
 from coachbox.runlog.storage.removal import is_taken, remove_run
 from coachbox.trainers.host.launch.checks import has_work_left, requeued, require_models
 from coachbox.trainers.host.launch.serving import create_run, default_name, numbered, require_idle
@@ -128,10 +128,7 @@ def _checked(
         finished = not has_work_left(Follower(run), config, warn)
         return replace(entry, config=config, run=run, finished=finished)
     if path:
-        raise RunError(
-            f"{path} exists already. Choose another --run-name, or continue the "
-            "runs with --resume-if-exists."
-        )
+        raise NameTakenError.at(path)
     require_models(entry.config)
     trainer_spec(entry.config).input_files(entry.config, folder)
     return entry

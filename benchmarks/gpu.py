@@ -14,7 +14,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from ppo_speed import HERE, PEERS, RACES, Race, run_race
+from ppo_speed import HERE, PEERS, RACES, run_race
 
 from coachbox.runlog.storage.checkpoints import list_checkpoints, read_checkpoint
 from common import conclude, summary
@@ -46,16 +46,13 @@ CHECKS = {
 REPEATED = ("actor-learner", "Atari")
 _SHORT = "--device gpu --total-timesteps 16384 --set score_episodes=2 --set eval_episodes=2"
 _LARGE = "--total-timesteps 20971520 --set local_num_envs=1024 --set num_steps=64"
-_PONG = (  # The rollouts and workers of a long run.
-    "--env ALE/Pong-v5 --total-timesteps 30720 --set local_num_envs=8 --set num_steps=128 "
-    "--set num_env_workers=8"
-)
+_PONG = f"{RACES['Pong'].command} --total-timesteps 30720 --set num_env_workers=8"
 GPU_RACES = {
     **{
         name: RACES[name]._replace(command=f"{RACES[name].command} {_LARGE}")
         for name in ("cartpole", "Breakout")
     },
-    "Pong": Race(_PONG, "ALE/Pong-v5", ("stable_baselines3",), 2, is_scored=False),
+    "Pong": RACES["Pong"]._replace(command=_PONG, target=2),
 }
 
 

@@ -39,6 +39,7 @@ _BREAKOUT = (
     "--set num_steps=64 --set anneal_lr=false --set clip_vloss=true --set eval_temperature=1"
 )
 _NARROW = "--set agent.actor_layers=[64,64] --set agent.critic_layers=[64,64]"
+_PONG = "--env ALE/Pong-v5 --set local_num_envs=8 --set num_steps=128"  # As a long run has them.
 RACES = {
     "cartpole": Race("cartpole-ppo", "CartPole-v1", ("rejax",), 1.25),
     "CartPole": Race("cartpole-ppo --set env_id=CartPole-v1", "CartPole-v1", _BASELINES[1:], 2),
@@ -57,6 +58,13 @@ RACES = {
             ("Hopper", "Hopper-v5", 37 * 4096, 2),
         ]
     },
+    "Pong": Race(
+        f"{_PONG} --total-timesteps 20480 --set num_env_workers=2",
+        "ALE/Pong-v5",
+        _BASELINES[1:],
+        1,
+        is_scored=False,
+    ),
 }
 
 

@@ -53,7 +53,9 @@ os.environ["XLA_FLAGS"] = (
 if version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it no longer knows.
     os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 if version("jaxlib").startswith(("0.10.", "0.11.")):  # Or `start_jax` would add it in mid-session.
-    os.environ["XLA_FLAGS"] += " --xla_cpu_experimental_ynn_fusion_type=-reduce"
+    os.environ["XLA_FLAGS"] += (
+        " --xla_cpu_experimental_ynn_fusion_type=-reduce,-individual_convolution"
+    )
 # Its threads spin while they wait, and other tests want the cores.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

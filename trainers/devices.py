@@ -34,7 +34,7 @@ def start_jax(
     """
     # JAX would take three quarters of a GPU that others may share.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    _avoid_wrong_sums()
+    _avoid_faulty_kernels()
     import jax
 
     if not jax.config.values["jax_compilation_cache_dir"]:
@@ -127,12 +127,16 @@ def why_gpus_are_unused() -> str | None:
     return install_advice("cuda")
 
 
-def _avoid_wrong_sums() -> None:
-    """Keep XLA from a CPU library whose sums over large arrays can be wrong (JAX's issue 39103)."""
+def _avoid_faulty_kernels() -> None:
+    """Keep XLA's sums and convolutions from the CPU library YNNPACK.
+
+    Its sums over large arrays can be wrong (JAX's issue 39103), and its convolutions take up to
+    three times as long as XLA's own.
+    """
     flag, given = "--xla_cpu_experimental_ynn_fusion_type", os.environ.get("XLA_FLAGS", "")
     # XLA aborts on a flag that it does not know, so only tested versions get it.
     if flag not in given and version("jaxlib").startswith(("0.10.", "0.11.")):
-        os.environ["XLA_FLAGS"] = f"{given} {flag}=-reduce".strip()
+        os.environ["XLA_FLAGS"] = f"{given} {flag}=-reduce,-individual_convolution".strip()
 
 
 def _kept_to_cpu() -> str | None:

@@ -11,6 +11,7 @@ from jax.flatten_util import ravel_pytree
 from coachbox.trainers.ppo.batches import Batch, minibatch, to_batch
 from coachbox.trainers.ppo.loss import Stats, compute_ppo_loss
 from coachbox.trainers.ppo.networks.agent import Params
+from coachbox.trainers.ppo.networks.convolutions import with_fast_convolutions
 from coachbox.trainers.ppo.networks.inputs import including_sights
 from coachbox.trainers.ppo.rollouts.experience import Experience
 from coachbox.trainers.ppo.shuffle import shuffles
@@ -60,10 +61,11 @@ def descend(
     state: TrainState, batch: Batch, minibatches: Array, loss_fn: LossFn
 ) -> tuple[TrainState, Stats]:
     """One gradient step for each row of places in the batch, and the mean of their statistics."""
+    gradient = jax.value_and_grad(loss_fn, has_aux=True)
 
     def step(state: TrainState, indices: Array) -> tuple[TrainState, Stats]:
-        (loss, stats), grads = jax.value_and_grad(loss_fn, has_aux=True)(
-            state.params, minibatch(state, batch, indices)
+        (loss, stats), grads = with_fast_convolutions(
+            partial(gradient, state.params, minibatch(state, batch, indices))
         )
         directions, opt_state = optimizer(state.config).update(grads, state.opt_state)
         params = jax.tree.map(lambda p, d: p - state.learning_rate * d, state.params, directions)

@@ -196,8 +196,7 @@ def test_a_run_starts_from_a_checkpoint_and_does_not_need_it_again(write, shell)
     "assignments",
     [
         ["env_id=pettingzoo:butterfly/pistonball-v6", "env_kwargs={n_pistons: 4, max_cycles: 5}",
-         "image_size=[12, 6]", "grayscale=true", "frame_stack=2", "agent=simple_cnn_agent",
-         "update_epochs=1"],  # Unoptimised, the gradient of a convolution is very slow.
+         "image_size=[12, 6]", "grayscale=true", "frame_stack=2", "agent=simple_cnn_agent"],
         ["env_id=pettingzoo:classic/tictactoe-v3", "agent.rnn=gru",
          "eval_opponents=random,greedy"],
         ["env_id=pgx:tic_tac_toe"],

@@ -49,7 +49,11 @@ def _print_findings(
         cost = "an unknown cost" if summary["cost_usd"] is None else dollars(summary["cost_usd"])
         rows["spent"] = f"{counted(summary['llm_calls'], 'call')}, {cost}"
     plot = f"{command_for('plot', sweep)} --out curves.pdf"
-    more = {"finished": plot, "budget": "the same command, with a larger budget"}
+    more = {
+        "finished": plot,
+        "budget": "the same command, with a larger budget",
+        "failed": "mend the cause, and repeat the command",
+    }
     rows["next"] = more.get(status, command_for("resume", sweep))
     for name, value in rows.items():
         if value:

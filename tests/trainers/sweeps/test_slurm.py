@@ -100,6 +100,9 @@ def test_what_slurm_refuses_is_told_in_its_words(shell):
     done = shell.run("sweep", "tiny.yaml", "--on", "slurm", "--slurm", "partition=none", expect=2)
     assert "invalid partition" in done.stderr
     assert states(shell) == ["failed"]
+    assert "mend the cause, and repeat the command" in done.stdout
+    shell.run("sweep", "tiny.yaml", *ON_SLURM)
+    assert states(shell) == ["finished"]
 
 
 def test_a_job_that_is_cancelled_while_it_waits_is_stopped(shell, until):

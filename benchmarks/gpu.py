@@ -30,7 +30,7 @@ _RATED = (
 CHECKS = {
     "a team": ("pistonball-ppo", None),
     "a recurrent agent": ("memory-ppo", None),
-    "convolutions": ("navigation-ppo", None),
+    "convolutions": ("navigation-ppo --set agent=simple_cnn_agent", None),
     "self-play": ("connect4-selfplay", None),
     "imitation": ("duel-selfplay --set imitation_updates=1 --set num_steps=32", None),
     "a league in JAX": (f"connect4-selfplay {_LEAGUE}", None),

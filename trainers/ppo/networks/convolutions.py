@@ -12,32 +12,39 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax import Array, lax
-from jax.extend.core import JaxprEqn, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun
 
 Result = TypeVar("Result")
 
 
 def with_fast_convolutions(compute: Callable[[], Result]) -> Result:
     """Call `compute` with its convolutions rearranged, whichever module makes them."""
+    if jax.config.values["jax_disable_jit"]:  # Whoever debugs a loss wants its values.
+        return compute()
     traced, shapes = jax.make_jaxpr(compute, return_shape=True)()
-    equations = [
-        _rearranged(one) if one.primitive is lax.conv_general_dilated_p else one
-        for one in traced.jaxpr.eqns
-    ]
-    leaves = jaxpr_as_fun(traced.replace(jaxpr=traced.jaxpr.replace(eqns=equations)))()
+    leaves = jaxpr_as_fun(_rewritten(traced))()
     result: Result = jax.tree.unflatten(jax.tree.structure(shapes), leaves)
     return result
 
 
-def _rearranged(equation: JaxprEqn) -> JaxprEqn:
+def _rewritten(part: Any) -> Any:
+    """A program with its equations rearranged. Anything else stays as it is."""
+    if isinstance(part, Jaxpr):
+        return part.replace(eqns=[_rearranged(equation) for equation in part.eqns])
+    return part.replace(jaxpr=_rewritten(part.jaxpr)) if isinstance(part, ClosedJaxpr) else part
+
+
+def _rearranged(equation: JaxprEqn) -> Any:
+    if equation.primitive is not lax.conv_general_dilated_p:  # A jit, remat or scan may hold one.
+        params = {name: _rewritten(value) for name, value in equation.params.items()}
+        return equation.replace(params=params)
     convolve = partial(
         lax.platform_dependent,
         cpu=partial(_channels_last, **equation.params),
         default=partial(equation.primitive.bind, **equation.params),
     )
     (call,) = jax.make_jaxpr(jax.jit(convolve))(*(one.aval for one in equation.invars)).eqns
-    rearranged: JaxprEqn = call.replace(invars=equation.invars, outvars=equation.outvars)
-    return rearranged
+    return call.replace(invars=equation.invars, outvars=equation.outvars)
 
 
 def _channels_last(inputs: Array, kernel: Array, dimension_numbers: Any, **params: Any) -> Array:

@@ -40,8 +40,9 @@ def test_scenes_and_frames_play_and_traces_stand_in(page, tab, breeder, until):
     tab.rate("Question x", "d")
     tab.shows("height: 0 to 3", "#a-clip")
     tab.rate("Question x", "b")
+    tab.shows("Question y", "#query")
+    until(lambda: page.locator("#b-clip polyline").count() == 1)
     tab.rate("Question y", "t")
-    assert page.locator("#b-clip polyline").count() == 1
     until(lambda: breeder.waiting == [("x", {"prefer": "b"}), ("y", {"prefer": "tie"})])
 
 

@@ -1,6 +1,9 @@
 """A sweep's files, written by hand with curves and scores that a test chooses."""
 
+import itertools
+import time
 from pathlib import Path
+from unittest import mock
 
 from coachbox.runlog import RunDirectory
 from coachbox.runlog.records import events
@@ -24,17 +27,20 @@ def played_member(settings, seed, curve, sweep="s", trial=None, cost=None, endin
     config = {"env_id": "toy", "seed": seed, **settings}
     run = RunDirectory.create(Path("runs"), name, "ppo", config, {"sweep": member.model_dump()})
     host = Host(HostLock.acquire(run), Controls())
-    emit = host.context.emit
-    emit(events.Planned(total_steps=100 * len(curve), charts=("charts/return",)))
-    emit(events.Status(state="running"))
-    for number, value in enumerate(curve, 1):
-        if cost:
-            emit(events.Spent(total=events.Usage(llm_calls=number, cost_usd=cost * number)))
-        emit(events.Metrics(step=100 * number, values={"charts/return": value}))
-    if ending is None:
-        measure = {"step": 100 * len(curve), "std": 0, "count": 1, "backend": "toy"}
-        emit(events.Evaluated(role="final", score=curve[-1], **measure))
-    host.end(ending)
+    # Events come at an even pace, so that the seeds' times overlap however busy the machine is.
+    clock = mock.Mock(wraps=time, time=itertools.count(time.time(), 0.001).__next__)
+    with mock.patch("coachbox.trainers.host.reporting.recorder.time", clock):
+        emit = host.context.emit
+        emit(events.Planned(total_steps=100 * len(curve), charts=("charts/return",)))
+        emit(events.Status(state="running"))
+        for number, value in enumerate(curve, 1):
+            if cost:
+                emit(events.Spent(total=events.Usage(llm_calls=number, cost_usd=cost * number)))
+            emit(events.Metrics(step=100 * number, values={"charts/return": value}))
+        if ending is None:
+            measure = {"step": 100 * len(curve), "std": 0, "count": 1, "backend": "toy"}
+            emit(events.Evaluated(role="final", score=curve[-1], **measure))
+        host.end(ending)
     return run
 
 

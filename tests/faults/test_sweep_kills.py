@@ -22,6 +22,7 @@ def test_forty_runs_killed_ten_times_each_finish_exactly_once(sweeping, until, e
         watcher = sweeping.start(*SWEEP, "--jobs", 3, "--json")
         until(lambda moment=moment, watcher=watcher: watcher.poll() is not None or moment())
         time.sleep(chance.random() * 0.3)
+        assert finished() < 40
         # All of its processes, or only some, which the others then outlive.
         kill(one for one in processes_in(sweeping.folder) if number % 2 or chance.random() < 0.6)
         watcher.kill()
